@@ -1,0 +1,59 @@
+// Fails when a source file imports from a layer below its own, so that the layers stay free of cycles.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** A file belongs to the longest entry that its path starts with, and may import from that entry and earlier ones. */
+const LAYERS = [
+  'bytes/',
+  'numbers/',
+  'protocol/',
+  'ring/',
+  'log/',
+  'config/',
+  'connection/',
+  'io-workers/',
+  'core/memory/',
+  'core/structures/',
+  'core/values/',
+  'core/keyspace/',
+  'core/',
+  'scripting/lua/',
+  'scripting/',
+  'persistence/',
+  'replication/',
+  'sentinel/',
+  'cluster/',
+  'server/',
+];
+
+/** Layers that must stay ignorant of most of what precedes them. */
+const ONLY_FROM = {
+  'scripting/lua/': ['bytes/', 'numbers/'],
+  'core/structures/': ['bytes/', 'numbers/', 'core/memory/'],
+};
+
+const source = fileURLToPath(new URL('../src', import.meta.url));
+const portable = (path) => path.replaceAll(sep, '/');
+const layerOf = (file) => LAYERS.filter((layer) => file.startsWith(layer)).sort((a, b) => b.length - a.length)[0];
+
+function mayImport(from, to) {
+  if (from === to) return true;
+  return ONLY_FROM[from]?.includes(to) ?? LAYERS.indexOf(to) < LAYERS.indexOf(from);
+}
+
+const faults = [];
+for (const file of readdirSync(source, { recursive: true }).map(portable)) {
+  if (!file.endsWith('.ts')) continue;
+  const layer = layerOf(file);
+  if (!layer) faults.push(`src/${file} is in no layer`);
+  for (const [, specifier] of readFileSync(join(source, file), 'utf8').matchAll(
+    /(?:from|import\() ?'(\.[^']+\.ts)'/g,
+  )) {
+    const target = portable(join(dirname(file), specifier));
+    if (!mayImport(layer, layerOf(target))) faults.push(`src/${file} must not import src/${target}`);
+  }
+}
+
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,0 +1,60 @@
+import type { Region } from './region.ts';
+import { type Slice, UNHASHED } from './slice.ts';
+
+/** Two random 32-bit words, drawn at start and shared by all threads. */
+export type HashSecret = readonly [number, number];
+
+const FINAL_ROUNDS = 3;
+
+/** HalfSipHash-1-3 under a secret key, so that a client cannot choose keys that collide. */
+export class Hasher {
+  private readonly key0: number;
+  private readonly key1: number;
+
+  constructor(secret: HashSecret) {
+    this.key0 = secret[0] | 0;
+    this.key1 = secret[1] | 0;
+  }
+
+  /** The slice's hash, computed once and remembered in the slice. */
+  of(slice: Slice): number {
+    if (slice.hash === UNHASHED) slice.hash = this.ofRange(slice.region, slice.start, slice.length);
+    return slice.hash;
+  }
+
+  /** A 31-bit hash, which V8 keeps as a small integer. */
+  ofRange(region: Region, start: number, length: number): number {
+    const view = region.view;
+    let v0 = this.key0;
+    let v1 = this.key1;
+    let v2 = v0 ^ 0x6c796765;
+    let v3 = v1 ^ 0x74656462;
+
+    const wholeWords = length >>> 2;
+    let lastWord = length << 24;
+    for (let index = wholeWords * 4; index < length; index++) {
+      lastWord |= view.getUint8(start + index) << ((index & 3) * 8);
+    }
+
+    // One loop serves the message rounds and the final ones, which are rounds over a zero word.
+    for (let round = 0; round <= wholeWords + FINAL_ROUNDS; round++) {
+      let word = 0;
+      if (round < wholeWords) word = view.getInt32(start + round * 4, true);
+      else if (round === wholeWords) word = lastWord;
+      else if (round === wholeWords + 1) v2 ^= 0xff;
+      v3 ^= word;
+      v0 = (v0 + v1) | 0;
+      v1 = ((v1 << 5) | (v1 >>> 27)) ^ v0;
+      v0 = (v0 << 16) | (v0 >>> 16);
+      v2 = (v2 + v3) | 0;
+      v3 = ((v3 << 8) | (v3 >>> 24)) ^ v2;
+      v0 = (v0 + v3) | 0;
+      v3 = ((v3 << 7) | (v3 >>> 25)) ^ v0;
+      v2 = (v2 + v1) | 0;
+      v1 = ((v1 << 13) | (v1 >>> 19)) ^ v2;
+      v2 = (v2 << 16) | (v2 >>> 16);
+      v0 ^= word;
+    }
+    return (v1 ^ v3) >>> 1;
+  }
+}

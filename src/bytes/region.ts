@@ -1,0 +1,91 @@
+/**
+ * A whole ArrayBuffer with the three views that the server reads it through.
+ *
+ * Ring memory, arena segments and scratch buffers are all Regions, so the loops that move bytes between them see a
+ * single shape and never allocate a view.
+ */
+export class Region {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  readonly words: Int32Array;
+  readonly sizeBytes: number;
+  readonly isShared: boolean;
+
+  constructor(readonly buffer: ArrayBufferLike) {
+    this.bytes = Buffer.from(buffer);
+    this.view = new DataView(buffer);
+    this.words = new Int32Array(buffer, 0, Math.floor(buffer.byteLength / 4));
+    this.sizeBytes = buffer.byteLength;
+    this.isShared = buffer instanceof SharedArrayBuffer;
+  }
+
+  /** Zero-filled. The OS commits the pages of a large one as they are first written. */
+  static allocate(sizeBytes: number): Region {
+    return new Region(new ArrayBuffer(sizeBytes));
+  }
+}
+
+export const EMPTY_REGION = Region.allocate(0);
+
+/** Up to here a loop beats a native copy, which must first allocate a view of the source. */
+const LOOP_COPY_MAX_BYTES = 128;
+
+/** Copies between ranges that do not overlap. Within one range, use `bytes.copyWithin`. */
+export function copyBytes(source: Region, from: number, target: Region, to: number, length: number): void {
+  if (length > LOOP_COPY_MAX_BYTES) {
+    copyNatively(source, from, target, to, length);
+  } else if (length >= 4) {
+    const input = source.view;
+    const output = target.view;
+    const lastWord = length - 4;
+    for (let done = 0; done < lastWord; done += 4) output.setInt32(to + done, input.getInt32(from + done, true), true);
+    output.setInt32(to + lastWord, input.getInt32(from + lastWord, true), true);
+  } else {
+    for (let done = 0; done < length; done++) target.bytes[to + done] = source.bytes[from + done];
+  }
+}
+
+function copyNatively(source: Region, from: number, target: Region, to: number, length: number): void {
+  const bytes = new Uint8Array(source.buffer, from, length);
+  // V8 copies shared memory a byte at a time unless both ends are aligned alike; Buffer's fill is a plain memcpy.
+  if ((source.isShared || target.isShared) && ((from ^ to) & 7) !== 0) target.bytes.fill(bytes, to, to + length);
+  else target.bytes.set(bytes, to);
+}
+
+export function equalBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): boolean {
+  const left = a.view;
+  const right = b.view;
+  let done = 0;
+  for (; done + 4 <= length; done += 4) {
+    if (left.getInt32(aStart + done, true) !== right.getInt32(bStart + done, true)) return false;
+  }
+  for (; done < length; done++) {
+    if (left.getUint8(aStart + done) !== right.getUint8(bStart + done)) return false;
+  }
+  return true;
+}
+
+/** Orders two ranges of equal length as `memcmp` does. */
+export function compareBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): number {
+  const left = a.view;
+  const right = b.view;
+  let done = 0;
+  while (done + 4 <= length && left.getInt32(aStart + done, true) === right.getInt32(bStart + done, true)) done += 4;
+  for (; done < length; done++) {
+    const difference = left.getUint8(aStart + done) - right.getUint8(bStart + done);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+const LOOP_TEXT_MAX_LENGTH = 32;
+
+/** Writes a latin1 string, a byte a character. */
+export function writeText(text: string, target: Region, to: number): void {
+  if (text.length > LOOP_TEXT_MAX_LENGTH) target.bytes.write(text, to, text.length, 'latin1');
+  else for (let index = 0; index < text.length; index++) target.bytes[to + index] = text.charCodeAt(index);
+}
+
+export function alignUp(sizeBytes: number, alignment: number): number {
+  return sizeBytes + (-sizeBytes & (alignment - 1));
+}

@@ -1,0 +1,51 @@
+import { resolve } from 'node:path';
+import { splitWords } from '../bytes/quoting.ts';
+import { encodeUtf8 } from '../bytes/text.ts';
+import type { ConfigLine } from './config.ts';
+import { readConfigFile, STANDARD_INPUT } from './config-file.ts';
+import { ConfigError } from './directive.ts';
+
+/** Everything that a server is configured from. Each thread builds its own Config out of it. */
+export interface ConfigSource {
+  readonly lines: readonly ConfigLine[];
+  /** The config file's absolute path, or empty. */
+  readonly path: string;
+}
+
+const ORIGIN = 'command line';
+
+/** Reads `redis-server`'s arguments: an optional config file, then `--directive value…` to override it. */
+export function readCommandLine(argv: readonly string[]): ConfigSource {
+  const options = [...argv];
+  const path = options.length > 0 && !options[0].startsWith('-') ? resolve(options.shift() as string) : '';
+  const lines = path === '' ? [] : readConfigFile(path);
+  if (options[0] === STANDARD_INPUT || options.at(-1) === STANDARD_INPUT) {
+    options.splice(options[0] === STANDARD_INPUT ? 0 : -1, 1);
+    lines.push(...readConfigFile(STANDARD_INPUT));
+  }
+  return { path, lines: [...lines, ...readOptions(options).map((words) => ({ words, origin: ORIGIN }))] };
+}
+
+/** Options that may stand without a value, and the value that they then have. */
+const BARE_VALUES = new Map([['save', '']]);
+
+function readOptions(options: readonly string[]): string[][] {
+  const lines: string[][] = [];
+  for (const option of options.map(encodeUtf8)) {
+    const line = lines.at(-1);
+    const awaitsValue = line?.length === 1 && !BARE_VALUES.has(line[0].toLowerCase());
+    if (option.startsWith('--') && !awaitsValue) {
+      const words = splitWords(option.slice(2));
+      if (!words?.length) throw new ConfigError(`${ORIGIN}: cannot read the option '${option}'`);
+      lines.push(words);
+    } else if (line) {
+      line.push(option);
+    } else {
+      throw new ConfigError(`${ORIGIN}: expected --directive, found '${option}'`);
+    }
+  }
+  return lines.map((words) => {
+    const bareValue = words.length === 1 ? BARE_VALUES.get(words[0].toLowerCase()) : undefined;
+    return bareValue === undefined ? words : [...words, bareValue];
+  });
+}

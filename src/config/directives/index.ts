@@ -1,0 +1,17 @@
+import type { Directive } from '../directive.ts';
+import { clientDirectives } from './clients.ts';
+import { encodingDirectives } from './encodings.ts';
+import { generalDirectives } from './general.ts';
+import { networkDirectives } from './network.ts';
+
+/** The one table that the file reader, CONFIG and the configuration reference share. */
+export const directives = {
+  ...generalDirectives,
+  ...networkDirectives,
+  ...clientDirectives,
+  ...encodingDirectives,
+};
+
+export type DirectiveName = keyof typeof directives;
+export type DirectiveValue<Name extends DirectiveName> =
+  (typeof directives)[Name] extends Directive<infer T> ? T : never;

@@ -1,0 +1,113 @@
+import type { Socket } from 'node:net';
+import type { Hasher } from '../bytes/hasher.ts';
+import { Region } from '../bytes/region.ts';
+import { CommandIndex } from '../protocol/command-index.ts';
+import { RequestParser } from '../protocol/request-parser.ts';
+import { Connection, type ConnectionContext } from './connection.ts';
+import type { ConnectionSettings, RequestSink, Transport } from './contract.ts';
+import { type Gauges, MAX_SLOTS } from './gauges.ts';
+import { ReplyRouter, type RouterOwner } from './reply-router.ts';
+
+const READ_BUFFER_BYTES = 64 * 1024;
+/** Offsets in a request are 32-bit, whatever the configuration allows. */
+const MAX_REQUEST_BYTES = 2 ** 31 - 2 ** 20;
+
+/** An accepted socket that has not been read from. */
+export interface NewSocket {
+  readonly transport: Transport;
+  readonly descriptor: number;
+  /** Starts reading: each chunk is put at the start of `buffer`, and its length passed to `onRead`. */
+  open(buffer: Buffer, onRead: (length: number) => void): Socket;
+}
+
+/** All the connections of one thread, be it an I/O worker or the core. */
+export class ConnectionHost implements ConnectionContext, RouterOwner {
+  readonly parser: RequestParser;
+  readonly readBuffer = Region.allocate(READ_BUFFER_BYTES);
+  readonly replies = new ReplyRouter(this);
+  maxQueryBytes = 0;
+  /** Called after a connection has closed. */
+  onClosed: () => void = () => {};
+  private keepAliveSeconds = 0;
+  private readonly connections: (Connection | undefined)[] = [];
+  private readonly freeSlots: number[] = [];
+  private readonly throttled = new Set<Connection>();
+  private lastGeneration = 0;
+
+  constructor(
+    readonly sink: RequestSink,
+    readonly gauges: Gauges,
+    hasher: Hasher,
+  ) {
+    this.parser = new RequestParser(hasher);
+  }
+
+  adopt({ transport, descriptor, open }: NewSocket): void {
+    const socket = open(this.readBuffer.bytes, (length) => {
+      connection.receive(length);
+      if (this.sink.isCongested) this.throttle(connection);
+    });
+    // Every error is followed by 'close', and a client's network trouble is no news for the log.
+    socket.on('error', () => {});
+    const slot = this.freeSlots.pop() ?? this.connections.length;
+    this.lastGeneration = (this.lastGeneration % 0x7fff_ffff) + 1;
+    const connection = new Connection(this, slot, this.lastGeneration, socket, transport === 'tls' ? -1 : descriptor);
+    if (slot === MAX_SLOTS) {
+      socket.destroy();
+      this.onClosed();
+      return;
+    }
+    if (transport !== 'unix') {
+      socket.setNoDelay(true);
+      if (this.keepAliveSeconds > 0) socket.setKeepAlive(true, this.keepAliveSeconds * 1000);
+    }
+    socket.on('close', () => this.forget(connection));
+    this.connections[slot] = connection;
+    this.gauges.reset(slot);
+    this.sink.opened(slot, connection.generation, {
+      transport,
+      descriptor,
+      remoteHost: socket.remoteAddress ?? '',
+      remotePort: socket.remotePort ?? 0,
+      localHost: socket.localAddress ?? '',
+      localPort: socket.localPort ?? 0,
+    });
+  }
+
+  find(slot: number, generation: number): Connection | undefined {
+    const connection = this.connections[slot];
+    return connection?.generation === generation ? connection : undefined;
+  }
+
+  configure(settings: ConnectionSettings): void {
+    this.parser.commands = new CommandIndex(settings.commands);
+    this.parser.maxBulkBytes = Math.min(settings.maxBulkBytes, MAX_REQUEST_BYTES);
+    this.maxQueryBytes = Math.min(settings.maxQueryBytes, MAX_REQUEST_BYTES);
+    this.keepAliveSeconds = settings.keepAliveSeconds;
+  }
+
+  /** Resumes the sockets that were paused while the sink was congested, if it no longer is. */
+  relieve(): void {
+    if (this.throttled.size === 0 || this.sink.isCongested) return;
+    for (const connection of this.throttled) connection.throttle(false);
+    this.throttled.clear();
+  }
+
+  /** Reads every socket once without the event loop. */
+  receiveNow(): void {
+    for (const connection of this.connections) connection?.receiveNow();
+  }
+
+  private throttle(connection: Connection): void {
+    connection.throttle(true);
+    this.throttled.add(connection);
+  }
+
+  private forget(connection: Connection): void {
+    this.connections[connection.slot] = undefined;
+    this.freeSlots.push(connection.slot);
+    this.throttled.delete(connection);
+    this.sink.closed(connection.slot);
+    this.onClosed();
+  }
+}

@@ -1,0 +1,175 @@
+import { readSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { EMPTY_REGION, type Region } from '../bytes/region.ts';
+import type { RespOutput } from '../protocol/reply-encoder.ts';
+import { Fault } from '../protocol/request-batch.ts';
+import { ParseProgress, type RequestParser } from '../protocol/request-parser.ts';
+import type { Protocol } from '../protocol/resp.ts';
+import type { RequestSink } from './contract.ts';
+import { Gauge, type Gauges } from './gauges.ts';
+import { SocketWriter, type WriterEvents } from './socket-writer.ts';
+
+/** What the connections of one thread share. */
+export interface ConnectionContext {
+  readonly parser: RequestParser;
+  readonly sink: RequestSink;
+  readonly gauges: Gauges;
+  /** Every socket is read into this. */
+  readonly readBuffer: Region;
+  readonly maxQueryBytes: number;
+}
+
+enum Input {
+  Flowing,
+  /** Over a limit for unauthenticated clients, until the core says whether that applies. */
+  AwaitingVerdict,
+  /** Whatever else arrives is thrown away. */
+  Over,
+}
+
+/** One socket's reading, parsing and writing. */
+export class Connection implements WriterEvents {
+  protocol: Protocol = 2;
+  /** Encoded replies that have not been written yet. The reply router lends and takes back the buffer. */
+  output: RespOutput | undefined = undefined;
+  private readonly writer: SocketWriter;
+  private readonly progress = new ParseProgress();
+  private partial: ByteBuffer | undefined = undefined;
+  private input = Input.Flowing;
+  private hasInputEnded = false;
+  private isThrottled = false;
+  private isClosing = false;
+
+  /** `descriptor` is the socket's own if it may be read and written directly, and otherwise negative. */
+  constructor(
+    private readonly context: ConnectionContext,
+    readonly slot: number,
+    readonly generation: number,
+    private readonly socket: Socket,
+    private readonly descriptor: number,
+  ) {
+    this.writer = new SocketWriter(socket, descriptor, this);
+    socket.on('end', () => this.endInput());
+  }
+
+  /** Takes `length` bytes from the start of the thread's read buffer. */
+  receive(length: number): void {
+    const { gauges, readBuffer } = this.context;
+    gauges.countRead(this.slot, length);
+    if (this.input === Input.Over) return;
+    const { partial } = this;
+    if (partial === undefined) {
+      this.parse(readBuffer, length);
+      return;
+    }
+    // Growth follows the bytes received. The announced size only keeps the last doubling from overshooting.
+    const { announcedBytes, argumentsLeft } = this.progress;
+    partial.reserve(length, argumentsLeft === 1 && announcedBytes > 0 ? announcedBytes + length : undefined);
+    partial.appendRange(readBuffer, 0, length);
+    if (this.input === Input.Flowing) this.parse(partial.region, partial.length);
+  }
+
+  /** Reads without the event loop, for a thread that is stuck in a long command. */
+  receiveNow(): void {
+    if (this.descriptor < 0 || this.socket.destroyed || this.hasInputEnded || this.input !== Input.Flowing) return;
+    const { bytes } = this.context.readBuffer;
+    let length: number;
+    try {
+      length = readSync(this.descriptor, bytes, 0, bytes.length, null);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.abort();
+      return;
+    }
+    if (length === 0) this.endInput();
+    else this.receive(length);
+  }
+
+  restrict(isRestricted: boolean): void {
+    this.progress.isRestricted = isRestricted;
+  }
+
+  /** Goes on with a request that was over the limits for unauthenticated clients, if they have been lifted. */
+  retry(): void {
+    if (this.input !== Input.AwaitingVerdict || this.progress.isRestricted || this.partial === undefined) return;
+    this.input = Input.Flowing;
+    this.updateFlow();
+    this.parse(this.partial.region, this.partial.length);
+    if (this.hasInputEnded) this.context.sink.inputEnded(this.slot);
+  }
+
+  throttle(isThrottled: boolean): void {
+    this.isThrottled = isThrottled;
+    this.updateFlow();
+  }
+
+  write(bytes: Buffer, length: number): void {
+    if (this.context.gauges.get(this.slot, Gauge.AbortedGeneration) === this.generation) this.abort();
+    else if (!this.isClosing) this.writer.write(bytes, length);
+  }
+
+  /** Closes once everything written so far has reached the kernel. */
+  close(): void {
+    this.isClosing = true;
+    this.input = Input.Over;
+    this.partial = undefined;
+    if (this.writer.backlogBytes === 0) this.abort();
+    else this.updateFlow();
+  }
+
+  abort(): void {
+    this.input = Input.Over;
+    this.socket.destroy();
+  }
+
+  progressed(writtenBytes: number, backlogBytes: number): void {
+    const { gauges } = this.context;
+    if (writtenBytes > 0) gauges.countWrite(this.slot, writtenBytes);
+    gauges.set(this.slot, Gauge.BacklogBytes, backlogBytes);
+  }
+
+  drained(): void {
+    if (this.isClosing) this.abort();
+    else this.context.sink.drained(this.slot);
+  }
+
+  private parse(region: Region, end: number): void {
+    const { parser, sink, gauges, maxQueryBytes } = this.context;
+    const batch = parser.parse(region, end, this.progress);
+    const leftBytes = end - batch.length;
+    if (leftBytes > maxQueryBytes) batch.fault = Fault.QueryBufferLimit;
+
+    // All state is settled before the sink is called, since a stuck script may read this socket from inside it.
+    if (leftBytes > 0 || this.partial !== undefined) {
+      this.keepRest(region, batch.length, leftBytes);
+      gauges.set(this.slot, Gauge.PartialInputBytes, leftBytes);
+    }
+    if (batch.fault !== Fault.None) this.stopInput(batch.fault);
+    if (!batch.isSpent) sink.received(this.slot, batch);
+    if (region !== this.context.readBuffer) batch.clear();
+  }
+
+  private keepRest(region: Region, start: number, length: number): void {
+    if (start === 0 && region === (this.partial?.region ?? EMPTY_REGION)) return;
+    this.partial = length === 0 ? undefined : new ByteBuffer();
+    this.partial?.appendRange(region, start, length);
+  }
+
+  private stopInput(fault: Fault): void {
+    const needsVerdict = fault === Fault.UnauthenticatedCount || fault === Fault.UnauthenticatedLength;
+    this.input = needsVerdict ? Input.AwaitingVerdict : Input.Over;
+    if (!needsVerdict) this.partial = undefined;
+    this.updateFlow();
+  }
+
+  private endInput(): void {
+    if (this.hasInputEnded) return;
+    this.hasInputEnded = true;
+    if (this.input !== Input.AwaitingVerdict) this.context.sink.inputEnded(this.slot);
+  }
+
+  private updateFlow(): void {
+    if (this.isThrottled || this.input === Input.AwaitingVerdict) this.socket.pause();
+    else this.socket.resume();
+  }
+}

@@ -1,0 +1,78 @@
+import { writeSync } from 'node:fs';
+import type { Socket } from 'node:net';
+
+const BACKLOG_BLOCK_BYTES = 64 * 1024;
+
+export interface WriterEvents {
+  /** Some bytes reached the kernel, or the backlog changed. */
+  progressed(writtenBytes: number, backlogBytes: number): void;
+  /** A backlog has emptied. */
+  drained(): void;
+}
+
+/**
+ * Writes to a socket without ever holding on to the caller's bytes.
+ *
+ * Normally that is one `write` call on the descriptor, which skips the stream machinery. What the kernel refuses is
+ * copied into a backlog of large blocks, and those go through the socket one at a time, as it becomes writable.
+ */
+export class SocketWriter {
+  backlogBytes = 0;
+  private readonly blocks: Buffer[] = [];
+  private lastBlockBytes = 0;
+
+  /** A negative descriptor (TLS, Windows) sends everything through the socket. */
+  constructor(
+    private readonly socket: Socket,
+    private readonly descriptor: number,
+    private readonly events: WriterEvents,
+  ) {}
+
+  write(bytes: Buffer, length: number): void {
+    // A destroyed socket's descriptor may already belong to someone else.
+    if (this.socket.destroyed) return;
+    const wasIdle = this.backlogBytes === 0;
+    const writtenBytes = wasIdle && this.descriptor >= 0 ? this.writeNow(bytes, length) : 0;
+    if (writtenBytes < length && !this.socket.destroyed) {
+      this.keep(bytes, writtenBytes, length);
+      if (wasIdle) this.writeNextBlock();
+    }
+    this.events.progressed(writtenBytes, this.backlogBytes);
+  }
+
+  private writeNow(bytes: Buffer, length: number): number {
+    try {
+      return writeSync(this.descriptor, bytes, 0, length);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.socket.destroy();
+      return 0;
+    }
+  }
+
+  private keep(bytes: Buffer, start: number, end: number): void {
+    const { blocks } = this;
+    for (let at = start; at < end; ) {
+      if (blocks.length === 0 || this.lastBlockBytes === blocks[blocks.length - 1].length) {
+        // The first block goes out at once, so it need be no larger than what it holds.
+        blocks.push(Buffer.allocUnsafe(this.backlogBytes === 0 ? end - at : BACKLOG_BLOCK_BYTES));
+        this.lastBlockBytes = 0;
+      }
+      const copiedBytes = bytes.copy(blocks[blocks.length - 1], this.lastBlockBytes, at, end);
+      this.lastBlockBytes += copiedBytes;
+      this.backlogBytes += copiedBytes;
+      at += copiedBytes;
+    }
+  }
+
+  private writeNextBlock(): void {
+    const block = this.blocks.shift() as Buffer;
+    const length = this.blocks.length === 0 ? this.lastBlockBytes : block.length;
+    this.socket.write(block.subarray(0, length), (error) => {
+      if (error || this.socket.destroyed) return;
+      this.backlogBytes -= length;
+      this.events.progressed(length, this.backlogBytes);
+      if (this.backlogBytes > 0) this.writeNextBlock();
+      else this.events.drained();
+    });
+  }
+}

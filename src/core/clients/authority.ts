@@ -1,0 +1,22 @@
+import { CommandError } from '../commands/errors.ts';
+import type { Client } from './client.ts';
+
+/** What connection handling needs to know of users and passwords. */
+export interface Authority {
+  /** Whether anyone may act as the default user, which is when protected mode applies. */
+  readonly isOpenToAll: boolean;
+  needsAuthentication(client: Client): boolean;
+  /** Makes the client act as that user, or throws a CommandError. */
+  authenticate(client: Client, userName: string, password: string): void;
+}
+
+export const WRONG_PASSWORD = new CommandError('WRONGPASS invalid username-password pair or user is disabled.');
+
+/** A server whose only user is the default one, with no password. */
+export const OPEN_AUTHORITY: Authority = {
+  isOpenToAll: true,
+  needsAuthentication: () => false,
+  authenticate(_client, userName) {
+    if (userName !== 'default') throw WRONG_PASSWORD;
+  },
+};

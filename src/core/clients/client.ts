@@ -1,0 +1,146 @@
+import type { Peer } from '../../connection/contract.ts';
+import { Gauge, type Gauges } from '../../connection/gauges.ts';
+import { Op } from '../../protocol/reply-frame.ts';
+import type { Protocol } from '../../protocol/resp.ts';
+import type { Command } from '../commands/command.ts';
+import type { Reply } from '../commands/reply.ts';
+import type { Database } from '../keyspace/database.ts';
+import type { FrameReply } from './frame-reply.ts';
+import type { RequestQueue } from './request-queue.ts';
+
+/** What a client is or does. Each feature keeps the rest of its state for a client in a map of its own. */
+export enum ClientFlag {
+  None = 0,
+  /** Between MULTI and EXEC. */
+  Transaction = 1 << 0,
+  /** Has at least one subscription. */
+  Subscriber = 1 << 1,
+  Monitor = 1 << 2,
+  Tracking = 1 << 3,
+  Replica = 1 << 4,
+  /** The link to this server's master. */
+  Master = 1 << 5,
+  /** Runs the commands of a script. */
+  Script = 1 << 6,
+  /** Replays the AOF. */
+  Loader = 1 << 7,
+  NoEvict = 1 << 8,
+  NoTouch = 1 << 9,
+  /** Cluster mode's ASKING and READONLY. */
+  Asking = 1 << 10,
+  ReadOnly = 1 << 11,
+}
+
+/** Reasons why a client's commands are not being run. */
+export enum Hold {
+  None = 0,
+  /** Its command is waiting for something, and has not replied yet. */
+  Blocked = 1 << 0,
+  /** Its next command was put off, as by CLIENT PAUSE. */
+  Postponed = 1 << 1,
+  /** Too much of its output is waiting. */
+  Output = 1 << 2,
+  /** Its command is taking so long that other clients are being answered from inside it. */
+  Running = 1 << 3,
+  /** The writer of a snapshot has to catch up. */
+  Snapshot = 1 << 4,
+  Closed = 1 << 5,
+}
+
+/** Where a client's socket is. */
+export interface Wire {
+  readonly peer: Peer;
+  readonly slot: number;
+  readonly generation: number;
+  readonly gauges: Gauges;
+  /** 0 for the core, and from 1 for the I/O workers. */
+  readonly threadIndex: number;
+}
+
+export class Client {
+  flags = ClientFlag.None;
+  holds = Hold.None;
+  /** Where the replies of its commands go: normally `output`. */
+  reply: Reply;
+  name = '';
+  /** The ACL user that it acts as. */
+  userName = 'default';
+  lastCommand: Command | undefined = undefined;
+  lastActiveMs: number;
+  commandCount = 0;
+  queue: RequestQueue | undefined = undefined;
+  /** It has closed its side of the connection. */
+  hasInputEnded = false;
+
+  /** A client that the server makes for itself has no wire, and its output goes nowhere. */
+  constructor(
+    readonly id: number,
+    readonly wire: Wire | undefined,
+    readonly output: FrameReply,
+    public db: Database,
+    readonly createdMs: number,
+  ) {
+    this.reply = output;
+    this.lastActiveMs = createdMs;
+  }
+
+  get protocol(): Protocol {
+    return this.output.protocol;
+  }
+
+  /** Takes effect from the next reply on. */
+  set protocol(protocol: Protocol) {
+    this.output.protocol = this.reply.protocol = protocol;
+    this.output.writer.opWith(Op.Protocol, protocol);
+  }
+
+  get isClosed(): boolean {
+    return (this.holds & Hold.Closed) !== 0;
+  }
+
+  /** As `host:port`, or empty for a client with no wire. */
+  get address(): string {
+    const peer = this.wire?.peer;
+    return peer ? formatAddress(peer.remoteHost, peer.remotePort) : '';
+  }
+
+  get localAddress(): string {
+    const peer = this.wire?.peer;
+    return peer ? formatAddress(peer.localHost, peer.localPort) : '';
+  }
+
+  /** Whether it connected from this machine. */
+  get isLocal(): boolean {
+    const peer = this.wire?.peer;
+    return !peer || peer.transport === 'unix' || /^(?:(?:::ffff:)?127\.|::1$)/.test(peer.remoteHost);
+  }
+
+  /** Output that the core has not handed over yet. */
+  get unpublishedBytes(): number {
+    const { outbox, addressee } = this.output;
+    return addressee === undefined ? 0 : outbox.waitingBytesOf(addressee);
+  }
+
+  /** All the output that has not reached the kernel, but for what is in a ring just now. */
+  get outputBytes(): number {
+    return this.unpublishedBytes + this.gauge(Gauge.BacklogBytes);
+  }
+
+  /** Input that has arrived and has not been run. */
+  get inputBytes(): number {
+    return (this.queue?.sizeBytes ?? 0) + this.gauge(Gauge.PartialInputBytes);
+  }
+
+  gauge(gauge: Gauge): number {
+    return this.wire === undefined ? 0 : this.wire.gauges.get(this.wire.slot, gauge);
+  }
+
+  /** Turns the parser's small limits for unauthenticated clients on or off. */
+  restrictInput(isRestricted: boolean): void {
+    this.output.writer.opWith(Op.Restrict, Number(isRestricted));
+  }
+}
+
+export function formatAddress(host: string, port: number): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}

@@ -1,0 +1,122 @@
+import type { Config } from '../../config/config.ts';
+import { Gauge } from '../../connection/gauges.ts';
+import { Op } from '../../protocol/reply-frame.ts';
+import { Hook } from '../keyspace/hook.ts';
+import type { Keyspace } from '../keyspace/keyspace.ts';
+import type { ErrorCounts } from '../stats/error-counts.ts';
+import { type Authority, OPEN_AUTHORITY } from './authority.ts';
+import { Client, type ClientFlag, Hold, type Wire } from './client.ts';
+import { FrameReply } from './frame-reply.ts';
+import { Addressee, createVoidOutbox, type Outbox } from './outbox.ts';
+
+const PROTECTED_MODE_REFUSAL =
+  'DENIED Redis is running in protected mode because protected mode is enabled and no password is set for the ' +
+  'default user. Only clients on the same machine are served. To serve others, set a password (requirepass, or an ' +
+  "ACL for the default user) or, on a network that you trust, set 'protected-mode no'.";
+
+/** The connected clients: their coming and going, and which of them may run. */
+export class Clients {
+  readonly byId = new Map<number, Client>();
+  /** A client has connected and was let in. */
+  readonly opened = new Hook<Client>();
+  /** A client is gone. This can happen in the middle of any command, its own included. */
+  readonly closed = new Hook<Client>();
+  /** RESET: each feature returns the client to the state of a new one. */
+  readonly reset = new Hook<Client>();
+  /** Nothing holds a client back any more. */
+  readonly released = new Hook<Client>();
+  authority: Authority = OPEN_AUTHORITY;
+  acceptedCount = 0;
+  rejectedCount = 0;
+  private readonly voidOutbox = createVoidOutbox();
+  private lastId = 0;
+
+  constructor(
+    private readonly config: Config,
+    private readonly keyspace: Keyspace,
+    private readonly errorCounts: ErrorCounts,
+  ) {}
+
+  /** The client may come back already closed, having been told why. */
+  accept(wire: Wire, outbox: Outbox): Client {
+    this.keyspace.context.clock.sync();
+    const client = this.create(
+      wire,
+      new FrameReply(this.errorCounts, outbox, new Addressee(wire.slot, wire.generation)),
+    );
+    const refusal = this.refusalOf(client);
+    if (refusal === undefined) {
+      this.acceptedCount++;
+      this.byId.set(client.id, client);
+      this.opened.emit(client);
+      client.restrictInput(this.authority.needsAuthentication(client));
+    } else {
+      this.rejectedCount++;
+      client.output.error(refusal);
+      this.close(client);
+    }
+    return client;
+  }
+
+  /** A client with no socket, for scripts, the AOF and the link to a master. It is not in `byId`. */
+  createInternal(flags: ClientFlag): Client {
+    const client = this.create(undefined, this.createSilentReply());
+    client.flags = flags;
+    return client;
+  }
+
+  /** A Reply that nobody reads. */
+  createSilentReply(): FrameReply {
+    const reply = new FrameReply(this.errorCounts, this.voidOutbox, undefined);
+    reply.isAbandoned = true;
+    return reply;
+  }
+
+  hold(client: Client, reason: Hold): void {
+    client.holds |= reason;
+  }
+
+  release(client: Client, reason: Hold): void {
+    client.holds &= ~reason;
+    if (client.holds === Hold.None) this.released.emit(client);
+  }
+
+  /** Closes the connection after the replies that it has been given so far. */
+  close(client: Client): void {
+    this.end(client, Op.Close);
+  }
+
+  /** Closes the connection at once, and drops its output. */
+  abort(client: Client): void {
+    const { wire } = client;
+    if (!client.isClosed) wire?.gauges.set(wire.slot, Gauge.AbortedGeneration, wire.generation);
+    this.end(client, Op.Abort);
+  }
+
+  /** For a client whose connection has ended. */
+  forget(client: Client): void {
+    if (client.isClosed) return;
+    client.holds |= Hold.Closed;
+    client.queue = undefined;
+    client.output.outbox = this.voidOutbox;
+    client.output.isAbandoned = true;
+    this.byId.delete(client.id);
+    this.closed.emit(client);
+  }
+
+  private end(client: Client, op: Op): void {
+    client.output.writer.op(op);
+    this.forget(client);
+  }
+
+  private create(wire: Wire | undefined, output: FrameReply): Client {
+    const { databases, context } = this.keyspace;
+    return new Client(++this.lastId, wire, output, databases[0], context.clock.nowMs);
+  }
+
+  private refusalOf(client: Client): string | undefined {
+    if (this.byId.size >= this.config.get('maxclients')) return 'ERR max number of clients reached';
+    const isProtected = this.config.get('protected-mode') && this.authority.isOpenToAll;
+    return isProtected && !client.isLocal ? PROTECTED_MODE_REFUSAL : undefined;
+  }
+}

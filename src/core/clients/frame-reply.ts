@@ -1,0 +1,114 @@
+import type { Slice } from '../../bytes/slice.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import { Op } from '../../protocol/reply-frame.ts';
+import type { ReplyWriter } from '../../protocol/reply-writer.ts';
+import { type Aggregate, Reply } from '../commands/reply.ts';
+import type { ErrorCounts } from '../stats/error-counts.ts';
+import type { Addressee, Outbox } from './outbox.ts';
+
+const AGGREGATE_OPS = { array: Op.Array, map: Op.Map, set: Op.Set };
+
+/** A Reply that writes typed operations, for the thread that owns the socket to encode. */
+export class FrameReply extends Reply {
+  /** With no addressee, the operations are not yet for anyone. */
+  constructor(
+    errorCounts: ErrorCounts,
+    public outbox: Outbox,
+    readonly addressee: Addressee | undefined,
+  ) {
+    super(errorCounts);
+  }
+
+  get writer(): ReplyWriter {
+    const { outbox, addressee } = this;
+    return addressee === undefined ? outbox.writer : outbox.to(addressee);
+  }
+
+  ok(): void {
+    this.writer.op(Op.Ok);
+  }
+
+  status(text: string): void {
+    this.writer.text(Op.Raw, `+${text.replace(/[\r\n]/g, ' ')}\r\n`);
+  }
+
+  integer(value: Int64): void {
+    if (typeof value === 'number' && (value | 0) === value) this.writer.opWith(Op.Integer, value);
+    else this.writer.text(Op.Raw, `:${BigInt(value)}\r\n`);
+  }
+
+  bulk(bytes: Slice): void {
+    this.writer.bulk(bytes.region, bytes.start, bytes.length);
+  }
+
+  text(text: string): void {
+    this.writer.text(Op.Bulk, text);
+  }
+
+  double(value: number): void {
+    this.writer.double(value);
+  }
+
+  null(): void {
+    this.writer.op(Op.Null);
+  }
+
+  nullArray(): void {
+    this.writer.op(Op.NullArray);
+  }
+
+  boolean(value: boolean): void {
+    this.writer.op(value ? Op.True : Op.False);
+  }
+
+  bigNumber(digits: string): void {
+    this.framed(Op.BigNumberHeader, digits);
+  }
+
+  verbatim(text: string, format = 'txt'): void {
+    if (this.protocol === 2) this.text(text);
+    else this.framed(Op.VerbatimHeader, `${format}:${text}`);
+  }
+
+  array(length: number): void {
+    // A count past 32 bits can be announced, as by SRANDMEMBER, though the client is closed long before its end.
+    if ((length | 0) === length) this.writer.opWith(Op.Array, length);
+    else this.writer.text(Op.Raw, `*${BigInt(length)}\r\n`);
+  }
+
+  map(pairCount: number): void {
+    this.writer.opWith(Op.Map, pairCount);
+  }
+
+  set(length: number): void {
+    this.writer.opWith(Op.Set, length);
+  }
+
+  push(length: number): void {
+    this.writer.opWith(Op.Push, length);
+  }
+
+  attribute(pairCount: number): void {
+    this.writer.opWith(Op.Attribute, pairCount);
+  }
+
+  begin(aggregate: Aggregate): (length: number) => void {
+    return this.writer.opWithLater(AGGREGATE_OPS[aggregate]);
+  }
+
+  /** Bytes that go out as they are, such as a replication stream. */
+  raw(bytes: Slice): void {
+    this.writer.pieces(Op.Raw, bytes.region, bytes.start, bytes.length);
+  }
+
+  protected writeError(line: string): void {
+    this.writer.text(Op.Raw, `-${line}\r\n`);
+  }
+
+  private framed(header: Op, text: string): void {
+    const { writer } = this;
+    writer.opWith(header, text.length);
+    writer.text(Op.Raw, text);
+    writer.op(Op.LineEnd);
+  }
+}

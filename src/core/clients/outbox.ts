@@ -1,0 +1,95 @@
+import type { Region } from '../../bytes/region.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { Op } from '../../protocol/reply-frame.ts';
+import { ReplyWriter } from '../../protocol/reply-writer.ts';
+
+/** One connection's share of an Outbox. */
+export class Addressee {
+  /** Its bytes since it last had none waiting, and the outbox's count of written bytes after the last of them. */
+  queuedBytes = 0;
+  queuedUntil = 0;
+
+  constructor(
+    readonly slot: number,
+    readonly generation: number,
+  ) {}
+}
+
+/** The replies for all connections of one thread. They wait here until the batch that made them may be seen. */
+export class Outbox {
+  readonly writer = new ReplyWriter();
+  /** Whom the operations being written are for. */
+  addressee: Addressee | undefined = undefined;
+  private addressedSince = 0;
+  private publishedBytes = 0;
+  /** Identifies what the other side holds in its shared buffer. */
+  private sharedSerial = 0;
+
+  /** `onWrite` must see to it that `publish` is called soon. */
+  constructor(private readonly onWrite: () => void) {}
+
+  get waitingBytes(): number {
+    return this.writer.writtenBytes - this.publishedBytes;
+  }
+
+  /** The writer, ready for operations to this connection. */
+  to(addressee: Addressee): ReplyWriter {
+    if (this.addressee !== addressee) this.address(addressee);
+    return this.writer;
+  }
+
+  waitingBytesOf(addressee: Addressee): number {
+    if (this.addressee === addressee) this.settle();
+    return addressee.queuedUntil <= this.publishedBytes ? 0 : Math.min(addressee.queuedBytes, this.waitingBytes);
+  }
+
+  /** Puts the operations that wait in `source` into the other side's shared buffer, unless they are there already. */
+  share(source: ReplyWriter, serial: number): void {
+    if (this.sharedSerial === serial) return;
+    this.sharedSerial = serial;
+    this.writer.op(Op.BeginShared);
+    source.peek((frame, length) => this.writer.pieces(Op.Shared, frame, 0, length));
+  }
+
+  configure(settings: object): void {
+    const { region, start, length } = Slice.over(Buffer.from(JSON.stringify(settings)));
+    this.sharedSerial = 0;
+    this.writer.op(Op.BeginShared);
+    this.writer.pieces(Op.Shared, region, start, length);
+    this.writer.op(Op.Configure);
+    this.onWrite();
+  }
+
+  /** Offers the waiting frames to `take` until it refuses one. */
+  publish(take: (frame: Region, length: number) => boolean): void {
+    this.settle();
+    this.addressee = undefined;
+    this.writer.drain(take);
+    this.publishedBytes = this.writer.takenBytes;
+  }
+
+  private address(addressee: Addressee): void {
+    this.settle();
+    this.addressee = addressee;
+    if (addressee.queuedUntil <= this.publishedBytes) addressee.queuedBytes = 0;
+    this.writer.target(addressee.slot, addressee.generation);
+    this.onWrite();
+  }
+
+  private settle(): void {
+    const { addressee } = this;
+    const { writtenBytes } = this.writer;
+    if (addressee) {
+      addressee.queuedBytes += writtenBytes - this.addressedSince;
+      addressee.queuedUntil = writtenBytes;
+    }
+    this.addressedSince = writtenBytes;
+  }
+}
+
+/** An outbox that throws away whatever it is given. */
+export function createVoidOutbox(): Outbox {
+  const outbox = new Outbox(() => {});
+  outbox.writer.onFrameFilled = () => outbox.writer.drain(() => true);
+  return outbox;
+}

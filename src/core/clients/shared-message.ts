@@ -1,0 +1,30 @@
+import { Op } from '../../protocol/reply-frame.ts';
+import type { Reply } from '../commands/reply.ts';
+import type { ErrorCounts } from '../stats/error-counts.ts';
+import { FrameReply } from './frame-reply.ts';
+import { Outbox } from './outbox.ts';
+
+let lastSerial = 0;
+
+/** A message for many clients. It crosses each ring once, and is encoded there once for each protocol. */
+export class SharedMessage {
+  private readonly draft: FrameReply;
+  private serial = 0;
+
+  constructor(errorCounts: ErrorCounts) {
+    this.draft = new FrameReply(errorCounts, new Outbox(() => {}), undefined);
+  }
+
+  /** Starts over, and returns where to write the next message. It must not depend on the protocol. */
+  compose(): Reply {
+    this.draft.outbox.publish(() => true);
+    this.serial = ++lastSerial;
+    return this.draft;
+  }
+
+  sendTo(output: FrameReply): void {
+    const { writer, outbox } = output;
+    outbox.share(this.draft.writer, this.serial);
+    writer.op(Op.DeliverShared);
+  }
+}

@@ -1,0 +1,113 @@
+import { EMPTY_REGION, type Region } from '../../bytes/region.ts';
+import { lowerCaseAscii, Slice } from '../../bytes/slice.ts';
+import { parseDouble } from '../../numbers/double.ts';
+import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
+import { type CommandError, MUST_BE_POSITIVE, NOT_A_FLOAT, NOT_AN_INTEGER, outOfRange } from './errors.ts';
+
+/** Bytes, latin1 text, or an integer that stands for its decimal text. */
+export type Argument = Slice | string | Int64;
+
+const KEPT_SLICES = 256;
+
+export function toSlice(argument: Argument): Slice {
+  if (typeof argument === 'object') return argument;
+  return typeof argument === 'string' ? Slice.of(argument) : formatInt64(argument);
+}
+
+/** The arguments of a command, with its name at index 0. They are valid until the command returns. */
+export class Args {
+  count = 0;
+  private slices: Slice[] = [];
+
+  /** Slices among the arguments are borrowed. */
+  static of(parts: readonly Argument[]): Args {
+    const args = new Args();
+    args.slices = parts.map(toSlice);
+    args.count = parts.length;
+    return args;
+  }
+
+  bytes(index: number): Slice {
+    return this.slices[index];
+  }
+
+  /** The arguments from `from` up to but excluding `to`. */
+  range(from: number, to = this.count): Slice[] {
+    return this.slices.slice(from, to);
+  }
+
+  /** As latin1. */
+  text(index: number): string {
+    return this.slices[index].toString();
+  }
+
+  /** As latin1, with ASCII letters in lower case. */
+  word(index: number): string {
+    return lowerCaseAscii(this.text(index));
+  }
+
+  is(index: number, lowerCaseWord: string): boolean {
+    return index < this.count && this.slices[index].is(lowerCaseWord);
+  }
+
+  int64(index: number, error: CommandError = NOT_AN_INTEGER): Int64 {
+    const value = parseInt64(this.slices[index]);
+    if (value === undefined) throw error;
+    return value;
+  }
+
+  /** A 64-bit integer as a number. That rounds it past 2^53, which suits an index or a count. */
+  integer(index: number, error?: CommandError): number {
+    return Number(this.int64(index, error));
+  }
+
+  /** `error`, if given, serves both for what is no integer and for what is out of range. */
+  integerBetween(index: number, min: Int64, max: Int64, error?: CommandError): number {
+    const value = this.int64(index, error);
+    if (value < min || value > max) throw error ?? outOfRange(min, max);
+    return Number(value);
+  }
+
+  /** An integer of 0 or more. */
+  natural(index: number, error = MUST_BE_POSITIVE): number {
+    const value = this.integer(index, error);
+    if (value < 0) throw error;
+    return value;
+  }
+
+  double(index: number, error: CommandError = NOT_A_FLOAT): number {
+    const value = parseDouble(this.slices[index]);
+    if (value === undefined) throw error;
+    return value;
+  }
+
+  /** Arguments that outlive the command. */
+  copy(): Args {
+    return Args.of(this.range(0).map((slice) => slice.copy()));
+  }
+
+  /** Moves the bytes into memory of their own, while every Slice handed out stays valid. */
+  detach(): void {
+    for (const slice of this.range(0)) {
+      const { region, start, length } = slice.copy();
+      slice.set(region, start, length);
+    }
+  }
+
+  /** Starts a new command, to be filled by `push`. The Slices of the last one are used again. */
+  reset(): void {
+    this.count = 0;
+  }
+
+  push(region: Region, start: number, length: number): void {
+    if (this.count === this.slices.length) this.slices.push(new Slice());
+    this.slices[this.count++].set(region, start, length);
+  }
+
+  /** Lets go of the memory of earlier commands. */
+  clear(): void {
+    this.count = 0;
+    if (this.slices.length > KEPT_SLICES) this.slices = [];
+    for (const slice of this.slices) slice.set(EMPTY_REGION, 0, 0);
+  }
+}

@@ -1,0 +1,88 @@
+import type { CommandOutline } from '../../protocol/command-index.ts';
+import type { Args } from './args.ts';
+import { Command, type Declaration, type Family, Flag } from './command.ts';
+import { type CommandError, unknownCommand, unknownSubcommand, wrongArgumentCount } from './errors.ts';
+
+/** The commands of one server. Dispatch, COMMAND, ACLs, cluster routing and the reference all read this. */
+export class CommandTable {
+  /** Commands and subcommands, by id. */
+  readonly all: Command[] = [];
+  /** Top-level commands, by the name that clients call them by. */
+  readonly byName = new Map<string, Command>();
+  private outlined: Command[] = [];
+
+  /** A container must be added before its subcommands, which may come from other families. */
+  add(...families: readonly Family[]): void {
+    for (const family of families) {
+      for (const declaration of family.declarations) this.declare(declaration, family);
+    }
+  }
+
+  /** By its declared name, such as "get" or "config|set", whatever it has been renamed to. */
+  named(name: string): Command | undefined {
+    return this.all.find((command) => command.name === name);
+  }
+
+  /** Numbers the top-level commands for the threads that parse requests. */
+  outline(): CommandOutline[] {
+    this.outlined = [...this.byName.values()];
+    return [...this.byName].map(([name, { keySpecs }]) => {
+      const { search, extent } = keySpecs[0] ?? {};
+      if (search?.type !== 'index') return { name, firstKeyIndex: 0 };
+      return { name, firstKeyIndex: extent?.type === 'keynum' ? search.index + 1 : search.index };
+    });
+  }
+
+  /** The command that has this place in the outline. */
+  outlinedAt(index: number): Command | undefined {
+    return index < 0 ? undefined : this.outlined[index];
+  }
+
+  /** The command or subcommand that these arguments call. */
+  find(args: Args): Command | undefined {
+    return this.resolve(this.byName.get(args.word(0)), args);
+  }
+
+  /** Goes on from a top-level command to its subcommand, if it has such. */
+  resolve(command: Command | undefined, args: Args): Command | undefined {
+    return command?.subcommands === undefined || args.count === 1 ? command : command.subcommands.get(args.word(1));
+  }
+
+  /** Why `find` gave no command for these arguments, or one that does not accept so many. */
+  errorFor(command: Command | undefined, args: Args): CommandError {
+    if (command) return wrongArgumentCount(command.name);
+    return this.byName.has(args.word(0)) ? unknownSubcommand(args) : unknownCommand(args);
+  }
+
+  private declare(declaration: Declaration, family: Family): void {
+    const [name, subcommandName] = declaration.name.split('|');
+    const container = subcommandName === undefined ? undefined : this.byName.get(name);
+    if (subcommandName !== undefined && !container) throw new Error(`${declaration.name} has no container`);
+    if (container) container.subcommands ??= new Map();
+    const siblings = container?.subcommands ?? this.byName;
+    if (siblings.has(subcommandName ?? name)) throw new Error(`${declaration.name} is declared twice`);
+    const command = new Command(this.all.length, declaration, family, container);
+    this.all.push(command);
+    siblings.set(subcommandName ?? name, command);
+  }
+}
+
+/** The HELP subcommand of a container, which is made from the declarations of the others. */
+export function helpFor(container: string, since: string): Declaration {
+  return {
+    name: `${container}|help`,
+    arity: 2,
+    flags: Flag.Loading | Flag.Stale,
+    since,
+    syntax: '',
+    summary: 'Lists the subcommands.',
+    run({ command, reply }) {
+      const lines = [`${container.toUpperCase()} <subcommand> [<arg> [value] [opt] ...]. Subcommands are:`];
+      for (const [name, { declaration }] of command.container?.subcommands ?? []) {
+        lines.push(`${name.toUpperCase()} ${declaration.syntax}`.trim(), `    ${declaration.summary}`);
+      }
+      reply.array(lines.length);
+      for (const line of lines) reply.status(line);
+    },
+  };
+}

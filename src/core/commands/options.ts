@@ -1,0 +1,105 @@
+import type { Slice } from '../../bytes/slice.ts';
+import type { Args } from './args.ts';
+import { type CommandError, SYNTAX_ERROR } from './errors.ts';
+
+export interface OptionRules {
+  /** Two different options that share a group conflict. */
+  readonly groups?: readonly string[];
+  /** Giving it twice is a conflict. Otherwise the last one counts. */
+  readonly once?: boolean;
+}
+
+export interface Option<T> extends OptionRules {
+  /** How many arguments follow its name. */
+  readonly valueCount: number;
+  /** `at` is the index of the first of them, and `earlier` what an earlier occurrence gave. */
+  read(args: Args, at: number, earlier: T | undefined): T;
+}
+
+/** An option with no value, such as `NX`. */
+export function flag(rules: OptionRules = {}): Option<true> {
+  return { ...rules, valueCount: 0, read: () => true };
+}
+
+/** An option whose value is checked as soon as it is met, so that errors come in the order of the arguments. */
+export function parsed<T>(read: Option<T>['read'], rules: OptionRules & { valueCount?: number } = {}): Option<T> {
+  return { valueCount: 1, ...rules, read };
+}
+
+/** An option whose one value is left as it is. */
+export function bytes(rules: OptionRules = {}): Option<Slice> {
+  return parsed((args, at) => args.bytes(at), rules);
+}
+
+/** An option that gives the index of its one value, for a command that checks the value only after all options. */
+export function position(rules: OptionRules = {}): Option<number> {
+  return parsed((_, at) => at, rules);
+}
+
+export interface OptionErrors {
+  /** For an unknown option, or one that lacks its values. By default a syntax error. */
+  unknown?(args: Args, at: number): CommandError;
+  /** By default a syntax error. */
+  conflict?(name: string, earlierName: string): CommandError;
+}
+
+type OptionTable = Record<string, Option<unknown>>;
+export type Found<Table> = { readonly [Name in keyof Table]?: Table[Name] extends Option<infer T> ? T : never };
+
+const NOTHING = Object.freeze({});
+
+/** Reads a command's optional arguments. The table's keys are the names of the options, in lower case. */
+export class Options<Table extends OptionTable> {
+  /** The index of the first argument that the latest `readLeading` did not take. */
+  end = 0;
+  private readonly rows: { name: string; option: Option<unknown>; rivals: string[] }[];
+
+  constructor(
+    table: Table,
+    private readonly errors: OptionErrors = {},
+  ) {
+    const entries = Object.entries(table);
+    this.rows = entries.map(([name, option]) => ({
+      name,
+      option,
+      rivals: entries
+        .filter(([otherName, other]) =>
+          otherName === name ? option.once : other.groups?.some((group) => option.groups?.includes(group)),
+        )
+        .map(([otherName]) => otherName),
+    }));
+  }
+
+  /** Reads the arguments from `from` up to `to`, all of which must be options. */
+  read(args: Args, from: number, to = args.count): Found<Table> {
+    const found = this.readLeading(args, from, to);
+    if (this.end < to) throw this.errors.unknown?.(args, this.end) ?? SYNTAX_ERROR;
+    return found;
+  }
+
+  /** Reads options up to the first argument that is none, and leaves that one's index in `end`. */
+  readLeading(args: Args, from: number, to = args.count): Found<Table> {
+    let found: Record<string, unknown> = NOTHING;
+    let at = from;
+    while (at < to) {
+      const row = this.rowFor(args.bytes(at));
+      if (row === undefined || at + row.option.valueCount >= to) break;
+      const { name, option, rivals } = row;
+      if (found === NOTHING) {
+        found = {};
+      } else {
+        const rival = rivals.find((other) => other in found);
+        if (rival !== undefined) throw this.errors.conflict?.(name, rival) ?? SYNTAX_ERROR;
+      }
+      found[name] = option.read(args, at + 1, found[name]);
+      at += 1 + option.valueCount;
+    }
+    this.end = at;
+    return found as Found<Table>;
+  }
+
+  private rowFor(word: Slice): (typeof this.rows)[number] | undefined {
+    for (const row of this.rows) if (word.is(row.name)) return row;
+    return undefined;
+  }
+}

@@ -1,0 +1,37 @@
+/** What SCAN, HSCAN, SSCAN and ZSCAN have in common. */
+import { isLoneStar, matchesGlob } from '../../bytes/glob.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import type { Args } from './args.ts';
+import { INVALID_CURSOR, SYNTAX_ERROR } from './errors.ts';
+import { bytes, parsed } from './options.ts';
+import type { Reply } from './reply.ts';
+
+export const DEFAULT_SCAN_COUNT = 10;
+
+/** Spread these into a command's option table. */
+export const SCAN_OPTIONS = {
+  match: bytes(),
+  count: parsed((args, at) => {
+    const count = args.integer(at);
+    if (count < 1) throw SYNTAX_ERROR;
+    return count;
+  }),
+};
+
+/** Any unsigned 64-bit number is a cursor, though the server's own are all below 2^53. */
+export function readCursor(args: Args, index: number): number {
+  const text = args.text(index);
+  if (!/^\s*\+?\d{1,40}$/.test(text) || BigInt(text) >= 2n ** 64n) throw INVALID_CURSOR;
+  return Number(text);
+}
+
+export function passesMatch(pattern: Slice | undefined, name: Slice): boolean {
+  return pattern === undefined || isLoneStar(pattern) || matchesGlob(pattern, name);
+}
+
+export function replyWithScan(reply: Reply, cursor: number, elements: readonly Slice[]): void {
+  reply.array(2);
+  reply.text(String(cursor));
+  reply.array(elements.length);
+  for (const element of elements) reply.bulk(element);
+}

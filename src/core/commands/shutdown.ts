@@ -1,0 +1,31 @@
+import type { Core } from '../core.ts';
+import { type Family, Flag, family } from './command.ts';
+import { CommandError } from './errors.ts';
+import { flag, Options } from './options.ts';
+
+const SHUTDOWN_OPTIONS = new Options({
+  nosave: flag({ groups: ['saving', 'nosave'] }),
+  save: flag({ groups: ['saving', 'save'] }),
+  now: flag({ groups: ['now'] }),
+  force: flag({ groups: ['force'] }),
+  abort: flag({ groups: ['nosave', 'save', 'now', 'force'] }),
+});
+
+export function shutdownCommands({ lifecycle }: Core): Family {
+  return family({ group: 'server', categories: [] }, [
+    {
+      name: 'shutdown',
+      arity: -1,
+      since: '1.0.0',
+      flags: Flag.Admin | Flag.NoScript | Flag.Loading | Flag.Stale | Flag.NoMulti | Flag.AllowBusy,
+      syntax: '[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]',
+      summary: 'Makes the data safe and stops the server.',
+      run({ args }) {
+        const { nosave, save, now, force, abort } = SHUTDOWN_OPTIONS.read(args, 1);
+        if (abort) throw new CommandError('ERR No shutdown in progress.');
+        lifecycle.shutDown({ save: nosave ? false : save, now, force });
+        throw new CommandError('ERR Errors trying to SHUTDOWN. Check logs.');
+      },
+    },
+  ]);
+}

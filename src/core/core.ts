@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto';
+import { Hasher, type HashSecret } from '../bytes/hasher.ts';
+import type { Config } from '../config/config.ts';
+import type { LinkMemory } from '../io-workers/link.ts';
+import type { Log } from '../log/log.ts';
+import { Random } from '../numbers/random.ts';
+import { Blocking } from './clients/blocking.ts';
+import { Clients } from './clients/clients.ts';
+import { OutputLimits } from './clients/output-limits.ts';
+import { CommandTable } from './commands/command-table.ts';
+import { CoreLoop } from './core-loop.ts';
+import { Cron } from './cron.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Executor } from './executor.ts';
+import { Clock } from './keyspace/clock.ts';
+import { KeyspaceContext } from './keyspace/context.ts';
+import { Keyspace } from './keyspace/keyspace.ts';
+import { Lifecycle } from './lifecycle.ts';
+import { Arena } from './memory/arena.ts';
+import { ErrorCounts } from './stats/error-counts.ts';
+import { Info } from './stats/info.ts';
+import { EncodingLimits, Store } from './values/store.ts';
+import { WriteFeed } from './write-feed.ts';
+
+const OUTPUT_REVIEW_MS = 250;
+
+/** What the core is given by the program around it. */
+export interface CoreEnvironment {
+  readonly config: Config;
+  readonly log: Log;
+  readonly hashSecret: HashSecret;
+  readonly seed: number;
+  readonly bell: SharedArrayBuffer;
+  readonly links: readonly LinkMemory[];
+  /** Tells the supervisor whether new connections must go to a worker, because the core is stuck in a command. */
+  setStuck(isStuck: boolean): void;
+  /** Ends the core thread, and with it the server. */
+  exit(): never;
+}
+
+/** What the server is to its clients and peers. The features that change that keep it up to date. */
+export interface Identity {
+  mode: 'standalone' | 'cluster' | 'sentinel';
+  role: 'master' | 'replica';
+  /** 40 hexadecimal digits, new at each start. */
+  runId: string;
+}
+
+/** The parts that features attach to. A feature takes the few that it needs and keeps no reference to the rest. */
+export type Core = ReturnType<typeof createCore>;
+
+export function createCore({ config, log, hashSecret, seed, bell, links, setStuck, exit }: CoreEnvironment) {
+  const clock = new Clock();
+  const random = new Random(seed);
+  const store = new Store(new Arena(), new Hasher(hashSecret), random, new EncodingLimits(config));
+  const keyspace = new Keyspace(new KeyspaceContext(store, clock), config.get('databases'));
+  const commands = new CommandTable();
+  const feed = new WriteFeed();
+  const errorCounts = new ErrorCounts();
+  const executor = new Executor(commands, keyspace, feed, errorCounts);
+  const clients = new Clients(config, keyspace, errorCounts);
+  const outputLimits = new OutputLimits(config, clients, clock, log);
+  const dispatcher = new Dispatcher(
+    { clients, commands, executor, outputLimits, clock, log },
+    config.setting('client-query-buffer-limit'),
+  );
+  const loop = new CoreLoop({ clients, dispatcher, outputLimits }, store.hasher, bell, links);
+  const cron = new Cron(config.setting('hz'), clock, () => {
+    executor.endBackgroundUnit();
+    loop.requestTurn();
+  });
+  const lifecycle = new Lifecycle(log, () => {
+    loop.publish();
+    return exit();
+  });
+  const identity: Identity = { mode: 'standalone', role: 'master', runId: randomBytes(20).toString('hex') };
+  const blocking = new Blocking(clients, executor, keyspace);
+  const info = new Info();
+  cron.every(OUTPUT_REVIEW_MS, () => outputLimits.review());
+
+  return {
+    config,
+    log,
+    identity,
+    clock,
+    random,
+    store,
+    keyspace,
+    commands,
+    feed,
+    errorCounts,
+    executor,
+    clients,
+    outputLimits,
+    blocking,
+    dispatcher,
+    loop,
+    cron,
+    lifecycle,
+    info,
+    setStuck,
+  };
+}

@@ -1,0 +1,163 @@
+import { type Client, ClientFlag, Hold } from './clients/client.ts';
+import { Args } from './commands/args.ts';
+import { Call } from './commands/call.ts';
+import { type Command, Flag } from './commands/command.ts';
+import type { CommandTable } from './commands/command-table.ts';
+import { CommandError, OUT_OF_MEMORY } from './commands/errors.ts';
+import type { Reply } from './commands/reply.ts';
+import { Gates, Stage, Verdict } from './gates.ts';
+import type { Clock } from './keyspace/clock.ts';
+import type { KeyspaceContext } from './keyspace/context.ts';
+import { Hook } from './keyspace/hook.ts';
+import type { Keyspace } from './keyspace/keyspace.ts';
+import { OutOfMemory } from './memory/ref.ts';
+import type { ErrorCounts } from './stats/error-counts.ts';
+import { Audience, type WriteFeed } from './write-feed.ts';
+
+/**
+ * Runs commands, one at a time.
+ *
+ * A unit is a top-level command with all that it causes: the commands of its transaction or script, and the keys that
+ * expire on the way. Time stands still within a unit, and its writes are propagated as one.
+ */
+export class Executor {
+  readonly gates = new Gates();
+  /** A command has run and replied, at any depth; with its duration in microseconds. */
+  readonly afterCommand = new Hook<Client, Command, Args, number>();
+  /** Like `afterCommand`, but only for those that took `slowMicroseconds` or more. */
+  readonly afterSlowCommand = new Hook<Client, Command, Args, number>();
+  /** A top-level command is about to run; it has passed the gates. */
+  readonly beforeUnit = new Hook<Client, Command, Args>();
+  /** A unit is over. Its client is given, unless it was the server's own work. */
+  readonly afterUnit = new Hook<Client | undefined>();
+  /** A top-level command has been refused with an error. */
+  readonly rejected = new Hook<Client, Command | undefined>();
+  /** Words the error for a refused top-level command. Transactions change this for EXEC. */
+  wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
+  slowMicroseconds = Number.POSITIVE_INFINITY;
+  commandCount = 0;
+  /** The client whose top-level command is running. */
+  currentClient: Client | undefined = undefined;
+  /** How many commands are running, one inside the other. */
+  depth = 0;
+  private readonly calls: Call[] = [];
+  private readonly context: KeyspaceContext;
+  private readonly clock: Clock;
+
+  constructor(
+    private readonly commands: CommandTable,
+    private readonly keyspace: Keyspace,
+    private readonly feed: WriteFeed,
+    private readonly errorCounts: ErrorCounts,
+  ) {
+    this.context = keyspace.context;
+    this.clock = keyspace.context.clock;
+    this.context.hooks.dropped.add((db, key) => {
+      if (feed.isActive) feed.write(db.index, Args.of(['DEL', key]), Audience.All);
+    });
+  }
+
+  /**
+   * Takes a top-level command through the gates, and runs it. `command` is what the table gave for the arguments.
+   * Returns false if it was postponed, and must be offered again. The clock must have been synced for this batch.
+   */
+  process(client: Client, command: Command | undefined, args: Args): boolean {
+    client.lastCommand = command;
+    if (command === undefined || !command.accepts(args.count)) {
+      this.reject(client, command, this.commands.errorFor(command, args));
+      return true;
+    }
+    const outcome = this.gates.check(client, command, args);
+    if (outcome === undefined) this.runUnit(client, command, args);
+    else if (typeof outcome === 'object') this.reject(client, command, outcome);
+    return outcome !== Verdict.Postponed;
+  }
+
+  /** Runs the command of a client that was blocked. It has been admitted once, but its user may have changed since. */
+  retry(client: Client, command: Command, args: Args): void {
+    const outcome = this.gates.checkStage(Stage.Permissions, client, command, args);
+    if (typeof outcome === 'object') this.reject(client, command, outcome);
+    else this.runUnit(client, command, args);
+  }
+
+  /** Runs a top-level command with no checks, as for the AOF or a master. */
+  runUnit(client: Client, command: Command, args: Args): void {
+    const outerClient = this.currentClient;
+    this.currentClient = client;
+    this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
+    this.beforeUnit.emit(client, command, args);
+    this.invoke(client, command, args);
+    this.currentClient = outerClient;
+    if (this.depth > 0) return;
+    this.clock.catchUp();
+    this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);
+  }
+
+  /** Ends a unit of the server's own work, such as a round of expiry. Its writes need not be one transaction. */
+  endBackgroundUnit(): void {
+    if (this.depth === 0) this.endUnit(undefined, false);
+  }
+
+  /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
+  invoke(client: Client, command: Command, args: Args): void {
+    const { clock, context, errorCounts } = this;
+    const call = this.calls[this.depth] ?? this.createCall();
+    call.client = client;
+    call.command = command;
+    call.args = args;
+    call.db = client.db;
+    call.reply = client.reply;
+    call.hasPropagated = false;
+
+    // A top-level command starts where the one before it ended, which halves the looks at the clock.
+    if (this.depth > 0) clock.tick();
+    const startedMs = clock.elapsedMs;
+    const changesBefore = context.changeCount;
+    const errorsBefore = errorCounts.total;
+    this.depth++;
+    try {
+      command.run?.(call);
+    } catch (error) {
+      if (error instanceof CommandError) call.reply.error(error.message);
+      else if (error instanceof OutOfMemory) call.reply.error(OUT_OF_MEMORY.message);
+      else throw error;
+    } finally {
+      this.depth--;
+    }
+    if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
+    clock.tick();
+    if (client.holds & Hold.Blocked) return;
+    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, errorCounts.total !== errorsBefore);
+  }
+
+  /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */
+  completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {
+    const errorsBefore = this.errorCounts.total;
+    write(client.reply);
+    this.count(client, command, args, 0, this.errorCounts.total !== errorsBefore);
+  }
+
+  private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {
+    this.commandCount++;
+    client.commandCount++;
+    command.stats.record(microseconds, hasFailed);
+    if (microseconds >= this.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
+    if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args, microseconds);
+  }
+
+  private reject(client: Client, command: Command | undefined, error: CommandError): void {
+    if (command) command.stats.rejectedCalls++;
+    client.reply.error(this.wordRejection(client, command, error));
+    this.rejected.emit(client, command);
+  }
+
+  private endUnit(client: Client | undefined, isAtomic: boolean): void {
+    if (this.feed.isActive) this.feed.endUnit(isAtomic);
+    this.afterUnit.emit(client);
+  }
+
+  private createCall(): Call {
+    this.calls[this.depth] = new Call(this.keyspace, this.feed, this.depth > 0);
+    return this.calls[this.depth];
+  }
+}

@@ -1,0 +1,71 @@
+import type { Slice } from '../../bytes/slice.ts';
+import type { KeyRecord } from '../values/key-record.ts';
+import type { Store } from '../values/store.ts';
+import { AccessTracker } from './access.ts';
+import type { Clock } from './clock.ts';
+import type { Database } from './database.ts';
+import type { Dataset } from './dataset.ts';
+import { Hook } from './hook.ts';
+import { Reclaimer } from './reclaimer.ts';
+
+/** The classes of `notify-keyspace-events`. The first six are in the order of ValueType. */
+export enum EventClass {
+  String,
+  List,
+  Set,
+  SortedSet,
+  Hash,
+  Stream,
+  Generic,
+  Expired,
+  Evicted,
+  KeyMiss,
+  New,
+}
+
+/** What a look-up does about a key whose time is up. */
+export enum ExpiryMode {
+  Delete,
+  /** Reads miss it, but only a write deletes it: on a replica, and while writes are paused. */
+  Hide,
+  /** It counts as alive: while loading, and for commands from a master. */
+  Ignore,
+}
+
+/** What the gate for changes tells the rest of the server. Slices and records are valid only during the call. */
+export class KeyspaceHooks {
+  /** An existing record is about to be changed in place, moved to another key, or freed. */
+  readonly beforeChange = new Hook<Database, KeyRecord>();
+  /** A key has been created, changed or removed. */
+  readonly changed = new Hook<Database, Slice>();
+  readonly event = new Hook<Database, EventClass, string, Slice>();
+  /** The server has removed a key of its own accord, by expiry or eviction. */
+  readonly dropped = new Hook<Database, Slice>();
+  /** A database's content has been replaced, by a flush or a swap. The former content is still whole. */
+  readonly replaced = new Hook<Database, Dataset>();
+  /** One database has been flushed, or all of them. */
+  readonly flushed = new Hook<Database | undefined>();
+}
+
+/** What all databases share. */
+export class KeyspaceContext {
+  readonly hooks = new KeyspaceHooks();
+  readonly reclaimer = new Reclaimer();
+  readonly access: AccessTracker;
+  expiryMode = ExpiryMode.Delete;
+  /** The snapshot mark that new records are born with. */
+  birthMark = false;
+  /** How many changes commands have made. A command that raises it is logged and replicated. */
+  changeCount = 0;
+  hitCount = 0;
+  missCount = 0;
+  expiredCount = 0;
+  evictedCount = 0;
+
+  constructor(
+    readonly store: Store,
+    readonly clock: Clock,
+  ) {
+    this.access = new AccessTracker(clock);
+  }
+}

@@ -1,0 +1,28 @@
+/** A list of listeners. The fixed arity keeps `emit` free of allocation. */
+export class Hook<A = void, B = void, C = void, D = void> {
+  private listeners: ((a: A, b: B, c: C, d: D) => void)[] = [];
+
+  get isEmpty(): boolean {
+    return this.listeners.length === 0;
+  }
+
+  /** Adding a listener twice is the same as adding it once. */
+  add(listener: (a: A, b: B, c: C, d: D) => void): void {
+    if (!this.listeners.includes(listener)) this.listeners = [...this.listeners, listener];
+  }
+
+  remove(listener: (a: A, b: B, c: C, d: D) => void): void {
+    this.listeners = this.listeners.filter((other) => other !== listener);
+  }
+
+  /** A feature listens on a hot hook only while it is in use, and so costs nothing otherwise. */
+  toggle(listener: (a: A, b: B, c: C, d: D) => void, isOn: boolean): void {
+    if (isOn) this.add(listener);
+    else this.remove(listener);
+  }
+
+  emit(a: A, b: B, c: C, d: D): void {
+    const { listeners } = this;
+    for (let index = 0; index < listeners.length; index++) listeners[index](a, b, c, d);
+  }
+}

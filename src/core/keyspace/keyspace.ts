@@ -1,0 +1,38 @@
+import type { KeyspaceContext } from './context.ts';
+import { Database } from './database.ts';
+import { Dataset } from './dataset.ts';
+
+/** All the databases. */
+export class Keyspace {
+  readonly databases: readonly Database[];
+
+  constructor(
+    readonly context: KeyspaceContext,
+    databaseCount: number,
+  ) {
+    this.databases = Array.from({ length: databaseCount }, (_, index) => new Database(index, context));
+  }
+
+  /** Empties one database, or all. The memory is freed before this returns, unless `inBackground`. */
+  flush(only: Database | undefined, inBackground: boolean): void {
+    const { context } = this;
+    for (const db of only ? [only] : this.databases) {
+      const former = db.data;
+      if (former.keys.size === 0) continue;
+      context.changeCount += former.keys.size;
+      db.data = new Dataset(context.store, context.reclaimer);
+      context.hooks.replaced.emit(db, former);
+      context.reclaimer.add(former);
+    }
+    context.hooks.flushed.emit(only);
+    if (!inBackground) context.reclaimer.work();
+  }
+
+  swap(first: Database, second: Database): void {
+    [first.data, second.data] = [second.data, first.data];
+    this.context.changeCount++;
+    if (first === second) return;
+    this.context.hooks.replaced.emit(first, second.data);
+    this.context.hooks.replaced.emit(second, first.data);
+  }
+}

@@ -1,0 +1,178 @@
+/**
+ * The allocator that all data lives in, outside the JavaScript heap.
+ *
+ * Segments of 64 MiB are cut into slabs of 256 KiB, and each slab into blocks of one size class. A block has no
+ * header: its slab knows its size. A slab hands out its freed blocks first, which are chained through their first
+ * word, and then blocks that it has never used, so a page is committed only when needed. Each class keeps a list of
+ * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it.
+ */
+import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
+import {
+  LARGE_SEGMENT,
+  NULL,
+  OutOfMemory,
+  type Ref,
+  SEGMENT_SHIFT,
+  SEGMENT_UNIT_MASK,
+  SLAB_BYTES,
+  SLAB_SHIFT,
+  SLABS_PER_SEGMENT,
+  UNIT_SHIFT,
+} from './ref.ts';
+import { allocateRegion, Segments } from './segments.ts';
+import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
+
+const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
+const NO_SLAB = 0;
+const PAGE_BYTES = 4096;
+const TOUCHED_BYTES = 48;
+
+export class Arena {
+  /** The sum of the capacities of all blocks. */
+  usedBytes = 0;
+  /** The slabs that hold any block, plus the large blocks. */
+  activeBytes = 0;
+  readonly segments = new Segments();
+  private readonly regions = this.segments.regions;
+  private readonly largeBlocks: Region[] = [];
+  private readonly freeLargeIndexes: number[] = [];
+
+  // By slab.
+  private readonly slabClass = new Uint8Array(MAX_SLABS);
+  private readonly liveBlocks = new Int32Array(MAX_SLABS);
+  private readonly firstFreed = new Int32Array(MAX_SLABS);
+  private readonly nextOpen = new Int32Array(MAX_SLABS);
+  private readonly previousOpen = new Int32Array(MAX_SLABS);
+
+  // By size class.
+  private readonly firstOpen = new Int32Array(CLASS_BYTES.length);
+  private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
+
+  regionOf(ref: Ref): Region {
+    const segment = ref >>> SEGMENT_SHIFT;
+    return segment === LARGE_SEGMENT ? this.largeBlocks[ref & SEGMENT_UNIT_MASK] : this.regions[segment];
+  }
+
+  /** Where the block starts in its region: always a multiple of 8. */
+  offsetOf(ref: Ref): number {
+    return ref >>> SEGMENT_SHIFT === LARGE_SEGMENT ? 0 : (ref & SEGMENT_UNIT_MASK) << UNIT_SHIFT;
+  }
+
+  /** The usable size, which is at least what was asked for. */
+  capacityOf(ref: Ref): number {
+    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) return this.regionOf(ref).sizeBytes;
+    return CLASS_BYTES[this.slabClass[ref >>> SLAB_SHIFT]];
+  }
+
+  /** Loads the start of a block into the cache, with the next line if a short block may straddle it. */
+  touch(ref: Ref): number {
+    const { bytes, sizeBytes } = this.regionOf(ref);
+    const offset = this.offsetOf(ref);
+    return bytes[offset] ^ bytes[Math.min(offset + TOUCHED_BYTES, sizeBytes) - 1];
+  }
+
+  /** The block's content is arbitrary. Throws OutOfMemory. */
+  allocate(sizeBytes: number): Ref {
+    if (sizeBytes > MAX_CLASS_BYTES) return this.allocateLarge(sizeBytes);
+    const sizeClass = sizeClassOf(sizeBytes);
+    const blockBytes = CLASS_BYTES[sizeClass];
+    const slab = this.firstOpen[sizeClass] || this.startSlab(sizeClass);
+    const liveBlocks = this.liveBlocks[slab]++;
+    let ref = this.firstFreed[slab] as Ref;
+    // With nothing on the chain, the live blocks are exactly the ones ever used.
+    if (ref === NULL) ref = ((slab << SLAB_SHIFT) | ((liveBlocks * blockBytes) >>> UNIT_SHIFT)) as Ref;
+    else this.firstFreed[slab] = this.regionOf(ref).words[this.offsetOf(ref) >>> 2];
+    if (liveBlocks + 1 === this.blocksPerSlab[sizeClass]) this.unlistSlab(slab, sizeClass);
+    this.usedBytes += blockBytes;
+    return ref;
+  }
+
+  free(ref: Ref): void {
+    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) {
+      this.freeLarge(ref);
+      return;
+    }
+    const slab = ref >>> SLAB_SHIFT;
+    const sizeClass = this.slabClass[slab];
+    this.usedBytes -= CLASS_BYTES[sizeClass];
+    if (this.liveBlocks[slab]-- === this.blocksPerSlab[sizeClass]) this.listSlab(slab, sizeClass);
+    if (this.liveBlocks[slab] > 0) {
+      this.regionOf(ref).words[this.offsetOf(ref) >>> 2] = this.firstFreed[slab];
+      this.firstFreed[slab] = ref;
+    } else {
+      this.unlistSlab(slab, sizeClass);
+      this.segments.returnSlab(slab);
+      this.activeBytes -= SLAB_BYTES;
+    }
+  }
+
+  /** Whether the block holds `sizeBytes` without being much too large for them. */
+  suits(ref: Ref, sizeBytes: number): boolean {
+    const capacity = this.capacityOf(ref);
+    return sizeBytes <= capacity && capacity - sizeBytes < Math.max(1 << UNIT_SHIFT, capacity / 4);
+  }
+
+  /** Returns a block that suits `sizeBytes` and starts with the first `keptBytes` of the old one, which it may be. */
+  resize(ref: Ref, sizeBytes: number, keptBytes: number): Ref {
+    if (this.suits(ref, sizeBytes)) return ref;
+    const moved = this.duplicate(ref, this.sizeToGrowTo(ref, sizeBytes), keptBytes);
+    this.free(ref);
+    return moved;
+  }
+
+  /** A large block grows by an eighth at least, so that growing it in small steps takes linear time. */
+  sizeToGrowTo(ref: Ref, sizeBytes: number): number {
+    const capacity = this.capacityOf(ref);
+    return sizeBytes > MAX_CLASS_BYTES && sizeBytes > capacity ? Math.max(sizeBytes, capacity * 1.125) : sizeBytes;
+  }
+
+  /** A new block of `sizeBytes` that starts with the first `keptBytes` of `ref`. */
+  duplicate(ref: Ref, sizeBytes = this.capacityOf(ref), keptBytes = sizeBytes): Ref {
+    const copy = this.allocate(sizeBytes);
+    copyBytes(this.regionOf(ref), this.offsetOf(ref), this.regionOf(copy), this.offsetOf(copy), keptBytes);
+    return copy;
+  }
+
+  private startSlab(sizeClass: number): number {
+    const slab = this.segments.takeSlab();
+    this.slabClass[slab] = sizeClass;
+    this.firstFreed[slab] = NULL;
+    this.activeBytes += SLAB_BYTES;
+    this.listSlab(slab, sizeClass);
+    return slab;
+  }
+
+  private listSlab(slab: number, sizeClass: number): void {
+    const next = this.firstOpen[sizeClass];
+    this.nextOpen[slab] = next;
+    this.previousOpen[slab] = NO_SLAB;
+    this.previousOpen[next] = slab;
+    this.firstOpen[sizeClass] = slab;
+  }
+
+  private unlistSlab(slab: number, sizeClass: number): void {
+    const next = this.nextOpen[slab];
+    const previous = this.previousOpen[slab];
+    this.previousOpen[next] = previous;
+    if (previous === NO_SLAB) this.firstOpen[sizeClass] = next;
+    else this.nextOpen[previous] = next;
+  }
+
+  private allocateLarge(sizeBytes: number): Ref {
+    const region = allocateRegion(Math.ceil(sizeBytes / PAGE_BYTES) * PAGE_BYTES);
+    const index = this.freeLargeIndexes.pop() ?? this.largeBlocks.length;
+    if (index > SEGMENT_UNIT_MASK) throw new OutOfMemory('There are too many large blocks');
+    this.largeBlocks[index] = region;
+    this.usedBytes += region.sizeBytes;
+    this.activeBytes += region.sizeBytes;
+    return ((LARGE_SEGMENT << SEGMENT_SHIFT) | index) as Ref;
+  }
+
+  private freeLarge(ref: Ref): void {
+    const index = ref & SEGMENT_UNIT_MASK;
+    this.usedBytes -= this.largeBlocks[index].sizeBytes;
+    this.activeBytes -= this.largeBlocks[index].sizeBytes;
+    this.largeBlocks[index] = EMPTY_REGION;
+    this.freeLargeIndexes.push(index);
+  }
+}

@@ -1,0 +1,26 @@
+/**
+ * The address of a block in the arena. It is kept as a signed 32-bit integer, which V8 never boxes.
+ *
+ *     segment: 9 bits │ slab in the segment: 8 bits │ offset in the slab, in 8-byte units: 15 bits
+ *
+ * The last segment number marks a large block, and the other 23 bits are then its index in the list of those.
+ */
+export type Ref = number & { readonly brand: 'Ref' };
+
+export const NULL = 0 as Ref;
+
+/** Compaction's offer to move a block: returns its new address, with the same content and capacity, or the old one. */
+export type Relocate = (block: Ref) => Ref;
+
+export const UNIT_SHIFT = 3;
+export const SLAB_SHIFT = 15;
+export const SEGMENT_SHIFT = 23;
+export const SEGMENT_UNIT_MASK = 0x7f_ffff;
+export const LARGE_SEGMENT = 511;
+
+export const SLAB_BYTES = 1 << (SLAB_SHIFT + UNIT_SHIFT);
+export const SEGMENT_BYTES = 1 << (SEGMENT_SHIFT + UNIT_SHIFT);
+export const SLABS_PER_SEGMENT = 1 << (SEGMENT_SHIFT - SLAB_SHIFT);
+
+/** The arena has no room, or the OS refused to give more. */
+export class OutOfMemory extends Error {}

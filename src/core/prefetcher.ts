@@ -1,0 +1,42 @@
+import { type RequestBatch, ROW_KEY_HASH, ROW_KEY_INDEX } from '../protocol/request-batch.ts';
+import type { Database } from './keyspace/database.ts';
+import { NULL, type Ref } from './memory/ref.ts';
+
+/** About as many cache misses as a CPU keeps in flight, twice over. */
+const WINDOW = 32;
+
+/**
+ * Batched look-ups. In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its
+ * record. Loading the slots of many commands in one tight loop, and then their records in another, lets the CPU
+ * overlap those misses. It is only a hint: the handlers look their keys up again, and find them in the cache.
+ */
+export class Prefetcher {
+  /** What was loaded ends up here, or the compiler would drop the loads. */
+  checksum = 0;
+  private readonly hashes = new Int32Array(WINDOW);
+  private readonly entries = new Int32Array(WINDOW);
+
+  /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
+  prefetch(db: Database, batch: RequestBatch): number {
+    const { hashes, entries } = this;
+    const { table, tableEnd } = batch;
+    let count = 0;
+    let { row } = batch;
+    for (; row < tableEnd && count < WINDOW; row = batch.rowAfter(row)) {
+      if (table[row + ROW_KEY_INDEX] !== 0) hashes[count++] = table[row + ROW_KEY_HASH];
+    }
+    if (count < 2) return row;
+
+    const { keys } = db.data;
+    const { arena } = db.store;
+    let checksum = 0;
+    for (let index = 0; index < count; index++) checksum ^= keys.touchSlot(hashes[index]);
+    for (let index = 0; index < count; index++) entries[index] = keys.likelyEntry(hashes[index]);
+    for (let index = 0; index < count; index++) {
+      const entry = entries[index] as Ref;
+      if (entry !== NULL) checksum ^= arena.touch(entry);
+    }
+    this.checksum = checksum & 1;
+    return row;
+  }
+}

@@ -1,0 +1,291 @@
+/**
+ * The hash table of the keyspace and of large hashes, sets and sorted sets. It maps a key to the entry that holds it.
+ *
+ * Each key has a rank, a 31-bit number made from its hash, and the table keeps its entries in rank order. A directory
+ * indexed by the leading bits of the rank leads to a segment of a few thousand slots at most. A segment that fills is
+ * rebuilt a quarter larger or, at full size, split in two; one that empties is shrunk or merged with its twin. No step
+ * touches more than two segments, so the table never pauses to rehash, and it stays two thirds to four fifths full.
+ *
+ * A key's rank never changes, whatever becomes of the segments, and that is all that SCAN needs. The cursor is a rank,
+ * and each call returns the entries from the cursor up to the next one. Every key that is present throughout a scan
+ * therefore comes up exactly once.
+ *
+ * Each table derives ranks with a multiplier of its own. Otherwise, copying one table into another in scan order would
+ * crowd all the early keys into the first few slots.
+ */
+import type { Hasher } from '../../bytes/hasher.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import type { Random } from '../../numbers/random.ts';
+import type { Arena } from '../memory/arena.ts';
+import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import { hasKey } from './entry.ts';
+import { GAP, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
+
+const MIN_SLOTS = 8;
+/** A segment with this many entries is split instead of grown. */
+const SPLIT_COUNT = 2400;
+/** Twins with fewer entries than this between them are merged. */
+const MERGE_COUNT = SPLIT_COUNT / 3;
+const MAX_LOAD = 0.82;
+const MIN_LOAD = 0.3;
+const LOAD_AFTER_REBUILD = 0.68;
+const NOT_FOUND = -1;
+
+/** What the structures of one server have in common. */
+export interface StructureContext {
+  readonly arena: Arena;
+  readonly hasher: Hasher;
+  readonly random: Random;
+}
+
+/** The table refers to its entries but does not own them: it never frees one. */
+export class HashTable {
+  size = 0;
+  private readonly arena: Arena;
+  private readonly hasher: Hasher;
+  private readonly random: Random;
+  private readonly multiplier: number;
+  /** Empty while the table is. */
+  private directory: TableSegment[] = [];
+  private directoryShift = RANK_BITS;
+  private segments: TableSegment[] = [];
+  /** No segment has more slots than this. */
+  private maxSlotCount = 0;
+
+  constructor({ arena, hasher, random }: StructureContext) {
+    this.arena = arena;
+    this.hasher = hasher;
+    this.random = random;
+    this.multiplier = random.int32() | 1;
+  }
+
+  /** The memory of the slots, without that of the entries. */
+  get sizeBytes(): number {
+    return this.segments.reduce((total, { block }) => total + this.arena.capacityOf(block), 0);
+  }
+
+  find(key: Slice): Ref {
+    if (this.size === 0) return NULL;
+    const rank = this.rankOf(key);
+    const segment = this.segmentOf(rank);
+    const slot = this.slotOf(segment, rank, key);
+    return slot === NOT_FOUND ? NULL : (segment.words[slot + SLOT_ENTRY] as Ref);
+  }
+
+  /** Adds the entry for a key that is not in the table. */
+  insert(key: Slice, entry: Ref): void {
+    const rank = this.rankOf(key);
+    if (this.size === 0) this.rebuild([], [new TableSegment(0, 0)]);
+    let segment = this.segmentOf(rank);
+    while (segment.count >= segment.slotCount * MAX_LOAD || !segment.insert(rank, entry)) {
+      this.grow(segment);
+      segment = this.segmentOf(rank);
+    }
+    this.size++;
+  }
+
+  /** Points a key at the entry that takes the place of `old`, which is not read and may have been freed. */
+  replace(key: Slice, old: Ref, entry: Ref): void {
+    const rank = this.rankOf(key);
+    const segment = this.segmentOf(rank);
+    const { words } = segment;
+    let slot = segment.seek(rank);
+    while (words[slot] === rank && words[slot + SLOT_ENTRY] !== old) slot += SLOT_WORDS;
+    if (words[slot] !== rank) throw new Error('The entry to replace is not in the table');
+    words[slot + SLOT_ENTRY] = entry;
+  }
+
+  /** Takes a key out, and returns its entry or NULL. */
+  remove(key: Slice): Ref {
+    if (this.size === 0) return NULL;
+    const rank = this.rankOf(key);
+    const segment = this.segmentOf(rank);
+    const slot = this.slotOf(segment, rank, key);
+    if (slot === NOT_FOUND) return NULL;
+    const entry = segment.words[slot + SLOT_ENTRY] as Ref;
+    segment.removeAt(slot);
+    if (--this.size === 0) this.clear();
+    else if (segment.count < segment.slotCount * MIN_LOAD) this.shrink(segment);
+    return entry;
+  }
+
+  /** Forgets every entry and frees the slots. */
+  clear(): void {
+    for (const { block } of this.segments) this.arena.free(block);
+    this.directory = [];
+    this.segments = [];
+    this.directoryShift = RANK_BITS;
+    this.size = this.maxSlotCount = 0;
+  }
+
+  /**
+   * Visits about `count` entries from `cursor` on, and returns the next cursor; 0 both starts and ends a scan.
+   * `visit` must not add or remove keys, but may free the entry it is given, or move it and call `replace`.
+   */
+  scan(cursor: number, count: number, visit: (entry: Ref) => void): number {
+    if (this.size === 0) return 0;
+    let left = count;
+    let previousRank = -1;
+    for (let from = cursor; from < GAP; ) {
+      const segment = this.segmentOf(from);
+      const { words, end } = segment;
+      for (let slot = segment.seek(from); slot < end; slot += SLOT_WORDS) {
+        const rank = words[slot];
+        if (rank === GAP) continue;
+        if (left <= 0 && rank !== previousRank && rank > 0) return rank;
+        visit(words[slot + SLOT_ENTRY] as Ref);
+        previousRank = rank;
+        left--;
+      }
+      from = segment.endRank;
+    }
+    return 0;
+  }
+
+  /** Visits every entry, under the rules of `scan`. */
+  forEach(visit: (entry: Ref) => void): void {
+    this.scan(0, Number.POSITIVE_INFINITY, visit);
+  }
+
+  /**
+   * Empties the table in steps, passing about `effort` entries a call to `dispose`, and returns whether it is done.
+   * Until then the table must not be used for anything else.
+   */
+  release(effort: number, dispose: (entry: Ref) => void): boolean {
+    for (let left = effort; left > 0 && this.segments.length > 0; ) {
+      const { words, start, end, count, block } = this.segments.pop() as TableSegment;
+      for (let slot = start; slot < end; slot += SLOT_WORDS) {
+        if (words[slot] !== GAP) dispose(words[slot + SLOT_ENTRY] as Ref);
+      }
+      this.arena.free(block);
+      this.size -= count;
+      left -= count;
+    }
+    if (this.segments.length > 0) return false;
+    this.clear();
+    return true;
+  }
+
+  /**
+   * One step of compaction, with a cursor like that of `scan`: offers one segment's block to `relocate`, and each of
+   * its entries to `relocateEntry`.
+   */
+  compact(cursor: number, relocate: Relocate, relocateEntry = relocate): number {
+    if (this.size === 0) return 0;
+    const segment = this.segmentOf(cursor);
+    segment.pointAt(this.arena, relocate(segment.block));
+    const { words, start, end, endRank } = segment;
+    for (let slot = start; slot < end; slot += SLOT_WORDS) {
+      if (words[slot] !== GAP) words[slot + SLOT_ENTRY] = relocateEntry(words[slot + SLOT_ENTRY] as Ref);
+    }
+    return endRank < GAP ? endRank : 0;
+  }
+
+  /** Every entry is equally likely: slots are drawn as if all segments were of the largest size, until one is taken. */
+  randomEntry(): Ref {
+    if (this.size === 0) return NULL;
+    const { segments, random } = this;
+    for (;;) {
+      const { words, start, end } = segments[random.below(segments.length)];
+      const slot = start + random.below(this.maxSlotCount) * SLOT_WORDS;
+      if (slot < end && words[slot] !== GAP) return words[slot + SLOT_ENTRY] as Ref;
+    }
+  }
+
+  /** The first step of a batched look-up: loads the home slot of a key with this hash, and returns its content. */
+  touchSlot(hash: number): number {
+    if (this.size === 0) return 0;
+    const rank = this.rankOfHash(hash);
+    const segment = this.segmentOf(rank);
+    return segment.words[segment.homeOf(rank)];
+  }
+
+  /** The second step: the entry that a key with this hash most likely has, or NULL. The entry itself is not read. */
+  likelyEntry(hash: number): Ref {
+    if (this.size === 0) return NULL;
+    const rank = this.rankOfHash(hash);
+    const segment = this.segmentOf(rank);
+    const slot = segment.seek(rank);
+    return segment.words[slot] === rank ? (segment.words[slot + SLOT_ENTRY] as Ref) : NULL;
+  }
+
+  /** A scan has passed a key exactly when its rank is below the cursor. */
+  rankOf(key: Slice): number {
+    return this.rankOfHash(this.hasher.of(key));
+  }
+
+  private rankOfHash(hash: number): number {
+    return Math.min(Math.imul(hash, this.multiplier) & GAP, GAP - 1);
+  }
+
+  private segmentOf(rank: number): TableSegment {
+    return this.directory[rank >>> this.directoryShift];
+  }
+
+  private slotOf(segment: TableSegment, rank: number, key: Slice): number {
+    const { words } = segment;
+    for (let slot = segment.seek(rank); words[slot] === rank; slot += SLOT_WORDS) {
+      if (hasKey(this.arena, words[slot + SLOT_ENTRY] as Ref, key)) return slot;
+    }
+    return NOT_FOUND;
+  }
+
+  private grow(segment: TableSegment): void {
+    const { depth, firstRank, endRank } = segment;
+    const starts = segment.count < SPLIT_COUNT ? [firstRank] : [firstRank, ((firstRank + endRank) / 2) | 0];
+    this.rebuild(
+      [segment],
+      starts.map((start) => new TableSegment(depth + starts.length - 1, start)),
+    );
+  }
+
+  private shrink(segment: TableSegment): void {
+    const { depth, firstRank } = segment;
+    const twin = depth === 0 ? undefined : this.segmentOf(firstRank ^ (1 << (RANK_BITS - depth)));
+    if (twin?.depth === depth && twin.count + segment.count < MERGE_COUNT) {
+      const pair = twin.firstRank < firstRank ? [twin, segment] : [segment, twin];
+      const merged = new TableSegment(depth - 1, pair[0].firstRank);
+      this.rebuild(pair, [merged]);
+      this.shrink(merged);
+    } else if (segment.slotCount > 2 * slotsFor(segment.count)) {
+      this.rebuild([segment], [new TableSegment(depth, firstRank)]);
+    }
+  }
+
+  /** Shares the entries of `old` out among `successors`, which cover the same ranks. */
+  private rebuild(old: readonly TableSegment[], successors: readonly TableSegment[]): void {
+    const { arena, segments } = this;
+    const count = old.reduce((total, segment) => total + segment.count, 0);
+    for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
+
+    for (const { block, listIndex } of old.toSorted((a, b) => b.listIndex - a.listIndex)) {
+      arena.free(block);
+      segments[listIndex] = segments[segments.length - 1];
+      segments[listIndex].listIndex = listIndex;
+      segments.pop();
+    }
+    if (segments.length === 0) {
+      this.directory = [successors[0]];
+      this.directoryShift = RANK_BITS;
+      this.maxSlotCount = 0;
+    }
+    for (const successor of successors) {
+      if (successor.depth > RANK_BITS - this.directoryShift) this.doubleDirectory();
+      const first = successor.firstRank >>> this.directoryShift;
+      this.directory.fill(successor, first, first + (this.directory.length >>> successor.depth));
+      successor.listIndex = segments.push(successor) - 1;
+      this.maxSlotCount = Math.max(this.maxSlotCount, successor.slotCount);
+    }
+  }
+
+  private doubleDirectory(): void {
+    const doubled: TableSegment[] = [];
+    for (const segment of this.directory) doubled.push(segment, segment);
+    this.directory = doubled;
+    this.directoryShift--;
+  }
+}
+
+function slotsFor(count: number): number {
+  return Math.max(MIN_SLOTS, Math.ceil(count / LOAD_AFTER_REBUILD));
+}

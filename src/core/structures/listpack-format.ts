@@ -1,0 +1,147 @@
+/**
+ * Redis's listpack, byte for byte, so that saving one is a copy.
+ *
+ *     total bytes: 4 │ element count: 2 │ element │ … │ 0xFF          (a count of 65535 means "count them")
+ *     element:  encoding and data │ their length, 7 bits a byte, to be read backwards
+ *
+ *     0xxxxxxx            integer, 0 to 127          11110000 + 4 bytes    string with a 32-bit length
+ *     10xxxxxx            string, up to 63 bytes     11110001 + 2 bytes    16-bit integer
+ *     110xxxxx + 1 byte   13-bit integer             11110010 + 3 bytes    24-bit integer
+ *     1110xxxx + 1 byte   string, up to 4095 bytes   11110011, 11110100    32-bit and 64-bit integers
+ *
+ * Text that is a canonical 64-bit integer is stored as one. The functions here take an element's offset in a region.
+ */
+import type { Region } from '../../bytes/region.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import { formatInt64, type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
+
+export const TOTAL_BYTES_OFFSET = 0;
+export const COUNT_OFFSET = 4;
+export const HEADER_BYTES = 6;
+export const END_MARK = 0xff;
+export const EMPTY_BYTES = HEADER_BYTES + 1;
+export const UNKNOWN_COUNT = 0xffff;
+
+const STRING_6 = 0x80;
+const INTEGER_13 = 0xc0;
+const STRING_12 = 0xe0;
+const STRING_32 = 0xf0;
+const INTEGER_16 = 0xf1;
+const INTEGER_24 = 0xf2;
+const INTEGER_32 = 0xf3;
+const INTEGER_64 = 0xf4;
+
+/** The length of the encoding and the data, or 0 if the first byte is no encoding. */
+export function bodyBytesAt(region: Region, at: number): number {
+  const first = region.bytes[at];
+  if (first < STRING_6) return 1;
+  if (first < INTEGER_13) return 1 + (first & 0x3f);
+  if (first < STRING_12) return 2;
+  if (first < STRING_32) return 2 + (((first & 0x0f) << 8) | region.bytes[at + 1]);
+  if (first === STRING_32) return 5 + region.view.getUint32(at + 1, true);
+  if (first <= INTEGER_32) return first - INTEGER_16 + 3;
+  return first === INTEGER_64 ? 9 : 0;
+}
+
+/** The whole size of an element whose encoding and data take `bodyBytes`. */
+export function withBackLength(bodyBytes: number): number {
+  if (bodyBytes <= 127) return bodyBytes + 1;
+  if (bodyBytes < 16383) return bodyBytes + 2;
+  if (bodyBytes < 2097151) return bodyBytes + 3;
+  return bodyBytes + (bodyBytes < 268435455 ? 4 : 5);
+}
+
+export function elementBytesAt(region: Region, at: number): number {
+  return withBackLength(bodyBytesAt(region, at));
+}
+
+/** The size of the element that ends just before `at`. */
+export function elementBytesBefore({ bytes }: Region, at: number): number {
+  let bodyBytes = 0;
+  for (let from = at - 1, shift = 0; ; from--, shift += 7) {
+    bodyBytes |= (bytes[from] & 0x7f) << shift;
+    if (bytes[from] < 0x80) return withBackLength(bodyBytes);
+  }
+}
+
+/** The bytes before a string element's data, or 0 for an integer element. */
+export function stringHeaderBytes(first: number): number {
+  if (first < STRING_6) return 0;
+  if (first < INTEGER_13) return 1;
+  if (first < STRING_12) return 0;
+  if (first < STRING_32) return 2;
+  return first === STRING_32 ? 5 : 0;
+}
+
+/** The element's value, or undefined if it is a string. */
+export function integerAt({ bytes, view }: Region, at: number): Int64 | undefined {
+  const first = bytes[at];
+  if (first < STRING_6) return first;
+  if (first >= INTEGER_13 && first < STRING_12) return (view.getUint16(at) << 19) >> 19;
+  if (first === INTEGER_16) return view.getInt16(at + 1, true);
+  if (first === INTEGER_24) return view.getInt32(at, true) >> 8;
+  if (first === INTEGER_32) return view.getInt32(at + 1, true);
+  return first === INTEGER_64 ? readInt64(view, at + 1) : undefined;
+}
+
+/** The element as text. A string is not copied. */
+export function readElement(region: Region, at: number, into: Slice): Slice {
+  const headerBytes = stringHeaderBytes(region.bytes[at]);
+  if (headerBytes > 0) return into.set(region, at + headerBytes, bodyBytesAt(region, at) - headerBytes);
+  const text = formatInt64(integerAt(region, at) as Int64);
+  return into.set(text.region, text.start, text.length);
+}
+
+export function stringBodyBytes(length: number): number {
+  if (length < 64) return 1 + length;
+  return length + (length < 4096 ? 2 : 5);
+}
+
+export function integerBodyBytes(value: Int64): number {
+  if (value >= 0 && value <= 127) return 1;
+  if (value >= -4096 && value <= 4095) return 2;
+  if (value >= -32768 && value <= 32767) return 3;
+  if (value >= -8388608 && value <= 8388607) return 4;
+  return value >= -2147483648 && value <= 2147483647 ? 5 : 9;
+}
+
+export function writeString(region: Region, at: number, value: Slice): void {
+  const { length } = value;
+  const bodyBytes = stringBodyBytes(length);
+  const headerBytes = bodyBytes - length;
+  if (headerBytes === 1) {
+    region.bytes[at] = STRING_6 | length;
+  } else if (headerBytes === 2) {
+    region.view.setUint16(at, (STRING_12 << 8) | length);
+  } else {
+    region.bytes[at] = STRING_32;
+    region.view.setUint32(at + 1, length, true);
+  }
+  value.copyTo(region, at + headerBytes);
+  writeBackLength(region, at, bodyBytes);
+}
+
+export function writeInteger(region: Region, at: number, value: Int64): void {
+  const { bytes, view } = region;
+  const bodyBytes = integerBodyBytes(value);
+  const small = Number(value);
+  if (bodyBytes === 1) {
+    bytes[at] = small;
+  } else if (bodyBytes === 2) {
+    view.setUint16(at, (INTEGER_13 << 8) | (small & 0x1fff));
+  } else if (bodyBytes === 9) {
+    bytes[at] = INTEGER_64;
+    writeInt64(view, at + 1, value);
+  } else {
+    bytes[at] = INTEGER_16 + bodyBytes - 3;
+    for (let index = 1; index < bodyBytes; index++) bytes[at + index] = small >> (8 * (index - 1));
+  }
+  writeBackLength(region, at, bodyBytes);
+}
+
+function writeBackLength({ bytes }: Region, at: number, bodyBytes: number): void {
+  const first = at + bodyBytes;
+  let rest = bodyBytes;
+  for (let to = at + withBackLength(bodyBytes) - 1; to > first; to--, rest >>>= 7) bytes[to] = (rest & 0x7f) | 0x80;
+  bytes[first] = rest;
+}

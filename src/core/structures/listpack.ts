@@ -1,0 +1,237 @@
+import { copyBytes, EMPTY_REGION, equalBytes } from '../../bytes/region.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { type Int64, parseInt64 } from '../../numbers/int64.ts';
+import type { Arena } from '../memory/arena.ts';
+import { NULL, type Ref } from '../memory/ref.ts';
+import {
+  bodyBytesAt,
+  COUNT_OFFSET,
+  EMPTY_BYTES,
+  END_MARK,
+  elementBytesAt,
+  elementBytesBefore,
+  HEADER_BYTES,
+  integerAt,
+  integerBodyBytes,
+  readElement,
+  stringBodyBytes,
+  stringHeaderBytes,
+  TOTAL_BYTES_OFFSET,
+  UNKNOWN_COUNT,
+  withBackLength,
+  writeInteger,
+  writeString,
+} from './listpack-format.ts';
+
+/** The offset of an element in its listpack. A change keeps the positions before it, even if the block moves. */
+export type Position = number;
+/** Before the first element or after the last. */
+export const NOWHERE: Position = 0;
+
+/** Text, or an integer that stands for its decimal text. A Slice must not point into the listpack that it goes to. */
+export type Element = Slice | Int64;
+
+function toStored(element: Element): Element {
+  return typeof element === 'object' ? (parseInt64(element) ?? element) : element;
+}
+
+function storedBytes(stored: Element): number {
+  return withBackLength(typeof stored === 'object' ? stringBodyBytes(stored.length) : integerBodyBytes(stored));
+}
+
+/** How much an element adds to a listpack. */
+export function elementBytes(element: Element): number {
+  return storedBytes(toStored(element));
+}
+
+/**
+ * A view of a listpack in the arena: a short sequence of strings and integers in one block.
+ * Any change may move the block, so its owner must store `block` again afterwards.
+ */
+export class Listpack {
+  block = NULL;
+  region = EMPTY_REGION;
+  /** Where the listpack starts in `region`. */
+  base = 0;
+
+  constructor(private readonly arena: Arena) {}
+
+  /** Points the view at an existing listpack. */
+  open(block: Ref): this {
+    this.block = block;
+    this.region = this.arena.regionOf(block);
+    this.base = this.arena.offsetOf(block);
+    return this;
+  }
+
+  /** Points the view at a new, empty listpack. */
+  create(): this {
+    this.open(this.arena.allocate(EMPTY_BYTES));
+    this.region.bytes[this.base + HEADER_BYTES] = END_MARK;
+    this.writeHeader(EMPTY_BYTES, 0);
+    return this;
+  }
+
+  /** Points the view at a new copy of a listpack's bytes, which must be valid. */
+  createFrom(bytes: Slice): this {
+    this.open(this.arena.allocate(bytes.length));
+    bytes.copyTo(this.region, this.base);
+    return this;
+  }
+
+  get sizeBytes(): number {
+    return this.region.view.getInt32(this.base + TOTAL_BYTES_OFFSET, true);
+  }
+
+  get count(): number {
+    const stated = this.statedCount;
+    if (stated !== UNKNOWN_COUNT) return stated;
+    let count = 0;
+    for (let position = this.first(); position !== NOWHERE; position = this.next(position)) count++;
+    this.writeHeader(this.sizeBytes, count);
+    return count;
+  }
+
+  /** The whole listpack, valid until it changes. */
+  toSlice(): Slice {
+    return new Slice().set(this.region, this.base, this.sizeBytes);
+  }
+
+  first(): Position {
+    return this.orNowhere(HEADER_BYTES);
+  }
+
+  last(): Position {
+    return this.previous(this.sizeBytes - 1);
+  }
+
+  next(position: Position): Position {
+    return this.orNowhere(position + elementBytesAt(this.region, this.base + position));
+  }
+
+  previous(position: Position): Position {
+    return position === HEADER_BYTES ? NOWHERE : position - elementBytesBefore(this.region, this.base + position);
+  }
+
+  /** The element with this index, reached from the nearer end, or NOWHERE. */
+  seek(index: number): Position {
+    const { count } = this;
+    if (index < 0 || index >= count) return NOWHERE;
+    if (index <= count / 2) return this.skip(HEADER_BYTES, index);
+    let position = this.sizeBytes - 1;
+    for (let left = count - index; left > 0; left--) position = this.previous(position);
+    return position;
+  }
+
+  /** The element as text, valid until the listpack changes. */
+  read(position: Position, into = new Slice()): Slice {
+    return readElement(this.region, this.base + position, into);
+  }
+
+  /** The element's value, or undefined if it is not an integer. */
+  integerAt(position: Position): Int64 | undefined {
+    return integerAt(this.region, this.base + position);
+  }
+
+  /** The first element equal to `wanted` among every `stride`th from `from` on, or NOWHERE. */
+  find(wanted: Element, stride = 1, from = this.first()): Position {
+    if (from === NOWHERE) return NOWHERE;
+    const stored = toStored(wanted);
+    const { region, base } = this;
+    const { bytes } = region;
+    for (let at = base + from, toSkip = 0; bytes[at] !== END_MARK; toSkip--) {
+      const bodyBytes = bodyBytesAt(region, at);
+      if (toSkip === 0) {
+        const headerBytes = stringHeaderBytes(bytes[at]);
+        const isMatch =
+          typeof stored === 'object'
+            ? headerBytes > 0 &&
+              bodyBytes - headerBytes === stored.length &&
+              equalBytes(region, at + headerBytes, stored.region, stored.start, stored.length)
+            : headerBytes === 0 && integerAt(region, at) === stored;
+        if (isMatch) return at - base;
+        toSkip = stride;
+      }
+      at += withBackLength(bodyBytes);
+    }
+    return NOWHERE;
+  }
+
+  /** Inserts before `position`, or at the end for NOWHERE. Returns the new element's position. */
+  insert(position: Position, element: Element): Position {
+    const at = position === NOWHERE ? this.sizeBytes - 1 : position;
+    this.write(at, 0, element, 1);
+    return at;
+  }
+
+  append(element: Element): Position {
+    return this.insert(NOWHERE, element);
+  }
+
+  prepend(element: Element): Position {
+    return this.insert(HEADER_BYTES, element);
+  }
+
+  replace(position: Position, element: Element): void {
+    this.write(position, elementBytesAt(this.region, this.base + position), element, 0);
+  }
+
+  /** Removes `count` elements, which must exist. Returns the position of the one after them, or NOWHERE. */
+  remove(position: Position, count = 1): Position {
+    this.splice(position, this.skip(position, count) - position, 0, -count);
+    return this.orNowhere(position);
+  }
+
+  /** Appends `count` elements of another listpack, from `position` on. */
+  appendFrom(source: Listpack, position: Position, count: number): void {
+    const length = source.skip(position, count) - position;
+    const at = this.sizeBytes - 1;
+    this.splice(at, 0, length, count);
+    copyBytes(source.region, source.base + position, this.region, this.base + at, length);
+  }
+
+  private get statedCount(): number {
+    return this.region.view.getUint16(this.base + COUNT_OFFSET, true);
+  }
+
+  private orNowhere(position: number): Position {
+    return this.region.bytes[this.base + position] === END_MARK ? NOWHERE : position;
+  }
+
+  private skip(position: Position, count: number): number {
+    const { region, base } = this;
+    let at = base + position;
+    for (let left = count; left > 0; left--) at += elementBytesAt(region, at);
+    return at - base;
+  }
+
+  private write(position: number, replacedBytes: number, element: Element, countChange: number): void {
+    const stored = toStored(element);
+    this.splice(position, replacedBytes, storedBytes(stored), countChange);
+    if (typeof stored === 'object') writeString(this.region, this.base + position, stored);
+    else writeInteger(this.region, this.base + position, stored);
+  }
+
+  /** Turns `oldBytes` at `position` into `newBytes` for the caller to fill. */
+  private splice(position: number, oldBytes: number, newBytes: number, countChange: number): void {
+    const { arena, block, region, base, sizeBytes, statedCount } = this;
+    const newSizeBytes = sizeBytes - oldBytes + newBytes;
+    const tail = base + position + oldBytes;
+    const tailBytes = base + sizeBytes - tail;
+    if (!arena.suits(block, newSizeBytes)) {
+      this.open(arena.duplicate(block, arena.sizeToGrowTo(block, newSizeBytes), position));
+      copyBytes(region, tail, this.region, this.base + position + newBytes, tailBytes);
+      arena.free(block);
+    } else if (tailBytes === 1) {
+      region.bytes[base + position + newBytes] = END_MARK;
+    } else if (oldBytes !== newBytes) {
+      region.bytes.copyWithin(base + position + newBytes, tail, tail + tailBytes);
+    }
+    this.writeHeader(newSizeBytes, statedCount === UNKNOWN_COUNT ? UNKNOWN_COUNT : statedCount + countChange);
+  }
+
+  private writeHeader(sizeBytes: number, count: number): void {
+    this.region.view.setInt32(this.base + TOTAL_BYTES_OFFSET, sizeBytes, true);
+    this.region.view.setUint16(this.base + COUNT_OFFSET, Math.min(count, UNKNOWN_COUNT), true);
+  }
+}

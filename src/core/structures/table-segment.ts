@@ -1,0 +1,138 @@
+/**
+ * One piece of a HashTable: the entries whose ranks share their first `depth` bits.
+ *
+ * The slots are a sorted array with gaps. An entry's home slot rises with its rank, and it sits at its home or, where
+ * lower ranks have taken that, just after them. A search starts at the home and stops at the first higher rank, and
+ * since a gap holds the highest rank of all, one comparison serves for both. Nothing wraps around: some slots at the
+ * end are no entry's home, and the very last is always a gap.
+ *
+ *     slot:  rank │ entry          (32 bits each)
+ */
+import { EMPTY_REGION } from '../../bytes/region.ts';
+import type { Arena } from '../memory/arena.ts';
+import { NULL, type Ref } from '../memory/ref.ts';
+
+export const RANK_BITS = 31;
+/** The rank of a gap. Every entry's is lower. */
+export const GAP = 0x7fff_ffff;
+export const SLOT_WORDS = 2;
+export const SLOT_ENTRY = 1;
+const SLOT_BYTES = 8;
+/** The bits of a rank that choose its home; multiplied by a slot count, they stay within 31 bits. */
+const HOME_BITS = 16;
+const MAX_HOMES = 1 << (RANK_BITS - HOME_BITS);
+
+export class TableSegment {
+  count = 0;
+  slotCount = 0;
+  words = EMPTY_REGION.words;
+  /** The index in `words` of the first slot, and of the word after the last. */
+  start = 0;
+  end = 0;
+  /** Its place in the table's list of segments. */
+  listIndex = 0;
+  block = NULL;
+  private homeCount = 0;
+
+  /** `firstRank` is the lowest rank that belongs here. */
+  constructor(
+    readonly depth: number,
+    readonly firstRank: number,
+  ) {}
+
+  /** The first rank of the next segment: 2^31 after the last. */
+  get endRank(): number {
+    return this.firstRank + 2 ** (RANK_BITS - this.depth);
+  }
+
+  homeOf(rank: number): number {
+    const position = (rank << (this.depth + 1)) >>> (32 - HOME_BITS);
+    return this.start + (Math.imul(position, this.homeCount) >>> HOME_BITS) * SLOT_WORDS;
+  }
+
+  /** The slot that holds the first entry of this rank, or where one would go. */
+  seek(rank: number): number {
+    const { words } = this;
+    let slot = this.homeOf(rank);
+    while (words[slot] < rank) slot += SLOT_WORDS;
+    return slot;
+  }
+
+  /** Returns false, and changes nothing, if the entries from that place on reach the end. */
+  insert(rank: number, entry: Ref): boolean {
+    const { words } = this;
+    const slot = this.seek(rank);
+    let gap = slot;
+    while (words[gap] !== GAP) gap += SLOT_WORDS;
+    if (gap + SLOT_WORDS === this.end) return false;
+    for (let to = gap; to > slot; to -= SLOT_WORDS) {
+      words[to] = words[to - SLOT_WORDS];
+      words[to + SLOT_ENTRY] = words[to - SLOT_WORDS + SLOT_ENTRY];
+    }
+    words[slot] = rank;
+    words[slot + SLOT_ENTRY] = entry;
+    this.count++;
+    return true;
+  }
+
+  /** Empties a slot, and moves the entries that were pushed past it back towards their homes. */
+  removeAt(slot: number): void {
+    const { words } = this;
+    let hole = slot;
+    for (let next = hole + SLOT_WORDS; words[next] !== GAP && this.homeOf(words[next]) < next; next += SLOT_WORDS) {
+      words[hole] = words[next];
+      words[hole + SLOT_ENTRY] = words[next + SLOT_ENTRY];
+      hole = next;
+    }
+    words[hole] = GAP;
+    this.count--;
+  }
+
+  /**
+   * Gives a new segment a block of at least `minSlots`, and those entries of `sources` whose ranks belong here. The
+   * sources must be in rank order, and are left as they are.
+   */
+  fill(arena: Arena, minSlots: number, sources: readonly TableSegment[]): this {
+    // Should the entries run off the end, try again with more slots that are no entry's home.
+    for (let spareSlots = 1 + Math.ceil(Math.sqrt(minSlots) / 2), slots = minSlots; ; spareSlots *= 2) {
+      this.pointAt(arena, arena.allocate(slots * SLOT_BYTES));
+      this.homeCount = Math.min(this.slotCount - spareSlots, MAX_HOMES);
+      this.words.fill(GAP, this.start, this.end);
+      if (this.place(sources)) return this;
+      arena.free(this.block);
+      slots += spareSlots;
+    }
+  }
+
+  /** Takes note of where the slots are. */
+  pointAt(arena: Arena, block: Ref): void {
+    this.block = block;
+    this.slotCount = arena.capacityOf(block) / SLOT_BYTES;
+    this.words = arena.regionOf(block).words;
+    this.start = arena.offsetOf(block) >>> 2;
+    this.end = this.start + this.slotCount * SLOT_WORDS;
+  }
+
+  private place(sources: readonly TableSegment[]): boolean {
+    const { words, firstRank } = this;
+    const lastRank = Math.min(this.endRank, GAP) - 1;
+    // The slot before the last stays free too, so that the next insertion succeeds.
+    const lastSlot = this.end - 2 * SLOT_WORDS;
+    let count = 0;
+    let free = this.start;
+    for (const { words: source, start, end } of sources) {
+      for (let from = start; from < end; from += SLOT_WORDS) {
+        const rank = source[from];
+        if (rank < firstRank || rank > lastRank) continue;
+        const to = Math.max(free, this.homeOf(rank));
+        if (to >= lastSlot) return false;
+        words[to] = rank;
+        words[to + SLOT_ENTRY] = source[from + SLOT_ENTRY];
+        free = to + SLOT_WORDS;
+        count++;
+      }
+    }
+    this.count = count;
+    return true;
+  }
+}

@@ -1,0 +1,105 @@
+/**
+ * A RequestSink stretched over a ring: the worker calls one end, and the core replays the calls at the other.
+ *
+ *     message:  slot │ generation │ a flat RequestBatch, or a Peer as JSON, or nothing
+ */
+import { writeText } from '../bytes/region.ts';
+import type { Slice } from '../bytes/slice.ts';
+import type { Peer, RequestSink } from '../connection/contract.ts';
+import { RequestBatch } from '../protocol/request-batch.ts';
+import type { Receiver, Sender } from '../ring/channel.ts';
+
+enum Message {
+  Opened,
+  Received,
+  InputEnded,
+  Drained,
+  Closed,
+}
+
+const SLOT_WORD = 0;
+const GENERATION_WORD = 1;
+const HEADER_BYTES = 8;
+
+export class RingSink implements RequestSink {
+  /** `onMessage` must see to it that the sender publishes soon. */
+  constructor(
+    private readonly sender: Sender,
+    private readonly onMessage: () => void,
+  ) {}
+
+  get isCongested(): boolean {
+    return this.sender.isBacklogged;
+  }
+
+  opened(slot: number, generation: number, peer: Peer): void {
+    const json = JSON.stringify(peer);
+    const { region, start } = this.claim(Message.Opened, slot, json.length);
+    region.words[(start >>> 2) + GENERATION_WORD] = generation;
+    writeText(json, region, start + HEADER_BYTES);
+  }
+
+  received(slot: number, batch: RequestBatch): void {
+    const { region, start } = this.claim(Message.Received, slot, batch.flatSizeBytes);
+    batch.flatten(region, start + HEADER_BYTES);
+  }
+
+  inputEnded(slot: number): void {
+    this.claim(Message.InputEnded, slot, 0);
+  }
+
+  drained(slot: number): void {
+    this.claim(Message.Drained, slot, 0);
+  }
+
+  closed(slot: number): void {
+    this.claim(Message.Closed, slot, 0);
+  }
+
+  private claim(message: Message, slot: number, payloadBytes: number): Slice {
+    const body = this.sender.claim(message, HEADER_BYTES + payloadBytes);
+    body.region.words[(body.start >>> 2) + SLOT_WORD] = slot;
+    this.onMessage();
+    return body;
+  }
+}
+
+export class RingSource {
+  private readonly batch = new RequestBatch();
+
+  constructor(private readonly receiver: Receiver) {}
+
+  get hasMessages(): boolean {
+    return this.receiver.poll();
+  }
+
+  /** Replays what has been published so far. The sink may call this again from inside, once it has copied its batch. */
+  replay(sink: RequestSink): void {
+    const { receiver } = this;
+    if (!receiver.poll()) return;
+    while (receiver.next()) {
+      const { region, start } = receiver.body;
+      const slot = region.words[(start >>> 2) + SLOT_WORD];
+      switch (receiver.tag) {
+        case Message.Received:
+          sink.received(slot, this.batch.open(region, start + HEADER_BYTES));
+          break;
+        case Message.Opened: {
+          const peer: Peer = JSON.parse(receiver.body.sub(HEADER_BYTES).toString());
+          sink.opened(slot, region.words[(start >>> 2) + GENERATION_WORD], peer);
+          break;
+        }
+        case Message.InputEnded:
+          sink.inputEnded(slot);
+          break;
+        case Message.Drained:
+          sink.drained(slot);
+          break;
+        case Message.Closed:
+          sink.closed(slot);
+      }
+    }
+    this.batch.clear();
+    receiver.release();
+  }
+}

@@ -1,0 +1,56 @@
+import type { Hasher } from '../bytes/hasher.ts';
+import { ConnectionHost } from '../connection/connection-host.ts';
+import { Gauges } from '../connection/gauges.ts';
+import { Sender } from '../ring/channel.ts';
+import { Doorbell } from '../ring/doorbell.ts';
+import { RingConsumer, RingProducer } from '../ring/ring.ts';
+import type { LinkMemory } from './link.ts';
+import { RingSink } from './request-messages.ts';
+
+/**
+ * An I/O worker's work: publish what the sockets sent, and write what the core answered.
+ *
+ * The worker takes replies whatever the state of the request ring, and the core takes requests whatever the state of
+ * the reply ring, so two full rings cannot hold each other up.
+ */
+export class WorkerLoop {
+  readonly host: ConnectionHost;
+  private readonly bell: Doorbell;
+  private readonly requests: Sender;
+  private readonly replies: RingConsumer;
+  private isScheduled = false;
+
+  constructor(link: LinkMemory, hasher: Hasher) {
+    const coreBell = new Doorbell(link.coreBell);
+    this.bell = new Doorbell(link.workerBell);
+    this.requests = new Sender(new RingProducer(link.requests, coreBell));
+    this.replies = new RingConsumer(link.replies, coreBell);
+    this.host = new ConnectionHost(new RingSink(this.requests, this.schedule), new Gauges(link.gauges), hasher);
+  }
+
+  readonly turn = (): void => {
+    const { host, replies } = this;
+    this.requests.publish();
+    host.relieve();
+    if (replies.poll()) {
+      while (replies.next()) host.replies.route(replies.region, replies.offset, replies.offset + replies.length);
+      replies.release();
+      host.replies.flush();
+    }
+    if (!this.bell.sleep(this.hasWork, this.turn)) this.schedule();
+  };
+
+  private readonly hasWork = (): boolean => this.replies.poll() || this.requests.canProceed;
+
+  /** An immediate runs after the event loop has read every ready socket, which is what makes a batch. */
+  private readonly schedule = (): void => {
+    if (this.isScheduled) return;
+    this.isScheduled = true;
+    setImmediate(this.scheduledTurn);
+  };
+
+  private readonly scheduledTurn = (): void => {
+    this.isScheduled = false;
+    this.turn();
+  };
+}

@@ -1,0 +1,100 @@
+import type { Region } from '../bytes/region.ts';
+import { Slice } from '../bytes/slice.ts';
+
+/**
+ * An exact 64-bit integer: a number while it is a safe integer, and a bigint only beyond that. Each value has one
+ * form, so `===` and `<` both work across the two.
+ */
+export type Int64 = number | bigint;
+
+export const INT64_MAX = 0x7fff_ffff_ffff_ffffn;
+export const INT64_MIN = -0x8000_0000_0000_0000n;
+/** The length of "-9223372036854775808". */
+export const INT64_MAX_TEXT_LENGTH = 20;
+
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const ALWAYS_SAFE_DIGITS = 15;
+const WORD_RANGE = 2 ** 32;
+/** A high word in this range, exclusive, makes a safe integer whatever the low word. */
+const SAFE_HIGH_WORD = 2 ** 21;
+
+/** Gives a bigint its Int64 form, without checking its range. */
+export function narrow(value: bigint): Int64 {
+  return value >= Number.MIN_SAFE_INTEGER && value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
+}
+
+/** Gives a bigint its Int64 form, or undefined when it does not fit in 64 bits. */
+export function toInt64(value: bigint): Int64 | undefined {
+  return value >= INT64_MIN && value <= INT64_MAX ? narrow(value) : undefined;
+}
+
+/** The sum, or undefined on overflow. */
+export function addInt64(a: Int64, b: Int64): Int64 | undefined {
+  if (typeof a === 'number' && typeof b === 'number' && Number.isSafeInteger(a + b)) return a + b;
+  return toInt64(BigInt(a) + BigInt(b));
+}
+
+/** Reads only the canonical spelling: no plus sign, spaces, leading zeros or "-0". */
+export function parseInt64(text: Slice): Int64 | undefined {
+  return parseInt64Range(text.region, text.start, text.length);
+}
+
+export function parseInt64Range(region: Region, start: number, length: number): Int64 | undefined {
+  if (length === 0 || length > INT64_MAX_TEXT_LENGTH) return undefined;
+  const bytes = region.bytes;
+  const end = start + length;
+  const isNegative = bytes[start] === MINUS;
+  const firstDigit = isNegative ? start + 1 : start;
+  if (firstDigit === end) return undefined;
+  if (bytes[firstDigit] === ZERO) return length === 1 ? 0 : undefined;
+  let value = 0;
+  for (let at = firstDigit; at < end; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit < 0 || digit > 9) return undefined;
+    value = value * 10 + digit;
+  }
+  if (end - firstDigit > ALWAYS_SAFE_DIGITS) return toInt64(BigInt(bytes.toString('latin1', start, end)));
+  return isNegative ? -value : value;
+}
+
+/** Writes an integer in decimal, and returns the offset after it. */
+export function writeDecimal(value: Int64, bytes: Buffer, at: number): number {
+  if (typeof value !== 'number' || value > 0x7fff_ffff || value < -0x7fff_ffff) {
+    return at + bytes.write(String(value), at, 'latin1');
+  }
+  let rest = Math.abs(value) | 0;
+  let start = at;
+  if (value < 0) bytes[start++] = MINUS;
+  let end = start + 1;
+  for (let higher = rest; higher >= 10; higher = (higher / 10) | 0) end++;
+  for (let digitAt = end - 1; digitAt >= start; digitAt--) {
+    bytes[digitAt] = ZERO + (rest % 10);
+    rest = (rest / 10) | 0;
+  }
+  return end;
+}
+
+/** A slice that owns the integer's decimal text. */
+export function formatInt64(value: Int64): Slice {
+  const text = Slice.allocate(INT64_MAX_TEXT_LENGTH);
+  text.length = writeDecimal(value, text.region.bytes, text.start) - text.start;
+  return text;
+}
+
+/** Reads eight little-endian bytes. */
+export function readInt64(view: DataView, at: number): Int64 {
+  const high = view.getInt32(at + 4, true);
+  if (high > -SAFE_HIGH_WORD && high < SAFE_HIGH_WORD) return high * WORD_RANGE + view.getUint32(at, true);
+  return narrow(view.getBigInt64(at, true));
+}
+
+/** Writes eight little-endian bytes. */
+export function writeInt64(view: DataView, at: number, value: Int64): void {
+  if (typeof value === 'bigint') {
+    view.setBigInt64(at, value, true);
+  } else {
+    view.setUint32(at, value >>> 0, true);
+    view.setInt32(at + 4, Math.floor(value / WORD_RANGE), true);
+  }
+}

@@ -1,0 +1,123 @@
+import { copyBytes, type Region, writeText } from '../bytes/region.ts';
+import { formatDouble } from '../numbers/double.ts';
+import { LONG_OP_BYTES, OP_BYTES, Op, SHORT_OP_BYTES } from './reply-frame.ts';
+import {
+  ASTERISK,
+  COLON,
+  DOLLAR,
+  EQUALS,
+  GREATER_THAN,
+  NUMBER_LINE_MAX_BYTES,
+  OPEN_PARENTHESIS,
+  PERCENT,
+  type Protocol,
+  TILDE,
+  VERTICAL_BAR,
+  writeCrlf,
+  writeNumberLine,
+} from './resp.ts';
+
+/** More than any operation adds to the bytes that it carries; a double as a bulk string is the longest. */
+export const ENCODING_MARGIN_BYTES = NUMBER_LINE_MAX_BYTES + 32;
+const OK_WORD = 0x0d4b4f2b; // "+OK\r", little-endian
+
+/** Where encoded bytes go. */
+export class RespOutput {
+  length = 0;
+
+  constructor(readonly region: Region) {}
+}
+
+/**
+ * Encodes the operations from `start` on as RESP, and returns the offset of the first that it did not take: the
+ * end, one that steers the connection, or one that does not fit in the output.
+ */
+export function encodeReplies(
+  frame: Region,
+  start: number,
+  end: number,
+  protocol: Protocol,
+  output: RespOutput,
+): number {
+  const { view } = frame;
+  const target = output.region;
+  const { bytes } = target;
+  const limit = target.sizeBytes - ENCODING_MARGIN_BYTES;
+  let to = output.length;
+  let at = start;
+  while (at < end && to <= limit) {
+    const op: Op = view.getUint8(at);
+    if (op === Op.Bulk || op === Op.Raw) {
+      const length = view.getInt32(at + OP_BYTES, true);
+      if (to + length > limit) break;
+      if (op === Op.Bulk) to = writeNumberLine(bytes, to, DOLLAR, length);
+      copyBytes(frame, at + SHORT_OP_BYTES, target, to, length);
+      to = op === Op.Bulk ? writeCrlf(bytes, to + length) : to + length;
+      at += SHORT_OP_BYTES + length;
+    } else if (op <= Op.LineEnd) {
+      to = encodeConstant(op, protocol, target, to);
+      at += OP_BYTES;
+    } else if (op >= Op.Integer && op <= Op.BigNumberHeader) {
+      to = encodeNumber(op, view.getInt32(at + OP_BYTES, true), protocol, target, to);
+      at += SHORT_OP_BYTES;
+    } else if (op === Op.Double) {
+      const text = formatDouble(view.getFloat64(at + OP_BYTES, true));
+      to = protocol === 2 ? writeNumberLine(bytes, to, DOLLAR, text.length) : put(',', target, to);
+      to = writeCrlf(bytes, put(text, target, to));
+      at += LONG_OP_BYTES;
+    } else {
+      break;
+    }
+  }
+  output.length = to;
+  return at;
+}
+
+function put(text: string, target: Region, to: number): number {
+  writeText(text, target, to);
+  return to + text.length;
+}
+
+function encodeConstant(op: Op, protocol: Protocol, target: Region, to: number): number {
+  switch (op) {
+    case Op.Ok:
+      target.view.setInt32(to, OK_WORD, true);
+      return writeCrlf(target.bytes, to + '+OK'.length);
+    case Op.Null:
+      return put(protocol === 2 ? '$-1\r\n' : '_\r\n', target, to);
+    case Op.NullArray:
+      return put(protocol === 2 ? '*-1\r\n' : '_\r\n', target, to);
+    case Op.True:
+      return put(protocol === 2 ? ':1\r\n' : '#t\r\n', target, to);
+    case Op.False:
+      return put(protocol === 2 ? ':0\r\n' : '#f\r\n', target, to);
+    default:
+      return writeCrlf(target.bytes, to);
+  }
+}
+
+function encodeNumber(op: Op, operand: number, protocol: Protocol, target: Region, to: number): number {
+  const { bytes } = target;
+  const isOld = protocol === 2;
+  switch (op) {
+    case Op.Integer:
+      return writeNumberLine(bytes, to, COLON, operand);
+    case Op.Array:
+      return writeNumberLine(bytes, to, ASTERISK, operand);
+    case Op.Map:
+      return isOld ? writeNumberLine(bytes, to, ASTERISK, operand * 2) : writeNumberLine(bytes, to, PERCENT, operand);
+    case Op.Set:
+      return writeNumberLine(bytes, to, isOld ? ASTERISK : TILDE, operand);
+    case Op.Push:
+      return writeNumberLine(bytes, to, isOld ? ASTERISK : GREATER_THAN, operand);
+    case Op.Attribute:
+      return writeNumberLine(bytes, to, VERTICAL_BAR, operand);
+    case Op.VerbatimHeader:
+      return writeNumberLine(bytes, to, EQUALS, operand);
+    case Op.BigNumberHeader:
+      if (isOld) break;
+      bytes[to] = OPEN_PARENTHESIS;
+      return to + 1;
+  }
+  return writeNumberLine(bytes, to, DOLLAR, operand);
+}

@@ -1,0 +1,148 @@
+import { copyBytes, Region, writeText } from '../bytes/region.ts';
+import { Slice } from '../bytes/slice.ts';
+import {
+  LONG_OP_BYTES,
+  OP_BYTES,
+  OPERAND_BYTES,
+  Op,
+  REPLY_FRAME_BYTES,
+  SHORT_OP_BYTES,
+  WHOLE_BULK_MAX_BYTES,
+} from './reply-frame.ts';
+
+const MAX_SPARE_FRAMES = 32;
+
+/** Writes reply operations into frames, which wait here until their owner takes them. */
+export class ReplyWriter {
+  /** Called when a frame has filled up, which is the time to check a growing reply against its limits. */
+  onFrameFilled: () => void = () => {};
+  /** All the bytes that `drain` has handed over. */
+  takenBytes = 0;
+  private frame = Region.allocate(REPLY_FRAME_BYTES);
+  private position = 0;
+  private readonly filled: Slice[] = [];
+  private readonly spare: Region[] = [];
+  private earlierBytes = 0;
+
+  /** All the bytes ever written. */
+  get writtenBytes(): number {
+    return this.earlierBytes + this.position;
+  }
+
+  op(op: Op): void {
+    const at = this.claim(OP_BYTES);
+    this.frame.bytes[at] = op;
+  }
+
+  opWith(op: Op, operand: number): void {
+    const at = this.claim(SHORT_OP_BYTES);
+    const { view } = this.frame;
+    view.setUint8(at, op);
+    view.setInt32(at + OP_BYTES, operand, true);
+  }
+
+  /** Writes an operation whose operand is not known yet. Call the result with it before the frames are taken. */
+  opWithLater(op: Op): (operand: number) => void {
+    this.opWith(op, 0);
+    const { view } = this.frame;
+    const at = this.position - OPERAND_BYTES;
+    return (operand) => view.setInt32(at, operand, true);
+  }
+
+  target(slot: number, generation: number): void {
+    const at = this.claim(LONG_OP_BYTES);
+    const { view } = this.frame;
+    view.setUint8(at, Op.Target);
+    view.setInt32(at + OP_BYTES, slot, true);
+    view.setInt32(at + SHORT_OP_BYTES, generation, true);
+  }
+
+  double(value: number): void {
+    const at = this.claim(LONG_OP_BYTES);
+    const { view } = this.frame;
+    view.setUint8(at, Op.Double);
+    view.setFloat64(at + OP_BYTES, value, true);
+  }
+
+  bulk(source: Region, start: number, length: number): void {
+    if (length <= WHOLE_BULK_MAX_BYTES) {
+      const to = this.claimPayload(Op.Bulk, length);
+      copyBytes(source, start, this.frame, to, length);
+    } else {
+      this.opWith(Op.BulkHeader, length);
+      this.pieces(Op.Raw, source, start, length);
+      this.op(Op.LineEnd);
+    }
+  }
+
+  /** Writes latin1 text as a bulk string or as raw bytes. */
+  text(op: Op.Bulk | Op.Raw, text: string): void {
+    if (text.length <= WHOLE_BULK_MAX_BYTES) {
+      const to = this.claimPayload(op, text.length);
+      writeText(text, this.frame, to);
+      return;
+    }
+    const { region, start, length } = Slice.of(text);
+    if (op === Op.Bulk) this.bulk(region, start, length);
+    else this.pieces(op, region, start, length);
+  }
+
+  /** Writes any number of bytes, as many operations as it takes. */
+  pieces(op: Op.Raw | Op.Shared, source: Region, start: number, length: number): void {
+    for (let done = 0; done < length; ) {
+      const roomBytes = REPLY_FRAME_BYTES - this.position - SHORT_OP_BYTES;
+      const pieceBytes = Math.min(length - done, roomBytes > 0 ? roomBytes : REPLY_FRAME_BYTES - SHORT_OP_BYTES);
+      const to = this.claimPayload(op, pieceBytes);
+      copyBytes(source, start + done, this.frame, to, pieceBytes);
+      done += pieceBytes;
+    }
+  }
+
+  /** Shows each waiting frame to `visit`, oldest first, and keeps them. */
+  peek(visit: (frame: Region, length: number) => void): void {
+    for (const { region, length } of this.filled) visit(region, length);
+    if (this.position > 0) visit(this.frame, this.position);
+  }
+
+  /** Offers the waiting frames to `take`, oldest first, until it refuses one. Returns whether none is left. */
+  drain(take: (frame: Region, length: number) => boolean): boolean {
+    const { filled } = this;
+    if (filled.length > 0) {
+      let taken = 0;
+      for (; taken < filled.length && take(filled[taken].region, filled[taken].length); taken++) {
+        this.takenBytes += filled[taken].length;
+        if (this.spare.length < MAX_SPARE_FRAMES) this.spare.push(filled[taken].region);
+      }
+      filled.splice(0, taken);
+      if (filled.length > 0) return false;
+    }
+    if (this.position > 0 && !take(this.frame, this.position)) return false;
+    this.takenBytes += this.position;
+    this.earlierBytes += this.position;
+    this.position = 0;
+    return true;
+  }
+
+  private claimPayload(op: Op, length: number): number {
+    const at = this.claim(SHORT_OP_BYTES + length);
+    const { view } = this.frame;
+    view.setUint8(at, op);
+    view.setInt32(at + OP_BYTES, length, true);
+    return at + SHORT_OP_BYTES;
+  }
+
+  private claim(sizeBytes: number): number {
+    if (this.position + sizeBytes > REPLY_FRAME_BYTES) this.startFrame();
+    const at = this.position;
+    this.position = at + sizeBytes;
+    return at;
+  }
+
+  private startFrame(): void {
+    this.filled.push(new Slice().set(this.frame, 0, this.position));
+    this.earlierBytes += this.position;
+    this.position = 0;
+    this.frame = this.spare.pop() ?? Region.allocate(REPLY_FRAME_BYTES);
+    this.onFrameFilled();
+  }
+}

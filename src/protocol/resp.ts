@@ -1,0 +1,35 @@
+import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../numbers/int64.ts';
+
+export type Protocol = 2 | 3;
+
+export const CR = 0x0d;
+export const LF = 0x0a;
+export const SPACE = 0x20;
+export const DOUBLE_QUOTE = 0x22;
+export const DOLLAR = 0x24;
+export const PERCENT = 0x25;
+export const SINGLE_QUOTE = 0x27;
+export const OPEN_PARENTHESIS = 0x28;
+export const ASTERISK = 0x2a;
+export const ZERO = 0x30;
+export const COLON = 0x3a;
+export const EQUALS = 0x3d;
+export const GREATER_THAN = 0x3e;
+export const VERTICAL_BAR = 0x7c;
+export const TILDE = 0x7e;
+
+export const CRLF_BYTES = 2;
+/** The most that `writeNumberLine` writes. */
+export const NUMBER_LINE_MAX_BYTES = 1 + INT64_MAX_TEXT_LENGTH + CRLF_BYTES;
+
+export function writeCrlf(bytes: Buffer, at: number): number {
+  bytes[at] = CR;
+  bytes[at + 1] = LF;
+  return at + CRLF_BYTES;
+}
+
+/** Writes a line such as `$16` or `:-1`, and returns the offset after it. */
+export function writeNumberLine(bytes: Buffer, at: number, type: number, value: Int64): number {
+  bytes[at] = type;
+  return writeCrlf(bytes, writeDecimal(value, bytes, at + 1));
+}

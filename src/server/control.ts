@@ -1,0 +1,45 @@
+/** What the supervisor and the core thread say to each other. */
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import type { HashSecret } from '../bytes/hasher.ts';
+import type { ConfigSource } from '../config/command-line.ts';
+import type { LinkMemory } from '../io-workers/link.ts';
+import type { Intake } from '../io-workers/socket-intake.ts';
+import type { Endpoints } from './listeners.ts';
+
+export interface CoreThreadData {
+  readonly source: ConfigSource;
+  readonly hashSecret: HashSecret;
+  readonly seed: number;
+  readonly bell: SharedArrayBuffer;
+  readonly links: readonly LinkMemory[];
+  /** Missing where sockets cannot pass between threads. The core then listens by itself. */
+  readonly intake: Intake | undefined;
+  /** 1 while the core is stuck in a command. */
+  readonly stuckFlag: Int32Array;
+  readonly answers: AnswerChannel;
+}
+
+export type CoreMessage =
+  | { readonly type: 'ready' }
+  /** The start failed, for a reason that has been logged. */
+  | { readonly type: 'failed'; readonly reason: string }
+  | { readonly type: 'listen'; readonly endpoints: Endpoints };
+
+export type SupervisorMessage = { readonly type: 'shutdown'; readonly cause: 'SIGINT' | 'SIGTERM' };
+
+/** Carries the answer to a message that the core waits for, since CONFIG SET cannot return to the event loop. */
+export interface AnswerChannel {
+  readonly port: MessagePort;
+  readonly isAnswered: Int32Array;
+}
+
+export function sendAnswer({ port, isAnswered }: AnswerChannel, answer: unknown): void {
+  port.postMessage(answer);
+  Atomics.store(isAnswered, 0, 1);
+  Atomics.notify(isAnswered, 0);
+}
+
+export function waitForAnswer<T>({ port, isAnswered }: AnswerChannel): T {
+  while (Atomics.exchange(isAnswered, 0, 0) === 0) Atomics.wait(isAnswered, 0, 0);
+  return receiveMessageOnPort(port)?.message;
+}

@@ -1,0 +1,95 @@
+/** The entry point of the core thread. */
+import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { Config } from '../config/config.ts';
+import { ConfigError } from '../config/directive.ts';
+import { createCore } from '../core/core.ts';
+import { LifecycleError } from '../core/lifecycle.ts';
+import { toNewSocket } from '../io-workers/handover.ts';
+import { takeHandle } from '../io-workers/node-internals.ts';
+import { takeSockets } from '../io-workers/socket-intake.ts';
+import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
+import { attachFeatures } from './features.ts';
+import { Listeners } from './listeners.ts';
+import { type Listen, startListening } from './listening.ts';
+import { openLog } from './open-log.ts';
+
+const { source, hashSecret, seed, bell, links, intake, stuckFlag, answers }: CoreThreadData = workerData;
+const supervisor = parentPort as MessagePort;
+const config = new Config(source.lines, source.path);
+const log = openLog(config);
+const core = createCore({
+  config,
+  log,
+  hashSecret,
+  seed,
+  bell,
+  links,
+  setStuck: (isStuck) => Atomics.store(stuckFlag, 0, Number(isStuck)),
+  exit: () => process.exit(0),
+});
+const { loop, lifecycle } = core;
+
+function tell(message: CoreMessage): void {
+  supervisor.postMessage(message);
+}
+
+function obey({ cause }: SupervisorMessage): void {
+  log.warning(`Received ${cause} scheduling shutdown...`);
+  lifecycle.shutDown({});
+}
+
+function configureConnections(): void {
+  loop.configure({
+    commands: core.commands.outline(),
+    maxBulkBytes: config.get('proto-max-bulk-len'),
+    maxQueryBytes: config.get('client-query-buffer-limit'),
+    keepAliveSeconds: config.get('tcp-keepalive'),
+  });
+}
+
+/** Arranges for sockets to reach this thread, and returns the way to listen for them. */
+async function prepareToListen(): Promise<Listen> {
+  if (intake === undefined) {
+    const listeners = new Listeners(
+      (socket, transport) => loop.host.adopt(toNewSocket(takeHandle(socket), transport)),
+      (message) => log.warning(message),
+    );
+    return (endpoints) => listeners.listen(endpoints);
+  }
+  const receiver = takeSockets(intake, loop.host);
+  loop.polled.add(() => receiver.receiveNow());
+  await receiver.ready;
+  return (endpoints) => {
+    tell({ type: 'listen', endpoints });
+    return waitForAnswer<string | undefined>(answers);
+  };
+}
+
+async function start(): Promise<void> {
+  attachFeatures(core);
+  config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
+  loop.publish();
+  supervisor.on('message', obey);
+  loop.polled.add(() => {
+    const received = receiveMessageOnPort(supervisor);
+    if (received) obey(received.message);
+  });
+
+  await startListening(config, await prepareToListen(), intake !== undefined);
+  log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);
+  log.notice('Server initialized');
+  core.cron.start();
+  for (const step of lifecycle.startSteps) await step();
+  if (config.get('port') !== 0) log.notice('Ready to accept connections tcp');
+  if (config.get('unixsocket') !== '') log.notice('Ready to accept connections unix');
+  tell({ type: 'ready' });
+}
+
+try {
+  await start();
+} catch (error) {
+  if (!(error instanceof LifecycleError || error instanceof ConfigError)) throw error;
+  log.warning(error.message);
+  tell({ type: 'failed', reason: error.message });
+  process.exit(1);
+}

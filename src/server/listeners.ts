@@ -1,0 +1,94 @@
+import { chmodSync, lstatSync, unlinkSync } from 'node:fs';
+import { createServer, type ListenOptions, type Server, type Socket } from 'node:net';
+import type { Transport } from '../connection/contract.ts';
+
+/** Everything that one transport listens on. It replaces whatever that transport listened on before. */
+export type Endpoints =
+  | { transport: 'tcp' | 'tls'; backlog: number; addresses: readonly string[]; port: number }
+  | { transport: 'unix'; backlog: number; path: string; mode: number };
+
+/** Why an address that is marked as optional may be passed over. */
+const UNAVAILABLE = ['EADDRNOTAVAIL', 'EAFNOSUPPORT', 'EPROTONOSUPPORT', 'ENOPROTOOPT', 'ENOTSUP'];
+const WILDCARDS = new Map([
+  ['*', '0.0.0.0'],
+  ['::*', '::'],
+]);
+const REASONS = new Map([
+  ['EADDRINUSE', 'Address already in use'],
+  ['EADDRNOTAVAIL', 'Cannot assign requested address'],
+  ['EACCES', 'Permission denied'],
+]);
+
+function reasonOf({ code = '', message }: NodeJS.ErrnoException): string {
+  return REASONS.get(code) ?? message;
+}
+
+export class Listeners {
+  private readonly servers = new Map<Transport, Server[]>();
+
+  constructor(
+    private readonly accept: (socket: Socket, transport: Transport) => void,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** Resolves to undefined, or to one line that says why it failed. Nothing of that transport then listens. */
+  async listen(endpoints: Endpoints): Promise<string | undefined> {
+    const { transport } = endpoints;
+    this.close(transport);
+    const failure = transport === 'unix' ? await this.listenOnPath(endpoints) : await this.listenOnPort(endpoints);
+    if (failure !== undefined) this.close(transport);
+    return failure;
+  }
+
+  closeAll(): void {
+    for (const transport of this.servers.keys()) this.close(transport);
+  }
+
+  private close(transport: Transport): void {
+    for (const server of this.servers.get(transport) ?? []) server.close();
+    this.servers.delete(transport);
+  }
+
+  private async listenOnPort(endpoints: Extract<Endpoints, { port: number }>): Promise<string | undefined> {
+    const { transport, addresses, port, backlog } = endpoints;
+    for (const address of port === 0 ? [] : addresses) {
+      const name = address.replace(/^-/, '');
+      const host = WILDCARDS.get(name) ?? name;
+      const error = await this.open(transport, { host, port, backlog, ipv6Only: host.includes(':') });
+      if (error && !(address.startsWith('-') && UNAVAILABLE.includes(error.code ?? ''))) {
+        return `Failed listening on port ${port} (${transport}), aborting: ${name}:${port}: ${reasonOf(error)}`;
+      }
+    }
+    return undefined;
+  }
+
+  private async listenOnPath({
+    path,
+    mode,
+    backlog,
+  }: Extract<Endpoints, { path: string }>): Promise<string | undefined> {
+    try {
+      // A killed server leaves its socket behind. Anything else at that path is not ours to delete.
+      if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) unlinkSync(path);
+      const error = await this.open('unix', { path, backlog });
+      if (error) throw error;
+      if (mode !== 0) chmodSync(path, mode);
+      return undefined;
+    } catch (error) {
+      return `Failed opening Unix socket ${path}: ${reasonOf(error as NodeJS.ErrnoException)}`;
+    }
+  }
+
+  private open(transport: Transport, options: ListenOptions): Promise<NodeJS.ErrnoException | undefined> {
+    const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) =>
+      this.accept(socket, transport),
+    );
+    return new Promise((resolve) => {
+      server.once('error', resolve).listen({ ...options, exclusive: true }, () => {
+        server.on('error', (error) => this.warn(`Accepting client connection: ${error.message}`));
+        this.servers.set(transport, [...(this.servers.get(transport) ?? []), server]);
+        resolve(undefined);
+      });
+    });
+  }
+}

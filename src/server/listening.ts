@@ -1,0 +1,30 @@
+import type { Config } from '../config/config.ts';
+import { ConfigError } from '../config/directive.ts';
+import { LifecycleError } from '../core/lifecycle.ts';
+import type { Endpoints } from './listeners.ts';
+
+/** Gives undefined, or the reason for a failure. Only the supervisor's listeners can answer at once. */
+export type Listen = (endpoints: Endpoints) => string | undefined | Promise<string | undefined>;
+
+/** Listens where the configuration says, and keeps that true as it changes. */
+export async function startListening(config: Config, listen: Listen, canRebind: boolean): Promise<void> {
+  const backlog = config.get('tcp-backlog');
+  const tcp = (): Endpoints => ({ transport: 'tcp', backlog, addresses: config.get('bind'), port: config.get('port') });
+  const all = config.get('port') === 0 || config.get('bind').length === 0 ? [] : [tcp()];
+  if (config.get('unixsocket') !== '') {
+    const path = config.resolvePath(config.get('unixsocket'));
+    all.push({ transport: 'unix', backlog, path, mode: config.get('unixsocketperm') });
+  }
+  if (all.length === 0) throw new LifecycleError('Configured to not listen anywhere, exiting.');
+  for (const endpoints of all) {
+    const failure = await listen(endpoints);
+    if (failure !== undefined) throw new LifecycleError(failure);
+  }
+
+  const rebind = (refusal: string) => (): void => {
+    if (!canRebind) throw new ConfigError('this platform cannot change where it listens at run time');
+    if (listen(tcp()) !== undefined) throw new ConfigError(refusal);
+  };
+  config.onChange(['port'], rebind('Unable to listen on this port. Check server logs.'));
+  config.onChange(['bind'], rebind('Failed to bind to specified addresses.'));
+}

@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { MessageChannel, Worker, type WorkerOptions } from 'node:worker_threads';
+import type { HashSecret } from '../bytes/hasher.ts';
+import type { ConfigSource } from '../config/command-line.ts';
+import { Config } from '../config/config.ts';
+import { canHandOver } from '../io-workers/handover.ts';
+import type { IoWorkerData } from '../io-workers/io-worker.ts';
+import { allocateLink, type LinkMemory } from '../io-workers/link.ts';
+import type { Intake } from '../io-workers/socket-intake.ts';
+import type { Log } from '../log/log.ts';
+import { Doorbell } from '../ring/doorbell.ts';
+import {
+  type AnswerChannel,
+  type CoreMessage,
+  type CoreThreadData,
+  type SupervisorMessage,
+  sendAnswer,
+} from './control.ts';
+import { Listeners } from './listeners.ts';
+import { openLog } from './open-log.ts';
+import { SocketRouter } from './socket-router.ts';
+
+/** The data is outside the heap, so the young generation can be small. Scripts recurse deeply. */
+const CORE_LIMITS = { maxOldGenerationSizeMb: 8192, maxYoungGenerationSizeMb: 24, stackSizeMb: 64 };
+const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
+
+function sharedFlag(): Int32Array {
+  return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+}
+
+/** Starts the threads of one server, accepts its connections, and reports how it ended. */
+export class Supervisor {
+  readonly config: Config;
+  readonly log: Log;
+  /** Resolves to true once the server serves its data, or to false if it ends first. */
+  readonly ready: Promise<boolean>;
+  /** Resolves once every thread has ended: to the reason if that was a failure. It has been logged. */
+  readonly ended: Promise<string | undefined>;
+  private readonly hashSecret: HashSecret;
+  private readonly links: readonly LinkMemory[];
+  private readonly router: SocketRouter | undefined;
+  private readonly listeners: Listeners;
+  private readonly core: Worker;
+  private readonly workers = new Map<Worker, Promise<unknown>>();
+  private failure: string | undefined;
+
+  /** Throws ConfigError before anything has been started. */
+  constructor(source: ConfigSource) {
+    this.config = new Config(source.lines, source.path);
+    this.log = openLog(this.config);
+    const entropy = randomBytes(14);
+    this.hashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
+    const bell = Doorbell.allocate();
+    // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
+    this.links = Array.from({ length: Math.max(this.config.get('io-threads') - 1, 1) }, () => allocateLink(bell));
+    const stuckFlag = sharedFlag();
+    this.router = canHandOver(this.config.get('unixsocket') !== '')
+      ? new SocketRouter(this.config, () => Atomics.load(stuckFlag, 0) === 1, this.startWorker)
+      : undefined;
+    this.listeners = new Listeners(
+      (socket, transport) => this.router?.route(socket, transport),
+      (message) => this.log.warning(message),
+    );
+
+    const { port1, port2 } = new MessageChannel();
+    const answers: AnswerChannel = { port: port1, isAnswered: sharedFlag() };
+    const intake = this.router?.coreIntake;
+    const workerData: CoreThreadData = {
+      source,
+      hashSecret: this.hashSecret,
+      seed: entropy.readUIntLE(8, 6),
+      bell,
+      links: this.links,
+      intake,
+      stuckFlag,
+      answers: { ...answers, port: port2 },
+    };
+    const transferList = intake ? [port2, intake.handover.port] : [port2];
+    this.core = this.startThread('core-thread', { workerData, transferList, resourceLimits: CORE_LIMITS });
+    this.ready = new Promise((resolve) => {
+      this.core.once('exit', () => resolve(false));
+      this.core.on('message', (message: CoreMessage) => {
+        if (message.type === 'ready') resolve(true);
+        else if (message.type === 'failed') this.failure = message.reason;
+        else void this.listen(message, answers);
+      });
+    });
+    this.ended = new Promise((resolve) => this.core.once('exit', resolve)).then(() => this.cleanUp());
+  }
+
+  /** Asks the core to shut down, which it refuses if it cannot make the data safe. */
+  requestShutdown(cause: SupervisorMessage['cause']): void {
+    this.core.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
+  }
+
+  /** Stops the server after an error that nothing handled, since its state can no longer be trusted. */
+  crash(thread: string, error: unknown): void {
+    this.failure ??= `Uncaught error in ${thread}: ${error}`;
+    this.log.warning(`Uncaught error in ${thread}. The server stops.`);
+    const details = error instanceof Error ? (error.stack ?? error.message) : JSON.stringify(error);
+    for (const line of String(details).split('\n')) this.log.warning(line);
+    void this.core.terminate();
+  }
+
+  private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {
+    // Not earlier, because a worker needs the settings that the core publishes before it asks to listen.
+    this.router?.startWorkers();
+    sendAnswer(answers, await this.listeners.listen(endpoints));
+  }
+
+  private readonly startWorker = (index: number, intake: Intake): void => {
+    const workerData: IoWorkerData = { link: this.links[index], intake, hashSecret: this.hashSecret };
+    const transferList = [intake.handover.port];
+    const worker = this.startThread('io-worker', { workerData, transferList, resourceLimits: WORKER_LIMITS });
+    this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
+  };
+
+  private startThread(name: string, options: WorkerOptions): Worker {
+    const thread = new Worker(new URL(`./${name}.js`, import.meta.url), { ...options, name });
+    return thread.on('error', (error) => this.crash(name, error));
+  }
+
+  private async cleanUp(): Promise<string | undefined> {
+    this.listeners.closeAll();
+    for (const worker of this.workers.keys()) worker.postMessage('stop');
+    await Promise.all(this.workers.values());
+    await this.router?.close();
+    return this.failure;
+  }
+}

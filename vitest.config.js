@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/interop/**'],
+          isolate: false,
+          ...timeouts,
+        },
+      },
+      { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], isolate: false, ...timeouts } },
+    ],
+  },
+});
