@@ -8,6 +8,7 @@ import { Blocking } from './clients/blocking.ts';
 import { Clients } from './clients/clients.ts';
 import { OutputLimits } from './clients/output-limits.ts';
 import { CommandTable } from './commands/command-table.ts';
+import { DebugTable } from './commands/debug-table.ts';
 import { CoreLoop } from './core-loop.ts';
 import { Cron } from './cron.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -98,6 +99,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
     cron,
     lifecycle,
     info,
+    debug: new DebugTable(),
     setStuck,
   };
 }

@@ -1,6 +1,5 @@
 import { type RequestBatch, ROW_KEY_HASH, ROW_KEY_INDEX } from '../protocol/request-batch.ts';
 import type { Database } from './keyspace/database.ts';
-import { NULL, type Ref } from './memory/ref.ts';
 
 /** About as many cache misses as a CPU keeps in flight, twice over. */
 const WINDOW = 32;
@@ -14,11 +13,11 @@ export class Prefetcher {
   /** What was loaded ends up here, or the compiler would drop the loads. */
   checksum = 0;
   private readonly hashes = new Int32Array(WINDOW);
-  private readonly entries = new Int32Array(WINDOW);
+  private readonly addresses = new Int32Array(WINDOW);
 
   /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
   prefetch(db: Database, batch: RequestBatch): number {
-    const { hashes, entries } = this;
+    const { hashes, addresses } = this;
     const { table, tableEnd } = batch;
     let count = 0;
     let { row } = batch;
@@ -29,14 +28,10 @@ export class Prefetcher {
 
     const { keys } = db.data;
     const { arena } = db.store;
-    let checksum = 0;
-    for (let index = 0; index < count; index++) checksum ^= keys.touchSlot(hashes[index]);
-    for (let index = 0; index < count; index++) entries[index] = keys.likelyEntry(hashes[index]);
-    for (let index = 0; index < count; index++) {
-      const entry = entries[index] as Ref;
-      if (entry !== NULL) checksum ^= arena.touch(entry);
-    }
-    this.checksum = checksum & 1;
+    for (let index = 0; index < count; index++) addresses[index] = keys.homeAddress(hashes[index]);
+    this.checksum ^= arena.touch(addresses, count);
+    for (let index = 0; index < count; index++) addresses[index] = keys.likelyEntry(hashes[index]);
+    this.checksum ^= arena.touch(addresses, count);
     return row;
   }
 }

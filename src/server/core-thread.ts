@@ -8,7 +8,7 @@ import { toNewSocket } from '../io-workers/handover.ts';
 import { takeHandle } from '../io-workers/node-internals.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
-import { attachFeatures } from './features.ts';
+import { attachFeatures } from './features/index.ts';
 import { Listeners } from './listeners.ts';
 import { type Listen, startListening } from './listening.ts';
 import { openLog } from './open-log.ts';

@@ -3,11 +3,13 @@ import { clientDirectives } from './clients.ts';
 import { encodingDirectives } from './encodings.ts';
 import { generalDirectives } from './general.ts';
 import { networkDirectives } from './network.ts';
+import { securityDirectives } from './security.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
 export const directives = {
   ...generalDirectives,
   ...networkDirectives,
+  ...securityDirectives,
   ...clientDirectives,
   ...encodingDirectives,
 };

@@ -2,6 +2,7 @@ import type { CommandOutline } from '../../protocol/command-index.ts';
 import type { Args } from './args.ts';
 import { Command, type Declaration, type Family, Flag } from './command.ts';
 import { type CommandError, unknownCommand, unknownSubcommand, wrongArgumentCount } from './errors.ts';
+import type { Reply } from './reply.ts';
 
 /** The commands of one server. Dispatch, COMMAND, ACLs, cluster routing and the reference all read this. */
 export class CommandTable {
@@ -77,12 +78,25 @@ export function helpFor(container: string, since: string): Declaration {
     syntax: '',
     summary: 'Lists the subcommands.',
     run({ command, reply }) {
-      const lines = [`${container.toUpperCase()} <subcommand> [<arg> [value] [opt] ...]. Subcommands are:`];
-      for (const [name, { declaration }] of command.container?.subcommands ?? []) {
-        lines.push(`${name.toUpperCase()} ${declaration.syntax}`.trim(), `    ${declaration.summary}`);
-      }
-      reply.array(lines.length);
-      for (const line of lines) reply.status(line);
+      const siblings = [...(command.container?.subcommands ?? [])];
+      replyWithHelp(
+        reply,
+        container,
+        siblings.map(([name, { declaration }]) => ({ ...declaration, name })),
+      );
     },
   };
+}
+
+export function replyWithHelp(
+  reply: Reply,
+  container: string,
+  subcommands: readonly Pick<Declaration, 'name' | 'syntax' | 'summary'>[],
+): void {
+  reply.array(1 + 2 * subcommands.length);
+  reply.status(`${container.toUpperCase()} <subcommand> [<arg> [value] [opt] ...]. Subcommands are:`);
+  for (const { name, syntax, summary } of subcommands) {
+    reply.status(`${name.toUpperCase()} ${syntax}`.trim());
+    reply.status(`    ${summary}`);
+  }
 }

@@ -115,6 +115,10 @@ export function family(traits: Omit<Family, 'declarations'>, declarations: reado
   return { ...traits, declarations };
 }
 
+export function acceptsCount(arity: number, argumentCount: number): boolean {
+  return arity > 0 ? argumentCount === arity : argumentCount >= -arity;
+}
+
 function categoriesOf(flags: Flag, stated: readonly Category[]): Category[] {
   const all = new Set(stated);
   if (flags & Flag.Write) all.add('write');
@@ -156,7 +160,7 @@ export class Command {
   }
 
   accepts(argumentCount: number): boolean {
-    return this.arity > 0 ? argumentCount === this.arity : argumentCount >= -this.arity;
+    return acceptsCount(this.arity, argumentCount);
   }
 
   flagsFor(args: Args): Flag {

@@ -3,9 +3,11 @@ import { Slice } from '../../bytes/slice.ts';
 import { ChangeRefused, type Config, type Setting } from '../../config/config.ts';
 import type { Core } from '../core.ts';
 import type { Args } from './args.ts';
+import type { Call } from './call.ts';
 import { type Family, Flag, family } from './command.ts';
 import { helpFor } from './command-table.ts';
 import { CommandError, echoed, SYNTAX_ERROR } from './errors.ts';
+import { allows } from './protection.ts';
 
 export const ADMIN = Flag.Admin | Flag.NoScript | Flag.Loading | Flag.Stale;
 const EVERY_NODE = ['request_policy:all_nodes', 'response_policy:all_succeeded'];
@@ -34,7 +36,7 @@ function setFailed(name: string, reason: string): CommandError {
   return new CommandError(`ERR CONFIG SET failed (possibly related to argument '${name}') - ${reason}`);
 }
 
-function readChanges(config: Config, args: Args): Map<Setting<unknown>, string> {
+function readChanges(config: Config, { args, client }: Call): Map<Setting<unknown>, string> {
   if (args.count % 2 !== 0) throw SYNTAX_ERROR;
   const changes = new Map<Setting<unknown>, string>();
   for (let at = 2; at < args.count; at += 2) {
@@ -42,7 +44,8 @@ function readChanges(config: Config, args: Args): Map<Setting<unknown>, string> 
     const setting = settingAt(config, args, at);
     if (!setting) throw new CommandError(`ERR Unknown option or number of arguments for CONFIG SET - '${name}'`);
     if (setting.directive.immutable) throw setFailed(name, "can't set immutable config");
-    if (setting.directive.protected) throw setFailed(name, "can't set protected config");
+    if (setting.directive.protected && !allows(config.get('enable-protected-configs'), client))
+      throw setFailed(name, "can't set protected config");
     if (changes.has(setting)) throw setFailed(name, 'duplicate parameter');
     changes.set(setting, args.text(at + 1));
   }
@@ -82,13 +85,13 @@ export function configCommands({ config, info }: Core): Family {
         args
           .range(0)
           .flatMap((_, at) => (at % 2 === 0 && settingAt(config, args, at)?.directive.sensitive ? [at + 1] : [])),
-      run({ args, reply }) {
+      run(call) {
         try {
-          config.change(readChanges(config, args));
+          config.change(readChanges(config, call));
         } catch (error) {
           throw error instanceof ChangeRefused ? setFailed(error.setting.name, error.message) : error;
         }
-        reply.ok();
+        call.reply.ok();
       },
     },
     {

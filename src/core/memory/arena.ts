@@ -25,7 +25,7 @@ import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
 const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
 const PAGE_BYTES = 4096;
-const TOUCHED_BYTES = 48;
+const REACH_WORDS = 9;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
@@ -64,11 +64,21 @@ export class Arena {
     return CLASS_BYTES[this.slabClass[ref >>> SLAB_SHIFT]];
   }
 
-  /** Loads the start of a block into the cache, with the next line if a short block may straddle it. */
-  touch(ref: Ref): number {
-    const { bytes, sizeBytes } = this.regionOf(ref);
-    const offset = this.offsetOf(ref);
-    return bytes[offset] ^ bytes[Math.min(offset + TOUCHED_BYTES, sizeBytes) - 1];
+  /**
+   * Loads the memory at these addresses into the cache, with the next line if a short block may reach it. The result
+   * means nothing, but must be used. The loop is kept this bare because the CPU overlaps only as many misses as it
+   * has iterations in flight.
+   */
+  touch(addresses: Int32Array, count: number): number {
+    const { wordsBySegment } = this.segments;
+    let checksum = 0;
+    for (let index = 0; index < count; index++) {
+      const address = addresses[index];
+      const words = wordsBySegment[address >>> SEGMENT_SHIFT];
+      const word = (address & SEGMENT_UNIT_MASK) << 1;
+      if (word + REACH_WORDS < words.length) checksum ^= words[word] ^ words[word + REACH_WORDS];
+    }
+    return checksum;
   }
 
   /** The block's content is arbitrary. Throws OutOfMemory. */

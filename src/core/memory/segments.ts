@@ -12,6 +12,8 @@ export function allocateRegion(sizeBytes: number): Region {
 /** The arena's segments, and the pool of their slabs that no size class is using. */
 export class Segments {
   readonly regions: Region[] = Array.from({ length: LARGE_SEGMENT }, () => EMPTY_REGION);
+  /** The regions' words, one load closer. The last entry, for large blocks, is always empty. */
+  readonly wordsBySegment: Int32Array[] = Array.from({ length: LARGE_SEGMENT + 1 }, () => EMPTY_REGION.words);
   private readonly freeSlabs: number[][] = [];
   /** No earlier segment has a free slab. */
   private firstWithRoom = 0;
@@ -29,7 +31,7 @@ export class Segments {
     }
     const segment = this.regions.indexOf(EMPTY_REGION);
     if (segment < 0) throw new OutOfMemory('The arena is full');
-    this.regions[segment] = allocateRegion(SEGMENT_BYTES);
+    this.place(segment, allocateRegion(SEGMENT_BYTES));
     const lastSlab = (segment + 1) * SLABS_PER_SEGMENT - 1;
     this.freeSlabs[segment] = Array.from({ length: usableSlabs(segment) }, (_, index) => lastSlab - index);
     this.firstWithRoom = segment;
@@ -48,10 +50,15 @@ export class Segments {
     for (const [segment, slabs] of this.freeSlabs.entries()) {
       if (slabs.length < usableSlabs(segment)) continue;
       slabs.length = 0;
-      this.regions[segment] = EMPTY_REGION;
+      this.place(segment, EMPTY_REGION);
       dropped++;
     }
     return dropped;
+  }
+
+  private place(segment: number, region: Region): void {
+    this.regions[segment] = region;
+    this.wordsBySegment[segment] = region.words;
   }
 }
 

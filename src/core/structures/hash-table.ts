@@ -18,6 +18,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import type { Capture } from './capture.ts';
 import { hasKey } from './entry.ts';
 import { GAP, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
 
@@ -51,6 +52,8 @@ export class HashTable {
   private segments: TableSegment[] = [];
   /** No segment has more slots than this. */
   private maxSlotCount = 0;
+  private captureSerial = 0;
+  private captureVisit: ((entry: Ref) => void) | undefined = undefined;
 
   constructor({ arena, hasher, random }: StructureContext) {
     this.arena = arena;
@@ -77,6 +80,7 @@ export class HashTable {
     const rank = this.rankOf(key);
     if (this.size === 0) this.rebuild([], [new TableSegment(0, 0)]);
     let segment = this.segmentOf(rank);
+    this.preserve(segment);
     while (segment.count >= segment.slotCount * MAX_LOAD || !segment.insert(rank, entry)) {
       this.grow(segment);
       segment = this.segmentOf(rank);
@@ -103,6 +107,7 @@ export class HashTable {
     const slot = this.slotOf(segment, rank, key);
     if (slot === NOT_FOUND) return NULL;
     const entry = segment.words[slot + SLOT_ENTRY] as Ref;
+    this.preserve(segment);
     segment.removeAt(slot);
     if (--this.size === 0) this.clear();
     else if (segment.count < segment.slotCount * MIN_LOAD) this.shrink(segment);
@@ -111,7 +116,10 @@ export class HashTable {
 
   /** Forgets every entry and frees the slots. */
   clear(): void {
-    for (const { block } of this.segments) this.arena.free(block);
+    for (const segment of this.segments) {
+      this.preserve(segment);
+      this.arena.free(segment.block);
+    }
     this.directory = [];
     this.segments = [];
     this.directoryShift = RANK_BITS;
@@ -153,13 +161,12 @@ export class HashTable {
    */
   release(effort: number, dispose: (entry: Ref) => void): boolean {
     for (let left = effort; left > 0 && this.segments.length > 0; ) {
-      const { words, start, end, count, block } = this.segments.pop() as TableSegment;
-      for (let slot = start; slot < end; slot += SLOT_WORDS) {
-        if (words[slot] !== GAP) dispose(words[slot + SLOT_ENTRY] as Ref);
-      }
-      this.arena.free(block);
-      this.size -= count;
-      left -= count;
+      const segment = this.segments.pop() as TableSegment;
+      this.preserve(segment);
+      segment.forEach(dispose);
+      this.arena.free(segment.block);
+      this.size -= segment.count;
+      left -= segment.count;
     }
     if (this.segments.length > 0) return false;
     this.clear();
@@ -181,6 +188,29 @@ export class HashTable {
     return endRank < GAP ? endRank : 0;
   }
 
+  /** Hands `visit` the entries that the table has now, a segment at a time. See Capture. */
+  capture(visit: (entry: Ref) => void): Capture {
+    this.captureSerial++;
+    this.captureVisit = visit;
+    let cursor = 0;
+    const cancel = (): void => {
+      this.captureVisit = undefined;
+    };
+    const step = (): boolean => {
+      const segment = this.size === 0 ? undefined : this.segmentOf(cursor);
+      if (segment) this.preserve(segment);
+      cursor = segment?.endRank ?? GAP;
+      if (cursor >= GAP) cancel();
+      return cursor >= GAP;
+    };
+    return { step, cancel };
+  }
+
+  /** Must be called before the entry of a key is changed in place or replaced. */
+  willChange(key: Slice): void {
+    if (this.captureVisit !== undefined) this.preserve(this.segmentOf(this.rankOf(key)));
+  }
+
   /** Every entry is equally likely: slots are drawn as if all segments were of the largest size, until one is taken. */
   randomEntry(): Ref {
     if (this.size === 0) return NULL;
@@ -192,12 +222,13 @@ export class HashTable {
     }
   }
 
-  /** The first step of a batched look-up: loads the home slot of a key with this hash, and returns its content. */
-  touchSlot(hash: number): number {
-    if (this.size === 0) return 0;
+  /** The first step of a batched look-up: the arena address of the home slot of a key with this hash. */
+  homeAddress(hash: number): number {
+    if (this.size === 0) return NULL;
     const rank = this.rankOfHash(hash);
     const segment = this.segmentOf(rank);
-    return segment.words[segment.homeOf(rank)];
+    // A slot is one unit of the arena.
+    return (segment.block + ((segment.homeOf(rank) - segment.start) >> 1)) | 0;
   }
 
   /** The second step: the entry that a key with this hash most likely has, or NULL. The entry itself is not read. */
@@ -230,6 +261,12 @@ export class HashTable {
     return NOT_FOUND;
   }
 
+  private preserve(segment: TableSegment): void {
+    if (this.captureVisit === undefined || segment.capturedIn === this.captureSerial) return;
+    segment.capturedIn = this.captureSerial;
+    segment.forEach(this.captureVisit);
+  }
+
   private grow(segment: TableSegment): void {
     const { depth, firstRank, endRank } = segment;
     const starts = segment.count < SPLIT_COUNT ? [firstRank] : [firstRank, ((firstRank + endRank) / 2) | 0];
@@ -255,6 +292,7 @@ export class HashTable {
   /** Shares the entries of `old` out among `successors`, which cover the same ranks. */
   private rebuild(old: readonly TableSegment[], successors: readonly TableSegment[]): void {
     const { arena, segments } = this;
+    for (const segment of old) this.preserve(segment);
     const count = old.reduce((total, segment) => total + segment.count, 0);
     for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
 
@@ -273,6 +311,7 @@ export class HashTable {
       if (successor.depth > RANK_BITS - this.directoryShift) this.doubleDirectory();
       const first = successor.firstRank >>> this.directoryShift;
       this.directory.fill(successor, first, first + (this.directory.length >>> successor.depth));
+      successor.capturedIn = this.captureSerial;
       successor.listIndex = segments.push(successor) - 1;
       this.maxSlotCount = Math.max(this.maxSlotCount, successor.slotCount);
     }

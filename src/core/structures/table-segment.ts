@@ -31,6 +31,8 @@ export class TableSegment {
   end = 0;
   /** Its place in the table's list of segments. */
   listIndex = 0;
+  /** The serial of the latest capture that needs nothing more from this segment. */
+  capturedIn = 0;
   block = NULL;
   private homeCount = 0;
 
@@ -101,6 +103,13 @@ export class TableSegment {
       if (this.place(sources)) return this;
       arena.free(this.block);
       slots += spareSlots;
+    }
+  }
+
+  forEach(visit: (entry: Ref) => void): void {
+    const { words, end } = this;
+    for (let slot = this.start; slot < end; slot += SLOT_WORDS) {
+      if (words[slot] !== GAP) visit(words[slot + SLOT_ENTRY] as Ref);
     }
   }
 

@@ -1,0 +1,56 @@
+import type { Core } from '../core.ts';
+import { Stage } from '../gates.ts';
+import { acceptsCount, Flag, family } from './command.ts';
+import { replyWithHelp } from './command-table.ts';
+import { CommandError, subcommandSyntaxError } from './errors.ts';
+import { allows } from './protection.ts';
+
+const NOT_ALLOWED = new CommandError(
+  'ERR DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local ' +
+    'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
+);
+
+export function attachDebug({ commands, debug, config, executor }: Core): void {
+  commands.add(
+    family({ group: 'server', categories: [] }, [
+      {
+        name: 'debug',
+        arity: -2,
+        flags: Flag.Admin | Flag.NoScript | Flag.Loading | Flag.Stale,
+        since: '1.0.0',
+        syntax: 'subcommand [argument ...]',
+        summary: 'Tools for testing the server. Off unless `enable-debug-command` allows it.',
+        run(call) {
+          const subcommand = debug.byName.get(call.args.word(1));
+          if (!subcommand || !acceptsCount(subcommand.arity, call.args.count)) throw subcommandSyntaxError(call.args);
+          subcommand.run(call);
+        },
+      },
+    ]),
+  );
+  const debugCommand = commands.named('debug');
+  const protection = config.get('enable-debug-command');
+  executor.gates.set(Stage.Protected, (client, command) =>
+    command === debugCommand && !allows(protection, client) ? NOT_ALLOWED : undefined,
+  );
+
+  debug.add(
+    {
+      name: 'help',
+      arity: 2,
+      syntax: '',
+      summary: 'Lists the subcommands.',
+      run: ({ reply }) => replyWithHelp(reply, 'debug', [...debug.byName.values()]),
+    },
+    {
+      name: 'sleep',
+      arity: 3,
+      syntax: 'seconds',
+      summary: 'Stops the core thread for so long.',
+      run({ args, reply }) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, args.double(2) * 1000);
+        reply.ok();
+      },
+    },
+  );
+}

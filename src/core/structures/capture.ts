@@ -1,0 +1,12 @@
+/**
+ * Reads a large structure as it was at one moment, while it goes on changing.
+ *
+ * The structure hands each of its nodes to a visitor exactly once: when `step` reaches the node or, if that comes
+ * first, just before the node is changed or freed. Nodes made after the start are not handed over. So one write costs
+ * at most a node or two, however large the structure is. A structure has at most one capture at a time.
+ */
+export interface Capture {
+  /** Hands over at most one more node, and returns whether the capture is complete. */
+  step(): boolean;
+  cancel(): void;
+}

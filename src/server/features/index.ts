@@ -1,0 +1,13 @@
+import type { Core } from '../../core/core.ts';
+import { attachClients } from './clients.ts';
+import { attachKeyspace } from './keyspace.ts';
+import { attachOperations } from './operations.ts';
+import { attachStrings } from './strings.ts';
+
+/** Gives a bare core its commands and features. */
+export function attachFeatures(core: Core): void {
+  attachOperations(core);
+  attachClients(core);
+  attachKeyspace(core);
+  attachStrings(core);
+}

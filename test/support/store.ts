@@ -1,0 +1,26 @@
+// The parts that structures and values are built on, for tests that need no server.
+import { Hasher } from '../../src/bytes/hasher.ts';
+import { Config } from '../../src/config/config.ts';
+import { Arena } from '../../src/core/memory/arena.ts';
+import { EncodingLimits, Store } from '../../src/core/values/store.ts';
+import { Random } from '../../src/numbers/random.ts';
+
+/** For `fc.assert`. */
+export const SEEDED = { seed: 20261231, numRuns: 100 };
+
+/** `directives` is an object of names and values. */
+export function createStore(directives = {}, seed = 1) {
+  const lines = Object.entries(directives).map(([name, value]) => ({ words: [name, String(value)], origin: 'test' }));
+  return new Store(new Arena(), new Hasher([seed, 2]), new Random(seed), new EncodingLimits(new Config(lines)));
+}
+
+/** A Relocate that moves every block, and scribbles over the place where it was. */
+export function moveEverything(arena) {
+  return (block) => {
+    const moved = arena.duplicate(block);
+    const offset = arena.offsetOf(block);
+    arena.regionOf(block).bytes.fill(0xee, offset, offset + arena.capacityOf(block));
+    arena.free(block);
+    return moved;
+  };
+}
