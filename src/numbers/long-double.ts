@@ -1,0 +1,124 @@
+/**
+ * The 80-bit floating point of x86, in which Redis does its float increments. Its eleven extra bits are why 0.1 plus
+ * 0.2 gives "0.3" there. Each operation finds the exact result as a bigint, then rounds it once, ties to even.
+ */
+import type { Slice } from '../bytes/slice.ts';
+
+/** `significand` times two to the `exponent`. An infinity has an infinite exponent and a significand of 1 or -1. */
+export interface LongDouble {
+  readonly significand: bigint;
+  readonly exponent: number;
+}
+
+export const LONG_DOUBLE_ZERO: LongDouble = { significand: 0n, exponent: 0 };
+export const LONG_DOUBLE_INFINITY: LongDouble = { significand: 1n, exponent: Number.POSITIVE_INFINITY };
+
+const PRECISION_BITS = 64;
+/** The smallest value above zero is two to this power. */
+const MIN_EXPONENT = -16445;
+/** Every finite value is below two to this power. */
+const OVERFLOW_EXPONENT = 16384;
+const MAX_TEXT_LENGTH = 5119;
+/** Past this power of ten, no text of that length is in range. */
+const MAX_DECIMAL_EXPONENT = 11_000;
+const FRACTION_DIGITS = 17;
+const FRACTION_SCALE = 10n ** BigInt(FRACTION_DIGITS);
+
+const DECIMAL = /^(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+const HEXADECIMAL = /^0x(?=\.?[0-9a-f])([0-9a-f]*)(?:\.([0-9a-f]*))?(?:p([+-]?\d+))?$/i;
+const INFINITE = /^inf(?:inity)?$/i;
+
+const abs = (value: bigint): bigint => (value < 0n ? -value : value);
+
+function bitLength(magnitude: bigint): number {
+  const hex = magnitude.toString(16);
+  return (hex.length - 1) * 4 + 32 - Math.clz32(Number.parseInt(hex[0], 16));
+}
+
+function shiftRightRounding(magnitude: bigint, bits: number): bigint {
+  const shift = BigInt(bits);
+  if (bits <= 0) return magnitude << -shift;
+  const kept = magnitude >> shift;
+  const dropped = magnitude - (kept << shift);
+  const half = 1n << (shift - 1n);
+  return dropped > half || (dropped === half && (kept & 1n) === 1n) ? kept + 1n : kept;
+}
+
+/** Undefined on overflow. */
+function round(exact: bigint, exponent: number): LongDouble | undefined {
+  const magnitude = abs(exact);
+  const length = bitLength(magnitude);
+  if (exact === 0n || exponent + length < MIN_EXPONENT) return LONG_DOUBLE_ZERO;
+  const droppedBits = Math.max(length - PRECISION_BITS, MIN_EXPONENT - exponent, 0);
+  const kept = shiftRightRounding(magnitude, droppedBits);
+  if (exponent + droppedBits + bitLength(kept) > OVERFLOW_EXPONENT) return undefined;
+  return { significand: exact < 0n ? -kept : kept, exponent: exponent + droppedBits };
+}
+
+function roundDecimal(digits: bigint, powerOfTen: number): LongDouble | undefined {
+  if (Math.abs(powerOfTen) > MAX_DECIMAL_EXPONENT) return undefined;
+  const scale = 10n ** BigInt(Math.abs(powerOfTen));
+  if (powerOfTen >= 0) return round(digits * scale, 0);
+  // The quotient has bits to spare, and its lowest records a remainder, so that it rounds as the exact value would.
+  const extraBits = bitLength(scale) + PRECISION_BITS + 2;
+  const dividend = digits << BigInt(extraBits);
+  return round((dividend / scale) | (dividend % scale === 0n ? 0n : 1n), -extraBits);
+}
+
+function parseUnsigned(text: string): LongDouble | undefined {
+  const decimal = DECIMAL.exec(text);
+  const match = decimal ?? HEXADECIMAL.exec(text);
+  if (match === null) return INFINITE.test(text) ? LONG_DOUBLE_INFINITY : undefined;
+  const [, whole, fraction = '', power = '0'] = match;
+  const digits = BigInt(`${decimal ? '' : '0x'}${whole}${fraction}`);
+  if (digits === 0n) return LONG_DOUBLE_ZERO;
+  const value = decimal
+    ? roundDecimal(digits, Number(power) - fraction.length)
+    : round(digits, Number(power) - 4 * fraction.length);
+  return value?.significand === 0n ? undefined : value;
+}
+
+/** Reads a whole slice as C's `strtold` would. NaN, and values that overflow or vanish, give undefined. */
+export function parseLongDouble(slice: Slice): LongDouble | undefined {
+  if (slice.length > MAX_TEXT_LENGTH) return undefined;
+  const text = slice.toString();
+  const value = parseUnsigned(text.replace(/^[+-]/, ''));
+  return value && text.startsWith('-') ? negateLongDouble(value) : value;
+}
+
+export function negateLongDouble({ significand, exponent }: LongDouble): LongDouble {
+  return { significand: -significand, exponent };
+}
+
+export function isFiniteLongDouble(value: LongDouble): boolean {
+  return Number.isFinite(value.exponent);
+}
+
+function exactSum(a: LongDouble, b: LongDouble): LongDouble {
+  const exponent = Math.min(a.exponent, b.exponent);
+  const aligned = (value: LongDouble) => value.significand << BigInt(value.exponent - exponent);
+  return { significand: aligned(a) + aligned(b), exponent };
+}
+
+/** The sum, or undefined if it is infinite or not a number. */
+export function addLongDouble(a: LongDouble, b: LongDouble): LongDouble | undefined {
+  if (!isFiniteLongDouble(a) || !isFiniteLongDouble(b)) return undefined;
+  const { significand, exponent } = exactSum(a, b);
+  return round(significand, exponent);
+}
+
+/** Negative if `a` is the smaller, positive if it is the greater, and otherwise 0. */
+export function compareLongDouble(a: LongDouble, b: LongDouble): number {
+  const infinitySign = (value: LongDouble) => (isFiniteLongDouble(value) ? 0 : Number(value.significand));
+  if (!isFiniteLongDouble(a) || !isFiniteLongDouble(b)) return infinitySign(a) - infinitySign(b);
+  return Math.sign(Number(exactSum(a, negateLongDouble(b)).significand));
+}
+
+/** A finite value to 17 decimal places, with no exponent, trailing zeros or negative zero. */
+export function formatLongDouble({ significand, exponent }: LongDouble): string {
+  const scaled = shiftRightRounding(abs(significand) * FRACTION_SCALE, -exponent);
+  const digits = scaled.toString().padStart(FRACTION_DIGITS + 1, '0');
+  const fraction = digits.slice(-FRACTION_DIGITS).replace(/0+$/, '');
+  const sign = significand < 0n && scaled > 0n ? '-' : '';
+  return `${sign}${digits.slice(0, -FRACTION_DIGITS)}${fraction && '.'}${fraction}`;
+}
