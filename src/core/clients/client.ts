@@ -2,11 +2,13 @@ import type { Peer } from '../../connection/contract.ts';
 import { Gauge, type Gauges } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import type { Protocol } from '../../protocol/resp.ts';
-import type { Command } from '../commands/command.ts';
+import type { Args } from '../commands/args.ts';
+import type { Command, Flag } from '../commands/command.ts';
 import type { Reply } from '../commands/reply.ts';
 import type { Database } from '../keyspace/database.ts';
 import type { FrameReply } from './frame-reply.ts';
 import type { RequestQueue } from './request-queue.ts';
+import type { Transaction } from './transaction.ts';
 
 /** What a client is or does. Each feature keeps the rest of its state for a client in a map of its own. */
 export enum ClientFlag {
@@ -62,13 +64,21 @@ export class Client {
   holds = Hold.None;
   /** Where the replies of its commands go: normally `output`. */
   reply: Reply;
+  /** Who is at the other end. */
+  peer: Peer | undefined;
   name = '';
+  libraryName = '';
+  libraryVersion = '';
   /** The ACL user that it acts as. */
   userName = 'default';
   lastCommand: Command | undefined = undefined;
   lastActiveMs: number;
   commandCount = 0;
   queue: RequestQueue | undefined = undefined;
+  /** From MULTI until EXEC has run the queued commands. */
+  transaction: Transaction | undefined = undefined;
+  /** What features hold on its behalf: watched keys, subscriptions and tracked prefixes. */
+  stateBytes = 0;
   /** It has closed its side of the connection. */
   hasInputEnded = false;
 
@@ -81,6 +91,7 @@ export class Client {
     readonly createdMs: number,
   ) {
     this.reply = output;
+    this.peer = wire?.peer;
     this.lastActiveMs = createdMs;
   }
 
@@ -98,20 +109,20 @@ export class Client {
     return (this.holds & Hold.Closed) !== 0;
   }
 
-  /** As `host:port`, or empty for a client with no wire. */
+  /** As `host:port`, or empty for a client with no peer. */
   get address(): string {
-    const peer = this.wire?.peer;
+    const { peer } = this;
     return peer ? formatAddress(peer.remoteHost, peer.remotePort) : '';
   }
 
   get localAddress(): string {
-    const peer = this.wire?.peer;
+    const { peer } = this;
     return peer ? formatAddress(peer.localHost, peer.localPort) : '';
   }
 
   /** Whether it connected from this machine. */
   get isLocal(): boolean {
-    const peer = this.wire?.peer;
+    const { peer } = this;
     return !peer || peer.transport === 'unix' || /^(?:(?:::ffff:)?127\.|::1$)/.test(peer.remoteHost);
   }
 
@@ -129,6 +140,12 @@ export class Client {
   /** Input that has arrived and has not been run. */
   get inputBytes(): number {
     return (this.queue?.sizeBytes ?? 0) + this.gauge(Gauge.PartialInputBytes);
+  }
+
+  /** The flags by which a gate must judge a command: a script states its own, and EXEC has those of its queue. */
+  flagsOf(command: Command, args: Args): Flag {
+    const { transaction } = this;
+    return transaction && command.name === 'exec' ? transaction.flagsOf(command) : command.flagsFor(args);
   }
 
   gauge(gauge: Gauge): number {

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import type { Peer } from '../../connection/contract.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import { Hook } from '../keyspace/hook.ts';
@@ -26,6 +27,8 @@ export class Clients {
   /** Nothing holds a client back any more. */
   readonly released = new Hook<Client>();
   authority: Authority = OPEN_AUTHORITY;
+  /** Whether an ACL user exists. */
+  hasUser = (name: string): boolean => name === 'default';
   acceptedCount = 0;
   rejectedCount = 0;
   private readonly voidOutbox = createVoidOutbox();
@@ -63,6 +66,12 @@ export class Clients {
     const client = this.create(undefined, this.createSilentReply());
     client.flags = flags;
     return client;
+  }
+
+  /** Shows an internal client in CLIENT LIST. CLIENT KILL can then close it, which its owner learns from `closed`. */
+  enlist(client: Client, peer: Peer): void {
+    client.peer = peer;
+    this.byId.set(client.id, client);
   }
 
   /** A Reply that nobody reads. */

@@ -14,7 +14,7 @@ export const ALWAYS_ALLOWED = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.F
 const HELLO_OPTIONS = new Options(
   {
     auth: parsed((args, at) => ({ userName: args.text(at), password: args.text(at + 1) }), { valueCount: 2 }),
-    setname: parsed(readClientName),
+    setname: parsed((args, at) => readLabel(args, at)),
   },
   { unknown: (args, at) => new CommandError(`ERR Syntax error in HELLO option '${echoed(args.bytes(at))}'`) },
 );
@@ -25,11 +25,12 @@ const HELLO_NEEDS_AUTH = new CommandError(
 );
 
 /** A name is one printable word, so that it cannot forge a field or a line of CLIENT LIST. */
-export function readClientName(args: Args, index: number): string {
-  const name = args.text(index);
-  if (/[^!-~]/.test(name))
-    throw new CommandError('ERR Client names cannot contain spaces, newlines or special characters.');
-  return name;
+export function readLabel(args: Args, index: number, subject = 'Client names'): string {
+  const label = args.text(index);
+  if (/[^!-~]/.test(label)) {
+    throw new CommandError(`ERR ${subject} cannot contain spaces, newlines or special characters.`);
+  }
+  return label;
 }
 
 function readProtocol(args: Args): Protocol {
@@ -112,6 +113,26 @@ export function connectionCommands({ clients, identity }: Core): Family {
       run({ client, reply }) {
         reply.ok();
         clients.close(client);
+      },
+    },
+    {
+      name: 'reset',
+      arity: 1,
+      flags: ALWAYS_ALLOWED | Flag.ControlsTransaction,
+      since: '6.2.0',
+      syntax: '',
+      summary: 'Returns the connection to the state of a new one.',
+      run({ client, keyspace }) {
+        if (client.flags & (ClientFlag.Replica | ClientFlag.Master)) {
+          throw new CommandError('ERR can only reset normal client connections');
+        }
+        client.db = keyspace.databases[0];
+        client.name = '';
+        client.userName = 'default';
+        clients.reset.emit(client);
+        client.flags &= ~(ClientFlag.NoEvict | ClientFlag.NoTouch | ClientFlag.Asking | ClientFlag.ReadOnly);
+        client.protocol = 2;
+        client.reply.status('RESET');
       },
     },
   ]);

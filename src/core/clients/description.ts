@@ -1,0 +1,68 @@
+/** A client as CLIENT LIST shows it. */
+import { Gauge } from '../../connection/gauges.ts';
+import type { Args } from '../commands/args.ts';
+import type { Clock } from '../keyspace/clock.ts';
+import { type Client, ClientFlag, Hold } from './client.ts';
+import { argumentBytesOf } from './transaction.ts';
+import type { Watches } from './watches.ts';
+
+export interface DescriptionParts {
+  readonly clock: Clock;
+  readonly watches: Watches;
+}
+
+function flagLetters({ watches }: DescriptionParts, client: Client): string {
+  const { flags } = client;
+  const letters = {
+    O: flags & ClientFlag.Monitor,
+    S: flags & ClientFlag.Replica,
+    M: flags & ClientFlag.Master,
+    P: flags & ClientFlag.Subscriber,
+    x: flags & ClientFlag.Transaction,
+    b: client.holds & (Hold.Blocked | Hold.Postponed),
+    t: flags & ClientFlag.Tracking,
+    d: watches.isBroken(client),
+    U: client.peer?.transport === 'unix',
+    r: flags & ClientFlag.ReadOnly,
+    e: flags & ClientFlag.NoEvict,
+    T: flags & ClientFlag.NoTouch,
+  };
+  return Object.entries(letters).reduce((text, [letter, isOn]) => (isOn ? text + letter : text), '') || 'N';
+}
+
+/** `args` are those of the command that the client is running, if any. */
+export function describeClient(parts: DescriptionParts, client: Client, args?: Args): string {
+  const { clock, watches } = parts;
+  const { transaction, outputBytes } = client;
+  const secondsSince = (thenMs: number): number => Math.floor(clock.nowMs / 1000) - Math.floor(thenMs / 1000);
+  const fields = {
+    id: client.id,
+    addr: client.address,
+    laddr: client.localAddress,
+    fd: client.peer?.descriptor ?? -1,
+    name: client.name,
+    age: secondsSince(client.createdMs),
+    idle: secondsSince(client.lastActiveMs),
+    flags: flagLetters(parts, client),
+    db: client.db.index,
+    multi: transaction?.queue.length ?? -1,
+    watch: watches.countOf(client),
+    qbuf: client.inputBytes,
+    'argv-mem': args ? argumentBytesOf(args) : 0,
+    'multi-mem': transaction?.sizeBytes ?? 0,
+    omem: outputBytes,
+    events: client.gauge(Gauge.BacklogBytes) > 0 ? 'rw' : 'r',
+    cmd: client.lastCommand?.name ?? 'NULL',
+    user: client.userName,
+    resp: client.protocol,
+    'lib-name': client.libraryName,
+    'lib-ver': client.libraryVersion,
+    'io-thread': client.wire?.threadIndex ?? 0,
+    'tot-net-in': client.gauge(Gauge.InputBytes),
+    'tot-net-out': client.gauge(Gauge.OutputBytes),
+    'tot-cmds': client.commandCount,
+  };
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+}
