@@ -35,6 +35,8 @@ const PROTOCOL_ERRORS = new Map([
 
 /** How much of one client's queue is run before the others get a turn. */
 const RESUME_BYTES = 256 * 1024;
+/** A client's output is weighed against its limits at the end of a batch, and whenever it has grown by this much. */
+const PACE_INTERVAL_BYTES = 4 * 1024;
 /** A larger batch has memory of its own, which the arguments must not keep alive. */
 const LARGE_BATCH_BYTES = 64 * 1024;
 
@@ -119,13 +121,18 @@ export class Dispatcher {
     client.lastActiveMs = clock.nowMs;
     this.runningClient = client;
     this.runningBatch = batch;
+    const { writer } = client.output.outbox;
+    let paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
     for (let prefetchedRow = 0; client.holds === Hold.None && batch.hasCommands; ) {
       const { row } = batch;
       if (row >= prefetchedRow) prefetchedRow = this.prefetcher.prefetch(client.db, batch);
       const command = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
       takeArguments(batch, args);
-      if (executor.process(client, commands.resolve(command, args), args)) outputLimits.pace(client);
-      else batch.row = row;
+      if (!executor.process(client, commands.resolve(command, args), args)) batch.row = row;
+      else if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
+        outputLimits.pace(client);
+        paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
+      }
     }
     this.runningClient = this.runningBatch = undefined;
     if (client.holds & Hold.Running) {

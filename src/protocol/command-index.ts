@@ -3,6 +3,14 @@ import { lowerCaseByte, Slice } from '../bytes/slice.ts';
 
 export const UNKNOWN_COMMAND = -1;
 
+const MEMO_BITS = 7;
+const MEMO_NAME_BYTES = 8;
+const MEMO_LOW = 0;
+const MEMO_HIGH = 1;
+const MEMO_LENGTH = 2;
+const MEMO_ID = 3;
+const MEMO_ENTRY_WORDS = 4;
+
 /** What a parser must know of a command. Its position in the list is its id. */
 export interface CommandOutline {
   /** In lower case. */
@@ -17,6 +25,7 @@ export class CommandIndex {
   private readonly firstKeyIndexes: Uint8Array;
   private readonly idsByHash: Int16Array;
   private readonly longestName: number;
+  private readonly memo = new Int32Array(MEMO_ENTRY_WORDS << MEMO_BITS);
 
   constructor(outlines: readonly CommandOutline[]) {
     this.names = outlines.map(({ name }) => Slice.of(name));
@@ -30,7 +39,31 @@ export class CommandIndex {
     }
   }
 
-  find({ bytes }: Region, start: number, length: number): number {
+  /** Clients send the same few spellings over and over, so those of short names are remembered as two words. */
+  find(region: Region, start: number, length: number): number {
+    if (length > MEMO_NAME_BYTES || length === 0 || start + MEMO_NAME_BYTES > region.sizeBytes) {
+      return this.search(region, start, length);
+    }
+    const { view } = region;
+    const { memo } = this;
+    // Shifting left drops the bytes that follow the name.
+    const low = view.getInt32(start, true) << (length < 4 ? 32 - length * 8 : 0);
+    const high = length > 4 ? view.getInt32(start + 4, true) << (64 - length * 8) : 0;
+    const entry = (Math.imul(low ^ (low >>> 15) ^ high, 0x9e3779b1) >>> (32 - MEMO_BITS)) * MEMO_ENTRY_WORDS;
+    if (memo[entry + MEMO_LOW] !== low || memo[entry + MEMO_HIGH] !== high || memo[entry + MEMO_LENGTH] !== length) {
+      memo[entry + MEMO_LOW] = low;
+      memo[entry + MEMO_HIGH] = high;
+      memo[entry + MEMO_LENGTH] = length;
+      memo[entry + MEMO_ID] = this.search(region, start, length);
+    }
+    return memo[entry + MEMO_ID];
+  }
+
+  firstKeyIndexOf(id: number): number {
+    return id === UNKNOWN_COMMAND ? 0 : this.firstKeyIndexes[id];
+  }
+
+  private search({ bytes }: Region, start: number, length: number): number {
     if (length > this.longestName) return UNKNOWN_COMMAND;
     for (let slot = this.homeSlot(bytes, start, length); ; slot = (slot + 1) & (this.idsByHash.length - 1)) {
       const id = this.idsByHash[slot];
@@ -41,10 +74,6 @@ export class CommandIndex {
       while (matched < length && lowerCaseByte(bytes[start + matched]) === name.at(matched)) matched++;
       if (matched === length) return id;
     }
-  }
-
-  firstKeyIndexOf(id: number): number {
-    return id === UNKNOWN_COMMAND ? 0 : this.firstKeyIndexes[id];
   }
 
   private homeSlot(bytes: Buffer, start: number, length: number): number {

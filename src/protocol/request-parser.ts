@@ -27,6 +27,19 @@ const TABLE_WORDS = 64 * 1024;
 /** In place of an offset: the input ran out, or `batch.fault` was set. */
 const STOPPED = -1;
 
+/** A type byte, one digit and CRLF. */
+const SHORT_LINE_BYTES = 4;
+const NOT_SHORT = -1;
+
+/** The number in a line of one or two digits, given the line's first four bytes as a little-endian word. */
+function shortNumber(word: number, type: number): number {
+  const first = ((word >>> 8) & 0xff) - ZERO;
+  const second = (word >>> 16) & 0xff;
+  if ((word & 0xff) !== type || first >>> 0 > 9) return NOT_SHORT;
+  if (second === CR) return first;
+  return word >>> 24 === CR && first > 0 && (second - ZERO) >>> 0 <= 9 ? first * 10 + second - ZERO : NOT_SHORT;
+}
+
 /** How far a connection's unfinished request has been read, so that each new byte is scanned once. */
 export class ParseProgress {
   /** Arguments still to come, or 0 while the request's first line is incomplete. */
@@ -67,10 +80,13 @@ export class RequestParser {
       progress.argumentsLeft = progress.announcedBytes = 0;
       while (consumed < end) {
         const row = this.tableEnd;
-        const next =
-          region.bytes[consumed] === ASTERISK
+        let next = this.readUsualMultibulk(region, consumed, end);
+        if (next === STOPPED) {
+          const isMultibulk = region.bytes[consumed] === ASTERISK;
+          next = isMultibulk
             ? this.readMultibulk(region, consumed, end, progress)
             : this.readInline(region, consumed, end);
+        }
         if (next === STOPPED) {
           this.tableEnd = row;
           break;
@@ -91,6 +107,29 @@ export class RequestParser {
     const next = this.readArguments(region, 0, progress.resumeOffset, end, progress.argumentsLeft, progress);
     this.tableEnd = 0;
     return next !== STOPPED;
+  }
+
+  /** Reads a request whose numbers are all short and that is here in full. Anything else is left to the general way. */
+  private readUsualMultibulk(region: Region, start: number, end: number): number {
+    const { view } = region;
+    const { table } = this;
+    const row = this.tableEnd;
+    const count = start + SHORT_LINE_BYTES <= end ? shortNumber(view.getInt32(start, true), ASTERISK) : NOT_SHORT;
+    const rowEnd = row + ROW_HEADER_WORDS + count * SPAN_WORDS;
+    if (count <= 0 || count >= UNAUTHENTICATED_MAX_COUNT || rowEnd > table.length) return STOPPED;
+    let at = start + SHORT_LINE_BYTES;
+    for (let span = row + ROW_HEADER_WORDS; span < rowEnd; span += SPAN_WORDS) {
+      const length = at + SHORT_LINE_BYTES <= end ? shortNumber(view.getInt32(at, true), DOLLAR) : NOT_SHORT;
+      if (length === NOT_SHORT) return STOPPED;
+      at += length < 10 ? SHORT_LINE_BYTES : SHORT_LINE_BYTES + 1;
+      table[span + SPAN_START] = at;
+      table[span + SPAN_LENGTH] = length;
+      at += length + CRLF_BYTES;
+    }
+    if (at > end) return STOPPED;
+    this.tableEnd = rowEnd;
+    this.finishRow(region, row, count);
+    return at;
   }
 
   private readMultibulk(region: Region, start: number, end: number, progress: ParseProgress): number {

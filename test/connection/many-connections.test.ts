@@ -1,0 +1,59 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { waitFor } from '../support/process.ts';
+import { describeInBothModes, serverForTest } from '../support/server.ts';
+
+const GROUP = 100;
+
+describeInBothModes('connections', (mode) => {
+  test('can be 5,000 at once', async () => {
+    const server = await serverForTest(mode);
+    const clients = [];
+    while (clients.length < 5000) {
+      const group = await Promise.all(Array.from({ length: GROUP }, server.connect));
+      await Promise.all(group.map((client) => client.call('PING')));
+      clients.push(...group);
+    }
+    const echoes = await Promise.all(clients.map((client, index) => client.call('ECHO', index)));
+    expect(echoes).toEqual(clients.map((_, index) => String(index)));
+  });
+
+  test('leave no descriptor behind, and no reply for their successors', async () => {
+    const server = await serverForTest(mode);
+    const observer = await server.connect();
+    const folder = `/proc/${server.child.pid}/fd`;
+    const descriptorCount = () => (existsSync(folder) ? readdirSync(folder).length : 0);
+    const visit = async (_, index) => {
+      const client = await connect(server.port);
+      expect(await client.call('ECHO', index)).toBe(String(index));
+      client.send('ECHO', 'never read');
+      client.socket.resetAndDestroy();
+    };
+    const churn = async (count) => {
+      for (let done = 0; done < count; done += GROUP) await Promise.all(Array.from({ length: GROUP }, visit));
+      await waitFor(async () => (await observer.info('clients')).connected_clients === '1');
+    };
+    await churn(GROUP);
+    const before = descriptorCount();
+    await churn(1000);
+    await waitFor(() => descriptorCount() <= before);
+  });
+
+  test('past maxclients are told so', async () => {
+    const server = await serverForTest([...mode, '--maxclients', '1']);
+    await (await server.connect()).call('PING');
+    expect(await (await server.connect()).closed).toBe('-ERR max number of clients reached\r\n');
+  });
+});
+
+test('the first connections stay on the core, and the rest are shared among the workers', async () => {
+  const server = await serverForTest(['--io-threads', '3', '--io-core-clients', '2']);
+  let client;
+  for (let count = 0; count < 8; count++) {
+    client = await server.connect();
+    await client.call('PING');
+  }
+  const threads = Object.values(await client.info('threads'));
+  expect(threads.map((line) => /clients=(\d+)/.exec(line)[1])).toEqual(['2', '3', '3']);
+});

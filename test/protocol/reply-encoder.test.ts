@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest';
+import { Slice } from '../../src/bytes/slice.ts';
+import { ReplyRouter } from '../../src/connection/reply-router.ts';
+import { FrameReply } from '../../src/core/clients/frame-reply.ts';
+import { Addressee, Outbox } from '../../src/core/clients/outbox.ts';
+import { SharedMessage } from '../../src/core/clients/shared-message.ts';
+import { ErrorCounts } from '../../src/core/stats/error-counts.ts';
+
+/** An outbox joined to connections that record what is written to them. */
+function wire(...protocols) {
+  const outbox = new Outbox(() => {});
+  const connections = protocols.map((protocol) => ({
+    protocol,
+    generation: 1,
+    writes: [],
+    write(bytes, length) {
+      this.writes.push(bytes.toString('latin1', 0, length));
+    },
+  }));
+  const router = new ReplyRouter({
+    find: (slot, generation) => (connections[slot].generation === generation ? connections[slot] : undefined),
+  });
+  const replies = protocols.map((protocol, slot) =>
+    Object.assign(new FrameReply(new ErrorCounts(), outbox, new Addressee(slot, 1)), { protocol }),
+  );
+  const publish = () => {
+    outbox.publish((frame, length) => router.route(frame, 0, length) ?? true);
+    router.flush();
+    return connections.map(({ writes }) => writes.splice(0));
+  };
+  return { outbox, connections, replies, publish };
+}
+
+test.each([
+  ['ok', [], '+OK\r\n', '+OK\r\n'],
+  ['status', ['a\r\nb'], '+a  b\r\n', '+a  b\r\n'],
+  ['error', ['ERR a\nb'], '-ERR a b\r\n', '-ERR a b\r\n'],
+  ['integer', [-2147483648], ':-2147483648\r\n', ':-2147483648\r\n'],
+  ['integer', [2n ** 63n - 1n], ':9223372036854775807\r\n', ':9223372036854775807\r\n'],
+  ['text', ['\xff'], '$1\r\n\xff\r\n', '$1\r\n\xff\r\n'],
+  ['double', [1.5], '$3\r\n1.5\r\n', ',1.5\r\n'],
+  ['null', [], '$-1\r\n', '_\r\n'],
+  ['nullArray', [], '*-1\r\n', '_\r\n'],
+  ['boolean', [true], ':1\r\n', '#t\r\n'],
+  ['bigNumber', ['123'], '$3\r\n123\r\n', '(123\r\n'],
+  ['verbatim', ['hi'], '$2\r\nhi\r\n', '=6\r\ntxt:hi\r\n'],
+  ['map', [2], '*4\r\n', '%2\r\n'],
+  ['set', [2], '*2\r\n', '~2\r\n'],
+  ['push', [2], '*2\r\n', '>2\r\n'],
+])('%s(%s) is encoded in both protocols', (method, args, resp2, resp3) => {
+  const { replies, publish } = wire(2, 3);
+  for (const reply of replies) reply[method](...args);
+  expect(publish()).toEqual([[resp2], [resp3]]);
+});
+
+test('interleaved replies come to one write a connection', () => {
+  const { replies, publish } = wire(2, 2);
+  for (const value of [1, 2, 3, 4]) replies[value % 2].integer(value);
+  expect(publish()).toEqual([[':2\r\n:4\r\n'], [':1\r\n:3\r\n']]);
+});
+
+test('a length can be filled in after many frames of elements', () => {
+  const { replies, publish } = wire(2);
+  const values = [0, 8192, 8193, 65_531, 200_000, 3].map((length) => 'x'.repeat(length));
+  const end = replies[0].begin('array');
+  for (const value of values) replies[0].bulk(Slice.of(value));
+  end(values.length);
+  expect(publish()[0].join('')).toBe(`*6\r\n${values.map((value) => `$${value.length}\r\n${value}\r\n`).join('')}`);
+});
+
+test("a late reply never reaches the slot's next owner", () => {
+  const { connections, replies, publish } = wire(2, 2);
+  replies[0].text('secret');
+  replies[1].ok();
+  connections[0].generation = 2;
+  expect(publish()).toEqual([[], ['+OK\r\n']]);
+});
+
+test('a shared message crosses once, and each connection gets it in its own protocol', () => {
+  const { outbox, replies, publish } = wire(2, 3, 2, 3);
+  const payload = 'p'.repeat(100_000);
+  const message = new SharedMessage(new ErrorCounts());
+  const draft = message.compose();
+  draft.push(1);
+  draft.text(payload);
+  for (const reply of replies) message.sendTo(reply);
+  expect(outbox.waitingBytes).toBeLessThan(payload.length + 200);
+  expect(publish().map((writes) => writes.join(''))).toEqual(
+    [...'*>*>'].map((type) => `${type}1\r\n$100000\r\n${payload}\r\n`),
+  );
+});
