@@ -1,0 +1,254 @@
+/**
+ * A B+tree that orders entries by score and then by key, and knows the rank of each.
+ *
+ * A branch keeps two facts about each child: its first entry, which guides a search, and how many entries lie under
+ * it, which turns a path into a rank and a rank into a path. Every change restores both on its way back up, so a
+ * branch never mentions an entry that has left the tree, and an entry may be freed as soon as it is out.
+ *
+ * An insertion splits each full node on its way down, so the parent always has room for the new half. A removal mends
+ * each thin node on its way up, with slots of a neighbour. Every node but the root thus stays at least a third full.
+ * A node is referred to by its parent alone, which lets compaction move it; ranges are read by recursion.
+ */
+import type { Slice } from '../../bytes/slice.ts';
+import type { Arena } from '../memory/arena.ts';
+import type { Ref, Relocate } from '../memory/ref.ts';
+import { MAX_SLOTS, type Precedes, TreeNode } from './tree-node.ts';
+
+const MIN_SLOTS = MAX_SLOTS / 3;
+
+type Visit = (score: number, entry: Ref) => void;
+
+/** The tree refers to its entries but does not own them: it never frees one. Scores are never NaN. */
+export class CountedTree {
+  size = 0;
+  /** The memory of the nodes, without that of the entries. */
+  sizeBytes = 0;
+  private root: TreeNode;
+  private unreleased: TreeNode[] | undefined = undefined;
+
+  constructor(private readonly arena: Arena) {
+    this.root = this.createNode(0);
+  }
+
+  /** Adds an entry, whose key is `key`. */
+  insert(score: number, key: Slice, entry: Ref): void {
+    if (this.root.count === MAX_SLOTS) {
+      const root = this.createNode(this.root.height + 1);
+      root.openSlots(0, 1);
+      root.setChild(0, this.root, this.size);
+      this.root = root;
+    }
+    this.insertUnder(this.root, score, key, entry);
+    this.size++;
+  }
+
+  /** The entry must be in the tree. */
+  remove(score: number, key: Slice): void {
+    this.removeUnder(this.root, score, key);
+    this.shrinkBy(1);
+  }
+
+  /** Removes the entries of ranks `from` up to but excluding `to`, and passes each to `dispose`. */
+  removeRange(from: number, to: number, dispose: (entry: Ref) => void): void {
+    for (let left = to - from; left > 0; ) {
+      const removed = this.removeRunUnder(this.root, from, left, dispose);
+      this.shrinkBy(removed);
+      left -= removed;
+    }
+  }
+
+  /** The entry must be in the tree. The first rank is 0. */
+  rankOf(score: number, key: Slice): number {
+    let rank = 0;
+    for (let node = this.root; ; ) {
+      const index = node.countUpTo(score, key) - 1;
+      rank += node.weightBefore(index);
+      if (node.height === 0) return rank;
+      node = node.childAt(index);
+    }
+  }
+
+  /** The rank of the first entry for which `precedes` is false. */
+  countWhile(precedes: Precedes): number {
+    let rank = 0;
+    for (let node = this.root; ; ) {
+      const count = node.countWhile(precedes);
+      if (node.height === 0 || count === 0) return rank + count;
+      rank += node.weightBefore(count - 1);
+      node = node.childAt(count - 1);
+    }
+  }
+
+  /** Visits the entries of ranks `from` up to but excluding `to`. `visit` must not change the tree. */
+  forEach(from: number, to: number, isReverse: boolean, visit: Visit): void {
+    if (isReverse) visitBackwards(this.root, this.size - to, this.size - from, visit);
+    else visitForwards(this.root, from, to, visit);
+  }
+
+  /** Frees about `effort` nodes, and returns whether that was all. The tree must not be used for anything else. */
+  release(effort: number): boolean {
+    this.unreleased ??= [this.root];
+    const nodes = this.unreleased;
+    for (let left = effort; left > 0 && nodes.length > 0; left--) {
+      const node = nodes.pop() as TreeNode;
+      if (node.height > 0) for (let index = 0; index < node.count; index++) nodes.push(node.childAt(index));
+      this.freeNode(node);
+    }
+    return nodes.length === 0;
+  }
+
+  /**
+   * One step of compaction: offers the leaf that holds `rank` and the branches above it to `relocate`, and the leaf's
+   * entries to `relocateEntry`. Returns the rank to go on from, or 0 after the last leaf.
+   */
+  compact(rank: number, relocate: Relocate, relocateEntry: Relocate): number {
+    const compactUnder = ({ block, height }: TreeNode, offset: number): [TreeNode, number] => {
+      const node = new TreeNode(this.arena, relocate(block), height);
+      if (height === 0) {
+        for (let at = 0; at < node.count; at++) node.setEntry(at, node.scoreAt(at), relocateEntry(node.entryAt(at)));
+        return [node, node.count];
+      }
+      const index = childHolding(node, offset);
+      const skipped = node.weightBefore(index);
+      const [child, end] = compactUnder(node.childAt(index), offset - skipped);
+      node.setChild(index, child, node.weightAt(index));
+      return [node, skipped + end];
+    };
+    if (rank > 0 && rank >= this.size) return 0;
+    const [root, end] = compactUnder(this.root, rank);
+    this.root = root;
+    return end < this.size ? end : 0;
+  }
+
+  private insertUnder(node: TreeNode, score: number, key: Slice, entry: Ref): void {
+    const count = node.countUpTo(score, key);
+    if (node.height === 0) {
+      node.openSlots(count, 1);
+      node.setEntry(count, score, entry);
+      return;
+    }
+    const index = Math.max(count - 1, 0);
+    const child = node.childAt(index);
+    if (child.count === MAX_SLOTS) {
+      this.split(node, index, child.countUpTo(score, key));
+      this.insertUnder(node, score, key, entry);
+    } else {
+      this.insertUnder(child, score, key, entry);
+      node.setChild(index, child, node.weightAt(index) + 1);
+    }
+  }
+
+  /** Cuts a child near the place of the coming insertion, so that rising or falling scores leave fuller nodes behind. */
+  private split(parent: TreeNode, index: number, place: number): void {
+    const left = parent.childAt(index);
+    const right = this.createNode(left.height);
+    const kept = Math.min(Math.max(place, MIN_SLOTS), MAX_SLOTS - MIN_SLOTS);
+    left.moveSlots(kept, MAX_SLOTS - kept, right, 0);
+    parent.openSlots(index + 1, 1);
+    parent.setChild(index, left, left.weight);
+    parent.setChild(index + 1, right, right.weight);
+  }
+
+  private removeUnder(node: TreeNode, score: number, key: Slice): void {
+    const index = node.countUpTo(score, key) - 1;
+    if (node.height === 0) {
+      node.removeSlots(index, 1);
+    } else {
+      const child = node.childAt(index);
+      this.removeUnder(child, score, key);
+      this.mend(node, index, child, 1);
+    }
+  }
+
+  /** Removes up to `limit` entries from `offset` on, as far as one leaf has them, and returns how many. */
+  private removeRunUnder(node: TreeNode, offset: number, limit: number, dispose: (entry: Ref) => void): number {
+    if (node.height === 0) {
+      const count = Math.min(limit, node.count - offset);
+      for (let index = offset; index < offset + count; index++) dispose(node.entryAt(index));
+      node.removeSlots(offset, count);
+      return count;
+    }
+    const index = childHolding(node, offset);
+    const child = node.childAt(index);
+    const removed = this.removeRunUnder(child, offset - node.weightBefore(index), limit, dispose);
+    this.mend(node, index, child, removed);
+    return removed;
+  }
+
+  private mend(parent: TreeNode, index: number, child: TreeNode, removed: number): void {
+    if (child.count >= MIN_SLOTS) parent.setChild(index, child, parent.weightAt(index) - removed);
+    else this.rebalance(parent, Math.max(index - 1, 0));
+  }
+
+  /** Merges the children at `index` and after it or, if they are too many for one node, evens them out. */
+  private rebalance(parent: TreeNode, index: number): void {
+    const left = parent.childAt(index);
+    const right = parent.childAt(index + 1);
+    const total = left.count + right.count;
+    const leftShare = total <= MAX_SLOTS ? total : total >>> 1;
+    if (left.count < leftShare) right.moveSlots(0, leftShare - left.count, left, left.count);
+    else left.moveSlots(leftShare, left.count - leftShare, right, 0);
+    parent.setChild(index, left, left.weight);
+    if (right.count > 0) {
+      parent.setChild(index + 1, right, right.weight);
+    } else {
+      parent.removeSlots(index + 1, 1);
+      this.freeNode(right);
+    }
+  }
+
+  private shrinkBy(removed: number): void {
+    const { root } = this;
+    this.size -= removed;
+    if (root.height === 0 || root.count > 1) return;
+    this.root = root.childAt(0);
+    this.freeNode(root);
+  }
+
+  private createNode(height: number): TreeNode {
+    const node = TreeNode.create(this.arena, height);
+    this.sizeBytes += this.arena.capacityOf(node.block);
+    return node;
+  }
+
+  private freeNode({ block }: TreeNode): void {
+    this.sizeBytes -= this.arena.capacityOf(block);
+    this.arena.free(block);
+  }
+}
+
+function childHolding(branch: TreeNode, offset: number): number {
+  let index = 0;
+  for (let passed = branch.weightAt(0); passed <= offset; passed += branch.weightAt(index)) index++;
+  return index;
+}
+
+/** `from` and `to` count from the node's first entry, and may lie outside it. */
+function visitForwards(node: TreeNode, from: number, to: number, visit: Visit): void {
+  const { count } = node;
+  if (node.height === 0) {
+    const end = Math.min(to, count);
+    for (let index = Math.max(from, 0); index < end; index++) visit(node.scoreAt(index), node.entryAt(index));
+    return;
+  }
+  for (let index = 0, passed = 0; index < count && passed < to; index++) {
+    const weight = node.weightAt(index);
+    if (passed + weight > from) visitForwards(node.childAt(index), from - passed, to - passed, visit);
+    passed += weight;
+  }
+}
+
+/** `from` and `to` count back from the node's last entry. */
+function visitBackwards(node: TreeNode, from: number, to: number, visit: Visit): void {
+  const last = node.count - 1;
+  if (node.height === 0) {
+    const end = Math.max(last - to, -1);
+    for (let index = last - Math.max(from, 0); index > end; index--) visit(node.scoreAt(index), node.entryAt(index));
+    return;
+  }
+  for (let index = last, passed = 0; index >= 0 && passed < to; index--) {
+    const weight = node.weightAt(index);
+    if (passed + weight > from) visitBackwards(node.childAt(index), from - passed, to - passed, visit);
+    passed += weight;
+  }
+}

@@ -1,0 +1,160 @@
+/**
+ * One node of a CountedTree: a sorted array of slots in a block of fixed size.
+ *
+ *     node:           slot count: 4 bytes │ slot │ slot │ …
+ *     leaf's slot:    score: 8 bytes │ entry: 4 bytes
+ *     branch's slot:  the first leaf slot under the child │ child: 4 bytes │ weight: 4 bytes
+ *
+ * A child's weight is the number of entries under it. Scores are kept here as well as in their entries, so that a
+ * search reads an entry only to break a tie.
+ */
+import { copyBytes, type Region } from '../../bytes/region.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import type { Arena } from '../memory/arena.ts';
+import type { Ref } from '../memory/ref.ts';
+import { keyOf } from './entry.ts';
+
+const HEADER_BYTES = 4;
+const ENTRY_OFFSET = 8;
+const CHILD_OFFSET = 12;
+const WEIGHT_OFFSET = 16;
+const LEAF_SLOT_BYTES = 12;
+const BRANCH_SLOT_BYTES = 20;
+
+/** So many that a leaf fills a block of 512 bytes. */
+export const MAX_SLOTS = 42;
+
+/** Must hold for the entries up to some place in the order, and for none after it. */
+export type Precedes = (score: number, entry: Ref) => boolean;
+
+/** A view of a node, valid until its block is freed or moved. A leaf's height is 0. */
+export class TreeNode {
+  private readonly region: Region;
+  private readonly base: number;
+  private readonly slotBytes: number;
+
+  constructor(
+    private readonly arena: Arena,
+    readonly block: Ref,
+    readonly height: number,
+  ) {
+    this.region = arena.regionOf(block);
+    this.base = arena.offsetOf(block);
+    this.slotBytes = slotBytesAt(height);
+  }
+
+  static create(arena: Arena, height: number): TreeNode {
+    const node = new TreeNode(arena, arena.allocate(HEADER_BYTES + MAX_SLOTS * slotBytesAt(height)), height);
+    node.setCount(0);
+    return node;
+  }
+
+  get count(): number {
+    return this.region.view.getInt32(this.base, true);
+  }
+
+  /** The number of entries under this node. */
+  get weight(): number {
+    return this.weightBefore(this.count);
+  }
+
+  scoreAt(index: number): number {
+    return this.region.view.getFloat64(this.slotAt(index), true);
+  }
+
+  entryAt(index: number): Ref {
+    return this.region.view.getInt32(this.slotAt(index) + ENTRY_OFFSET, true) as Ref;
+  }
+
+  childAt(index: number): TreeNode {
+    const block = this.region.view.getInt32(this.slotAt(index) + CHILD_OFFSET, true) as Ref;
+    return new TreeNode(this.arena, block, this.height - 1);
+  }
+
+  weightAt(index: number): number {
+    return this.region.view.getInt32(this.slotAt(index) + WEIGHT_OFFSET, true);
+  }
+
+  /** The number of entries under the first `end` slots. */
+  weightBefore(end: number): number {
+    if (this.height === 0) return end;
+    let weight = 0;
+    for (let index = 0; index < end; index++) weight += this.weightAt(index);
+    return weight;
+  }
+
+  /** How many slots come no later than this score and key. */
+  countUpTo(score: number, key: Slice): number {
+    let low = 0;
+    for (let high = this.count; low < high; ) {
+      const middle = (low + high) >>> 1;
+      const other = this.scoreAt(middle);
+      if (other < score || (other === score && keyOf(this.arena, this.entryAt(middle)).compare(key) <= 0)) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  countWhile(precedes: Precedes): number {
+    let low = 0;
+    for (let high = this.count; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (precedes(this.scoreAt(middle), this.entryAt(middle))) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  setEntry(index: number, score: number, entry: Ref): void {
+    const { view } = this.region;
+    const at = this.slotAt(index);
+    view.setFloat64(at, score, true);
+    view.setInt32(at + ENTRY_OFFSET, entry, true);
+  }
+
+  /** Brings a branch's slot up to date with its child. */
+  setChild(index: number, child: TreeNode, weight: number): void {
+    const { view } = this.region;
+    const at = this.slotAt(index);
+    this.setEntry(index, child.scoreAt(0), child.entryAt(0));
+    view.setInt32(at + CHILD_OFFSET, child.block, true);
+    view.setInt32(at + WEIGHT_OFFSET, weight, true);
+  }
+
+  /** Makes room for slots that the caller fills. */
+  openSlots(index: number, slotCount: number): void {
+    this.shiftTail(index, index + slotCount);
+  }
+
+  removeSlots(index: number, slotCount: number): void {
+    this.shiftTail(index + slotCount, index);
+  }
+
+  /** Moves slots to another node of the same height. */
+  moveSlots(index: number, slotCount: number, target: TreeNode, targetIndex: number): void {
+    target.openSlots(targetIndex, slotCount);
+    copyBytes(this.region, this.slotAt(index), target.region, target.slotAt(targetIndex), slotCount * this.slotBytes);
+    this.removeSlots(index, slotCount);
+  }
+
+  private slotAt(index: number): number {
+    return this.base + HEADER_BYTES + index * this.slotBytes;
+  }
+
+  private setCount(count: number): void {
+    this.region.view.setInt32(this.base, count, true);
+  }
+
+  private shiftTail(from: number, to: number): void {
+    const { count } = this;
+    if (from < count) this.region.bytes.copyWithin(this.slotAt(to), this.slotAt(from), this.slotAt(count));
+    this.setCount(count + to - from);
+  }
+}
+
+function slotBytesAt(height: number): number {
+  return height === 0 ? LEAF_SLOT_BYTES : BRANCH_SLOT_BYTES;
+}

@@ -1,0 +1,153 @@
+/**
+ * A small sorted set, in Redis's bytes: a listpack of member, score, member, score, in order. A score is an integer
+ * element where it can be, and otherwise its text.
+ */
+import { Slice } from '../../../bytes/slice.ts';
+import { parseDouble, printDouble } from '../../../numbers/double.ts';
+import { type Element, Listpack, NOWHERE, type Position } from '../../structures/listpack.ts';
+import type { KeyRecord } from '../key-record.ts';
+import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
+
+const PAIR = 2;
+
+/** Where each pair starts, noted anew for each search. */
+const positions: Position[] = [];
+
+/** Negative zero becomes the integer 0, as it does in Redis. */
+function toElement(score: number): Element {
+  return Number.isSafeInteger(score) ? score + 0 : printDouble(score);
+}
+
+/** A Place is the position of a member. */
+export class PackedMembers implements Members {
+  private readonly pack: Listpack;
+  private readonly member = new Slice();
+
+  constructor(private readonly record: KeyRecord) {
+    this.pack = new Listpack(record.store.arena).open(record.block);
+  }
+
+  get size(): number {
+    return this.pack.count / PAIR;
+  }
+
+  get sizeBytes(): number {
+    return this.pack.sizeBytes;
+  }
+
+  find(member: Slice): Place {
+    return this.pack.find(member, PAIR);
+  }
+
+  scoreAt(place: Place): number {
+    const { pack } = this;
+    const position = pack.next(place);
+    const integer = pack.integerAt(position);
+    return integer === undefined ? (parseDouble(pack.read(position)) ?? 0) : Number(integer);
+  }
+
+  rankAt(place: Place): number {
+    let rank = 0;
+    for (let position = this.pack.first(); position !== place; position = this.after(position)) rank++;
+    return rank;
+  }
+
+  add(member: Slice, score: number): void {
+    const rank = this.countWhile((other, otherScore) => (otherScore - score || other.compare(member)) < 0);
+    this.insert(positions[rank], member, score);
+  }
+
+  /** For a member that belongs after all the others. */
+  append(member: Slice, score: number): void {
+    this.insert(NOWHERE, member, score);
+  }
+
+  rescore(place: Place, member: Slice, score: number): void {
+    this.pack.remove(place, PAIR);
+    this.add(member, score);
+  }
+
+  remove(member: Slice): boolean {
+    const place = this.find(member);
+    if (place !== NOWHERE) this.removePairs(place, 1);
+    return place !== NOWHERE;
+  }
+
+  removeSpan({ from, to }: Span): void {
+    this.removePairs(this.pack.seek(from * PAIR), to - from);
+  }
+
+  /**
+   * Takes the first run of members inside the interval. A search by halves would find the same, except among members
+   * that are out of order because their scores differ, and there Redis takes that run.
+   */
+  spanOf(interval: Interval, isReverse: boolean): Span {
+    const size = this.notePositions();
+    const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
+    const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
+    if (size === 0 || isBelow(size - 1) || isAbove(0)) return EMPTY_SPAN;
+    let from = 0;
+    let to = size;
+    if (isReverse) {
+      while (isAbove(to - 1)) to--;
+      for (from = to; from > 0 && !isBelow(from - 1); ) from--;
+    } else {
+      while (isBelow(from)) from++;
+      for (to = from; to < size && !isAbove(to); ) to++;
+    }
+    return { from, to };
+  }
+
+  forEach({ from, to }: Span, isReverse: boolean, needsScores: boolean, visit: Visit): void {
+    const { pack, member } = this;
+    let position = pack.seek((isReverse ? to - 1 : from) * PAIR);
+    for (let left = to - from; left > 0; left--) {
+      visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
+      if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);
+    }
+  }
+
+  private after(place: Place): Position {
+    return this.pack.next(this.pack.next(place));
+  }
+
+  /** Returns the size. The position after the last pair is NOWHERE. */
+  private notePositions(): number {
+    let size = 0;
+    for (let position = this.pack.first(); position !== NOWHERE; position = this.after(position)) {
+      positions[size++] = position;
+    }
+    positions[size] = NOWHERE;
+    return size;
+  }
+
+  private memberOf(rank: number): Slice {
+    return this.pack.read(positions[rank], this.member);
+  }
+
+  private scoreOf(rank: number): number {
+    return this.scoreAt(positions[rank]);
+  }
+
+  /** Searches by halves, because stepping over a score is much cheaper than reading it. */
+  private countWhile(precedes: (member: Slice, score: number) => boolean): number {
+    let low = 0;
+    for (let high = this.notePositions(); low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (precedes(this.memberOf(middle), this.scoreOf(middle))) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  private insert(position: Position, member: Slice, score: number): void {
+    const { pack } = this;
+    pack.insert(pack.next(pack.insert(position, member)), toElement(score));
+    this.record.block = pack.block;
+  }
+
+  private removePairs(position: Position, count: number): void {
+    this.pack.remove(position, count * PAIR);
+    this.record.block = this.pack.block;
+  }
+}

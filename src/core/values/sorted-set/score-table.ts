@@ -1,0 +1,63 @@
+/**
+ * Members with scores, in no order: a hash table that owns its entries.
+ *
+ *     entry:  member │ score: 8 bytes
+ */
+import { Slice } from '../../../bytes/slice.ts';
+import type { Arena } from '../../memory/arena.ts';
+import type { Ref } from '../../memory/ref.ts';
+import { createEntry, keyOf, payloadOffsetOf } from '../../structures/entry.ts';
+import { HashTable, type StructureContext } from '../../structures/hash-table.ts';
+import type { Visit } from './members.ts';
+
+const SCORE_BYTES = 8;
+
+export class ScoreTable {
+  readonly entries: HashTable;
+  private readonly arena: Arena;
+  private entryBytes = 0;
+
+  constructor(context: StructureContext) {
+    this.entries = new HashTable(context);
+    this.arena = context.arena;
+  }
+
+  get sizeBytes(): number {
+    return this.entries.sizeBytes + this.entryBytes;
+  }
+
+  scoreOf(entry: Ref): number {
+    const { arena } = this;
+    return arena.regionOf(entry).view.getFloat64(payloadOffsetOf(arena, entry), true);
+  }
+
+  setScore(entry: Ref, score: number): void {
+    const { arena } = this;
+    arena.regionOf(entry).view.setFloat64(payloadOffsetOf(arena, entry), score, true);
+  }
+
+  /** The member must be absent. */
+  add(member: Slice, score: number): Ref {
+    const entry = createEntry(this.arena, member, SCORE_BYTES);
+    this.setScore(entry, score);
+    this.entries.insert(member, entry);
+    this.entryBytes += this.arena.capacityOf(entry);
+    return entry;
+  }
+
+  /** Frees an entry that has been taken out of `entries`. */
+  free(entry: Ref): void {
+    this.entryBytes -= this.arena.capacityOf(entry);
+    this.arena.free(entry);
+  }
+
+  release(effort: number): boolean {
+    return this.entries.release(effort, (entry) => this.free(entry));
+  }
+
+  /** Adapts a visitor of members to the table's methods, which visit entries. */
+  reading(visit: Visit): (entry: Ref) => void {
+    const member = new Slice();
+    return (entry) => visit(keyOf(this.arena, entry, member), this.scoreOf(entry));
+  }
+}
