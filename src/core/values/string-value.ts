@@ -4,6 +4,7 @@
  *     length: 4 bytes │ bytes │ room to grow
  */
 import { Slice } from '../../bytes/slice.ts';
+import { parseInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
 import { Encoding, ValueType } from './encoding.ts';
@@ -11,6 +12,8 @@ import { type Expiry, INLINE_STRING_MAX_BYTES, type KeyRecord } from './key-reco
 import type { Value } from './value.ts';
 
 const LENGTH_BYTES = 4;
+/** Redis embeds a string in its key's object while both fit one cache line. */
+const EMBEDDED_KEY_AND_VALUE_MAX_BYTES = 41;
 
 function setLength(arena: Arena, block: Ref, length: number): void {
   arena.regionOf(block).words[arena.offsetOf(block) >>> 2] = length;
@@ -30,6 +33,14 @@ export function readString(record: KeyRecord, into: Slice): Slice {
   const region = arena.regionOf(block);
   const offset = arena.offsetOf(block);
   return into.set(region, offset + LENGTH_BYTES, region.words[offset >>> 2]);
+}
+
+/** What OBJECT ENCODING says of a record that holds a string. */
+export function stringEncodingName(record: KeyRecord): 'int' | 'embstr' | 'raw' {
+  if (record.encoding !== Encoding.InlineString) return 'raw';
+  const value = readString(record, new Slice());
+  if (parseInt64(value) !== undefined) return 'int';
+  return record.key(new Slice()).length + value.length <= EMBEDDED_KEY_AND_VALUE_MAX_BYTES ? 'embstr' : 'raw';
 }
 
 /** Points `record` at a new record that holds a copy of `value`. */
