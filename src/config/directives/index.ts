@@ -2,6 +2,7 @@ import type { Directive } from '../directive.ts';
 import { clientDirectives } from './clients.ts';
 import { encodingDirectives } from './encodings.ts';
 import { generalDirectives } from './general.ts';
+import { keyspaceDirectives } from './keyspace.ts';
 import { networkDirectives } from './network.ts';
 import { securityDirectives } from './security.ts';
 
@@ -12,6 +13,7 @@ export const directives = {
   ...securityDirectives,
   ...clientDirectives,
   ...encodingDirectives,
+  ...keyspaceDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;
