@@ -1,5 +1,6 @@
 import type { Core } from '../../core/core.ts';
 import { attachClients } from './clients.ts';
+import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
 import { attachOperations } from './operations.ts';
 import { attachStrings } from './strings.ts';
@@ -10,4 +11,5 @@ export function attachFeatures(core: Core): void {
   attachClients(core);
   attachKeyspace(core);
   attachStrings(core);
+  attachHashesAndSets(core);
 }
