@@ -11,7 +11,7 @@
  *
  * Text that is a canonical 64-bit integer is stored as one. The functions here take an element's offset in a region.
  */
-import type { Region } from '../../bytes/region.ts';
+import { equalBytes, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { formatInt64, type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 
@@ -90,6 +90,17 @@ export function readElement(region: Region, at: number, into: Slice): Slice {
   if (headerBytes > 0) return into.set(region, at + headerBytes, bodyBytesAt(region, at) - headerBytes);
   const text = formatInt64(integerAt(region, at) as Int64);
   return into.set(text.region, text.start, text.length);
+}
+
+/** Whether the element, whose body takes `bodyBytes`, is this string or this integer. */
+export function holdsAt(region: Region, at: number, bodyBytes: number, wanted: Slice | Int64): boolean {
+  const headerBytes = stringHeaderBytes(region.bytes[at]);
+  if (typeof wanted !== 'object') return headerBytes === 0 && integerAt(region, at) === wanted;
+  return (
+    headerBytes > 0 &&
+    bodyBytes - headerBytes === wanted.length &&
+    equalBytes(region, at + headerBytes, wanted.region, wanted.start, wanted.length)
+  );
 }
 
 export function stringBodyBytes(length: number): number {

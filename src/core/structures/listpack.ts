@@ -1,4 +1,4 @@
-import { copyBytes, EMPTY_REGION, equalBytes } from '../../bytes/region.ts';
+import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
@@ -11,11 +11,11 @@ import {
   elementBytesAt,
   elementBytesBefore,
   HEADER_BYTES,
+  holdsAt,
   integerAt,
   integerBodyBytes,
   readElement,
   stringBodyBytes,
-  stringHeaderBytes,
   TOTAL_BYTES_OFFSET,
   UNKNOWN_COUNT,
   withBackLength,
@@ -31,7 +31,8 @@ export const NOWHERE: Position = 0;
 /** Text, or an integer that stands for its decimal text. A Slice must not point into the listpack that it goes to. */
 export type Element = Slice | Int64;
 
-function toStored(element: Element): Element {
+/** An element as a listpack holds it: text that spells an integer becomes that integer. */
+export function toStored(element: Element): Element {
   return typeof element === 'object' ? (parseInt64(element) ?? element) : element;
 }
 
@@ -54,7 +55,7 @@ export class Listpack {
   /** Where the listpack starts in `region`. */
   base = 0;
 
-  constructor(private readonly arena: Arena) {}
+  constructor(protected readonly arena: Arena) {}
 
   /** Points the view at an existing listpack. */
   open(block: Ref): this {
@@ -142,14 +143,7 @@ export class Listpack {
     for (let at = base + from, toSkip = 0; bytes[at] !== END_MARK; toSkip--) {
       const bodyBytes = bodyBytesAt(region, at);
       if (toSkip === 0) {
-        const headerBytes = stringHeaderBytes(bytes[at]);
-        const isMatch =
-          typeof stored === 'object'
-            ? headerBytes > 0 &&
-              bodyBytes - headerBytes === stored.length &&
-              equalBytes(region, at + headerBytes, stored.region, stored.start, stored.length)
-            : headerBytes === 0 && integerAt(region, at) === stored;
-        if (isMatch) return at - base;
+        if (holdsAt(region, at, bodyBytes, stored)) return at - base;
         toSkip = stride;
       }
       at += withBackLength(bodyBytes);
@@ -190,7 +184,7 @@ export class Listpack {
     copyBytes(source.region, source.base + position, this.region, this.base + at, length);
   }
 
-  private get statedCount(): number {
+  protected get statedCount(): number {
     return this.region.view.getUint16(this.base + COUNT_OFFSET, true);
   }
 
@@ -213,25 +207,30 @@ export class Listpack {
   }
 
   /** Turns `oldBytes` at `position` into `newBytes` for the caller to fill. */
-  private splice(position: number, oldBytes: number, newBytes: number, countChange: number): void {
+  protected splice(position: number, oldBytes: number, newBytes: number, countChange: number): void {
     const { arena, block, region, base, sizeBytes, statedCount } = this;
     const newSizeBytes = sizeBytes - oldBytes + newBytes;
-    const tail = base + position + oldBytes;
-    const tailBytes = base + sizeBytes - tail;
-    if (!arena.suits(block, newSizeBytes)) {
+    if (arena.suits(block, newSizeBytes)) {
+      this.moveTail(position + oldBytes, position + newBytes);
+    } else {
+      const tail = position + oldBytes;
       this.open(arena.duplicate(block, arena.sizeToGrowTo(block, newSizeBytes), position));
-      copyBytes(region, tail, this.region, this.base + position + newBytes, tailBytes);
+      copyBytes(region, base + tail, this.region, this.base + position + newBytes, sizeBytes - tail);
       arena.free(block);
-    } else if (tailBytes === 1) {
-      region.bytes[base + position + newBytes] = END_MARK;
-    } else if (oldBytes !== newBytes) {
-      region.bytes.copyWithin(base + position + newBytes, tail, tail + tailBytes);
     }
-    this.writeHeader(newSizeBytes, statedCount === UNKNOWN_COUNT ? UNKNOWN_COUNT : statedCount + countChange);
+    this.writeHeader(newSizeBytes, statedCount, countChange);
   }
 
-  private writeHeader(sizeBytes: number, count: number): void {
+  /** Moves everything from one position on to another, within the block. */
+  protected moveTail(from: number, to: number): void {
+    const { region, base, sizeBytes } = this;
+    if (from === sizeBytes - 1) region.bytes[base + to] = END_MARK;
+    else if (from !== to) region.bytes.copyWithin(base + to, base + from, base + sizeBytes);
+  }
+
+  protected writeHeader(sizeBytes: number, statedCount: number, countChange = 0): void {
+    const count = statedCount >= UNKNOWN_COUNT ? UNKNOWN_COUNT : Math.min(statedCount + countChange, UNKNOWN_COUNT);
     this.region.view.setInt32(this.base + TOTAL_BYTES_OFFSET, sizeBytes, true);
-    this.region.view.setUint16(this.base + COUNT_OFFSET, Math.min(count, UNKNOWN_COUNT), true);
+    this.region.view.setUint16(this.base + COUNT_OFFSET, count, true);
   }
 }
