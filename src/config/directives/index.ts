@@ -3,6 +3,7 @@ import { clientDirectives } from './clients.ts';
 import { encodingDirectives } from './encodings.ts';
 import { generalDirectives } from './general.ts';
 import { keyspaceDirectives } from './keyspace.ts';
+import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
 import { securityDirectives } from './security.ts';
 
@@ -14,6 +15,7 @@ export const directives = {
   ...clientDirectives,
   ...encodingDirectives,
   ...keyspaceDirectives,
+  ...listDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

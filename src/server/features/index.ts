@@ -2,6 +2,7 @@ import type { Core } from '../../core/core.ts';
 import { attachClients } from './clients.ts';
 import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
+import { attachLists } from './lists.ts';
 import { attachOperations } from './operations.ts';
 import { attachStrings } from './strings.ts';
 
@@ -12,4 +13,5 @@ export function attachFeatures(core: Core): void {
   attachKeyspace(core);
   attachStrings(core);
   attachHashesAndSets(core);
+  attachLists(core);
 }
