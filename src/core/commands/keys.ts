@@ -1,4 +1,6 @@
-import { lowerCaseAscii, type Slice } from '../../bytes/slice.ts';
+import { lowerCaseAscii, Slice } from '../../bytes/slice.ts';
+import { ExpiryMode } from '../keyspace/context.ts';
+import type { Database } from '../keyspace/database.ts';
 import { TYPE_NAMES } from '../values/encoding.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import type { Call } from './call.ts';
@@ -14,6 +16,18 @@ function deleteKeys({ db, args, reply }: Call): void {
   let count = 0;
   for (let at = 1; at < args.count; at++) if (db.delete(args.bytes(at))) count++;
   reply.integer(count);
+}
+
+/** How many keys RANDOMKEY draws, where expired ones stay, before it settles for such a one. */
+const MAX_HIDDEN_DRAWS = 100;
+
+function randomKey(db: Database): Slice | undefined {
+  const record = new KeyRecord(db.store);
+  for (let draws = 1; db.size > 0; draws++) {
+    const key = record.open(db.data.keys.randomEntry()).key().copy();
+    if (db.lookUp(key) || (db.context.expiryMode === ExpiryMode.Hide && draws === MAX_HIDDEN_DRAWS)) return key;
+  }
+  return undefined;
 }
 
 export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }, [
@@ -53,6 +67,56 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       for (let at = 1; at < args.count; at++) if (db.peek(args.bytes(at))) count++;
       reply.integer(count);
     },
+  },
+  {
+    name: 'touch',
+    arity: -2,
+    flags: Flag.Readonly | Flag.Fast,
+    keys: [keysFrom(1, {}, 'RO')],
+    since: '3.2.1',
+    tips: SUMMED,
+    syntax: 'key [key ...]',
+    summary: 'Marks keys as just used, and counts those that exist.',
+    run({ db, args, reply }) {
+      // This is the one use that counts even under CLIENT NO-TOUCH.
+      const { access } = db.context;
+      const { isEnabled } = access;
+      access.isEnabled = true;
+      reply.integer(args.range(1).filter((key) => db.find(key)).length);
+      access.isEnabled = isEnabled;
+    },
+  },
+  {
+    name: 'keys',
+    arity: 2,
+    flags: Flag.Readonly,
+    categories: ['keyspace', 'dangerous'],
+    since: '1.0.0',
+    tips: ['request_policy:all_shards', 'nondeterministic_output_order'],
+    syntax: 'pattern',
+    summary: 'Lists all the keys that match a pattern.',
+    run({ db, args, reply }) {
+      const record = new KeyRecord(db.store);
+      const key = new Slice();
+      const end = reply.begin('array');
+      let count = 0;
+      db.data.keys.forEach((ref) => {
+        if (!passesMatch(args.bytes(1), record.open(ref).key(key)) || db.isOverdue(record)) return;
+        reply.bulk(key);
+        count++;
+      });
+      end(count);
+    },
+  },
+  {
+    name: 'randomkey',
+    arity: 1,
+    flags: Flag.Readonly | Flag.TouchesArbitraryKeys,
+    since: '1.0.0',
+    tips: ['request_policy:all_shards', 'response_policy:special', 'nondeterministic_output'],
+    syntax: '',
+    summary: 'Gives a key at random.',
+    run: ({ db, reply }) => reply.bulkOrNull(randomKey(db)),
   },
   {
     name: 'type',

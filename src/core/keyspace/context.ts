@@ -38,6 +38,8 @@ export class KeyspaceHooks {
   readonly beforeChange = new Hook<Database, KeyRecord>();
   /** A key has been created, changed or removed. */
   readonly changed = new Hook<Database, Slice>();
+  /** A key has been given a whole value that was made elsewhere: by `attach`, `install`, `move` or `copy`. */
+  readonly arrived = new Hook<Database, Slice, KeyRecord>();
   readonly event = new Hook<Database, EventClass, string, Slice>();
   /** The server has removed a key of its own accord, by expiry or eviction. */
   readonly dropped = new Hook<Database, Slice>();
@@ -53,6 +55,8 @@ export class KeyspaceContext {
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
   expiryMode = ExpiryMode.Delete;
+  /** False after DEBUG SET-ACTIVE-EXPIRE 0: keys and fields then expire only when they are looked at. */
+  isActiveExpiryEnabled = true;
   /** The snapshot mark that new records are born with. */
   birthMark = false;
   /** How many changes commands have made. A command that raises it is logged and replicated. */
@@ -61,11 +65,13 @@ export class KeyspaceContext {
   missCount = 0;
   expiredCount = 0;
   evictedCount = 0;
+  /** For INFO: how many hashes of a database have fields that expire. Hashes set this. */
+  countSubexpiring = (_db: Database): number => 0;
 
   constructor(
     readonly store: Store,
     readonly clock: Clock,
   ) {
-    this.access = new AccessTracker(clock);
+    this.access = new AccessTracker(clock, store.random);
   }
 }

@@ -80,6 +80,12 @@ export class Database {
     return undefined;
   }
 
+  /** The record of a key, even if its time is up. Leaves no trace at all. */
+  inspect(key: Slice): KeyRecord | undefined {
+    const ref = this.data.keys.find(key);
+    return ref === NULL ? undefined : this.found.open(ref);
+  }
+
   isOverdue(record: KeyRecord): boolean {
     const { expiry } = record;
     const { clock, expiryMode } = this.context;
@@ -165,6 +171,31 @@ export class Database {
     const old = this.lookUp(key, true);
     if (old) this.context.hooks.beforeChange.emit(this, old);
     this.put(key, old, record);
+    this.context.hooks.arrived.emit(this, key, record);
+  }
+
+  /** Gives the value and expiry of an existing key to another key, in constant time. The caller announces that. */
+  move(key: Slice, target: Database, newKey: Slice): void {
+    const source = new KeyRecord(this.store).open(this.data.keys.find(key));
+    this.context.hooks.beforeChange.emit(this, source);
+    const record = new KeyRecord(this.store).createLike(source, newKey, source.expiry);
+    target.supplant(newKey, record);
+    record.access = source.access;
+    this.data.remove(key, source);
+    this.store.arena.free(source.ref);
+  }
+
+  /** Gives a copy of the value and expiry of an existing key to another key. The caller announces that. */
+  copy(key: Slice, target: Database, newKey: Slice): void {
+    const source = this.found.open(this.data.keys.find(key));
+    const record = new KeyRecord(this.store).createLike(source, newKey, source.expiry);
+    try {
+      record.unshareValue();
+    } catch (error) {
+      this.store.arena.free(record.ref);
+      throw error;
+    }
+    target.supplant(newKey, record);
   }
 
   /** Sets a key to a copy of `value`, whatever it held. */
@@ -173,7 +204,7 @@ export class Database {
     if (old) this.context.hooks.beforeChange.emit(this, old);
     const newExpiry = expiry === KEEP_EXPIRY ? old?.expiry : expiry;
     if (old && old.hasExpiry === (newExpiry !== undefined) && overwriteString(old, value)) {
-      if (newExpiry !== undefined) old.changeExpiry(newExpiry);
+      if (newExpiry !== undefined) this.data.changeExpiry(old, newExpiry);
     } else {
       createString(this.created, key, value, newExpiry);
       this.put(key, old, this.created);
@@ -186,7 +217,7 @@ export class Database {
     const record = this.found.open(this.data.keys.find(key));
     this.context.hooks.beforeChange.emit(this, record);
     if (record.hasExpiry && expiry !== undefined) {
-      record.changeExpiry(expiry);
+      this.data.changeExpiry(record, expiry);
     } else {
       this.data.replace(key, record, this.created.createLike(record, key, expiry));
       this.store.arena.free(record.ref);
@@ -230,6 +261,16 @@ export class Database {
     if (record === undefined) return undefined;
     if (record.type !== kind.type) throw WRONG_TYPE;
     return new kind(new KeyRecord(this.store).open(record.ref));
+  }
+
+  /** Like `attach`, but the key counts as new even if it existed. */
+  private supplant(key: Slice, record: KeyRecord): void {
+    const old = this.lookUp(key, true);
+    if (old) {
+      this.context.hooks.beforeChange.emit(this, old);
+      this.unlink(key, old);
+    }
+    this.attach(key, record);
   }
 
   private put(key: Slice, old: KeyRecord | undefined, record: KeyRecord): void {

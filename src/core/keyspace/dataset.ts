@@ -1,41 +1,51 @@
 import type { Slice } from '../../bytes/slice.ts';
+import type { Int64 } from '../../numbers/int64.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 import { HashTable } from '../structures/hash-table.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
+import { ExpiryQueue } from './expiry-queue.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
 
 /** The keys of one database, as plain storage: it tells no one of a change. Commands go through Database. */
 export class Dataset implements Garbage {
   readonly keys: HashTable;
   /** The records that have an expiry. `keys` owns them. */
-  readonly expiring: HashTable;
+  readonly expiring: ExpiryQueue;
 
   constructor(
     private readonly store: Store,
     private readonly reclaimer: Reclaimer,
   ) {
     this.keys = new HashTable(store);
-    this.expiring = new HashTable(store);
+    this.expiring = new ExpiryQueue(store);
   }
 
   /** Adds the record of a key that is absent. */
   add(key: Slice, record: KeyRecord): void {
+    const { hasExpiry } = record;
+    if (hasExpiry) this.expiring.reserve();
     this.keys.insert(key, record.ref);
-    if (record.hasExpiry) this.expiring.insert(key, record.ref);
+    if (hasExpiry) this.expiring.add(record);
   }
 
   /** Puts `record` in the place of `old`, which the caller then frees. */
   replace(key: Slice, old: KeyRecord, record: KeyRecord): void {
-    if (old.hasExpiry && record.hasExpiry) this.expiring.replace(key, old.ref, record.ref);
-    else if (record.hasExpiry) this.expiring.insert(key, record.ref);
-    else if (old.hasExpiry) this.expiring.remove(key);
+    if (old.hasExpiry && record.hasExpiry) this.expiring.replace(old, record);
+    else if (record.hasExpiry) this.expiring.add(record);
+    else if (old.hasExpiry) this.expiring.remove(old);
     this.keys.replace(key, old.ref, record.ref);
+  }
+
+  /** For a record that already has an expiry. */
+  changeExpiry(record: KeyRecord, expiry: Int64): void {
+    record.changeExpiry(expiry);
+    this.expiring.replace(record, record);
   }
 
   /** Takes out a record, which the caller then frees. */
   remove(key: Slice, record: KeyRecord): void {
-    if (record.hasExpiry) this.expiring.remove(key);
+    if (record.hasExpiry) this.expiring.remove(record);
     this.keys.remove(key);
   }
 
@@ -48,7 +58,6 @@ export class Dataset implements Garbage {
 
   release(effort: number): boolean {
     const record = new KeyRecord(this.store);
-    this.expiring.clear();
-    return this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref)));
+    return this.expiring.release(effort) && this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref)));
   }
 }

@@ -1,5 +1,16 @@
 import type { Core } from '../core.ts';
+import type { Database } from '../keyspace/database.ts';
 import { humanBytes } from './info.ts';
+
+function describe(db: Database): string {
+  const { context, data } = db;
+  const ttls = data.expiring
+    .sampleTimes()
+    .map((timeMs) => timeMs - context.clock.nowMs)
+    .filter((ttlMs) => ttlMs > 0);
+  const averageMs = Math.round(ttls.reduce((total, ttlMs) => total + ttlMs, 0) / Math.max(ttls.length, 1));
+  return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${context.countSubexpiring(db)}`;
+}
 
 export function attachKeyspaceInfo({ info, keyspace, store }: Core): void {
   info.add('memory', () => {
@@ -13,10 +24,6 @@ export function attachKeyspaceInfo({ info, keyspace, store }: Core): void {
     };
   });
   info.add('keyspace', () =>
-    Object.fromEntries(
-      keyspace.databases
-        .filter(({ size }) => size > 0)
-        .map(({ index, size, data }) => [`db${index}`, `keys=${size},expires=${data.expiring.size}`]),
-    ),
+    Object.fromEntries(keyspace.databases.filter(({ size }) => size > 0).map((db) => [`db${db.index}`, describe(db)])),
   );
 }

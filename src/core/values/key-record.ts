@@ -1,9 +1,10 @@
 /**
  * The one block that a key takes: a table entry whose payload is
  *
- *     header: 4 bytes │ expiry: 8 bytes, if it has one │ body
+ *     header: 4 bytes │ expiry, if it has one │ body
  *
  *     header:  access (LRU or LFU): 24 bits │ spare │ snapshot mark │ has expiry │ encoding: 5 bits
+ *     expiry:  Unix milliseconds: 8 bytes │ place in the expiry queue: 4 bytes
  *     body:    length: 1 byte │ bytes            an inline string, padded so that either of the next would fit
  *              a block, or a handle's id: 4 bytes
  */
@@ -16,7 +17,8 @@ import { ENCODINGS, Encoding, Storage, type ValueType } from './encoding.ts';
 import type { LargeValue, Store } from './store.ts';
 
 const HEADER_BYTES = 4;
-const EXPIRY_BYTES = 8;
+const QUEUE_PLACE_AT = HEADER_BYTES + 8;
+const EXPIRY_BYTES = 12;
 const WORD_BYTES = 4;
 const INLINE_LENGTH_BYTES = 1;
 
@@ -112,9 +114,25 @@ export class KeyRecord {
     return this.hasExpiry ? readInt64(this.region.view, this.headerAt + HEADER_BYTES) : undefined;
   }
 
-  /** For a record that already has an expiry. */
+  /** For a record that already has an expiry. If it is in a database, use `Database.setExpiry`. */
   changeExpiry(expiry: Int64): void {
     writeInt64(this.region.view, this.headerAt + HEADER_BYTES, expiry);
+  }
+
+  get queuePlace(): number {
+    return this.region.view.getInt32(this.headerAt + QUEUE_PLACE_AT, true);
+  }
+
+  set queuePlace(place: number) {
+    this.region.view.setInt32(this.headerAt + QUEUE_PLACE_AT, place, true);
+  }
+
+  /** The memory of the record and its value. */
+  get sizeBytes(): number {
+    const { arena } = this.store;
+    const ownBytes = arena.capacityOf(this.ref);
+    if (this.storage === Storage.Inline) return ownBytes;
+    return ownBytes + (this.storage === Storage.Block ? arena.capacityOf(this.block) : this.handle.sizeBytes);
   }
 
   get block(): Ref {

@@ -1,9 +1,63 @@
+import { BackgroundJob } from '../../core/background-job.ts';
 import { databaseCommands } from '../../core/commands/databases.ts';
+import { expiryCommands } from '../../core/commands/expiry.ts';
+import { keyMoveCommands } from '../../core/commands/key-moves.ts';
 import { keyCommands } from '../../core/commands/keys.ts';
+import { memoryCommands } from '../../core/commands/memory.ts';
+import { debugObject, objectCommands } from '../../core/commands/object.ts';
 import type { Core } from '../../core/core.ts';
+import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
 import { attachKeyspaceInfo } from '../../core/stats/keyspace-info.ts';
 
+const LEAST_EXPIRY_SHARE = 0.25;
+const SHARE_PER_EFFORT = 0.02;
+
+function attachActiveExpiry(core: Core): void {
+  const { config, cron, debug, info, keyspace } = core;
+  const expiry = new ActiveExpiry(keyspace);
+  const job = new BackgroundJob(core, () => expiry.step());
+  cron.eachTick(job.start);
+  config.follow(['active-expire-effort'], () => {
+    job.share = LEAST_EXPIRY_SHARE + (config.get('active-expire-effort') - 1) * SHARE_PER_EFFORT;
+  });
+  debug.add({
+    name: 'set-active-expire',
+    arity: 3,
+    syntax: '<0 | 1>',
+    summary: 'With 0, keys and fields expire only when a command looks at them.',
+    run({ args, reply }) {
+      keyspace.context.isActiveExpiryEnabled = args.integer(2) !== 0;
+      reply.ok();
+    },
+  });
+  info.add('stats', () => ({
+    expired_keys_active: expiry.expiredCount,
+    expired_stale_perc: (expiry.staleShare * 100).toFixed(2),
+    expired_time_cap_reached_count: job.cutShortCount,
+    expire_cycle_cpu_milliseconds: Math.floor(job.workedMs),
+  }));
+  info.reset.add(() => {
+    expiry.expiredCount = job.cutShortCount = job.workedMs = 0;
+  });
+}
+
 export function attachKeyspace(core: Core): void {
-  core.commands.add(keyCommands, databaseCommands);
+  const { commands, config, debug, keyspace } = core;
+  commands.add(
+    keyCommands,
+    keyMoveCommands(core),
+    expiryCommands,
+    databaseCommands(core),
+    objectCommands,
+    memoryCommands,
+  );
+  debug.add(debugObject());
+  config.follow(['maxmemory-policy', 'lfu-log-factor', 'lfu-decay-time'], () => {
+    const { access } = keyspace.context;
+    access.countsFrequency = config.get('maxmemory-policy').endsWith('lfu');
+    access.logFactor = config.get('lfu-log-factor');
+    access.decayMinutes = config.get('lfu-decay-time');
+  });
+  attachActiveExpiry(core);
   attachKeyspaceInfo(core);
 }

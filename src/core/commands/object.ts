@@ -1,0 +1,96 @@
+import { Slice } from '../../bytes/slice.ts';
+import { parseInt64 } from '../../numbers/int64.ts';
+import type { AccessTracker } from '../keyspace/access.ts';
+import { ENCODINGS, Encoding } from '../values/encoding.ts';
+import type { KeyRecord } from '../values/key-record.ts';
+import { type Declaration, Flag, family } from './command.ts';
+import { helpFor } from './command-table.ts';
+import type { DebugSubcommand } from './debug-table.ts';
+import { CommandError, NO_SUCH_KEY } from './errors.ts';
+import { keyAt } from './key-specs.ts';
+import type { ReplyValue } from './reply.ts';
+
+const SWITCHING_NOTE =
+  'Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.';
+const NO_FREQUENCY = new CommandError(
+  `ERR An LFU maxmemory policy is not selected, access frequency not tracked. ${SWITCHING_NOTE}`,
+);
+const NO_IDLE_TIME = new CommandError(
+  `ERR An LFU maxmemory policy is selected, idle time not tracked. ${SWITCHING_NOTE}`,
+);
+
+/** Redis calls a string embedded if it fits into one cache line with its key and their headers. */
+const EMBEDDED_MAX_BYTES = 41;
+
+/** The name that Redis has for the way in which it would keep this value. */
+function encodingName(record: KeyRecord): string {
+  if (record.encoding !== Encoding.InlineString) return ENCODINGS[record.encoding].name;
+  const text = record.readInline(new Slice());
+  if (parseInt64(text) !== undefined) return 'int';
+  return record.key().length + text.length <= EMBEDDED_MAX_BYTES ? 'embstr' : 'raw';
+}
+
+function inspector(
+  name: string,
+  since: string,
+  summary: string,
+  inspect: (record: KeyRecord, access: AccessTracker) => ReplyValue,
+): Declaration {
+  return {
+    name: `object|${name}`,
+    arity: 3,
+    flags: Flag.Readonly,
+    keys: [keyAt(2, 'RO')],
+    since,
+    tips: ['nondeterministic_output'],
+    syntax: 'key',
+    summary,
+    run({ db, args, reply }) {
+      const record = db.peek(args.bytes(2));
+      reply.value(record ? inspect(record, db.context.access) : null);
+    },
+  };
+}
+
+export const objectCommands = family({ group: 'generic', categories: ['keyspace'] }, [
+  {
+    name: 'object',
+    arity: -2,
+    flags: Flag.None,
+    categories: [],
+    since: '2.2.3',
+    syntax: '',
+    summary: 'Tells how a key is kept.',
+  },
+  inspector('encoding', '2.2.3', "Names the encoding of a key's value.", encodingName),
+  inspector('freq', '4.0.0', "Gives a key's LFU counter.", (record, access) => {
+    if (!access.countsFrequency) throw NO_FREQUENCY;
+    return access.frequency(record);
+  }),
+  inspector('idletime', '2.2.3', 'Gives the seconds since a key was last used.', (record, access) => {
+    if (access.countsFrequency) throw NO_IDLE_TIME;
+    return access.idleSeconds(record);
+  }),
+  inspector('refcount', '2.2.3', 'Gives 1 for a key that exists: values are never shared.', () => 1),
+  helpFor('object', '6.2.0'),
+]);
+
+/** `measure` gives the length of a value in an RDB file. Without it, that field is left out. */
+export function debugObject(measure?: (record: KeyRecord) => number): DebugSubcommand {
+  return {
+    name: 'object',
+    arity: -3,
+    syntax: 'key',
+    summary: 'Describes the record of a key, even one whose time is up.',
+    run({ db, args, reply }) {
+      const record = db.inspect(args.bytes(2));
+      if (!record) throw NO_SUCH_KEY;
+      const fields = [
+        `Value at:0x${(record.ref >>> 0).toString(16)} refcount:1 encoding:${encodingName(record)}`,
+        ...(measure ? [`serializedlength:${measure(record)}`] : []),
+        `lru:${record.access} lru_seconds_idle:${db.context.access.idleSeconds(record)}`,
+      ];
+      reply.status(fields.join(' '));
+    },
+  };
+}

@@ -1,0 +1,158 @@
+/**
+ * The records of one database that have an expiry, earliest first: a heap in which each node has four children.
+ *
+ * Finding what is due costs nothing for the keys that are not, however many they are. Each record knows its place, so
+ * it can leave or be given another time without a search. Keys mostly arrive with later times than those before them,
+ * and then stay where they are put, at the end.
+ *
+ * The heap lies in pages of the arena, and so grows and shrinks without being copied.
+ *
+ *     node:  time: a 64-bit float │ record: 32 bits
+ */
+
+import type { Arena } from '../memory/arena.ts';
+import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import { KeyRecord } from '../values/key-record.ts';
+import type { Store } from '../values/store.ts';
+
+const CHILD_SHIFT = 2;
+const CHILDREN = 1 << CHILD_SHIFT;
+const NODE_RECORD = 8;
+const NODE_BYTES = 12;
+const PAGE_SHIFT = 7;
+const PAGE_NODES = 1 << PAGE_SHIFT;
+const PAGE_BYTES = PAGE_NODES * NODE_BYTES;
+const TTL_SAMPLES = 256;
+const PAGES_PER_STEP = 1024;
+
+export class ExpiryQueue {
+  size = 0;
+  private readonly pages: Ref[] = [];
+  private readonly arena: Arena;
+  private readonly moved: KeyRecord;
+
+  constructor(private readonly store: Store) {
+    this.arena = store.arena;
+    this.moved = new KeyRecord(store);
+  }
+
+  get sizeBytes(): number {
+    return this.size === 0 ? 0 : this.pages.length * this.arena.capacityOf(this.pages[0]);
+  }
+
+  /** The record that expires first, or NULL. */
+  get first(): Ref {
+    return this.size === 0 ? NULL : this.recordAt(0);
+  }
+
+  /** When that is, in Unix milliseconds. */
+  get firstMs(): number {
+    return this.size === 0 ? Number.POSITIVE_INFINITY : this.timeAt(0);
+  }
+
+  randomEntry(): Ref {
+    return this.size === 0 ? NULL : this.recordAt(this.store.random.below(this.size));
+  }
+
+  /** The times of all the records or, if they are many, of an even sample. */
+  sampleTimes(): number[] {
+    const length = Math.min(this.size, TTL_SAMPLES);
+    return Array.from({ length }, (_, index) => this.timeAt(Math.floor(((index + 0.5) * this.size) / length)));
+  }
+
+  /** Makes room for one more record, so that `add` cannot fail. Throws OutOfMemory. */
+  reserve(): void {
+    if (this.size === this.pages.length * PAGE_NODES) this.pages.push(this.arena.allocate(PAGE_BYTES));
+  }
+
+  add(record: KeyRecord): void {
+    this.reserve();
+    this.settle(this.size++, Number(record.expiry), record.ref);
+  }
+
+  /** Gives `record` the node of `old`. They are one and the same for a record that has moved or has a new time. */
+  replace(old: KeyRecord, record: KeyRecord): void {
+    this.settle(old.queuePlace, Number(record.expiry), record.ref);
+  }
+
+  remove(record: KeyRecord): void {
+    const place = record.queuePlace;
+    const last = --this.size;
+    if (place !== last) this.settle(place, this.timeAt(last), this.recordAt(last));
+    if (last === (this.pages.length - 1) * PAGE_NODES) this.arena.free(this.pages.pop() as Ref);
+  }
+
+  /** Empties the queue in steps, and returns whether it is done. The records are not read. */
+  release(effort: number): boolean {
+    this.size = 0;
+    for (const page of this.pages.splice(-effort)) this.arena.free(page);
+    return this.pages.length === 0;
+  }
+
+  /** One step of compaction; 0 both starts and ends a pass. */
+  compact(cursor: number, relocate: Relocate): number {
+    const { pages } = this;
+    const end = Math.min(cursor + PAGES_PER_STEP, pages.length);
+    for (let index = cursor; index < end; index++) pages[index] = relocate(pages[index]);
+    return end < pages.length ? end : 0;
+  }
+
+  /** Fills the hole at `start` with a node, after moving the hole up or down to where that node belongs. */
+  private settle(start: number, timeMs: number, record: Ref): void {
+    let hole = start;
+    while (hole > 0 && this.timeAt((hole - 1) >>> CHILD_SHIFT) > timeMs) {
+      hole = this.fillFrom((hole - 1) >>> CHILD_SHIFT, hole);
+    }
+    if (hole === start) {
+      for (let child = this.childBefore(hole, timeMs); child > 0; child = this.childBefore(hole, timeMs)) {
+        hole = this.fillFrom(child, hole);
+      }
+    }
+    this.write(hole, timeMs, record);
+  }
+
+  /** The earliest child of a node if that is before `timeMs`, and otherwise 0. */
+  private childBefore(parent: number, timeMs: number): number {
+    const first = parent * CHILDREN + 1;
+    const end = Math.min(first + CHILDREN, this.size);
+    let earliest = 0;
+    let earliestMs = timeMs;
+    for (let child = first; child < end; child++) {
+      const childMs = this.timeAt(child);
+      if (childMs >= earliestMs) continue;
+      earliest = child;
+      earliestMs = childMs;
+    }
+    return earliest;
+  }
+
+  /** Returns the new hole. */
+  private fillFrom(place: number, hole: number): number {
+    this.write(hole, this.timeAt(place), this.recordAt(place));
+    return place;
+  }
+
+  private write(place: number, timeMs: number, record: Ref): void {
+    const view = this.viewOf(place);
+    const offset = this.offsetOf(place);
+    view.setFloat64(offset, timeMs, true);
+    view.setInt32(offset + NODE_RECORD, record, true);
+    this.moved.open(record).queuePlace = place;
+  }
+
+  private timeAt(place: number): number {
+    return this.viewOf(place).getFloat64(this.offsetOf(place), true);
+  }
+
+  private recordAt(place: number): Ref {
+    return this.viewOf(place).getInt32(this.offsetOf(place) + NODE_RECORD, true) as Ref;
+  }
+
+  private viewOf(place: number): DataView {
+    return this.arena.regionOf(this.pages[place >>> PAGE_SHIFT]).view;
+  }
+
+  private offsetOf(place: number): number {
+    return this.arena.offsetOf(this.pages[place >>> PAGE_SHIFT]) + (place & (PAGE_NODES - 1)) * NODE_BYTES;
+  }
+}
