@@ -4,6 +4,7 @@ import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
 import { attachOperations } from './operations.ts';
+import { attachSortedSets } from './sorted-sets.ts';
 import { attachStrings } from './strings.ts';
 
 /** Gives a bare core its commands and features. */
@@ -14,4 +15,5 @@ export function attachFeatures(core: Core): void {
   attachStrings(core);
   attachHashesAndSets(core);
   attachLists(core);
+  attachSortedSets(core);
 }
