@@ -1,0 +1,41 @@
+import type { Arena } from '../memory/arena.ts';
+import type { Ref } from '../memory/ref.ts';
+
+/** Allocates for a value that is made of many structures, and keeps their total size. */
+export class ArenaAccount {
+  sizeBytes = 0;
+
+  constructor(readonly arena: Arena) {}
+
+  allocate(sizeBytes: number): Ref {
+    return this.count(this.arena.allocate(sizeBytes));
+  }
+
+  duplicate(block: Ref): Ref {
+    return this.count(this.arena.duplicate(block));
+  }
+
+  /** Moves the first `keptBytes` of a block to a new one of `sizeBytes`. */
+  move(block: Ref, sizeBytes: number, keptBytes: number): Ref {
+    const moved = this.count(this.arena.duplicate(block, sizeBytes, keptBytes));
+    this.free(block);
+    return moved;
+  }
+
+  free(block: Ref): void {
+    this.sizeBytes -= this.arena.capacityOf(block);
+    this.arena.free(block);
+  }
+
+  /** Counts JavaScript objects that clients can multiply, so that memory limits bound them too. Negative to undo. */
+  charge(sizeBytes: number): void {
+    this.sizeBytes += sizeBytes;
+    this.arena.usedBytes += sizeBytes;
+    this.arena.activeBytes += sizeBytes;
+  }
+
+  private count(block: Ref): Ref {
+    this.sizeBytes += this.arena.capacityOf(block);
+    return block;
+  }
+}

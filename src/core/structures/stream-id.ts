@@ -1,0 +1,155 @@
+import { Slice } from '../../bytes/slice.ts';
+import { type Int64, narrow, writeDecimal } from '../../numbers/int64.ts';
+
+const WORD_RANGE = 2 ** 32;
+/** A high word of less than this size makes a safe integer whatever the low word. */
+const SAFE_HIGH_WORD = 2 ** 20;
+const LOW_DIGITS = 8;
+const LOW_DIGITS_RANGE = 10 ** LOW_DIGITS;
+const ZERO = 0x30;
+const DASH = 0x2d;
+const MAX_TEXT_LENGTH = 41;
+const HALF_BYTES = 8;
+
+export const STREAM_ID_BYTES = 2 * HALF_BYTES;
+
+function lowWord(value: Int64): number {
+  return typeof value === 'number' ? value >>> 0 : Number(BigInt.asUintN(32, value));
+}
+
+function highWord(value: Int64): number {
+  return typeof value === 'number' ? Math.floor(value / WORD_RANGE) : Number(value >> 32n);
+}
+
+function join(high: number, low: number): Int64 {
+  if (Math.abs(high) < SAFE_HIGH_WORD) return high * WORD_RANGE + low;
+  return narrow((BigInt(high) << 32n) + BigInt(low));
+}
+
+/** The difference of two halves, wrapped into a signed 64-bit integer. */
+function difference(high: number, low: number, baseHigh: number, baseLow: number): Int64 {
+  const borrow = low >>> 0 < baseLow >>> 0 ? 1 : 0;
+  return join((high - baseHigh - borrow) | 0, (low - baseLow) >>> 0);
+}
+
+/** Times are past 32 bits, so they are written in two parts, which keeps the digits in integer arithmetic. */
+function writeHalf(value: Int64, bytes: Buffer, at: number): number {
+  if (typeof value !== 'number' || value < LOW_DIGITS_RANGE) return writeDecimal(value, bytes, at);
+  const leading = Math.floor(value / LOW_DIGITS_RANGE);
+  const start = writeDecimal(leading, bytes, at);
+  let rest = (value - leading * LOW_DIGITS_RANGE) | 0;
+  for (let to = start + LOW_DIGITS - 1; to >= start; to--, rest = (rest / 10) | 0) bytes[to] = ZERO + (rest % 10);
+  return start + LOW_DIGITS;
+}
+
+const text = Slice.allocate(MAX_TEXT_LENGTH);
+
+/**
+ * The id of a stream's entry: a time in milliseconds and a sequence number, each an unsigned 64-bit integer.
+ * They are kept as the bits of four 32-bit words, so that ids of any size compare without a BigInt or a boxed number.
+ */
+export class StreamId {
+  static readonly MIN = new StreamId(0, 0, 0, 0);
+  static readonly MAX = new StreamId(-1, -1, -1, -1);
+
+  constructor(
+    readonly msHigh: number,
+    readonly msLow: number,
+    readonly sequenceHigh: number,
+    readonly sequenceLow: number,
+  ) {}
+
+  /** Each half is taken modulo 2^64. */
+  static of(ms: Int64, sequence: Int64): StreamId {
+    return StreamId.MIN.offsetBy(ms, sequence);
+  }
+
+  /** From 16 big-endian bytes, as an RDB file has them. */
+  static fromBytes({ region: { view }, start }: Slice): StreamId {
+    return StreamId.of(view.getBigUint64(start), view.getBigUint64(start + HALF_BYTES));
+  }
+
+  get ms(): Int64 {
+    return join(this.msHigh >>> 0, this.msLow >>> 0);
+  }
+
+  get sequence(): Int64 {
+    return join(this.sequenceHigh >>> 0, this.sequenceLow >>> 0);
+  }
+
+  compare(other: StreamId): number {
+    if (this.msHigh !== other.msHigh) return this.msHigh >>> 0 < other.msHigh >>> 0 ? -1 : 1;
+    if (this.msLow !== other.msLow) return this.msLow >>> 0 < other.msLow >>> 0 ? -1 : 1;
+    if (this.sequenceHigh !== other.sequenceHigh) return this.sequenceHigh >>> 0 < other.sequenceHigh >>> 0 ? -1 : 1;
+    if (this.sequenceLow === other.sequenceLow) return 0;
+    return this.sequenceLow >>> 0 < other.sequenceLow >>> 0 ? -1 : 1;
+  }
+
+  isBefore(other: StreamId): boolean {
+    return this.compare(other) < 0;
+  }
+
+  isAfter(other: StreamId): boolean {
+    return this.compare(other) > 0;
+  }
+
+  equals(other: StreamId): boolean {
+    return this.compare(other) === 0;
+  }
+
+  hasTimeOf(other: StreamId): boolean {
+    return this.msLow === other.msLow && this.msHigh === other.msHigh;
+  }
+
+  /** Undefined for the greatest id. */
+  next(): StreamId | undefined {
+    if ((this.sequenceHigh & this.sequenceLow) !== -1) return this.offsetBy(0, 1);
+    return this.equals(StreamId.MAX) ? undefined : this.offsetBy(1, 1);
+  }
+
+  /** Undefined for 0-0. */
+  previous(): StreamId | undefined {
+    if ((this.sequenceHigh | this.sequenceLow) !== 0) return this.offsetBy(0, -1);
+    return this.equals(StreamId.MIN) ? undefined : this.offsetBy(-1, -1);
+  }
+
+  /** Each half wraps around by itself. */
+  offsetBy(ms: Int64, sequence: Int64): StreamId {
+    const msLow = (this.msLow >>> 0) + lowWord(ms);
+    const sequenceLow = (this.sequenceLow >>> 0) + lowWord(sequence);
+    return new StreamId(
+      (this.msHigh + highWord(ms) + (msLow >= WORD_RANGE ? 1 : 0)) | 0,
+      msLow | 0,
+      (this.sequenceHigh + highWord(sequence) + (sequenceLow >= WORD_RANGE ? 1 : 0)) | 0,
+      sequenceLow | 0,
+    );
+  }
+
+  msOffsetFrom(base: StreamId): Int64 {
+    return difference(this.msHigh, this.msLow, base.msHigh, base.msLow);
+  }
+
+  sequenceOffsetFrom(base: StreamId): Int64 {
+    return difference(this.sequenceHigh, this.sequenceLow, base.sequenceHigh, base.sequenceLow);
+  }
+
+  /** As 16 big-endian bytes. */
+  toBytes(): Slice {
+    const bytes = Slice.allocate(STREAM_ID_BYTES);
+    bytes.region.view.setBigUint64(bytes.start, BigInt(this.ms));
+    bytes.region.view.setBigUint64(bytes.start + HALF_BYTES, BigInt(this.sequence));
+    return bytes;
+  }
+
+  /** As "ms-sequence". Valid until any id is next turned into text. */
+  toText(): Slice {
+    const { bytes } = text.region;
+    const dashAt = writeHalf(this.ms, bytes, text.start);
+    bytes[dashAt] = DASH;
+    return text.set(text.region, text.start, writeHalf(this.sequence, bytes, dashAt + 1) - text.start);
+  }
+
+  toString(): string {
+    return `${this.ms}-${this.sequence}`;
+  }
+}
