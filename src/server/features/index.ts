@@ -5,6 +5,7 @@ import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
 import { attachOperations } from './operations.ts';
 import { attachSortedSets } from './sorted-sets.ts';
+import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
 
 /** Gives a bare core its commands and features. */
@@ -16,4 +17,5 @@ export function attachFeatures(core: Core): void {
   attachHashesAndSets(core);
   attachLists(core);
   attachSortedSets(core);
+  attachStreams(core);
 }
