@@ -1,0 +1,67 @@
+/** The patterns of SORT's BY and GET options, which turn an element into a key, and perhaps a field of it. */
+import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { ExpiryMode } from '../keyspace/context.ts';
+import type { Database } from '../keyspace/database.ts';
+import type { Hook } from '../keyspace/hook.ts';
+import { ValueType } from '../values/encoding.ts';
+import { HashValue } from '../values/hash-value.ts';
+import type { Call } from './call.ts';
+
+/**
+ * Hears of each GET pattern, and of each BY pattern that reads keys, before anything is read. These keys are not among
+ * the command's arguments, so whoever limits the keys that a client may use refuses here, by throwing a CommandError.
+ */
+export type SortPatternHook = Hook<Call, 'BY' | 'GET', Slice>;
+
+/** Gives the bytes that an element leads to, valid until the next look-up. */
+export type LookUp = (db: Database, element: Slice) => Slice | undefined;
+
+const FIELD_MARK = '->';
+
+/** Redis reads some text as C strings, which end at the first NUL. */
+export function untilNul(text: Slice): Slice {
+  for (let at = 0; at < text.length; at++) if (text.at(at) === 0) return text.sub(0, at);
+  return text;
+}
+
+export function readsKeys(pattern: Slice): boolean {
+  return untilNul(pattern).toString().includes('*');
+}
+
+export const itself: LookUp = (_, element) => element;
+
+function readString(db: Database, key: Slice): Slice | undefined {
+  const record = db.find(key);
+  return record?.type === ValueType.String ? db.stringOf(record) : undefined;
+}
+
+function readField(db: Database, key: Slice, field: Slice): Slice | undefined {
+  const record = db.find(key);
+  if (record?.type !== ValueType.Hash) return undefined;
+  const { clock, expiryMode } = db.context;
+  return new HashValue(record).get(field, expiryMode === ExpiryMode.Ignore ? 0 : clock.nowMs);
+}
+
+/** `#` is the element. Otherwise the element takes the place of the first `*`, and `->` after that names a field. */
+export function compilePattern(pattern: Slice): LookUp {
+  const text = untilNul(pattern).toString();
+  if (text === '#') return itself;
+  const starAt = text.indexOf('*');
+  if (starAt < 0) return () => undefined;
+  const markAt = text.indexOf(FIELD_MARK, starAt);
+  const fieldAt = markAt + FIELD_MARK.length;
+  const field = markAt >= 0 && fieldAt < text.length ? pattern.sub(fieldAt) : undefined;
+  const prefix = pattern.sub(0, starAt);
+  const suffix = pattern.sub(starAt + 1, field ? markAt : pattern.length);
+  const name = new ByteBuffer();
+  const key = new Slice();
+  return (db, element) => {
+    name.clear();
+    name.append(prefix);
+    name.append(element);
+    name.append(suffix);
+    key.set(name.region, 0, name.length);
+    return field ? readField(db, key, field) : readString(db, key);
+  };
+}
