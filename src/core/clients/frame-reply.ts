@@ -49,6 +49,11 @@ export class FrameReply extends Reply {
     this.writer.double(value);
   }
 
+  override doubleText(digits: string): void {
+    if (this.protocol === 2) this.text(digits);
+    else this.writer.text(Op.Raw, `,${digits}\r\n`);
+  }
+
   null(): void {
     this.writer.op(Op.Null);
   }

@@ -14,8 +14,8 @@ export type KeySearch =
 export type KeyExtent =
   /** `lastKey` counts from the first key or, if negative, from the end. A `limit` of n takes 1/n of the arguments. */
   | { readonly type: 'range'; readonly lastKey: number; readonly step: number; readonly limit: number }
-  /** An argument says how many keys follow it. */
-  | { readonly type: 'keynum' }
+  /** An argument says how many keys follow it, `step` arguments apart; by default 1. */
+  | { readonly type: 'keynum'; readonly step?: number }
   | { readonly type: 'unknown' };
 
 export interface KeySpec {
@@ -76,18 +76,18 @@ export function findKeysBySpecs(specs: readonly KeySpec[], args: Args): KeyPosit
   for (const { search, extent, flags } of specs) {
     let first = findStart(search, args);
     if (first === undefined || extent.type === 'unknown') continue;
+    const step = extent.step ?? 1;
     let last: number;
     if (extent.type === 'keynum') {
       const count = first < args.count ? parseInt64(args.bytes(first)) : undefined;
       if (count === undefined || count < 0) return undefined;
-      last = first++ + Number(count);
+      last = ++first + (Number(count) - 1) * step;
     } else if (extent.lastKey >= 0) {
       last = first + extent.lastKey;
     } else {
       last = extent.lastKey + (extent.limit ? first + Math.floor((args.count - first) / extent.limit) : args.count);
     }
     if (last >= args.count) return undefined;
-    const step = extent.type === 'range' ? extent.step : 1;
     for (let index = first; index <= last; index += step) positions.push({ index, flags });
   }
   return positions;

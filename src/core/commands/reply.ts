@@ -45,6 +45,12 @@ export abstract class Reply {
     this.writeError(message.replace(/[\r\n]/g, ' '));
   }
 
+  /** A double whose digits are already chosen, because there are more than a number holds. */
+  doubleText(digits: string): void {
+    if (this.protocol === 2) this.text(digits);
+    else this.double(Number(digits));
+  }
+
   bulkOrNull(bytes: Slice | undefined): void {
     if (bytes === undefined) this.null();
     else this.bulk(bytes);
