@@ -1,5 +1,5 @@
 import { copyBytes, type Region, writeText } from '../bytes/region.ts';
-import { formatDouble } from '../numbers/double.ts';
+import { printDouble } from '../numbers/double.ts';
 import { LONG_OP_BYTES, OP_BYTES, Op, SHORT_OP_BYTES } from './reply-frame.ts';
 import {
   ASTERISK,
@@ -61,9 +61,10 @@ export function encodeReplies(
       to = encodeNumber(op, view.getInt32(at + OP_BYTES, true), protocol, target, to);
       at += SHORT_OP_BYTES;
     } else if (op === Op.Double) {
-      const text = formatDouble(view.getFloat64(at + OP_BYTES, true));
+      const text = printDouble(view.getFloat64(at + OP_BYTES, true));
       to = protocol === 2 ? writeNumberLine(bytes, to, DOLLAR, text.length) : put(',', target, to);
-      to = writeCrlf(bytes, put(text, target, to));
+      text.copyTo(target, to);
+      to = writeCrlf(bytes, to + text.length);
       at += LONG_OP_BYTES;
     } else {
       break;
