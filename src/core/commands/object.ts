@@ -1,8 +1,7 @@
-import { Slice } from '../../bytes/slice.ts';
-import { parseInt64 } from '../../numbers/int64.ts';
 import type { AccessTracker } from '../keyspace/access.ts';
-import { ENCODINGS, Encoding } from '../values/encoding.ts';
+import { ENCODINGS, ValueType } from '../values/encoding.ts';
 import type { KeyRecord } from '../values/key-record.ts';
+import { stringEncodingName } from '../values/string-value.ts';
 import { type Declaration, Flag, family } from './command.ts';
 import { helpFor } from './command-table.ts';
 import type { DebugSubcommand } from './debug-table.ts';
@@ -19,15 +18,8 @@ const NO_IDLE_TIME = new CommandError(
   `ERR An LFU maxmemory policy is selected, idle time not tracked. ${SWITCHING_NOTE}`,
 );
 
-/** Redis calls a string embedded if it fits into one cache line with its key and their headers. */
-const EMBEDDED_MAX_BYTES = 41;
-
-/** The name that Redis has for the way in which it would keep this value. */
 function encodingName(record: KeyRecord): string {
-  if (record.encoding !== Encoding.InlineString) return ENCODINGS[record.encoding].name;
-  const text = record.readInline(new Slice());
-  if (parseInt64(text) !== undefined) return 'int';
-  return record.key().length + text.length <= EMBEDDED_MAX_BYTES ? 'embstr' : 'raw';
+  return record.type === ValueType.String ? stringEncodingName(record) : ENCODINGS[record.encoding].name;
 }
 
 function inspector(

@@ -1,4 +1,5 @@
 import type { Slice } from '../../bytes/slice.ts';
+import { MemoryMeter } from '../memory/meter.ts';
 import type { KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
 import { AccessTracker } from './access.ts';
@@ -38,8 +39,6 @@ export class KeyspaceHooks {
   readonly beforeChange = new Hook<Database, KeyRecord>();
   /** A key has been created, changed or removed. */
   readonly changed = new Hook<Database, Slice>();
-  /** A key has been given a whole value that was made elsewhere: by `attach`, `install`, `move` or `copy`. */
-  readonly arrived = new Hook<Database, Slice, KeyRecord>();
   readonly event = new Hook<Database, EventClass, string, Slice>();
   /** The server has removed a key of its own accord, by expiry or eviction. */
   readonly dropped = new Hook<Database, Slice>();
@@ -54,6 +53,7 @@ export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
+  readonly memory: MemoryMeter;
   expiryMode = ExpiryMode.Delete;
   /** False after DEBUG SET-ACTIVE-EXPIRE 0: keys and fields then expire only when they are looked at. */
   isActiveExpiryEnabled = true;
@@ -65,13 +65,12 @@ export class KeyspaceContext {
   missCount = 0;
   expiredCount = 0;
   evictedCount = 0;
-  /** For INFO: how many hashes of a database have fields that expire. Hashes set this. */
-  countSubexpiring = (_db: Database): number => 0;
 
   constructor(
     readonly store: Store,
     readonly clock: Clock,
   ) {
     this.access = new AccessTracker(clock, store.random);
+    this.memory = new MemoryMeter(store.arena);
   }
 }

@@ -156,13 +156,13 @@ export class Database {
   }
 
   /** Makes a draft the value of its key, in place of any other. A vacant draft deletes the key. */
-  install(key: Slice, draft: Value, event: string): void {
+  install(key: Slice, draft: Value, event: string, changeCount = 1): void {
     if (draft.isVacant) {
       this.discard(draft);
       this.delete(key);
     } else {
       this.attach(key, draft.record);
-      this.announce(key, draft.record.type as number as EventClass, event);
+      this.announce(key, draft.record.type as number as EventClass, event, changeCount);
     }
   }
 
@@ -171,7 +171,6 @@ export class Database {
     const old = this.lookUp(key, true);
     if (old) this.context.hooks.beforeChange.emit(this, old);
     this.put(key, old, record);
-    this.context.hooks.arrived.emit(this, key, record);
   }
 
   /** Gives the value and expiry of an existing key to another key, in constant time. The caller announces that. */

@@ -1,10 +1,12 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
-import { NULL, type Ref } from '../memory/ref.ts';
+import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import { HashTable } from '../structures/hash-table.ts';
+import { Storage, ValueType } from '../values/encoding.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
+import { FieldExpiryIndex } from './field-expiry-index.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
 
 /** The keys of one database, as plain storage: it tells no one of a change. Commands go through Database. */
@@ -12,6 +14,8 @@ export class Dataset implements Garbage {
   readonly keys: HashTable;
   /** The records that have an expiry. `keys` owns them. */
   readonly expiring: ExpiryQueue;
+  /** Follows values that come and go whole. Whoever changes a hash in place must tell it. */
+  readonly fieldExpiries: FieldExpiryIndex;
 
   constructor(
     private readonly store: Store,
@@ -19,6 +23,7 @@ export class Dataset implements Garbage {
   ) {
     this.keys = new HashTable(store);
     this.expiring = new ExpiryQueue(store);
+    this.fieldExpiries = new FieldExpiryIndex(store);
   }
 
   /** Adds the record of a key that is absent. */
@@ -27,6 +32,7 @@ export class Dataset implements Garbage {
     if (hasExpiry) this.expiring.reserve();
     this.keys.insert(key, record.ref);
     if (hasExpiry) this.expiring.add(record);
+    if (record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
   }
 
   /** Puts `record` in the place of `old`, which the caller then frees. */
@@ -35,6 +41,7 @@ export class Dataset implements Garbage {
     else if (record.hasExpiry) this.expiring.add(record);
     else if (old.hasExpiry) this.expiring.remove(old);
     this.keys.replace(key, old.ref, record.ref);
+    if (old.type === ValueType.Hash || record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
   }
 
   /** For a record that already has an expiry. */
@@ -47,6 +54,7 @@ export class Dataset implements Garbage {
   remove(key: Slice, record: KeyRecord): void {
     if (record.hasExpiry) this.expiring.remove(record);
     this.keys.remove(key);
+    if (record.type === ValueType.Hash) this.fieldExpiries.forget(key);
   }
 
   /** Frees a record that is in no table, and its value. */
@@ -56,8 +64,25 @@ export class Dataset implements Garbage {
     if (large) this.reclaimer.add(large);
   }
 
+  /** One step of compaction, as in `HashTable.compact`. Large values are left to the caller, and listed in `handleIds`. */
+  compactKeys(cursor: number, relocate: Relocate, handleIds: number[]): number {
+    const record = new KeyRecord(this.store);
+    return this.keys.compact(cursor, relocate, (ref) => {
+      record.open(relocate(ref));
+      if (record.ref !== ref && record.hasExpiry) this.expiring.replace(record, record);
+      const { storage } = record;
+      if (storage === Storage.Block) record.block = relocate(record.block);
+      else if (storage === Storage.Handle) handleIds.push(record.handleId);
+      return record.ref;
+    });
+  }
+
   release(effort: number): boolean {
     const record = new KeyRecord(this.store);
-    return this.expiring.release(effort) && this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref)));
+    return (
+      this.expiring.release(effort) &&
+      this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref))) &&
+      this.fieldExpiries.release(effort)
+    );
   }
 }

@@ -29,14 +29,18 @@ export class Reclaimer {
 
   /** Works for up to `budgetMs`, and returns whether everything has been freed. */
   work(budgetMs = Number.POSITIVE_INFINITY): boolean {
-    const { pending } = this;
     const deadlineMs = performance.now() + budgetMs;
-    while (pending.length > 0 && performance.now() < deadlineMs) {
-      const garbage = pending.pop() as Garbage;
-      if (garbage.release(STEP_EFFORT)) this.freedCount++;
-      else pending.push(garbage);
-    }
-    return pending.length === 0;
+    while (this.step()) if (performance.now() >= deadlineMs) break;
+    return this.pending.length === 0;
+  }
+
+  /** Frees a little, and returns whether there was anything to free. */
+  step(): boolean {
+    const garbage = this.pending.pop();
+    if (garbage === undefined) return false;
+    if (garbage.release(STEP_EFFORT)) this.freedCount++;
+    else this.pending.push(garbage);
+    return true;
   }
 
   private schedule(): void {

@@ -6,7 +6,9 @@
  * word, and then blocks that it has never used, so a page is committed only when needed. Each class keeps a list of
  * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it.
  */
-import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
+import { copyBytes, type Region } from '../../bytes/region.ts';
+import { type ClassCensus, planEvacuation } from './evacuation.ts';
+import { LargeBlocks } from './large-blocks.ts';
 import {
   LARGE_SEGMENT,
   NULL,
@@ -19,23 +21,24 @@ import {
   SLABS_PER_SEGMENT,
   UNIT_SHIFT,
 } from './ref.ts';
-import { allocateRegion, Segments } from './segments.ts';
+import { Segments } from './segments.ts';
 import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
 
 const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
-const PAGE_BYTES = 4096;
 const REACH_WORDS = 9;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
   usedBytes = 0;
-  /** The slabs that hold any block, plus the large blocks. */
-  activeBytes = 0;
+  /** Called when a slab or a large block has been taken. */
+  onGrowth = (): void => {};
   readonly segments = new Segments();
   private readonly regions = this.segments.regions;
-  private readonly largeBlocks: Region[] = [];
-  private readonly freeLargeIndexes: number[] = [];
+  private readonly large = new LargeBlocks();
+  private readonly largeBlocks = this.large.regions;
+  private activeSlabCount = 0;
+  private evacuated: readonly number[] = [];
 
   // By slab.
   private readonly slabClass = new Uint8Array(MAX_SLABS);
@@ -43,10 +46,22 @@ export class Arena {
   private readonly firstFreed = new Int32Array(MAX_SLABS);
   private readonly nextOpen = new Int32Array(MAX_SLABS);
   private readonly previousOpen = new Int32Array(MAX_SLABS);
+  /** 1 for a slab that is being emptied. It is on no list. The entries past MAX_SLABS answer for large blocks. */
+  private readonly evacuating = new Uint8Array(MAX_SLABS + SLABS_PER_SEGMENT);
 
   // By size class.
   private readonly firstOpen = new Int32Array(CLASS_BYTES.length);
   private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
+
+  /** The slabs that hold any block, plus the large blocks. */
+  get activeBytes(): number {
+    return this.activeSlabCount * SLAB_BYTES + this.large.sizeBytes;
+  }
+
+  /** Like `activeBytes`, with the empty slabs that the OS has not got back. */
+  get residentBytes(): number {
+    return this.segments.residentBytes + this.large.sizeBytes;
+  }
 
   regionOf(ref: Ref): Region {
     const segment = ref >>> SEGMENT_SHIFT;
@@ -105,14 +120,16 @@ export class Arena {
     const slab = ref >>> SLAB_SHIFT;
     const sizeClass = this.slabClass[slab];
     this.usedBytes -= CLASS_BYTES[sizeClass];
-    if (this.liveBlocks[slab]-- === this.blocksPerSlab[sizeClass]) this.listSlab(slab, sizeClass);
+    const wasFull = this.liveBlocks[slab]-- === this.blocksPerSlab[sizeClass];
+    if (wasFull && this.evacuating[slab] === 0) this.listSlab(slab, sizeClass);
     if (this.liveBlocks[slab] > 0) {
       this.regionOf(ref).words[this.offsetOf(ref) >>> 2] = this.firstFreed[slab];
       this.firstFreed[slab] = ref;
     } else {
-      this.unlistSlab(slab, sizeClass);
+      if (this.evacuating[slab] === 0) this.unlistSlab(slab, sizeClass);
+      this.evacuating[slab] = 0;
       this.segments.returnSlab(slab);
-      this.activeBytes -= SLAB_BYTES;
+      this.activeSlabCount--;
     }
   }
 
@@ -143,12 +160,57 @@ export class Arena {
     return copy;
   }
 
+  /** Chooses slabs to empty, and allocates from them no more. Returns false if that would gain less than `minBytes`. */
+  beginEvacuation(minBytes: number): boolean {
+    const segments = this.segments.inUse;
+    const { slabs, gainBytes } = planEvacuation(this.takeCensus(segments), segments);
+    if (gainBytes < minBytes) return false;
+    this.evacuated = slabs;
+    for (const slab of slabs) {
+      if (this.hasRoom(slab)) this.unlistSlab(slab, this.slabClass[slab]);
+      this.evacuating[slab] = 1;
+    }
+    return true;
+  }
+
+  isEvacuating(ref: Ref): boolean {
+    return this.evacuating[ref >>> SLAB_SHIFT] === 1;
+  }
+
+  /** Moves a block out of a slab that is being emptied. It stays if there is no room elsewhere. */
+  evacuate(ref: Ref): Ref {
+    try {
+      const moved = this.duplicate(ref);
+      this.free(ref);
+      return moved;
+    } catch (error) {
+      if (error instanceof OutOfMemory) return ref;
+      throw error;
+    }
+  }
+
+  /** Puts the slabs that did not empty back into use. */
+  endEvacuation(): void {
+    for (const slab of this.evacuated) {
+      if (this.evacuating[slab] === 1 && this.hasRoom(slab)) this.listSlab(slab, this.slabClass[slab]);
+      this.evacuating[slab] = 0;
+    }
+    this.evacuated = [];
+  }
+
+  /** Lets go of memory that holds nothing, and returns whether a collection is worth while. Only between batches. */
+  trim(): boolean {
+    const droppedCount = this.segments.dropEmpty();
+    return this.large.trim() || droppedCount > 0;
+  }
+
   private startSlab(sizeClass: number): number {
     const slab = this.segments.takeSlab();
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
-    this.activeBytes += SLAB_BYTES;
+    this.activeSlabCount++;
     this.listSlab(slab, sizeClass);
+    this.onGrowth();
     return slab;
   }
 
@@ -169,20 +231,29 @@ export class Arena {
   }
 
   private allocateLarge(sizeBytes: number): Ref {
-    const region = allocateRegion(Math.ceil(sizeBytes / PAGE_BYTES) * PAGE_BYTES);
-    const index = this.freeLargeIndexes.pop() ?? this.largeBlocks.length;
-    if (index > SEGMENT_UNIT_MASK) throw new OutOfMemory('There are too many large blocks');
-    this.largeBlocks[index] = region;
-    this.usedBytes += region.sizeBytes;
-    this.activeBytes += region.sizeBytes;
-    return ((LARGE_SEGMENT << SEGMENT_SHIFT) | index) as Ref;
+    const ref = ((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref;
+    this.usedBytes += this.capacityOf(ref);
+    this.onGrowth();
+    return ref;
   }
 
   private freeLarge(ref: Ref): void {
-    const index = ref & SEGMENT_UNIT_MASK;
-    this.usedBytes -= this.largeBlocks[index].sizeBytes;
-    this.activeBytes -= this.largeBlocks[index].sizeBytes;
-    this.largeBlocks[index] = EMPTY_REGION;
-    this.freeLargeIndexes.push(index);
+    this.usedBytes -= this.capacityOf(ref);
+    this.large.free(ref & SEGMENT_UNIT_MASK);
+  }
+
+  private takeCensus(segments: readonly number[]): ClassCensus[] {
+    const classes = Array.from(this.blocksPerSlab, (blocksPerSlab): ClassCensus => ({ blocksPerSlab, slabs: [] }));
+    for (const segment of segments) {
+      for (let slab = segment * SLABS_PER_SEGMENT; slab < (segment + 1) * SLABS_PER_SEGMENT; slab++) {
+        const liveBlocks = this.liveBlocks[slab];
+        if (liveBlocks > 0) classes[this.slabClass[slab]].slabs.push({ slab, liveBlocks });
+      }
+    }
+    return classes;
+  }
+
+  private hasRoom(slab: number): boolean {
+    return this.liveBlocks[slab] < this.blocksPerSlab[this.slabClass[slab]];
   }
 }

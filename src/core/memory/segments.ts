@@ -1,5 +1,8 @@
 import { EMPTY_REGION, Region } from '../../bytes/region.ts';
-import { LARGE_SEGMENT, OutOfMemory, SEGMENT_BYTES, SLABS_PER_SEGMENT } from './ref.ts';
+import { LARGE_SEGMENT, OutOfMemory, SEGMENT_BYTES, SLAB_BYTES, SLABS_PER_SEGMENT } from './ref.ts';
+
+/** The first segment stays while it has used no more slabs than this, or a small server would drop it at each flush. */
+const KEPT_SLABS = 32;
 
 export function allocateRegion(sizeBytes: number): Region {
   try {
@@ -9,25 +12,42 @@ export function allocateRegion(sizeBytes: number): Region {
   }
 }
 
+/** Reused views still point at the region that they were last on, and must not keep its memory alive. */
+export function hollowOut(region: Region): void {
+  Object.assign(region, EMPTY_REGION);
+}
+
 /** The arena's segments, and the pool of their slabs that no size class is using. */
 export class Segments {
   readonly regions: Region[] = Array.from({ length: LARGE_SEGMENT }, () => EMPTY_REGION);
   /** The regions' words, one load closer. The last entry, for large blocks, is always empty. */
   readonly wordsBySegment: Int32Array[] = Array.from({ length: LARGE_SEGMENT + 1 }, () => EMPTY_REGION.words);
   private readonly freeSlabs: number[][] = [];
+  /** By segment: the most slabs that it has had in use at once. */
+  private readonly touchedSlabs: number[] = [];
   /** No earlier segment has a free slab. */
   private firstWithRoom = 0;
 
-  /** The memory of the segments that exist. The OS commits only the pages that have been written. */
-  get reservedBytes(): number {
-    return this.regions.filter((region) => region !== EMPTY_REGION).length * SEGMENT_BYTES;
+  /** The memory of the slabs that have ever been taken. The OS commits only the pages that have been written. */
+  get residentBytes(): number {
+    return this.touchedSlabs.reduce((total, count) => total + count, 0) * SLAB_BYTES;
+  }
+
+  /** The segments that hold any block, in order. */
+  get inUse(): number[] {
+    return [...this.freeSlabs.keys()].filter(
+      (segment) => this.regions[segment] !== EMPTY_REGION && this.takenSlabs(segment) > 0,
+    );
   }
 
   /** Prefers the lowest segment, so that the high ones empty when the data shrinks. */
   takeSlab(): number {
     for (; this.firstWithRoom < this.freeSlabs.length; this.firstWithRoom++) {
-      const slab = this.freeSlabs[this.firstWithRoom].pop();
-      if (slab !== undefined) return slab;
+      const segment = this.firstWithRoom;
+      const slab = this.freeSlabs[segment].pop();
+      if (slab === undefined) continue;
+      this.touchedSlabs[segment] = Math.max(this.touchedSlabs[segment], this.takenSlabs(segment));
+      return slab;
     }
     const segment = this.regions.indexOf(EMPTY_REGION);
     if (segment < 0) throw new OutOfMemory('The arena is full');
@@ -48,15 +68,21 @@ export class Segments {
   dropEmpty(): number {
     let dropped = 0;
     for (const [segment, slabs] of this.freeSlabs.entries()) {
-      if (slabs.length < usableSlabs(segment)) continue;
+      if (this.takenSlabs(segment) > 0 || (segment === 0 && this.touchedSlabs[0] <= KEPT_SLABS)) continue;
       slabs.length = 0;
+      hollowOut(this.regions[segment]);
       this.place(segment, EMPTY_REGION);
       dropped++;
     }
     return dropped;
   }
 
+  private takenSlabs(segment: number): number {
+    return usableSlabs(segment) - this.freeSlabs[segment].length;
+  }
+
   private place(segment: number, region: Region): void {
+    this.touchedSlabs[segment] = 0;
     this.regions[segment] = region;
     this.wordsBySegment[segment] = region.words;
   }

@@ -20,7 +20,7 @@ import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import { hasKey } from './entry.ts';
-import { GAP, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
+import { GAP, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
 
 const MIN_SLOTS = 8;
 /** A segment with this many entries is split instead of grown. */
@@ -30,7 +30,6 @@ const MERGE_COUNT = SPLIT_COUNT / 3;
 const MAX_LOAD = 0.82;
 const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
-const NOT_FOUND = -1;
 
 /** What the structures of one server have in common. */
 export interface StructureContext {
@@ -75,6 +74,13 @@ export class HashTable {
     return slot === NOT_FOUND ? NULL : (segment.words[slot + SLOT_ENTRY] as Ref);
   }
 
+  /** Whether an entry whose key had this hash is still in the table. It is not read, and may have been freed. */
+  holds(hash: number, entry: Ref): boolean {
+    if (this.size === 0) return false;
+    const rank = this.rankOfHash(hash);
+    return this.segmentOf(rank).slotOfEntry(rank, entry) !== NOT_FOUND;
+  }
+
   /** Adds the entry for a key that is not in the table. */
   insert(key: Slice, entry: Ref): void {
     const rank = this.rankOf(key);
@@ -92,11 +98,9 @@ export class HashTable {
   replace(key: Slice, old: Ref, entry: Ref): void {
     const rank = this.rankOf(key);
     const segment = this.segmentOf(rank);
-    const { words } = segment;
-    let slot = segment.seek(rank);
-    while (words[slot] === rank && words[slot + SLOT_ENTRY] !== old) slot += SLOT_WORDS;
-    if (words[slot] !== rank) throw new Error('The entry to replace is not in the table');
-    words[slot + SLOT_ENTRY] = entry;
+    const slot = segment.slotOfEntry(rank, old);
+    if (slot === NOT_FOUND) throw new Error('The entry to replace is not in the table');
+    segment.words[slot + SLOT_ENTRY] = entry;
   }
 
   /** Takes a key out, and returns its entry or NULL. */

@@ -17,6 +17,7 @@ export const RANK_BITS = 31;
 export const GAP = 0x7fff_ffff;
 export const SLOT_WORDS = 2;
 export const SLOT_ENTRY = 1;
+export const NOT_FOUND = -1;
 const SLOT_BYTES = 8;
 /** The bits of a rank that choose its home; multiplied by a slot count, they stay within 31 bits. */
 const HOME_BITS = 16;
@@ -58,6 +59,14 @@ export class TableSegment {
     let slot = this.homeOf(rank);
     while (words[slot] < rank) slot += SLOT_WORDS;
     return slot;
+  }
+
+  slotOfEntry(rank: number, entry: Ref): number {
+    const { words } = this;
+    for (let slot = this.seek(rank); words[slot] === rank; slot += SLOT_WORDS) {
+      if (words[slot + SLOT_ENTRY] === entry) return slot;
+    }
+    return NOT_FOUND;
   }
 
   /** Returns false, and changes nothing, if the entries from that place on reach the end. */

@@ -144,6 +144,10 @@ export class KeyRecord {
     this.region.view.setInt32(this.bodyAt, block, true);
   }
 
+  get handleId(): number {
+    return this.word;
+  }
+
   get handle(): LargeValue {
     return this.store.handles.get(this.word);
   }

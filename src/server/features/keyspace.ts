@@ -3,11 +3,10 @@ import { databaseCommands } from '../../core/commands/databases.ts';
 import { expiryCommands } from '../../core/commands/expiry.ts';
 import { keyMoveCommands } from '../../core/commands/key-moves.ts';
 import { keyCommands } from '../../core/commands/keys.ts';
-import { memoryCommands } from '../../core/commands/memory.ts';
 import { debugObject, objectCommands } from '../../core/commands/object.ts';
 import type { Core } from '../../core/core.ts';
 import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
-import { attachKeyspaceInfo } from '../../core/stats/keyspace-info.ts';
+import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;
 const SHARE_PER_EFFORT = 0.02;
@@ -43,14 +42,7 @@ function attachActiveExpiry(core: Core): void {
 
 export function attachKeyspace(core: Core): void {
   const { commands, config, debug, keyspace } = core;
-  commands.add(
-    keyCommands,
-    keyMoveCommands(core),
-    expiryCommands,
-    databaseCommands(core),
-    objectCommands,
-    memoryCommands,
-  );
+  commands.add(keyCommands, keyMoveCommands(core), expiryCommands, databaseCommands(core), objectCommands);
   debug.add(debugObject());
   config.follow(['maxmemory-policy', 'lfu-log-factor', 'lfu-decay-time'], () => {
     const { access } = keyspace.context;
@@ -59,5 +51,5 @@ export function attachKeyspace(core: Core): void {
     access.decayMinutes = config.get('lfu-decay-time');
   });
   attachActiveExpiry(core);
-  attachKeyspaceInfo(core);
+  attachMemory(core);
 }

@@ -1,0 +1,63 @@
+import type { Arena } from './arena.ts';
+
+/** Memory outside the arena, by the names that MEMORY STATS has for it. */
+export type Holder =
+  | 'clients.normal'
+  | 'clients.slaves'
+  | 'replication.backlog'
+  | 'aof.buffer'
+  | 'snapshot.buffer'
+  | 'cluster.links'
+  | 'lua.caches'
+  | 'functions.caches';
+
+/** Eviction writes to these buffers. Were they counted against the limit, it would feed itself until no key is left. */
+const EXEMPT: readonly Holder[] = ['clients.slaves', 'aof.buffer', 'snapshot.buffer'];
+
+/** `used_memory`: the arena, which is counted exactly, and what other parts hold, which is measured now and then. */
+export class MemoryMeter {
+  /**
+   * Whether memory was over the limit, with nothing left to evict, when the running top-level command began.
+   * Scripts go by this.
+   */
+  isOverLimit = false;
+  /** The part of `usedBytes` that does not count against the limit. */
+  exemptBytes = 0;
+  peakBytes = 0;
+  /** When `peakBytes` was seen, in Unix milliseconds. */
+  peakMs = 0;
+  private heldBytes = 0;
+  private readonly holdings: { holder: Holder; measure: () => number; sizeBytes: number }[] = [];
+
+  constructor(private readonly arena: Arena) {}
+
+  get usedBytes(): number {
+    return this.arena.usedBytes + this.heldBytes;
+  }
+
+  /** What `maxmemory` is compared with. */
+  get countedBytes(): number {
+    return this.usedBytes - this.exemptBytes;
+  }
+
+  /** Counts what `measure` gives from now on. It is called up to a thousand times a second. */
+  track(holder: Holder, measure: () => number): void {
+    this.holdings.push({ holder, measure, sizeBytes: 0 });
+  }
+
+  bytesOf(holder: Holder): number {
+    return this.holdings.reduce((total, holding) => total + (holding.holder === holder ? holding.sizeBytes : 0), 0);
+  }
+
+  measure(nowMs: number): void {
+    this.heldBytes = this.exemptBytes = 0;
+    for (const holding of this.holdings) {
+      holding.sizeBytes = holding.measure();
+      this.heldBytes += holding.sizeBytes;
+      if (EXEMPT.includes(holding.holder)) this.exemptBytes += holding.sizeBytes;
+    }
+    if (this.usedBytes <= this.peakBytes) return;
+    this.peakBytes = this.usedBytes;
+    this.peakMs = nowMs;
+  }
+}
