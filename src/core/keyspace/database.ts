@@ -246,9 +246,14 @@ export class Database {
   }
 
   announce(key: Slice, eventClass: EventClass, event: string, changeCount = 1): void {
+    this.announceWithoutEvent(key, changeCount);
+    this.notify(eventClass, event, key);
+  }
+
+  /** For a change that leaves the meaning of a value as it was, such as a count cached in it. */
+  announceWithoutEvent(key: Slice, changeCount = 1): void {
     this.context.changeCount += changeCount;
     this.context.hooks.changed.emit(this, key);
-    this.notify(eventClass, event, key);
   }
 
   /** A keyspace event alone, for a command that has more than one. */
