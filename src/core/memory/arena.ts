@@ -31,13 +31,14 @@ const REACH_WORDS = 9;
 export class Arena {
   /** The sum of the capacities of all blocks. */
   usedBytes = 0;
+  /** The slabs that hold any block, plus the large blocks. */
+  activeBytes = 0;
   /** Called when a slab or a large block has been taken. */
   onGrowth = (): void => {};
   readonly segments = new Segments();
   private readonly regions = this.segments.regions;
   private readonly large = new LargeBlocks();
   private readonly largeBlocks = this.large.regions;
-  private activeSlabCount = 0;
   private evacuated: readonly number[] = [];
 
   // By slab.
@@ -53,14 +54,9 @@ export class Arena {
   private readonly firstOpen = new Int32Array(CLASS_BYTES.length);
   private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
 
-  /** The slabs that hold any block, plus the large blocks. */
-  get activeBytes(): number {
-    return this.activeSlabCount * SLAB_BYTES + this.large.sizeBytes;
-  }
-
   /** Like `activeBytes`, with the empty slabs that the OS has not got back. */
   get residentBytes(): number {
-    return this.segments.residentBytes + this.large.sizeBytes;
+    return this.activeBytes + this.segments.idleBytes;
   }
 
   regionOf(ref: Ref): Region {
@@ -129,8 +125,14 @@ export class Arena {
       if (this.evacuating[slab] === 0) this.unlistSlab(slab, sizeClass);
       this.evacuating[slab] = 0;
       this.segments.returnSlab(slab);
-      this.activeSlabCount--;
+      this.activeBytes -= SLAB_BYTES;
     }
+  }
+
+  /** Counts memory that is in no slab. Negative to undo. */
+  charge(sizeBytes: number): void {
+    this.usedBytes += sizeBytes;
+    this.activeBytes += sizeBytes;
   }
 
   /** Whether the block holds `sizeBytes` without being much too large for them. */
@@ -208,7 +210,7 @@ export class Arena {
     const slab = this.segments.takeSlab();
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
-    this.activeSlabCount++;
+    this.activeBytes += SLAB_BYTES;
     this.listSlab(slab, sizeClass);
     this.onGrowth();
     return slab;
@@ -232,13 +234,13 @@ export class Arena {
 
   private allocateLarge(sizeBytes: number): Ref {
     const ref = ((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref;
-    this.usedBytes += this.capacityOf(ref);
+    this.charge(this.capacityOf(ref));
     this.onGrowth();
     return ref;
   }
 
   private freeLarge(ref: Ref): void {
-    this.usedBytes -= this.capacityOf(ref);
+    this.charge(-this.capacityOf(ref));
     this.large.free(ref & SEGMENT_UNIT_MASK);
   }
 

@@ -10,7 +10,7 @@ const COLLECTION_BYTES = 16 * 1024 ** 2;
 /** The blocks that are too large for a slab. Each has a buffer of its own, which the garbage collector frees. */
 export class LargeBlocks {
   readonly regions: Region[] = [];
-  sizeBytes = 0;
+  private sizeBytes = 0;
   private readonly freeIndexes: number[] = [];
   /** A command may still read a block that it has just freed, so these are left whole until `trim`. */
   private freedHuge: WeakRef<Region>[] = [];

@@ -28,9 +28,10 @@ export class Segments {
   /** No earlier segment has a free slab. */
   private firstWithRoom = 0;
 
-  /** The memory of the slabs that have ever been taken. The OS commits only the pages that have been written. */
-  get residentBytes(): number {
-    return this.touchedSlabs.reduce((total, count) => total + count, 0) * SLAB_BYTES;
+  /** The memory of the free slabs that have once been used. The OS commits only the pages that have been written. */
+  get idleBytes(): number {
+    const countIdle = (touched: number, segment: number): number => touched && touched - this.takenSlabs(segment);
+    return this.touchedSlabs.map(countIdle).reduce((total, count) => total + count, 0) * SLAB_BYTES;
   }
 
   /** The segments that hold any block, in order. */
