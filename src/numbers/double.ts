@@ -154,3 +154,14 @@ export function formatDoubleInFull(value: number): string {
   const wholeCount = Math.max(exponent, 0) + 1;
   return trim(`${value < 0 ? '-' : ''}${digits.slice(0, wholeCount)}.${digits.slice(wholeCount)}`);
 }
+
+/** From here on, `toFixed` would use an exponent. */
+const TO_FIXED_LIMIT = 1e21;
+
+/** As C's `%.*f`, with at least one decimal. */
+export function formatFixed(value: number, decimals: number): string {
+  if (!Number.isFinite(value)) return formatDouble(value);
+  if (Math.abs(value) >= TO_FIXED_LIMIT) return `${BigInt(value)}.${'0'.repeat(decimals)}`;
+  const evenTie = new RegExp(`^(.*\\.\\d{${decimals - 1}}[02468])50*$`).exec(value.toFixed(TIE_CHECK_DIGITS));
+  return (Object.is(value, -0) ? '-' : '') + (evenTie?.[1] ?? value.toFixed(decimals));
+}

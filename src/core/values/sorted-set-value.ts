@@ -115,25 +115,25 @@ export class SortedSetValue implements Value {
     if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack();
   }
 
-  /** Fills an empty draft with the members of a table, which it takes over, in the encoding that suits them. */
+  /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
   adopt(table: ScoreTable): void {
-    const { record } = this;
-    const large = new TreeMembers(record.store, table);
-    const whole = { from: 0, to: large.size };
-    let fits = this.fitsPacked(large.size, 0) && large.sizeBytes < MAX_PACKED_BYTES;
-    if (fits) {
-      large.forEach(whole, false, false, (member) => {
-        fits &&= this.fitsPacked(large.size, member.length);
-      });
-    }
-    if (fits) {
-      const packed = new PackedMembers(record);
-      large.forEach(whole, false, true, (member, score) => packed.append(member, score));
-      large.release(Number.POSITIVE_INFINITY);
-      this.members = packed;
-    } else {
-      this.holdLarge(large);
-    }
+    this.holdLarge(new TreeMembers(this.record.store, table));
+  }
+
+  /** Changes to the small encoding if the members fit it. As in Redis, only a set that was just computed does so. */
+  shrink(): void {
+    const { record, members, size, whole } = this;
+    if (members instanceof PackedMembers || !this.fitsPacked(size, 0)) return;
+    let longest = 0;
+    this.forEachMember((member) => {
+      longest = Math.max(longest, member.length);
+    });
+    if (!this.fitsPacked(size, longest)) return;
+    SortedSetValue.initialize(record);
+    const packed = new PackedMembers(record);
+    members.forEach(whole, false, true, (member, score) => packed.append(member, score));
+    members.release(Number.POSITIVE_INFINITY);
+    this.members = packed;
   }
 
   private fitsPacked(count: number, memberBytes: number): boolean {

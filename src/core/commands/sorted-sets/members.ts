@@ -29,8 +29,8 @@ function openForAdding({ db, args }: Call, options: AddOptions): SortedSetValue 
   return options.xx ? db.write(key, SortedSetValue) : db.writeOrCreate(key, SortedSetValue);
 }
 
-/** The members are every `stride`th argument, from the index `firstAt` on. */
-export function addMembers(call: Call, options: AddOptions, scores: number[], firstAt: number, stride: number): void {
+/** The members are every `stride`th argument, from the index `firstAt` on. Returns how many were added or changed. */
+export function addMembers(call: Call, options: AddOptions, scores: number[], firstAt: number, stride: number): number {
   const { db, args, reply } = call;
   const set = openForAdding(call, options);
   let addedCount = 0;
@@ -48,6 +48,7 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
     db.commit(args.bytes(1), set, 'zadd', changedCount);
   }
   reply.integer(options.ch ? changedCount : addedCount);
+  return changedCount;
 }
 
 function incrementScore(call: Call, options: AddOptions, increment: number, member: Slice): void {

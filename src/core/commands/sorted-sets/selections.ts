@@ -1,7 +1,7 @@
 /** The three ways in which a command names a range of a sorted set: by ranks, by scores and by members. */
 import type { Slice } from '../../../bytes/slice.ts';
 import { parseLenientDouble } from '../../../numbers/double.ts';
-import { EMPTY_SPAN, type Interval, type Span } from '../../values/sorted-set/members.ts';
+import { EMPTY_SPAN, type Interval, ScoreInterval, type Span } from '../../values/sorted-set/members.ts';
 import type { SortedSetValue } from '../../values/sorted-set-value.ts';
 import type { Args } from '../args.ts';
 import { CommandError } from '../errors.ts';
@@ -36,23 +36,6 @@ export const byRank: SelectionReader = (args, at, isReverse) => {
     return partOf(whole, first, (stop < 0 ? size + stop : stop) - first + 1, isReverse);
   };
 };
-
-export class ScoreInterval implements Interval {
-  constructor(
-    private readonly min: number,
-    private readonly isMinOpen: boolean,
-    private readonly max: number,
-    private readonly isMaxOpen: boolean,
-  ) {}
-
-  startsAfter(_member: Slice, score: number): boolean {
-    return this.isMinOpen ? score <= this.min : score < this.min;
-  }
-
-  endsBefore(_member: Slice, score: number): boolean {
-    return this.isMaxOpen ? score >= this.max : score > this.max;
-  }
-}
 
 function isOpen(end: Slice): boolean {
   return end.length > 0 && end.at(0) === OPEN;
@@ -89,5 +72,9 @@ export const byScore = byInterval(
 export const byLex = byInterval((min, max) => {
   const sideOfMin = readLexEnd(min, -1);
   const sideOfMax = readLexEnd(max, 1);
-  return { startsAfter: (member) => sideOfMin(member) < 0, endsBefore: (member) => sideOfMax(member) > 0 };
+  return {
+    isByScore: false,
+    startsAfter: (member) => sideOfMin(member) < 0,
+    endsBefore: (member) => sideOfMax(member) > 0,
+  };
 });

@@ -13,8 +13,28 @@ export const EMPTY_SPAN: Span = { from: 0, to: 0 };
 
 /** A stretch of a sorted set's order, given by scores or by members. */
 export interface Interval {
+  readonly isByScore: boolean;
   startsAfter(member: Slice, score: number): boolean;
   endsBefore(member: Slice, score: number): boolean;
+}
+
+export class ScoreInterval implements Interval {
+  readonly isByScore = true;
+
+  constructor(
+    private readonly min: number,
+    private readonly isMinOpen: boolean,
+    private readonly max: number,
+    private readonly isMaxOpen: boolean,
+  ) {}
+
+  startsAfter(_member: Slice, score: number): boolean {
+    return this.isMinOpen ? score <= this.min : score < this.min;
+  }
+
+  endsBefore(_member: Slice, score: number): boolean {
+    return this.isMaxOpen ? score >= this.max : score > this.max;
+  }
 }
 
 /** Where an encoding keeps a member. It is valid until the set changes. */

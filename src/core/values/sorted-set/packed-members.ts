@@ -18,6 +18,33 @@ function toElement(score: number): Element {
   return Number.isSafeInteger(score) ? score + 0 : printDouble(score);
 }
 
+type RankTest = (rank: number) => boolean;
+
+/** Searches by halves, because stepping over a score is much cheaper than reading it. */
+function countWhile(size: number, holds: RankTest): number {
+  let low = 0;
+  for (let high = size; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (holds(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Members whose scores differ are not in the order of their bytes. Redis then takes the first run that it meets. */
+function firstRun(size: number, isBelow: RankTest, isAbove: RankTest, isReverse: boolean): Span {
+  let from = 0;
+  let to = size;
+  if (isReverse) {
+    while (isAbove(to - 1)) to--;
+    for (from = to; from > 0 && !isBelow(from - 1); ) from--;
+  } else {
+    while (isBelow(from)) from++;
+    for (to = from; to < size && !isAbove(to); ) to++;
+  }
+  return { from, to };
+}
+
 /** A Place is the position of a member. */
 export class PackedMembers implements Members {
   private readonly pack: Listpack;
@@ -53,8 +80,8 @@ export class PackedMembers implements Members {
   }
 
   add(member: Slice, score: number): void {
-    const rank = this.countWhile((other, otherScore) => (otherScore - score || other.compare(member)) < 0);
-    this.insert(positions[rank], member, score);
+    const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
+    this.insert(positions[countWhile(this.notePositions(), precedes)], member, score);
   }
 
   /** For a member that belongs after all the others. */
@@ -77,24 +104,16 @@ export class PackedMembers implements Members {
     this.removePairs(this.pack.seek(from * PAIR), to - from);
   }
 
-  /**
-   * Takes the first run of members inside the interval. A search by halves would find the same, except among members
-   * that are out of order because their scores differ, and there Redis takes that run.
-   */
   spanOf(interval: Interval, isReverse: boolean): Span {
     const size = this.notePositions();
     const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
     const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
     if (size === 0 || isBelow(size - 1) || isAbove(0)) return EMPTY_SPAN;
-    let from = 0;
-    let to = size;
-    if (isReverse) {
-      while (isAbove(to - 1)) to--;
-      for (from = to; from > 0 && !isBelow(from - 1); ) from--;
-    } else {
-      while (isBelow(from)) from++;
-      for (to = from; to < size && !isAbove(to); ) to++;
+    if (!interval.isByScore && this.scoreOf(0) !== this.scoreOf(size - 1)) {
+      return firstRun(size, isBelow, isAbove, isReverse);
     }
+    const from = countWhile(size, isBelow);
+    const to = countWhile(size, (rank) => rank < from || !isAbove(rank));
     return { from, to };
   }
 
@@ -127,17 +146,6 @@ export class PackedMembers implements Members {
 
   private scoreOf(rank: number): number {
     return this.scoreAt(positions[rank]);
-  }
-
-  /** Searches by halves, because stepping over a score is much cheaper than reading it. */
-  private countWhile(precedes: (member: Slice, score: number) => boolean): number {
-    let low = 0;
-    for (let high = this.notePositions(); low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (precedes(this.memberOf(middle), this.scoreOf(middle))) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 
   private insert(position: Position, member: Slice, score: number): void {

@@ -5,7 +5,7 @@
  */
 import { Slice } from '../../../bytes/slice.ts';
 import type { Arena } from '../../memory/arena.ts';
-import type { Ref } from '../../memory/ref.ts';
+import { NULL, type Ref } from '../../memory/ref.ts';
 import { createEntry, keyOf, payloadOffsetOf } from '../../structures/entry.ts';
 import { HashTable, type StructureContext } from '../../structures/hash-table.ts';
 import type { Visit } from './members.ts';
@@ -43,6 +43,18 @@ export class ScoreTable {
     this.entries.insert(member, entry);
     this.entryBytes += this.arena.capacityOf(entry);
     return entry;
+  }
+
+  /** Adds a member or, if it is there, gives it what `combine` makes of its old score and this one. */
+  merge(member: Slice, score: number, combine: (old: number, score: number) => number): void {
+    const entry = this.entries.find(member);
+    if (entry === NULL) this.add(member, score);
+    else this.setScore(entry, combine(this.scoreOf(entry), score));
+  }
+
+  remove(member: Slice): void {
+    const entry = this.entries.remove(member);
+    if (entry !== NULL) this.free(entry);
   }
 
   /** Frees an entry that has been taken out of `entries`. */

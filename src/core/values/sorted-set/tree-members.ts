@@ -73,7 +73,7 @@ export class TreeMembers implements Members, LargeValue {
 
   removeSpan({ from, to }: Span): void {
     const { arena, table } = this;
-    this.tree.removeRange(from, to, (entry) => table.free(table.entries.remove(keyOf(arena, entry))));
+    this.tree.removeRange(from, to, (entry) => table.remove(keyOf(arena, entry)));
   }
 
   spanOf(interval: Interval): Span {

@@ -1,0 +1,99 @@
+/**
+ * A place as the score of a sorted set's member. The map is a grid of 2^26 columns by 2^26 rows, and a score is a
+ * cell's column and row with their bits interleaved, the column's in the higher place of each pair. All the cells
+ * inside one cell of a coarser grid then have consecutive scores.
+ *
+ * The order of the floating-point operations here decides the last digit of coordinates, which clients can see.
+ */
+
+/** In degrees. */
+export interface Point {
+  readonly longitude: number;
+  readonly latitude: number;
+}
+
+/** One dimension of the map, which runs from -`limit` to `limit` degrees. A grid of level n cuts it into 2^n cells. */
+export class Axis {
+  constructor(readonly limit: number) {}
+
+  contains(degrees: number): boolean {
+    return Math.abs(degrees) <= this.limit;
+  }
+
+  /** The upper limit itself falls into a cell just past the last. */
+  cellOf(degrees: number, level: number): number {
+    return Math.floor(((degrees + this.limit) / (2 * this.limit)) * (1 << level));
+  }
+
+  startOf(cell: number, level: number): number {
+    return (cell / (1 << level)) * (2 * this.limit) - this.limit;
+  }
+
+  /** For a cell of the finest grid, whose number has 32 bits. */
+  middleOf(cell: number): number {
+    const middle = (this.startOf(cell, FINEST_LEVEL) + this.startOf((cell + 1) >>> 0, FINEST_LEVEL)) / 2;
+    return Math.min(middle, this.limit);
+  }
+}
+
+export const FINEST_LEVEL = 26;
+export const LONGITUDES = new Axis(180);
+/** Where the Web Mercator projection becomes a square. */
+export const LATITUDES = new Axis(85.05112878);
+const STANDARD_LATITUDES = new Axis(90);
+
+const WORD = 2 ** 32;
+const HALF_WORD_BITS = 16;
+const HALF_WORD_MASK = 0xffff;
+
+/** Puts a zero above each of 16 bits. */
+function spread(half: number): number {
+  let bits = half & HALF_WORD_MASK;
+  bits = (bits | (bits << 8)) & 0x00ff00ff;
+  bits = (bits | (bits << 4)) & 0x0f0f0f0f;
+  bits = (bits | (bits << 2)) & 0x33333333;
+  return (bits | (bits << 1)) & 0x55555555;
+}
+
+/** Keeps every second of 32 bits, starting with the lowest. */
+function gather(word: number): number {
+  let bits = word & 0x55555555;
+  bits = (bits | (bits >>> 1)) & 0x33333333;
+  bits = (bits | (bits >>> 2)) & 0x0f0f0f0f;
+  bits = (bits | (bits >>> 4)) & 0x00ff00ff;
+  return (bits | (bits >>> 8)) & HALF_WORD_MASK;
+}
+
+export function interleave(column: number, row: number): number {
+  const high = spread(column >>> HALF_WORD_BITS) * 2 + spread(row >>> HALF_WORD_BITS);
+  return high * WORD + (spread(column) * 2 + spread(row));
+}
+
+export function scoreOfPoint({ longitude, latitude }: Point, latitudes = LATITUDES): number {
+  return interleave(LONGITUDES.cellOf(longitude, FINEST_LEVEL), latitudes.cellOf(latitude, FINEST_LEVEL));
+}
+
+/** The middle of a score's cell. A score that no place has is read as the 64-bit integer that x86 makes of it. */
+export function pointOfScore(score: number): Point {
+  const whole = score >= 2 ** 64 ? 0 : Math.trunc(Math.max(score, -(2 ** 63)));
+  const high = Math.floor(whole / WORD) | 0;
+  const low = whole | 0;
+  const cellAt = (shift: number): number => ((gather(high >>> shift) << HALF_WORD_BITS) | gather(low >>> shift)) >>> 0;
+  return { longitude: LONGITUDES.middleOf(cellAt(1)), latitude: LATITUDES.middleOf(cellAt(0)) };
+}
+
+const BASE_32 = '0123456789bcdefghjkmnpqrstuvwxyz';
+const DIGIT_BITS = 5;
+const FULL_DIGITS = 10;
+
+/** The standard geohash, whose latitudes reach the poles. There are too few bits for its last character, which is 0. */
+export function geohashOf(point: Point): string {
+  // Longitude 180 is the one place whose score has a higher bit, and rounding would then reach the digits.
+  const longitude = point.longitude === LONGITUDES.limit ? -point.longitude : point.longitude;
+  const bits = scoreOfPoint({ longitude, latitude: point.latitude }, STANDARD_LATITUDES);
+  let text = '';
+  for (let digit = 1; digit <= FULL_DIGITS; digit++) {
+    text += BASE_32[Math.floor(bits / 2 ** (2 * FINEST_LEVEL - digit * DIGIT_BITS)) % BASE_32.length];
+  }
+  return `${text}0`;
+}

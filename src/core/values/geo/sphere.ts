@@ -1,0 +1,66 @@
+/** Distances and shapes on the Earth, taken as a sphere of the size that Redis uses. */
+import type { Trigonometry } from '../../../numbers/trigonometry.ts';
+import type { Point } from './geohash.ts';
+
+export const EARTH_RADIUS_METERS = 6372797.560856;
+export const RADIANS_PER_DEGREE = Math.PI / 180;
+
+function radiansBetween(fromDegrees: number, toDegrees: number): number {
+  return toDegrees * RADIANS_PER_DEGREE - fromDegrees * RADIANS_PER_DEGREE;
+}
+
+function metersAlongMeridian(from: Point, to: Point): number {
+  return EARTH_RADIUS_METERS * Math.abs(radiansBetween(from.latitude, to.latitude));
+}
+
+/** By the haversine formula. */
+export function metersBetween(from: Point, to: Point, math: Trigonometry = Math): number {
+  const across = math.sin(radiansBetween(from.longitude, to.longitude) / 2);
+  if (across === 0) return metersAlongMeridian(from, to);
+  const along = math.sin(radiansBetween(from.latitude, to.latitude) / 2);
+  const narrowing = math.cos(from.latitude * RADIANS_PER_DEGREE) * math.cos(to.latitude * RADIANS_PER_DEGREE);
+  return 2 * EARTH_RADIUS_METERS * math.asin(Math.sqrt(along * along + narrowing * across * across));
+}
+
+/** An area around a center that is given separately. */
+export interface Shape {
+  /** The unit in which it was given, and in which distances are reported. */
+  readonly unitMeters: number;
+  readonly halfWidthMeters: number;
+  readonly halfHeightMeters: number;
+  /** From the center to the farthest point. */
+  readonly reachMeters: number;
+  /** The distance from the center to a point, or undefined if the point is outside. */
+  metersTo(center: Point, point: Point): number | undefined;
+}
+
+export function circle(radius: number, unitMeters: number): Shape {
+  const reachMeters = radius * unitMeters;
+  return {
+    unitMeters,
+    halfWidthMeters: reachMeters,
+    halfHeightMeters: reachMeters,
+    reachMeters,
+    metersTo(center, point) {
+      const meters = metersBetween(center, point);
+      return meters > reachMeters ? undefined : meters;
+    },
+  };
+}
+
+/** The width is measured at the latitude of each point. */
+export function box(width: number, height: number, unitMeters: number): Shape {
+  const halfWidthMeters = (width * unitMeters) / 2;
+  const halfHeightMeters = (height * unitMeters) / 2;
+  return {
+    unitMeters,
+    halfWidthMeters,
+    halfHeightMeters,
+    reachMeters: (Math.sqrt(width * width + height * height) / 2) * unitMeters,
+    metersTo(center, point) {
+      if (metersAlongMeridian(center, point) > halfHeightMeters) return undefined;
+      const abreast = { longitude: center.longitude, latitude: point.latitude };
+      return metersBetween(point, abreast) > halfWidthMeters ? undefined : metersBetween(center, point);
+    },
+  };
+}
