@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { Slice } from '../../../src/bytes/slice.ts';
+import { Arena } from '../../../src/core/memory/arena.ts';
+import { CountedTree } from '../../../src/core/structures/counted-tree.ts';
+import { createEntry, keyOf } from '../../../src/core/structures/entry.ts';
+import { Random } from '../../../src/numbers/random.ts';
+import { moveEverything } from '../../support/store.ts';
+
+function createTree() {
+  const arena = new Arena();
+  const tree = new CountedTree(arena);
+  const insert = (score, key) => tree.insert(score, Slice.of(key), createEntry(arena, Slice.of(key), 0));
+  const read = (from, to, isReverse = false) => {
+    const lines = [];
+    tree.forEach(from, to, isReverse, (score, entry) => {
+      lines.push(`${score} ${keyOf(arena, entry)}`);
+    });
+    return lines.join();
+  };
+  return { arena, tree, insert, read };
+}
+
+const show = (items) => items.map(([score, key]) => `${score} ${key}`).join();
+
+test.each([
+  ['rising', (index) => index],
+  ['falling', (index) => -index],
+  ['equal', () => 0],
+  ['random', (_, random) => random.below(500)],
+])('a tree of three levels with %s scores agrees with a sorted array, down to nothing', (_, scoreOf) => {
+  const { arena, tree, insert, read } = createTree();
+  const random = new Random(7);
+  const model = Array.from({ length: 4000 }, (_, index) => [scoreOf(index, random), `k${index}`]);
+  for (const [score, key] of model) insert(score, key);
+  model.sort((a, b) => a[0] - b[0] || (a[1] < b[1] ? -1 : 1));
+  const move = moveEverything(arena);
+
+  for (let cursor = 0; model.length > 0; cursor = tree.compact(cursor, move, move)) {
+    const from = random.below(model.length);
+    const to = Math.min(from + 1 + random.below(90), model.length);
+    const [score, key] = model[from];
+    expect(tree.rankOf(score, Slice.of(key))).toBe(from);
+    expect(tree.countWhile((other) => other < score)).toBe(model.findIndex(([other]) => other === score));
+    expect(read(from, to)).toBe(show(model.slice(from, to)));
+    expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));
+    tree.removeRange(from, to, (entry) => arena.free(entry));
+    model.splice(from, to - from);
+    expect(tree.size).toBe(model.length);
+  }
+  expect(tree.sizeBytes).toBe(arena.usedBytes);
+  expect(tree.release(1)).toBe(true);
+  expect(arena.usedBytes).toBe(0);
+});
+
+test('scores that only rise leave the nodes two thirds full', () => {
+  const { tree, insert } = createTree();
+  for (let index = 0; index < 5000; index++) insert(index, 'k');
+  expect(tree.sizeBytes / tree.size).toBeLessThan(20);
+});
