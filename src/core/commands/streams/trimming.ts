@@ -1,6 +1,6 @@
 /** The trimming that XADD and XTRIM share. */
 import type { Slice } from '../../../bytes/slice.ts';
-import { ExpiryMode } from '../../keyspace/context.ts';
+import { ClientFlag } from '../../clients/client.ts';
 import { StreamId } from '../../structures/stream-id.ts';
 import type { Trim } from '../../values/stream/entries.ts';
 import type { Stream } from '../../values/stream/stream.ts';
@@ -50,11 +50,11 @@ export class TrimOptions {
     return this.threshold !== undefined && (this.references ?? References.Keep) !== References.Keep;
   }
 
-  check({ db }: Call, isAdding: boolean): void {
+  check({ client }: Call, isAdding: boolean): void {
     if (this.threshold === undefined && this.limit) throw LIMIT_ALONE;
     if (this.threshold === undefined && !isAdding) throw NO_STRATEGY;
     // Redis propagates an approximate trim as an exact one, but leaves its LIMIT in.
-    if (db.context.expiryMode === ExpiryMode.Ignore) this.limit = this.isApproximate ? 0 : undefined;
+    if (client.flags & (ClientFlag.Master | ClientFlag.Loader)) this.limit = this.isApproximate ? 0 : undefined;
     else if (this.limit !== undefined && !this.isApproximate) throw EXACT_LIMIT;
   }
 
