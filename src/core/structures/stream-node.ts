@@ -160,10 +160,11 @@ export class StreamNode {
     this.setCount(HEADER_BYTES, ++this.liveCount);
   }
 
-  /** Gives back the room that was kept for more entries. */
-  seal(): void {
+  /** Gives back the room that was kept for more entries, and returns the block. */
+  seal(): Ref {
     const { sizeBytes } = this;
     if (this.capacityBytes - sizeBytes > sizeBytes * SEALED_MAX_SLACK) this.moveTo(sizeBytes);
+    return this.block;
   }
 
   /** Flags the cursor's entry. `countDeleted` must follow, once for any number of them. */

@@ -2,7 +2,7 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import { EventClass } from '../../keyspace/context.ts';
 import { StreamId } from '../../structures/stream-id.ts';
-import { NODE_MAX_BYTES } from '../../values/stream/entries.ts';
+import { NODE_MAX_BYTES, totalLength } from '../../values/stream/entries.ts';
 import type { Stream } from '../../values/stream/stream.ts';
 import { StreamValue } from '../../values/stream-value.ts';
 import type { Args } from '../args.ts';
@@ -55,13 +55,6 @@ function chooseId({ id, isTimeOnly }: WantedId, lastId: StreamId, nowMs: number)
   return id;
 }
 
-function measure(texts: readonly Slice[]): number {
-  let textBytes = 0;
-  for (const text of texts) textBytes += text.length;
-  if (textBytes > NODE_MAX_BYTES) throw ENTRY_TOO_LARGE;
-  return textBytes;
-}
-
 function add(call: Call): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
@@ -77,9 +70,9 @@ function add(call: Call): void {
     return;
   }
   const id = chooseId(wanted, existing?.lastId ?? StreamId.MIN, call.nowMs);
-  const textBytes = measure(texts);
+  if (totalLength(texts) > NODE_MAX_BYTES) throw ENTRY_TOO_LARGE;
   const stream = existing ?? db.create(key, StreamValue).stream;
-  stream.append(id, texts, textBytes);
+  stream.append(id, texts);
   replyId(reply, id);
 
   const { consultsGroups } = options;

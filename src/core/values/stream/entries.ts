@@ -36,6 +36,12 @@ export interface Trim {
   readonly limit: number;
 }
 
+export function totalLength(texts: readonly Slice[]): number {
+  let length = 0;
+  for (const text of texts) length += text.length;
+  return length;
+}
+
 /** The moves of its one cursor return the live entry that they end on, if any. */
 export class Entries {
   length = 0;
@@ -59,15 +65,15 @@ export class Entries {
     return this.nodes.first() ? this.nodes.id : undefined;
   }
 
-  /** `id` must be above all others. `texts` are fields and values in turn, `textBytes` long in all. */
-  append(id: StreamId, texts: readonly Slice[], textBytes: number): void {
+  /** `id` must be above all others. `texts` are fields and values in turn. */
+  append(id: StreamId, texts: readonly Slice[]): void {
+    const textBytes = totalLength(texts);
     const { node, nodes } = this;
     const hasTail = this.isAtTail || this.openNode(nodes.last());
     if (hasTail && this.hasRoomFor(textBytes)) {
       this.preserve();
     } else {
-      if (hasTail) node.seal();
-      if (hasTail) nodes.block = node.block;
+      if (hasTail) nodes.block = node.seal();
       node.create(id, texts, hasTail ? node.sizeBytes : 0);
       this.insertNode(id, node.block);
     }
@@ -77,19 +83,33 @@ export class Entries {
     this.isAtTail = true;
   }
 
-  /** Adds a copy of a valid node, whose ids are neither among nor around those of another. */
-  addNode(masterId: StreamId, listpack: Slice): void {
-    const { arena } = this.account;
-    const block = this.account.allocate(listpack.length);
-    listpack.copyTo(arena.regionOf(block), arena.offsetOf(block));
+  /** Adds a copy of a node that has been checked, if its ids are in order and clear of the other nodes. */
+  addNode(masterId: StreamId, listpack: Slice): boolean {
+    const { account, node, nodes } = this;
+    const lastId = this.lastIdIfOrdered(masterId, listpack);
+    if (lastId === undefined) return false;
+    const { liveCount } = node;
+    if (this.openNode(nodes.seekAtMost(lastId)) && node.last() && !node.id.isBefore(masterId)) return false;
+    const block = account.allocate(listpack.length);
+    listpack.copyTo(account.arena.regionOf(block), account.arena.offsetOf(block));
     this.insertNode(masterId, block);
-    this.openNode(true);
-    this.length += this.node.liveCount;
+    this.length += liveCount;
+    return true;
   }
 
-  /** Whether a node reaches into the ids from `first` to `last`. */
-  overlaps(first: StreamId, last: StreamId): boolean {
-    return this.openNode(this.nodes.seekAtMost(last)) && this.node.last() && !this.node.id.isBefore(first);
+  /** Appends the live entries of a node that has been checked, as long as each is above all others. */
+  appendNode(masterId: StreamId, listpack: Slice): boolean {
+    const source = new StreamNode(this.account).openAt(listpack.region, listpack.start, masterId);
+    for (let isOn = source.moveToPosition(0); isOn; isOn = source.next()) {
+      if (source.isDeleted) continue;
+      const previousId = source.id.previous();
+      if (previousId === undefined || this.last()?.id.isAfter(previousId)) return false;
+      const texts: Slice[] = [];
+      source.readTexts({ bulk: (text) => texts.push(text.copy()) });
+      this.dropDeletedAfter(previousId);
+      this.append(source.id, texts);
+    }
+    return true;
   }
 
   first(): Entry | undefined {
@@ -209,6 +229,15 @@ export class Entries {
       yield step;
     }
     this.isAtTail = false;
+  }
+
+  private lastIdIfOrdered(masterId: StreamId, { region, start }: Slice): StreamId | undefined {
+    this.isAtTail = false;
+    const node = this.node.openAt(region, start, masterId);
+    if (!node.moveToPosition(0) || !node.id.equals(masterId)) return undefined;
+    let lastId = masterId;
+    for (; node.next(); lastId = node.id) if (!node.id.isAfter(lastId)) return undefined;
+    return lastId;
   }
 
   private hasRoomFor(textBytes: number): boolean {

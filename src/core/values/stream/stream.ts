@@ -5,6 +5,7 @@ import { ArenaAccount } from '../../structures/arena-account.ts';
 import type { Capture } from '../../structures/capture.ts';
 import type { IdMap } from '../../structures/id-map.ts';
 import { StreamId } from '../../structures/stream-id.ts';
+import { isStreamNode } from '../../structures/stream-node-check.ts';
 import type { LargeValue, Store } from '../store.ts';
 import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
 import { Entries, type Entry, type Trim } from './entries.ts';
@@ -13,6 +14,8 @@ import { Group } from './group.ts';
 /** About what the JavaScript objects of an empty stream take. */
 const STREAM_BYTES = 720;
 const COMPACTION_PAGES = 32;
+
+type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId'>;
 
 /** Counters can be set to any 64-bit integer, and wrap around as Redis's do. */
 export function addWrapping(a: Int64, b: Int64): Int64 {
@@ -56,11 +59,30 @@ export class Stream implements LargeValue, StreamCounters {
     return this.knownFirstId ?? StreamId.MIN;
   }
 
-  /** `id` must be above `lastId`. `texts` are fields and values in turn, `textBytes` long in all. */
-  append(id: StreamId, texts: readonly Slice[], textBytes: number): void {
-    this.entries.append(id, texts, textBytes);
+  /** `id` must be above `lastId`. `texts` are fields and values in turn. */
+  append(id: StreamId, texts: readonly Slice[]): void {
+    this.entries.append(id, texts);
     this.lastId = id;
     this.entriesAdded = addWrapping(this.entriesAdded, 1);
+  }
+
+  /**
+   * Adds a saved node, and returns false if it is damaged. Nodes may come in any order, and are copied whole.
+   * After an XSETID below a deleted entry Redis can save ids out of order; those nodes are taken entry by entry.
+   */
+  restoreNode(masterId: StreamId, listpack: Slice): boolean {
+    const { entries } = this;
+    this.knownFirstId = undefined;
+    return isStreamNode(listpack) && (entries.addNode(masterId, listpack) || entries.appendNode(masterId, listpack));
+  }
+
+  /** Follows the nodes, and returns false if it contradicts them. */
+  restoreCounters({ length, lastId, maxDeletedId, entriesAdded }: SavedCounters): boolean {
+    if (length !== this.length || this.entries.last()?.id.isAfter(lastId)) return false;
+    this.setLastId(lastId);
+    this.maxDeletedId = maxDeletedId;
+    this.entriesAdded = entriesAdded;
+    return true;
   }
 
   /** No live entry may be above `id`. Deleted ones that are go for good, so that the ids in the nodes stay in order. */

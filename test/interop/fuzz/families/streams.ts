@@ -42,7 +42,14 @@ export function withoutTimes(reply) {
 
 export const family = {
   setUp: (d) => [
-    ['CONFIG', 'SET', 'stream-node-max-entries', d.pick(1, 3, 5, 100, 0), 'stream-node-max-bytes', d.pick(4096, 150, 0)],
+    [
+      'CONFIG',
+      'SET',
+      'stream-node-max-entries',
+      d.pick(1, 3, 5, 100, 0),
+      'stream-node-max-bytes',
+      d.pick(4096, 150, 0),
+    ],
     ['XGROUP', 'CREATE', 'k0', 'g0', '$', 'MKSTREAM'],
     ['SET', 'k3', 'text'],
     ...d.times(0, 12, () => add(d)),
