@@ -1,0 +1,39 @@
+// Comparing servers on a noisy machine: each round measures all of them back to back, and only ratios within a round count.
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * `measure(server)` resolves to an object of figures, with `rate` among them. The first server is redthread, and
+ * `ratio` is the median over the rounds of its rate to that of the peer with the higher median rate.
+ */
+export async function compareInRounds(servers, roundCount, measure) {
+  const samples = servers.map(() => []);
+  for (let round = 0; round < roundCount; round++) {
+    for (let turn = 0; turn < servers.length; turn++) {
+      const index = (round + turn) % servers.length;
+      samples[index].push(await measure(servers[index]));
+    }
+  }
+  const medians = samples.map((list) =>
+    Object.fromEntries(Object.keys(list[0]).map((figure) => [figure, median(list.map((sample) => sample[figure]))])),
+  );
+  const peerRates = medians.slice(1).map(({ rate }) => rate);
+  const faster = 1 + peerRates.indexOf(Math.max(...peerRates));
+  return {
+    ratio: median(samples[0].map(({ rate }, round) => rate / samples[faster][round].rate)),
+    fasterPeer: servers[faster].name,
+    servers: Object.fromEntries(servers.map(({ name }, index) => [name, medians[index]])),
+  };
+}
+
+export function describeComparison(title, { ratio, fasterPeer, servers }) {
+  const lines = Object.entries(servers).map(([name, { rate, p50Ms, p99Ms, cpuMicroseconds }]) => {
+    const latency = p50Ms === undefined ? '' : `  p50 ${p50Ms.toFixed(2)} ms  p99 ${p99Ms.toFixed(2)} ms`;
+    const cpu = cpuMicroseconds === undefined ? '' : `  CPU ${cpuMicroseconds.toFixed(2)} µs`;
+    return `    ${name.padEnd(10)} ${Math.round(rate).toLocaleString('en').padStart(10)}/s${latency}${cpu}`;
+  });
+  return [`${title}: ${ratio.toFixed(2)}× ${fasterPeer}`, ...lines].join('\n');
+}

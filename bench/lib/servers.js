@@ -1,0 +1,96 @@
+// Finding and running the servers that are compared.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Redis } from 'ioredis';
+import { findPeerProgram } from '../../scripts/peers.js';
+
+const CLOCK_TICKS_PER_SECOND = 100;
+
+/** The path given, or the program on PATH, or the one that `scripts/peers.js` installed. */
+export function locate(given, program, peer) {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, program));
+  const path = given ?? onPath.find(existsSync) ?? findPeerProgram(peer, program);
+  if (!path) throw new Error(`${program} was not found. Give its path, or run: node scripts/peers.js ${peer}`);
+  return path;
+}
+
+export function redthreadCommand(extraArgs = []) {
+  return [process.execPath, fileURLToPath(new URL('../../dist/cli.js', import.meta.url)), ...extraArgs];
+}
+
+async function freePort() {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}
+
+const running = new Set();
+process.on('exit', () => {
+  for (const server of running) server.kill();
+});
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+export class Server {
+  /** Starts `{ name, command }` on loopback in a scratch folder, with persistence off unless `args` turn it on. */
+  static async start({ name, command }, args = [], dir = mkdtempSync(join(tmpdir(), 'redthread-bench-'))) {
+    const server = Object.assign(new Server(), { name, dir, port: await freePort() });
+    const fixed = ['--port', server.port, '--bind', '127.0.0.1', '--dir', dir, '--save', '', '--logfile', 'log'];
+    server.child = spawn(command[0], [...command.slice(1), ...fixed, ...args].map(String), {
+      stdio: 'inherit',
+      cwd: dir,
+    });
+    running.add(server);
+    const log = join(dir, 'log');
+    while (!existsSync(log) || !readFileSync(log, 'latin1').includes('Ready to accept')) {
+      if (server.child.exitCode !== null) throw new Error(`${name} did not start`);
+      await sleep(5);
+    }
+    server.client = server.connect();
+    return server;
+  }
+
+  connect(options = {}) {
+    return new Redis({ host: '127.0.0.1', port: this.port, retryStrategy: null, ...options });
+  }
+
+  /** One field of INFO. */
+  async info(section, field) {
+    return new RegExp(`^${field}:(.*)$`, 'm').exec(await this.client.info(section))?.[1];
+  }
+
+  /** User and system time of all its threads. Linux only, like `rssBytes`. */
+  get cpuSeconds() {
+    const fields = readFileSync(`/proc/${this.child.pid}/stat`, 'latin1').split(') ')[1].split(' ');
+    return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
+  }
+
+  get rssBytes() {
+    return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'latin1'))[1]) * 1024;
+  }
+
+  kill() {
+    running.delete(this);
+    this.client?.disconnect();
+    this.child.kill('SIGKILL');
+    rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Runs `use` with a fresh server of each kind, and stops them afterwards. */
+export async function withServers(kinds, args, use) {
+  const servers = [];
+  try {
+    for (const kind of kinds) servers.push(await Server.start(kind, args));
+    return await use(servers);
+  } finally {
+    for (const server of servers) server.kill();
+  }
+}

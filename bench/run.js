@@ -1,0 +1,65 @@
+// Compares redthread with Redis and Valkey. See docs/performance.md for the method.
+import { writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { locate, redthreadCommand } from './lib/servers.js';
+import * as growth from './suites/growth.js';
+import * as throughput from './suites/throughput.js';
+
+const SUITES = { ...throughput, ...growth };
+
+const USAGE = `Usage: npm run bench -- [options] [suite ...]
+
+Suites (by default all): ${Object.keys(SUITES).join(', ')}
+
+  --rounds N           interleaved rounds for each workload (5)
+  --match REGEXP       only the workloads whose titles match
+  --server-args=ARGS   more arguments for redthread, such as "--io-threads 1"
+  --json FILE          also write the results as JSON
+  --redis PATH         redis-server, valkey-server and redis-benchmark; by default from PATH,
+  --valkey PATH        or else where scripts/peers.js installed them
+  --benchmark PATH`;
+
+const text = (fallback) => ({ type: 'string', default: fallback });
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rounds: text('5'),
+    match: text(''),
+    'server-args': text(''),
+    json: text(),
+    redis: text(),
+    valkey: text(),
+    benchmark: text(),
+    help: { type: 'boolean' },
+  },
+});
+if (options.help || !(options.rounds >= 1) || positionals.some((name) => !Object.hasOwn(SUITES, name))) {
+  console.log(USAGE);
+  process.exit(options.help ? 0 : 1);
+}
+
+const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.versions.node };
+const results = [];
+const context = {
+  kinds: [
+    { name: 'redthread', command: redthreadCommand(options['server-args'].split(' ').filter(Boolean)) },
+    { name: 'Redis', command: [locate(options.redis, 'redis-server', 'redis8')] },
+    { name: 'Valkey', command: [locate(options.valkey, 'valkey-server', 'valkey9')] },
+  ],
+  benchmarkProgram: locate(options.benchmark, 'redis-benchmark', 'redis8'),
+  rounds: Number(options.rounds),
+  match: new RegExp(options.match, 'i'),
+  report(result, description) {
+    results.push(result);
+    console.log(description);
+    if (options.json) writeFileSync(options.json, `${JSON.stringify({ machine, results }, null, 2)}\n`);
+  },
+};
+
+console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}`);
+for (const { name, command } of context.kinds) console.log(`${name}: ${command.join(' ')}`);
+for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
+  console.log(`\n${name}`);
+  await SUITES[name](context);
+}
