@@ -14,9 +14,13 @@ import { ParseProgress, RequestParser } from '../../src/protocol/request-parser.
 import { Doorbell } from '../../src/ring/doorbell.ts';
 import { allocateRing, RingConsumer, RingProducer } from '../../src/ring/ring.ts';
 import { benchmarkKey, encode } from '../lib/load.js';
+import { BareCore } from './core.ts';
 
 const OPERATIONS = 512;
+const KEY_COUNT = 1_000_000;
+const VALUE = 'x'.repeat(16);
 const hasher = new Hasher([1, 2]);
+const random = new Random(1);
 
 function parsing() {
   const parser = new RequestParser(hasher);
@@ -43,7 +47,7 @@ function crossingRing() {
 }
 
 function finding(keyCount: number) {
-  const [arena, random] = [new Arena(), new Random(1)];
+  const arena = new Arena();
   const table = new HashTable({ arena, hasher, random });
   const key = Slice.allocate(16);
   const keyFor = (number: number) => {
@@ -69,13 +73,24 @@ function encoding() {
   };
 }
 
+function running(name: string, ...rest: string[]) {
+  const key = () => benchmarkKey(random.below(KEY_COUNT));
+  return core.prepare(KEY_COUNT / 4, () => [name, key(), ...rest], OPERATIONS);
+}
+
+const core = new BareCore();
+core.prepare(KEY_COUNT, (number) => ['SET', benchmarkKey(number), VALUE])();
+
 const bench = new Bench({ time: 1000, throws: true })
   .add('parse a GET and hash its key', parsing())
   .add('pass 64 bytes through a ring, on one thread', crossingRing())
   .add('hash and find a key among 1,000', finding(1000))
-  .add('hash and find a key among 1,000,000, unbatched', finding(1_000_000))
-  .add('write and encode a 16-byte bulk reply', encoding());
+  .add('hash and find a key among 1,000,000, unbatched', finding(KEY_COUNT))
+  .add('write and encode a 16-byte bulk reply', encoding())
+  .add('run a GET on the core, among 1,000,000 keys', running('GET'))
+  .add('run a SET on the core, among 1,000,000 keys', running('SET', VALUE));
 
 for (const { name, result } of bench.runSync()) {
   console.log(`${((result.latency.p50 * 1e6) / OPERATIONS).toFixed(1).padStart(7)} ns  ${name}`);
 }
+process.exit();

@@ -1,14 +1,13 @@
 // Bundles the micro-benchmarks the way that the server is bundled, since that changes their speed, and runs them.
-import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { FAST_BUNDLE } from '../../scripts/bundling.js';
 
-const { outputFiles } = await build({
-  entryPoints: [fileURLToPath(new URL('cases.ts', import.meta.url))],
-  tsconfigRaw: { compilerOptions: { useDefineForClassFields: false } },
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  minifySyntax: true,
-  write: false,
+const bundle = 'node_modules/.cache/redthread/micro.mjs';
+await build({
+  ...FAST_BUNDLE,
+  entryPoints: ['bench/micro/cases.ts'],
+  outfile: bundle,
+  external: ['luaparse'],
+  packages: 'bundle',
 });
-await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+await import(new URL(`../../${bundle}`, import.meta.url));

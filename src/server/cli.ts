@@ -45,5 +45,5 @@ if (argv[0] === '-v' || argv[0] === '--version') {
 } else if (argv[0] === '-h' || argv[0] === '--help') {
   writeSync(1, USAGE);
 } else {
-  await serve(argv);
+  void serve(argv);
 }

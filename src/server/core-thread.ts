@@ -85,11 +85,9 @@ async function start(): Promise<void> {
   tell({ type: 'ready' });
 }
 
-try {
-  await start();
-} catch (error) {
+start().catch((error) => {
   if (!(error instanceof LifecycleError || error instanceof ConfigError)) throw error;
   log.warning(error.message);
   tell({ type: 'failed', reason: error.message });
   process.exit(1);
-}
+});

@@ -1,0 +1,24 @@
+import { fileURLToPath } from 'node:url';
+
+/**
+ * esbuild's options for code that must be fast.
+ *
+ * The bundle is an ES module, but its code sits inside one function. V8 assumes that any top-level `var` of a module
+ * may change, and esbuild turns every constant and class into one; in a function, it sees that they never do and
+ * folds them into the machine code. That alone nearly halves the core's time for a GET.
+ */
+export const FAST_BUNDLE = {
+  absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
+  tsconfig: 'tsconfig.json',
+  bundle: true,
+  packages: 'external',
+  platform: 'node',
+  target: 'node20',
+  format: 'iife',
+  banner: {
+    js: "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url), bundleUrl = import.meta.url;",
+  },
+  define: { 'import.meta.url': 'bundleUrl' },
+  minifySyntax: true,
+  logLevel: 'warning',
+};
