@@ -9,12 +9,14 @@ import { Clients } from './clients/clients.ts';
 import { OutputLimits } from './clients/output-limits.ts';
 import { CommandTable } from './commands/command-table.ts';
 import { DebugTable } from './commands/debug-table.ts';
+import type { SortPatternHook } from './commands/sort-patterns.ts';
 import { CoreLoop } from './core-loop.ts';
 import { Cron } from './cron.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Executor } from './executor.ts';
 import { Clock } from './keyspace/clock.ts';
 import { KeyspaceContext } from './keyspace/context.ts';
+import { Hook } from './keyspace/hook.ts';
 import { Keyspace } from './keyspace/keyspace.ts';
 import { Lifecycle } from './lifecycle.ts';
 import { Arena } from './memory/arena.ts';
@@ -77,6 +79,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
   const identity: Identity = { mode: 'standalone', role: 'master', runId: randomBytes(20).toString('hex') };
   const blocking = new Blocking(clients, executor, keyspace);
   const info = new Info();
+  const sortPatterns: SortPatternHook = new Hook();
   cron.every(OUTPUT_REVIEW_MS, () => outputLimits.review());
 
   return {
@@ -100,6 +103,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
     lifecycle,
     info,
     debug: new DebugTable(),
+    sortPatterns,
     setStuck,
   };
 }
