@@ -30,8 +30,7 @@ export class ArenaAccount {
   /** Counts JavaScript objects that clients can multiply, so that memory limits bound them too. Negative to undo. */
   charge(sizeBytes: number): void {
     this.sizeBytes += sizeBytes;
-    this.arena.usedBytes += sizeBytes;
-    this.arena.activeBytes += sizeBytes;
+    this.arena.charge(sizeBytes);
   }
 
   private count(block: Ref): Ref {

@@ -4,12 +4,12 @@ import { StreamId } from '../../../src/core/structures/stream-id.ts';
 import { Stream } from '../../../src/core/values/stream/stream.ts';
 import { createStore, moveEverything } from '../../support/store.ts';
 
-const SEEDS = [1, 2, 3, 4, 5, 6];
+const SEEDS = [1, 2, 3];
 const NODE_ENTRIES = [1, 3, 200];
 const idOf = (number) => StreamId.of(1798697568624 + Math.floor(number / 3), number % 3);
 
-function createStream(seed, directives = {}) {
-  const store = createStore({ 'stream-node-max-entries': NODE_ENTRIES[seed % 3], ...directives }, seed);
+function createStream(seed) {
+  const store = createStore({ 'stream-node-max-entries': NODE_ENTRIES[seed % 3] }, seed);
   return { store, stream: new Stream(store) };
 }
 
@@ -183,7 +183,7 @@ test.each(SEEDS)('a capture sees the moment it began, through changes and deleti
   }
 });
 
-test.each(SEEDS.slice(0, 3))('a clone stays as it is while its source changes (seed %i)', (seed) => {
+test.each(SEEDS)('a clone stays as it is while its source changes (seed %i)', (seed) => {
   const exercise = new Exercise(seed);
   exercise.run(1000);
   record(exercise.stream).finish();

@@ -52,7 +52,7 @@ function create(call: Call): void {
   if (existing?.groups.has(args.text(3))) throw GROUP_EXISTS;
   const stream = existing ?? db.create(key, StreamValue).stream;
   stream.createGroup(args.text(3), lastId, plausible(options.entriesread, stream));
-  if (existing === undefined) db.context.hooks.changed.emit(db, key);
+  if (existing === undefined) db.announceWithoutEvent(key, 0);
   announceQuietly(call, key, 'xgroup-create');
   reply.ok();
 }

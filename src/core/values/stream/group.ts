@@ -55,6 +55,8 @@ export class Group implements GroupState {
   private readonly consumersByNumber = new Map<number, Consumer>();
   private nextNumber = 0;
   private readonly pending: IdMap;
+  /** The latest capture that began while the group was in its stream. A later one must not hear of its release. */
+  private capturedIn = 0;
 
   constructor(
     readonly name: string,
@@ -171,8 +173,13 @@ export class Group implements GroupState {
     for (const { pendingIds } of this.consumers.values()) yield pendingIds;
   }
 
-  /** The steps of a capture. */
-  *walk(): Generator<void> {
+  /** Joins the capture that is beginning, and returns the steps for it. */
+  joinCapture(): Generator<void> {
+    this.capturedIn = this.capture.serial;
+    return this.walk();
+  }
+
+  private *walk(): Generator<void> {
     // Consumers are in order of creation, so those made from now on are beyond this count.
     let left = this.consumers.size;
     for (const consumer of this.consumers.values()) {
@@ -205,12 +212,13 @@ export class Group implements GroupState {
   }
 
   private preservePending(): void {
+    if (this.capturedIn !== this.capture.serial) return;
     this.capture.claim(this.pending, STAMP_OFFSET)?.pending(this.name, this.readPending());
   }
 
   private preserveConsumer(consumer: Consumer): void {
     const { visitor, serial } = this.capture;
-    if (visitor === undefined || consumer.stamp === serial) return;
+    if (visitor === undefined || this.capturedIn !== serial || consumer.stamp === serial) return;
     consumer.stamp = serial;
     visitor.consumer(this.name, consumer);
   }

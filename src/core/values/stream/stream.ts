@@ -212,7 +212,7 @@ export class Stream implements LargeValue, StreamCounters {
     captureState.visitor = visitor;
     visitor.counters(this);
     for (const group of this.groups.values()) visitor.group(group);
-    const walks = [this.entries, ...this.groups.values()].map((part) => part.walk()).reverse();
+    const walks = [this.entries.walk(), ...[...this.groups.values()].map((group) => group.joinCapture())].reverse();
     const cancel = (): void => {
       walks.length = 0;
       if (captureState.visitor === visitor) captureState.visitor = undefined;
