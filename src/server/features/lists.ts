@@ -2,13 +2,14 @@ import { parseSize } from '../../config/directive.ts';
 import { CommandError } from '../../core/commands/errors.ts';
 import { blockingListCommands, listPopCommands } from '../../core/commands/list-pops.ts';
 import { listCommands } from '../../core/commands/lists.ts';
+import { sortCommands } from '../../core/commands/sort.ts';
 import type { Core } from '../../core/core.ts';
 
 const MAX_PACKED_THRESHOLD_BYTES = 2 ** 32 - 2 ** 20;
 const BAD_THRESHOLD = new CommandError('ERR argument must be a memory value bigger than 1 and smaller than 4gb');
 
-export function attachLists({ commands, blocking, debug }: Core): void {
-  commands.add(listCommands, listPopCommands, blockingListCommands(blocking));
+export function attachLists({ commands, blocking, debug, sortPatterns }: Core): void {
+  commands.add(listCommands, listPopCommands, blockingListCommands(blocking), sortCommands(sortPatterns));
   debug.add({
     name: 'quicklist-packed-threshold',
     arity: 3,
