@@ -10,9 +10,6 @@ export interface LongDouble {
   readonly exponent: number;
 }
 
-export const LONG_DOUBLE_ZERO: LongDouble = { significand: 0n, exponent: 0 };
-export const LONG_DOUBLE_INFINITY: LongDouble = { significand: 1n, exponent: Number.POSITIVE_INFINITY };
-
 const PRECISION_BITS = 64;
 /** The smallest value above zero is two to this power. */
 const MIN_EXPONENT = -16445;
@@ -23,6 +20,13 @@ const MAX_TEXT_LENGTH = 5119;
 const MAX_DECIMAL_EXPONENT = 11_000;
 const FRACTION_DIGITS = 17;
 const FRACTION_SCALE = 10n ** BigInt(FRACTION_DIGITS);
+
+export const LONG_DOUBLE_ZERO: LongDouble = { significand: 0n, exponent: 0 };
+export const LONG_DOUBLE_MAX: LongDouble = {
+  significand: BigInt.asUintN(PRECISION_BITS, -1n),
+  exponent: OVERFLOW_EXPONENT - PRECISION_BITS,
+};
+const INFINITY: LongDouble = { significand: 1n, exponent: Number.POSITIVE_INFINITY };
 
 const DECIMAL = /^(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
 const HEXADECIMAL = /^0x(?=\.?[0-9a-f])([0-9a-f]*)(?:\.([0-9a-f]*))?(?:p([+-]?\d+))?$/i;
@@ -68,7 +72,7 @@ function roundDecimal(digits: bigint, powerOfTen: number): LongDouble | undefine
 function parseUnsigned(text: string): LongDouble | undefined {
   const decimal = DECIMAL.exec(text);
   const match = decimal ?? HEXADECIMAL.exec(text);
-  if (match === null) return INFINITE.test(text) ? LONG_DOUBLE_INFINITY : undefined;
+  if (match === null) return INFINITE.test(text) ? INFINITY : undefined;
   const [, whole, fraction = '', power = '0'] = match;
   const digits = BigInt(`${decimal ? '' : '0x'}${whole}${fraction}`);
   if (digits === 0n) return LONG_DOUBLE_ZERO;

@@ -12,6 +12,8 @@ import { type Expiry, INLINE_STRING_MAX_BYTES, type KeyRecord } from './key-reco
 import type { Value } from './value.ts';
 
 const LENGTH_BYTES = 4;
+/** Whatever `proto-max-bulk-len` says: offsets within a block are 32-bit signed integers. */
+export const MAX_STRING_BYTES = 2 ** 31 - 1 - LENGTH_BYTES;
 /** Redis embeds a string in its key's object while both fit one cache line. */
 const EMBEDDED_KEY_AND_VALUE_MAX_BYTES = 41;
 
@@ -68,7 +70,7 @@ export function overwriteString(record: KeyRecord, value: Slice): boolean {
   return true;
 }
 
-/** A string that is changed in place. */
+/** A string that is changed in place. Its bytes may be changed only once `resize` or `growTo` has given it a block. */
 export class StringValue implements Value {
   static readonly type = ValueType.String;
   readonly isVacant = false;

@@ -1,0 +1,119 @@
+/**
+ * Sparse registers: runs of equal ranks. Each field holds its number less one.
+ *
+ *     00 length: 6 bits                    up to 64 zeros
+ *     01 length: 14 bits, high bits first  up to 16,384 zeros
+ *     1  rank: 5 bits │ length: 2 bits     up to 4 registers of a rank up to 32
+ *
+ * The same registers have many spellings. To end with Redis's bytes, a change splits one run and then joins runs only
+ * close by, as Redis does.
+ */
+import type { Slice } from '../../../bytes/slice.ts';
+import { indexOf, type Offer, REGISTER_COUNT, rankOf } from './registers.ts';
+
+export const MAX_SPARSE_RANK = 32;
+const RANKED = 0x80;
+const LONG = 0x40;
+const MAX_SHORT_ZEROS = 64;
+const RANKED_LENGTH_BITS = 2;
+const MAX_RANKED_LENGTH = 1 << RANKED_LENGTH_BITS;
+const JOIN_STEPS = 5;
+
+/** Thrown when runs do not add up to the registers. */
+export class CorruptRegisters {}
+
+const rankIn = (code: number) => (code & RANKED ? ((code & ~RANKED) >>> RANKED_LENGTH_BITS) + 1 : 0);
+const rankedLengthIn = (code: number) => (code & (MAX_RANKED_LENGTH - 1)) + 1;
+const sizeOf = (code: number) => ((code & (RANKED | LONG)) === LONG ? 2 : 1);
+
+function lengthAt(runs: Slice, at: number): number {
+  const code = runs.at(at);
+  if (code & RANKED) return rankedLengthIn(code);
+  if (code < LONG) return code + 1;
+  if (at + 1 === runs.length) throw new CorruptRegisters();
+  return (((code & ~LONG) << 8) | runs.at(at + 1)) + 1;
+}
+
+export function encodeRun(rank: number, length: number): number[] {
+  if (length === 0) return [];
+  if (rank > 0) return [RANKED | ((rank - 1) << RANKED_LENGTH_BITS) | (length - 1)];
+  return length > MAX_SHORT_ZEROS ? [LONG | ((length - 1) >>> 8), (length - 1) & 0xff] : [length - 1];
+}
+
+/** Throws CorruptRegisters, and never visits a run that lies outside the registers. */
+export function forEachRun(runs: Slice, visit: (rank: number, from: number, to: number) => void): void {
+  let from = 0;
+  for (let at = 0; at < runs.length; at += sizeOf(runs.at(at))) {
+    const to = from + lengthAt(runs, at);
+    if (to > REGISTER_COUNT) throw new CorruptRegisters();
+    visit(rankIn(runs.at(at)), from, to);
+    from = to;
+  }
+  if (from < REGISTER_COUNT) throw new CorruptRegisters();
+}
+
+/** The runs in the notation of PFDEBUG DECODE. */
+export function describeRuns(runs: Slice): string {
+  const words: string[] = [];
+  for (let at = 0; at < runs.length; at += sizeOf(runs.at(at))) {
+    const code = runs.at(at);
+    const length = lengthAt(runs, at);
+    words.push(code & RANKED ? `v:${rankIn(code)},${length}` : `${code & LONG ? 'Z' : 'z'}:${length}`);
+  }
+  return words.join(' ');
+}
+
+/** The bytes from `at` up to `end` give way to `codes`. */
+export interface Split {
+  readonly previousAt: number;
+  readonly at: number;
+  readonly end: number;
+  readonly codes: readonly number[];
+}
+
+/** How to make room for an offer, or undefined if its register is already as high. */
+export function planSplit(runs: Slice, offer: Offer): Split | undefined {
+  const index = indexOf(offer);
+  for (let at = 0, previousAt = 0, from = 0; at < runs.length; ) {
+    const code = runs.at(at);
+    const to = from + lengthAt(runs, at);
+    const end = at + sizeOf(code);
+    if (index < to) {
+      const rank = rankIn(code);
+      if (rank >= rankOf(offer)) return undefined;
+      const codes = [
+        ...encodeRun(rank, index - from),
+        ...encodeRun(rankOf(offer), 1),
+        ...encodeRun(rank, to - index - 1),
+      ];
+      return { previousAt, at, end, codes };
+    }
+    previousAt = at;
+    at = end;
+    from = to;
+  }
+  throw new CorruptRegisters();
+}
+
+/** `runs` has `oldLength` bytes of runs, and room for those that the split adds. Returns their new length. */
+export function applySplit(runs: Slice, oldLength: number, { previousAt, at, end, codes }: Split): number {
+  const bytes = runs.toBuffer();
+  bytes.copyWithin(at + codes.length, end, oldLength);
+  bytes.set(codes, at);
+  return joinRuns(bytes, previousAt, oldLength + codes.length - (end - at));
+}
+
+function joinRuns(bytes: Buffer, from: number, oldLength: number): number {
+  let length = oldLength;
+  for (let step = 0, at = from; step < JOIN_STEPS && at + 1 < length; step++) {
+    const rank = rankIn(bytes[at]);
+    const joinedLength = rankedLengthIn(bytes[at]) + rankedLengthIn(bytes[at + 1]);
+    if (rank > 0 && rank === rankIn(bytes[at + 1]) && joinedLength <= MAX_RANKED_LENGTH) {
+      bytes.copyWithin(at, at + 1, length--);
+      bytes.set(encodeRun(rank, joinedLength), at);
+    } else {
+      at += sizeOf(bytes[at]);
+    }
+  }
+  return length;
+}
