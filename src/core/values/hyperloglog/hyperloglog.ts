@@ -14,7 +14,7 @@ import { StringValue } from '../string-value.ts';
 import type { Value } from '../value.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from './dense.ts';
 import { emptyHistogram, estimate, estimateRanks, type Offer, offerOf, REGISTER_COUNT, rankOf } from './registers.ts';
-import { applySplit, describeRuns, encodeRun, forEachRun, MAX_SPARSE_RANK, planSplit } from './sparse.ts';
+import { applySplit, describeRuns, encodeRun, forEachRun, MAX_SPARSE_RANK, planSplit, type Split } from './sparse.ts';
 
 const MAGIC = 'HYLL';
 const ENCODING_AT = 4;
@@ -36,6 +36,7 @@ export class HyperLogLog implements Value {
   /** The whole string, and the part of it after the header. */
   private bytes: Slice;
   private registers: Slice;
+  private latestSplit: Split | undefined = undefined;
 
   constructor(readonly record: KeyRecord) {
     this.string = new StringValue(record);
@@ -87,8 +88,9 @@ export class HyperLogLog implements Value {
 
   /** Takes on `ranks`, which must be at least its own. */
   raiseTo(ranks: Uint8Array): void {
+    const own = this.ranks().slice();
     for (let index = 0; index < REGISTER_COUNT && !this.isDense; index++) {
-      if (ranks[index] > 0) this.takeSparse(offerOf(index, ranks[index]));
+      if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
     }
     if (this.isDense) writeDense(this.registers, ranks);
     this.dropCachedCount();
@@ -135,13 +137,14 @@ export class HyperLogLog implements Value {
 
   private takeSparse(offer: Offer): boolean {
     if (rankOf(offer) <= MAX_SPARSE_RANK) {
-      const split = planSplit(this.registers, offer);
+      const split = planSplit(this.registers, offer, this.latestSplit);
       if (split === undefined) return false;
       const { length } = this.registers;
       const growth = split.codes.length - (split.end - split.at);
       if (growth <= 0 || this.bytes.length + growth <= this.record.store.limits.sparseHyperLogLogBytes.value) {
         this.resizeRegisters(length + Math.max(growth, 0));
         this.resizeRegisters(applySplit(this.registers, length, split));
+        this.latestSplit = split;
         return true;
       }
     }

@@ -65,16 +65,24 @@ export function describeRuns(runs: Slice): string {
 
 /** The bytes from `at` up to `end` give way to `codes`. */
 export interface Split {
+  /** Where the run before them starts, and its first register. Both outlast the change. */
   readonly previousAt: number;
+  readonly previousFrom: number;
   readonly at: number;
   readonly end: number;
   readonly codes: readonly number[];
 }
 
-/** How to make room for an offer, or undefined if its register is already as high. */
-export function planSplit(runs: Slice, offer: Offer): Split | undefined {
+/**
+ * How to make room for an offer, or undefined if its register is already as high. The search goes on from the `latest`
+ * split that was applied, if it can, so that offers in the order of their registers take linear time.
+ */
+export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined): Split | undefined {
   const index = indexOf(offer);
-  for (let at = 0, previousAt = 0, from = 0; at < runs.length; ) {
+  const canResume = latest !== undefined && index >= latest.previousFrom + lengthAt(runs, latest.previousAt);
+  let previousAt = canResume ? latest.previousAt : 0;
+  let previousFrom = canResume ? latest.previousFrom : 0;
+  for (let at = previousAt, from = previousFrom; at < runs.length; ) {
     const code = runs.at(at);
     const to = from + lengthAt(runs, at);
     const end = at + sizeOf(code);
@@ -86,9 +94,10 @@ export function planSplit(runs: Slice, offer: Offer): Split | undefined {
         ...encodeRun(rankOf(offer), 1),
         ...encodeRun(rank, to - index - 1),
       ];
-      return { previousAt, at, end, codes };
+      return { previousAt, previousFrom, at, end, codes };
     }
     previousAt = at;
+    previousFrom = from;
     at = end;
     from = to;
   }

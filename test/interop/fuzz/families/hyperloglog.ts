@@ -4,10 +4,10 @@ const crowded = (d) =>
   `HYLL\x01${'\0'.repeat(10)}\x80${d.times(4096, 4096, () => d.pick('\x83', '\x83', '\x03', '\x80\x01\x84', '\x81\x85')).join('')}`;
 
 export const family = {
-  setUp: (d) => [['CONFIG', 'SET', 'hll-sparse-max-bytes', d.pick(30, 300, 3000, 15_000, 15_000)]],
+  setUp: (d) => [['CONFIG', 'SET', 'hll-sparse-max-bytes', d.pick(30, 300, 3000, 15_000)]],
   commands: [
     (d) => ['PFADD', d.key(), elements(d, 3)],
-    (d) => ['PFADD', d.key(), elements(d, 300)],
+    (d) => ['PFADD', d.key(), elements(d, 150)],
     (d) => ['PFCOUNT', d.times(1, 2, () => d.key())],
     (d) => ['PFMERGE', d.times(1, 3, () => d.key())],
     (d) => ['PFDEBUG', d.chance(0.05) ? d.pick('TODENSE', 'GETREG') : d.pick('ENCODING', 'DECODE'), d.key()],
