@@ -70,7 +70,7 @@ export function overwriteString(record: KeyRecord, value: Slice): boolean {
   return true;
 }
 
-/** A string that is changed in place. Its bytes may be changed only once `resize` or `growTo` has given it a block. */
+/** A string that is changed in place. */
 export class StringValue implements Value {
   static readonly type = ValueType.String;
   readonly isVacant = false;

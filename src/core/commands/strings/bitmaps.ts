@@ -12,6 +12,8 @@ import { clampRange, draftString, writeString } from './editing.ts';
 
 const NOT_A_BIT = new CommandError('ERR bit is not an integer or out of range');
 const NEEDING_TWO_SOURCES = ['diff', 'diff1', 'andor'];
+/** A replica that runs Redis 7 would not know these. */
+const NEWER_OPERATORS = [...NEEDING_TWO_SOURCES, 'one'];
 
 /** How many bits the indexes of a range count in. */
 function readUnitBits(args: Args, at: number): number {
@@ -65,7 +67,8 @@ function findInRange({ db, args }: Call): number {
   return position < 0 && bit === 0 && end === undefined && from < to ? to : position;
 }
 
-function combine({ db, args, reply }: Call): void {
+function combine(call: Call): void {
+  const { db, args, reply } = call;
   const name = args.word(1);
   const operation = BIT_OPERATIONS.get(name);
   if (operation === undefined) throw SYNTAX_ERROR;
@@ -78,12 +81,14 @@ function combine({ db, args, reply }: Call): void {
   }
   const sources = sourceKeys.map((sourceKey) => db.read(sourceKey, StringValue)?.bytes ?? new Slice());
   const length = sources.reduce((longest, source) => Math.max(longest, source.length), 0);
+  const propagatesOutcome = NEWER_OPERATORS.includes(name);
   if (length === 0) {
-    db.delete(key);
+    if (db.delete(key) && propagatesOutcome) call.propagate(['DEL', key]);
   } else {
     const result = draftString(db, key, length);
     combineBits(operation, sources, result.bytes);
     db.install(key, result, 'set');
+    if (propagatesOutcome) call.propagate(['SET', key, result.bytes]);
   }
   reply.integer(length);
 }

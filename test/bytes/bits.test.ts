@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { countBits, findBit, readBits, writeBits } from '../../src/bytes/bits.ts';
+import { BIT_OPERATIONS, combineBits } from '../../src/bytes/bitwise.ts';
+import { Slice } from '../../src/bytes/slice.ts';
+import { SEEDED } from '../support/store.ts';
+
+const runsOfBytes = fc
+  .array(fc.tuple(fc.oneof(fc.constantFrom(0, 255), fc.nat(255)), fc.nat(9)), { maxLength: 5 })
+  .map((runs) => Slice.of(`?${runs.map(([byte, count]) => String.fromCharCode(byte).repeat(count)).join('')}`).sub(1));
+const bitsOf = (bytes) => [...bytes.toBuffer()].map((byte) => byte.toString(2).padStart(8, '0')).join('');
+
+test('counting and finding agree with a string of digits', () => {
+  const agrees = (bytes, bit, start, length) => {
+    const to = Math.min(start + length, bytes.length * 8);
+    const from = Math.min(start, to);
+    const range = bitsOf(bytes).slice(from, to);
+    expect(countBits(bytes, from, to)).toBe(range.replaceAll('0', '').length);
+    expect(findBit(bytes, bit, from, to)).toBe(range.includes(bit) ? from + range.indexOf(bit) : -1);
+  };
+  fc.assert(fc.property(runsOfBytes, fc.nat(1), fc.nat(40), fc.nat(300), agrees), SEEDED);
+});
+
+test('a field reads back, and leaves its neighbours alone', () => {
+  const readsBack = (position, width, value) => {
+    const bytes = Slice.of('\xa5'.repeat(16));
+    const before = bitsOf(bytes);
+    const field = BigInt.asUintN(width, value);
+    writeBits(bytes, position, width, value);
+    expect(readBits(bytes, position, width)).toBe(field);
+    expect(bitsOf(bytes)).toBe(
+      before.slice(0, position) + field.toString(2).padStart(width, '0') + before.slice(position + width),
+    );
+  };
+  fc.assert(fc.property(fc.nat(64), fc.integer({ min: 1, max: 64 }), fc.bigInt(), readsBack), SEEDED);
+});
+
+test.each([
+  ['and', (a, b, c) => a & b & c],
+  ['or', (a, b, c) => a | b | c],
+  ['xor', (a, b, c) => a ^ b ^ c],
+  ['not', (a) => ~a],
+  ['diff', (a, b, c) => a & ~(b | c)],
+  ['diff1', (a, b, c) => ~a & (b | c)],
+  ['andor', (a, b, c) => a & (b | c)],
+  ['one', (a, b, c) => (a ^ b ^ c) & ~(a & b & c)],
+])('%s works across chunks on sources of unequal lengths', (name, model) => {
+  const sources = [17_001, 9000, 20_003].map((length) => new Uint8Array(length).map((_, at) => (at * length) % 251));
+  const target = Slice.allocate(20_003);
+  combineBits(BIT_OPERATIONS.get(name), sources.map(Slice.over), target);
+  const expected = new Uint8Array(target.length).map((_, at) => model(...sources.map((source) => source[at] ?? 0)));
+  expect(target.toBuffer().equals(expected)).toBe(true);
+});
