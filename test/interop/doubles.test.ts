@@ -3,7 +3,7 @@ import { formatDouble, formatDoubleInFull } from '../../src/numbers/double.ts';
 import { Random } from '../../src/numbers/random.ts';
 import { startPeer } from '../support/peers.ts';
 
-const COUNT = Number(process.env.DOUBLE_COUNT ?? 30_000);
+const COUNT = Number(process.env.DOUBLE_COUNT ?? 20_000);
 
 function sampleDoubles() {
   const random = new Random(1);

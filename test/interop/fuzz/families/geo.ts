@@ -1,3 +1,4 @@
+// STOREDIST is compared in stored-distances.test.ts, since its last digit depends on the C library.
 const CENTERS = [
   [13.4, 38.1],
   [0, 0],
@@ -20,7 +21,7 @@ const length = (d) => d.random.fraction() * d.pick(0, 1, 100, 100, 5000, 50000);
 const unit = (d) => d.pick('m', 'km', 'km', 'KM', 'ft', 'mi');
 const order = (d) => [d.maybe(d.pick('ASC', 'DESC')), d.maybe('COUNT', d.int(0, 6), d.maybe('ANY'))];
 const details = (d) => [d.maybe('WITHDIST'), d.maybe('WITHCOORD'), d.maybe('WITHHASH')];
-const outcome = (d) => d.pick(details(d), details(d), [d.pick('STORE', 'STOREDIST'), 'result']);
+const outcome = (d) => d.pick(details(d), details(d), ['STORE', 'result']);
 const area = (d) => [
   d.pick(['FROMMEMBER', member(d)], ['FROMLONLAT', place(d)]),
   d.pick(['BYRADIUS', length(d)], ['BYBOX', length(d), length(d)]),
@@ -38,7 +39,7 @@ export const family = {
     (d) => [d.pick('GEORADIUS', 'GEORADIUS_RO'), d.key(), place(d), length(d), unit(d), order(d), outcome(d)],
     (d) => [`GEORADIUSBYMEMBER${d.pick('', '_RO')}`, d.key(), member(d), length(d), unit(d), order(d), outcome(d)],
     (d) => ['GEOSEARCH', d.key(), area(d), order(d), details(d)],
-    (d) => ['GEOSEARCHSTORE', 'result', d.key(), area(d), order(d), d.maybe('STOREDIST')],
+    (d) => ['GEOSEARCHSTORE', 'result', d.key(), area(d), order(d)],
     (d) => d.pick(['ZRANGE', 'result', 0, -1, 'WITHSCORES'], ['OBJECT', 'ENCODING', 'result']),
   ],
 };

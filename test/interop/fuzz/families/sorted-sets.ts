@@ -67,6 +67,8 @@ export const family = {
   },
   isSafe([name, ...args]) {
     if (name.startsWith('BZ')) return args.at(name === 'BZMPOP' ? 0 : -1) === '0.001';
+    // Ranges of members are unspecified where scores differ.
+    if (name === 'ZADD' && args[0] === 'lex') return args.every((word, at) => at % 2 === 0 || word === '0');
     return name !== 'ZRANDMEMBER' || !(Number(args[1]) < -1000);
   },
 };
