@@ -2,11 +2,12 @@
 import { isLoneStar, matchesGlob } from '../../bytes/glob.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Args } from './args.ts';
-import { INVALID_CURSOR, SYNTAX_ERROR } from './errors.ts';
+import { CommandError, INVALID_CURSOR, SYNTAX_ERROR } from './errors.ts';
 import { bytes, parsed } from './options.ts';
 import type { Reply } from './reply.ts';
 
 export const DEFAULT_SCAN_COUNT = 10;
+const MISPLACED_NOVALUES = new CommandError('ERR NOVALUES option can only be used in HSCAN');
 
 /** Spread these into a command's option table. */
 export const SCAN_OPTIONS = {
@@ -16,6 +17,12 @@ export const SCAN_OPTIONS = {
     if (count < 1) throw SYNTAX_ERROR;
     return count;
   }),
+  novalues: parsed(
+    () => {
+      throw MISPLACED_NOVALUES;
+    },
+    { valueCount: 0 },
+  ),
 };
 
 /** Any unsigned 64-bit number is a cursor, though the server's own are all below 2^53. */
