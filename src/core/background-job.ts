@@ -1,10 +1,11 @@
 import type { Core } from './core.ts';
 
 const SLICE_MS = 1;
+const MAX_SLICE_MS = 10;
 
 /**
- * Work that may be too long for one go. It is done in slices of a millisecond, between batches, so it stalls no one.
- * An idle server gives it all its time, and a busy one no more than its share.
+ * Work that may be too long for one go. It is done in short slices between batches, so it stalls no one. An idle
+ * server gives it all its time, and a busy one its share: a slice is a millisecond, or more after a long batch.
  */
 export class BackgroundJob {
   /** The share of a busy server's time that it may take. */
@@ -14,6 +15,7 @@ export class BackgroundJob {
   /** How many slices have ended with work left. */
   cutShortCount = 0;
   private commandCount = 0;
+  private waitingSinceMs = 0;
 
   /** `step` does a small part of the work, and returns whether there is more. */
   constructor(
@@ -25,6 +27,7 @@ export class BackgroundJob {
   readonly start = (): void => {
     if (this.isRunning) return;
     this.isRunning = true;
+    this.waitingSinceMs = this.core.clock.elapsedMs;
     setImmediate(this.runSlice);
   };
 
@@ -32,16 +35,19 @@ export class BackgroundJob {
     const { clock, executor, loop } = this.core;
     clock.sync();
     const startedMs = clock.elapsedMs;
+    const earnedMs = ((startedMs - this.waitingSinceMs) * this.share) / (1 - this.share);
+    const sliceMs = Math.min(Math.max(earnedMs, SLICE_MS), MAX_SLICE_MS);
     do {
       this.isRunning = this.step();
       clock.tick();
-    } while (this.isRunning && clock.elapsedMs - startedMs < SLICE_MS);
+    } while (this.isRunning && clock.elapsedMs - startedMs < sliceMs);
     executor.endBackgroundUnit();
     loop.requestTurn();
     this.workedMs += clock.elapsedMs - startedMs;
     if (!this.isRunning) return;
 
     this.cutShortCount++;
+    this.waitingSinceMs = clock.elapsedMs;
     const wasBusy = executor.commandCount !== this.commandCount;
     this.commandCount = executor.commandCount;
     if (wasBusy) setTimeout(this.runSlice, SLICE_MS / this.share - SLICE_MS);

@@ -12,6 +12,8 @@ const EVICTION_POLICIES = [
 ] as const;
 export type EvictionPolicy = (typeof EVICTION_POLICIES)[number];
 
+export const MAX_EVICTION_SAMPLES = 64;
+
 const alwaysLazy = (occasion: string) =>
   boolean({ default: false, summary: `Has no effect: a large value ${occasion} is always freed in the background.` });
 
@@ -31,7 +33,7 @@ export const keyspaceDirectives = {
   'maxmemory-samples': integer({
     default: 5,
     min: 1,
-    max: 64,
+    max: MAX_EVICTION_SAMPLES,
     summary: 'How many keys the LRU and LFU policies look at for each one that they evict.',
   }),
   'maxmemory-eviction-tenacity': integer({

@@ -7,11 +7,13 @@
  */
 import { Slice } from '../../bytes/slice.ts';
 import type { Setting } from '../../config/config.ts';
-import type { EvictionPolicy } from '../../config/directives/keyspace.ts';
+import { type EvictionPolicy, MAX_EVICTION_SAMPLES } from '../../config/directives/keyspace.ts';
 import type { Ref } from '../memory/ref.ts';
+import type { HashTable } from '../structures/hash-table.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import { EventClass } from './context.ts';
 import type { Database } from './database.ts';
+import type { ExpiryQueue } from './expiry-queue.ts';
 import type { Keyspace } from './keyspace.ts';
 
 const POOL_SIZE = 32;
@@ -24,17 +26,14 @@ interface Candidate {
   readonly coldness: number;
 }
 
-function countOf({ data }: Database, isVolatile: boolean): number {
-  return isVolatile ? data.expiring.size : data.keys.size;
-}
-
-function draw({ data }: Database, isVolatile: boolean): Ref {
-  return isVolatile ? data.expiring.randomEntry() : data.keys.randomEntry();
+function eligibleIn({ data }: Database, isVolatile: boolean): HashTable | ExpiryQueue {
+  return isVolatile ? data.expiring : data.keys;
 }
 
 export class Evictor {
   /** Coldest last. */
   private readonly pool: Candidate[] = [];
+  private readonly sampled = new Int32Array(MAX_EVICTION_SAMPLES);
   private readonly record: KeyRecord;
   private readonly key = new Slice();
 
@@ -83,11 +82,11 @@ export class Evictor {
 
   private chooseAtRandom(isVolatile: boolean): Database | undefined {
     const { databases, context } = this.keyspace;
-    let place = context.store.random.below(databases.reduce((total, db) => total + countOf(db, isVolatile), 0));
+    let place = context.store.random.below(databases.reduce((total, db) => total + eligibleIn(db, isVolatile).size, 0));
     for (const db of databases) {
-      place -= countOf(db, isVolatile);
+      place -= eligibleIn(db, isVolatile).size;
       if (place >= 0) continue;
-      this.record.open(draw(db, isVolatile));
+      this.record.open(eligibleIn(db, isVolatile).randomEntry());
       return db;
     }
     return undefined;
@@ -107,11 +106,15 @@ export class Evictor {
 
   /** Offers the pool some keys of each database, and returns whether there were any. */
   private sample(isVolatile: boolean): boolean {
+    const { sampled } = this;
     let hasKeys = false;
     for (const db of this.keyspace.databases) {
-      if (countOf(db, isVolatile) === 0) continue;
+      const eligible = eligibleIn(db, isVolatile);
+      if (eligible.size === 0) continue;
       hasKeys = true;
-      for (let left = this.samples.value; left > 0; left--) this.offer(db, this.record.open(draw(db, isVolatile)));
+      const count = eligible.sample(sampled, this.samples.value);
+      db.store.arena.touch(sampled, count);
+      for (let index = 0; index < count; index++) this.offer(db, this.record.open(sampled[index] as Ref));
     }
     return hasKeys;
   }

@@ -54,6 +54,13 @@ export class ExpiryQueue {
     return this.size === 0 ? NULL : this.recordAt(this.store.random.below(this.size));
   }
 
+  /** Puts `count` random records into `records`, and returns how many: none if the queue is empty. */
+  sample(records: Int32Array, count: number): number {
+    if (this.size === 0) return 0;
+    for (let index = 0; index < count; index++) records[index] = this.randomEntry();
+    return count;
+  }
+
   /** The times of all the records or, if they are many, of an even sample. */
   sampleTimes(): number[] {
     const length = Math.min(this.size, TTL_SAMPLES);

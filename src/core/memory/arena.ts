@@ -35,6 +35,8 @@ export class Arena {
   activeBytes = 0;
   /** Called when a slab or a large block has been taken. */
   onGrowth = (): void => {};
+  /** See `touch`. */
+  checksum = 0;
   readonly segments = new Segments();
   private readonly regions = this.segments.regions;
   private readonly large = new LargeBlocks();
@@ -77,7 +79,7 @@ export class Arena {
 
   /**
    * Loads the memory at these addresses into the cache, with the next line if a short block may reach it. The result
-   * means nothing, but must be used. The loop is kept this bare because the CPU overlaps only as many misses as it
+   * means nothing, and is kept only so that the compiler keeps the loads. The loop is kept this bare because the CPU overlaps only as many misses as it
    * has iterations in flight.
    */
   touch(addresses: Int32Array, count: number): number {
@@ -89,6 +91,7 @@ export class Arena {
       const word = (address & SEGMENT_UNIT_MASK) << 1;
       if (word + REACH_WORDS < words.length) checksum ^= words[word] ^ words[word + REACH_WORDS];
     }
+    this.checksum = checksum;
     return checksum;
   }
 

@@ -31,6 +31,8 @@ const MAX_LOAD = 0.82;
 const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
 
+const gathered = new Int32Array(2 * SPLIT_COUNT);
+
 /** What the structures of one server have in common. */
 export interface StructureContext {
   readonly arena: Arena;
@@ -186,6 +188,8 @@ export class HashTable {
     const segment = this.segmentOf(cursor);
     segment.pointAt(this.arena, relocate(segment.block));
     const { words, start, end, endRank } = segment;
+    // An owner with a function of its own reads each entry, and these cache misses can overlap.
+    if (relocateEntry !== relocate) this.arena.touch(gathered, segment.gather(start, gathered, 0, gathered.length));
     for (let slot = start; slot < end; slot += SLOT_WORDS) {
       if (words[slot] !== GAP) words[slot + SLOT_ENTRY] = relocateEntry(words[slot + SLOT_ENTRY] as Ref);
     }
@@ -224,6 +228,21 @@ export class HashTable {
       const slot = start + random.below(this.maxSlotCount) * SLOT_WORDS;
       if (slot < end && words[slot] !== GAP) return words[slot + SLOT_ENTRY] as Ref;
     }
+  }
+
+  /**
+   * Puts up to `count` neighbouring entries from a random place into `entries`, and returns how many. That is less
+   * fair than `randomEntry`, but costs the cache misses of a single draw.
+   */
+  sample(entries: Int32Array, count: number): number {
+    const wanted = Math.min(count, this.size);
+    let taken = 0;
+    for (let from = (this.random.int32() >>> 1) % GAP; taken < wanted; ) {
+      const segment = this.segmentOf(from);
+      taken = segment.gather(segment.seek(from), entries, taken, wanted);
+      from = segment.endRank < GAP ? segment.endRank : 0;
+    }
+    return taken;
   }
 
   /** The first step of a batched look-up: the arena address of the home slot of a key with this hash. */

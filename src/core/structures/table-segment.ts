@@ -122,6 +122,16 @@ export class TableSegment {
     }
   }
 
+  /** Copies the entries from `firstSlot` on into `entries`, from index `from` up to `to`. Returns the index reached. */
+  gather(firstSlot: number, entries: Int32Array, from: number, to: number): number {
+    const { words, end } = this;
+    let index = from;
+    for (let slot = firstSlot; slot < end && index < to; slot += SLOT_WORDS) {
+      if (words[slot] !== GAP) entries[index++] = words[slot + SLOT_ENTRY];
+    }
+    return index;
+  }
+
   /** Takes note of where the slots are. */
   pointAt(arena: Arena, block: Ref): void {
     this.block = block;
