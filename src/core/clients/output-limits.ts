@@ -60,8 +60,8 @@ export class OutputLimits {
   }
 
   /** After anything else has been sent to the client. It may be closed by this. */
-  enforce(client: Client): void {
-    const { outputBytes } = client;
+  enforce(client: Client, withheldBytes = 0): void {
+    const outputBytes = client.outputBytes + withheldBytes;
     if (outputBytes < this.alarmBytes || client.isClosed) return;
     const { hardBytes, softBytes, softSeconds } = this.limits.value[outputClassOf(client)];
     if (outputBytes >= (hardBytes || MAX_OUTPUT_BYTES)) {

@@ -15,16 +15,28 @@ export class SharedMessage {
     this.draft = new FrameReply(errorCounts, new Outbox(() => {}), undefined);
   }
 
+  get sizeBytes(): number {
+    return this.draft.outbox.waitingBytes;
+  }
+
   /** Starts over, and returns where to write the next message. It must not depend on the protocol. */
   compose(): Reply {
     this.draft.outbox.publish(() => true);
+    return this.extend();
+  }
+
+  /** Where to write more of the message. */
+  extend(): Reply {
     this.serial = ++lastSerial;
     return this.draft;
   }
 
   sendTo(output: FrameReply): void {
-    const { writer, outbox } = output;
+    const { writer, outbox, addressee } = output;
+    const bytesBefore = writer.writtenBytes;
     outbox.share(this.draft.writer, this.serial);
+    // Each receiver gets a copy in the end, so each is charged for one, and not only the first.
+    if (addressee && writer.writtenBytes === bytesBefore) addressee.queuedBytes += this.sizeBytes;
     writer.op(Op.DeliverShared);
   }
 }

@@ -1,0 +1,80 @@
+import type { Reply } from '../commands/reply.ts';
+import type { Executor } from '../executor.ts';
+import type { ErrorCounts } from '../stats/error-counts.ts';
+import { type Client, Hold } from './client.ts';
+import type { OutputLimits } from './output-limits.ts';
+import { SharedMessage } from './shared-message.ts';
+
+/** Writes one message, the same for both protocols. It is called at once, so it may borrow its bytes. */
+export type Push = (reply: Reply) => void;
+
+/**
+ * Sends clients what they did not ask for: messages, invalidations and MONITOR's lines. CLIENT REPLY does not silence
+ * these. A client whose own command is running gets them after that command's reply, and never inside it.
+ */
+export class Pushes {
+  private readonly shared: SharedMessage;
+  private readonly withheld = new Map<Client, SharedMessage>();
+  private spare: SharedMessage | undefined = undefined;
+
+  constructor(
+    private readonly executor: Executor,
+    private readonly outputLimits: OutputLimits,
+    private readonly errorCounts: ErrorCounts,
+  ) {
+    this.shared = new SharedMessage(errorCounts);
+  }
+
+  /** The client may be closed by this, for having too much unread output. */
+  send(client: Client, push: Push): void {
+    if (this.isReplying(client)) {
+      this.withhold(client, push);
+    } else {
+      push(client.output);
+      this.outputLimits.enforce(client);
+    }
+  }
+
+  broadcast(clients: ReadonlySet<Client>, push: Push): void {
+    const isShared = clients.size > 1;
+    if (isShared) push(this.shared.compose());
+    for (const client of clients) {
+      if (isShared && !this.isReplying(client)) this.deliver(this.shared, client);
+      else this.send(client, push);
+    }
+  }
+
+  private isReplying(client: Client): boolean {
+    return client === this.executor.currentClient || (client.holds & Hold.Running) !== 0;
+  }
+
+  private deliver(message: SharedMessage, client: Client): void {
+    message.sendTo(client.output);
+    this.outputLimits.enforce(client);
+  }
+
+  private withhold(client: Client, push: Push): void {
+    if (client.isClosed) return;
+    const message = this.withheld.get(client) ?? this.takeSpare();
+    this.withheld.set(client, message);
+    push(message.extend());
+    this.executor.afterUnit.add(this.releaseWithheld);
+    this.outputLimits.enforce(client, message.sizeBytes);
+  }
+
+  private takeSpare(): SharedMessage {
+    const message = this.spare ?? new SharedMessage(this.errorCounts);
+    this.spare = undefined;
+    return message;
+  }
+
+  private readonly releaseWithheld = (): void => {
+    this.executor.afterUnit.remove(this.releaseWithheld);
+    for (const [client, message] of this.withheld) {
+      this.deliver(message, client);
+      message.compose();
+      this.spare = message;
+    }
+    this.withheld.clear();
+  };
+}
