@@ -54,8 +54,9 @@ export class TrimOptions {
     if (this.threshold === undefined && this.limit) throw LIMIT_ALONE;
     if (this.threshold === undefined && !isAdding) throw NO_STRATEGY;
     // Redis propagates an approximate trim as an exact one, but leaves its LIMIT in.
-    if (client.flags & (ClientFlag.Master | ClientFlag.Loader)) this.limit = this.isApproximate ? 0 : undefined;
-    else if (this.limit !== undefined && !this.isApproximate) throw EXACT_LIMIT;
+    const isReplayed = (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
+    if (!isReplayed && this.limit !== undefined && !this.isApproximate) throw EXACT_LIMIT;
+    if (isReplayed && !this.isPortable) this.limit = 0;
   }
 
   /** Returns how many entries it removed. If the groups have a say, it also propagates that. */
