@@ -7,6 +7,8 @@ import { Random } from '../numbers/random.ts';
 import { Blocking } from './clients/blocking.ts';
 import { Clients } from './clients/clients.ts';
 import { OutputLimits } from './clients/output-limits.ts';
+import { Pause } from './clients/pause.ts';
+import { Pushes } from './clients/pushes.ts';
 import { CommandTable } from './commands/command-table.ts';
 import { DebugTable } from './commands/debug-table.ts';
 import type { SortPatternHook } from './commands/sort-patterns.ts';
@@ -20,6 +22,7 @@ import { Hook } from './keyspace/hook.ts';
 import { Keyspace } from './keyspace/keyspace.ts';
 import { Lifecycle } from './lifecycle.ts';
 import { Arena } from './memory/arena.ts';
+import { PubSub } from './pubsub/pubsub.ts';
 import { ErrorCounts } from './stats/error-counts.ts';
 import { Info } from './stats/info.ts';
 import { EncodingLimits, Store } from './values/store.ts';
@@ -78,6 +81,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
   });
   const identity: Identity = { mode: 'standalone', role: 'master', runId: randomBytes(20).toString('hex') };
   const blocking = new Blocking(clients, executor, keyspace);
+  const pushes = new Pushes(executor, outputLimits, errorCounts);
   const info = new Info();
   const sortPatterns: SortPatternHook = new Hook();
   cron.every(OUTPUT_REVIEW_MS, () => outputLimits.review());
@@ -97,6 +101,9 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
     clients,
     outputLimits,
     blocking,
+    pushes,
+    pubsub: new PubSub(clients, pushes, executor.gates),
+    pause: new Pause(clients, executor, keyspace.context, identity),
     dispatcher,
     loop,
     cron,

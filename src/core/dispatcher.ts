@@ -171,7 +171,8 @@ export class Dispatcher {
     }
   }
 
-  private cutOff(client: Client): void {
+  /** Ends a client that has passed `client-query-buffer-limit`. */
+  cutOff(client: Client): void {
     this.parts.log.warning(
       `Closing client that reached max query buffer length: id=${client.id} addr=${client.address}`,
     );

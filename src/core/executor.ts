@@ -32,6 +32,8 @@ export class Executor {
   readonly afterUnit = new Hook<Client | undefined>();
   /** A top-level command has been refused with an error. */
   readonly rejected = new Hook<Client, Command | undefined>();
+  /** A request names no command, and is about to be refused. */
+  readonly unrecognized = new Hook<Client, Args>();
   /** Words the error for a refused top-level command. Transactions change this for EXEC. */
   wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
   slowMicroseconds = Number.POSITIVE_INFINITY;
@@ -64,6 +66,7 @@ export class Executor {
   process(client: Client, command: Command | undefined, args: Args): boolean {
     client.lastCommand = command;
     if (command === undefined || !command.accepts(args.count)) {
+      if (command === undefined) this.unrecognized.emit(client, args);
       this.reject(client, command, this.commands.errorFor(command, args));
       return true;
     }

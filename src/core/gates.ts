@@ -10,6 +10,7 @@ export enum Stage {
   NotInTransaction,
   Permissions,
   Cluster,
+  ClientMemory,
   Memory,
   Disk,
   Replicas,
@@ -18,6 +19,7 @@ export enum Stage {
   Stale,
   Loading,
   Busy,
+  Monitor,
   Pause,
   Snapshot,
   /** Queues the command, if a transaction is open. */

@@ -98,6 +98,8 @@ export interface Declaration {
   readonly summary: string;
   /** Finds the keys where the specs cannot say it all. Undefined means that the arguments make no sense. */
   findKeys?(args: Args): KeyPosition[] | undefined;
+  /** The channels that it publishes or subscribes to, which ACLs restrict. */
+  findChannels?(args: Args): { index: number; isPattern: boolean }[];
   /** The indexes of the arguments that must not be shown or logged. */
   findSecrets?(args: Args): number[];
   /** For a command that may replicate: its flags for these arguments. A script states its own. */
