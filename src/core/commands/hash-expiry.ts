@@ -49,7 +49,6 @@ class ExpiryChange {
     private readonly expiryMs: number,
   ) {
     this.isDeletion = expiryMs !== NEVER && call.db.hasPassed(expiryMs);
-    if (expiryMs !== NEVER) hash?.expectExpiries();
   }
 
   apply(field: Slice, condition?: ExpiryCondition): Outcome {
@@ -85,7 +84,9 @@ function requireHash({ db, args }: Call): void {
 }
 
 function changeExpiries(call: Call, hashes: HashAccess, { fields, expiryMs, condition }: ExpireRequest): void {
-  const change = new ExpiryChange(call, hashes.write(call, fields), expiryMs);
+  const hash = hashes.write(call, fields);
+  if (expiryMs !== NEVER) hash?.expectExpiries();
+  const change = new ExpiryChange(call, hash, expiryMs);
   call.reply.array(fields.length);
   for (const field of fields) call.reply.integer(change.apply(field, condition));
   change.commit();
@@ -107,6 +108,7 @@ function replyWithExpiries({ db, args, reply, nowMs }: Call, unit: TimeUnit): vo
 /** Replies with each field's value, and then gives the field an expiry. */
 function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], expiryMs: number): void {
   const hash = hashes.write(call, fields);
+  if (expiryMs !== SAME_EXPIRY) hash?.expectExpiries();
   const change = expiryMs === SAME_EXPIRY ? undefined : new ExpiryChange(call, hash, expiryMs);
   call.reply.array(fields.length);
   for (const field of fields) {

@@ -24,6 +24,7 @@ export const family = {
     () => ['SADD', POPPED, 'only'],
     (d) => ['SPOP', POPPED, d.maybe(d.int(-1, 2))],
     (d) => ['SPOP', d.key(), d.pick(0, 1000)],
+    (d) => ['OBJECT', 'ENCODING', d.key()],
     (d) => (d.chance(0.2) ? ['SET', d.key(), 'text'] : ['TYPE', d.key()]),
   ],
   normalize: {
