@@ -38,6 +38,12 @@ const WRITE = Flag.Write | Flag.Fast;
 const FIELDS = 'FIELDS numfields field [field ...]';
 const TIMES = 'EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds';
 
+function commitDeletion(call: Call, hash: HashValue, deleted: readonly Slice[]): void {
+  const key = call.args.bytes(1);
+  commitHash(call.db, key, hash, 'hdel', deleted.length);
+  call.propagate(['HDEL', key, ...deleted]);
+}
+
 /** Gives fields of one hash the same expiry, which deletes them if it has passed, and then commits that. */
 class ExpiryChange {
   private readonly changed: Slice[] = [];
@@ -66,12 +72,10 @@ class ExpiryChange {
   commit(): void {
     const { call, hash, changed, expiryMs } = this;
     if (hash === undefined || changed.length === 0) return;
-    const key = call.args.bytes(1);
     if (this.isDeletion) {
-      commitHash(call.db, key, hash, 'hdel', changed.length);
-      call.propagate(['HDEL', key, ...changed]);
+      commitDeletion(call, hash, changed);
     } else {
-      commitHash(call.db, key, hash, expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);
+      commitHash(call.db, call.args.bytes(1), hash, expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);
       propagateExpiry(call, changed, expiryMs);
     }
   }
@@ -119,7 +123,7 @@ function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], 
 }
 
 function getAndDelete(call: Call, hashes: HashAccess): void {
-  const { db, args, reply } = call;
+  const { args, reply } = call;
   const fields = readFieldsAlone(args);
   const hash = hashes.write(call, fields);
   const deleted: Slice[] = [];
@@ -128,9 +132,7 @@ function getAndDelete(call: Call, hashes: HashAccess): void {
     reply.bulkOrNull(hash?.get(field));
     if (hash?.delete(field)) deleted.push(field);
   }
-  if (hash === undefined || deleted.length === 0) return;
-  commitHash(db, args.bytes(1), hash, 'hdel', deleted.length);
-  call.propagate(['HDEL', args.bytes(1), ...deleted]);
+  if (hash && deleted.length > 0) commitDeletion(call, hash, deleted);
 }
 
 /** Returns whether the fields were set. That is propagated as HSET and then the expiry, which Redis 7.4 can follow. */
@@ -144,15 +146,18 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
 
   const hash = existing ?? db.create(key, HashValue);
   const isTimed = expiryMs !== NEVER && expiryMs !== SAME_EXPIRY;
+  const isDeletion = isTimed && db.hasPassed(expiryMs);
   hash.expect(fields.length);
-  for (let at = 0; at < listed.length; at += 2) hash.set(listed[at], listed[at + 1], expiryMs);
-  commitHash(db, key, hash, 'hset', fields.length);
-  if (isTimed && db.hasPassed(expiryMs)) {
-    const change = new ExpiryChange(call, hash, expiryMs);
-    for (const field of fields) change.apply(field);
-    change.commit();
+  for (let at = 0; at < listed.length; at += 2) {
+    hash.set(listed[at], listed[at + 1], expiryMs);
+    if (isDeletion) hash.delete(listed[at]);
+  }
+  if (isDeletion) {
+    db.notify(EventClass.Hash, 'hset', key);
+    commitDeletion(call, hash, fields);
     return true;
   }
+  commitHash(db, key, hash, 'hset', fields.length);
   call.propagate(['HSET', key, ...listed]);
   if (expiryMs === SAME_EXPIRY) propagateKeptExpiries(call, hash, fields);
   if (isTimed) {

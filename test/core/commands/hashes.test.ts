@@ -18,6 +18,14 @@ test.each([
   expect(toPairs(await call('HGETALL', 'h'))).toEqual(content.toSorted());
 });
 
+test('HGETEX gives a small hash room for expiries, and fields that are set to expire at once take none', async () => {
+  await call('HSET', 'h', ...pairs(511).flat());
+  await call('HGETEX', 'h', 'PERSIST', 'FIELDS', 1, 'missing');
+  expect(await call('OBJECT', 'ENCODING', 'h')).toBe('listpackex');
+  await call('HSETEX', 'h', 'EX', 0, 'FIELDS', 2, 'a', 1, 'b', 2);
+  expect(await call('OBJECT', 'ENCODING', 'h')).toBe('listpackex');
+});
+
 describe.each([
   ['a listpack', pairs(5)],
   ['a table', pairs(600)],

@@ -6,9 +6,10 @@ const keys = (d) => d.times(1, 3, () => d.key());
 const POPPED = 'popped';
 
 export const family = {
-  setUp: (d) => [
-    ['CONFIG', 'SET', 'set-max-intset-entries', d.pick(0, 4, 512), 'set-max-listpack-entries', d.pick(0, 6, 128)],
-  ],
+  setUp(d) {
+    const [intset, listpack] = d.pick([0, 0], [8, 6], [512, 0], [512, 128]);
+    return [['CONFIG', 'SET', 'set-max-intset-entries', intset, 'set-max-listpack-entries', listpack]];
+  },
   commands: [
     (d) => ['SADD', d.key(), members(d)],
     (d) => ['SADD', d.key(), d.times(1, 5, () => d.int(-9, 9) * d.pick(1, 1, 1, 2 ** 15, 2 ** 40))],
