@@ -12,7 +12,7 @@ import { TIME_UNITS, type TimeUnit, toExpiry } from './expiry-times.ts';
 
 const MAX_EXPIRY_MS = 2 ** 46 - 1;
 const MAX_FIELD_COUNT = 2 ** 31 - 1;
-const MAX_ECHO_LENGTH = 4096;
+const MAX_ECHO_LENGTH = 1024;
 
 const NEGATIVE_TIME = new CommandError('ERR invalid expire time, must be >= 0');
 const MISSING_TIME = new CommandError('ERR missing expire time');
@@ -47,6 +47,11 @@ function wordAmong<Word extends string>(args: Args, at: number, words: readonly 
   return words.find((word) => args.is(at, word));
 }
 
+/** Redis drops the line breaks that would end a message. */
+function unknownArgument(argument: Slice): CommandError {
+  return new CommandError(`ERR unknown argument: ${echoed(argument, MAX_ECHO_LENGTH).replace(/[\r\n]+$/, '')}`);
+}
+
 /** Reads the clauses from `from` on, and returns the arguments that FIELDS lists. */
 function readClauses(args: Args, from: number, { width, readCount, readOption }: Grammar): Slice[] {
   let listed: Slice[] | undefined;
@@ -58,7 +63,7 @@ function readClauses(args: Args, from: number, { width, readCount, readOption }:
       listed = args.range(at + 2, at + length);
     } else {
       length = readOption(at);
-      if (length === 0) throw new CommandError(`ERR unknown argument: ${echoed(args.bytes(at), MAX_ECHO_LENGTH)}`);
+      if (length === 0) throw unknownArgument(args.bytes(at));
     }
   }
   if (listed === undefined) throw FIELDS_MISSING;

@@ -80,6 +80,7 @@ test.each([
   ['HEXPIRE h 1 FIELDS 0 a', 'Parameter `numFields` should be greater than 0'],
   ['HEXPIRE h 1 NX FIELDS 1 a XX', 'Multiple condition flags specified'],
   ['HEXPIRE h 1 FIELDS 1 a b', 'unknown argument: b'],
+  ['HGETEX h a\r\n FIELDS 1 a', /unknown argument: a$/],
   ['HTTL h FIELDS 2 a', 'The `numfields` parameter must match the number of arguments'],
   ['HGETEX h FIELDS 1 a EX', 'missing expire time'],
   ['HSETEX h KEEPTTL EX 1 FIELDS 1 a 1', 'Only one of EX, PX, EXAT, PXAT or KEEPTTL arguments can be specified'],
