@@ -1,5 +1,5 @@
 import { lowerCaseAscii } from '../../bytes/slice.ts';
-import { ConfigError, type Directive, parseSize } from '../directive.ts';
+import { ConfigError, type Directive, INT32_MAX, integer, parseSize } from '../directive.ts';
 
 /** A limit of 0 is no limit. */
 export interface OutputLimit {
@@ -55,6 +55,59 @@ const outputLimits: Directive<Readonly<Record<OutputClass, OutputLimit>>> = {
       .join(' '),
 };
 
+/** The classes that `A` stands for. Those of modules and arrays are accepted, and never occur. */
+const COMMON_EVENTS = [...'g$lshzxetda'];
+/** In the order in which CONFIG GET shows them. */
+const EVENT_LETTERS = [...'g$lshzxetdnaKEm'];
+
+const keyspaceEvents: Directive<ReadonlySet<string>> = {
+  default: new Set(),
+  summary: 'Which changes to keys are published, and whether by key (`K`), by event (`E`) or both.',
+  syntax: 'letters',
+  parse([word]) {
+    const letters = [...word].flatMap((letter) => (letter === 'A' ? COMMON_EVENTS : letter));
+    if (letters.every((letter) => EVENT_LETTERS.includes(letter))) return new Set(letters);
+    throw new ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.");
+  },
+  format(letters) {
+    const given = EVENT_LETTERS.filter((letter) => letters.has(letter));
+    if (!COMMON_EVENTS.every((letter) => letters.has(letter))) return given.join('');
+    return `A${given.filter((letter) => !COMMON_EVENTS.includes(letter)).join('')}`;
+  },
+};
+
+const clientMemory: Directive<{ readonly amount: number; readonly isPercentage: boolean }> = {
+  default: { amount: 0, isPercentage: false },
+  summary: 'When all connections together hold more memory than this, the largest are closed. 0 is no limit.',
+  syntax: 'size | percentage of maxmemory',
+  parse([word]) {
+    if (/^\d+%$/.test(word)) {
+      const amount = Number.parseInt(word, 10);
+      if (amount > 100) throw new ConfigError('percentage argument must be less or equal to 100');
+      return { amount, isPercentage: true };
+    }
+    const bytes = parseSize(word);
+    if (bytes === undefined) throw new ConfigError('argument must be a memory or percent value');
+    return { amount: Number(bytes), isPercentage: false };
+  },
+  format: ({ amount, isPercentage }) => (isPercentage ? `${amount}%` : String(BigInt(amount))),
+};
+
 export const clientDirectives = {
+  timeout: integer({
+    default: 0,
+    min: 0,
+    max: INT32_MAX,
+    summary:
+      'Closes a connection that has been idle for so many seconds, unless it is waiting or listening. 0 is never.',
+  }),
+  'maxmemory-clients': clientMemory,
+  'notify-keyspace-events': keyspaceEvents,
+  'tracking-table-max-keys': integer({
+    default: 1_000_000,
+    min: 0,
+    max: 2n ** 63n - 1n,
+    summary: 'How many keys are tracked for client-side caches. Past that, the oldest are invalidated. 0 is 8 million.',
+  }),
   'client-output-buffer-limit': outputLimits,
 };

@@ -81,6 +81,11 @@ export class Blocking {
     for (const queues of this.queues.values()) for (const [, { waiters }] of queues.entries()) yield waiters;
   }
 
+  /** Whether the client's running command is one that had blocked. */
+  isRetrying(client: Client): boolean {
+    return this.retried?.client === client;
+  }
+
   /** Blocks until one of the keys can serve the command. In a transaction or a script, it times out at once. */
   waitForKeys(call: Call, wait: KeyWait): void {
     const waiter = this.begin(call, wait, wait.args ?? call.args, [...new Set(wait.keys.map(String))]);

@@ -59,6 +59,9 @@ export interface Wire {
   readonly threadIndex: number;
 }
 
+/** What a connection's objects take, on both threads. It has no buffers of its own while it is idle. */
+const CONNECTION_BYTES = 2048;
+
 export class Client {
   flags = ClientFlag.None;
   holds = Hold.None;
@@ -74,6 +77,8 @@ export class Client {
   lastCommand: Command | undefined = undefined;
   lastActiveMs: number;
   commandCount = 0;
+  /** How many reads from its socket have completed a request. */
+  batchCount = 0;
   queue: RequestQueue | undefined = undefined;
   /** From MULTI until EXEC has run the queued commands. */
   transaction: Transaction | undefined = undefined;
@@ -140,6 +145,13 @@ export class Client {
   /** Input that has arrived and has not been run. */
   get inputBytes(): number {
     return (this.queue?.sizeBytes ?? 0) + this.gauge(Gauge.PartialInputBytes);
+  }
+
+  /** All that it makes the server hold. */
+  get memoryBytes(): number {
+    const labelBytes = this.name.length + this.libraryName.length + this.libraryVersion.length;
+    const queuedBytes = this.transaction?.sizeBytes ?? 0;
+    return CONNECTION_BYTES + labelBytes + this.stateBytes + queuedBytes + this.inputBytes + this.outputBytes;
   }
 
   /** The flags by which a gate must judge a command: a script states its own, and EXEC has those of its queue. */

@@ -47,6 +47,10 @@ export class Clients {
       wire,
       new FrameReply(this.errorCounts, outbox, new Addressee(wire.slot, wire.generation)),
     );
+    if (wire.peer.transport === 'unix') {
+      const path = this.config.get('unixsocket');
+      client.peer = { ...wire.peer, remoteHost: path, localHost: path };
+    }
     const refusal = this.refusalOf(client);
     if (refusal === undefined) {
       this.acceptedCount++;

@@ -1,17 +1,23 @@
 /** A client as CLIENT LIST shows it. */
 import { Gauge } from '../../connection/gauges.ts';
+import { REPLY_FRAME_BYTES } from '../../protocol/reply-frame.ts';
 import type { Args } from '../commands/args.ts';
 import type { Clock } from '../keyspace/clock.ts';
+import type { PubSub } from '../pubsub/pubsub.ts';
 import { type Client, ClientFlag, Hold } from './client.ts';
+import type { Tracking } from './tracking.ts';
 import { argumentBytesOf } from './transaction.ts';
 import type { Watches } from './watches.ts';
 
 export interface DescriptionParts {
   readonly clock: Clock;
   readonly watches: Watches;
+  readonly pubsub: PubSub;
+  readonly tracking: Tracking;
 }
 
-function flagLetters({ watches }: DescriptionParts, client: Client): string {
+function flagLetters({ watches, tracking }: DescriptionParts, client: Client): string {
+  const tracker = tracking.trackers.get(client);
   const { flags } = client;
   const letters = {
     O: flags & ClientFlag.Monitor,
@@ -21,6 +27,8 @@ function flagLetters({ watches }: DescriptionParts, client: Client): string {
     x: flags & ClientFlag.Transaction,
     b: client.holds & (Hold.Blocked | Hold.Postponed),
     t: flags & ClientFlag.Tracking,
+    R: tracker?.isRedirectBroken,
+    B: tracker?.mode === 'bcast',
     d: watches.isBroken(client),
     U: client.peer?.transport === 'unix',
     r: flags & ClientFlag.ReadOnly,
@@ -32,7 +40,9 @@ function flagLetters({ watches }: DescriptionParts, client: Client): string {
 
 /** `args` are those of the command that the client is running, if any. */
 export function describeClient(parts: DescriptionParts, client: Client, args?: Args): string {
-  const { clock, watches } = parts;
+  const { clock, watches, tracking } = parts;
+  const { channel, pattern, shard } = parts.pubsub.subscriptions;
+  const argumentBytes = args ? argumentBytesOf(args) : 0;
   const { transaction, outputBytes } = client;
   const secondsSince = (thenMs: number): number => Math.floor(clock.nowMs / 1000) - Math.floor(thenMs / 1000);
   const fields = {
@@ -45,15 +55,28 @@ export function describeClient(parts: DescriptionParts, client: Client, args?: A
     idle: secondsSince(client.lastActiveMs),
     flags: flagLetters(parts, client),
     db: client.db.index,
+    sub: channel.namesOf(client).size,
+    psub: pattern.namesOf(client).size,
+    ssub: shard.namesOf(client).size,
     multi: transaction?.queue.length ?? -1,
     watch: watches.countOf(client),
     qbuf: client.inputBytes,
-    'argv-mem': args ? argumentBytesOf(args) : 0,
+    'qbuf-free': 0,
+    'argv-mem': argumentBytes,
     'multi-mem': transaction?.sizeBytes ?? 0,
+    // A connection has no fixed reply buffer, and all of its waiting output counts as `omem`.
+    rbs: 0,
+    rbp: 0,
+    obl: 0,
+    oll: Math.ceil(outputBytes / REPLY_FRAME_BYTES),
     omem: outputBytes,
+    'omem-shared': 0,
+    'omem-unshared': outputBytes,
+    'tot-mem': client.memoryBytes + argumentBytes,
     events: client.gauge(Gauge.BacklogBytes) > 0 ? 'rw' : 'r',
     cmd: client.lastCommand?.name ?? 'NULL',
     user: client.userName,
+    redir: tracking.trackers.get(client)?.redirectId ?? -1,
     resp: client.protocol,
     'lib-name': client.libraryName,
     'lib-ver': client.libraryVersion,
@@ -61,6 +84,9 @@ export function describeClient(parts: DescriptionParts, client: Client, args?: A
     'tot-net-in': client.gauge(Gauge.InputBytes),
     'tot-net-out': client.gauge(Gauge.OutputBytes),
     'tot-cmds': client.commandCount,
+    'read-events': client.batchCount,
+    'avg-pipeline-len-sum': client.commandCount + (args ? 1 : 0),
+    'avg-pipeline-len-cnt': client.batchCount,
   };
   return Object.entries(fields)
     .map(([name, value]) => `${name}=${value}`)

@@ -1,3 +1,4 @@
+import type { Setting } from '../../config/config.ts';
 import type { Args } from '../commands/args.ts';
 import { type Command, Flag } from '../commands/command.ts';
 import { CommandError } from '../commands/errors.ts';
@@ -24,10 +25,12 @@ export class Transactions {
   readonly watches: Watches;
   /** EXEC is about to run one of its commands. */
   readonly beforeQueued = new Hook<Client, Command, Args>();
+  private readonly maxQueuedBytes: Setting<number>;
   private openCount = 0;
 
-  constructor(private readonly parts: Pick<Core, 'clients' | 'executor' | 'keyspace'>) {
+  constructor(private readonly parts: Pick<Core, 'clients' | 'config' | 'dispatcher' | 'executor' | 'keyspace'>) {
     const { clients, executor, keyspace } = parts;
+    this.maxQueuedBytes = parts.config.setting('client-query-buffer-limit');
     this.watches = new Watches(keyspace.context);
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.discard(client));
     executor.wordRejection = (_, command, { message }) =>
@@ -91,7 +94,8 @@ export class Transactions {
     const { transaction } = client;
     if (!transaction || command.flags & Flag.ControlsTransaction) return undefined;
     if (!transaction.isDoomed && !this.watches.isBroken(client)) transaction.add(command, args);
-    client.reply.status('QUEUED');
+    if (client.wire && transaction.sizeBytes > this.maxQueuedBytes.value) this.parts.dispatcher.cutOff(client);
+    else client.reply.status('QUEUED');
     return Verdict.Taken;
   };
 }

@@ -1,0 +1,34 @@
+import { Slice } from '../../bytes/slice.ts';
+import type { Core } from '../core.ts';
+import { EventClass } from '../keyspace/context.ts';
+import type { Database } from '../keyspace/database.ts';
+
+const CLASS_LETTERS: Record<EventClass, string> = {
+  [EventClass.String]: '$',
+  [EventClass.List]: 'l',
+  [EventClass.Set]: 's',
+  [EventClass.SortedSet]: 'z',
+  [EventClass.Hash]: 'h',
+  [EventClass.Stream]: 't',
+  [EventClass.Generic]: 'g',
+  [EventClass.Expired]: 'x',
+  [EventClass.Evicted]: 'e',
+  [EventClass.KeyMiss]: 'm',
+  [EventClass.New]: 'n',
+};
+
+/** Publishes the events that `notify-keyspace-events` asks for, to this server's subscribers alone. */
+export function attachKeyspaceEvents({ config, keyspace, pubsub }: Core): void {
+  const wanted = config.setting('notify-keyspace-events');
+
+  function publish(db: Database, eventClass: EventClass, event: string, key: Slice): void {
+    const letters = wanted.value;
+    if (pubsub.subscriberCount === 0 || !letters.has(CLASS_LETTERS[eventClass])) return;
+    if (letters.has('K')) pubsub.publish(Slice.of(`__keyspace@${db.index}__:${key}`), Slice.of(event));
+    if (letters.has('E')) pubsub.publish(Slice.of(`__keyevent@${db.index}__:${event}`), key);
+  }
+
+  config.follow(['notify-keyspace-events'], () =>
+    keyspace.context.hooks.event.toggle(publish, wanted.value.has('K') || wanted.value.has('E')),
+  );
+}
