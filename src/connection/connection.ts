@@ -143,6 +143,7 @@ export class Connection implements WriterEvents {
     if (leftBytes > 0 || this.partial !== undefined) {
       this.keepRest(region, batch.length, leftBytes);
       gauges.set(this.slot, Gauge.PartialInputBytes, leftBytes);
+      gauges.set(this.slot, Gauge.ParsedInputBytes, this.progress.parsedBytes);
     }
     if (batch.fault !== Fault.None) this.stopInput(batch.fault);
     if (!batch.isSpent) sink.received(this.slot, batch);

@@ -16,6 +16,8 @@ export enum Gauge {
   OutputBytes,
   /** The part of an unfinished request that has arrived. */
   PartialInputBytes,
+  /** How much of that has been parsed. */
+  ParsedInputBytes,
   /** Output that the kernel has not accepted yet. */
   BacklogBytes,
   /** Written by the core: the generation whose output must not be sent, though it may be on its way. */

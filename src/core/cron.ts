@@ -9,6 +9,8 @@ interface Job {
 
 /** Runs the background jobs between batches, `hz` times a second. */
 export class Cron {
+  /** Set by DEBUG PAUSE-CRON. */
+  isPaused = false;
   private readonly jobs: Job[] = [];
 
   /** `afterTick` ends the unit and the batch that the jobs of one tick make. */
@@ -39,7 +41,7 @@ export class Cron {
     this.clock.sync();
     const { elapsedMs } = this.clock;
     for (const job of this.jobs) {
-      if (job.dueMs > elapsedMs) continue;
+      if (this.isPaused || job.dueMs > elapsedMs) continue;
       job.dueMs = elapsedMs + job.periodMs - this.tickMs / 2;
       job.task();
     }

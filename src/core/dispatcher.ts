@@ -72,6 +72,7 @@ export class Dispatcher {
   }
 
   receive(client: Client, batch: RequestBatch): void {
+    client.batchCount++;
     if (client.holds !== Hold.None || client.queue) this.enqueue(client, batch);
     else if (this.run(client, batch) && !batch.isSpent) this.enqueue(client, batch);
   }

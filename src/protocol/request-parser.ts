@@ -48,6 +48,8 @@ export class ParseProgress {
   resumeOffset = 0;
   /** The size that the request will have when the argument now arriving is whole, or 0 if that is unknown. */
   announcedBytes = 0;
+  /** How much of the request has been parsed: its whole arguments, and the header of the next. */
+  parsedBytes = 0;
   /** Whether the small limits for a client that has not authenticated apply. */
   isRestricted = true;
 }
@@ -77,7 +79,7 @@ export class RequestParser {
     this.tableEnd = 0;
     let consumed = 0;
     if (progress.argumentsLeft === 0 || this.hasArrived(region, end, progress)) {
-      progress.argumentsLeft = progress.announcedBytes = 0;
+      progress.argumentsLeft = progress.announcedBytes = progress.parsedBytes = 0;
       while (consumed < end) {
         const row = this.tableEnd;
         let next = this.readUsualMultibulk(region, consumed, end);
@@ -160,6 +162,7 @@ export class RequestParser {
       if (valueStart === STOPPED || valueStart + length + CRLF_BYTES > end) {
         progress.argumentsLeft = left;
         progress.resumeOffset = at - requestStart;
+        progress.parsedBytes = (valueStart === STOPPED ? at : valueStart) - requestStart;
         progress.announcedBytes = valueStart === STOPPED ? 0 : valueStart + length + CRLF_BYTES - requestStart;
         return STOPPED;
       }

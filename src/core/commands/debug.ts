@@ -10,7 +10,7 @@ const NOT_ALLOWED = new CommandError(
     'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
 );
 
-export function attachDebug({ commands, debug, config, executor }: Core): void {
+export function attachDebug({ commands, debug, config, cron, executor }: Core): void {
   commands.add(
     family({ group: 'server', categories: [] }, [
       {
@@ -41,6 +41,23 @@ export function attachDebug({ commands, debug, config, executor }: Core): void {
       syntax: '',
       summary: 'Lists the subcommands.',
       run: ({ reply }) => replyWithHelp(reply, 'debug', [...debug.byName.values()]),
+    },
+    {
+      name: 'pause-cron',
+      arity: 3,
+      syntax: '<0 | 1>',
+      summary: 'Stops or resumes the background jobs.',
+      run({ args, reply }) {
+        cron.isPaused = args.integer(2) !== 0;
+        reply.ok();
+      },
+    },
+    {
+      name: 'replybuffer',
+      arity: 4,
+      syntax: '<RESIZING | PEAK-RESET-TIME> value',
+      summary: 'Has no effect, since a connection has no reply buffer of its own.',
+      run: ({ reply }) => reply.ok(),
     },
     {
       name: 'sleep',
