@@ -10,6 +10,9 @@
  *     1110xxxx + 1 byte   string, up to 4095 bytes   11110011, 11110100    32-bit and 64-bit integers
  *
  * Text that is a canonical 64-bit integer is stored as one. The functions here take an element's offset in a region.
+ *
+ * Versions of Redis disagree on an element whose encoding and data take exactly 2^14 - 1, 2^21 - 1 or 2^28 - 1 bytes:
+ * up to 7.4 its trailing length starts with an extra zero byte, and 8.8, which is followed here, refuses that form.
  */
 import { equalBytes, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
@@ -46,9 +49,9 @@ export function bodyBytesAt(region: Region, at: number): number {
 /** The whole size of an element whose encoding and data take `bodyBytes`. */
 export function withBackLength(bodyBytes: number): number {
   if (bodyBytes <= 127) return bodyBytes + 1;
-  if (bodyBytes < 16383) return bodyBytes + 2;
-  if (bodyBytes < 2097151) return bodyBytes + 3;
-  return bodyBytes + (bodyBytes < 268435455 ? 4 : 5);
+  if (bodyBytes <= 16383) return bodyBytes + 2;
+  if (bodyBytes <= 2097151) return bodyBytes + 3;
+  return bodyBytes + (bodyBytes <= 268435455 ? 4 : 5);
 }
 
 export function elementBytesAt(region: Region, at: number): number {
