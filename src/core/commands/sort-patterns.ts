@@ -1,8 +1,8 @@
 /** The patterns of SORT's BY and GET options, which turn an element into a key, and perhaps a field of it. */
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { ExpiryMode } from '../keyspace/context.ts';
 import type { Database } from '../keyspace/database.ts';
+import { horizonOf } from '../keyspace/field-expirer.ts';
 import type { Hook } from '../keyspace/hook.ts';
 import { ValueType } from '../values/encoding.ts';
 import { HashValue } from '../values/hash-value.ts';
@@ -38,9 +38,7 @@ function readString(db: Database, key: Slice): Slice | undefined {
 
 function readField(db: Database, key: Slice, field: Slice): Slice | undefined {
   const record = db.find(key);
-  if (record?.type !== ValueType.Hash) return undefined;
-  const { clock, expiryMode } = db.context;
-  return new HashValue(record).get(field, expiryMode === ExpiryMode.Ignore ? 0 : clock.nowMs);
+  return record?.type === ValueType.Hash ? new HashValue(record).get(field, horizonOf(db)) : undefined;
 }
 
 /** `#` is the element. Otherwise the element takes the place of the first `*`, and `->` after that names a field. */

@@ -10,7 +10,7 @@ import type { Call } from './call.ts';
 import { type Family, Flag, family } from './command.ts';
 import { SYNTAX_ERROR, WRONG_TYPE } from './errors.ts';
 import { type KeyPosition, keyAt, unknownKeys } from './key-specs.ts';
-import { byNumber, byText, sortedIndexes, Texts } from './sort-order.ts';
+import { byNumber, byText, type Comparison, sortedIndexes, Texts } from './sort-order.ts';
 import { compilePattern, itself, type LookUp, readsKeys, type SortPatternHook, untilNul } from './sort-patterns.ts';
 
 const SYNTAX = 'key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] [ALPHA]';
@@ -35,7 +35,7 @@ class Request {
   }
 }
 
-/** Later options add to earlier ones or undo them, and each pattern is checked where it stands, so they are read in turn. */
+/** Options are read in turn, since later ones add to earlier ones or undo them, and patterns are checked in order. */
 function readRequest(call: Call, patternHook: SortPatternHook): Request {
   const { args, command } = call;
   const request = new Request();
@@ -106,16 +106,17 @@ function selectInOwnOrder(source: ListValue | SortedSetValue, request: Request):
   return { elements, indexes: sortedIndexes(elements.count, undefined) };
 }
 
-function compareAsRequested({ db, client }: Call, request: Request, elements: Texts) {
+function compareAsRequested({ db, client }: Call, request: Request, elements: Texts): Comparison | undefined {
   const { destination, weight } = request;
   if (request.keepsOrder) {
     // A set's order differs from server to server, and must not reach the data.
-    const isKept = destination !== undefined || (client.flags & ClientFlag.Script) !== 0;
-    return isKept ? elements.compare.bind(elements) : undefined;
+    const mustRepeat = destination !== undefined || (client.flags & ClientFlag.Script) !== 0;
+    return mustRepeat ? elements.compare.bind(elements) : undefined;
   }
   if (!request.isAlphabetic) return byNumber(elements, (element) => weight(db, element));
   return byText(elements, (element) => {
     const text = weight(db, element);
+    // Redis compares C strings here, unless the result is stored.
     return text && !destination ? untilNul(text) : text;
   });
 }

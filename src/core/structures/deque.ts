@@ -15,10 +15,12 @@ import { Listpack, NOWHERE, type Position } from './listpack.ts';
 import { EMPTY_BYTES } from './listpack-format.ts';
 import { Cursor, dropFrom, End, opposite, positionAtEnd, positionBeside, pushOnto, removeMatches } from './sequence.ts';
 
-/** What an element is assumed to take besides its text. It is Redis's figure, so that nodes fill up as they do there. */
+/** What an element is assumed to take besides its text: Redis's figure, so that nodes fill up as they do there. */
 const ELEMENT_OVERHEAD_BYTES = 8;
 /** An end node may have room for 1/32 of the deque's size. */
 const ROOM_SHARE = 1 / 32;
+/** Pops give the room back only when it is several times that, so that pushes and pops in turn move nothing. */
+const MAX_ROOM_SHARE = 4 * ROOM_SHARE;
 /** The JavaScript objects of a deque and of one node. */
 const DEQUE_OBJECT_BYTES = 96;
 const NODE_OBJECT_BYTES = 104;
@@ -99,7 +101,7 @@ export class Deque implements NodeOwner {
       const node = this.nodeAt(end) as DequeNode;
       if (left < node.count) {
         dropFrom(node, end, left);
-        if (node.spareBytes > this.blockBytes * 4 * ROOM_SHARE && node.spareBytes > node.sizeBytes) node.tighten();
+        if (node.spareBytes > this.blockBytes * MAX_ROOM_SHARE && node.spareBytes > node.sizeBytes) node.tighten();
         return;
       }
       left -= node.count;

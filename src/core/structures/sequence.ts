@@ -45,14 +45,18 @@ export function dropFrom(listpack: Listpack, end: End, count: number): void {
 
 /** Removes up to `limit` elements equal to `unwanted`, those nearest to `from` first. Returns how many. */
 export function removeMatches(listpack: Listpack, unwanted: Element, limit: number, from: End): number {
-  const matches: Position[] = [];
-  for (let at = listpack.find(unwanted); at !== NOWHERE; at = listpack.find(unwanted, 1, listpack.next(at))) {
-    if (matches.push(at) === limit && from === End.Head) break;
+  const stored = toStored(unwanted);
+  let count = 0;
+  for (let position = positionAtEnd(listpack, from); position !== NOWHERE && count < limit; ) {
+    const { region } = listpack;
+    const at = listpack.base + position;
+    const isMatch = holdsAt(region, at, bodyBytesAt(region, at), stored);
+    const previous = from === End.Tail ? listpack.previous(position) : undefined;
+    const next = isMatch ? listpack.remove(position) : listpack.next(position);
+    if (isMatch) count++;
+    position = previous ?? next;
   }
-  // From the back, so that the positions still to come stay true.
-  const removed = matches.slice(-limit).reverse();
-  for (const position of removed) listpack.remove(position);
-  return removed.length;
+  return count;
 }
 
 const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);

@@ -1,0 +1,41 @@
+// A core with no sockets, for tests of what commands propagate, announce and count.
+import { Config } from '../../src/config/config.ts';
+import { Args } from '../../src/core/commands/args.ts';
+import { createCore } from '../../src/core/core.ts';
+import { Audience } from '../../src/core/write-feed.ts';
+import { Doorbell } from '../../src/ring/doorbell.ts';
+import { parseReply } from './client.ts';
+
+/** `attach` gives the core its features. The clock stands at 1000. */
+export function createBareCore(attach) {
+  const core = createCore({
+    config: new Config([]),
+    hashSecret: [1, 2],
+    seed: 1,
+    bell: Doorbell.allocate(),
+    links: [],
+  });
+  attach(core);
+  const { context } = core.keyspace;
+  const client = core.clients.createInternal(0);
+  const stream = core.feed.open(Audience.All);
+  const events = [];
+  context.hooks.event.add((_db, _class, event) => events.push(event));
+  core.clock.nowMs = 1000;
+
+  function run(words) {
+    const args = Args.of(words);
+    const changesBefore = context.changeCount;
+    core.executor.invoke(client, core.commands.find(args), args);
+    core.feed.endUnit(false);
+    const text = stream.take().toString();
+    const writes = [];
+    for (let next = parseReply(text); next.value; next = parseReply(text, next.end)) writes.push(next.value);
+    return {
+      writes: writes.filter(([name]) => name !== 'SELECT'),
+      events: events.splice(0),
+      changeCount: context.changeCount - changesBefore,
+    };
+  }
+  return { core, client, run };
+}
