@@ -63,7 +63,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
   const commands = new CommandTable();
   const feed = new WriteFeed();
   const errorCounts = new ErrorCounts();
-  const executor = new Executor(commands, keyspace, feed, errorCounts);
+  const executor = new Executor(commands, keyspace, feed);
   const clients = new Clients(config, keyspace, errorCounts);
   const outputLimits = new OutputLimits(config, clients, clock, log);
   const dispatcher = new Dispatcher(

@@ -11,7 +11,6 @@ import type { KeyspaceContext } from './keyspace/context.ts';
 import { Hook } from './keyspace/hook.ts';
 import type { Keyspace } from './keyspace/keyspace.ts';
 import { OutOfMemory } from './memory/ref.ts';
-import type { ErrorCounts } from './stats/error-counts.ts';
 import { Audience, type WriteFeed } from './write-feed.ts';
 
 /**
@@ -50,7 +49,6 @@ export class Executor {
     private readonly commands: CommandTable,
     private readonly keyspace: Keyspace,
     private readonly feed: WriteFeed,
-    private readonly errorCounts: ErrorCounts,
   ) {
     this.context = keyspace.context;
     this.clock = keyspace.context.clock;
@@ -103,20 +101,21 @@ export class Executor {
 
   /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
   invoke(client: Client, command: Command, args: Args): void {
-    const { clock, context, errorCounts } = this;
+    const { clock, context } = this;
+    const { reply } = client;
     const call = this.calls[this.depth] ?? this.createCall();
     call.client = client;
     call.command = command;
     call.args = args;
     call.db = client.db;
-    call.reply = client.reply;
+    call.reply = reply;
     call.hasPropagated = false;
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();
     const startedMs = clock.elapsedMs;
     const changesBefore = context.changeCount;
-    const errorsBefore = errorCounts.total;
+    const errorsBefore = reply.errorCount;
     this.depth++;
     try {
       command.run?.(call);
@@ -130,14 +129,14 @@ export class Executor {
     if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
     clock.tick();
     if (client.holds & Hold.Blocked) return;
-    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, errorCounts.total !== errorsBefore);
+    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, reply.errorCount !== errorsBefore);
   }
 
   /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */
   completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {
-    const errorsBefore = this.errorCounts.total;
+    const errorsBefore = client.reply.errorCount;
     write(client.reply);
-    this.count(client, command, args, 0, this.errorCounts.total !== errorsBefore);
+    this.count(client, command, args, 0, client.reply.errorCount !== errorsBefore);
   }
 
   private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {

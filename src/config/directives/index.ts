@@ -5,6 +5,7 @@ import { generalDirectives } from './general.ts';
 import { keyspaceDirectives } from './keyspace.ts';
 import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
+import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
@@ -16,6 +17,7 @@ export const directives = {
   ...encodingDirectives,
   ...keyspaceDirectives,
   ...listDirectives,
+  ...scriptingDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

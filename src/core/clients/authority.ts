@@ -1,3 +1,5 @@
+import type { Args } from '../commands/args.ts';
+import type { Command } from '../commands/command.ts';
 import { CommandError } from '../commands/errors.ts';
 import type { Client } from './client.ts';
 
@@ -8,6 +10,8 @@ export interface Authority {
   needsAuthentication(client: Client): boolean;
   /** Makes the client act as that user, or throws a CommandError. */
   authenticate(client: Client, userName: string, password: string): void;
+  /** Whether the client's user may run the command. Unlike the gate, this logs and counts nothing. */
+  permits(client: Client, command: Command, args: Args): boolean;
 }
 
 export const WRONG_PASSWORD = new CommandError('WRONGPASS invalid username-password pair or user is disabled.');
@@ -16,6 +20,7 @@ export const WRONG_PASSWORD = new CommandError('WRONGPASS invalid username-passw
 export const OPEN_AUTHORITY: Authority = {
   isOpenToAll: true,
   needsAuthentication: () => false,
+  permits: () => true,
   authenticate(_client, userName) {
     if (userName !== 'default') throw WRONG_PASSWORD;
   },

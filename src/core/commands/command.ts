@@ -102,7 +102,7 @@ export interface Declaration {
   findChannels?(args: Args): { index: number; isPattern: boolean }[];
   /** The indexes of the arguments that must not be shown or logged. */
   findSecrets?(args: Args): number[];
-  /** For a command that may replicate: its flags for these arguments. A script states its own. */
+  /** Its flags for these arguments, where they vary. A script states its own. */
   flagsFor?(args: Args): Flag;
   run?(call: Call): void;
 }
@@ -141,6 +141,7 @@ export class Command {
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
   readonly run: ((call: Call) => void) | undefined;
+  private readonly findFlags: Declaration['flagsFor'];
   readonly stats = new CommandStats();
   /** By the part of the name after the bar. Undefined unless this is a container. */
   subcommands: Map<string, Command> | undefined = undefined;
@@ -159,6 +160,7 @@ export class Command {
     this.categories = categoriesOf(this.flags, declaration.categories ?? categories);
     this.keySpecs = declaration.keys ?? [];
     this.run = declaration.run;
+    this.findFlags = declaration.flagsFor;
   }
 
   accepts(argumentCount: number): boolean {
@@ -166,7 +168,7 @@ export class Command {
   }
 
   flagsFor(args: Args): Flag {
-    return this.flags & Flag.MayReplicate ? (this.declaration.flagsFor?.(args) ?? this.flags) : this.flags;
+    return this.findFlags === undefined ? this.flags : this.findFlags(args);
   }
 
   /** Includes shard channels, which have the flag `not_key`. Undefined means that the arguments make no sense. */

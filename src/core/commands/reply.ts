@@ -13,6 +13,8 @@ export abstract class Reply {
   protocol: Protocol = 2;
   /** True once nobody will read this reply. A command whose reply has no bound must then stop. */
   isAbandoned = false;
+  /** How many errors it has been given. */
+  errorCount = 0;
 
   constructor(private readonly errorCounts: ErrorCounts) {}
 
@@ -42,6 +44,12 @@ export abstract class Reply {
   /** The message starts with the error's code, such as "ERR". */
   error(message: string): void {
     this.errorCounts.count(message);
+    this.relayError(message);
+  }
+
+  /** An error that the statistics have seen already, as the reply to a script's command. */
+  relayError(message: string): void {
+    this.errorCount++;
     this.writeError(message.replace(/[\r\n]/g, ' '));
   }
 
