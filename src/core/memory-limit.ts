@@ -4,6 +4,7 @@ import { Flag } from './commands/command.ts';
 import { OUT_OF_MEMORY } from './commands/errors.ts';
 import type { Core } from './core.ts';
 import { type Gate, Stage } from './gates.ts';
+import type { Compactor } from './keyspace/compactor.ts';
 import { ExpiryMode } from './keyspace/context.ts';
 import { Evictor } from './keyspace/eviction.ts';
 import { ARENA_CEILING_BYTES } from './memory/ceiling.ts';
@@ -16,7 +17,7 @@ const EVICTIONS_PER_CLOCK_READ = 16;
 const MEASURE_MS_PER_CLIENT = 0.02;
 const MAX_TENACITY = 100;
 
-type Parts = Pick<Core, 'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'loop'>;
+type Parts = Pick<Core, 'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'loop' | 'pause'>;
 
 /** How long eviction may hold up one command: linear up to a tenacity of 10, and then 15% more for each step. */
 function evictionBudgetMs(tenacity: number): number {
@@ -37,6 +38,7 @@ export class MemoryLimit {
   constructor(
     private readonly core: Parts,
     private readonly ceilingBytes: number,
+    private readonly compactor: Compactor,
   ) {
     const { config, keyspace } = core;
     this.memory = keyspace.context.memory;
@@ -84,9 +86,8 @@ export class MemoryLimit {
 
   /** The data must stand still while clients are paused, and while it is being loaded. */
   private get mayEvict(): boolean {
-    const { keyspace, identity } = this.core;
-    const { expiryMode } = keyspace.context;
-    return expiryMode === (identity.role === 'master' ? ExpiryMode.Delete : ExpiryMode.Hide);
+    const { keyspace, pause } = this.core;
+    return !pause.isOn && keyspace.context.expiryMode !== ExpiryMode.Ignore;
   }
 
   private readonly placeGate = (): void => {
@@ -109,6 +110,7 @@ export class MemoryLimit {
   private makeRoom(): boolean {
     const { clock, config, executor, loop } = this.core;
     const deadlineMs = clock.elapsedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
+    const bytesBefore = this.memory.usedBytes;
     let canFree = true;
     for (let count = 1; canFree && this.isExceeded; count++) {
       canFree = this.freeSome();
@@ -118,6 +120,7 @@ export class MemoryLimit {
       this.job.start();
       break;
     }
+    this.compactor.keepUpWith(bytesBefore - this.memory.usedBytes);
     executor.endBackgroundUnit();
     loop.requestTurn();
     clock.tick();

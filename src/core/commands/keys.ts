@@ -146,13 +146,13 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       const keys: Slice[] = [];
       const next = db.data.keys.scan(cursor, count, (ref) => {
         const key = record.open(ref).key();
-        if (passesMatch(match, key) && (type === undefined || type === TYPE_NAMES[record.type])) keys.push(key.copy());
+        if (passesMatch(match, key)) keys.push(key.copy());
       });
-      replyWithScan(
-        reply,
-        next,
-        keys.filter((key) => db.lookUp(key)),
-      );
+      const isListed = (key: Slice): boolean => {
+        const found = db.lookUp(key);
+        return found !== undefined && (type === undefined || type === TYPE_NAMES[found.type]);
+      };
+      replyWithScan(reply, next, keys.filter(isListed));
     },
   },
 ]);

@@ -3,7 +3,7 @@
  *
  * A block does not know its owner. So the arena marks the slabs to empty and allocates from them no more, and a pass
  * walks all the data and lets each owner move those of its blocks that lie there. The walk is made in steps between
- * batches, when no one holds an address. Whatever it misses waits for the next pass.
+ * commands, when no one holds an address. Whatever it misses waits for the next pass.
  */
 import type { Arena } from '../memory/arena.ts';
 import type { Relocate } from '../memory/ref.ts';
@@ -11,6 +11,11 @@ import type { Keyspace } from './keyspace.ts';
 
 const MIN_WASTE_BYTES = 8 * 1024 ** 2;
 const MIN_WASTE_SHARE = 0.04;
+/** From here on, the writes that make the waste pay for the steps. */
+const URGENT_WASTE_SHARE = 0.06;
+/** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
+const EVICTED_BYTES_PER_STEP = 4096;
+const MAX_STEPS_OWED = 16;
 /** The most that one step copies. */
 const STEP_BYTES = 1024 ** 2;
 /** The pause after a pass that has emptied no slab. */
@@ -24,6 +29,7 @@ export class Compactor {
   private pass: Iterator<void> | undefined = undefined;
   private restsUntilMs = 0;
   private stepBytes = 0;
+  private stepsOwed = 0;
   private hasEmptiedSlab = false;
 
   constructor(private readonly keyspace: Keyspace) {
@@ -31,20 +37,19 @@ export class Compactor {
   }
 
   /** The room in the slabs in use that holds nothing, as a share of what is held. */
-  get wasteShare(): number {
+  private get wasteShare(): number {
     return this.arena.activeBytes / Math.max(this.arena.usedBytes, 1) - 1;
   }
 
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */
   consider(): boolean {
     const { clock, reclaimer } = this.keyspace.context;
+    if (this.pass) return true;
+    if (reclaimer.pendingCount > 0 || clock.elapsedMs < this.restsUntilMs) return false;
     const { usedBytes, residentBytes } = this.arena;
     const minBytes = Math.max(MIN_WASTE_BYTES, usedBytes * MIN_WASTE_SHARE);
-    const mayGain = residentBytes - usedBytes >= minBytes;
-    if (!this.pass && mayGain && reclaimer.pendingCount === 0 && clock.elapsedMs >= this.restsUntilMs) {
-      this.begin(minBytes);
-      if (!this.pass) this.restsUntilMs = clock.elapsedMs + residentBytes * REST_MS_PER_BYTE;
-    }
+    if (residentBytes - usedBytes >= minBytes) this.begin(minBytes);
+    if (!this.pass) this.restsUntilMs = clock.elapsedMs + residentBytes * REST_MS_PER_BYTE;
     return this.pass !== undefined;
   }
 
@@ -59,6 +64,16 @@ export class Compactor {
     if (this.pass?.next().done === false) return true;
     this.pass = undefined;
     return this.consider();
+  }
+
+  /** When value sizes shift, eviction can make holes faster than a share of the time would close them. */
+  keepUpWith(evictedBytes: number): void {
+    if (this.wasteShare < URGENT_WASTE_SHARE || !this.consider()) return;
+    this.stepsOwed = Math.min(this.stepsOwed + evictedBytes / EVICTED_BYTES_PER_STEP, MAX_STEPS_OWED);
+    // A step that has copied much is stall enough for one command.
+    for (let copiedBytes = 0; this.stepsOwed >= 1 && copiedBytes < STEP_BYTES; copiedBytes += this.stepBytes) {
+      this.stepsOwed = this.step() ? this.stepsOwed - 1 : 0;
+    }
   }
 
   private *walk(): Generator<void> {

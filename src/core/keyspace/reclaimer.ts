@@ -6,6 +6,7 @@ export interface Garbage {
   release(effort: number): boolean;
 }
 
+const IMMEDIATE_EFFORT = 64;
 const STEP_EFFORT = 256;
 const SLICE_MS = 1;
 
@@ -22,7 +23,7 @@ export class Reclaimer {
 
   /** What is small is freed at once. */
   add(garbage: Garbage): void {
-    if (garbage.release(STEP_EFFORT)) return;
+    if (garbage.release(IMMEDIATE_EFFORT)) return;
     this.pending.push(garbage);
     this.schedule();
   }

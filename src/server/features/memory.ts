@@ -8,20 +8,13 @@ import { askForCollection } from '../../core/memory/collector.ts';
 import { MemoryLimit } from '../../core/memory-limit.ts';
 import { attachKeyspaceInfo } from '../../core/stats/keyspace-info.ts';
 
-/** About what the socket and the objects of one connection take. */
-const CONNECTION_BYTES = 2048;
 const TRIM_MS = 1000;
-const LEAST_COMPACTION_SHARE = 0.2;
-const MOST_COMPACTION_SHARE = 0.75;
-/** How fast compaction's share of the time rises with the waste. */
-const SHARE_PER_WASTE = 5;
 
 function trackClients({ clients, keyspace }: Core): void {
   const measure = (replicaFlag: ClientFlag) => (): number => {
     let sizeBytes = 0;
     for (const client of clients.byId.values()) {
-      if ((client.flags & ClientFlag.Replica) !== replicaFlag) continue;
-      sizeBytes += CONNECTION_BYTES + client.inputBytes + client.outputBytes + (client.transaction?.sizeBytes ?? 0);
+      if ((client.flags & ClientFlag.Replica) === replicaFlag) sizeBytes += client.memoryBytes;
     }
     return sizeBytes;
   };
@@ -29,12 +22,10 @@ function trackClients({ clients, keyspace }: Core): void {
   keyspace.context.memory.track('clients.slaves', measure(ClientFlag.Replica));
 }
 
-function attachCompaction(core: Core): void {
-  const { commands, cron, info, keyspace, store } = core;
-  const compactor = new Compactor(keyspace);
+function attachCompaction(core: Core, compactor: Compactor): void {
+  const { commands, cron, info, store } = core;
   const job = new BackgroundJob(core, () => compactor.step());
   cron.eachTick(() => {
-    job.share = Math.min(LEAST_COMPACTION_SHARE + compactor.wasteShare * SHARE_PER_WASTE, MOST_COMPACTION_SHARE);
     if (compactor.consider()) job.start();
   });
   cron.every(TRIM_MS, () => {
@@ -54,7 +45,8 @@ function attachCompaction(core: Core): void {
 export function attachMemory(core: Core): void {
   const { cron, info } = core;
   const ceilingBytes = ceilingFor(systemBytes());
-  const limit = new MemoryLimit(core, ceilingBytes);
+  const compactor = new Compactor(core.keyspace);
+  const limit = new MemoryLimit(core, ceilingBytes, compactor);
   cron.eachTick(() => limit.review());
   trackClients(core);
   attachKeyspaceInfo(core, ceilingBytes);
@@ -63,5 +55,5 @@ export function attachMemory(core: Core): void {
     current_eviction_exceeded_time: Math.floor(limit.exceededMs),
   }));
   info.reset.add(() => limit.resetStats());
-  attachCompaction(core);
+  attachCompaction(core, compactor);
 }
