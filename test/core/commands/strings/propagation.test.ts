@@ -1,42 +1,10 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../../src/bytes/slice.ts';
-import { Config } from '../../../../src/config/config.ts';
-import { Args } from '../../../../src/core/commands/args.ts';
-import { createCore } from '../../../../src/core/core.ts';
-import { Audience } from '../../../../src/core/write-feed.ts';
-import { Doorbell } from '../../../../src/ring/doorbell.ts';
 import { attachStrings } from '../../../../src/server/features/strings.ts';
-import { parseReply } from '../../../support/client.ts';
+import { createBareCore } from '../../../support/bare-core.ts';
 
-/** A core with no sockets, whose clock stands at 1000. */
-function createNode() {
-  const core = createCore({
-    config: new Config([]),
-    hashSecret: [1, 2],
-    seed: 1,
-    bell: Doorbell.allocate(),
-    links: [],
-  });
-  attachStrings(core);
-  const client = core.clients.createInternal(0);
-  const stream = core.feed.open(Audience.All);
-  const events = [];
-  core.keyspace.context.hooks.event.add((_db, _class, event) => events.push(event));
-  core.clock.nowMs = 1000;
-  return {
-    get: (key) => client.db.readString(Slice.of(key))?.toString(),
-    run(words) {
-      const args = Args.of(words);
-      core.executor.invoke(client, core.commands.find(args), args);
-      core.feed.endUnit(false);
-      const text = stream.take().toString();
-      const writes = [];
-      for (let next = parseReply(text); next.value; next = parseReply(text, next.end)) writes.push(next.value);
-      return { writes: writes.filter(([name]) => name !== 'SELECT'), events: events.splice(0) };
-    },
-  };
-}
-
+const createNode = () => createBareCore(attachStrings);
+const filterOn = ({ client }) => client.db.readString(Slice.of('f')).toString();
 const node = createNode();
 
 test.each([
@@ -72,7 +40,7 @@ test.each([
 
 test('PFCOUNT is propagated only when it caches a count, and raises no event', () => {
   node.run(['PFADD', 'h', 'a']);
-  expect(node.run(['PFCOUNT', 'h'])).toEqual({ writes: [['PFCOUNT', 'h']], events: [] });
+  expect(node.run(['PFCOUNT', 'h'])).toEqual({ writes: [['PFCOUNT', 'h']], events: [], changeCount: 1 });
   expect(node.run(['PFCOUNT', 'h']).writes).toEqual([]);
 });
 
@@ -86,7 +54,7 @@ test.each([2, 300])('a replica without Bloom commands follows a filter for %i it
       expect(write[0]).toMatch(/^SET(RANGE)?$/);
       replica.run(write);
     }
-    expect(replica.get('f')).toBe(master.get('f'));
+    expect(filterOn(replica)).toBe(filterOn(master));
   }
 });
 
@@ -96,5 +64,10 @@ test('a large filter is propagated in a few bytes, and an item that it has in no
     ['BF.ADD', 'big', 'a'],
   ];
   for (const command of commands) expect(node.run(command).writes.flat().join('').length).toBeLessThan(300);
-  expect(node.run(['BF.ADD', 'big', 'a'])).toEqual({ writes: [], events: [] });
+  expect(node.run(['BF.ADD', 'big', 'a'])).toEqual({ writes: [], events: [], changeCount: 0 });
+});
+
+test('BITFIELD counts a change for each field that changed', () => {
+  node.run(['SET', 'k', '\0\0']);
+  expect(node.run('BITFIELD k SET u4 0 1 SET u4 4 0 INCRBY u4 8 1'.split(' ')).changeCount).toBe(2);
 });
