@@ -44,6 +44,7 @@ export function describeClient(parts: DescriptionParts, client: Client, args?: A
   const { channel, pattern, shard } = parts.pubsub.subscriptions;
   const argumentBytes = args ? argumentBytesOf(args) : 0;
   const { transaction, outputBytes } = client;
+  const parsedBytes = client.gauge(Gauge.ParsedInputBytes);
   const secondsSince = (thenMs: number): number => Math.floor(clock.nowMs / 1000) - Math.floor(thenMs / 1000);
   const fields = {
     id: client.id,
@@ -60,9 +61,9 @@ export function describeClient(parts: DescriptionParts, client: Client, args?: A
     ssub: shard.namesOf(client).size,
     multi: transaction?.queue.length ?? -1,
     watch: watches.countOf(client),
-    qbuf: client.inputBytes,
+    qbuf: Math.max(client.inputBytes - parsedBytes, 0),
     'qbuf-free': 0,
-    'argv-mem': argumentBytes,
+    'argv-mem': argumentBytes + parsedBytes,
     'multi-mem': transaction?.sizeBytes ?? 0,
     // A connection has no fixed reply buffer, and all of its waiting output counts as `omem`.
     rbs: 0,

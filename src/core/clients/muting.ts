@@ -1,4 +1,3 @@
-import type { Reply } from '../commands/reply.ts';
 import type { Core } from '../core.ts';
 import type { Client } from './client.ts';
 
@@ -16,7 +15,7 @@ export class Muting {
   mute(client: Client): void {
     this.stopSkipping(client);
     if (client.reply !== client.output) return;
-    const silence: Reply = this.parts.clients.createSilentReply();
+    const silence = this.parts.clients.createSilentReply();
     silence.protocol = client.protocol;
     client.reply = silence;
   }
@@ -28,7 +27,7 @@ export class Muting {
 
   /** Mutes the running command and the next. A client that is muted for good stays so. */
   skipNext(client: Client): void {
-    if (client.reply !== client.output && !this.skipping.has(client)) return;
+    if (client.isClosed || (client.reply !== client.output && !this.skipping.has(client))) return;
     this.mute(client);
     this.skipping.set(client, 2);
     this.parts.executor.afterCommand.add(this.countCommand);

@@ -27,7 +27,7 @@ export class Pushes {
 
   /** The client may be closed by this, for having too much unread output. */
   send(client: Client, push: Push): void {
-    if (this.isReplying(client)) {
+    if (this.mustWait(client)) {
       this.withhold(client, push);
     } else {
       push(client.output);
@@ -39,12 +39,14 @@ export class Pushes {
     const isShared = clients.size > 1;
     if (isShared) push(this.shared.compose());
     for (const client of clients) {
-      if (isShared && !this.isReplying(client)) this.deliver(this.shared, client);
+      if (isShared && !this.mustWait(client)) this.deliver(this.shared, client);
       else this.send(client, push);
     }
   }
 
-  private isReplying(client: Client): boolean {
+  /** Once one push is withheld, later ones must queue behind it. */
+  private mustWait(client: Client): boolean {
+    if (this.withheld.has(client)) return true;
     return client === this.executor.currentClient || (client.holds & Hold.Running) !== 0;
   }
 

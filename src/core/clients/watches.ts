@@ -44,6 +44,10 @@ export class Watches {
     return [...this.byKey.values()].reduce((sum, keys) => sum + keys.size, 0);
   }
 
+  keyCountIn(db: Database): number {
+    return this.byKey.get(db)?.size ?? 0;
+  }
+
   countOf(client: Client): number {
     return this.byClient.get(client)?.length ?? 0;
   }

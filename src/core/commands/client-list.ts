@@ -50,7 +50,7 @@ function killFilters({ clients, clock }: Core) {
 
 export function clientListCommands(core: Core, describe: (client: Client, args?: Args) => string): Family {
   const { clients, blocking } = core;
-  const KILL_FILTERS = killFilters(core);
+  const killOptions = killFilters(core);
   const matching = (filter: Filter): Client[] => [...clients.byId.values()].filter(filter);
 
   function listed(args: Args): Client[] {
@@ -58,7 +58,8 @@ export function clientListCommands(core: Core, describe: (client: Client, args?:
     if (args.count === 4 && args.is(2, 'type')) return matching(readTypeFilter(args, 3));
     if (args.count < 4 || !args.is(2, 'id')) throw SYNTAX_ERROR;
     const invalid = new CommandError('ERR Invalid client ID');
-    return args.range(3).flatMap((_, offset) => clients.byId.get(args.integer(3 + offset, invalid)) ?? []);
+    const ids = new Set(args.range(3).map((_, offset) => args.integer(3 + offset, invalid)));
+    return [...ids].flatMap((id) => clients.byId.get(id) ?? []);
   }
 
   function replyWithLines({ client, args, reply }: Call, shown: readonly Client[]): void {
@@ -106,7 +107,7 @@ export function clientListCommands(core: Core, describe: (client: Client, args?:
           if (kill(({ address }) => address === args.text(2)) === 0) throw new CommandError('ERR No such client');
           return reply.ok();
         }
-        const { skipme = true, ...found } = KILL_FILTERS.read(args, 2);
+        const { skipme = true, ...found } = killOptions.read(args, 2);
         const filters = Object.values(found);
         reply.integer(kill((other) => !(skipme && other === client) && filters.every((filter) => filter(other))));
       },

@@ -7,6 +7,9 @@ import { type Family, family } from './command.ts';
 import { CommandError, echoed } from './errors.ts';
 import { type Found, flag, type Option, Options, parsed } from './options.ts';
 
+/** Every change to a key is compared with every prefix. */
+const MAX_PREFIXES = 10_000;
+
 function cannotSwitch(what: string): CommandError {
   return new CommandError(
     `ERR You can't switch ${what} before disabling tracking for this client, and then re-enabling it with a different mode.`,
@@ -28,6 +31,9 @@ function chooseMode(
 
 /** With overlapping prefixes, a client would be told of one change twice. */
 function checkPrefixes(added: readonly string[], existing: readonly string[]): void {
+  if (added.length + existing.length > MAX_PREFIXES) {
+    throw new CommandError(`ERR a client can track at most ${MAX_PREFIXES} prefixes`);
+  }
   const check = (prefix: string, others: readonly string[], kind: string): void => {
     const rival = others.find((other) => other.startsWith(prefix) || prefix.startsWith(other));
     if (rival === undefined) return;

@@ -11,6 +11,9 @@ import { Options, parsed } from './options.ts';
 /** The flags of the commands that a client may send whatever state it or the server is in. */
 export const ALWAYS_ALLOWED = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.NoAuth | Flag.AllowBusy;
 
+/** Keeps CLIENT LIST, which repeats every name, within what a string can hold. */
+const MAX_LABEL_BYTES = 4096;
+
 const HELLO_OPTIONS = new Options(
   {
     auth: parsed((args, at) => ({ userName: args.text(at), password: args.text(at + 1) }), { valueCount: 2 }),
@@ -26,6 +29,9 @@ const HELLO_NEEDS_AUTH = new CommandError(
 
 /** A name is one printable word, so that it cannot forge a field or a line of CLIENT LIST. */
 export function readLabel(args: Args, index: number, subject = 'Client names'): string {
+  if (args.bytes(index).length > MAX_LABEL_BYTES) {
+    throw new CommandError(`ERR ${subject} cannot be longer than ${MAX_LABEL_BYTES} bytes.`);
+  }
   const label = args.text(index);
   if (/[^!-~]/.test(label)) {
     throw new CommandError(`ERR ${subject} cannot contain spaces, newlines or special characters.`);

@@ -9,6 +9,8 @@ import { CommandError, subcommandSyntaxError } from './errors.ts';
 import { firstKey, keysFrom } from './key-specs.ts';
 
 const IN_ANY_STATE = Flag.PubSub | Flag.Loading | Flag.Stale;
+/** For each kind. It keeps the registry well within what a Map can hold. */
+const MAX_NAMES = 8_000_000;
 
 const KINDS = {
   channel: { since: '2.0.0', argument: 'channel', plural: 'channels', keys: [] },
@@ -32,6 +34,9 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
       run({ client, args, isNested }) {
         if (isNested && kind === 'shard') {
           throw new CommandError("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+        }
+        if (pubsub.subscriptions[kind].byName.size + args.count - 1 > MAX_NAMES) {
+          throw new CommandError(`ERR at most ${MAX_NAMES} ${plural} can have subscribers`);
         }
         for (const name of args.range(1)) pubsub.subscribe(client, kind, name.toString());
       },

@@ -4,6 +4,8 @@ import { CommandError } from './errors.ts';
 import { keysFrom } from './key-specs.ts';
 
 const IN_ANY_STATE = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.AllowBusy;
+/** In one database. It keeps the watches well within what a Map can hold. */
+const MAX_WATCHED_KEYS = 8_000_000;
 
 export function transactionCommands(transactions: Transactions): Family {
   const { watches } = transactions;
@@ -58,6 +60,9 @@ export function transactionCommands(transactions: Transactions): Family {
       summary: 'Makes the next EXEC fail if any of the keys changes before it.',
       run({ client, args, reply }) {
         if (client.transaction) throw new CommandError('ERR WATCH inside MULTI is not allowed');
+        if (watches.keyCountIn(client.db) + args.count - 1 > MAX_WATCHED_KEYS) {
+          throw new CommandError(`ERR at most ${MAX_WATCHED_KEYS} keys of a database can be watched`);
+        }
         for (const key of args.range(1)) watches.add(client, key);
         reply.ok();
       },
