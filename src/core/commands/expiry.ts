@@ -9,7 +9,11 @@ import { type Found, flag, Options } from './options.ts';
 
 const CONDITIONS = { nx: flag(), xx: flag(), gt: flag(), lt: flag() };
 const EXPIRE_OPTIONS = new Options(CONDITIONS, {
-  unknown: (args, at) => new CommandError(`ERR Unsupported option ${echoed(args.bytes(at), Number.POSITIVE_INFINITY)}`),
+  unknown: (args, at) => {
+    // Redis drops the line ends that a message ends with.
+    const option = echoed(args.bytes(at), Number.POSITIVE_INFINITY).replace(/(?<![\r\n])[\r\n]+$/, '');
+    return new CommandError(`ERR Unsupported option ${option}`);
+  },
 });
 const NX_WITH_OTHERS = new CommandError('ERR NX and XX, GT or LT options at the same time are not compatible');
 const GT_WITH_LT = new CommandError('ERR GT and LT options at the same time are not compatible');

@@ -30,45 +30,54 @@ export class Compactor {
   private restsUntilMs = 0;
   private stepBytes = 0;
   private stepsOwed = 0;
-  private hasEmptiedSlab = false;
+  private wasteAtRestBytes = 0;
+  private plannedSlabCount = 0;
 
   constructor(private readonly keyspace: Keyspace) {
     this.arena = keyspace.context.store.arena;
   }
 
-  /** The room in the slabs in use that holds nothing, as a share of what is held. */
-  private get wasteShare(): number {
-    return this.arena.activeBytes / Math.max(this.arena.usedBytes, 1) - 1;
+  /** The room in the slabs in use that holds nothing. */
+  private get wasteBytes(): number {
+    return this.arena.activeBytes - this.arena.usedBytes;
   }
 
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */
   consider(): boolean {
     const { clock, reclaimer } = this.keyspace.context;
     if (this.pass) return true;
-    if (reclaimer.pendingCount > 0 || clock.elapsedMs < this.restsUntilMs) return false;
+    const isResting =
+      clock.elapsedMs < this.restsUntilMs && this.wasteBytes < this.wasteAtRestBytes + MIN_WASTE_BYTES / 2;
+    if (isResting || reclaimer.pendingCount > 0) return false;
     const { usedBytes, residentBytes } = this.arena;
     const minBytes = Math.max(MIN_WASTE_BYTES, usedBytes * MIN_WASTE_SHARE);
     if (residentBytes - usedBytes >= minBytes) this.begin(minBytes);
-    if (!this.pass) this.restsUntilMs = clock.elapsedMs + residentBytes * REST_MS_PER_BYTE;
+    if (!this.pass) this.rest(residentBytes * REST_MS_PER_BYTE);
     return this.pass !== undefined;
   }
 
   /** Begins a pass if it can gain so much, unless one is going on. */
   begin(minBytes: number): void {
-    if (!this.pass && this.arena.beginEvacuation(minBytes)) this.pass = this.walk();
+    if (this.pass || !this.arena.beginEvacuation(minBytes)) return;
+    this.plannedSlabCount = this.arena.evacuatingCount;
+    this.pass = this.walk();
   }
 
   /** Returns whether there is more to do. */
   step(): boolean {
     this.stepBytes = 0;
-    if (this.pass?.next().done === false) return true;
+    const { arena, pass } = this;
+    if (pass === undefined) return false;
+    if (arena.evacuatingCount > 0 && !pass.next().done) return true;
+    if (arena.evacuatingCount === this.plannedSlabCount) this.rest(REST_MS);
+    arena.endEvacuation();
     this.pass = undefined;
     return this.consider();
   }
 
   /** When value sizes shift, eviction can make holes faster than a share of the time would close them. */
   keepUpWith(evictedBytes: number): void {
-    if (this.wasteShare < URGENT_WASTE_SHARE || !this.consider()) return;
+    if (this.wasteBytes < this.arena.usedBytes * URGENT_WASTE_SHARE || !this.consider()) return;
     this.stepsOwed = Math.min(this.stepsOwed + evictedBytes / EVICTED_BYTES_PER_STEP, MAX_STEPS_OWED);
     // A step that has copied much is stall enough for one command.
     for (let copiedBytes = 0; this.stepsOwed >= 1 && copiedBytes < STEP_BYTES; copiedBytes += this.stepBytes) {
@@ -76,10 +85,15 @@ export class Compactor {
     }
   }
 
+  /** A rest ends early if the waste grows. */
+  private rest(durationMs: number): void {
+    this.restsUntilMs = this.keyspace.context.clock.elapsedMs + durationMs;
+    this.wasteAtRestBytes = this.wasteBytes;
+  }
+
   private *walk(): Generator<void> {
     const { databases, context } = this.keyspace;
     const handleIds: number[] = [];
-    this.hasEmptiedSlab = false;
     for (const db of databases) {
       if (db.size === 0) continue;
       yield* this.follow((cursor) => db.data.expiring.compact(cursor, this.relocate));
@@ -92,8 +106,6 @@ export class Compactor {
       const value = handles.get(id);
       yield* this.follow((cursor) => (value && handles.get(id) === value ? value.compact(cursor, this.relocate) : 0));
     }
-    this.arena.endEvacuation();
-    if (!this.hasEmptiedSlab) this.restsUntilMs = context.clock.elapsedMs + REST_MS;
   }
 
   /** Follows a cursor to its end. A step that had more to move than it may is made again. */
@@ -115,7 +127,6 @@ export class Compactor {
     if (moved === block) return block;
     this.stepBytes += arena.capacityOf(moved);
     this.movedCount++;
-    this.hasEmptiedSlab ||= !arena.isEvacuating(block);
     return moved;
   };
 }

@@ -35,6 +35,8 @@ export class Arena {
   activeBytes = 0;
   /** Called when a slab or a large block has been taken. */
   onGrowth = (): void => {};
+  /** How many of the slabs that are being emptied still hold blocks. */
+  evacuatingCount = 0;
   /** See `touch`. */
   checksum = 0;
   readonly segments = new Segments();
@@ -126,6 +128,7 @@ export class Arena {
       this.firstFreed[slab] = ref;
     } else {
       if (this.evacuating[slab] === 0) this.unlistSlab(slab, sizeClass);
+      else this.evacuatingCount--;
       this.evacuating[slab] = 0;
       this.segments.returnSlab(slab);
       this.activeBytes -= SLAB_BYTES;
@@ -171,6 +174,7 @@ export class Arena {
     const { slabs, gainBytes } = planEvacuation(this.takeCensus(segments), segments);
     if (gainBytes < minBytes) return false;
     this.evacuated = slabs;
+    this.evacuatingCount = slabs.length;
     for (const slab of slabs) {
       if (this.hasRoom(slab)) this.unlistSlab(slab, this.slabClass[slab]);
       this.evacuating[slab] = 1;
@@ -201,6 +205,7 @@ export class Arena {
       this.evacuating[slab] = 0;
     }
     this.evacuated = [];
+    this.evacuatingCount = 0;
   }
 
   /** Lets go of memory that holds nothing, and returns whether a collection is worth while. Only between batches. */

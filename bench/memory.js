@@ -1,0 +1,122 @@
+// How memory behaves, beside Redis where that is installed (node scripts/peers.js redis8).
+//   node bench/memory.js [zipf] [shift] [flush] [expiry]
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findPeerProgram } from '../scripts/peers.js';
+import { redthreadCommand, withServers } from './lib/servers.js';
+
+const MEGABYTE = 1024 ** 2;
+const BATCH = 500;
+const megabytes = (bytes) => Math.round(bytes / MEGABYTE);
+const rounded = (value, digits) => Number(value.toFixed(digits));
+
+function encode(line) {
+  const words = line.split(' ');
+  return words.reduce((text, word) => `${text}$${word.length}\r\n${word}\r\n`, `*${words.length}\r\n`);
+}
+
+/** Sends `count` commands over a bare socket, since a client library would be the bottleneck. */
+async function load(server, count, commandFor) {
+  const socket = connect(server.port, '127.0.0.1').setEncoding('latin1');
+  for (let done = 0; done < count; done += BATCH) {
+    socket.write(
+      `${Array.from({ length: BATCH }, (_, index) => encode(commandFor(done + index))).join('')}${encode('PING')}`,
+    );
+    let replies = '';
+    while (!replies.endsWith('+PONG\r\n')) replies += await once(socket, 'data');
+    if (/^-/m.test(replies)) throw new Error(/^-.*/m.exec(replies)[0]);
+  }
+  socket.destroy();
+}
+
+/** A cache of 16 MB before a million keys of 100 bytes, asked for by Zipf's law. The first third is a warm-up. */
+async function zipf(server) {
+  const [keyCount, requestCount, value] = [1_000_000, 1_500_000, 'x'.repeat(100)];
+  const rates = {};
+  for (const policy of ['allkeys-lru', 'allkeys-lfu']) {
+    await server.client.flushall();
+    await server.client.config('SET', 'maxmemory', '16mb', 'maxmemory-policy', policy);
+    // A Lehmer generator, so that every server gets the same requests.
+    const modulus = 2 ** 31 - 1;
+    let state = 1;
+    const request = () => {
+      state = (state * 48271) % modulus;
+      return `SET key:${Math.floor(keyCount ** (state / modulus))} ${value} NX GET`;
+    };
+    await load(server, requestCount / 3, request);
+    await server.client.config('RESETSTAT');
+    await load(server, (requestCount * 2) / 3, request);
+    const [hits, misses] = await Promise.all(
+      ['keyspace_hits', 'keyspace_misses'].map(async (name) => Number(await server.info('stats', name))),
+    );
+    rates[`${policy} hits, %`] = rounded((100 * hits) / (hits + misses), 1);
+  }
+  return rates;
+}
+
+/** Under a limit of 256 MB, values of 100 bytes give way to values of 4 KB, and those to small ones again. */
+async function shift(server) {
+  const limitBytes = 256 * MEGABYTE;
+  await server.client.config('SET', 'maxmemory', limitBytes, 'maxmemory-policy', 'allkeys-lru');
+  const startBytes = server.rssBytes;
+  let peakBytes = startBytes;
+  const watch = setInterval(() => {
+    peakBytes = Math.max(peakBytes, server.rssBytes);
+  }, 20);
+  const growth = {};
+  for (const [phase, sizeBytes] of Object.entries({ small: 100, large: 4096, again: 100 })) {
+    const value = 'x'.repeat(sizeBytes);
+    await load(server, limitBytes / (sizeBytes + 25), (index) => `SET ${phase}:${index} ${value}`);
+    growth[`peak growth of RSS / limit: ${phase}`] = rounded((peakBytes - startBytes) / limitBytes, 2);
+  }
+  clearInterval(watch);
+  return growth;
+}
+
+async function flush(server) {
+  const startBytes = server.rssBytes;
+  const value = 'x'.repeat(1000);
+  await load(server, 400_000, (index) => `SET key:${index} ${value}`);
+  const fullBytes = server.rssBytes;
+  await server.client.flushall();
+  await sleep(3000);
+  return {
+    'RSS at start, MB': megabytes(startBytes),
+    'full, MB': megabytes(fullBytes),
+    '3 s after FLUSHALL, MB': megabytes(server.rssBytes),
+  };
+}
+
+/** A million keys expire at once, among a million that stay and a million that expire a day later. */
+async function expiry(server) {
+  const count = 1_000_000;
+  const loadStartMs = Date.now();
+  await load(server, count, (index) => `SET stays:${index} x`);
+  await load(server, count, (index) => `SET later:${index} x EX 86400`);
+  const dueMs = 2 * Date.now() - loadStartMs;
+  await load(server, count, (index) => `SET due:${index} x PXAT ${dueMs}`);
+  await sleep(dueMs - Date.now());
+  let longestMs = 0;
+  let leftCount = count;
+  while (leftCount > 0 && Date.now() < dueMs + 10_000) {
+    const askedMs = performance.now();
+    leftCount = (await server.client.dbsize()) - 2 * count;
+    longestMs = Math.max(longestMs, performance.now() - askedMs);
+    await sleep(5);
+  }
+  return { 'keys left': leftCount, 'after, ms': Date.now() - dueMs, 'longest reply, ms': rounded(longestMs, 1) };
+}
+
+const PARTS = { zipf, shift, flush, expiry };
+const redis = findPeerProgram('redis8');
+const kinds = [{ name: 'redthread', command: redthreadCommand() }];
+if (redis) kinds.push({ name: 'redis', command: [redis, '--save', ''] });
+
+for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  if (!Object.hasOwn(PARTS, part)) throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
+  const rows = {};
+  for (const kind of kinds) rows[kind.name] = await withServers([kind], [], ([server]) => PARTS[part](server));
+  console.table(rows);
+}

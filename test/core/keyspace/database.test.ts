@@ -1,0 +1,142 @@
+import { expect, test } from 'vitest';
+import { Slice } from '../../../src/bytes/slice.ts';
+import { ActiveExpiry } from '../../../src/core/keyspace/active-expiry.ts';
+import { EventClass, ExpiryMode } from '../../../src/core/keyspace/context.ts';
+import { KeyRecord } from '../../../src/core/values/key-record.ts';
+import { readString, StringValue } from '../../../src/core/values/string-value.ts';
+import { moveEverything } from '../../support/store.ts';
+import { createKeyspace, START_MS } from './support.ts';
+
+const describeRecord = (record) => `${readString(record, new Slice())}@${record.expiry}`;
+
+function contentOf(keyspace) {
+  const content = new Map();
+  for (const db of keyspace.databases) {
+    const record = new KeyRecord(db.store);
+    db.data.keys.scan(0, db.size, (ref) =>
+      content.set(`${db.index}/${record.open(ref).key()}`, describeRecord(record)),
+    );
+  }
+  return content;
+}
+
+/** Makes random changes, each both through the gate and to a plain map. */
+function createChanger({ keyspace, clock, random, arena }, model) {
+  const expiry = new ActiveExpiry(keyspace);
+  const pickKey = () => {
+    const db = keyspace.databases[random.below(2)];
+    const name = `k${random.below(300)}`;
+    return { db, key: Slice.of(name), id: `${db.index}/${name}` };
+  };
+  const pickExpiry = () => (random.below(4) === 0 ? undefined : clock.nowMs + random.below(400));
+  const transfer = (from, method) => {
+    const to = pickKey();
+    if (to.id === from.id) return;
+    from.db[method](from.key, to.db, to.key);
+    model.set(to.id, { ...model.get(from.id) });
+    if (method === 'move') model.delete(from.id);
+  };
+  const set = ({ db, key, id }) => {
+    const entry = { text: String(random.below(10)).repeat([1, 2, 30, 400][random.below(4)]), expiry: pickExpiry() };
+    db.setString(key, Slice.of(entry.text), entry.expiry, 'set');
+    model.set(id, entry);
+  };
+  const changes = [
+    set,
+    (from) => transfer(from, 'move'),
+    (from) => transfer(from, 'copy'),
+    ({ db, key, id }) => db.delete(key) && model.delete(id),
+    ({ db, key, id }) => {
+      model.get(id).expiry = pickExpiry();
+      db.setExpiry(key, model.get(id).expiry);
+    },
+    ({ db, key, id }) => {
+      const value = db.write(key, StringValue);
+      value.resize(value.bytes.length + 1);
+      db.commit(key, value, 'append');
+      model.get(id).text += '\0';
+    },
+    () => {
+      clock.nowMs++;
+      while (expiry.step());
+      for (const [id, entry] of model) if (entry.expiry < clock.nowMs) model.delete(id);
+    },
+    ({ db }) => {
+      if (random.below(10) > 0) return;
+      db.data.compactKeys(0, moveEverything(arena), []);
+      db.data.expiring.compact(0, moveEverything(arena));
+    },
+  ];
+  return (count) => {
+    for (let left = count; left > 0; left--) {
+      const target = pickKey();
+      (model.has(target.id) ? changes[random.below(changes.length)] : set)(target);
+    }
+  };
+}
+
+test.each([1, 2, 3])('keys change, move and expire on time as in a plain map: seed %i', (seed) => {
+  const parts = createKeyspace(seed);
+  const model = new Map();
+  const change = createChanger(parts, model);
+  for (let round = 0; round < 10; round++) {
+    change(500);
+    const expected = [...model].map(([id, { text, expiry }]) => `${id}=${text}@${expiry}`);
+    expect([...contentOf(parts.keyspace)].map((pair) => pair.join('=')).sort()).toEqual(expected.sort());
+  }
+  expect(parts.context.expiredCount).toBeGreaterThan(0);
+  parts.keyspace.flush(undefined, false);
+  expect(parts.arena.usedBytes).toBe(0);
+});
+
+test.each([1, 2, 3])('the mark and beforeChange are enough to keep the data of one moment: seed %i', (seed) => {
+  const parts = createKeyspace(seed);
+  const { keyspace, context } = parts;
+  const change = createChanger(parts, new Map());
+  change(1000);
+  const before = contentOf(keyspace);
+  const saved = [];
+  const save = (db, record) => {
+    if (!record.mark) saved.push(`${db.index}/${record.key()}=${describeRecord(record)}`);
+    record.mark = true;
+  };
+  context.birthMark = true;
+  context.hooks.beforeChange.add(save);
+  change(1000);
+  for (const db of keyspace.databases)
+    db.data.keys.scan(0, db.size, (ref) => save(db, new KeyRecord(db.store).open(ref)));
+  expect(saved.sort()).toEqual([...before].map((pair) => pair.join('=')).sort());
+});
+
+test.each([
+  ['Delete', { isSeen: false, size: 0 }],
+  ['Hide', { isSeen: false, size: 2 }],
+  ['Ignore', { isSeen: true, size: 2 }],
+])('reads and active expiry follow the mode %s', (mode, expected) => {
+  const { keyspace, context, clock, db } = createKeyspace();
+  for (const name of ['read', 'unread']) db.setString(Slice.of(name), Slice.of('v'), START_MS, 'set');
+  clock.nowMs++;
+  context.expiryMode = ExpiryMode[mode];
+  const isSeen = db.find(Slice.of('read')) !== undefined;
+  new ActiveExpiry(keyspace).step();
+  expect({ isSeen, size: db.size }).toEqual(expected);
+});
+
+test('active expiry gives the databases turns, and announces each key', () => {
+  const { keyspace, context, clock } = createKeyspace();
+  for (const db of keyspace.databases) {
+    for (let index = 0; index < 1000; index++) db.setString(Slice.of(`k${index}`), Slice.of('v'), START_MS, 'set');
+  }
+  const announced = [0, 0];
+  context.hooks.event.add((db, eventClass) => {
+    if (eventClass === EventClass.Expired) announced[db.index]++;
+  });
+  clock.nowMs++;
+  const expiry = new ActiveExpiry(keyspace);
+  expect(expiry.staleShare).toBe(1);
+  expiry.step();
+  expiry.step();
+  expect(announced[1]).toBe(announced[0]);
+  while (expiry.step());
+  expect(announced).toEqual([1000, 1000]);
+});
