@@ -1,0 +1,51 @@
+import { compileFunction } from 'node:vm';
+import { type ChunkName, isStackExhausted } from '../errors.ts';
+import type { Table } from '../table.ts';
+import { type LuaFunction, untilNul } from '../values.ts';
+import { emitFunction } from './emitter.ts';
+import { parse } from './parser.ts';
+import { runtime } from './runtime.ts';
+import { CompileError } from './syntax.ts';
+import { Unit } from './unit.ts';
+
+/** A chunk that names none of these cannot get hold of the coroutine library, or be called by one that has. */
+const WAYS_TO_COROUTINES = ['coroutine', '_G', 'load', 'loadstring'];
+
+/** Lua cuts a chunk's name to fit a buffer, which is larger for syntax errors than for others. */
+const LABEL_BYTES = 60;
+const SYNTAX_LABEL_BYTES = 80;
+const FILE_LABEL_OVERHEAD = 8;
+const STRING_LABEL_OVERHEAD = 17;
+
+export interface CompiledChunk {
+  readonly main: LuaFunction;
+  /** The size of the generated code. */
+  readonly sizeBytes: number;
+}
+
+function labelOf(source: string, sizeBytes: number): string {
+  if (source.startsWith('=')) return source.slice(1, sizeBytes);
+  if (source.startsWith('@')) {
+    const room = sizeBytes - FILE_LABEL_OVERHEAD;
+    return source.length - 1 > room ? `...${source.slice(-room)}` : source.slice(1);
+  }
+  const [shown] = source.slice(0, sizeBytes - STRING_LABEL_OVERHEAD).split(/[\r\n]/, 1);
+  return `[string "${shown}${shown.length < source.length ? '...' : ''}"]`;
+}
+
+/** Turns Lua source into a function, or gives the message of its syntax error. */
+export function compile(source: string, name: string, globals: Table, isResumable = false): CompiledChunk | string {
+  const chunk: ChunkName = { source: untilNul(name), label: labelOf(untilNul(name), LABEL_BYTES) };
+  try {
+    const { main, globalNames } = parse(source);
+    const unit = new Unit(chunk, isResumable || WAYS_TO_COROUTINES.some((way) => globalNames.has(way)));
+    const code = emitFunction(unit, main);
+    const scope = { ...runtime, globals, strings: unit.strings, sites: unit.sites };
+    const body = `'use strict'; const { ${Object.keys(scope)} } = scope; return ${code};`;
+    return { main: compileFunction(body, ['scope'])(scope), sizeBytes: body.length };
+  } catch (thrown) {
+    const error = isStackExhausted(thrown) ? new CompileError(1, 'chunk has too many syntax levels') : thrown;
+    if (!(error instanceof CompileError)) throw error;
+    return `${labelOf(chunk.source, SYNTAX_LABEL_BYTES)}:${error.line}: ${error.message}`;
+  }
+}

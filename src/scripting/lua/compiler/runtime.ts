@@ -1,0 +1,35 @@
+import { all, callable, defer, enter, first, stack } from '../calls.ts';
+import { resumable } from '../coroutines.ts';
+import { unwind } from '../errors.ts';
+import { nextEntry, nextItem } from '../iterators.ts';
+import { meter, poll } from '../meter.ts';
+import {
+  areEquivalent,
+  arithmetic,
+  assign,
+  assignField,
+  concatenate,
+  index,
+  indexField,
+  isLess,
+  isLessOrEqual,
+  lengthOf,
+  loopNumber,
+  power,
+} from '../operators.ts';
+import { Table } from '../table.ts';
+import { NOTHING, type Value } from '../values.ts';
+
+function argumentTable(values: readonly Value[]): Table {
+  const table = Table.ofList(values);
+  table.set('n', values.length);
+  return table;
+}
+
+/** All that generated code refers to, besides its chunk's `globals`, `strings` and `sites`. */
+export const runtime = {
+  ...{ stack, enter, callable, first, all, defer, resumable, unwind, argumentTable, NOTHING, isArray: Array.isArray },
+  ...{ Table, index, indexField, assign, assignField, lengthOf, nextEntry, nextItem },
+  ...{ arithmetic, power, floor: Math.floor, concatenate, areEquivalent, isLess, isLessOrEqual },
+  ...{ meter, poll, loopNumber },
+};

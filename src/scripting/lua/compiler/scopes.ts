@@ -1,0 +1,75 @@
+import type { Lexer } from './lexer.ts';
+import type { Target, Variable } from './syntax.ts';
+
+const MAX_LOCALS = 200;
+
+/** What the parser knows of a function while it is inside it. */
+export class FunctionScope {
+  /** The locals in sight, oldest first. */
+  readonly locals: Variable[] = [];
+  loopDepth = 0;
+  isVariadic = false;
+  usesVarargs = false;
+
+  /** The main chunk has no parent. */
+  constructor(
+    readonly parent: FunctionScope | undefined,
+    readonly line: number,
+  ) {}
+}
+
+/** Says which variable each name in a chunk stands for. */
+export class Scopes {
+  current = new FunctionScope(undefined, 0);
+  readonly globalNames = new Set<string>();
+  private variableCount = 0;
+
+  constructor(private readonly lexer: Lexer) {}
+
+  /** Brings new locals into sight. */
+  declare(names: readonly string[]): Variable[] {
+    const { locals, parent, line } = this.current;
+    if (locals.length + names.length > MAX_LOCALS) {
+      const subject = parent ? `function at line ${line}` : 'main function';
+      throw this.lexer.error(`${subject} has more than ${MAX_LOCALS} local variables`, '');
+    }
+    const variables = names.map((name) => ({ id: this.variableCount++, name, isUsed: false, isReassigned: false }));
+    locals.push(...variables);
+    return variables;
+  }
+
+  resolve(name: string): Target {
+    for (let scope: FunctionScope | undefined = this.current; scope; scope = scope.parent) {
+      const variable = scope.locals.findLast((local) => local.name === name);
+      if (!variable) continue;
+      variable.isUsed = true;
+      return { kind: scope === this.current ? 'local' : 'upvalue', variable };
+    }
+    this.globalNames.add(name);
+    return { kind: 'global', name, line: this.lexer.takenLine };
+  }
+
+  /** The locals that `parse` declares go out of sight afterwards. */
+  inBlock<T>(parse: () => T): T {
+    const { locals } = this.current;
+    const outerCount = locals.length;
+    const parsed = parse();
+    locals.length = outerCount;
+    return parsed;
+  }
+
+  inLoop<T>(parse: () => T): T {
+    this.current.loopDepth++;
+    const parsed = this.inBlock(parse);
+    this.current.loopDepth--;
+    return parsed;
+  }
+
+  inFunction<T>(line: number, parse: (scope: FunctionScope) => T): T {
+    const outer = this.current;
+    this.current = new FunctionScope(outer, line);
+    const parsed = parse(this.current);
+    this.current = outer;
+    return parsed;
+  }
+}

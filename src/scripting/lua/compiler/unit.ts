@@ -1,0 +1,65 @@
+/**
+ * The boundary between a script and the JavaScript that is made of it.
+ *
+ * Generated code consists of the emitter's own text and of numbers, nothing else. Variables are renumbered. Strings,
+ * and the names that messages need, are put in the two tables of a Unit, and the code refers to them by index. The
+ * `js` tag is the only way to make Code, and it takes no strings, so the compiler checks that rule.
+ */
+import type { ChunkName, Naming, Site } from '../errors.ts';
+import { hashString } from '../table.ts';
+import type { Constant, Variable } from './syntax.ts';
+
+declare const isCode: unique symbol;
+export type Code = string & { readonly [isCode]: true };
+
+export function js(fixed: TemplateStringsArray, ...parts: readonly (Code | number)[]): Code {
+  let code = fixed[0];
+  for (let index = 0; index < parts.length; index++) code += parts[index] + fixed[index + 1];
+  return code as Code;
+}
+
+export function commaList(parts: readonly Code[]): Code {
+  return parts.join(', ') as Code;
+}
+
+export function nameOf({ id }: Variable): Code {
+  return js`v${id}`;
+}
+
+/** What the functions of one chunk share. */
+export class Unit {
+  readonly strings: string[] = [];
+  readonly sites: Site[] = [];
+  private readonly stringIndexes = new Map<string, number>();
+  private nameCount = 0;
+
+  /** A resumable chunk is compiled to generators. */
+  constructor(
+    private readonly chunk: ChunkName,
+    readonly isResumable: boolean,
+  ) {}
+
+  constant(value: Constant): Code {
+    if (typeof value === 'number') return js`${value}`;
+    if (typeof value === 'boolean') return value ? js`true` : js`false`;
+    if (value === undefined) return js`undefined`;
+    const index = this.stringIndexes.get(value) ?? this.strings.push(value) - 1;
+    this.stringIndexes.set(value, index);
+    return js`strings[${index}]`;
+  }
+
+  /** A string and its hash, as two arguments. */
+  fieldName(name: string): Code {
+    return js`${this.constant(name)}, ${hashString(name)}`;
+  }
+
+  /** The assignment by which a function notes that it has reached a new site. */
+  reach(line: number, operands: readonly (Naming | undefined)[] = [], role: Site['role'] = 'operation'): Code {
+    return js`at = ${this.sites.push({ chunk: this.chunk, line, role, operands }) - 1}`;
+  }
+
+  /** For a label, or for the hidden state of a loop. */
+  freshName(): Code {
+    return js`h${this.nameCount++}`;
+  }
+}

@@ -1,0 +1,111 @@
+/**
+ * Keeps a script within its time and memory.
+ *
+ * Every loop turn and call spends a tick, and library functions spend in proportion to their work. When the ticks run
+ * out, the host is asked whether the script may go on. A full V8 heap would abort the process, so memory is watched
+ * too: a large allocation is checked before it is made, and small ones by measuring the heap every few milliseconds,
+ * in which they cannot add up to much.
+ */
+import { constants } from 'node:buffer';
+import { performance } from 'node:perf_hooks';
+import { getHeapStatistics } from 'node:v8';
+import { fatalError, type LuaError } from './errors.ts';
+
+/** Whoever runs a script. */
+export interface Host {
+  /** How much more memory the script may hold than there was in use when it started. */
+  readonly memoryLimitBytes: number;
+  /** Called many times a millisecond. It may throw a fatal error. */
+  poll(monotonicMs: number): void;
+  collectGarbage(): void;
+}
+
+const TICKS_PER_POLL = 1000;
+const BYTES_PER_TICK = 64;
+const AUDIT_INTERVAL_MS = 10;
+const LARGE_ALLOCATION_BYTES = 1024 * 1024;
+/** V8 joins strings lazily, and copies them when they are first read. Longer ones are copied at once, to be seen. */
+export const LAZY_STRING_MAX_LENGTH = 256 * 1024;
+
+/** Compiled code spends its ticks here directly. */
+export const meter = { ticks: TICKS_PER_POLL, lastByteRead: 0 };
+
+let host: Host | undefined;
+let auditedMs = 0;
+/** Measured at a script's first audit, since most scripts end before they have one. */
+let baselineBytes: number | undefined;
+
+export function meterFor(newHost: Host | undefined): void {
+  host = newHost;
+  baselineBytes = undefined;
+}
+
+export function outOfMemory(): LuaError {
+  return fatalError('not enough memory');
+}
+
+/** Node keeps long strings that come from buffers outside the heap. The buffers themselves are not a script's. */
+export function usedBytes(): number {
+  const { heapUsed, external, arrayBuffers } = process.memoryUsage();
+  return heapUsed + external - arrayBuffers;
+}
+
+function hasRoom(wantedBytes: number, limitBytes: number): boolean {
+  const used = usedBytes();
+  baselineBytes = Math.min(baselineBytes ?? used, used);
+  // What functions keep from one call to the next adds up, so the heap as a whole has a ceiling as well.
+  const heap = getHeapStatistics();
+  return (
+    used + wantedBytes - baselineBytes <= limitBytes && heap.used_heap_size + wantedBytes <= heap.heap_size_limit / 2
+  );
+}
+
+export function poll(wantedBytes = 0): void {
+  meter.ticks = TICKS_PER_POLL;
+  if (host === undefined) return;
+  const nowMs = performance.now();
+  host.poll(nowMs);
+  if (wantedBytes < LARGE_ALLOCATION_BYTES && nowMs - auditedMs < AUDIT_INTERVAL_MS) return;
+  auditedMs = nowMs;
+  if (hasRoom(wantedBytes, host.memoryLimitBytes)) return;
+  host.collectGarbage();
+  if (!hasRoom(wantedBytes, host.memoryLimitBytes)) throw outOfMemory();
+}
+
+export function spend(ticks: number): void {
+  meter.ticks -= ticks;
+  if (meter.ticks < 0) poll();
+}
+
+/** Comes before allocating or reading so many bytes. */
+export function charge(sizeBytes: number): void {
+  if (sizeBytes >= LARGE_ALLOCATION_BYTES) poll(sizeBytes);
+  else spend((sizeBytes / BYTES_PER_TICK) | 0);
+}
+
+export function chargeString(length: number): void {
+  if (length > constants.MAX_STRING_LENGTH) throw outOfMemory();
+  charge(length);
+}
+
+/** Makes a string that was built by joining take the memory that it was charged. */
+export function materialize(text: string): string {
+  if (text.length > LAZY_STRING_MAX_LENGTH) meter.lastByteRead = text.charCodeAt(0);
+  return text;
+}
+
+/** Builds a string whose length is not known in advance. */
+export class TextBuilder {
+  private text = '';
+
+  add(piece: string): void {
+    if (this.text.length + piece.length > constants.MAX_STRING_LENGTH) throw outOfMemory();
+    spend(1);
+    this.text += piece;
+  }
+
+  finish(): string {
+    charge(this.text.length);
+    return materialize(this.text);
+  }
+}

@@ -1,0 +1,90 @@
+import { lowerCaseAscii } from '../bytes/slice.ts';
+import { CommandError } from '../core/commands/errors.ts';
+import { compile } from './lua/compiler/compile.ts';
+import type { Table } from './lua/table.ts';
+import { sha1 } from './redis-api.ts';
+import type { Runnable } from './runner.ts';
+import { readScriptFlags, withoutShebang } from './shebang.ts';
+
+export interface Script extends Runnable {
+  readonly source: string;
+  readonly compiledBytes: number;
+  /** When it was last run, counted in runs of any script. */
+  lastUse: number;
+}
+
+/** How many scripts that came by EVAL are kept. Those from SCRIPT LOAD stay until they are flushed. */
+const MAX_EVICTABLE = 500;
+
+export class ScriptCache {
+  evictedCount = 0;
+  sourceBytes = 0;
+  compiledBytes = 0;
+  private readonly bySha = new Map<string, Script>();
+  /** Looking a script up by its text is much faster than working out its SHA-1. */
+  private readonly evictableBySource = new Map<string, Script>();
+  private useCount = 0;
+
+  /** `globals` is called when the first script is compiled. */
+  constructor(private readonly globals: () => Table) {}
+
+  get size(): number {
+    return this.bySha.size;
+  }
+
+  withSha(sha: string): Script | undefined {
+    return this.bySha.get(sha) ?? this.bySha.get(lowerCaseAscii(sha));
+  }
+
+  /** For EVAL. Throws CommandError if the script does not compile. */
+  withSource(source: string): Script {
+    const known = this.evictableBySource.get(source);
+    if (known) return known;
+    const sha = sha1(source);
+    const loaded = this.bySha.get(sha);
+    if (loaded) return loaded;
+    const script = this.add(sha, source);
+    if (this.evictableBySource.size === MAX_EVICTABLE) this.evictOldest();
+    this.evictableBySource.set(source, script);
+    return script;
+  }
+
+  /** For SCRIPT LOAD. */
+  load(source: string): Script {
+    const sha = sha1(source);
+    this.evictableBySource.delete(source);
+    return this.bySha.get(sha) ?? this.add(sha, source);
+  }
+
+  noteUse(script: Script): void {
+    script.lastUse = ++this.useCount;
+  }
+
+  flush(): void {
+    this.bySha.clear();
+    this.evictableBySource.clear();
+    this.sourceBytes = this.compiledBytes = 0;
+  }
+
+  private add(name: string, source: string): Script {
+    const flags = readScriptFlags(source);
+    const compiled = compile(withoutShebang(source), '@user_script', this.globals());
+    if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling script (new function): ${compiled}`);
+    const { main, sizeBytes: compiledBytes } = compiled;
+    const script: Script = { kind: 'SCRIPT', name, flags, main, source, compiledBytes, lastUse: this.useCount };
+    this.bySha.set(name, script);
+    this.sourceBytes += source.length;
+    this.compiledBytes += compiledBytes;
+    return script;
+  }
+
+  /** A search costs little beside the compiling that calls for it, and spares each run the upkeep of a list. */
+  private evictOldest(): void {
+    const oldest = [...this.evictableBySource.values()].reduce((a, b) => (b.lastUse < a.lastUse ? b : a));
+    this.evictableBySource.delete(oldest.source);
+    this.bySha.delete(oldest.name);
+    this.sourceBytes -= oldest.source.length;
+    this.compiledBytes -= oldest.compiledBytes;
+    this.evictedCount++;
+  }
+}

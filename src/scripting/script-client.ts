@@ -1,0 +1,196 @@
+import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { type Client, ClientFlag } from '../core/clients/client.ts';
+import { Args } from '../core/commands/args.ts';
+import { type Command, Flag } from '../core/commands/command.ts';
+import type { Core } from '../core/core.ts';
+import { Stage } from '../core/gates.ts';
+import { formatDouble } from '../numbers/double.ts';
+import type { Protocol } from '../protocol/resp.ts';
+import { apiError, errorTable } from './error-tables.ts';
+import { ScriptFlag } from './flags.ts';
+import type { Arguments } from './lua/arguments.ts';
+import { ensureHeadroom } from './lua/calls.ts';
+import { LuaError } from './lua/errors.ts';
+import { charge, spend } from './lua/meter.ts';
+import type { Value } from './lua/values.ts';
+import { LuaReply } from './lua-reply.ts';
+
+export type ScriptClientParts = Pick<Core, 'clients' | 'commands' | 'config' | 'errorCounts' | 'executor'>;
+
+/** A command can take any time, so the clock is read after every few. */
+const TICKS_PER_COMMAND = 100;
+const INHERITED_FLAGS = ClientFlag.Asking | ClientFlag.ReadOnly | ClientFlag.Master | ClientFlag.Loader;
+const WRITE_STAGES = [Stage.ReadOnly, Stage.Disk, Stage.Replicas];
+const LONG_ARGUMENTS_BYTES = 64 * 1024;
+
+/** A script cannot follow a redirection, so it is told of one in other words. */
+function wordClusterRefusal(message: string, { name }: Command): string {
+  const [code] = message.split(' ', 1);
+  if (code === 'MOVED' || code === 'ASK') return 'ERR Script attempted to access a non local key in a cluster node';
+  if (code === 'CROSSSLOT') {
+    return `ERR Command '${name}' in script attempted to access keys that don't hash to the same slot`;
+  }
+  if (code === 'TRYAGAIN') {
+    return `ERR Unable to execute command '${name}' in script because undeclared keys were accessed during rehashing of the slot`;
+  }
+  if (code !== 'CLUSTERDOWN') return message;
+  if (message.includes('not served')) return 'ERR Script attempted to access a slot not served';
+  return message.includes('read commands')
+    ? 'ERR Script attempted to execute a write command while the cluster is down and readonly'
+    : 'ERR Script attempted to execute a command while the cluster is down';
+}
+
+/** What comes from a master or the AOF has happened already, and cannot be refused. */
+export function isObeyed({ flags }: Client): boolean {
+  return (flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
+}
+
+function textOfNumber(value: number): string {
+  if (Number.isSafeInteger(value)) return `${value}`;
+  return Number.isNaN(value) ? '-nan' : formatDouble(value);
+}
+
+/** Runs the commands of scripts, with the rights of whoever called the script. */
+export class ScriptClient {
+  readonly client: Client;
+  /** Whether the script has run a write command. It must then run to its end, for there is no undoing it. */
+  hasWritten = false;
+  /** For DEBUG: lets scripts run the commands that are marked as not for them. */
+  allowsAnyCommand = false;
+  private flags = ScriptFlag.None;
+  private readonly reply: LuaReply;
+  private readonly args = new Args();
+  private readonly argumentBytes = new ByteBuffer();
+  private readonly commandsBySpelling = new Map<string, Command>();
+
+  constructor(private readonly parts: ScriptClientParts) {
+    this.client = parts.clients.createInternal(ClientFlag.Script);
+    this.reply = new LuaReply(parts.errorCounts, parts.config.setting('lua-memory-limit'));
+    this.client.reply = this.reply;
+  }
+
+  get isObeyed(): boolean {
+    return isObeyed(this.client);
+  }
+
+  /** Starts a script. */
+  actFor(caller: Client, flags: ScriptFlag): void {
+    const { client } = this;
+    client.db = caller.db;
+    client.userName = caller.userName;
+    client.flags = ClientFlag.Script | (caller.flags & INHERITED_FLAGS);
+    this.useProtocol(2);
+    this.flags = flags;
+    this.hasWritten = false;
+  }
+
+  useProtocol(protocol: Protocol): void {
+    this.client.output.protocol = this.reply.protocol = protocol;
+  }
+
+  /** `redis.call`, which throws an error reply, and `redis.pcall`, which returns it. */
+  call(values: Arguments, throwsErrors: boolean): Value {
+    const { args, client, reply } = this;
+    ensureHeadroom();
+    spend(TICKS_PER_COMMAND);
+    const complaint = this.takeArguments(values);
+    if (complaint !== undefined) {
+      if (throwsErrors) throw apiError(complaint);
+      return errorTable(`ERR ${complaint}`);
+    }
+    const command = this.findCommand(values[0]);
+    const refusal = command ? this.refusalOf(command) : 'ERR Unknown Redis command called from script';
+    if (refusal !== undefined) {
+      if (command) command.stats.rejectedCalls++;
+      reply.error(refusal);
+    } else if (command) {
+      client.lastCommand = command;
+      this.parts.executor.invoke(client, command, args);
+    }
+    if (this.argumentBytes.length > LONG_ARGUMENTS_BYTES) this.dropArguments();
+    const isThrown = throwsErrors && reply.isError;
+    const result = reply.take();
+    if (isThrown) throw new LuaError(result);
+    return result;
+  }
+
+  /** `redis.acl_check_cmd`. */
+  isPermitted(values: Arguments): boolean {
+    const complaint = this.takeArguments(values);
+    if (complaint !== undefined) throw apiError(complaint);
+    const command = this.findCommand(values[0]);
+    if (!command) throw apiError('Invalid command passed to redis.acl_check_cmd()');
+    if (!command.accepts(values.length)) throw apiError('Wrong number of args for redis.acl_check_cmd()');
+    return this.parts.clients.authority.permits(this.client, command, this.args);
+  }
+
+  /** Fills `args`, or returns why it cannot. */
+  private takeArguments(values: Arguments): string | undefined {
+    const { args, argumentBytes } = this;
+    if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
+    args.reset();
+    argumentBytes.clear();
+    for (const value of values) {
+      const text = typeof value === 'number' ? textOfNumber(value) : value;
+      if (typeof text !== 'string') return 'Lua redis lib command arguments must be strings or integers';
+      const start = argumentBytes.length;
+      if (start + text.length > argumentBytes.region.sizeBytes) charge(start + text.length);
+      argumentBytes.appendText(text);
+      args.push(argumentBytes.region, start, text.length);
+    }
+    return undefined;
+  }
+
+  private dropArguments(): void {
+    this.args.clear();
+    this.argumentBytes.clear();
+  }
+
+  /** Names that are all in one case are remembered, which saves turning the argument back into a string. */
+  private findCommand(name: Value): Command | undefined {
+    const { commands } = this.parts;
+    if (typeof name !== 'string') return undefined;
+    if (this.commandsBySpelling.size === 0) {
+      for (const [known, command] of commands.byName) {
+        this.commandsBySpelling.set(known, command).set(known.toUpperCase(), command);
+      }
+    }
+    const command = this.commandsBySpelling.get(name);
+    return command ? commands.resolve(command, this.args) : commands.find(this.args);
+  }
+
+  private objectionAt(stage: Stage, command: Command): string | undefined {
+    if (this.isObeyed) return undefined;
+    const outcome = this.parts.executor.gates.checkStage(stage, this.client, command, this.args);
+    return typeof outcome === 'object' ? outcome.message : undefined;
+  }
+
+  private refusalOf(command: Command): string | undefined {
+    if (!command.accepts(this.args.count)) return 'ERR Wrong number of args calling Redis command from script';
+    if (command.flags & Flag.NoScript && !this.allowsAnyCommand)
+      return 'ERR This Redis command is not allowed from script';
+    if (this.objectionAt(Stage.Stale, command)) return 'ERR Can not execute the command on a stale replica';
+    const denial = this.objectionAt(Stage.Permissions, command);
+    if (denial) return `ERR ACL failure in script: ${denial.replace(/^NOPERM /, '')}`;
+    const writeRefusal =
+      command.flags & (Flag.Write | Flag.MayReplicate | Flag.DenyOom) && this.refusalToWrite(command);
+    if (writeRefusal) return writeRefusal;
+    const redirection = this.objectionAt(Stage.Cluster, command);
+    if (redirection) return wordClusterRefusal(redirection, command);
+    if (command.flags & Flag.Write) this.hasWritten = true;
+    return undefined;
+  }
+
+  /** The state of the server can stop a script's first write, but no later one. */
+  private refusalToWrite(command: Command): string | undefined {
+    if (this.flags & ScriptFlag.NoWrites && command.flags & (Flag.Write | Flag.MayReplicate)) {
+      return 'ERR Write commands are not allowed from read-only scripts.';
+    }
+    if (this.hasWritten) return undefined;
+    for (const stage of WRITE_STAGES) {
+      const objection = this.objectionAt(stage, command);
+      if (objection) return objection;
+    }
+    return this.flags & ScriptFlag.AllowOom ? undefined : this.objectionAt(Stage.Memory, command);
+  }
+}
