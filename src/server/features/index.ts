@@ -4,6 +4,7 @@ import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
 import { attachOperations } from './operations.ts';
+import { attachScripting } from './scripting.ts';
 import { attachSortedSets } from './sorted-sets.ts';
 import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
@@ -18,4 +19,5 @@ export function attachFeatures(core: Core): void {
   attachLists(core);
   attachSortedSets(core);
   attachStreams(core);
+  attachScripting(core);
 }
