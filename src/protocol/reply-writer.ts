@@ -132,7 +132,8 @@ export class ReplyWriter {
   }
 
   private claim(sizeBytes: number): number {
-    if (this.position + sizeBytes > REPLY_FRAME_BYTES) this.startFrame();
+    // `onFrameFilled` may write an Abort, and leave too little of the new frame.
+    while (this.position + sizeBytes > REPLY_FRAME_BYTES) this.startFrame();
     const at = this.position;
     this.position = at + sizeBytes;
     return at;
