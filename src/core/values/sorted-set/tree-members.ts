@@ -12,10 +12,18 @@ import { ScoreTable } from './score-table.ts';
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
 const TABLE_PHASE = 2 ** 32;
 
+/** A set of this size no longer stays in the CPU's caches. */
+const MIN_PREFETCHED_SIZE = 16 * 1024;
+const PREFETCH_COUNT = 32;
+const addresses = new Int32Array(PREFETCH_COUNT);
+
 /** A large sorted set: a table finds an entry by its member, and a tree keeps the same entries in order. */
 export class TreeMembers implements Members, LargeValue {
+  /** Keeps the reads of `prefetch` from being optimised away. */
+  checksum = 0;
   private readonly arena: Arena;
   private readonly tree: CountedTree;
+  private popsUntilPrefetch = 0;
 
   /** Takes over the table, with whatever it holds. */
   constructor(
@@ -74,6 +82,9 @@ export class TreeMembers implements Members, LargeValue {
   removeSpan({ from, to }: Span): void {
     const { arena, table } = this;
     this.tree.removeRange(from, to, (entry) => table.remove(keyOf(arena, entry)));
+    if (this.size < MIN_PREFETCHED_SIZE || (from > 0 && from < this.size)) return;
+    this.popsUntilPrefetch -= to - from;
+    if (this.popsUntilPrefetch <= 0) this.prefetch(from === 0 ? 0 : this.size - PREFETCH_COUNT);
   }
 
   spanOf(interval: Interval): Span {
@@ -125,5 +136,23 @@ export class TreeMembers implements Members, LargeValue {
       return moved;
     };
     return this.tree.compact(cursor, relocate, relocateEntry) || TABLE_PHASE;
+  }
+
+  /**
+   * A pop misses the cache twice, at the entry and at its slot in the table. The next pops are likely to take the next
+   * members from the same end, and loading all of theirs at once lets the misses overlap.
+   */
+  private prefetch(from: number): void {
+    const { arena, hasher } = this.context;
+    let count = 0;
+    this.tree.forEach(from, from + PREFETCH_COUNT, false, (_, entry) => {
+      addresses[count++] = entry;
+    });
+    this.checksum ^= arena.touch(addresses, count);
+    for (let index = 0; index < count; index++) {
+      addresses[index] = this.table.entries.homeAddress(hasher.of(keyOf(arena, addresses[index] as Ref)));
+    }
+    this.checksum ^= arena.touch(addresses, count);
+    this.popsUntilPrefetch = count;
   }
 }
