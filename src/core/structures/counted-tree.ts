@@ -48,6 +48,13 @@ export class CountedTree {
     this.shrinkBy(1);
   }
 
+  /** Removes the first or the last entry, and returns it. The tree must not be empty. */
+  pop(isLast: boolean): Ref {
+    const entry = this.popUnder(this.root, isLast);
+    this.shrinkBy(1);
+    return entry;
+  }
+
   /** Removes the entries of ranks `from` up to but excluding `to`, and passes each to `dispose`. */
   removeRange(from: number, to: number, dispose: (entry: Ref) => void): void {
     for (let left = to - from; left > 0; ) {
@@ -158,6 +165,19 @@ export class CountedTree {
       this.removeUnder(child, score, key);
       this.mend(node, index, child, 1);
     }
+  }
+
+  private popUnder(node: TreeNode, isLast: boolean): Ref {
+    const index = isLast ? node.count - 1 : 0;
+    if (node.height === 0) {
+      const entry = node.entryAt(index);
+      node.removeSlots(index, 1);
+      return entry;
+    }
+    const child = node.childAt(index);
+    const entry = this.popUnder(child, isLast);
+    this.mend(node, index, child, 1);
+    return entry;
   }
 
   /** Removes up to `limit` entries from `offset` on, as far as one leaf has them, and returns how many. */

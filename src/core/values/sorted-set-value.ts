@@ -110,6 +110,11 @@ export class SortedSetValue implements Value {
     if (span.from < span.to) this.members.removeSpan(span);
   }
 
+  /** Shows `visit` the member at one end, and removes it. The set must not be empty. */
+  pop(isHighest: boolean, visit: Visit): void {
+    this.members.pop(isHighest, visit);
+  }
+
   /** Changes to the large encoding at once if so many members would not fit the small one. */
   expect(count: number): void {
     if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack();

@@ -99,3 +99,18 @@ test('compaction moves every block of a large set, and a copy shares none', () =
   destroy(copy);
   expect(arena.usedBytes).toBe(0);
 });
+
+test('pops from both ends of a set that is large enough to be prefetched come in order', () => {
+  const store = createStore();
+  const set = createSet(store, 17_000);
+  const before = contentOf(set).join();
+  const lowest = [];
+  const highest = [];
+  for (let turn = 0; !set.isVacant; turn++) {
+    const isHighest = turn % 3 === 0;
+    set.pop(isHighest, (name, value) => (isHighest ? highest : lowest).push([name.toString(), value]));
+  }
+  expect([...lowest, ...highest.reverse()].join()).toBe(before);
+  destroy(set.record);
+  expect(store.arena.usedBytes).toBe(0);
+});

@@ -8,7 +8,6 @@ import { type Declaration, Flag } from '../command.ts';
 import { SYNTAX_ERROR } from '../errors.ts';
 import { countedKeys, firstKey, keysFrom } from '../key-specs.ts';
 import { type PopFromFirst, popFromFirst, popOrWait, readMultiPop } from '../multi-pop.ts';
-import { partOf } from './selections.ts';
 
 interface End {
   readonly isHighest: boolean;
@@ -32,14 +31,12 @@ function readEnd(args: Args, at: number): End {
 
 /** Removes `count` members, and writes each with its score, in an array of their own if `isNested`. */
 function take({ db, reply }: Call, key: Slice, set: SortedSetValue, end: End, count: number, isNested: boolean): void {
-  const span = partOf(set.whole, 0, count, end.isHighest);
   const write = (member: Slice, score: number): void => {
     if (isNested) reply.array(2);
     reply.bulk(member);
     reply.double(score);
   };
-  set.forEach(write, span, end.isHighest);
-  set.removeSpan(span);
+  for (let done = 0; done < count; done++) set.pop(end.isHighest, write);
   db.commit(key, set, end.name, count);
 }
 

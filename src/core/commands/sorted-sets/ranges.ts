@@ -72,6 +72,7 @@ function storeRange({ db, args, reply }: Call): void {
   const source = db.read(args.bytes(2), SortedSetValue);
   const span = source ? select(source) : EMPTY_SPAN;
   const result = db.draft(args.bytes(1), SortedSetValue);
+  result.expect(span.to - span.from);
   source?.forEach((member, score) => {
     result.set(member, score);
   }, span);

@@ -52,6 +52,7 @@ export interface Members {
   rescore(place: Place, member: Slice, score: number): void;
   remove(member: Slice): boolean;
   removeSpan(span: Span): void;
+  pop(isHighest: boolean, visit: Visit): void;
   /** The direction matters only to an interval of members in a set whose scores differ. */
   spanOf(interval: Interval, isReverse: boolean): Span;
   /** Without `needsScores`, the scores that `visit` gets mean nothing. */

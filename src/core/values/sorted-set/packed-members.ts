@@ -104,6 +104,13 @@ export class PackedMembers implements Members {
     this.removePairs(this.pack.seek(from * PAIR), to - from);
   }
 
+  pop(isHighest: boolean, visit: Visit): void {
+    const { pack } = this;
+    const place = isHighest ? pack.previous(pack.last()) : pack.first();
+    visit(pack.read(place, this.member), this.scoreAt(place));
+    this.removePairs(place, 1);
+  }
+
   spanOf(interval: Interval, isReverse: boolean): Span {
     const size = this.notePositions();
     const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));

@@ -82,9 +82,17 @@ export class TreeMembers implements Members, LargeValue {
   removeSpan({ from, to }: Span): void {
     const { arena, table } = this;
     this.tree.removeRange(from, to, (entry) => table.remove(keyOf(arena, entry)));
-    if (this.size < MIN_PREFETCHED_SIZE || (from > 0 && from < this.size)) return;
-    this.popsUntilPrefetch -= to - from;
-    if (this.popsUntilPrefetch <= 0) this.prefetch(from === 0 ? 0 : this.size - PREFETCH_COUNT);
+  }
+
+  pop(isHighest: boolean, visit: Visit): void {
+    const { arena, table, tree } = this;
+    if (tree.size >= MIN_PREFETCHED_SIZE && --this.popsUntilPrefetch <= 0) {
+      this.prefetch(isHighest ? tree.size - PREFETCH_COUNT : 0);
+    }
+    const entry = tree.pop(isHighest);
+    const member = keyOf(arena, entry);
+    visit(member, table.scoreOf(entry));
+    table.remove(member);
   }
 
   spanOf(interval: Interval): Span {
