@@ -15,7 +15,7 @@ import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import type { ArenaAccount } from './arena-account.ts';
-import { STREAM_ID_BYTES, StreamId } from './stream-id.ts';
+import { compareWords, STREAM_ID_BYTES, StreamId } from './stream-id.ts';
 
 const COUNT_BYTES = 4;
 const PAGE_RECORDS = 64;
@@ -101,7 +101,7 @@ export class IdMap {
   }
 
   find(id: StreamId): boolean {
-    return this.size > 0 && this.locate(id) && this.id.equals(id);
+    return this.size > 0 && !this.passEnd(id) && this.locate(id) && this.compareAt(this.slot, id) === 0;
   }
 
   seekAtLeast(id: StreamId): boolean {
@@ -115,7 +115,7 @@ export class IdMap {
   /** Adds an id that is not in the map, and leaves the cursor on it for the caller to fill the payload. */
   insert(id: StreamId): void {
     if (this.size === 0) this.open(this.createPage(1));
-    this.locate(id);
+    if (!this.passEnd(id)) this.locate(id);
     if (this.count === PAGE_RECORDS) {
       this.split();
       this.locate(id);
@@ -207,6 +207,25 @@ export class IdMap {
     return new StreamId(words[word++], words[word++], words[word++], words[word]);
   }
 
+  /** Like comparing `idAt(slot)`, without making an object for each step of a search. */
+  private compareAt(slot: number, id: StreamId): number {
+    const { words } = this.region;
+    let word = this.recordAt(slot) >> 2;
+    return (
+      compareWords(words[word++], id.msHigh) ||
+      compareWords(words[word++], id.msLow) ||
+      compareWords(words[word++], id.sequenceHigh) ||
+      compareWords(words[word], id.sequenceLow)
+    );
+  }
+
+  /** If `id` is above all others, as a new one mostly is, goes to its place without a search. */
+  private passEnd(id: StreamId): boolean {
+    if (!this.last() || this.compareAt(this.slot, id) >= 0) return false;
+    this.slot++;
+    return true;
+  }
+
   private open(page: Ref): void {
     this.page = page;
     this.region = this.account.arena.regionOf(page);
@@ -219,7 +238,7 @@ export class IdMap {
     let low = 0;
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >> 1;
-      if (this.idAt(middle).isBefore(id)) low = middle + 1;
+      if (this.compareAt(middle, id) < 0) low = middle + 1;
       else high = middle;
     }
     this.slot = low;

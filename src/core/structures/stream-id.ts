@@ -13,6 +13,12 @@ const HALF_BYTES = 8;
 
 export const STREAM_ID_BYTES = 2 * HALF_BYTES;
 
+/** As unsigned numbers. */
+export function compareWords(a: number, b: number): number {
+  if (a === b) return 0;
+  return a >>> 0 < b >>> 0 ? -1 : 1;
+}
+
 function lowWord(value: Int64): number {
   return typeof value === 'number' ? value >>> 0 : Number(BigInt.asUintN(32, value));
 }
@@ -28,6 +34,7 @@ function join(high: number, low: number): Int64 {
 
 /** The difference of two halves, wrapped into a signed 64-bit integer. */
 function difference(high: number, low: number, baseHigh: number, baseLow: number): Int64 {
+  if (high === baseHigh) return (low >>> 0) - (baseLow >>> 0);
   const borrow = low >>> 0 < baseLow >>> 0 ? 1 : 0;
   return join((high - baseHigh - borrow) | 0, (low - baseLow) >>> 0);
 }
@@ -42,7 +49,8 @@ function writeHalf(value: Int64, bytes: Buffer, at: number): number {
   return start + LOW_DIGITS;
 }
 
-const text = Slice.allocate(MAX_TEXT_LENGTH);
+/** The id last turned into text. The next one often has the same time, whose digits then stay. */
+const latest = { text: Slice.allocate(MAX_TEXT_LENGTH), msHigh: 0, msLow: 0, sequenceAt: 0 };
 
 /**
  * The id of a stream's entry: a time in milliseconds and a sequence number, each an unsigned 64-bit integer.
@@ -78,11 +86,12 @@ export class StreamId {
   }
 
   compare(other: StreamId): number {
-    if (this.msHigh !== other.msHigh) return this.msHigh >>> 0 < other.msHigh >>> 0 ? -1 : 1;
-    if (this.msLow !== other.msLow) return this.msLow >>> 0 < other.msLow >>> 0 ? -1 : 1;
-    if (this.sequenceHigh !== other.sequenceHigh) return this.sequenceHigh >>> 0 < other.sequenceHigh >>> 0 ? -1 : 1;
-    if (this.sequenceLow === other.sequenceLow) return 0;
-    return this.sequenceLow >>> 0 < other.sequenceLow >>> 0 ? -1 : 1;
+    return (
+      compareWords(this.msHigh, other.msHigh) ||
+      compareWords(this.msLow, other.msLow) ||
+      compareWords(this.sequenceHigh, other.sequenceHigh) ||
+      compareWords(this.sequenceLow, other.sequenceLow)
+    );
   }
 
   isBefore(other: StreamId): boolean {
@@ -103,7 +112,9 @@ export class StreamId {
 
   /** Undefined for the greatest id. */
   next(): StreamId | undefined {
-    if ((this.sequenceHigh & this.sequenceLow) !== -1) return this.offsetBy(0, 1);
+    const { msHigh, msLow, sequenceHigh, sequenceLow } = this;
+    if (sequenceLow !== -1) return new StreamId(msHigh, msLow, sequenceHigh, (sequenceLow + 1) | 0);
+    if (sequenceHigh !== -1) return this.offsetBy(0, 1);
     return this.equals(StreamId.MAX) ? undefined : this.offsetBy(1, 1);
   }
 
@@ -143,10 +154,18 @@ export class StreamId {
 
   /** As "ms-sequence". Valid until any id is next turned into text. */
   toText(): Slice {
-    const { bytes } = text.region;
-    const dashAt = writeHalf(this.ms, bytes, text.start);
-    bytes[dashAt] = DASH;
-    return text.set(text.region, text.start, writeHalf(this.sequence, bytes, dashAt + 1) - text.start);
+    const { text } = latest;
+    const { region, start } = text;
+    if (this.msLow !== latest.msLow || this.msHigh !== latest.msHigh || latest.sequenceAt === 0) {
+      const dashAt = writeHalf(this.ms, region.bytes, start);
+      region.bytes[dashAt] = DASH;
+      latest.msHigh = this.msHigh;
+      latest.msLow = this.msLow;
+      latest.sequenceAt = dashAt + 1;
+    }
+    const isSmall = this.sequenceHigh === 0 && this.sequenceLow >= 0;
+    const end = writeDecimal(isSmall ? this.sequenceLow : this.sequence, region.bytes, latest.sequenceAt);
+    return text.set(region, start, end - start);
   }
 
   toString(): string {

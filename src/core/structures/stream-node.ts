@@ -44,6 +44,9 @@ export const ENTRY_LEAD_ELEMENTS = 3;
 export const NODE_LEAD_ELEMENTS = 4;
 /** The most that an integer takes, and the most that a string takes besides its bytes. */
 const ELEMENT_MAX_OVERHEAD = 10;
+/** Most of a node's integers are this small: a byte of value, and a byte of length. */
+const TINY_MAX = 127;
+const TINY_BYTES = 2;
 /** A node that is still growing doubles up to this size, and then grows by a quarter. */
 const DOUBLING_MAX_BYTES = 4096;
 const SEALED_MAX_SLACK = 1 / 16;
@@ -57,11 +60,16 @@ const text = new Slice();
 
 function skip(region: Region, from: number, count: number): number {
   let at = from;
-  for (let left = count; left > 0; left--) at += elementBytesAt(region, at);
+  for (let left = count; left > 0; left--) at += region.bytes[at] <= TINY_MAX ? TINY_BYTES : elementBytesAt(region, at);
   return at;
 }
 
 function putInteger(region: Region, at: number, value: Int64): number {
+  if (typeof value === 'number' && value >= 0 && value <= TINY_MAX) {
+    region.bytes[at] = value;
+    region.bytes[at + 1] = 1;
+    return at + TINY_BYTES;
+  }
   writeInteger(region, at, value);
   return at + withBackLength(integerBodyBytes(value));
 }
@@ -157,7 +165,12 @@ export class StreamNode {
     }
     at = putInteger(region, at, elementCount);
     this.endAt(at, region.view.getUint16(this.base + COUNT_OFFSET, true) + elementCount + 1);
-    this.setCount(HEADER_BYTES, ++this.liveCount);
+    this.liveCount++;
+    if (region.bytes[this.base + HEADER_BYTES] < TINY_MAX) {
+      region.bytes[this.base + HEADER_BYTES] = this.liveCount;
+    } else {
+      this.setCount(HEADER_BYTES, this.liveCount);
+    }
   }
 
   /** Gives back the room that was kept for more entries, and returns the block. */
@@ -219,8 +232,8 @@ export class StreamNode {
 
   get id(): StreamId {
     const { region } = this;
-    const msAt = this.entryAt + elementBytesAt(region, this.entryAt);
-    const sequenceAt = msAt + elementBytesAt(region, msAt);
+    const msAt = this.entryAt + TINY_BYTES;
+    const sequenceAt = skip(region, msAt, 1);
     return this.masterId.offsetBy(integerAt(region, msAt) as Int64, integerAt(region, sequenceAt) as Int64);
   }
 

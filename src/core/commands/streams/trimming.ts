@@ -87,6 +87,7 @@ export class TrimOptions {
 
   private readOption(args: Args, isAdding: boolean): boolean {
     const word = args.bytes(this.end);
+    if (word.is('*')) return false;
     const hasValue = this.end + 1 < args.count;
     if (hasValue && (word.is('maxlen') || word.is('minid'))) {
       this.readThreshold(args, word.is('maxlen'));

@@ -38,7 +38,7 @@ export interface Trim {
 
 export function totalLength(texts: readonly Slice[]): number {
   let length = 0;
-  for (const text of texts) length += text.length;
+  for (let index = 0; index < texts.length; index++) length += texts[index].length;
   return length;
 }
 
@@ -77,8 +77,9 @@ export class Entries {
       node.create(id, texts, hasTail ? node.sizeBytes : 0);
       this.insertNode(id, node.block);
     }
+    const { block } = node;
     node.append(id, texts, textBytes);
-    nodes.block = node.block;
+    if (node.block !== block) nodes.block = node.block;
     this.length++;
     this.isAtTail = true;
   }
