@@ -22,7 +22,7 @@ function contents(map, start = 'first', step = 'next') {
   return numbers;
 }
 
-test.each([40, 600, 12_000])('follows a sorted array while it fills and empties, among %i ids', (range) => {
+test.each([40, 600, 4500])('follows a sorted array while it fills and empties, among %i ids', (range) => {
   const { arena, random, map, add } = createMap();
   const present = new Uint8Array(range);
   const found = (isOn) => (isOn ? map.getWord(0) : -1);

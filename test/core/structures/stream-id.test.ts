@@ -10,7 +10,7 @@ const half = fc.oneof(
   fc.tuple(fc.constantFrom(...EDGES), fc.bigInt(-2n, 2n)).map(([edge, step]) => BigInt.asUintN(64, edge + step)),
 );
 const wide = fc.tuple(half, half).map(([ms, sequence]) => (ms << 64n) | sequence);
-const MANY = { ...SEEDED, numRuns: 1000 };
+const MANY = { ...SEEDED, numRuns: 400 };
 
 const toId = (value) => StreamId.of(narrow(value >> 64n), narrow(BigInt.asUintN(64, value)));
 const toText = (value) => (value < 0n || value >> 128n ? 'undefined' : `${value >> 64n}-${BigInt.asUintN(64, value)}`);

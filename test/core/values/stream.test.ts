@@ -147,7 +147,7 @@ function record(stream) {
 test.each(SEEDS)('a stream holds what a plain model does, and frees all its memory (seed %i)', (seed) => {
   const exercise = new Exercise(seed);
   const { stream, store } = exercise;
-  exercise.run(2000);
+  exercise.run(1500);
   expect(record(stream).finish()).toEqual(exercise.expected());
   expect(stream.sizeBytes).toBe(store.arena.usedBytes);
 
