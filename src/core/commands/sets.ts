@@ -38,9 +38,17 @@ function popMembers(call: Call, key: Slice, set: SetValue, count: number): void 
 }
 
 function popOne(call: Call, key: Slice): void {
-  const set = call.db.write(key, SetValue);
-  if (set) popMembers(call, key, set, 1);
-  else call.reply.null();
+  const { db, reply } = call;
+  const set = db.write(key, SetValue);
+  if (set === undefined) {
+    reply.null();
+    return;
+  }
+  set.pop((member) => {
+    reply.bulk(member);
+    if (call.isPropagating) call.propagate(['SREM', key, member]);
+  });
+  db.commit(key, set, 'spop');
 }
 
 function popMany(call: Call, key: Slice, count: number): void {

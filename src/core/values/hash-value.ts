@@ -16,11 +16,12 @@ import type { Value } from './value.ts';
 export class HashValue implements Value {
   static readonly type = ValueType.Hash;
   private fields: Fields;
-  private seenExpiryMs: number;
+  /** Undefined for NEVER, which as a double would cost every view an allocation. */
+  private seenExpiryMs: number | undefined = undefined;
 
   constructor(readonly record: KeyRecord) {
     this.fields = record.encoding === Encoding.HashTable ? (record.handle as LargeHash) : new PackedHash(record);
-    this.seenExpiryMs = this.fields.nextExpiryMs;
+    this.takeExpiryChange();
   }
 
   static initialize(record: KeyRecord): void {
@@ -47,8 +48,8 @@ export class HashValue implements Value {
 
   /** Whether `nextExpiryMs` has changed since this view was opened, or last asked. */
   takeExpiryChange(): boolean {
-    const { seenExpiryMs } = this;
-    this.seenExpiryMs = this.nextExpiryMs;
+    const { seenExpiryMs, nextExpiryMs } = this;
+    this.seenExpiryMs = nextExpiryMs === NEVER ? undefined : nextExpiryMs;
     return this.seenExpiryMs !== seenExpiryMs;
   }
 
@@ -80,7 +81,7 @@ export class HashValue implements Value {
   set(field: Slice, value: Slice, expiryMs = NEVER): boolean {
     if (this.fields instanceof PackedHash && !this.fields.canTake(field, value)) this.becomeTable();
     const isNew = this.fields.set(field, value, expiryMs);
-    this.expect(this.size);
+    if (isNew) this.expect(this.size);
     return isNew;
   }
 

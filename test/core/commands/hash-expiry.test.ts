@@ -111,7 +111,9 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
 
 test('SPOP is propagated as the removal of the members that it drew', () => {
   const { run } = createRig();
-  run('SADD s a b c d');
+  run('SADD s a b c d e');
+  const one = run('SPOP s');
+  expect(one.writes).toEqual([`SREM s ${one.reply}`]);
   const { reply, ...effects } = run('SPOP s 2');
   expect(effects).toEqual({ events: 'spop', writes: [`SREM s ${reply}`] });
   expect(run('SPOP s 2')).toMatchObject({ events: 'spop del', writes: ['DEL s'] });
