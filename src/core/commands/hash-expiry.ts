@@ -147,10 +147,16 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
   const hash = existing ?? db.create(key, HashValue);
   const isTimed = expiryMs !== NEVER && expiryMs !== SAME_EXPIRY;
   const isDeletion = isTimed && db.hasPassed(expiryMs);
-  hash.expect(fields.length);
-  for (let at = 0; at < listed.length; at += 2) {
-    hash.set(listed[at], listed[at + 1], expiryMs);
-    if (isDeletion) hash.delete(listed[at]);
+  let at = 0;
+  try {
+    hash.expect(fields.length);
+    for (; at < listed.length; at += 2) {
+      hash.set(listed[at], listed[at + 1], expiryMs);
+      if (isDeletion) hash.delete(listed[at]);
+    }
+  } catch (error) {
+    commitHash(db, key, hash, 'hset', at / 2);
+    throw error;
   }
   if (isDeletion) {
     db.notify(EventClass.Hash, 'hset', key);

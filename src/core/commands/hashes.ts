@@ -27,20 +27,29 @@ const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
   const key = args.bytes(1);
-  const pairCount = (args.count - 2) / 2;
   const hash = db.writeOrCreate(key, HashValue);
-  hash.expect(pairCount);
   let added = 0;
-  for (let at = 2; at < args.count; at += 2) if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
-  commitHash(db, key, hash, 'hset', pairCount);
+  let at = 2;
+  try {
+    hash.expect((args.count - 2) / 2);
+    for (; at < args.count; at += 2) if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
+  } finally {
+    // Even if memory runs out, no empty hash may stay behind.
+    commitHash(db, key, hash, 'hset', (at - 2) / 2);
+  }
   return added;
 }
 
 /** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
 function setField({ db, args }: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
   const hash = existing ?? db.create(args.bytes(1), HashValue);
-  hash.set(args.bytes(2), value, SAME_EXPIRY);
-  commitHash(db, args.bytes(1), hash, event);
+  let changeCount = 0;
+  try {
+    hash.set(args.bytes(2), value, SAME_EXPIRY);
+    changeCount++;
+  } finally {
+    commitHash(db, args.bytes(1), hash, event, changeCount);
+  }
   return hash;
 }
 

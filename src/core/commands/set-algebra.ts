@@ -98,7 +98,12 @@ function storeResult(call: Call, operation: Operation): void {
   const { db, args, reply, command } = call;
   const operands = readOperands(call, 2);
   const result = db.draft(args.bytes(1), SetValue);
-  operation(operands, result);
+  try {
+    operation(operands, result);
+  } catch (error) {
+    db.discard(result);
+    throw error;
+  }
   reply.integer(result.size);
   db.install(args.bytes(1), result, command.name);
 }

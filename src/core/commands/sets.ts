@@ -1,5 +1,4 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { EventClass } from '../keyspace/context.ts';
 import { SetValue } from '../values/set-value.ts';
 import type { Call } from './call.ts';
 import { Flag, family } from './command.ts';
@@ -11,7 +10,6 @@ import type { Reply } from './reply.ts';
 import { DEFAULT_SCAN_COUNT, passesMatch, readCursor, replyWithScan, SCAN_OPTIONS } from './scanning.ts';
 
 const SSCAN_OPTIONS = new Options(SCAN_OPTIONS);
-const MEMBERS_PER_SREM = 1024;
 
 export function replyWithMembers(reply: Reply, set: SetValue | undefined): void {
   reply.set(set?.size ?? 0);
@@ -20,65 +18,21 @@ export function replyWithMembers(reply: Reply, set: SetValue | undefined): void 
   });
 }
 
-/** Replies with members as it removes them. They are propagated by name, since another server would draw others. */
-function popMembers(call: Call, key: Slice, set: SetValue, count: number): void {
-  const { db, reply, isPropagating } = call;
-  const popped: Slice[] = [];
-  const take = (member: Slice): void => {
-    reply.bulk(member);
-    if (isPropagating) popped.push(member.copy());
-  };
-  for (let left = count; left > 0; left--) {
-    set.pop(take);
-    if (isPropagating && (left === 1 || popped.length === MEMBERS_PER_SREM)) {
-      call.propagate(['SREM', key, ...popped.splice(0)]);
-    }
-  }
-  db.commit(key, set, 'spop', count);
-}
-
-function popOne(call: Call, key: Slice): void {
-  const { db, reply } = call;
-  const set = db.write(key, SetValue);
-  if (set === undefined) {
-    reply.null();
-    return;
-  }
-  set.pop((member) => {
-    reply.bulk(member);
-    if (call.isPropagating) call.propagate(['SREM', key, member]);
-  });
-  db.commit(key, set, 'spop');
-}
-
-function popMany(call: Call, key: Slice, count: number): void {
-  const { db, reply } = call;
-  const set = db.write(key, SetValue);
-  if (set === undefined) {
-    reply.set(0);
-  } else if (count < set.size) {
-    reply.set(count);
-    popMembers(call, key, set, count);
-  } else {
-    replyWithMembers(reply, set);
-    // The deletion counts as the last of the changes.
-    db.announce(key, EventClass.Set, 'spop', set.size - 1);
-    db.delete(key);
-    call.propagate(['DEL', key]);
-  }
-}
-
 function move({ db, args }: Call): boolean {
   const [sourceKey, targetKey, member] = args.range(1);
   const source = db.write(sourceKey, SetValue);
   if (source === undefined) return false;
   if (sourceKey.equals(targetKey)) return source.has(member);
   const existing = db.write(targetKey, SetValue);
-  if (!source.delete(member)) return false;
-  db.commit(sourceKey, source, 'srem');
-  const target = existing ?? db.create(targetKey, SetValue);
+  if (!source.has(member)) return false;
+  // The member arrives before it leaves, so that it is not lost if memory runs out.
+  const target = existing ?? db.draft(targetKey, SetValue);
   if (existing === undefined) target.expect(1, member);
-  db.commit(targetKey, target, 'sadd', Number(target.add(member)));
+  const isNew = target.add(member);
+  source.delete(member);
+  db.commit(sourceKey, source, 'srem');
+  if (existing) db.commit(targetKey, target, 'sadd', Number(isNew));
+  else db.install(targetKey, target, 'sadd');
   return true;
 }
 
@@ -94,10 +48,14 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     run({ db, args, reply }) {
       const key = args.bytes(1);
       const set = db.writeOrCreate(key, SetValue);
-      set.expect(args.count - 2, args.bytes(2));
       let added = 0;
-      for (let at = 2; at < args.count; at++) if (set.add(args.bytes(at))) added++;
-      db.commit(key, set, 'sadd', added);
+      try {
+        set.expect(args.count - 2, args.bytes(2));
+        for (let at = 2; at < args.count; at++) if (set.add(args.bytes(at))) added++;
+      } finally {
+        // Even if memory runs out, no empty set may stay behind.
+        db.commit(key, set, 'sadd', added);
+      }
       reply.integer(added);
     },
   },
@@ -130,22 +88,6 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     summary: 'Takes a member out of one set and puts it in another.',
     run(call) {
       call.reply.integer(Number(move(call)));
-    },
-  },
-  {
-    name: 'spop',
-    arity: -2,
-    flags: Flag.Write | Flag.Fast,
-    keys: firstKey('RW', 'access', 'delete'),
-    since: '1.0.0',
-    tips: ['nondeterministic_output'],
-    syntax: 'key [count]',
-    summary: 'Removes random members from a set, and gives them.',
-    run(call) {
-      const { args } = call;
-      if (args.count > 3) throw SYNTAX_ERROR;
-      if (args.count === 2) popOne(call, args.bytes(1));
-      else popMany(call, args.bytes(1), args.natural(2));
     },
   },
   {

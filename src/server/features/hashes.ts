@@ -5,6 +5,7 @@ import { hashExpiryCommands } from '../../core/commands/hash-expiry.ts';
 import { hashListingCommands } from '../../core/commands/hash-listings.ts';
 import { hashCommands } from '../../core/commands/hashes.ts';
 import { setAlgebraCommands } from '../../core/commands/set-algebra.ts';
+import { setPopCommands } from '../../core/commands/set-pops.ts';
 import { setCommands } from '../../core/commands/sets.ts';
 import type { Core } from '../../core/core.ts';
 import { FieldExpirer } from '../../core/keyspace/field-expirer.ts';
@@ -27,5 +28,5 @@ function attachFieldExpiry(core: Core): FieldExpirer {
 export function attachHashesAndSets(core: Core): void {
   const hashes = new HashAccess(attachFieldExpiry(core));
   core.commands.add(hashCommands(hashes), hashListingCommands(hashes), hashExpiryCommands(hashes));
-  core.commands.add(setCommands, setAlgebraCommands);
+  core.commands.add(setCommands, setPopCommands(core.config), setAlgebraCommands);
 }

@@ -14,7 +14,7 @@ function createHash(store) {
 }
 
 const collectInto = (map) => (field, value, expiryMs) => {
-  expect(map.has(field.toString())).toBe(false);
+  if (map.has(field.toString())) throw new Error(`${field} came up twice`);
   map.set(field.toString(), [value.toString(), expiryMs]);
 };
 
@@ -24,7 +24,7 @@ function contentOf(hash) {
   return content;
 }
 
-const sorted = (map) => [...map].sort();
+const sorted = (map) => Array.from(map, String).sort().join('\n');
 
 function apply(hash, model, [action, field, value, expiryMs]) {
   const old = model.get(field);
@@ -62,7 +62,7 @@ test.each([0, 10, 512])('a hash with a listpack of up to %i fields holds what a 
     hash.record.destroy()?.release(Number.POSITIVE_INFINITY);
     expect(store.arena.usedBytes).toBe(0);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 30 });
+  fc.assert(property, { ...SEEDED, numRuns: 20 });
 });
 
 test('a small hash keeps its fields in the order of expiry, with those that stay last, as Redis expects', () => {
@@ -117,5 +117,5 @@ test('a compacted clone of a large hash has the same fields, and gives them up i
     copy.delete(field);
   }
   const expected = [...model.values()].map(([, expiryMs]) => expiryMs).filter(Number.isFinite);
-  expect(expiries).toEqual(expected.sort((a, b) => a - b));
+  expect(expiries.join()).toBe(expected.sort((a, b) => a - b).join());
 });

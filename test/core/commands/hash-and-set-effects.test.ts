@@ -1,54 +1,35 @@
-import { describe, expect, test } from 'vitest';
-import { Config } from '../../../src/config/config.ts';
-import { Args } from '../../../src/core/commands/args.ts';
-import { createCore } from '../../../src/core/core.ts';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ExpiryMode } from '../../../src/core/keyspace/context.ts';
-import { Audience } from '../../../src/core/write-feed.ts';
-import { Doorbell } from '../../../src/ring/doorbell.ts';
+import { OutOfMemory } from '../../../src/core/memory/ref.ts';
 import { attachHashesAndSets } from '../../../src/server/features/hashes.ts';
-import { parseReply } from '../../support/client.ts';
+import { createBareCore } from '../../support/bare-core.ts';
 
-/** A core with no sockets, whose clock reads 1000 until a test sets it. `run` tells all that a command did. */
-function createRig(maxEntries = 512) {
-  const config = new Config([{ words: ['hash-max-listpack-entries', String(maxEntries)], origin: 'test' }]);
-  const core = createCore({ config, hashSecret: [1, 2], seed: 1, bell: Doorbell.allocate(), links: [] });
-  attachHashesAndSets(core);
-  const { clock, keyspace, feed, executor, commands } = core;
-  const client = core.clients.createInternal(0);
-  const stream = feed.open(Audience.All);
-  const said = [];
-  const events = [];
-  const say = (value = null) => said.push(String(value));
-  Object.assign(client.reply, { integer: say, bulk: say, null: say, error: say, isAbandoned: false });
-  keyspace.context.hooks.event.add((_db, _class, event) => events.push(event));
-  clock.nowMs = 1000;
+const bare = createBareCore(attachHashesAndSets);
+const { clock, keyspace, store } = bare.core;
+const { context } = keyspace;
+const said = [];
+const say = (value = null) => said.push(String(value));
+Object.assign(bare.client.reply, { integer: say, bulk: say, null: say, error: say, isAbandoned: false });
 
-  function takeWrites() {
-    feed.endUnit(false);
-    const text = stream.take().toString();
-    const writes = [];
-    for (let parsed = parseReply(text); parsed.value; parsed = parseReply(text, parsed.end)) {
-      if (parsed.value[0] !== 'SELECT') writes.push(parsed.value.join(' '));
-    }
-    return writes;
-  }
-
-  function run(line) {
-    const words = line.split(' ');
-    executor.invoke(client, commands.named(words[0].toLowerCase()), Args.of(words));
-    return { reply: said.splice(0).join(' '), events: events.splice(0).join(' '), writes: takeWrites() };
-  }
-  return { run, clock, context: keyspace.context };
+/** Tells all that a command did. */
+function run(line) {
+  const { events, writes } = bare.run(line.split(' '));
+  return { reply: said.splice(0).join(' '), events: events.join(' '), writes: writes.map((write) => write.join(' ')) };
 }
 
+beforeEach(() => {
+  keyspace.flush(undefined, false);
+  context.expiryMode = ExpiryMode.Delete;
+  clock.nowMs = 1000;
+});
+
 describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
-  /** Field a ends at 2000, and b stays. */
-  function createHash() {
-    const rig = createRig(maxEntries);
-    rig.run('HSET h a 1 b 2');
-    rig.run('HEXPIRE h 1 FIELDS 1 a');
-    return rig;
-  }
+  // Field a ends at 2000, and b stays.
+  beforeEach(() => {
+    store.limits.hashEntries.value = maxEntries;
+    run('HSET h a 1 b 2');
+    run('HEXPIRE h 1 FIELDS 1 a');
+  });
 
   test.each([
     ['HEXPIRE h 5 FIELDS 2 b z', '1 -2', 'hexpire', ['HPEXPIREAT h 6000 FIELDS 1 b']],
@@ -70,7 +51,7 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
     ['HSETEX new PXAT 0 FIELDS 1 a 1', '1', 'new hset hdel del', ['HDEL new a']],
     ['HINCRBYFLOAT h a 0.5', '1.5', 'hincrbyfloat', ['HSET h a 1.5', 'HPEXPIREAT h 2000 FIELDS 1 a']],
   ])('%s', (line, reply, events, writes) => {
-    expect(createHash().run(line)).toEqual({ reply, events, writes });
+    expect(run(line)).toEqual({ reply, events, writes });
   });
 
   test.each([
@@ -83,13 +64,11 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
     ['HSCAN h 0', 'b 2', '', []],
     ['HTTL h FIELDS 1 a', '-2', '', []],
   ])('once a field is overdue: %s', (line, reply, events, writes) => {
-    const { run, clock } = createHash();
     clock.nowMs = 2001;
     expect(run(line)).toEqual({ reply, events, writes });
   });
 
   test('an increment keeps an expiry, and HSET takes it away', () => {
-    const { run } = createHash();
     run('HINCRBY h a 1');
     expect(run('HTTL h FIELDS 1 a').reply).toBe('1');
     run('HSET h a 1');
@@ -97,7 +76,6 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
   });
 
   test("a replica hides an overdue field from readers, and keeps it for its master's commands", () => {
-    const { run, clock, context } = createHash();
     clock.nowMs = 2001;
     context.expiryMode = ExpiryMode.Hide;
     expect(run('HGET h a')).toEqual({ reply: 'null', events: '', writes: [] });
@@ -110,7 +88,6 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
 });
 
 test('SPOP is propagated as the removal of the members that it drew', () => {
-  const { run } = createRig();
   run('SADD s a b c d e');
   const one = run('SPOP s');
   expect(one.writes).toEqual([`SREM s ${one.reply}`]);
@@ -118,3 +95,22 @@ test('SPOP is propagated as the removal of the members that it drew', () => {
   expect(effects).toEqual({ events: 'spop', writes: [`SREM s ${reply}`] });
   expect(run('SPOP s 2')).toMatchObject({ events: 'spop del', writes: ['DEL s'] });
 });
+
+test('SMOVE announces the source before the destination', () => {
+  run('SADD s a');
+  expect(run('SMOVE s t a')).toEqual({ reply: '1', events: 'srem del new sadd', writes: ['SMOVE s t a'] });
+});
+
+test.each(['SADD k', 'HSET k f', 'HSETNX k f', 'HSETEX k FIELDS 1 f'])(
+  '%s leaves no empty key when memory runs out',
+  (start) => {
+    const allocate = store.arena.allocate.bind(store.arena);
+    const spy = vi.spyOn(store.arena, 'allocate').mockImplementation((sizeBytes) => {
+      if (sizeBytes > 100_000) throw new OutOfMemory();
+      return allocate(sizeBytes);
+    });
+    onTestFinished(() => spy.mockRestore());
+    expect(run(`${start} ${'x'.repeat(100_001)}`)).toMatchObject({ reply: expect.stringMatching(/^OOM/), writes: [] });
+    expect(keyspace.databases[0].size).toBe(0);
+  },
+);
