@@ -103,6 +103,15 @@ describeInBothModes('clients', (args) => {
     }
   });
 
+  test('MONITOR shows a script before its commands, also in a transaction', async () => {
+    const monitor = await t.connect();
+    await monitor.call('MONITOR');
+    await t.client.pipeline([['MULTI'], ['EVAL', "redis.call('get', 'k')", 0], ['EXEC']]);
+    for (const line of [/"MULTI"$/, /\d\] "EVAL"/, / \[0 lua\] "get" "k"$/, /"EXEC"$/]) {
+      expect(await monitor.read()).toMatch(line);
+    }
+  });
+
   test('maxmemory-clients closes the largest client that is not exempt', async () => {
     const [large, exempt, small] = [await t.connect(), await t.connect(), await t.connect()];
     await exempt.call('CLIENT', 'NO-EVICT', 'ON');

@@ -58,6 +58,13 @@ describeInBothModes('client tracking', (args) => {
     expect(await invalidated(reader)).toEqual(expected);
   });
 
+  test('of a script, the keys that it reads are tracked, and not those that it declares', async () => {
+    const reader = await tracker();
+    await reader.call('EVAL_RO', "return redis.call('GET', 'read')", 1, 'declared');
+    await t.call('MSET', 'declared', 1, 'read', 1);
+    expect(await invalidated(reader)).toEqual(['read']);
+  });
+
   test('BCAST tells of every key under a prefix, and refuses overlapping ones', async () => {
     const follower = await tracker('BCAST', 'PREFIX', 'user:');
     await expect(follower.call('CLIENT', 'TRACKING', 'ON', 'BCAST', 'PREFIX', 'us')).rejects.toThrow('overlaps');
