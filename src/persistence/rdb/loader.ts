@@ -1,0 +1,226 @@
+import { performance } from 'node:perf_hooks';
+import { quote } from '../../bytes/quoting.ts';
+import { Slice } from '../../bytes/slice.ts';
+import type { KeyspaceContext } from '../../core/keyspace/context.ts';
+import type { Dataset } from '../../core/keyspace/dataset.ts';
+import { NULL } from '../../core/memory/ref.ts';
+import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
+import { createString } from '../../core/values/string-value.ts';
+import {
+  CHECKSUM_BYTES,
+  FIRST_VERSION_WITH_CHECKSUM,
+  isKnownVersion,
+  Opcode,
+  RdbType,
+  SIGNATURE_BYTES,
+  VALKEY_VERSION,
+} from './format.ts';
+import { RdbError, type RdbReader } from './reader.ts';
+import { isVacant, readCollection, readModuleName, type Steps } from './value-reader.ts';
+
+/** The clock is read after about this much input. */
+const BYTES_PER_LOOK = 16 * 1024;
+const SHOWN_KEY_BYTES = 128;
+const ABSENT = -1;
+
+export interface LoadTarget {
+  readonly context: KeyspaceContext;
+  /** By database: the live ones, or new ones that the caller puts in their place afterwards. No hook hears of a key. */
+  readonly datasets: readonly Dataset[];
+  /** Keys that expired before this time are left out. A replica and an AOF's base must keep them, and give none. */
+  readonly dropsExpiredBeforeMs?: number;
+  /** Whether a key replaces one of the same name, which otherwise counts as damage. */
+  readonly replacesKeys?: boolean;
+  /** Returns the reason if the library is refused, which stops the load. */
+  addFunctionLibrary(code: Slice): string | undefined;
+  /** Is told, in latin1, of whatever could not be kept as it was. */
+  warn(message: string): void;
+  onExpired?(dbIndex: number, key: Slice): void;
+}
+
+/** Loads an RDB file, all at once or in slices of time. No slice needs to hold a whole collection. */
+export class RdbLoader {
+  /** The auxiliary fields so far, such as `redis-ver`, `ctime` and `repl-id`. */
+  readonly aux = new Map<string, string>();
+  loadedCount = 0;
+  expiredCount = 0;
+  /** Collections without elements, which are left out. */
+  emptyCount = 0;
+  private isDone = false;
+  private dbIndex = 0;
+
+  // The key that is being read. Its record belongs to the loader unless it is NULL.
+  private readonly key = new Slice();
+  private readonly value = new Slice();
+  private readonly record: KeyRecord;
+  private isInValue = false;
+  private steps: Steps | undefined = undefined;
+  private expiry: Expiry = undefined;
+  private idleSeconds = ABSENT;
+  private frequency = ABSENT;
+
+  /** `reader.offset` tells the progress and, once the load is done, where the RDB ended. */
+  constructor(
+    readonly reader: RdbReader,
+    private readonly target: LoadTarget,
+  ) {
+    this.record = new KeyRecord(target.context.store);
+  }
+
+  /**
+   * Works for about `budgetMs`, and returns whether the file is loaded. Throws RdbError, OutOfMemory or an error of the
+   * file system; the keys loaded until then stay in the datasets.
+   */
+  run(budgetMs = Number.POSITIVE_INFINITY): boolean {
+    const deadlineMs = performance.now() + budgetMs;
+    try {
+      if (this.reader.version === 0) this.readSignature();
+      do this.readUpTo(this.reader.offset + BYTES_PER_LOOK);
+      while (!this.isDone && performance.now() < deadlineMs);
+      return this.isDone;
+    } catch (error) {
+      this.cancel();
+      if (!(error instanceof RdbError && this.isInValue)) throw error;
+      throw new RdbError(this.aboutKey(error.reason), error.offset, error.isUnsupported);
+    }
+  }
+
+  /** Frees the value that is half read, for a load that is given up between slices. */
+  cancel(): void {
+    if (this.record.ref !== NULL) this.dataset.destroy(this.record);
+  }
+
+  private get dataset(): Dataset {
+    return this.target.datasets[this.dbIndex];
+  }
+
+  private readonly warnAboutKey = (loss: string): void => this.target.warn(this.aboutKey(loss));
+
+  private aboutKey(text: string): string {
+    const { key } = this;
+    return `key ${quote(key.sub(0, Math.min(key.length, SHOWN_KEY_BYTES)).toString())} in database ${this.dbIndex}: ${text}`;
+  }
+
+  private readSignature(): void {
+    const { reader } = this;
+    const [, redis, valkey] = /^(?:REDIS(\d{4})|VALKEY(\d{3}))$/.exec(reader.raw(SIGNATURE_BYTES).toString()) ?? [];
+    const version = Number(redis ?? valkey);
+    if (!(version > 0)) throw new RdbError('Wrong signature: this is not an RDB file', reader.offset - SIGNATURE_BYTES);
+    if (!isKnownVersion(version) || (valkey !== undefined) !== version >= VALKEY_VERSION) {
+      reader.lack(`Can't handle RDB format version ${version}`);
+    }
+    reader.version = version;
+  }
+
+  private readUpTo(offset: number): void {
+    const { reader } = this;
+    while (reader.offset < offset && !this.isDone) {
+      if (this.steps === undefined) {
+        const type = reader.byte();
+        if (type < Opcode.Extension) this.readKey(type);
+        else this.readOpcode(type);
+      } else if (this.steps.next().done) {
+        this.steps = undefined;
+        this.endKey(isVacant(this.record));
+      }
+    }
+  }
+
+  private readKey(type: RdbType): void {
+    const { reader, record, key } = this;
+    reader.string(key);
+    this.isInValue = true;
+    if (type === RdbType.String) {
+      createString(record, key, reader.string(this.value), this.expiry);
+      this.endKey(false);
+    } else {
+      this.steps = readCollection(reader, type, record.create(key, this.expiry), this.warnAboutKey);
+      if (this.steps === undefined) this.endKey(isVacant(record));
+    }
+  }
+
+  private endKey(isEmpty: boolean): void {
+    const { target, expiry } = this;
+    if (isEmpty) {
+      this.emptyCount++;
+      this.cancel();
+    } else if (expiry !== undefined && expiry < (target.dropsExpiredBeforeMs ?? Number.NEGATIVE_INFINITY)) {
+      this.expiredCount++;
+      this.cancel();
+      target.onExpired?.(this.dbIndex, this.key);
+    } else {
+      this.addKey();
+    }
+    this.isInValue = false;
+    this.expiry = undefined;
+    this.idleSeconds = this.frequency = ABSENT;
+  }
+
+  private addKey(): void {
+    const { record, key, dataset } = this;
+    const { context } = this.target;
+    record.mark = context.birthMark;
+    context.access.start(record);
+    if (this.idleSeconds !== ABSENT) context.access.setIdleSeconds(record, this.idleSeconds);
+    if (this.frequency !== ABSENT) context.access.setFrequency(record, this.frequency);
+    const existing = dataset.keys.find(key);
+    if (existing === NULL) {
+      dataset.add(key, record);
+    } else {
+      if (!this.target.replacesKeys) this.reader.fail('the key occurs twice');
+      const old = new KeyRecord(context.store).open(existing);
+      dataset.replace(key, old, record);
+      dataset.destroy(old);
+    }
+    record.ref = NULL;
+    this.loadedCount++;
+  }
+
+  private readOpcode(opcode: Opcode): void {
+    const { reader } = this;
+    if (opcode === Opcode.ExpiryMs) this.expiry = reader.time();
+    else if (opcode === Opcode.ExpirySeconds) this.expiry = reader.int32() * 1000;
+    else if (opcode === Opcode.Idle) this.idleSeconds = reader.length();
+    else if (opcode === Opcode.Frequency) this.frequency = reader.byte();
+    else if (opcode === Opcode.Aux) this.aux.set(reader.text(), reader.text());
+    else if (opcode === Opcode.SelectDb) this.select(reader.length());
+    else if (opcode === Opcode.ResizeDb) this.skipSizeHints(2);
+    else if (opcode === Opcode.SlotInfo) this.skipSizeHints(3);
+    else if (opcode === Opcode.Function) this.readFunctionLibrary();
+    else if (opcode === Opcode.End) this.readEnd();
+    else reader.lack(`the file holds ${this.describe(opcode)}, which this server cannot load`);
+  }
+
+  private describe(opcode: Opcode): string {
+    if (opcode === Opcode.ModuleAux) return `data of the module type '${readModuleName(this.reader)}'`;
+    if (opcode === Opcode.PrereleaseFunction) return 'functions from a release candidate of Redis 7.0';
+    return this.reader.isFromValkey ? 'an unfinished slot migration' : "a module's metadata about a key";
+  }
+
+  private select(index: number): void {
+    const { length } = this.target.datasets;
+    if (index >= length) this.reader.lack(`the file has a database ${index}, but 'databases' is ${length}`);
+    this.dbIndex = index;
+  }
+
+  /** Our tables grow a segment at a time, so they gain nothing from knowing their size. */
+  private skipSizeHints(count: number): void {
+    for (let left = count; left > 0; left--) this.reader.integer();
+  }
+
+  private readFunctionLibrary(): void {
+    const refusal = this.target.addFunctionLibrary(this.reader.string());
+    if (refusal !== undefined) this.reader.fail(`a function library is refused: ${refusal}`);
+  }
+
+  private readEnd(): void {
+    const { reader } = this;
+    if (reader.version >= FIRST_VERSION_WITH_CHECKSUM) {
+      const computed = reader.checksum();
+      const stored = reader.raw(CHECKSUM_BYTES);
+      const isAbsent = stored.equals(Slice.allocate(CHECKSUM_BYTES));
+      if (computed && !isAbsent && !stored.equals(computed)) reader.fail('Wrong RDB checksum');
+    }
+    this.isDone = true;
+  }
+}

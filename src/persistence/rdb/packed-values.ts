@@ -1,0 +1,178 @@
+/**
+ * Takes in the small encodings of sets, sorted sets and hashes. One that is sound and within today's threshold is
+ * copied whole; any other is added row by row. As in Redis, the threshold is that on the count alone.
+ */
+import type { Hasher } from '../../bytes/hasher.ts';
+import { equalBytes, type Region } from '../../bytes/region.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { Intset, isValidIntset } from '../../core/structures/intset.ts';
+import { Listpack } from '../../core/structures/listpack.ts';
+import {
+  END_MARK,
+  elementBytesAt,
+  HEADER_BYTES,
+  integerAt,
+  readElement,
+} from '../../core/structures/listpack-format.ts';
+import { Encoding } from '../../core/values/encoding.ts';
+import { NEVER } from '../../core/values/hash-fields.ts';
+import { HashValue } from '../../core/values/hash-value.ts';
+import type { KeyRecord } from '../../core/values/key-record.ts';
+import { SetValue } from '../../core/values/set-value.ts';
+import { Change, SortedSetValue } from '../../core/values/sorted-set-value.ts';
+import { parseDouble } from '../../numbers/double.ts';
+import { formatInt64, type Int64 } from '../../numbers/int64.ts';
+import type { RdbReader } from './reader.ts';
+
+/** Redis keeps a field's expiry in 48 bits. */
+const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;
+/** Up to here, comparing each row with each is cheaper than hashing. */
+const FEW_ROWS = 12;
+
+export function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {
+  if (typeof expiryMs === 'number' && expiryMs >= 0 && expiryMs <= MAX_FIELD_EXPIRY_MS) return expiryMs;
+  return reader.fail('a hash field has an invalid expiry');
+}
+
+export function checkScore(reader: RdbReader, score: number | undefined): number {
+  return score === undefined || Number.isNaN(score) ? reader.fail('a score is not a number') : score;
+}
+
+/** The elements of a checked listpack, in rows of one width. */
+class Rows {
+  readonly count: number;
+  private readonly region: Region;
+  /** Where each element starts, and then the end mark. */
+  private readonly starts: number[] = [];
+
+  constructor(
+    private readonly reader: RdbReader,
+    private readonly listpack: Slice,
+    private readonly width: number,
+  ) {
+    const { region } = listpack;
+    let at = listpack.start + HEADER_BYTES;
+    for (; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) this.starts.push(at);
+    if (this.starts.length % width !== 0) reader.fail('a listpack ends in the middle of an entry');
+    this.region = region;
+    this.count = this.starts.length / width;
+    this.starts.push(at);
+  }
+
+  text(row: number, column = 0): Slice {
+    return readElement(this.region, this.starts[row * this.width + column], new Slice());
+  }
+
+  integer(row: number, column: number): Int64 | undefined {
+    return integerAt(this.region, this.starts[row * this.width + column]);
+  }
+
+  copyInto(record: KeyRecord, encoding: Encoding): void {
+    const { arena, hasher } = record.store;
+    if (this.count <= FEW_ROWS ? this.repeatsAmongFew() : this.repeats(hasher)) refuseRepeat(this.reader);
+    record.holdBlock(encoding, new Listpack(arena).createFrom(this.listpack).block);
+  }
+
+  private startAlike(row: number, other: number): boolean {
+    const { region, starts, width } = this;
+    const at = starts[row * width];
+    const otherAt = starts[other * width];
+    const length = starts[row * width + 1] - at;
+    return length === starts[other * width + 1] - otherAt && equalBytes(region, at, region, otherAt, length);
+  }
+
+  private repeatsAmongFew(): boolean {
+    for (let row = 1; row < this.count; row++) {
+      for (let other = 0; other < row; other++) if (this.startAlike(row, other)) return true;
+    }
+    return false;
+  }
+
+  private repeats(hasher: Hasher): boolean {
+    const { region, starts, width, count } = this;
+    const mask = -1 >>> (Math.clz32(count) - 1);
+    const table = new Array<number>(mask + 1).fill(-1);
+    for (let row = 0; row < count; row++) {
+      const at = starts[row * width];
+      let slot = hasher.ofRange(region, at, starts[row * width + 1] - at) & mask;
+      for (; table[slot] >= 0; slot = (slot + 1) & mask) if (this.startAlike(row, table[slot])) return true;
+      table[slot] = row;
+    }
+    return false;
+  }
+}
+
+export function refuseRepeat(reader: RdbReader): never {
+  return reader.fail('a member or a field occurs twice');
+}
+
+export function takeIntset(reader: RdbReader, record: KeyRecord, bytes: Slice): void {
+  const { arena, limits } = record.store;
+  if (!isValidIntset(bytes)) reader.fail('damaged intset');
+  const intset = new Intset(arena).createFrom(bytes);
+  if (intset.count <= limits.intsetEntries.value) {
+    record.holdBlock(Encoding.SetIntset, intset.block);
+    return;
+  }
+  try {
+    SetValue.initialize(record);
+    const set = new SetValue(record);
+    set.expect(Number.POSITIVE_INFINITY, bytes);
+    for (let index = 0; index < intset.count; index++) set.add(formatInt64(intset.at(index)));
+  } finally {
+    arena.free(intset.block);
+  }
+}
+
+export function takePackedSet(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
+  const rows = new Rows(reader, listpack, 1);
+  if (rows.count <= record.store.limits.setEntries.value) {
+    rows.copyInto(record, Encoding.SetListpack);
+    return;
+  }
+  SetValue.initialize(record);
+  const set = new SetValue(record);
+  set.expect(Number.POSITIVE_INFINITY, listpack);
+  for (let row = 0; row < rows.count; row++) if (!set.add(rows.text(row))) refuseRepeat(reader);
+}
+
+export function takePackedSortedSet(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
+  const rows = new Rows(reader, listpack, 2);
+  const scores: number[] = [];
+  let isInOrder = true;
+  for (let row = 0; row < rows.count; row++) {
+    const integer = rows.integer(row, 1);
+    scores.push(integer === undefined ? checkScore(reader, parseDouble(rows.text(row, 1))) : Number(integer));
+    isInOrder &&= row === 0 || (scores[row - 1] - scores[row] || rows.text(row - 1).compare(rows.text(row))) < 0;
+  }
+  if (isInOrder && rows.count <= record.store.limits.sortedSetEntries.value) {
+    rows.copyInto(record, Encoding.SortedSetListpack);
+    return;
+  }
+  SortedSetValue.initialize(record);
+  const set = new SortedSetValue(record);
+  set.expect(rows.count);
+  for (let row = 0; row < rows.count; row++) {
+    if (set.set(rows.text(row), scores[row]) !== Change.Added) refuseRepeat(reader);
+  }
+}
+
+export function takePackedHash(reader: RdbReader, record: KeyRecord, listpack: Slice, hasExpiries = false): void {
+  const rows = new Rows(reader, listpack, hasExpiries ? 3 : 2);
+  const expiries: number[] = [];
+  let isInOrder = true;
+  for (let row = 0; hasExpiries && row < rows.count; row++) {
+    expiries.push(checkFieldExpiry(reader, rows.integer(row, 2)) || NEVER);
+    isInOrder &&= row === 0 || expiries[row - 1] <= expiries[row];
+  }
+  if (isInOrder && rows.count <= record.store.limits.hashEntries.value) {
+    rows.copyInto(record, hasExpiries ? Encoding.HashListpackWithExpiry : Encoding.HashListpack);
+    return;
+  }
+  HashValue.initialize(record);
+  const hash = new HashValue(record);
+  hash.expect(rows.count);
+  for (let row = 0; row < rows.count; row++) {
+    if (!hash.set(rows.text(row), rows.text(row, 1), expiries[row])) refuseRepeat(reader);
+  }
+}

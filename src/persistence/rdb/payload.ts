@@ -1,0 +1,72 @@
+/** The payloads of DUMP and FUNCTION DUMP. See the format's diagram. */
+import type { Slice } from '../../bytes/slice.ts';
+import type { Dataset } from '../../core/keyspace/dataset.ts';
+import type { Expiry, KeyRecord } from '../../core/values/key-record.ts';
+import { createString } from '../../core/values/string-value.ts';
+import { Crc64 } from './crc64.ts';
+import { CHECKSUM_BYTES, isKnownVersion, PORTABLE_VERSION, RdbType } from './format.ts';
+import { RdbReader } from './reader.ts';
+import { isVacant, readCollection } from './value-reader.ts';
+import { rdbTypeOf, versionFor, writeValue } from './value-writer.ts';
+import { RdbWriter } from './writer.ts';
+
+const VERSION_BYTES = 2;
+
+function seal(writer: RdbWriter, version: number): Slice {
+  writer.byte(version & 0xff);
+  writer.byte(version >> 8);
+  return writer.takeWithChecksum();
+}
+
+export function dumpValue(record: KeyRecord, compresses: boolean): Slice {
+  const writer = new RdbWriter({ compresses, hasChecksum: true });
+  const type = rdbTypeOf(record);
+  writer.byte(type);
+  writeValue(writer, record, type);
+  return seal(writer, versionFor(type));
+}
+
+export function dumpLibraries(codes: Iterable<Slice>, compresses: boolean): Slice {
+  const writer = new RdbWriter({ compresses, hasChecksum: true });
+  for (const code of codes) writer.functionLibrary(code);
+  return seal(writer, PORTABLE_VERSION);
+}
+
+/** A reader of what precedes the version, or undefined if that or the checksum is wrong. */
+export function openPayload(payload: Slice, verifiesChecksum = true): RdbReader | undefined {
+  const checksumAt = payload.length - CHECKSUM_BYTES;
+  const versionAt = checksumAt - VERSION_BYTES;
+  if (versionAt < 0) return undefined;
+  const version = payload.region.view.getUint16(payload.start + versionAt, true);
+  if (!isKnownVersion(version)) return undefined;
+  const checksumOf = (bytes: Slice) => new Crc64().update(bytes).toBytes();
+  if (verifiesChecksum && !checksumOf(payload.sub(0, checksumAt)).equals(payload.sub(checksumAt))) return undefined;
+  const reader = RdbReader.ofBytes(payload.sub(0, versionAt));
+  reader.version = version;
+  return reader;
+}
+
+export interface Restoration {
+  readonly key: Slice;
+  readonly expiry: Expiry;
+  /** Frees what was made before an error. */
+  readonly dataset: Dataset;
+  warn(loss: string): void;
+}
+
+/** Points `record` at a new record with a payload's value, which is in no database. Throws RdbError. */
+export function restoreValue(reader: RdbReader, record: KeyRecord, { key, expiry, dataset, warn }: Restoration): void {
+  const type = reader.byte();
+  if (type === RdbType.String) {
+    createString(record, key, reader.string(), expiry);
+    return;
+  }
+  record.create(key, expiry);
+  try {
+    for (const steps = readCollection(reader, type, record, warn); steps && !steps.next().done; );
+    if (isVacant(record)) reader.fail('the value is empty');
+  } catch (error) {
+    dataset.destroy(record);
+    throw error;
+  }
+}

@@ -1,0 +1,118 @@
+/** Encodes a live value whole. */
+import { Slice } from '../../bytes/slice.ts';
+import { Intset } from '../../core/structures/intset.ts';
+import { Listpack } from '../../core/structures/listpack.ts';
+import { Encoding } from '../../core/values/encoding.ts';
+import { NEVER } from '../../core/values/hash-fields.ts';
+import { HashValue } from '../../core/values/hash-value.ts';
+import type { KeyRecord } from '../../core/values/key-record.ts';
+import { ListValue } from '../../core/values/list-value.ts';
+import { SetValue } from '../../core/values/set-value.ts';
+import { SortedSetValue } from '../../core/values/sorted-set-value.ts';
+import { StreamValue } from '../../core/values/stream-value.ts';
+import { readString } from '../../core/values/string-value.ts';
+import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from './format.ts';
+import { findDisputedElement } from './listpack-check.ts';
+import { StreamWriter } from './stream-writer.ts';
+import type { RdbWriter } from './writer.ts';
+
+const text = new Slice();
+
+function listpackOf(record: KeyRecord): Slice {
+  return new Listpack(record.store.arena).open(record.block).toSlice();
+}
+
+/** Whether every Redis reads the record's listpack alike. If not, the value is written element by element. */
+function isPortable(record: KeyRecord): boolean {
+  return findDisputedElement(listpackOf(record)) === undefined;
+}
+
+/** The type that `writeValue` encodes a value as. A hash has a type of version 12 only while a field of it expires. */
+export function rdbTypeOf(record: KeyRecord): RdbType {
+  switch (record.encoding) {
+    case Encoding.InlineString:
+    case Encoding.BlockString:
+      return RdbType.String;
+    case Encoding.ListListpack:
+    case Encoding.ListDeque:
+      return RdbType.ListOfNodes;
+    case Encoding.SetIntset:
+      return RdbType.SetIntset;
+    case Encoding.SetListpack:
+      return isPortable(record) ? RdbType.SetListpack : RdbType.Set;
+    case Encoding.SetTable:
+      return RdbType.Set;
+    case Encoding.SortedSetListpack:
+      return isPortable(record) ? RdbType.SortedSetListpack : RdbType.SortedSet;
+    case Encoding.SortedSetTree:
+      return RdbType.SortedSet;
+    case Encoding.HashListpack:
+      return isPortable(record) ? RdbType.HashListpack : RdbType.Hash;
+    case Encoding.HashListpackWithExpiry:
+    case Encoding.HashTable:
+      if (new HashValue(record).nextExpiryMs === NEVER) return RdbType.Hash;
+      return record.encoding !== Encoding.HashTable && isPortable(record)
+        ? RdbType.HashListpackWithExpiry
+        : RdbType.HashWithExpiry;
+    case Encoding.Stream:
+      return RdbType.StreamWithActiveTimes;
+  }
+}
+
+/** The version that a file or a payload needs in order to hold a type that we write. */
+export function versionFor(type: RdbType): number {
+  return type > RdbType.StreamWithActiveTimes ? FIELD_EXPIRY_VERSION : PORTABLE_VERSION;
+}
+
+function writeList(writer: RdbWriter, list: ListValue): void {
+  const nodes = list.listpacks();
+  writer.length(nodes.length);
+  for (const node of nodes) writer.listNode(node);
+}
+
+function writeSet(writer: RdbWriter, set: SetValue): void {
+  writer.length(set.size);
+  set.forEach((member) => {
+    writer.string(member);
+  });
+}
+
+/** From the highest score down, which Redis inserts fastest. */
+function writeSortedSet(writer: RdbWriter, set: SortedSetValue): void {
+  writer.length(set.size);
+  set.forEach(writer.scoredMember.bind(writer), set.whole, true);
+}
+
+function writeHash(writer: RdbWriter, hash: HashValue): void {
+  const earliestMs = hash.nextExpiryMs;
+  if (earliestMs !== NEVER) writer.time(earliestMs);
+  writer.length(hash.size);
+  hash.forEach((field, value, expiryMs) => {
+    if (earliestMs === NEVER) writer.field(field, value);
+    else writer.expiringField(field, value, expiryMs, earliestMs);
+  });
+}
+
+function writeStream(writer: RdbWriter, { stream }: StreamValue): void {
+  const streamWriter = new StreamWriter(writer);
+  // The stream itself may be in a snapshot's capture, and can have only one.
+  const copy = stream.clone();
+  for (const capture = copy.capture(streamWriter); !capture.step(); );
+  copy.release(Number.POSITIVE_INFINITY);
+  streamWriter.finish();
+}
+
+/** Writes what follows the type and the key. `type` is the record's `rdbTypeOf`. A capture is left undisturbed. */
+export function writeValue(writer: RdbWriter, record: KeyRecord, type: RdbType): void {
+  if (type === RdbType.String) writer.string(readString(record, text));
+  else if (type === RdbType.ListOfNodes) writeList(writer, new ListValue(record));
+  else if (type === RdbType.Set) writeSet(writer, new SetValue(record));
+  else if (type === RdbType.SortedSet) writeSortedSet(writer, new SortedSetValue(record));
+  else if (type === RdbType.Hash || type === RdbType.HashWithExpiry) writeHash(writer, new HashValue(record));
+  else if (type === RdbType.StreamWithActiveTimes) writeStream(writer, new StreamValue(record));
+  else if (type === RdbType.SetIntset) writer.string(new Intset(record.store.arena).open(record.block).toSlice());
+  else {
+    if (type === RdbType.HashListpackWithExpiry) writer.time(new HashValue(record).nextExpiryMs);
+    writer.string(listpackOf(record));
+  }
+}
