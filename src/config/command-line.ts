@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { splitWords } from '../bytes/quoting.ts';
 import { encodeUtf8 } from '../bytes/text.ts';
 import type { ConfigLine } from './config.ts';
-import { readConfigFile, STANDARD_INPUT } from './config-file.ts';
+import { expandIncludes, readConfigFile, STANDARD_INPUT } from './config-file.ts';
 import { ConfigError } from './directive.ts';
 
 /** Everything that a server is configured from. Each thread builds its own Config out of it. */
@@ -23,7 +23,10 @@ export function readCommandLine(argv: readonly string[]): ConfigSource {
     options.splice(options[0] === STANDARD_INPUT ? 0 : -1, 1);
     lines.push(...readConfigFile(STANDARD_INPUT));
   }
-  return { path, lines: [...lines, ...readOptions(options).map((words) => ({ words, origin: ORIGIN }))] };
+  return {
+    path,
+    lines: expandIncludes([...lines, ...readOptions(options).map((words) => ({ words, origin: ORIGIN }))]),
+  };
 }
 
 /** Options that may stand without a value, and the value that they then have. */

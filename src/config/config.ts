@@ -20,6 +20,8 @@ export class Setting<T> {
   words: readonly string[] = [];
   /** Whether the config file or the command line named this directive. */
   wasGiven = false;
+  /** For a directive whose live state a feature holds: the words of each line that CONFIG REWRITE should write. */
+  describe: (() => string[][]) | undefined = undefined;
   readonly appliers: (() => void)[] = [];
 
   constructor(

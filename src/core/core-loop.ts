@@ -60,6 +60,7 @@ export class CoreLoop {
   readonly beforePublish = new Hook();
   /** The core is stuck in a command, and is looking for requests from inside it. */
   readonly polled = new Hook();
+  turnCount = 0;
   private readonly links: readonly WorkerLink[];
   private readonly bell: Doorbell;
   private isScheduled = false;
@@ -112,6 +113,7 @@ export class CoreLoop {
 
   private readonly turn = (): void => {
     const { dispatcher, outputLimits } = this.parts;
+    this.turnCount++;
     this.isTakingRequests = true;
     for (const link of this.links) link.takeRequests();
     dispatcher.resume();

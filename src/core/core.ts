@@ -25,6 +25,7 @@ import { Arena } from './memory/arena.ts';
 import { PubSub } from './pubsub/pubsub.ts';
 import { ErrorCounts } from './stats/error-counts.ts';
 import { Info } from './stats/info.ts';
+import { LatencyMonitor } from './stats/latency-monitor.ts';
 import { EncodingLimits, Store } from './values/store.ts';
 import { WriteFeed } from './write-feed.ts';
 
@@ -109,6 +110,7 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
     cron,
     lifecycle,
     info,
+    latency: new LatencyMonitor(config.setting('latency-monitor-threshold'), clock),
     debug: new DebugTable(),
     sortPatterns,
     setStuck,

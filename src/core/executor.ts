@@ -36,6 +36,7 @@ export class Executor {
   /** Words the error for a refused top-level command. Transactions change this for EXEC. */
   wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
   slowMicroseconds = Number.POSITIVE_INFINITY;
+  keepsHistograms = false;
   commandCount = 0;
   /** The client whose top-level command is running. */
   currentClient: Client | undefined = undefined;
@@ -142,7 +143,7 @@ export class Executor {
   private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {
     this.commandCount++;
     client.commandCount++;
-    command.stats.record(microseconds, hasFailed);
+    command.stats.record(microseconds, hasFailed, this.keepsHistograms);
     if (microseconds >= this.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
     if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args, microseconds);
   }

@@ -20,7 +20,7 @@ export interface CoreThreadData {
 }
 
 export type CoreMessage =
-  | { readonly type: 'ready' }
+  | { readonly type: 'listening' | 'ready' }
   /** The start failed, for a reason that has been logged. */
   | { readonly type: 'failed'; readonly reason: string }
   | { readonly type: 'listen'; readonly endpoints: Endpoints };

@@ -76,6 +76,7 @@ async function start(): Promise<void> {
   });
 
   await startListening(config, await prepareToListen(), intake !== undefined);
+  tell({ type: 'listening' });
   log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);
   log.notice('Server initialized');
   core.cron.start();

@@ -32,7 +32,8 @@ function sharedFlag(): Int32Array {
 export class Supervisor {
   readonly config: Config;
   readonly log: Log;
-  /** Resolves to true once the server serves its data, or to false if it ends first. */
+  /** Each resolves to true once the server listens, or serves its data; or to false if it ends first. */
+  readonly listening: Promise<boolean>;
   readonly ready: Promise<boolean>;
   /** Resolves once every thread has ended: to the reason if that was a failure. It has been logged. */
   readonly ended: Promise<string | undefined>;
@@ -77,14 +78,12 @@ export class Supervisor {
     };
     const transferList = intake ? [port2, intake.handover.port] : [port2];
     this.core = this.startThread('core-thread', { workerData, transferList, resourceLimits: CORE_LIMITS });
-    this.ready = new Promise((resolve) => {
-      this.core.once('exit', () => resolve(false));
-      this.core.on('message', (message: CoreMessage) => {
-        if (message.type === 'ready') resolve(true);
-        else if (message.type === 'failed') this.failure = message.reason;
-        else void this.listen(message, answers);
-      });
+    this.core.on('message', (message: CoreMessage) => {
+      if (message.type === 'failed') this.failure = message.reason;
+      else if (message.type === 'listen') void this.listen(message, answers);
     });
+    this.listening = this.reaches('listening');
+    this.ready = this.reaches('ready');
     this.ended = new Promise((resolve) => this.core.once('exit', resolve)).then(() => this.cleanUp());
   }
 
@@ -100,6 +99,13 @@ export class Supervisor {
     const details = error instanceof Error ? (error.stack ?? error.message) : JSON.stringify(error);
     for (const line of String(details).split('\n')) this.log.warning(line);
     void this.core.terminate();
+  }
+
+  private reaches(stage: CoreMessage['type']): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.core.once('exit', () => resolve(false));
+      this.core.on('message', ({ type }: CoreMessage) => type === stage && resolve(true));
+    });
   }
 
   private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeUtf8, encodeUtf8 } from '../../bytes/text.ts';
 import { LOG_LEVELS } from '../../log/log.ts';
-import { ConfigError, choice, type Directive, INT32_MAX, integer, text } from '../directive.ts';
+import { ConfigError, choice, type Directive, INT32_MAX, integer, repeated, text } from '../directive.ts';
 
 const MAX_HZ = 500;
 
@@ -49,6 +49,11 @@ export const generalDirectives = {
     max: 1_000_000,
     immutable: true,
     summary: 'How many databases there are.',
+  }),
+  'rename-command': repeated({
+    syntax: 'command new-name',
+    sensitive: true,
+    summary: 'Gives a command another name or, with an empty one, removes it.',
   }),
   loglevel: choice({ default: 'notice', of: LOG_LEVELS, summary: 'The least severe level that is logged.' }),
   logfile: text({ default: '', immutable: true, summary: 'The log file. Empty means standard output.' }),

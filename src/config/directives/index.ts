@@ -2,15 +2,19 @@ import type { Directive } from '../directive.ts';
 import { clientDirectives } from './clients.ts';
 import { encodingDirectives } from './encodings.ts';
 import { generalDirectives } from './general.ts';
+import { inertDirectives } from './inert.ts';
 import { keyspaceDirectives } from './keyspace.ts';
 import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
+import { operationsDirectives } from './operations.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
 export const directives = {
   ...generalDirectives,
+  ...operationsDirectives,
+  ...inertDirectives,
   ...networkDirectives,
   ...securityDirectives,
   ...clientDirectives,

@@ -24,6 +24,16 @@ export class CommandTable {
     return this.all.find((command) => command.name === name);
   }
 
+  /** Changes the name that clients call a command by; an empty one removes it. Returns why not, if it cannot. */
+  rename(name: string, newName: string): string | undefined {
+    const command = this.byName.get(name);
+    if (!command) return 'No such command in rename-command';
+    this.byName.delete(name);
+    if (this.byName.has(newName)) return 'Target command name already exists';
+    if (newName !== '') this.byName.set(newName, command);
+    return undefined;
+  }
+
   /** Numbers the top-level commands for the threads that parse requests. */
   outline(): CommandOutline[] {
     this.outlined = [...this.byName.values()];

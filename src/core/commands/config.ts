@@ -1,6 +1,8 @@
 import { matchesGlob } from '../../bytes/glob.ts';
 import { Slice } from '../../bytes/slice.ts';
+import { encodeUtf8 } from '../../bytes/text.ts';
 import { ChangeRefused, type Config, type Setting } from '../../config/config.ts';
+import { rewriteConfigFile } from '../../config/rewrite.ts';
 import type { Core } from '../core.ts';
 import type { Args } from './args.ts';
 import type { Call } from './call.ts';
@@ -52,7 +54,7 @@ function readChanges(config: Config, { args, client }: Call): Map<Setting<unknow
   return changes;
 }
 
-export function configCommands({ config, info }: Core): Family {
+export function configCommands({ config, info, log }: Core): Family {
   return family({ group: 'server', categories: [] }, [
     {
       name: 'config',
@@ -104,6 +106,26 @@ export function configCommands({ config, info }: Core): Family {
       summary: 'Sets the counters of INFO back to zero.',
       run({ reply }) {
         info.reset.emit();
+        reply.ok();
+      },
+    },
+    {
+      name: 'config|rewrite',
+      arity: 2,
+      flags: ADMIN,
+      since: '2.8.0',
+      tips: EVERY_NODE,
+      syntax: '',
+      summary: 'Brings the config file up to date, keeping its comments.',
+      run({ reply }) {
+        if (config.path === '') throw new CommandError('ERR The server is running without a config file');
+        try {
+          rewriteConfigFile(config);
+        } catch (error) {
+          log.warning(`CONFIG REWRITE failed: ${(error as Error).message}`);
+          throw new CommandError(`ERR Rewriting config file: ${encodeUtf8((error as Error).message)}`);
+        }
+        log.notice('CONFIG REWRITE executed with success.');
         reply.ok();
       },
     },

@@ -1,36 +1,54 @@
-import { performance } from 'node:perf_hooks';
-
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+/** Keeps the rounding of doubles from putting a corrected time just before its millisecond. */
+const ROUNDING_MARGIN_MS = 0.001;
+const { hrtime } = process;
+
+/** Cheaper than `performance.now`, which checks its receiver on every call. */
+function monotonicMs(): number {
+  const time = hrtime();
+  return time[0] * 1e3 + time[1] * 1e-6;
+}
 
 /** The core's sense of time. `nowMs` moves only between commands, so it stands still in a transaction or script. */
 export class Clock {
   /** Unix time in whole milliseconds. */
   nowMs = Date.now();
   /** Monotonic time as of the latest `tick`, for measuring durations. */
-  elapsedMs = performance.now();
+  elapsedMs = monotonicMs();
   private wallOffsetMs = this.nowMs - this.elapsedMs;
+  private preciseMs = this.nowMs + ROUNDING_MARGIN_MS;
+
+  /** The same moment as `nowMs`, more finely. */
+  get nowMicroseconds(): number {
+    return Math.floor(this.preciseMs * 1000);
+  }
 
   /** Reads the system's clocks. Called before each batch of commands, and before any work on a timer. */
   sync(): void {
-    this.nowMs = Date.now();
-    this.elapsedMs = performance.now();
-    this.wallOffsetMs = this.nowMs - this.elapsedMs;
+    // The wall clock gives whole milliseconds, so the offset is corrected only when it has strayed out of this one.
+    const earliestMs = Date.now();
+    this.tick();
+    const estimateMs = this.wallOffsetMs + this.elapsedMs;
+    if (estimateMs < earliestMs || (estimateMs >= earliestMs + 1 && estimateMs >= Date.now() + 1)) {
+      this.wallOffsetMs = earliestMs + ROUNDING_MARGIN_MS - this.elapsedMs;
+    }
+    this.catchUp();
   }
 
   /** Reads the monotonic clock, and leaves `nowMs` alone. */
   tick(): void {
-    this.elapsedMs = performance.now();
+    this.elapsedMs = monotonicMs();
   }
 
   /** Moves `nowMs` on to the latest tick, which saves a second look at a system clock for each command. */
   catchUp(): void {
-    this.nowMs = Math.floor(this.wallOffsetMs + this.elapsedMs);
+    this.preciseMs = this.wallOffsetMs + this.elapsedMs;
+    this.nowMs = Math.floor(this.preciseMs);
   }
 
   /** Unix time in microseconds, at this very moment. */
   readMicroseconds(): number {
-    const estimateMs = this.wallOffsetMs + performance.now();
-    return Math.floor(Math.max(estimateMs, Date.now()) * 1000);
+    return Math.floor((this.wallOffsetMs + monotonicMs()) * 1000);
   }
 
   /** Calls `task` once `nowMs` has reached `deadlineMs`. Returns a function that cancels that. */

@@ -1,6 +1,5 @@
 import { machine, release, type } from 'node:os';
 import { encodeUtf8 } from '../../bytes/text.ts';
-import { Total } from '../../connection/gauges.ts';
 import type { Core } from '../core.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../version.ts';
 
@@ -8,10 +7,9 @@ const SECONDS_PER_DAY = 86400;
 
 /** The INFO fields of the core itself. */
 export function attachServerInfo(core: Core): void {
-  const { info, config, identity, clock, clients, blocking, executor, keyspace, loop, errorCounts, commands } = core;
+  const { info, config, identity, clock, clients, blocking, executor, keyspace, errorCounts } = core;
   const { context } = keyspace;
   const startedMs = clock.elapsedMs;
-  const total = (figure: Total): number => loop.ports.reduce((sum, { gauges }) => sum + gauges.total(figure), 0);
 
   info.add('server', () => {
     const uptimeSeconds = Math.floor((clock.elapsedMs - startedMs) / 1000);
@@ -23,6 +21,7 @@ export function attachServerInfo(core: Core): void {
       os: `${type()} ${release()} ${machine()}`,
       arch_bits: 64,
       process_id: process.pid,
+      process_supervised: config.get('supervised'),
       run_id: identity.runId,
       tcp_port: config.get('port'),
       server_time_usec: clock.readMicroseconds(),
@@ -30,6 +29,7 @@ export function attachServerInfo(core: Core): void {
       uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),
       hz: config.get('hz'),
       configured_hz: config.get('hz'),
+      executable: encodeUtf8(process.argv[1] ?? process.execPath),
       config_file: encodeUtf8(config.path),
       io_threads_active: config.get('io-threads') > 1,
     };
@@ -39,19 +39,9 @@ export function attachServerInfo(core: Core): void {
     maxclients: config.get('maxclients'),
     blocked_clients: blocking.waiters.size,
   }));
-  info.add('threads', () =>
-    Object.fromEntries(
-      loop.ports.map(({ threadIndex, clientCount, gauges }) => [
-        `io_thread_${threadIndex}`,
-        `clients=${clientCount},reads=${gauges.total(Total.Reads)},writes=${gauges.total(Total.Writes)}`,
-      ]),
-    ),
-  );
   info.add('stats', () => ({
     total_connections_received: clients.acceptedCount,
     total_commands_processed: executor.commandCount,
-    total_net_input_bytes: total(Total.InputBytes),
-    total_net_output_bytes: total(Total.OutputBytes),
     rejected_connections: clients.rejectedCount,
     expired_keys: context.expiredCount,
     evicted_keys: context.evictedCount,
@@ -64,24 +54,10 @@ export function attachServerInfo(core: Core): void {
     const { system, user } = process.cpuUsage();
     return { used_cpu_sys: (system / 1e6).toFixed(6), used_cpu_user: (user / 1e6).toFixed(6) };
   });
-  info.add('commandstats', () =>
-    Object.fromEntries(
-      commands.all
-        .filter(({ stats }) => stats.calls + stats.rejectedCalls > 0)
-        .map(({ name, stats: { calls, totalMicroseconds, rejectedCalls, failedCalls } }) => [
-          `cmdstat_${name}`,
-          `calls=${calls},usec=${Math.round(totalMicroseconds)},usec_per_call=${(totalMicroseconds / (calls || 1)).toFixed(2)},rejected_calls=${rejectedCalls},failed_calls=${failedCalls}`,
-        ]),
-    ),
-  );
-  info.add('errorstats', () =>
-    Object.fromEntries([...errorCounts.byCode].map(([code, count]) => [`errorstat_${code}`, `count=${count}`])),
-  );
+  info.add('modules', () => ({}));
   info.add('cluster', () => ({ cluster_enabled: identity.mode === 'cluster' }));
   info.reset.add(() => {
     clients.acceptedCount = clients.rejectedCount = executor.commandCount = 0;
     context.expiredCount = context.evictedCount = context.hitCount = context.missCount = 0;
-    errorCounts.reset();
-    for (const { stats } of commands.all) stats.reset();
   });
 }

@@ -3,14 +3,13 @@ import { attachClients } from './clients.ts';
 import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
-import { attachOperations } from './operations.ts';
+import { attachOperations, renameCommands } from './operations.ts';
 import { attachScripting } from './scripting.ts';
 import { attachSortedSets } from './sorted-sets.ts';
 import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
 
-/** Gives a bare core its commands and features. */
-export function attachFeatures(core: Core): void {
+function attachAll(core: Core): void {
   attachOperations(core);
   attachClients(core);
   attachKeyspace(core);
@@ -20,4 +19,10 @@ export function attachFeatures(core: Core): void {
   attachSortedSets(core);
   attachStreams(core);
   attachScripting(core);
+}
+
+/** Gives a bare core its commands and features. */
+export function attachFeatures(core: Core): void {
+  attachAll(core);
+  renameCommands(core);
 }

@@ -1,0 +1,71 @@
+import { INT64_MAX } from '../../numbers/int64.ts';
+import { boolean, ConfigError, choice, type Directive, INT32_MAX, integer, text } from '../directive.ts';
+
+const percentiles: Directive<readonly number[]> = {
+  default: [50, 99, 99.9],
+  summary: 'The percentiles that INFO latencystats shows.',
+  syntax: 'percentile …',
+  takesWords: true,
+  parse: (words) =>
+    words
+      .filter((word) => word !== '')
+      .map((word) => {
+        if (!/^-?(?:\d+\.?\d*|\.\d+)$/.test(word)) {
+          throw new ConfigError('Invalid latency-tracking-info-percentiles parameters');
+        }
+        if (Number(word) < 0 || Number(word) > 100) {
+          throw new ConfigError('latency-tracking-info-percentiles parameters should sit between [0.0,100.0]');
+        }
+        return Number(word);
+      }),
+  format: (values) => values.join(' '),
+};
+
+export const operationsDirectives = {
+  daemonize: boolean({
+    default: false,
+    immutable: true,
+    summary: 'Runs the server in the background. The command returns once it is ready, or has failed.',
+  }),
+  pidfile: text({ default: '', immutable: true, summary: 'A file that holds the process id while the server runs.' }),
+  supervised: choice({
+    default: 'no',
+    of: ['upstart', 'systemd', 'auto', 'no'],
+    immutable: true,
+    summary: 'The service manager to tell when the server is ready. systemd is told through `systemd-notify`.',
+  }),
+  'slowlog-log-slower-than': integer({
+    default: 10000,
+    min: -1,
+    max: INT64_MAX,
+    aliases: ['commandlog-execution-slower-than'],
+    summary: 'Microseconds that a command must take to enter the slow log. -1 turns it off.',
+  }),
+  'slowlog-max-len': integer({
+    default: 128,
+    min: 0,
+    max: INT64_MAX,
+    aliases: ['commandlog-slow-execution-max-len'],
+    summary: 'How many commands the slow log keeps.',
+  }),
+  'slowlog-entry-max-argc': integer({
+    default: 32,
+    min: 2,
+    max: INT32_MAX,
+    summary: 'How many arguments of a command the slow log keeps.',
+  }),
+  'slowlog-entry-max-string-len': integer({
+    default: 128,
+    min: 1,
+    max: INT32_MAX,
+    summary: 'How many bytes of an argument the slow log keeps.',
+  }),
+  'latency-monitor-threshold': integer({
+    default: 0,
+    min: 0,
+    max: INT64_MAX,
+    summary: 'Milliseconds that a pause must last for LATENCY to record it. 0 turns that off.',
+  }),
+  'latency-tracking': boolean({ default: true, summary: 'Keeps a histogram of durations for each command.' }),
+  'latency-tracking-info-percentiles': percentiles,
+};
