@@ -26,6 +26,8 @@ import type { RdbReader } from './reader.ts';
 
 /** Redis keeps a field's expiry in 48 bits. */
 const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;
+/** Thousands of times what any threshold is set to. It bounds the memory that checking one takes. */
+const MAX_ELEMENTS = 2 ** 22;
 /** Up to here, comparing each row with each is cheaper than hashing. */
 const FEW_ROWS = 12;
 
@@ -52,7 +54,9 @@ class Rows {
   ) {
     const { region } = listpack;
     let at = listpack.start + HEADER_BYTES;
-    for (; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) this.starts.push(at);
+    for (; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) {
+      if (this.starts.push(at) > MAX_ELEMENTS) reader.lack(`a listpack has more than ${MAX_ELEMENTS} elements`);
+    }
     if (this.starts.length % width !== 0) reader.fail('a listpack ends in the middle of an entry');
     this.region = region;
     this.count = this.starts.length / width;

@@ -1,5 +1,13 @@
 /** Reads a collection of any type and age into a new record. */
 import { Slice } from '../../bytes/slice.ts';
+import {
+  COUNT_OFFSET,
+  END_MARK,
+  elementBytesAt,
+  HEADER_BYTES,
+  readElement,
+  UNKNOWN_COUNT,
+} from '../../core/structures/listpack-format.ts';
 import { ValueType } from '../../core/values/encoding.ts';
 import { NEVER } from '../../core/values/hash-fields.ts';
 import { HashValue } from '../../core/values/hash-value.ts';
@@ -46,7 +54,7 @@ export function readModuleName(reader: RdbReader): string {
   return Array.from({ length: MODULE_NAME_LENGTH }, (_, index) => characterAt(index)).join('');
 }
 
-function start<V extends Value>(record: KeyRecord, kind: ValueKind<V>): V {
+function begin<V extends Value>(record: KeyRecord, kind: ValueKind<V>): V {
   kind.initialize(record);
   return new kind(record);
 }
@@ -59,16 +67,29 @@ function readZiplist(reader: RdbReader): Slice {
   return ziplistToListpack(reader.string()) ?? reader.fail('damaged ziplist');
 }
 
+function* appendElements(list: ListValue, { region, start }: Slice): Generator<void> {
+  const element = new Slice();
+  for (let at = start + HEADER_BYTES; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) {
+    yield list.append(readElement(region, at, element));
+  }
+}
+
+/** Undefined for an element that stands alone, which comes next. */
+function readNode(reader: RdbReader, type: RdbType): Slice | undefined {
+  if (type === RdbType.ListOfZiplists) return readZiplist(reader);
+  const kind = type === RdbType.List ? NodeKind.Element : reader.length();
+  if (!(kind in NodeKind)) reader.fail(`unknown kind of list node ${kind}`);
+  return kind === NodeKind.Listpack ? readListpack(reader) : undefined;
+}
+
 function* readList(reader: RdbReader, type: RdbType, list: ListValue): Generator<void> {
-  for (let left = type === RdbType.ListZiplist ? 1 : reader.count(); left > 0; left--) {
-    if (type === RdbType.List) list.append(reader.string());
-    else if (type !== RdbType.ListOfNodes) list.appendListpack(readZiplist(reader));
-    else {
-      const kind = reader.length();
-      if (kind === NodeKind.Listpack) list.appendListpack(readListpack(reader));
-      else if (kind === NodeKind.Element) list.append(reader.string());
-      else reader.fail(`unknown kind of list node ${kind}`);
-    }
+  for (let left = reader.count(); left > 0; left--) {
+    const node = readNode(reader, type);
+    if (node === undefined) list.append(reader.string());
+    // A node that cannot state its count would have to be walked at each use.
+    else if (node.region.view.getUint16(node.start + COUNT_OFFSET, true) === UNKNOWN_COUNT)
+      yield* appendElements(list, node);
+    else list.appendListpack(node);
     yield;
   }
 }
@@ -146,26 +167,27 @@ export function readCollection(
 ): Steps | undefined {
   if (reader.isFromValkey && type > RdbType.PrereleaseHashWithExpiry) refuseType(reader, type);
   switch (type) {
-    case RdbType.List:
     case RdbType.ListZiplist:
+      return appendElements(begin(record, ListValue), readZiplist(reader));
+    case RdbType.List:
     case RdbType.ListOfZiplists:
     case RdbType.ListOfNodes:
-      return readList(reader, type, start(record, ListValue));
+      return readList(reader, type, begin(record, ListValue));
     case RdbType.Set:
-      return readSet(reader, start(record, SetValue));
+      return readSet(reader, begin(record, SetValue));
     case RdbType.SortedSetWithTextScores:
     case RdbType.SortedSet:
-      return readSortedSet(reader, type, start(record, SortedSetValue));
+      return readSortedSet(reader, type, begin(record, SortedSetValue));
     case RdbType.Hash:
     case RdbType.PrereleaseHashWithExpiry:
     case RdbType.HashWithExpiry:
-      return readHash(reader, type, start(record, HashValue));
+      return readHash(reader, type, begin(record, HashValue));
     case RdbType.Stream:
     case RdbType.StreamWithCounters:
     case RdbType.StreamWithActiveTimes:
     case RdbType.StreamWithProducers:
     case RdbType.StreamWithReleasedEntries:
-      return new StreamReader(reader, type, start(record, StreamValue).stream, warn).read();
+      return new StreamReader(reader, type, begin(record, StreamValue).stream, warn).read();
     default:
       readPacked(reader, type, record);
       return undefined;

@@ -1,0 +1,77 @@
+import { Slice } from '../../bytes/slice.ts';
+import type { Setting } from '../../config/config.ts';
+import { CommandError } from '../../core/commands/errors.ts';
+import type { Database } from '../../core/keyspace/database.ts';
+import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
+import type { Log } from '../../log/log.ts';
+import type { LibraryCodec } from '../../scripting/function-commands.ts';
+import { Opcode } from '../rdb/format.ts';
+import { dumpLibraries, dumpValue, openPayload, restoreValue } from '../rdb/payload.ts';
+import { RdbError, type RdbReader } from '../rdb/reader.ts';
+import { rdbTypeOf, writeValue } from '../rdb/value-writer.ts';
+import { RdbWriter } from '../rdb/writer.ts';
+
+const WRONG_SEAL = new CommandError('ERR DUMP payload version or checksum are wrong');
+const BAD_FORMAT = 'ERR Bad data format';
+
+/** Makes and reads payloads for commands, under the server's settings. Its refusals are CommandErrors. */
+export class Payloads implements LibraryCodec {
+  /** False after DEBUG SET-SKIP-CHECKSUM-VALIDATION 1. */
+  verifiesChecksums = true;
+
+  constructor(
+    private readonly compresses: Setting<boolean>,
+    private readonly log: Log,
+  ) {}
+
+  dump(record: KeyRecord): Slice {
+    return dumpValue(record, this.compresses.value);
+  }
+
+  /** The length of a value in an RDB file. */
+  measure(record: KeyRecord): number {
+    const writer = new RdbWriter({ compresses: this.compresses.value, hasChecksum: false });
+    writeValue(writer, record, rdbTypeOf(record));
+    return writer.pendingBytes;
+  }
+
+  open(payload: Slice): RdbReader {
+    const reader = openPayload(payload, this.verifiesChecksums);
+    if (reader === undefined) throw WRONG_SEAL;
+    return reader;
+  }
+
+  /** A record with the value of an opened payload. The caller attaches it to the database, or destroys it. */
+  restore(reader: RdbReader, db: Database, key: Slice, expiry: Expiry): KeyRecord {
+    const record = new KeyRecord(db.store);
+    const warn = (loss: string) => this.log.warning(`RESTORE: ${loss}`);
+    try {
+      restoreValue(reader, record, { key, expiry, dataset: db.data, warn });
+      return record;
+    } catch (error) {
+      if (!(error instanceof RdbError)) throw error;
+      this.log.verbose(`RESTORE refused a payload: ${error.message}`);
+      throw new CommandError(error.isUnsupported ? `${BAD_FORMAT}: ${error.reason}` : BAD_FORMAT);
+    }
+  }
+
+  encode(sources: readonly string[]): Slice {
+    return dumpLibraries(sources.map(Slice.of), this.compresses.value);
+  }
+
+  decode(payload: Slice): string[] {
+    const reader = this.open(payload);
+    const sources: string[] = [];
+    try {
+      while (reader.leftBytes > 0) {
+        const opcode = reader.byte();
+        if (opcode === Opcode.PrereleaseFunction) throw new CommandError('ERR Pre-GA function format not supported');
+        if (opcode !== Opcode.Function) throw new CommandError('ERR given type is not a function');
+        sources.push(reader.text());
+      }
+    } catch (error) {
+      throw error instanceof RdbError ? new CommandError('ERR Failed loading library payload') : error;
+    }
+    return sources;
+  }
+}
