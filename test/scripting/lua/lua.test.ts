@@ -1,0 +1,102 @@
+import { describe, expect, test } from 'vitest';
+import { useServer } from '../../support/server.ts';
+import { CASES } from './cases.ts';
+
+const redis = useServer();
+
+/** What a chunk returns, as text, or "error: " and what it throws. */
+const SHOW_RESULTS = `
+local function show(isOk, ...)
+  local shown = {...}
+  for index = 1, select('#', ...) do shown[index] = tostring(shown[index]) end
+  return (isOk and '' or 'error: ') .. table.concat(shown, ', ')
+end`;
+
+const asLoaded = (source) =>
+  redis.call('EVAL', `${SHOW_RESULTS} return show(pcall(assert(loadstring(ARGV[1], '=test'))))`, 0, source);
+
+async function asScript(source) {
+  const script = `${SHOW_RESULTS.replaceAll('\n', ' ')} return show(pcall(function(...) ${source}\nend))`;
+  return (await redis.call('EVAL', script, 0)).replaceAll('user_script', 'test');
+}
+
+// A loaded chunk is compiled to generators, and a script that has no use for coroutines to plain functions.
+describe.each(Object.entries(CASES))('%s', (_, cases) => {
+  test.each(cases)('%s', async (_, source, expected) => {
+    expect(await asScript(source)).toBe(expected);
+    expect(await asLoaded(source)).toBe(expected);
+  });
+});
+
+describe('the compiler', () => {
+  test('takes long chains of operators, branches and items', async () => {
+    const count = 5000;
+    const branches = Array.from({ length: count }, (_, index) => `n == ${index} then return ${index}`);
+    expect(await asScript(`local n = 1 return n${' + n'.repeat(count)}`)).toBe(String(count + 1));
+    expect(await asScript(`local n = 4321 if ${branches.join(' elseif ')} end`)).toBe('4321');
+    expect(await asScript(`local n = 1 return #{${'-n, '.repeat(count)} k = 1}`)).toBe(String(count));
+  });
+
+  test('ends a list of arguments that grows without bound', async () => {
+    const source = `local function f(...) return f(${'1, '.repeat(200)}...) end f()`;
+    expect(await asScript(source)).toMatch(/stack overflow$/);
+  });
+});
+
+describe('the sandbox', () => {
+  const NAMES = [
+    'constructor',
+    '__proto__',
+    'prototype',
+    'process',
+    'this',
+    'eval',
+    'arguments',
+    'globals',
+    'at',
+    't0',
+    'v0',
+  ];
+  const TEXTS = [...NAMES, '"', "'", '`', `\${1}`, '\\', '*/', '\n', '\xe2\x80\xa8', "'); process.exit(1); ('"];
+
+  test.each(NAMES)('treats %s as any other name', async (name) => {
+    expect(await asScript(`local ${name} = {${name} = 1} return ${name}.${name}, ({}).${name}, ('').${name}`)).toBe(
+      '1, nil, nil',
+    );
+    expect(await asScript(`return ${name}`)).toContain(`nonexistent global variable '${name}'`);
+    expect(await asScript(`return type.${name}`)).toContain('attempt to index global');
+  });
+
+  test.each(TEXTS)('treats %j as any other string or key', async (text) => {
+    const literal = `[==[\n${text}]==]`;
+    const copy = `cmsgpack.unpack(cmsgpack.pack(cjson.decode(cjson.encode({[ ${literal}] = ${literal}}))))`;
+    expect(await asScript(`return ${copy}[ ${literal}]`)).toBe(text);
+    expect(await asScript(`return ({})[ ${literal}].x`)).toContain(`attempt to index field '${text}'`);
+    expect(await asScript(`return pcall(loadstring('error("x")', '=' .. ${literal}))`)).toBe(`false, ${text}:1: x`);
+  });
+
+  test.each([
+    'x = 1',
+    'string.rep = nil',
+    'rawset(_G, "x", 1)',
+    'setmetatable(math, {})',
+    'table.insert(redis, 1)',
+    'getmetatable("").__index = {}',
+    'getmetatable(_G).__index = nil',
+    'setmetatable({}, {__newindex = cjson}).x = 1',
+  ])('refuses %s', async (source) => {
+    expect(await asScript(source)).toContain('Attempt to modify a readonly table');
+  });
+
+  test('loads no precompiled code', async () => {
+    expect(await asScript('return loadstring(string.dump(function() end))')).toMatch(/^nil, .*unexpected symbol/);
+  });
+
+  test("keeps a script's settings and seed from the next", async () => {
+    const meddle = 'cjson.encode_number_precision(2) math.randomseed(1) KEYS.left = 1';
+    const look = () => asScript(meddle).then(() => asScript('return cjson.encode(1.234), KEYS.left, math.random()'));
+    const [first, second] = [await look(), await look()];
+    expect(first).toMatch(/^1\.234, nil, /);
+    expect(second).not.toBe(first);
+  });
+});
