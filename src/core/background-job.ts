@@ -17,10 +17,11 @@ export class BackgroundJob {
   private commandCount = 0;
   private waitingSinceMs = 0;
 
-  /** `step` does a small part of the work, and returns whether there is more. */
+  /** `step` does a small part of the work, and returns whether there is more. `event` is its name to LATENCY. */
   constructor(
-    private readonly core: Pick<Core, 'clock' | 'executor' | 'loop'>,
+    private readonly core: Pick<Core, 'clock' | 'executor' | 'latency' | 'loop'>,
     private readonly step: () => boolean,
+    private readonly event = 'expire-cycle',
   ) {}
 
   /** Has the work begin after the current batch, unless it is going on. */
@@ -32,7 +33,7 @@ export class BackgroundJob {
   };
 
   private readonly runSlice = (): void => {
-    const { clock, executor, loop } = this.core;
+    const { clock, executor, latency, loop } = this.core;
     clock.sync();
     const startedMs = clock.elapsedMs;
     const earnedMs = ((startedMs - this.waitingSinceMs) * this.share) / (1 - this.share);
@@ -44,6 +45,7 @@ export class BackgroundJob {
     executor.endBackgroundUnit();
     loop.requestTurn();
     this.workedMs += clock.elapsedMs - startedMs;
+    latency.report(this.event, clock.elapsedMs - startedMs);
     if (!this.isRunning) return;
 
     this.cutShortCount++;

@@ -15,9 +15,13 @@ const WATCHED_SHARE = 0.9;
 const EVICTIONS_PER_CLOCK_READ = 16;
 /** Measuring visits every client, so the more there are, the less often it is done. */
 const MEASURE_MS_PER_CLIENT = 0.02;
+const LATENCY_EVENT = 'eviction-cycle';
 const MAX_TENACITY = 100;
 
-type Parts = Pick<Core, 'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'loop' | 'pause'>;
+type Parts = Pick<
+  Core,
+  'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'latency' | 'loop' | 'pause'
+>;
 
 /** How long eviction may hold up one command: linear up to a tenacity of 10, and then 15% more for each step. */
 function evictionBudgetMs(tenacity: number): number {
@@ -44,7 +48,7 @@ export class MemoryLimit {
     this.memory = keyspace.context.memory;
     this.maxmemory = config.setting('maxmemory');
     this.evictor = new Evictor(keyspace, config.setting('maxmemory-policy'), config.setting('maxmemory-samples'));
-    this.job = new BackgroundJob(core, () => this.isExceeded && this.mayEvict && this.freeSome());
+    this.job = new BackgroundJob(core, () => this.isExceeded && this.mayEvict && this.freeSome(), LATENCY_EVENT);
     keyspace.context.store.arena.onGrowth = this.placeGate;
     config.follow(['maxmemory', 'maxmemory-policy'], () => {
       this.evictor.forgetCandidates();
@@ -108,8 +112,9 @@ export class MemoryLimit {
 
   /** Returns false if there is nothing more to free. What it has no time for goes on in the background. */
   private makeRoom(): boolean {
-    const { clock, config, executor, loop } = this.core;
-    const deadlineMs = clock.elapsedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
+    const { clock, config, executor, latency, loop } = this.core;
+    const startedMs = clock.elapsedMs;
+    const deadlineMs = startedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
     const bytesBefore = this.memory.usedBytes;
     let canFree = true;
     for (let count = 1; canFree && this.isExceeded; count++) {
@@ -124,6 +129,7 @@ export class MemoryLimit {
     executor.endBackgroundUnit();
     loop.requestTurn();
     clock.tick();
+    latency.report(LATENCY_EVENT, clock.elapsedMs - startedMs);
     this.noteExcess(this.isExceeded);
     return canFree;
   }

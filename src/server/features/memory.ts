@@ -24,7 +24,7 @@ function trackClients({ clients, keyspace }: Core): void {
 
 function attachCompaction(core: Core, compactor: Compactor): void {
   const { commands, cron, info, store } = core;
-  const job = new BackgroundJob(core, () => compactor.step());
+  const job = new BackgroundJob(core, () => compactor.step(), 'active-defrag-cycle');
   cron.eachTick(() => {
     if (compactor.consider()) job.start();
   });
