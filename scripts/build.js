@@ -8,6 +8,7 @@ await build({
     cli: 'src/server/cli.ts',
     'core-thread': 'src/server/core-thread.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
+    'migration-thread': 'src/persistence/transfer/migration-thread.ts',
   },
   outdir: 'dist',
   sourcemap: true,

@@ -100,13 +100,24 @@ export function formatDouble(value: number): string {
   return printDouble(value).toString();
 }
 
-/** Like the two that follow, this writes into `printed` and returns the offset after its text. */
+/** Like `formatDouble`, but a round integer may take an exponent too, as in Redis's digests. */
+export function formatShortest(value: number): string {
+  if (value === 0 || !Number.isFinite(value)) return formatDouble(value);
+  const { region, start } = printed;
+  return (value < 0 ? '-' : '') + region.bytes.toString('latin1', start, writeShortest(Math.abs(value), start));
+}
+
+/** Like the three that follow, this writes into `printed` and returns the offset after its text. */
 function writeMagnitude(value: number, at: number): number {
   const { bytes } = printed.region;
   if (Number.isSafeInteger(value)) return writeDecimal(value, bytes, at);
   if (!Number.isFinite(value)) return writeWord(Number.isNaN(value) ? 'nan' : 'inf', at);
   if (Number.isInteger(value) && value <= PLAIN_INTEGER_MAX) return writeDecimal(BigInt(value), bytes, at);
+  return writeShortest(value, at);
+}
 
+function writeShortest(value: number, at: number): number {
+  const { bytes } = printed.region;
   const { count, lastPower } = grisu.convert(value);
   const exponent = lastPower + count - 1;
   const isPlain =

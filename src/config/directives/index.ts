@@ -7,6 +7,7 @@ import { keyspaceDirectives } from './keyspace.ts';
 import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
 import { operationsDirectives } from './operations.ts';
+import { rdbDirectives } from './rdb.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 
@@ -22,6 +23,7 @@ export const directives = {
   ...keyspaceDirectives,
   ...listDirectives,
   ...scriptingDirectives,
+  ...rdbDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

@@ -12,7 +12,7 @@ import { IdMap } from '../../structures/id-map.ts';
 import { StreamId } from '../../structures/stream-id.ts';
 import { StreamNode, type TextSink } from '../../structures/stream-node.ts';
 import type { EncodingLimits } from '../store.ts';
-import { type CaptureState, walkRecords } from './capture.ts';
+import { type CaptureState, type StreamVisitor, walkRecords } from './capture.ts';
 
 const STAMP_OFFSET = 4;
 const LIVE_FROM_OFFSET = 8;
@@ -221,6 +221,11 @@ export class Entries {
   compact(from: StreamId, relocate: Relocate): StreamId | undefined {
     this.isAtTail = false;
     return this.nodes.compact(from, relocate, true);
+  }
+
+  showNodes(visitor: StreamVisitor): void {
+    const { node, nodes } = this;
+    for (let isOn = nodes.first(); this.openNode(isOn); isOn = nodes.next()) visitor.node(nodes.id, node.toSlice());
   }
 
   /** The steps of a capture. */

@@ -9,7 +9,7 @@ import { isStreamNode } from '../../structures/stream-node-check.ts';
 import type { LargeValue, Store } from '../store.ts';
 import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
 import { Entries, type Entry, type Trim } from './entries.ts';
-import { Group } from './group.ts';
+import { Group, inNameOrder } from './group.ts';
 
 /** About what the JavaScript objects of an empty stream take. */
 const STREAM_BYTES = 720;
@@ -203,6 +203,17 @@ export class Stream implements LargeValue, StreamCounters {
       return 0;
     }
     return 1;
+  }
+
+  /** Hands `visitor` all that the stream holds at once, and leaves any capture undisturbed. */
+  show(visitor: StreamVisitor): void {
+    visitor.counters(this);
+    this.entries.showNodes(visitor);
+    for (const group of this.groups.values()) {
+      visitor.group(group);
+      for (const consumer of inNameOrder(group.consumers)) visitor.consumer(group.name, consumer);
+      for (const entry of group.pendingFrom(StreamId.MIN)) visitor.pending(group.name, entry);
+    }
   }
 
   /** Hands `visitor` all that the stream holds now. See Capture. */
