@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { Peer } from '../../connection/contract.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
+import type { Args } from '../commands/args.ts';
 import { Hook } from '../keyspace/hook.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import type { ErrorCounts } from '../stats/error-counts.ts';
@@ -29,6 +30,8 @@ export class Clients {
   authority: Authority = OPEN_AUTHORITY;
   /** Whether an ACL user exists. */
   hasUser = (name: string): boolean => name === 'default';
+  /** A client's line in CLIENT LIST. `args` are those of the command that it is running. */
+  describe = (client: Client, _args?: Args): string => `id=${client.id} addr=${client.address}`;
   acceptedCount = 0;
   rejectedCount = 0;
   private readonly voidOutbox = createVoidOutbox();
