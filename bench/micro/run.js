@@ -7,7 +7,7 @@ await build({
   ...FAST_BUNDLE,
   entryPoints: ['bench/micro/cases.ts'],
   outfile: bundle,
-  external: ['luaparse'],
+
   packages: 'bundle',
 });
 await import(new URL(`../../${bundle}`, import.meta.url));
