@@ -23,6 +23,8 @@ export type CoreMessage =
   | { readonly type: 'listening' | 'ready' }
   /** The start failed, for a reason that has been logged. */
   | { readonly type: 'failed'; readonly reason: string }
+  /** The core waits for the listeners to close, so that a client that sees its connection end cannot make another. */
+  | { readonly type: 'stopping' }
   | { readonly type: 'listen'; readonly endpoints: Endpoints };
 
 export type SupervisorMessage = { readonly type: 'shutdown'; readonly cause: 'SIGINT' | 'SIGTERM' };

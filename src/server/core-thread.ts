@@ -59,6 +59,10 @@ async function prepareToListen(): Promise<Listen> {
   const receiver = takeSockets(intake, loop.host);
   loop.polled.add(() => receiver.receiveNow());
   await receiver.ready;
+  lifecycle.stopping.add(() => {
+    tell({ type: 'stopping' });
+    waitForAnswer(answers);
+  });
   return (endpoints) => {
     tell({ type: 'listen', endpoints });
     return waitForAnswer<string | undefined>(answers);

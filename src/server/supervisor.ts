@@ -81,6 +81,7 @@ export class Supervisor {
     this.core.on('message', (message: CoreMessage) => {
       if (message.type === 'failed') this.failure = message.reason;
       else if (message.type === 'listen') void this.listen(message, answers);
+      else if (message.type === 'stopping') sendAnswer(answers, this.listeners.closeAll());
     });
     this.listening = this.reaches('listening');
     this.ready = this.reaches('ready');
