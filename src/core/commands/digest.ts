@@ -1,7 +1,7 @@
 /** DEBUG DIGEST and DIGEST-VALUE. The digests are those of Redis, so data can be compared between the two. */
 import { hash } from 'node:crypto';
 import type { Slice } from '../../bytes/slice.ts';
-import { formatDouble } from '../../numbers/double.ts';
+import { formatShortest } from '../../numbers/double.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import { ValueType } from '../values/encoding.ts';
 import { NEVER } from '../values/hash-fields.ts';
@@ -61,7 +61,7 @@ function digestHash(digest: Digest, record: KeyRecord): void {
 
 function digestSortedSet(digest: Digest, record: KeyRecord): void {
   new SortedSetValue(record).forEach((member, score) => {
-    digest.add(new Digest().chain(member).chain(formatDouble(score)).bytes);
+    digest.add(new Digest().chain(member).chain(formatShortest(score)).bytes);
   });
 }
 

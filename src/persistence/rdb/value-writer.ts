@@ -95,10 +95,7 @@ function writeHash(writer: RdbWriter, hash: HashValue): void {
 
 function writeStream(writer: RdbWriter, { stream }: StreamValue): void {
   const streamWriter = new StreamWriter(writer);
-  // The stream itself may be in a snapshot's capture, and can have only one.
-  const copy = stream.clone();
-  for (const capture = copy.capture(streamWriter); !capture.step(); );
-  copy.release(Number.POSITIVE_INFINITY);
+  stream.show(streamWriter);
   streamWriter.finish();
 }
 
