@@ -7,6 +7,7 @@ import { Connection, type ConnectionContext } from './connection.ts';
 import type { ConnectionSettings, RequestSink, Transport } from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
 import { ReplyRouter, type RouterOwner } from './reply-router.ts';
+import { readInto, TlsAcceptor } from './tls-acceptor.ts';
 
 const READ_BUFFER_BYTES = 64 * 1024;
 /** Offsets in a request are 32-bit, whatever the configuration allows. */
@@ -18,6 +19,8 @@ export interface NewSocket {
   readonly descriptor: number;
   /** Starts reading: each chunk is put at the start of `buffer`, and its length passed to `onRead`. */
   open(buffer: Buffer, onRead: (length: number) => void): Socket;
+  /** Leaves the reading to a TLS layer. */
+  openPaused(): Socket;
 }
 
 /** All the connections of one thread, be it an I/O worker or the core. */
@@ -29,6 +32,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   /** Called after a connection has closed. */
   onClosed: () => void = () => {};
   private keepAliveSeconds = 0;
+  private tls: TlsAcceptor | undefined = undefined;
   private readonly connections: (Connection | undefined)[] = [];
   private readonly freeSlots: number[] = [];
   private readonly throttled = new Set<Connection>();
@@ -42,7 +46,49 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.parser = new RequestParser(hasher);
   }
 
-  adopt({ transport, descriptor, open }: NewSocket): void {
+  adopt(socket: NewSocket): void {
+    if (socket.transport === 'tls') this.shakeHands(socket);
+    else this.serve(socket);
+  }
+
+  find(slot: number, generation: number): Connection | undefined {
+    const connection = this.connections[slot];
+    return connection?.generation === generation ? connection : undefined;
+  }
+
+  configure(settings: ConnectionSettings): void {
+    this.parser.commands = new CommandIndex(settings.commands);
+    this.parser.maxBulkBytes = Math.min(settings.maxBulkBytes, MAX_REQUEST_BYTES);
+    this.maxQueryBytes = Math.min(settings.maxQueryBytes, MAX_REQUEST_BYTES);
+    this.keepAliveSeconds = settings.keepAliveSeconds;
+    this.tls = settings.tls && new TlsAcceptor(settings.tls);
+  }
+
+  /** Resumes the sockets that were paused while the sink was congested, if it no longer is. */
+  relieve(): void {
+    if (this.throttled.size === 0 || this.sink.isCongested) return;
+    for (const connection of this.throttled) connection.throttle(false);
+    this.throttled.clear();
+  }
+
+  /** Reads every socket once without the event loop. */
+  receiveNow(): void {
+    for (const connection of this.connections) connection?.receiveNow();
+  }
+
+  private shakeHands(accepted: NewSocket): void {
+    const socket = accepted.openPaused();
+    const giveUp = (): void => this.onClosed();
+    socket.once('close', giveUp);
+    // TLS may have been turned off since the socket was accepted.
+    if (!this.tls) socket.destroy();
+    this.tls?.accept(socket, (secure, commonName) => {
+      socket.off('close', giveUp);
+      this.serve({ ...accepted, open: (buffer, onRead) => readInto(secure, buffer, onRead) }, commonName);
+    });
+  }
+
+  private serve({ transport, descriptor, open }: NewSocket, commonName?: string): void {
     const socket = open(this.readBuffer.bytes, (length) => {
       connection.receive(length);
       if (this.sink.isCongested) this.throttle(connection);
@@ -67,35 +113,12 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.sink.opened(slot, connection.generation, {
       transport,
       descriptor,
+      commonName,
       remoteHost: socket.remoteAddress ?? '',
       remotePort: socket.remotePort ?? 0,
       localHost: socket.localAddress ?? '',
       localPort: socket.localPort ?? 0,
     });
-  }
-
-  find(slot: number, generation: number): Connection | undefined {
-    const connection = this.connections[slot];
-    return connection?.generation === generation ? connection : undefined;
-  }
-
-  configure(settings: ConnectionSettings): void {
-    this.parser.commands = new CommandIndex(settings.commands);
-    this.parser.maxBulkBytes = Math.min(settings.maxBulkBytes, MAX_REQUEST_BYTES);
-    this.maxQueryBytes = Math.min(settings.maxQueryBytes, MAX_REQUEST_BYTES);
-    this.keepAliveSeconds = settings.keepAliveSeconds;
-  }
-
-  /** Resumes the sockets that were paused while the sink was congested, if it no longer is. */
-  relieve(): void {
-    if (this.throttled.size === 0 || this.sink.isCongested) return;
-    for (const connection of this.throttled) connection.throttle(false);
-    this.throttled.clear();
-  }
-
-  /** Reads every socket once without the event loop. */
-  receiveNow(): void {
-    for (const connection of this.connections) connection?.receiveNow();
   }
 
   private throttle(connection: Connection): void {

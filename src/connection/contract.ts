@@ -1,4 +1,5 @@
 /** What a thread that owns sockets and the core know of each other, whether a ring or a direct call joins them. */
+import type { TlsServerSettings } from '../config/tls-options.ts';
 import type { CommandOutline } from '../protocol/command-index.ts';
 import type { RequestBatch } from '../protocol/request-batch.ts';
 
@@ -12,6 +13,8 @@ export interface Peer {
   readonly localHost: string;
   readonly localPort: number;
   readonly descriptor: number;
+  /** From the trusted certificate of a TLS client, in latin1. */
+  readonly commonName?: string | undefined;
 }
 
 /** Sent by the core before the first connection, and again whenever a part of it changes. */
@@ -20,6 +23,7 @@ export interface ConnectionSettings {
   readonly maxBulkBytes: number;
   readonly maxQueryBytes: number;
   readonly keepAliveSeconds: number;
+  readonly tls?: TlsServerSettings | undefined;
 }
 
 /**

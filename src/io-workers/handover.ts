@@ -117,7 +117,12 @@ export class HandoverSender {
 
 /** Readies an accepted socket's handle for a ConnectionHost. */
 export function toNewSocket(handle: Handle, transport: Transport): NewSocket {
-  return { transport, descriptor: handle.fd, open: (buffer, callback) => wrapHandle(handle, { buffer, callback }) };
+  return {
+    transport,
+    descriptor: handle.fd,
+    open: (buffer, callback) => wrapHandle(handle, { buffer, callback }),
+    openPaused: () => wrapHandle(handle, 'paused'),
+  };
 }
 
 export class HandoverReceiver {

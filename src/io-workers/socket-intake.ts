@@ -8,9 +8,15 @@ export interface Intake {
   readonly socketCount: Int32Array;
 }
 
-export function takeSockets({ handover, socketCount }: Intake, host: ConnectionHost): HandoverReceiver {
+/** `catchUp` takes the core's latest settings, so that a TLS client never meets a certificate that has been replaced. */
+export function takeSockets(
+  { handover, socketCount }: Intake,
+  host: ConnectionHost,
+  catchUp?: () => void,
+): HandoverReceiver {
   host.onClosed = () => Atomics.sub(socketCount, 0, 1);
   return new HandoverReceiver(handover, (handle, transport) => {
+    if (transport === 'tls') catchUp?.();
     if (handle) host.adopt(toNewSocket(handle, transport));
     else host.onClosed();
   });

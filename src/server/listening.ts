@@ -3,14 +3,26 @@ import { ConfigError } from '../config/directive.ts';
 import { LifecycleError } from '../core/lifecycle.ts';
 import type { Endpoints } from './listeners.ts';
 
+const PORT_DIRECTIVES = ['port', 'tls-port'] as const;
+type PortDirective = (typeof PORT_DIRECTIVES)[number];
+
 /** Gives undefined, or the reason for a failure. Only the supervisor's listeners can answer at once. */
 export type Listen = (endpoints: Endpoints) => string | undefined | Promise<string | undefined>;
 
 /** Listens where the configuration says, and keeps that true as it changes. */
 export async function startListening(config: Config, listen: Listen, canRebind: boolean): Promise<void> {
   const backlog = config.get('tcp-backlog');
-  const tcp = (): Endpoints => ({ transport: 'tcp', backlog, addresses: config.get('bind'), port: config.get('port') });
-  const all = config.get('port') === 0 || config.get('bind').length === 0 ? [] : [tcp()];
+  const endpointsOf = (name: PortDirective): Endpoints => {
+    return {
+      transport: name === 'port' ? 'tcp' : 'tls',
+      backlog,
+      addresses: config.get('bind'),
+      port: config.get(name),
+    };
+  };
+  const all = PORT_DIRECTIVES.filter((name) => config.get(name) !== 0 && config.get('bind').length > 0).map(
+    endpointsOf,
+  );
   if (config.get('unixsocket') !== '') {
     const path = config.resolvePath(config.get('unixsocket'));
     all.push({ transport: 'unix', backlog, path, mode: config.get('unixsocketperm') });
@@ -21,10 +33,12 @@ export async function startListening(config: Config, listen: Listen, canRebind: 
     if (failure !== undefined) throw new LifecycleError(failure);
   }
 
-  const rebind = (refusal: string) => (): void => {
+  const rebind = (names: readonly PortDirective[], refusal: string) => (): void => {
     if (!canRebind) throw new ConfigError('this platform cannot change where it listens at run time');
-    if (listen(tcp()) !== undefined) throw new ConfigError(refusal);
+    if (names.some((name) => listen(endpointsOf(name)) !== undefined)) throw new ConfigError(refusal);
   };
-  config.onChange(['port'], rebind('Unable to listen on this port. Check server logs.'));
-  config.onChange(['bind'], rebind('Failed to bind to specified addresses.'));
+  for (const name of PORT_DIRECTIVES) {
+    config.onChange([name], rebind([name], 'Unable to listen on this port. Check server logs.'));
+  }
+  config.onChange(['bind'], rebind(PORT_DIRECTIVES, 'Failed to bind to specified addresses.'));
 }

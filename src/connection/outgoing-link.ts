@@ -1,0 +1,29 @@
+/** Links to other servers: a master, a Sentinel's instances, the cluster bus, the target of MIGRATE. */
+import { connect, isIP, type Socket } from 'node:net';
+import { connect as connectTls, type SecureContextOptions } from 'node:tls';
+import type { Config } from '../config/config.ts';
+import { currentTls } from '../config/tls-options.ts';
+
+/** Plain data, so that another thread can open the link. */
+export interface LinkOptions {
+  readonly localAddress: string | undefined;
+  readonly tls: SecureContextOptions | undefined;
+}
+
+/** `tlsSwitch` is the directive that says whether this kind of link uses TLS. */
+export function linkOptions(config: Config, tlsSwitch: 'tls-replication' | 'tls-cluster'): LinkOptions {
+  return {
+    localAddress: config.get('bind-source-addr') || undefined,
+    tls: config.get(tlsSwitch) ? currentTls(config)?.client : undefined,
+  };
+}
+
+/** The socket may be written to at once. `onReady` is called once it is connected and, with TLS, verified. */
+export function openLink(host: string, port: number, { localAddress, tls }: LinkOptions, onReady?: () => void): Socket {
+  const target = { host, port, localAddress };
+  if (!tls) return connect(target, onReady).setNoDelay(true);
+  // Servers find each other by addresses that change, so, as in Redis, the authority is checked but not the name.
+  const trust = { rejectUnauthorized: true, checkServerIdentity: () => undefined };
+  const servername = isIP(host) === 0 ? host : undefined;
+  return connectTls({ ...target, ...tls, ...trust, servername }, onReady).setNoDelay(true);
+}
