@@ -8,8 +8,8 @@ export interface Authority {
   /** Whether anyone may act as the default user, which is when protected mode applies. */
   readonly isOpenToAll: boolean;
   needsAuthentication(client: Client): boolean;
-  /** Makes the client act as that user, or throws a CommandError. */
-  authenticate(client: Client, userName: string, password: string): void;
+  /** Makes the client act as that user, or throws a CommandError. `args` are the command's, for ACL LOG. */
+  authenticate(client: Client, userName: string, password: string, args?: Args): void;
   /** Whether the client's user may run the command. Unlike the gate, this logs and counts nothing. */
   permits(client: Client, command: Command, args: Args): boolean;
 }

@@ -1,0 +1,92 @@
+/** Users as they are stored: in `user` lines of the config file, or in an ACL file. */
+import { readFileSync } from 'node:fs';
+import { quote } from '../../bytes/quoting.ts';
+import { lowerCaseAscii } from '../../bytes/slice.ts';
+import { encodeUtf8 } from '../../bytes/text.ts';
+import type { Config } from '../../config/config.ts';
+import { COMMENT_LINE, splitLines } from '../../config/config-file.ts';
+import { ConfigError } from '../../config/directive.ts';
+import { replaceFile } from '../../config/rewrite.ts';
+import { isOneWord, RuleError } from './rule-error.ts';
+import type { User } from './user.ts';
+import { DEFAULT_USER, type Users } from './users.ts';
+
+const MAX_FAULTS_SHOWN = 20;
+const UNCHANGED = 'WARNING: ACL errors detected, no change to the previously active ACL rules was performed';
+
+/** Adds one user to `found`, or returns why not. */
+function define(users: Users, found: Map<string, User>, [name, ...rules]: readonly string[]): string | undefined {
+  if (name === '' || !isOneWord(name)) return `username ${quote(name)} contains invalid characters`;
+  if (found.has(name)) return `Duplicate user '${name}' found. A user can only be defined once`;
+  try {
+    found.set(name, users.create(rules));
+    return undefined;
+  } catch (error) {
+    if (error instanceof RuleError) return error.discreetMessage;
+    throw error;
+  }
+}
+
+function readText(path: string): string {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch (error) {
+    throw new ConfigError(encodeUtf8(`Error loading ACLs, opening file '${path}': ${(error as Error).message}`));
+  }
+}
+
+/** Replaces every user or, throwing ConfigError, none. */
+export function loadAclFile(users: Users, config: Config): void {
+  const name = config.get('aclfile');
+  const text = readText(config.resolvePath(name));
+  if (text.includes('\0')) throw new ConfigError(`${name} holds NUL bytes. If it is UTF-16, save it as UTF-8`);
+  const found = new Map<string, User>();
+  const faults = splitLines(text).flatMap((line, index) => {
+    const [keyword, ...words] = line.match(/[^ \t]+/g) ?? [];
+    if (keyword === undefined || COMMENT_LINE.test(line)) return [];
+    if (lowerCaseAscii(keyword) !== 'user' || words.length === 0) {
+      return [`${name}:${index + 1} should start with user keyword followed by the username`];
+    }
+    const fault = define(users, found, words);
+    return fault === undefined ? [] : [`${name}:${index + 1}: ${fault}`];
+  });
+  if (faults.length > 0) throw new ConfigError([...faults.slice(0, MAX_FAULTS_SHOWN), UNCHANGED].join('. '));
+  users.replaceAll(found);
+}
+
+/** The lines of an ACL file, which ACL LIST also shows. */
+export function formatUsers(users: Users): string[] {
+  return users.describe().map((words) => `user ${words.join(' ')}`);
+}
+
+/** Throws what the file system throws. */
+export function saveAclFile(users: Users, config: Config): void {
+  replaceFile(config.resolvePath(config.get('aclfile')), `${formatUsers(users).join('\n')}\n`);
+}
+
+function loadUserLines(users: Users, config: Config): void {
+  const found = new Map<string, User>();
+  for (const words of config.get('user')) {
+    const fault = define(users, found, words);
+    if (fault !== undefined) throw new ConfigError(`Error in user declaration ${quote(words[0])}: ${fault}`);
+  }
+  users.replaceAll(found);
+}
+
+/** A needless line for the default user would overrule a `requirepass` that someone later puts in the file. */
+function describeUserLines(users: Users): string[][] {
+  const isImplied = users.default.words.join(' ') === users.createDefault().words.join(' ');
+  return users.describe().filter(([name]) => name !== DEFAULT_USER || !isImplied);
+}
+
+/** Loads the users from wherever the configuration has them. Throws ConfigError. */
+export function loadUsers(users: Users, config: Config): void {
+  if (config.get('aclfile') === '') {
+    loadUserLines(users, config);
+    config.setting('user').describe = () => describeUserLines(users);
+  } else if (config.get('user').length === 0) {
+    loadAclFile(users, config);
+  } else {
+    throw new ConfigError("Users must be defined either in 'user' lines or in an 'aclfile', but not in both");
+  }
+}
