@@ -8,6 +8,7 @@ import { attachScripting } from './scripting.ts';
 import { attachSortedSets } from './sorted-sets.ts';
 import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
+import { attachTransfer } from './transfer.ts';
 
 function attachAll(core: Core): void {
   attachOperations(core);
@@ -18,7 +19,8 @@ function attachAll(core: Core): void {
   attachLists(core);
   attachSortedSets(core);
   attachStreams(core);
-  attachScripting(core);
+  const scripting = attachScripting(core);
+  attachTransfer(core, scripting);
 }
 
 /** Gives a bare core its commands and features. */
