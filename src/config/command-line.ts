@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { splitWords } from '../bytes/quoting.ts';
+import { lowerCaseAscii } from '../bytes/slice.ts';
 import { encodeUtf8 } from '../bytes/text.ts';
 import type { ConfigLine } from './config.ts';
 import { expandIncludes, readConfigFile, STANDARD_INPUT } from './config-file.ts';
@@ -13,20 +14,38 @@ export interface ConfigSource {
 }
 
 const ORIGIN = 'command line';
+const SENTINEL_OPTION = '--sentinel';
+const SENTINEL_MODE = ['sentinel-mode', 'yes'];
+/** Where a Sentinel's defaults differ from a data server's. */
+const SENTINEL_DEFAULTS = [
+  ['port', '26379'],
+  ['protected-mode', 'no'],
+];
+
+const toLine = (words: readonly string[]): ConfigLine => ({ words, origin: ORIGIN });
 
 /** Reads `redis-server`'s arguments: an optional config file, then `--directive value…` to override it. */
 export function readCommandLine(argv: readonly string[]): ConfigSource {
-  const options = [...argv];
+  // With words after it, the option is also a `sentinel` directive.
+  const options = argv.filter((option, at) => option !== SENTINEL_OPTION || /^[^-]/.test(argv[at + 1] ?? ''));
   const path = options.length > 0 && !options[0].startsWith('-') ? resolve(options.shift() as string) : '';
   const lines = path === '' ? [] : readConfigFile(path);
   if (options[0] === STANDARD_INPUT || options.at(-1) === STANDARD_INPUT) {
     options.splice(options[0] === STANDARD_INPUT ? 0 : -1, 1);
     lines.push(...readConfigFile(STANDARD_INPUT));
   }
-  return {
-    path,
-    lines: expandIncludes([...lines, ...readOptions(options).map((words) => ({ words, origin: ORIGIN }))]),
-  };
+  lines.push(...readOptions(options).map(toLine));
+  if (argv.includes(SENTINEL_OPTION)) lines.push(toLine(SENTINEL_MODE));
+  return { path, lines: withDefaultsOfMode(expandIncludes(lines)) };
+}
+
+function withDefaultsOfMode(lines: ConfigLine[]): ConfigLine[] {
+  const [modeName, on] = SENTINEL_MODE;
+  const mode = lines.findLast(({ words }) => lowerCaseAscii(words[0]) === modeName);
+  if (lowerCaseAscii(mode?.words[1] ?? '') === on) return [...SENTINEL_DEFAULTS.map(toLine), ...lines];
+  const stray = lines.find(({ words }) => lowerCaseAscii(words[0]) === 'sentinel');
+  if (stray) throw new ConfigError(`${stray.origin}: sentinel directive while not in sentinel mode. Add --sentinel`);
+  return lines;
 }
 
 /** Options that may stand without a value, and the value that they then have. */
