@@ -113,7 +113,7 @@ export class Connection implements WriterEvents {
     this.isClosing = true;
     this.input = Input.Over;
     this.partial = undefined;
-    if (this.writer.backlogBytes === 0) this.abort();
+    if (this.writer.backlogBytes === 0) this.finish();
     else this.updateFlow();
   }
 
@@ -129,8 +129,14 @@ export class Connection implements WriterEvents {
   }
 
   drained(): void {
-    if (this.isClosing) this.abort();
+    if (this.isClosing) this.finish();
     else this.context.sink.drained(this.slot);
+  }
+
+  /** A TLS client takes an end that was not announced for an error. */
+  private finish(): void {
+    if (this.descriptor < 0) this.socket.destroySoon();
+    else this.abort();
   }
 
   private parse(region: Region, end: number): void {

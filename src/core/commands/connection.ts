@@ -100,7 +100,7 @@ export function connectionCommands({ clients, identity }: Core): Family {
       run({ client, args, reply }) {
         const protocol = args.count > 1 ? readProtocol(args) : client.protocol;
         const { auth, setname } = HELLO_OPTIONS.read(args, 2);
-        if (auth) clients.authority.authenticate(client, auth.userName, auth.password);
+        if (auth) clients.authority.authenticate(client, auth.userName, auth.password, args);
         if (clients.authority.needsAuthentication(client)) throw HELLO_NEEDS_AUTH;
         client.name = setname ?? client.name;
         client.protocol = protocol;

@@ -23,7 +23,7 @@ export function attachServerInfo(core: Core): void {
       process_id: process.pid,
       process_supervised: config.get('supervised'),
       run_id: identity.runId,
-      tcp_port: config.get('port'),
+      tcp_port: config.get('port') || config.get('tls-port'),
       server_time_usec: clock.readMicroseconds(),
       uptime_in_seconds: uptimeSeconds,
       uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),

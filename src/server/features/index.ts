@@ -5,6 +5,7 @@ import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
 import { attachOperations, renameCommands } from './operations.ts';
 import { attachScripting } from './scripting.ts';
+import { attachSecurity } from './security.ts';
 import { attachSortedSets } from './sorted-sets.ts';
 import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
@@ -26,5 +27,6 @@ function attachAll(core: Core): void {
 /** Gives a bare core its commands and features. */
 export function attachFeatures(core: Core): void {
   attachAll(core);
+  attachSecurity(core);
   renameCommands(core);
 }
