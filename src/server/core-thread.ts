@@ -2,6 +2,7 @@
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
+import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
 import { LifecycleError } from '../core/lifecycle.ts';
 import { toNewSocket } from '../io-workers/handover.ts';
@@ -44,6 +45,7 @@ function configureConnections(): void {
     maxBulkBytes: config.get('proto-max-bulk-len'),
     maxQueryBytes: config.get('client-query-buffer-limit'),
     keepAliveSeconds: config.get('tcp-keepalive'),
+    tls: currentTls(config)?.server,
   });
 }
 
@@ -72,6 +74,10 @@ async function prepareToListen(): Promise<Listen> {
 async function start(): Promise<void> {
   attachFeatures(core);
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
+  config.onChange(TLS_DIRECTIVES, () => {
+    reloadTls(config);
+    configureConnections();
+  });
   loop.publish();
   supervisor.on('message', obey);
   loop.polled.add(() => {
@@ -86,6 +92,7 @@ async function start(): Promise<void> {
   core.cron.start();
   for (const step of lifecycle.startSteps) await step();
   if (config.get('port') !== 0) log.notice('Ready to accept connections tcp');
+  if (config.get('tls-port') !== 0) log.notice('Ready to accept connections tls');
   if (config.get('unixsocket') !== '') log.notice('Ready to accept connections unix');
   tell({ type: 'ready' });
 }
