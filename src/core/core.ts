@@ -59,7 +59,9 @@ export type Core = ReturnType<typeof createCore>;
 export function createCore({ config, log, hashSecret, seed, bell, links, setStuck, exit }: CoreEnvironment) {
   const clock = new Clock();
   const random = new Random(seed);
-  const store = new Store(new Arena(), new Hasher(hashSecret), random, new EncodingLimits(config));
+  const isClustered = config.get('cluster-enabled');
+  if (isClustered) config.setting('databases').parse(['1'], false);
+  const store = new Store(new Arena(), new Hasher(hashSecret), random, new EncodingLimits(config), isClustered);
   const keyspace = new Keyspace(new KeyspaceContext(store, clock), config.get('databases'));
   const commands = new CommandTable();
   const feed = new WriteFeed();
@@ -80,7 +82,11 @@ export function createCore({ config, log, hashSecret, seed, bell, links, setStuc
     loop.publish();
     return exit();
   });
-  const identity: Identity = { mode: 'standalone', role: 'master', runId: randomBytes(20).toString('hex') };
+  const identity: Identity = {
+    mode: isClustered ? 'cluster' : 'standalone',
+    role: 'master',
+    runId: randomBytes(20).toString('hex'),
+  };
   const blocking = new Blocking(clients, executor, keyspace);
   const pushes = new Pushes(executor, outputLimits, errorCounts);
   const info = new Info();

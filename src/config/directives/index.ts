@@ -1,5 +1,6 @@
 import type { Directive } from '../directive.ts';
 import { clientDirectives } from './clients.ts';
+import { clusterDirectives } from './cluster.ts';
 import { encodingDirectives } from './encodings.ts';
 import { generalDirectives } from './general.ts';
 import { inertDirectives } from './inert.ts';
@@ -19,6 +20,7 @@ export const directives = {
   ...networkDirectives,
   ...securityDirectives,
   ...clientDirectives,
+  ...clusterDirectives,
   ...encodingDirectives,
   ...keyspaceDirectives,
   ...listDirectives,

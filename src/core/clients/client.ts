@@ -31,6 +31,8 @@ export enum ClientFlag {
   /** Cluster mode's ASKING and READONLY. */
   Asking = 1 << 10,
   ReadOnly = 1 << 11,
+  /** Runs a script that must keep to the keys of one cluster slot. */
+  SingleSlot = 1 << 12,
 }
 
 /** Reasons why a client's commands are not being run. */

@@ -98,6 +98,7 @@ export class Compactor {
       if (db.size === 0) continue;
       yield* this.follow((cursor) => db.data.expiring.compact(cursor, this.relocate));
       yield* this.follow((cursor) => db.data.fieldExpiries.compact(cursor, this.relocate));
+      yield* this.follow((cursor) => db.data.bySlot?.compact(cursor, this.relocate) ?? 0);
       yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds));
     }
     const { handles } = context.store;

@@ -245,6 +245,16 @@ export class Database {
     this.announce(key, reason, reason === EventClass.Expired ? 'expired' : 'evicted', 0);
   }
 
+  /** Removes an existing key whose cluster slot now belongs to another node. It lives on there, so it has no event. */
+  disown(key: Slice): void {
+    const { hooks } = this.context;
+    const record = this.found.open(this.data.keys.find(key));
+    hooks.beforeChange.emit(this, record);
+    this.unlink(key, record);
+    hooks.dropped.emit(this, key);
+    this.announceWithoutEvent(key);
+  }
+
   announce(key: Slice, eventClass: EventClass, event: string, changeCount = 1): void {
     this.announceWithoutEvent(key, changeCount);
     this.notify(eventClass, event, key);

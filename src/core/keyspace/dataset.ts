@@ -8,6 +8,7 @@ import type { Store } from '../values/store.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
 import { FieldExpiryIndex } from './field-expiry-index.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
+import { SlotIndex } from './slot-index.ts';
 
 /** The keys of one database, as plain storage: it tells no one of a change. Commands go through Database. */
 export class Dataset implements Garbage {
@@ -16,6 +17,8 @@ export class Dataset implements Garbage {
   readonly expiring: ExpiryQueue;
   /** Follows values that come and go whole. Whoever changes a hash in place must tell it. */
   readonly fieldExpiries: FieldExpiryIndex;
+  /** In cluster mode alone. */
+  readonly bySlot: SlotIndex | undefined;
 
   constructor(
     private readonly store: Store,
@@ -24,6 +27,7 @@ export class Dataset implements Garbage {
     this.keys = new HashTable(store);
     this.expiring = new ExpiryQueue(store);
     this.fieldExpiries = new FieldExpiryIndex(store);
+    this.bySlot = store.isClustered ? new SlotIndex(store) : undefined;
   }
 
   /** Adds the record of a key that is absent. */
@@ -31,6 +35,7 @@ export class Dataset implements Garbage {
     const { hasExpiry } = record;
     if (hasExpiry) this.expiring.reserve();
     this.keys.insert(key, record.ref);
+    if (this.bySlot) this.addToSlot(this.bySlot, key, record);
     if (hasExpiry) this.expiring.add(record);
     if (record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
   }
@@ -41,6 +46,7 @@ export class Dataset implements Garbage {
     else if (record.hasExpiry) this.expiring.add(record);
     else if (old.hasExpiry) this.expiring.remove(old);
     this.keys.replace(key, old.ref, record.ref);
+    this.bySlot?.replace(key, old.ref, record.ref);
     if (old.type === ValueType.Hash || record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
   }
 
@@ -54,6 +60,7 @@ export class Dataset implements Garbage {
   remove(key: Slice, record: KeyRecord): void {
     if (record.hasExpiry) this.expiring.remove(record);
     this.keys.remove(key);
+    this.bySlot?.remove(key);
     if (record.type === ValueType.Hash) this.fieldExpiries.forget(key);
   }
 
@@ -70,6 +77,7 @@ export class Dataset implements Garbage {
     return this.keys.compact(cursor, relocate, (ref) => {
       record.open(relocate(ref));
       if (record.ref !== ref && record.hasExpiry) this.expiring.replace(record, record);
+      if (record.ref !== ref) this.bySlot?.replace(record.key(), ref, record.ref);
       const { storage } = record;
       if (storage === Storage.Block) record.block = relocate(record.block);
       else if (storage === Storage.Handle) handleIds.push(record.handleId);
@@ -82,7 +90,18 @@ export class Dataset implements Garbage {
     return (
       this.expiring.release(effort) &&
       this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref))) &&
-      this.fieldExpiries.release(effort)
+      this.fieldExpiries.release(effort) &&
+      (this.bySlot?.release(effort) ?? true)
     );
+  }
+
+  /** If memory runs out here, the key must be in neither table. */
+  private addToSlot(bySlot: SlotIndex, key: Slice, record: KeyRecord): void {
+    try {
+      bySlot.add(key, record.ref);
+    } catch (error) {
+      this.keys.remove(key);
+      throw error;
+    }
   }
 }

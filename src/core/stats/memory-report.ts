@@ -17,7 +17,7 @@ export function reportMemory({ context, databases }: Keyspace) {
     .map(({ index, size, data }) => ({
       index,
       size,
-      keysBytes: data.keys.sizeBytes,
+      keysBytes: data.keys.sizeBytes + (data.bySlot?.sizeBytes ?? 0),
       expiryBytes: data.expiring.sizeBytes,
     }));
   const datasetBytes = tables.reduce((left, table) => left - table.keysBytes - table.expiryBytes, arena.usedBytes);

@@ -80,5 +80,7 @@ export class Store implements StructureContext {
     readonly hasher: Hasher,
     readonly random: Random,
     readonly limits: EncodingLimits,
+    /** Whether keys are also indexed by their cluster slot. */
+    readonly isClustered = false,
   ) {}
 }
