@@ -2,6 +2,9 @@ import { alignUp, compareBytes, copyBytes, EMPTY_REGION, equalBytes, Region, wri
 
 export const UNHASHED = -1;
 
+/** A list for each short length, at which making a string from codes beats the call into Node. */
+const CODE_LISTS = Array.from({ length: 24 }, (_, length) => Array.from({ length }, () => 0));
+
 /**
  * A run of bytes in some Region: the form that keys, values and arguments take everywhere.
  *
@@ -89,7 +92,12 @@ export class Slice {
 
   /** The bytes as latin1, a character a byte. */
   toString(): string {
-    return this.region.bytes.toString('latin1', this.start, this.end);
+    const { length, start } = this;
+    const { bytes } = this.region;
+    if (length >= CODE_LISTS.length) return bytes.toString('latin1', start, start + length);
+    const codes = CODE_LISTS[length];
+    for (let index = 0; index < length; index++) codes[index] = bytes[start + index];
+    return String.fromCharCode.apply(undefined, codes);
   }
 }
 
