@@ -14,6 +14,7 @@ const STANDARD_OUTPUT = 1;
 export class Log {
   level: LogLevel = 'notice';
   role: LogRole = 'M';
+  private collected: string[] | undefined = undefined;
 
   /** An empty path means standard output. A file is opened for each line, so it can be rotated by renaming it. */
   constructor(readonly path: string) {}
@@ -31,7 +32,17 @@ export class Log {
   }
 
   warning(message: string): void {
+    this.collected?.push(message);
     this.write('warning', message);
+  }
+
+  /** The warnings that `action` gives, whether or not they are logged. */
+  collectWarnings(action: () => void): string[] {
+    const warnings: string[] = [];
+    this.collected = warnings;
+    action();
+    this.collected = undefined;
+    return warnings;
   }
 
   /** Control characters are escaped, so a message is always one line whatever a client put into it. */

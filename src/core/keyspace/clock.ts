@@ -1,4 +1,6 @@
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+import { Hook } from './hook.ts';
+
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** Keeps the rounding of doubles from putting a corrected time just before its millisecond. */
 const ROUNDING_MARGIN_MS = 0.001;
 const { hrtime } = process;
@@ -15,8 +17,10 @@ export class Clock {
   nowMs = Date.now();
   /** Monotonic time as of the latest `tick`, for measuring durations. */
   elapsedMs = monotonicMs();
+  /** The program that embeds the server has moved the time, and waits for whatever that makes due. */
+  readonly jumped = new Hook();
+  protected preciseMs = this.nowMs + ROUNDING_MARGIN_MS;
   private wallOffsetMs = this.nowMs - this.elapsedMs;
-  private preciseMs = this.nowMs + ROUNDING_MARGIN_MS;
 
   /** The same moment as `nowMs`, more finely. */
   get nowMicroseconds(): number {
