@@ -17,6 +17,7 @@ import {
 import { Supervisor } from './supervisor.ts';
 
 const USAGE = `Usage: redthread-server [/path/to/redis.conf] [--directive value ...] [-]
+       redthread-server /path/to/sentinel.conf --sentinel
        redthread-server --version
        redthread-server --help
 

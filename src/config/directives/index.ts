@@ -11,6 +11,7 @@ import { operationsDirectives } from './operations.ts';
 import { rdbDirectives } from './rdb.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
+import { sentinelDirectives } from './sentinel.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
 export const directives = {
@@ -26,6 +27,7 @@ export const directives = {
   ...listDirectives,
   ...scriptingDirectives,
   ...rdbDirectives,
+  ...sentinelDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

@@ -11,12 +11,22 @@ export class CommandTable {
   /** Top-level commands, by the name that clients call them by. */
   readonly byName = new Map<string, Command>();
   private outlined: Command[] = [];
+  private admits: ((name: string) => boolean) | undefined = undefined;
 
   /** A container must be added before its subcommands, which may come from other families. */
   add(...families: readonly Family[]): void {
     for (const family of families) {
-      for (const declaration of family.declarations) this.declare(declaration, family);
+      for (const declaration of family.declarations) {
+        if (this.admits?.(declaration.name) ?? true) this.declare(declaration, family);
+      }
     }
+  }
+
+  /** Of the commands that `attach` adds, takes only those whose declared name passes the test. */
+  admitting(admits: (name: string) => boolean, attach: () => void): void {
+    this.admits = admits;
+    attach();
+    this.admits = undefined;
   }
 
   /** By its declared name, such as "get" or "config|set", whatever it has been renamed to. */

@@ -29,10 +29,16 @@ export class Info {
   /** CONFIG RESETSTAT. */
   readonly reset = new Hook();
   private readonly sources = new Map<string, (() => InfoFields)[]>();
+  private shown: readonly string[] = Object.keys(SECTIONS);
 
   /** A field that is given again takes the later value, in the earlier place. */
   add(section: InfoSection, source: () => InfoFields): void {
     this.sources.set(section, [...(this.sources.get(section) ?? []), source]);
+  }
+
+  /** Makes the other sections unknown, whatever is added to them. */
+  limitTo(sections: readonly InfoSection[]): void {
+    this.shown = sections;
   }
 
   /** `requests` are INFO's arguments, in lower case. */
@@ -40,7 +46,7 @@ export class Info {
     const wantsAll = requests.includes('all') || requests.includes('everything');
     const wantsDefault = requests.length === 0 || requests.includes('default');
     return Object.entries(SECTIONS)
-      .filter(([name]) => this.sources.has(name))
+      .filter(([name]) => this.sources.has(name) && this.shown.includes(name))
       .filter(([name]) => wantsAll || requests.includes(name) || (wantsDefault && !ONLY_ON_REQUEST.includes(name)))
       .map(([name, title]) => `# ${title}\r\n${this.renderFields(name)}`)
       .join('\r\n');
