@@ -1,6 +1,8 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import type { Config } from '../../config/config.ts';
 import { INT32_MAX } from '../../config/directive.ts';
+import { linkOptions } from '../../connection/outgoing-link.ts';
 import { Args, type Argument } from '../../core/commands/args.ts';
 import type { Call } from '../../core/commands/call.ts';
 import { type Family, Flag, family } from '../../core/commands/command.ts';
@@ -85,6 +87,7 @@ function errorOf({ replies, refusal, failure }: Outcome): CommandError | undefin
 }
 
 interface Parts {
+  readonly config: Config;
   readonly identity: Identity;
   readonly payloads: Payloads;
   readonly migrator: Migrator;
@@ -122,6 +125,7 @@ function migrate(call: Call, parts: Parts): boolean {
   const outcome = parts.migrator.run({
     host,
     port: args.integerBetween(At.Port, 1, MAX_PORT, FAILURES.connecting),
+    linkOptions: linkOptions(parts.config, 'tls-cluster'),
     timeoutMs: timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS,
     login: login && new Batch().add(['AUTH', ...login]).finish(),
     select: new Batch().add(['SELECT', targetDb]).finish(),

@@ -19,12 +19,17 @@ function pulse(): void {
   Atomics.notify(gauges, Gauge.Pulse);
 }
 
-function connect(address: string, { host, port }: Migration): TargetLink {
-  const link: TargetLink = new TargetLink(host, port, () => {
-    if (links.get(address) === link) links.delete(address);
-    publishCount();
-  });
-  return link;
+/** Undefined for an address that Node refuses outright, such as a name with a NUL in it. */
+function connect(address: string, migration: Migration): TargetLink | undefined {
+  try {
+    const link: TargetLink = new TargetLink(migration, () => {
+      if (links.get(address) === link) links.delete(address);
+      publishCount();
+    });
+    return link;
+  } catch {
+    return undefined;
+  }
 }
 
 function keep(address: string, link: TargetLink): void {
@@ -51,10 +56,11 @@ async function attempt(link: TargetLink, { timeoutMs, login, select, restores }:
 }
 
 async function migrate(migration: Migration): Promise<Outcome> {
-  const address = `${migration.host}:${migration.port}`;
+  const address = `${migration.linkOptions.tls ? 'tls' : 'tcp'}://${migration.host}:${migration.port}`;
   const cached = links.get(address);
   links.delete(address);
   const link = cached ?? connect(address, migration);
+  if (link === undefined) return { replies: [], failure: 'connecting' };
   const outcome = await attempt(link, migration);
   if (!link.isClosed) keep(address, link);
   // The target may have closed a cached connection just now, which is no reason to fail.

@@ -1,5 +1,6 @@
 /** What the core and MIGRATE's thread tell each other. */
 import type { MessagePort } from 'node:worker_threads';
+import type { LinkOptions } from '../../connection/outgoing-link.ts';
 
 /** Commands in RESP, each of which is answered by one line. */
 export interface Commands {
@@ -10,6 +11,7 @@ export interface Commands {
 export interface Migration {
   readonly host: string;
   readonly port: number;
+  readonly linkOptions: LinkOptions;
   /** The longest that the target may stay silent at any one point. */
   readonly timeoutMs: number;
   readonly login: Commands | undefined;

@@ -1,5 +1,6 @@
-import { Socket } from 'node:net';
-import type { Commands, Failure } from './migration.ts';
+import type { Socket } from 'node:net';
+import { openLink } from '../../connection/outgoing-link.ts';
+import type { Commands, Failure, Migration } from './migration.ts';
 
 /** No answer to AUTH, SELECT or RESTORE comes near this. */
 const MAX_LINE_LENGTH = 64 * 1024;
@@ -9,7 +10,7 @@ export class TargetLink {
   /** The SELECT that is in force. */
   selection: Uint8Array | undefined = undefined;
   hasTimedOut = false;
-  private readonly socket = new Socket();
+  private readonly socket: Socket;
   private hasConnected = false;
   private unsentCount = 0;
   private partialLine = '';
@@ -17,9 +18,11 @@ export class TargetLink {
   private awaitedCount = 0;
   private settle = (): void => {};
 
-  constructor(host: string, port: number, onClose: () => void) {
-    const { socket } = this;
-    socket.setEncoding('latin1').setNoDelay();
+  constructor({ host, port, linkOptions }: Migration, onClose: () => void) {
+    const socket = openLink(host, port, linkOptions, () => {
+      this.hasConnected = true;
+    });
+    this.socket = socket.setEncoding('latin1');
     socket.on('data', (text: string) => this.receive(text));
     // 'close' follows, and the phase that it ends says all that the client is told.
     socket.on('error', () => {});
@@ -30,9 +33,6 @@ export class TargetLink {
     socket.on('close', () => {
       onClose();
       this.settle();
-    });
-    socket.connect({ host, port }, () => {
-      this.hasConnected = true;
     });
   }
 

@@ -14,7 +14,7 @@ export function attachTransfer({ commands, config, debug, identity, info, log }:
   const migrator = new Migrator();
   commands.add(
     ...dumpCommands(payloads),
-    migrateCommand({ identity, payloads, migrator }),
+    migrateCommand({ config, identity, payloads, migrator }),
     functionDumpCommands(functions, payloads),
   );
   info.add('stats', () => ({ migrate_cached_sockets: migrator.cachedSocketCount }));
