@@ -35,6 +35,8 @@ const OUTPUT_REVIEW_MS = 250;
 export interface CoreEnvironment {
   readonly config: Config;
   readonly log: Log;
+  /** By default, the system's. */
+  readonly clock?: Clock;
   readonly hashSecret: HashSecret;
   readonly seed: number;
   readonly bell: SharedArrayBuffer;
@@ -56,8 +58,8 @@ export interface Identity {
 /** The parts that features attach to. A feature takes the few that it needs and keeps no reference to the rest. */
 export type Core = ReturnType<typeof createCore>;
 
-export function createCore({ config, log, hashSecret, seed, bell, links, setStuck, exit }: CoreEnvironment) {
-  const clock = new Clock();
+export function createCore(environment: CoreEnvironment) {
+  const { config, log, clock = new Clock(), hashSecret, seed, bell, links, setStuck, exit } = environment;
   const random = new Random(seed);
   const isClustered = config.get('cluster-enabled');
   if (isClustered) config.setting('databases').parse(['1'], false);

@@ -22,6 +22,8 @@ export enum Stage {
   Monitor,
   Pause,
   Snapshot,
+  /** Failures and delays that a test has asked an embedded server for. */
+  Faults,
   /** Queues the command, if a transaction is open. */
   Transaction,
 }

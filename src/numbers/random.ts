@@ -2,7 +2,13 @@
 export class Random {
   private readonly state = new Int32Array(4);
 
-  constructor(seed: number) {
+  constructor(private readonly seed: number) {
+    this.restart();
+  }
+
+  /** Goes back to the start of its sequence. */
+  restart(): void {
+    const { seed } = this;
     this.state.set([0x9e3779b9, Math.floor(seed / 2 ** 32), seed, 1]);
     for (let round = 0; round < 16; round++) this.int32();
   }

@@ -18,6 +18,9 @@ function attachFieldExpiry(core: Core): FieldExpirer {
     if (feed.isActive) feed.write(db.index, Args.of(['HDEL', key, ...fields]), Audience.All);
   });
   cron.eachTick(new BackgroundJob(core, () => expirer.step()).start);
+  core.clock.jumped.add(() => {
+    while (expirer.step());
+  });
   info.add('stats', () => ({ expired_subkeys: expirer.expiredCount }));
   info.reset.add(() => {
     expirer.expiredCount = 0;

@@ -16,6 +16,9 @@ function attachActiveExpiry(core: Core): void {
   const expiry = new ActiveExpiry(keyspace);
   const job = new BackgroundJob(core, () => expiry.step());
   cron.eachTick(job.start);
+  core.clock.jumped.add(() => {
+    while (expiry.step());
+  });
   config.follow(['active-expire-effort'], () => {
     job.share = LEAST_EXPIRY_SHARE + (config.get('active-expire-effort') - 1) * SHARE_PER_EFFORT;
   });
