@@ -19,6 +19,8 @@ export class Dataset implements Garbage {
   readonly fieldExpiries: FieldExpiryIndex;
   /** In cluster mode alone. */
   readonly bySlot: SlotIndex | undefined;
+  private isPinned = false;
+  private isReleaseOwed = false;
 
   constructor(
     private readonly store: Store,
@@ -85,7 +87,19 @@ export class Dataset implements Garbage {
     });
   }
 
+  /** Keeps the content whole until `unpin`, even if the database is flushed. For a snapshot. */
+  pin(): void {
+    this.isPinned = true;
+  }
+
+  unpin(): void {
+    this.isPinned = false;
+    if (this.isReleaseOwed) this.reclaimer.add(this);
+  }
+
   release(effort: number): boolean {
+    this.isReleaseOwed = this.isPinned;
+    if (this.isPinned) return true;
     const record = new KeyRecord(this.store);
     return (
       this.expiring.release(effort) &&
