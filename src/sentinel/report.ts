@@ -1,0 +1,54 @@
+import { type Address, parseAddress } from './addresses.ts';
+
+const DEFAULT_PRIORITY = 100;
+
+/** What Sentinel takes from a server's INFO. */
+export interface Report {
+  readonly runId: string;
+  readonly role: 'master' | 'slave';
+  readonly replicas: readonly Address[];
+  /** Whom it replicates, if anyone. */
+  readonly master: Address | undefined;
+  readonly isLinkUp: boolean;
+  /** 0 while the link to its master is up, and negative if it never was. */
+  readonly linkDownMs: number;
+  readonly priority: number;
+  readonly offset: number;
+  /** Whether clients may be told of it. */
+  readonly isAnnounced: boolean;
+}
+
+/** The pairs among `items`, each split at its first `separator`. */
+function toFields(items: readonly string[], separator: string): Map<string, string> {
+  const fields = new Map<string, string>();
+  for (const item of items) {
+    const at = item.indexOf(separator);
+    if (at > 0) fields.set(item.slice(0, at), item.slice(at + 1));
+  }
+  return fields;
+}
+
+function parseReplica(value: string): Address[] {
+  const fields = toFields(value.split(','), '=');
+  const address = parseAddress(fields.get('ip') ?? '', fields.get('port') ?? '');
+  return address ? [address] : [];
+}
+
+export function parseReport(info: string): Report {
+  const fields = toFields(info.split('\r\n'), ':');
+  const numberOr = (name: string, fallback: number): number => {
+    const value = Number(fields.get(name));
+    return Number.isInteger(value) ? value : fallback;
+  };
+  return {
+    runId: fields.get('run_id') ?? '',
+    role: fields.get('role') === 'master' ? 'master' : 'slave',
+    replicas: [...fields].flatMap(([name, value]) => (/^slave\d+$/.test(name) ? parseReplica(value) : [])),
+    master: parseAddress(fields.get('master_host') ?? '', fields.get('master_port') ?? ''),
+    isLinkUp: fields.get('master_link_status') === 'up',
+    linkDownMs: numberOr('master_link_down_since_seconds', 0) * 1000,
+    priority: numberOr('slave_priority', DEFAULT_PRIORITY),
+    offset: numberOr('slave_repl_offset', 0),
+    isAnnounced: numberOr('replica_announced', 1) !== 0,
+  };
+}
