@@ -11,6 +11,7 @@ export function openLog(config: Config): Log {
   } catch (error) {
     throw new ConfigError(`Can't open the log file: ${(error as Error).message}`);
   }
+  if (config.get('sentinel-mode')) log.role = 'X';
   config.follow(['loglevel'], () => {
     log.level = config.get('loglevel');
   });
