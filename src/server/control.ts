@@ -4,6 +4,7 @@ import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
 import type { LinkMemory } from '../io-workers/link.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
+import type { Embedding } from './embed/controls.ts';
 import type { Endpoints } from './listeners.ts';
 
 export interface CoreThreadData {
@@ -17,6 +18,7 @@ export interface CoreThreadData {
   /** 1 while the core is stuck in a command. */
   readonly stuckFlag: Int32Array;
   readonly answers: AnswerChannel;
+  readonly embedding: Embedding | undefined;
 }
 
 export type CoreMessage =

@@ -9,18 +9,22 @@ import { toNewSocket } from '../io-workers/handover.ts';
 import { takeHandle } from '../io-workers/node-internals.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
+import { attachControls } from './embed/controls.ts';
+import { SteeredClock } from './embed/steered-clock.ts';
 import { attachFeatures } from './features/index.ts';
 import { Listeners } from './listeners.ts';
 import { type Listen, startListening } from './listening.ts';
 import { openLog } from './open-log.ts';
 
-const { source, hashSecret, seed, bell, links, intake, stuckFlag, answers }: CoreThreadData = workerData;
+const { source, hashSecret, seed, bell, links, intake, stuckFlag, answers, embedding }: CoreThreadData = workerData;
 const supervisor = parentPort as MessagePort;
 const config = new Config(source.lines, source.path);
 const log = openLog(config);
+const clock = embedding && new SteeredClock(embedding.steering);
 const core = createCore({
   config,
   log,
+  clock,
   hashSecret,
   seed,
   bell,
@@ -73,6 +77,7 @@ async function prepareToListen(): Promise<Listen> {
 
 async function start(): Promise<void> {
   attachFeatures(core);
+  if (embedding && clock) attachControls(core, clock, embedding.port);
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
   config.onChange(TLS_DIRECTIVES, () => {
     reloadTls(config);

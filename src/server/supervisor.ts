@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { MessageChannel, Worker, type WorkerOptions } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
@@ -16,6 +16,7 @@ import {
   type SupervisorMessage,
   sendAnswer,
 } from './control.ts';
+import type { Embedding } from './embed/controls.ts';
 import { Listeners } from './listeners.ts';
 import { openLog } from './open-log.ts';
 import { SocketRouter } from './socket-router.ts';
@@ -26,6 +27,12 @@ const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 
 
 function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+}
+
+export interface SupervisorOptions {
+  /** Stands in for the system's entropy, so that random choices and the order of hash tables repeat. */
+  readonly seed?: number;
+  readonly embedding?: Embedding;
 }
 
 /** Starts the threads of one server, accepts its connections, and reports how it ended. */
@@ -46,10 +53,10 @@ export class Supervisor {
   private failure: string | undefined;
 
   /** Throws ConfigError before anything has been started. */
-  constructor(source: ConfigSource) {
+  constructor(source: ConfigSource, { seed, embedding }: SupervisorOptions = {}) {
     this.config = new Config(source.lines, source.path);
     this.log = openLog(this.config);
-    const entropy = randomBytes(14);
+    const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
     this.hashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
     const bell = Doorbell.allocate();
     // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
@@ -75,8 +82,9 @@ export class Supervisor {
       intake,
       stuckFlag,
       answers: { ...answers, port: port2 },
+      embedding,
     };
-    const transferList = intake ? [port2, intake.handover.port] : [port2];
+    const transferList = [port2, intake?.handover.port, embedding?.port].filter((port) => port !== undefined);
     this.core = this.startThread('core-thread', { workerData, transferList, resourceLimits: CORE_LIMITS });
     this.core.on('message', (message: CoreMessage) => {
       if (message.type === 'failed') this.failure = message.reason;
@@ -93,13 +101,19 @@ export class Supervisor {
     this.core.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
   }
 
+  /** Ends the server at once, whatever it is doing. */
+  kill(): void {
+    this.listeners.closeAll();
+    void this.core.terminate();
+  }
+
   /** Stops the server after an error that nothing handled, since its state can no longer be trusted. */
   crash(thread: string, error: unknown): void {
     this.failure ??= `Uncaught error in ${thread}: ${error}`;
     this.log.warning(`Uncaught error in ${thread}. The server stops.`);
     const details = error instanceof Error ? (error.stack ?? error.message) : JSON.stringify(error);
     for (const line of String(details).split('\n')) this.log.warning(line);
-    void this.core.terminate();
+    this.kill();
   }
 
   private reaches(stage: CoreMessage['type']): Promise<boolean> {

@@ -1,0 +1,95 @@
+/** The part of the embedding API that runs on the core thread. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { MessagePort } from 'node:worker_threads';
+import { ClientFlag } from '../../core/clients/client.ts';
+import { Args } from '../../core/commands/args.ts';
+import type { Core } from '../../core/core.ts';
+import { answerCalls, invoke } from './calls.ts';
+import { Faults } from './faults.ts';
+import { REAL_TIME, type SteeredClock, type Steering } from './steered-clock.ts';
+
+/** What the core thread of an embedded server is started with. `port` must be in the transfer list. */
+export interface Embedding {
+  readonly port: MessagePort;
+  readonly steering: Steering;
+}
+
+/** Later times have more microseconds than a number holds exactly. */
+const LATEST_MS = Date.UTC(2250, 0);
+/** The script cache stays: clients remember what they have loaded on a connection. */
+const EMPTYING = [['flushall'], ['function', 'flush'], ['config', 'resetstat'], ['slowlog', 'reset']];
+
+function toMilliseconds(time: Date | number): number {
+  const timeMs = Math.floor(Number(time));
+  if (!(timeMs > 0 && timeMs < LATEST_MS))
+    throw new Error(`The clock runs from 1970 to 2250, so it cannot show ${time}`);
+  return timeMs;
+}
+
+export type Controls = ReturnType<typeof createControls>;
+
+function createControls(core: Core, clock: SteeredClock) {
+  const { clients, commands, executor, identity, lifecycle, log, pause, random } = core;
+  const faults = new Faults(core);
+
+  function empty(): void {
+    const client = clients.createInternal(ClientFlag.None);
+    for (const words of EMPTYING) {
+      const command = commands.named(words.join('|'));
+      if (command) executor.runUnit(client, command, Args.of(words));
+    }
+  }
+
+  return {
+    now: () => clock.nowMs,
+    freeze: (time: Date | number = clock.nowMs) => clock.moveTo(toMilliseconds(time), true),
+    set: (time: Date | number) => clock.moveTo(toMilliseconds(time), clock.isFrozen),
+    resume: () => clock.moveTo(clock.nowMs, false),
+    advance(durationMs: number): void {
+      if (!(Number.isInteger(durationMs) && durationMs >= 0)) {
+        throw new Error(`The clock advances by 0 or more whole milliseconds, not ${durationMs}`);
+      }
+      clock.moveTo(toMilliseconds(clock.nowMs + durationMs), clock.isFrozen);
+    },
+    fail: faults.fail.bind(faults),
+    delay: faults.delay.bind(faults),
+    heal: faults.heal.bind(faults),
+    dropConnections(): number {
+      const connected = [...clients.byId.values()];
+      for (const client of connected) clients.abort(client);
+      return connected.length;
+    },
+    reset(): void {
+      faults.heal();
+      pause.end('client_command');
+      clock.steer(REAL_TIME);
+      if (identity.role === 'master') empty();
+      random.restart();
+    },
+    /** Ends the thread, or throws why it could not. */
+    shutDown(): never {
+      const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true }));
+      throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(1, -1).join(' ')}`);
+    },
+  };
+}
+
+/** Each answer carries the state of the clock, which has to outlive this thread for a restart. */
+export interface ControlAnswer {
+  readonly result: unknown;
+  readonly steering: Steering;
+}
+
+export function attachControls(core: Core, clock: SteeredClock, port: MessagePort): void {
+  const controls = createControls(core, clock);
+  answerCalls(port, async (method, args): Promise<ControlAnswer> => {
+    // Two turns span a whole poll of the sockets, so the commands that the host wrote before this call run before it.
+    await nextTurn();
+    await nextTurn();
+    clock.sync();
+    const result = invoke(controls, method, args);
+    core.executor.endBackgroundUnit();
+    core.loop.publish();
+    return { result, steering: clock.steering };
+  });
+}

@@ -1,0 +1,158 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { MessageChannel } from 'node:worker_threads';
+import { decodeUtf8 } from '../../bytes/text.ts';
+import type { Config, ConfigLine } from '../../config/config.ts';
+import { Supervisor } from '../supervisor.ts';
+import type { ServerNode, ServerOptions } from './api.d.ts';
+import { Caller } from './calls.ts';
+import type { ControlAnswer } from './controls.ts';
+import { asksForPort, choosePorts, LOOPBACK, readOptions } from './options.ts';
+import { REAL_TIME } from './steered-clock.ts';
+
+export type Whereabouts = Pick<ServerNode, 'host' | 'port' | 'tlsPort' | 'url' | 'dir'>;
+
+/** A server from one start to its end. */
+interface Run {
+  readonly supervisor: Supervisor;
+  readonly core: Caller<Record<string, (...args: unknown[]) => ControlAnswer>>;
+  /** Resolves to why it failed, if it did. */
+  readonly ended: Promise<string | undefined>;
+  hasEnded: boolean;
+}
+
+/** Another process can take a port between the choice and the listening. */
+const PORT_ATTEMPTS = 10;
+const PORT_TAKEN = /already in use|EADDRINUSE/i;
+const NOT_RUNNING = 'The server is not running';
+const HOSTS_OF_WILDCARDS = new Map([
+  ['*', LOOPBACK],
+  ['0.0.0.0', LOOPBACK],
+  ['::*', '::1'],
+  ['::', '::1'],
+]);
+
+function locate(config: Config): Whereabouts {
+  const address = (config.get('bind')[0] ?? LOOPBACK).replace(/^-/, '');
+  const host = HOSTS_OF_WILDCARDS.get(address) ?? address;
+  const port = config.get('port');
+  const tlsPort = config.get('tls-port');
+  const password = decodeUtf8(config.setting('requirepass').text);
+  const origin = `${password && `:${encodeURIComponent(password)}@`}${host.includes(':') ? `[${host}]` : host}`;
+  let url = config.resolvePath(config.get('unixsocket'));
+  if (port || tlsPort) url = port ? `redis://${origin}:${port}` : `rediss://${origin}:${tlsPort}`;
+  return { host, port, tlsPort, url, dir: config.resolvePath('') };
+}
+
+/** One embedded server, through all its restarts. */
+export class Instance {
+  whereabouts!: Whereabouts;
+  isStopped = false;
+  private run: Run | undefined;
+  private lines: readonly ConfigLine[] = [];
+  private scratchFolder: string | undefined;
+  private steering = REAL_TIME;
+  /** Starts and ends take turns, whatever the order in which the host asks for them. */
+  private lastChange: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly options: ServerOptions) {}
+
+  async start(): Promise<void> {
+    try {
+      const { seed = 0 } = this.options;
+      if (!Number.isSafeInteger(seed)) throw new Error(`options: seed must be an integer, not ${seed}`);
+      const lines = readOptions(this.options, () => {
+        this.scratchFolder = mkdtempSync(join(tmpdir(), 'redthread-'));
+        return this.scratchFolder;
+      });
+      await this.launchOnFreePorts(lines, lines.some(asksForPort) ? PORT_ATTEMPTS : 1);
+    } catch (error) {
+      this.discard();
+      throw error;
+    }
+  }
+
+  /** Calls one of the core thread's controls. */
+  async control(method: string, ...args: unknown[]): Promise<unknown> {
+    await this.lastChange;
+    if (!this.run) throw new Error(NOT_RUNNING);
+    const { result, steering } = await this.run.core.call(method, ...args);
+    this.steering = steering;
+    return result;
+  }
+
+  /** Does not wait its turn, so that it can end a shutdown that a busy server is holding up. */
+  async kill(): Promise<void> {
+    await this.killRun();
+    await this.inTurn(() => this.killRun());
+  }
+
+  restart(): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.isStopped) throw new Error('The server has been stopped');
+      await this.shutDown();
+      await this.launch();
+    });
+  }
+
+  async stop(): Promise<void> {
+    // What is in a scratch folder is not worth waiting for.
+    if (this.scratchFolder !== undefined) await this.kill();
+    await this.inTurn(async () => {
+      await this.shutDown();
+      const failure = await this.run?.ended;
+      this.discard();
+      if (failure !== undefined) throw new Error(`The server had crashed: ${failure}`);
+    });
+  }
+
+  private inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.lastChange.then(change);
+    this.lastChange = done.catch(() => {});
+    return done;
+  }
+
+  private async launchOnFreePorts(lines: readonly ConfigLine[], attempts: number): Promise<void> {
+    this.lines = await choosePorts(lines);
+    await this.launch().catch((error: Error) => {
+      if (attempts === 1 || !PORT_TAKEN.test(error.message)) throw error;
+      return this.launchOnFreePorts(lines, attempts - 1);
+    });
+  }
+
+  private async launch(): Promise<void> {
+    const { port1, port2 } = new MessageChannel();
+    const embedding = { port: port2, steering: this.steering };
+    const supervisor = new Supervisor({ lines: this.lines, path: '' }, { seed: this.options.seed, embedding });
+    const ended = supervisor.ended.then((failure) => {
+      run.hasEnded = true;
+      run.core.close(failure === undefined ? NOT_RUNNING : `${NOT_RUNNING}: ${failure}`);
+      return failure;
+    });
+    const run: Run = { supervisor, core: new Caller(port1), ended, hasEnded: false };
+    this.run = run;
+    this.whereabouts = locate(supervisor.config);
+    if (await supervisor.ready) return;
+    this.run = undefined;
+    throw new Error((await ended) ?? 'The server ended before it was ready');
+  }
+
+  private async killRun(): Promise<void> {
+    this.run?.supervisor.kill();
+    await this.run?.ended;
+  }
+
+  /** The call has no answer but a refusal: when it works, the thread ends. */
+  private async shutDown(): Promise<void> {
+    await this.run?.core.call('shutDown').catch((error) => {
+      if (!this.run?.hasEnded) throw error;
+    });
+  }
+
+  private discard(): void {
+    this.isStopped = true;
+    this.run = undefined;
+    if (this.scratchFolder !== undefined) rmSync(this.scratchFolder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

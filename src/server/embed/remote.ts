@@ -1,0 +1,46 @@
+import { fileURLToPath } from 'node:url';
+import { Worker } from 'node:worker_threads';
+import { Caller } from './calls.ts';
+import type { Service } from './embedded-thread.ts';
+
+const STOPPED = 'The server has been stopped';
+
+/** The host's end of the thread that supervises its servers. */
+export class Remote extends Caller<Service> {
+  private isEnded = false;
+
+  /** Gives `begin` a new thread, which is ended if that fails. */
+  static async start<T>(begin: (remote: Remote) => Promise<T>): Promise<T> {
+    // The host's loaders, preloads, inspector and coverage are for its own code. Every later thread inherits from this.
+    const { NODE_OPTIONS: _options, NODE_V8_COVERAGE: _coverage, ...env } = process.env;
+    const path = fileURLToPath(new URL('./embedded-thread.js', import.meta.url));
+    const remote = new Remote(new Worker(path, { execArgv: [], env, name: 'redthread' }));
+    try {
+      return await begin(remote);
+    } catch (error) {
+      await remote.end();
+      throw error;
+    }
+  }
+
+  private constructor(private readonly thread: Worker) {
+    super(thread);
+    thread.on('error', (error) => this.close(`The server has crashed: ${error.message}`));
+    thread.on('exit', () => this.close(STOPPED));
+  }
+
+  /** Stops these servers, and then the thread if it has no others. Asking again is no error. */
+  async stop(ids: readonly number[]): Promise<void> {
+    const { failure, isOver } = await this.call('stop', ids).catch((error) => {
+      if (!this.isEnded) throw error;
+      return { failure: undefined, isOver: true };
+    });
+    if (isOver) await this.end();
+    if (failure !== undefined) throw new Error(failure);
+  }
+
+  private async end(): Promise<void> {
+    this.isEnded = true;
+    await this.thread.terminate();
+  }
+}
