@@ -1,4 +1,5 @@
-// Bundles one file a thread into dist/.
+// Bundles one file a thread into dist/, and the embedding API for `import` and for `require`.
+import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { FAST_BUNDLE } from './bundling.js';
 
@@ -8,9 +9,24 @@ await build({
     cli: 'src/server/cli.ts',
     'sentinel-cli': 'src/server/sentinel-cli.ts',
     'core-thread': 'src/server/core-thread.ts',
+    'embedded-thread': 'src/server/embed/embedded-thread.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
     'migration-thread': 'src/persistence/transfer/migration-thread.ts',
   },
   outdir: 'dist',
   sourcemap: true,
 });
+
+const { absWorkingDir, platform, target } = FAST_BUNDLE;
+const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };
+await build({ ...api, format: 'esm', outfile: 'dist/index.js' });
+await build({
+  ...api,
+  format: 'cjs',
+  outfile: 'dist/index.cjs',
+  banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  define: FAST_BUNDLE.define,
+});
+for (const name of ['index.d.ts', 'index.d.cts']) {
+  copyFileSync(`${absWorkingDir}src/server/embed/api.d.ts`, `${absWorkingDir}dist/${name}`);
+}
