@@ -11,6 +11,11 @@ import { rdbTypeOf, versionFor, writeValue } from './value-writer.ts';
 import { RdbWriter } from './writer.ts';
 
 const VERSION_BYTES = 2;
+/** A payload is one string, and those end at 2 GiB. */
+export const MAX_PAYLOAD_BYTES = 2_000_000_000;
+
+/** What a payload has besides the value: its type, version and checksum. */
+export const PAYLOAD_FRAME_BYTES = 1 + VERSION_BYTES + CHECKSUM_BYTES;
 
 function seal(writer: RdbWriter, version: number): Slice {
   writer.byte(version & 0xff);
@@ -18,8 +23,9 @@ function seal(writer: RdbWriter, version: number): Slice {
   return writer.takeWithChecksum();
 }
 
-export function dumpValue(record: KeyRecord, compresses: boolean): Slice {
-  const writer = new RdbWriter({ compresses, hasChecksum: true });
+/** Throws Overflow. */
+export function dumpValue(record: KeyRecord, compresses: boolean, maxBytes = MAX_PAYLOAD_BYTES): Slice {
+  const writer = new RdbWriter({ compresses, hasChecksum: true, maxBytes });
   const type = rdbTypeOf(record);
   writer.byte(type);
   writeValue(writer, record, type);

@@ -18,7 +18,11 @@ export interface WriterSettings {
   readonly compresses: boolean;
   /** `rdbchecksum` */
   readonly hasChecksum: boolean;
+  /** For output that must fit in one buffer. Writing much more than this throws Overflow. */
+  readonly maxBytes?: number;
 }
+
+export class Overflow extends Error {}
 
 /**
  * Encodes the parts of an RDB file into a buffer. It needs no arena, and no part depends on those before it, so pieces
@@ -40,8 +44,11 @@ export class RdbWriter {
   private readonly scratch = new ByteBuffer();
   private readonly packed = new Slice();
   private readonly crc = new Crc64();
+  private readonly maxBytes: number;
 
-  constructor(readonly settings: WriterSettings) {}
+  constructor(readonly settings: WriterSettings) {
+    this.maxBytes = settings.maxBytes ?? Number.POSITIVE_INFINITY;
+  }
 
   /** How much `take` would return. */
   get pendingBytes(): number {
@@ -142,6 +149,7 @@ export class RdbWriter {
   }
 
   raw(bytes: Slice): void {
+    if (this.out.length + bytes.length > this.maxBytes) throw new Overflow();
     this.out.append(bytes);
   }
 
@@ -179,7 +187,7 @@ export class RdbWriter {
       return;
     }
     this.length(length);
-    this.out.append(bytes);
+    this.raw(bytes);
   }
 
   /** Returns the offset of `sizeBytes` for the caller to fill. */

@@ -6,7 +6,6 @@ import { flag, Options, parsed } from '../../core/commands/options.ts';
 import { EventClass } from '../../core/keyspace/context.ts';
 import type { Expiry } from '../../core/values/key-record.ts';
 import { addInt64 } from '../../numbers/int64.ts';
-import { PORTABLE_VERSION } from '../rdb/format.ts';
 import type { Payloads } from './payloads.ts';
 
 const MAX_FREQUENCY = 255;
@@ -62,8 +61,7 @@ function restore(call: Call, payloads: Payloads): void {
   if (idletime !== undefined) access.setIdleSeconds(record, idletime);
   if (freq !== undefined) access.setFrequency(record, freq);
   if (call.isPropagating) {
-    // A payload from a newer server is written again, in the version that the most replicas can read.
-    const payload = reader.version > PORTABLE_VERSION ? payloads.dump(record) : args.bytes(3);
+    const payload = payloads.forReplicas(args.bytes(3), reader.version, record);
     const absolute = expiry === undefined || absttl ? [] : ['ABSTTL'];
     call.propagate([args.bytes(0), key, expiry ?? 0, payload, ...args.range(4), ...absolute]);
   }

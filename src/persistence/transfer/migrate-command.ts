@@ -12,6 +12,7 @@ import { flag, Options, parsed } from '../../core/commands/options.ts';
 import type { Identity } from '../../core/core.ts';
 import { encodeCommand } from '../../core/write-feed.ts';
 import { addInt64, type Int64 } from '../../numbers/int64.ts';
+import { MAX_PAYLOAD_BYTES } from '../rdb/payload.ts';
 import { type Commands, type Failure, isSuccess, type Outcome } from './migration.ts';
 import type { Migrator } from './migrator.ts';
 import type { Payloads } from './payloads.ts';
@@ -69,6 +70,10 @@ class Batch {
   private count = 0;
   private readonly buffer = new ByteBuffer();
 
+  get sizeBytes(): number {
+    return this.buffer.length;
+  }
+
   add(parts: readonly Argument[]): this {
     encodeCommand(Args.of(parts), this.buffer);
     this.count++;
@@ -103,7 +108,8 @@ function pack({ db, args, nowMs }: Call, { identity, payloads }: Parts, indexes:
     if (record === undefined) continue;
     const { expiry } = record;
     const leftMs = expiry === undefined ? 0 : expiry > nowMs ? (addInt64(expiry, -nowMs) as Int64) : 1;
-    restores.add([name, key, leftMs, payloads.dump(record), ...(replaces ? ['REPLACE'] : [])]);
+    const payload = payloads.dump(record, MAX_PAYLOAD_BYTES - restores.sizeBytes);
+    restores.add([name, key, leftMs, payload, ...(replaces ? ['REPLACE'] : [])]);
     keys.push(key);
   }
   return { keys, restores: restores.finish() };

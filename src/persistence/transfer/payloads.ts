@@ -5,13 +5,20 @@ import type { Database } from '../../core/keyspace/database.ts';
 import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
 import type { Log } from '../../log/log.ts';
 import type { LibraryCodec } from '../../scripting/function-commands.ts';
-import { Opcode } from '../rdb/format.ts';
-import { dumpLibraries, dumpValue, openPayload, restoreValue } from '../rdb/payload.ts';
+import { Opcode, PORTABLE_VERSION } from '../rdb/format.ts';
+import {
+  dumpLibraries,
+  dumpValue,
+  MAX_PAYLOAD_BYTES,
+  openPayload,
+  PAYLOAD_FRAME_BYTES,
+  restoreValue,
+} from '../rdb/payload.ts';
 import { RdbError, type RdbReader } from '../rdb/reader.ts';
-import { rdbTypeOf, writeValue } from '../rdb/value-writer.ts';
-import { RdbWriter } from '../rdb/writer.ts';
+import { Overflow } from '../rdb/writer.ts';
 
 const WRONG_SEAL = new CommandError('ERR DUMP payload version or checksum are wrong');
+const TOO_LARGE = new CommandError('ERR the serialized data would exceed the limit of 2 GB');
 const BAD_FORMAT = 'ERR Bad data format';
 
 /** Makes and reads payloads for commands, under the server's settings. Its refusals are CommandErrors. */
@@ -24,15 +31,27 @@ export class Payloads implements LibraryCodec {
     private readonly log: Log,
   ) {}
 
-  dump(record: KeyRecord): Slice {
-    return dumpValue(record, this.compresses.value);
+  dump(record: KeyRecord, maxBytes = MAX_PAYLOAD_BYTES): Slice {
+    try {
+      return dumpValue(record, this.compresses.value, maxBytes);
+    } catch (error) {
+      throw error instanceof Overflow ? TOO_LARGE : error;
+    }
+  }
+
+  /** A restored payload from a newer server is written again where it can be, so that Redis 7.2 can read it too. */
+  forReplicas(payload: Slice, version: number, record: KeyRecord): Slice {
+    try {
+      return version > PORTABLE_VERSION ? this.dump(record) : payload;
+    } catch (error) {
+      if (error === TOO_LARGE) return payload;
+      throw error;
+    }
   }
 
   /** The length of a value in an RDB file. */
   measure(record: KeyRecord): number {
-    const writer = new RdbWriter({ compresses: this.compresses.value, hasChecksum: false });
-    writeValue(writer, record, rdbTypeOf(record));
-    return writer.pendingBytes;
+    return this.dump(record).length - PAYLOAD_FRAME_BYTES;
   }
 
   open(payload: Slice): RdbReader {

@@ -100,6 +100,14 @@ describe('over a socket', () => {
   });
 });
 
+test('a value is refused once its payload passes the limit', () => {
+  const { core, records } = createRig([['SADD', 'k', ...Array.from({ length: 100 }, (_, index) => `member ${index}`)]]);
+  const payloads = new Payloads(core.config.setting('rdbcompression'));
+  const [record] = records();
+  expect(payloads.dump(record, 1000).length).toBe(payloads.measure(record) + 11);
+  expect(() => payloads.dump(record, 900)).toThrow('would exceed the limit');
+});
+
 test('RESTORE is propagated with an absolute expiry and a payload that Redis 7.2 reads, or as a deletion', () => {
   const { core, run } = createRig();
   core.commands.add(...dumpCommands(new Payloads(core.config.setting('rdbcompression'))));

@@ -79,14 +79,15 @@ describe('MIGRATE', () => {
     expect([reply.message, exists]).toEqual([expect.stringMatching(/^IOERR .* to target instance/), 1]);
   });
 
-  test('gives up on a silent target, and on a port that cannot be', async () => {
+  test('gives up on a silent target, and on an address that cannot be', async () => {
     const { port } = (await startMock(() => {})).address();
-    const [, silent, impossible] = await source.client.pipeline([
+    const [, silent, ...impossible] = await source.client.pipeline([
       ['SET', 'k', 'v'],
       ['MIGRATE', '127.0.0.1', port, 'k', 0, 50],
       to(70_000, 'k', 0),
+      ['MIGRATE', '', port, 'k', 0, 50],
     ]);
     expect(silent.message).toMatch(/^IOERR/);
-    expect(impossible.message).toBe('IOERR error or timeout connecting to the client');
+    expect(impossible).toEqual(Array(2).fill(new ReplyError('IOERR error or timeout connecting to the client')));
   });
 });
