@@ -17,7 +17,6 @@ export interface CoreThreadData {
   readonly intake: Intake | undefined;
   /** 1 while the core is stuck in a command. */
   readonly stuckFlag: Int32Array;
-  readonly answers: AnswerChannel;
   readonly embedding: Embedding | undefined;
 }
 
@@ -37,8 +36,8 @@ export interface AnswerChannel {
   readonly isAnswered: Int32Array;
 }
 
-export function sendAnswer({ port, isAnswered }: AnswerChannel, answer: unknown): void {
-  port.postMessage(answer);
+export function sendAnswer({ port, isAnswered }: AnswerChannel, answer: unknown, ports: MessagePort[] = []): void {
+  port.postMessage(answer, ports);
   Atomics.store(isAnswered, 0, 1);
   Atomics.notify(isAnswered, 0);
 }

@@ -8,7 +8,13 @@ import { LifecycleError } from '../core/lifecycle.ts';
 import { toNewSocket } from '../io-workers/handover.ts';
 import { takeHandle } from '../io-workers/node-internals.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
-import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
+import {
+  type AnswerChannel,
+  type CoreMessage,
+  type CoreThreadData,
+  type SupervisorMessage,
+  waitForAnswer,
+} from './control.ts';
 import { attachControls } from './embed/controls.ts';
 import { SteeredClock } from './embed/steered-clock.ts';
 import { attachFeatures } from './features/index.ts';
@@ -16,7 +22,8 @@ import { Listeners } from './listeners.ts';
 import { type Listen, startListening } from './listening.ts';
 import { openLog } from './open-log.ts';
 
-const { source, hashSecret, seed, bell, links, intake, stuckFlag, answers, embedding }: CoreThreadData = workerData;
+const answers: AnswerChannel = workerData;
+const { source, hashSecret, seed, bell, links, intake, stuckFlag, embedding } = waitForAnswer<CoreThreadData>(answers);
 const supervisor = parentPort as MessagePort;
 const config = new Config(source.lines, source.path);
 const log = openLog(config);

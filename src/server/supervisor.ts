@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { MessageChannel, Worker, type WorkerOptions } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
@@ -20,19 +20,16 @@ import type { Embedding } from './embed/controls.ts';
 import { Listeners } from './listeners.ts';
 import { openLog } from './open-log.ts';
 import { SocketRouter } from './socket-router.ts';
+import { type CoreThread, sharedFlag, startCoreThread, startThread } from './threads.ts';
 
-/** The data is outside the heap, so the young generation can be small. Scripts recurse deeply. */
-const CORE_LIMITS = { maxOldGenerationSizeMb: 8192, maxYoungGenerationSizeMb: 24, stackSizeMb: 64 };
 const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
-
-function sharedFlag(): Int32Array {
-  return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-}
 
 export interface SupervisorOptions {
   /** Stands in for the system's entropy, so that random choices and the order of hash tables repeat. */
   readonly seed?: number;
   readonly embedding?: Embedding;
+  /** One that has been started already. */
+  readonly coreThread?: CoreThread;
 }
 
 /** Starts the threads of one server, accepts its connections, and reports how it ended. */
@@ -53,9 +50,11 @@ export class Supervisor {
   private failure: string | undefined;
 
   /** Throws ConfigError before anything has been started. */
-  constructor(source: ConfigSource, { seed, embedding }: SupervisorOptions = {}) {
+  constructor(source: ConfigSource, { seed, embedding, coreThread }: SupervisorOptions = {}) {
     this.config = new Config(source.lines, source.path);
     this.log = openLog(this.config);
+    const { worker, answers } = coreThread ?? startCoreThread();
+    this.core = worker.on('error', (error) => this.crash('core-thread', error));
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
     this.hashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
     const bell = Doorbell.allocate();
@@ -70,10 +69,8 @@ export class Supervisor {
       (message) => this.log.warning(message),
     );
 
-    const { port1, port2 } = new MessageChannel();
-    const answers: AnswerChannel = { port: port1, isAnswered: sharedFlag() };
     const intake = this.router?.coreIntake;
-    const workerData: CoreThreadData = {
+    const data: CoreThreadData = {
       source,
       hashSecret: this.hashSecret,
       seed: entropy.readUIntLE(8, 6),
@@ -81,11 +78,10 @@ export class Supervisor {
       links: this.links,
       intake,
       stuckFlag,
-      answers: { ...answers, port: port2 },
       embedding,
     };
-    const transferList = [port2, intake?.handover.port, embedding?.port].filter((port) => port !== undefined);
-    this.core = this.startThread('core-thread', { workerData, transferList, resourceLimits: CORE_LIMITS });
+    const transferList = [intake?.handover.port, embedding?.port].filter((port) => port !== undefined);
+    sendAnswer(answers, data, transferList);
     this.core.on('message', (message: CoreMessage) => {
       if (message.type === 'failed') this.failure = message.reason;
       else if (message.type === 'listen') void this.listen(message, answers);
@@ -132,14 +128,10 @@ export class Supervisor {
   private readonly startWorker = (index: number, intake: Intake): void => {
     const workerData: IoWorkerData = { link: this.links[index], intake, hashSecret: this.hashSecret };
     const transferList = [intake.handover.port];
-    const worker = this.startThread('io-worker', { workerData, transferList, resourceLimits: WORKER_LIMITS });
+    const worker = startThread('io-worker', { workerData, transferList, resourceLimits: WORKER_LIMITS });
+    worker.on('error', (error) => this.crash('io-worker', error));
     this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
   };
-
-  private startThread(name: string, options: WorkerOptions): Worker {
-    const thread = new Worker(new URL(`./${name}.js`, import.meta.url), { ...options, name });
-    return thread.on('error', (error) => this.crash(name, error));
-  }
 
   private async cleanUp(): Promise<string | undefined> {
     this.listeners.closeAll();

@@ -1,4 +1,5 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
+import './head-start.ts';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { ServerOptions } from './api.d.ts';
 import { answerCalls, invoke } from './calls.ts';

@@ -8,6 +8,7 @@ import { Supervisor } from '../supervisor.ts';
 import type { ServerNode, ServerOptions } from './api.d.ts';
 import { Caller } from './calls.ts';
 import type { ControlAnswer } from './controls.ts';
+import { takeStartedCore } from './head-start.ts';
 import { asksForPort, choosePorts, LOOPBACK, readOptions } from './options.ts';
 import { REAL_TIME } from './steered-clock.ts';
 
@@ -124,7 +125,8 @@ export class Instance {
   private async launch(): Promise<void> {
     const { port1, port2 } = new MessageChannel();
     const embedding = { port: port2, steering: this.steering };
-    const supervisor = new Supervisor({ lines: this.lines, path: '' }, { seed: this.options.seed, embedding });
+    const options = { seed: this.options.seed, embedding, coreThread: takeStartedCore() };
+    const supervisor = new Supervisor({ lines: this.lines, path: '' }, options);
     const ended = supervisor.ended.then((failure) => {
       run.hasEnded = true;
       run.core.close(failure === undefined ? NOT_RUNNING : `${NOT_RUNNING}: ${failure}`);
