@@ -6,6 +6,7 @@ import { CATEGORIES, type Family, Flag, family } from '../commands/command.ts';
 import { type CommandTable, helpFor } from '../commands/command-table.ts';
 import { ADMIN } from '../commands/config.ts';
 import { CommandError, echoed, subcommandSyntaxError, wrongArgumentCount } from '../commands/errors.ts';
+import { secretsFrom } from './auth-command.ts';
 import type { DenialLog } from './denial-log.ts';
 import { explainDenial } from './permissions.ts';
 import type { Users } from './users.ts';
@@ -50,11 +51,9 @@ function dryRun(commands: CommandTable, users: Users, { args, reply }: Call): vo
   else reply.text(explainDenial(args.text(2), denial, denial.index === 0 ? command.name : tried.text(denial.index)));
 }
 
-/** The command that DRYRUN tries may have secrets of its own. */
+/** Hides the arguments of the command that DRYRUN tries, if it is one that can have secrets. */
 function findTriedSecrets(commands: CommandTable, args: Args): number[] {
-  const tried = Args.of(args.range(3));
-  const command = commands.find(tried);
-  return (command?.accepts(tried.count) && command.declaration.findSecrets?.(tried).map((index) => index + 3)) || [];
+  return commands.find(Args.of(args.range(3)))?.declaration.findSecrets ? secretsFrom(4)(args) : [];
 }
 
 export function aclCommands(commands: CommandTable, users: Users, denials: DenialLog): Family {

@@ -45,9 +45,9 @@ export class Authenticator implements Authority {
     return this.strangers.has(client) && !this.isOpenToAll;
   }
 
-  authenticate(client: Client, userName: string, password: string, args?: Args): void {
+  authenticate(client: Client, userName: string, password: string, args: Args): void {
     if (!(this.users.get(userName) ?? this.nobody).accepts(password)) {
-      this.denials.add(client, { reason: 'auth', object: args?.text(0) ?? 'HELLO', username: userName }, args);
+      this.denials.add(client, { reason: 'auth', object: args.text(0), username: userName }, args);
       throw WRONG_PASSWORD;
     }
     this.admit(client, userName);

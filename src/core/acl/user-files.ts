@@ -12,6 +12,8 @@ import type { User } from './user.ts';
 import { DEFAULT_USER, type Users } from './users.ts';
 
 const MAX_FAULTS_SHOWN = 20;
+/** Comes with text that was pasted from a web page, and cannot be seen. */
+const NO_BREAK_SPACE = encodeUtf8('\u00a0');
 const UNCHANGED = 'WARNING: ACL errors detected, no change to the previously active ACL rules was performed';
 
 /** Adds one user to `found`, or returns why not. */
@@ -44,11 +46,13 @@ export function loadAclFile(users: Users, config: Config): void {
   const faults = splitLines(text).flatMap((line, index) => {
     const [keyword, ...words] = line.match(/[^ \t]+/g) ?? [];
     if (keyword === undefined || COMMENT_LINE.test(line)) return [];
+    const place = `${name}:${index + 1}`;
+    const hint = line.includes(NO_BREAK_SPACE) ? ' (the line has a no-break space)' : '';
     if (lowerCaseAscii(keyword) !== 'user' || words.length === 0) {
-      return [`${name}:${index + 1} should start with user keyword followed by the username`];
+      return [`${place} should start with user keyword followed by the username${hint}`];
     }
     const fault = define(users, found, words);
-    return fault === undefined ? [] : [`${name}:${index + 1}: ${fault}`];
+    return fault === undefined ? [] : [`${place}: ${fault}${hint}`];
   });
   if (faults.length > 0) throw new ConfigError([...faults.slice(0, MAX_FAULTS_SHOWN), UNCHANGED].join('. '));
   users.replaceAll(found);

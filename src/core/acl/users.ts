@@ -16,7 +16,7 @@ export class Users {
     private readonly commands: CommandTable,
   ) {
     this.replaceAll(new Map());
-    config.onChange(['requirepass'], () => this.set(DEFAULT_USER, this.passwordRules));
+    this.followRequirepass();
   }
 
   get default(): User {
@@ -68,6 +68,25 @@ export class Users {
   /** The default user where nothing but `requirepass` speaks of it. */
   createDefault(): User {
     return this.create(['on', '~*', '&*', '+@all', ...this.passwordRules]);
+  }
+
+  /**
+   * A CONFIG SET that fails puts the old value back. That must bring back the old user too, who may have had passwords
+   * from ACL rules: applying an empty `requirepass` would open the server to all.
+   */
+  private followRequirepass(): void {
+    const setting = this.config.setting('requirepass');
+    let applied = setting.value;
+    let undo = { value: applied, user: this.default };
+    this.config.onChange(['requirepass'], () => {
+      if (setting.value === undo.value) {
+        this.byName.set(DEFAULT_USER, undo.user);
+      } else {
+        undo = { value: applied, user: this.default };
+        this.set(DEFAULT_USER, this.passwordRules);
+      }
+      applied = setting.value;
+    });
   }
 
   private get context(): RuleContext {

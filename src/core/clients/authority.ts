@@ -9,7 +9,7 @@ export interface Authority {
   readonly isOpenToAll: boolean;
   needsAuthentication(client: Client): boolean;
   /** Makes the client act as that user, or throws a CommandError. `args` are the command's, for ACL LOG. */
-  authenticate(client: Client, userName: string, password: string, args?: Args): void;
+  authenticate(client: Client, userName: string, password: string, args: Args): void;
   /** Whether the client's user may run the command. Unlike the gate, this logs and counts nothing. */
   permits(client: Client, command: Command, args: Args): boolean;
 }
