@@ -1,13 +1,14 @@
 /** What the commands of scripts and of functions have in common. */
-import { constants } from 'node:buffer';
 import type { Args } from '../core/commands/args.ts';
 import { type Declaration, Flag } from '../core/commands/command.ts';
 import { CommandError } from '../core/commands/errors.ts';
 import { countedKeys } from '../core/commands/key-specs.ts';
 import { commandFlagsFor, type ScriptFlag } from './flags.ts';
-import { Table } from './lua/table.ts';
+import { MAX_STRING_LENGTH } from './lua/errors.ts';
+import { MAX_SLOTS, Table } from './lua/table.ts';
 import type { Runner, ScriptKind } from './runner.ts';
 
+const TOO_LARGE = new CommandError('ERR not enough memory');
 const KEY_COUNT_INDEX = 2;
 export const FIRST_KEY_INDEX = 3;
 
@@ -63,13 +64,14 @@ export function endOfKeys(args: Args, notANumber?: CommandError): number {
   return FIRST_KEY_INDEX + keyCount;
 }
 
-/** An argument as a Lua string, the longest of which is a few bytes short of the longest argument. */
+/** An argument as a Lua string, the longest of which is shorter than the longest argument. */
 export function stringAt(args: Args, index: number): string {
-  if (args.bytes(index).length > constants.MAX_STRING_LENGTH) throw new CommandError('ERR not enough memory');
+  if (args.bytes(index).length > MAX_STRING_LENGTH) throw TOO_LARGE;
   return args.text(index);
 }
 
 export function listOf(args: Args, from: number, to: number): Table {
+  if (to - from > MAX_SLOTS) throw TOO_LARGE;
   const table = new Table(to - from);
   for (let index = from; index < to; index++) table.array[index - from] = stringAt(args, index);
   return table;

@@ -6,6 +6,9 @@ import { asString, describe, untilNul, type Value } from './lua/values.ts';
 /** Marks an error that the statistics have seen already. */
 const COUNTED = 'ignore_error_stats_update';
 
+/** The longest error, status or big number that a script can reply with. */
+export const MAX_LINE_LENGTH = 1024 ** 2;
+
 /** The message starts with the error's code. One that is a single word is given the code ERR. */
 export function errorTable(message: string, isCounted = false): Table {
   const line = untilNul(message);
@@ -28,6 +31,6 @@ export function isCounted(error: Value): boolean {
 
 /** The error reply for any value that a script can throw. */
 export function errorText(error: Value): string {
-  if (!(error instanceof Table)) return untilNul(`ERR ${describe(error)}`);
-  return untilNul(asString(error.get('err')) ?? 'ERR unknown error');
+  const text = error instanceof Table ? asString(error.get('err')) : `ERR ${describe(error)}`;
+  return untilNul(text ?? 'ERR unknown error').slice(0, MAX_LINE_LENGTH);
 }

@@ -3,6 +3,7 @@ import type { Log } from '../log/log.ts';
 import { apiError, errorText } from './error-tables.ts';
 import type { Arguments } from './lua/arguments.ts';
 import { compile } from './lua/compiler/compile.ts';
+import type { Environment } from './lua/environment.ts';
 import { freeze } from './lua/libraries/library.ts';
 import { Table } from './lua/table.ts';
 import { NOTHING, type Results } from './lua/values.ts';
@@ -26,7 +27,7 @@ export interface FunctionLibrary {
 export class LibraryLoader {
   private readonly whileLoading: Table;
   private readonly whileRunning: Table;
-  private readonly globals = new Table();
+  private readonly environment: Environment;
   private registered: Map<string, RegisteredFunction> | undefined = undefined;
 
   constructor(
@@ -35,23 +36,28 @@ export class LibraryLoader {
   ) {
     const redis = strict(Table.ofFields({ ...commonApi(log), register_function: (...args) => this.register(args) }));
     this.whileLoading = freeze(Table.ofFields({ __index: strict(Table.ofFields({ redis })) }));
-    this.whileRunning = freeze(Table.ofFields({ __index: createGlobals(runner, log) }));
-    freeze(this.globals);
+    this.environment = { globals: freeze(new Table()), settled: createGlobals(runner, log), isSettled: false };
+    this.whileRunning = freeze(Table.ofFields({ __index: this.environment.settled }));
   }
 
   /** A trusted library has been loaded before, by a master or an earlier run, and is given as long as it takes. */
   load(name: string, source: string, isTrusted: boolean): FunctionLibrary {
-    const compiled = compile(withoutShebang(source), '@user_function', this.globals);
+    const compiled = compile(withoutShebang(source), '@user_function', this.environment);
     if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling function: ${compiled}`);
     const functions = new Map<string, RegisteredFunction>();
-    this.registered = functions;
-    this.globals.metatable = this.whileLoading;
+    this.registerInto(functions);
     const error = this.runner.load(compiled.main, isTrusted);
-    this.globals.metatable = this.whileRunning;
-    this.registered = undefined;
+    this.registerInto(undefined);
     if (error) throw new CommandError(`ERR Error registering functions: ${errorText(error.value)}`);
     if (functions.size === 0) throw new CommandError('ERR No functions registered');
     return { name, source, functions, compiledBytes: compiled.sizeBytes };
+  }
+
+  /** Starts loading or, with undefined, ends it. */
+  private registerInto(functions: Map<string, RegisteredFunction> | undefined): void {
+    this.registered = functions;
+    this.environment.isSettled = !functions;
+    this.environment.globals.metatable = functions ? this.whileLoading : this.whileRunning;
   }
 
   private register(args: Arguments): Results {

@@ -1,4 +1,3 @@
-import { constants } from 'node:buffer';
 import type { Slice } from '../bytes/slice.ts';
 import type { Setting } from '../config/config.ts';
 import { type Aggregate, Reply } from '../core/commands/reply.ts';
@@ -6,8 +5,9 @@ import type { ErrorCounts } from '../core/stats/error-counts.ts';
 import { formatDouble } from '../numbers/double.ts';
 import type { Int64 } from '../numbers/int64.ts';
 import { errorTable } from './error-tables.ts';
-import { charge, outOfMemory } from './lua/meter.ts';
-import { Table } from './lua/table.ts';
+import { MAX_STRING_LENGTH, outOfMemory } from './lua/errors.ts';
+import { charge } from './lua/meter.ts';
+import { MAX_SLOTS, Table } from './lua/table.ts';
 import type { Value } from './lua/values.ts';
 
 /** Says what to make of the items that follow it. */
@@ -26,7 +26,6 @@ const WRAPPERS = { map: field('map'), set: field('set') };
 const ERROR = new Header('error', 1);
 
 const ITEM_BYTES = 32;
-const MAX_ITEMS = 2 ** 25;
 const KEPT_ITEMS = 16;
 
 /**
@@ -47,7 +46,7 @@ export class LuaReply extends Reply {
   }
 
   get isError(): boolean {
-    return this.items[0] === ERROR;
+    return this.itemCount > 0 && this.items[0] === ERROR;
   }
 
   take(): Value {
@@ -76,7 +75,7 @@ export class LuaReply extends Reply {
   }
 
   bulk(bytes: Slice): void {
-    if (bytes.length > constants.MAX_STRING_LENGTH) this.isAbandoned = true;
+    if (bytes.length > MAX_STRING_LENGTH) this.isAbandoned = true;
     if (!this.isAbandoned) this.text(bytes.toString());
   }
 
@@ -150,7 +149,7 @@ export class LuaReply extends Reply {
 
   private add(item: Value | Header): void {
     this.sizeBytes += ITEM_BYTES;
-    if (this.sizeBytes > this.limitBytes.value || this.itemCount === MAX_ITEMS) this.isAbandoned = true;
+    if (this.sizeBytes > this.limitBytes.value || this.itemCount === MAX_SLOTS) this.isAbandoned = true;
     else this.items[this.itemCount++] = item;
   }
 

@@ -4,7 +4,7 @@ import { decodeUtf8 } from '../bytes/text.ts';
 import { REDIS_VERSION } from '../core/version.ts';
 import { Audience } from '../core/write-feed.ts';
 import { LOG_LEVELS, type Log } from '../log/log.ts';
-import { apiError, errorTable } from './error-tables.ts';
+import { apiError, errorTable, MAX_LINE_LENGTH } from './error-tables.ts';
 import type { Arguments } from './lua/arguments.ts';
 import { libraryError } from './lua/errors.ts';
 import { pcallWith } from './lua/libraries/base.ts';
@@ -15,7 +15,6 @@ import { asNumber, asString, NOTHING, type Results, untilNul, type Value } from 
 import type { Runner } from './runner.ts';
 
 const LOG_WARNING = LOG_LEVELS.indexOf('warning');
-const MAX_LOG_LENGTH = 1024 * 1024;
 
 export function sha1(text: string): string {
   return hash('sha1', Buffer.from(text, 'latin1'));
@@ -44,7 +43,7 @@ function writeLog(log: Log, [level, ...values]: Arguments): Results {
     const text = asString(value);
     if (text !== undefined) message.add(index > 0 ? ` ${text}` : text);
   });
-  log.write(LOG_LEVELS[rank | 0], decodeUtf8(message.finish().slice(0, MAX_LOG_LENGTH)));
+  log.write(LOG_LEVELS[rank | 0], decodeUtf8(message.finish().slice(0, MAX_LINE_LENGTH)));
   return NOTHING;
 }
 

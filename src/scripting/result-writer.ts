@@ -1,6 +1,6 @@
 import type { Reply } from '../core/commands/reply.ts';
 import type { Protocol } from '../protocol/resp.ts';
-import { errorText, isCounted } from './error-tables.ts';
+import { errorText, isCounted, MAX_LINE_LENGTH } from './error-tables.ts';
 import { truncate } from './lua/number-text.ts';
 import { Table } from './lua/table.ts';
 import { untilNul, type Value } from './lua/values.ts';
@@ -9,9 +9,13 @@ const MAX_DEPTH = 7995;
 const FORMAT_LENGTH = 3;
 
 export function writeError(reply: Reply, error: Value, suffix = ''): void {
-  const message = errorText(error) + suffix;
+  const message = errorText(error) + suffix.slice(0, MAX_LINE_LENGTH);
   if (isCounted(error)) reply.relayError(message);
   else reply.error(message);
+}
+
+function isOverlong(line: Value): boolean {
+  return typeof line === 'string' && line.length > MAX_LINE_LENGTH;
 }
 
 /** Turns what a script returns into a reply. No metamethod is heeded, so no more of the script runs. */
@@ -53,6 +57,7 @@ export class ResultWriter {
       table.get('big_number'),
     ];
     if (typeof error === 'string') writeError(reply, table);
+    else if (isOverlong(status) || isOverlong(digits)) reply.error('ERR status or big number reply is too long');
     else if (typeof status === 'string') reply.status(untilNul(status));
     else if (typeof double === 'number') reply.double(double);
     else if (typeof digits === 'string') reply.bigNumber(digits.replace(/[\r\n]/g, ' '));

@@ -1,6 +1,7 @@
-import { lowerCaseAscii } from '../bytes/slice.ts';
+import { lowerCaseAscii, type Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/commands/errors.ts';
 import { compile } from './lua/compiler/compile.ts';
+import { settledEnvironment } from './lua/environment.ts';
 import type { Table } from './lua/table.ts';
 import { sha1 } from './redis-api.ts';
 import type { Runnable } from './runner.ts';
@@ -15,6 +16,8 @@ export interface Script extends Runnable {
 
 /** How many scripts that came by EVAL are kept. Those from SCRIPT LOAD stay until they are flushed. */
 const MAX_EVICTABLE = 500;
+const RECENT_SLOTS = 256;
+export const SHA_LENGTH = 40;
 
 export class ScriptCache {
   evictedCount = 0;
@@ -23,6 +26,8 @@ export class ScriptCache {
   private readonly bySha = new Map<string, Script>();
   /** Looking a script up by its text is much faster than working out its SHA-1. */
   private readonly evictableBySource = new Map<string, Script>();
+  /** Finds most scripts without making a string of the SHA-1. */
+  private readonly recent = new Array<Script | undefined>(RECENT_SLOTS);
   private useCount = 0;
 
   /** `globals` is called when the first script is compiled. */
@@ -32,8 +37,14 @@ export class ScriptCache {
     return this.bySha.size;
   }
 
-  withSha(sha: string): Script | undefined {
-    return this.bySha.get(sha) ?? this.bySha.get(lowerCaseAscii(sha));
+  /** The digits may be in either case. */
+  withSha(sha: Slice): Script | undefined {
+    if (sha.length !== SHA_LENGTH) return undefined;
+    const slot = (sha.at(0) * 16 + sha.at(1)) % RECENT_SLOTS;
+    const recent = this.recent[slot];
+    if (recent && sha.is(recent.name)) return recent;
+    this.recent[slot] = this.bySha.get(lowerCaseAscii(sha.toString()));
+    return this.recent[slot];
   }
 
   /** For EVAL. Throws CommandError if the script does not compile. */
@@ -62,13 +73,14 @@ export class ScriptCache {
 
   flush(): void {
     this.bySha.clear();
+    this.recent.fill(undefined);
     this.evictableBySource.clear();
     this.sourceBytes = this.compiledBytes = 0;
   }
 
   private add(name: string, source: string): Script {
     const flags = readScriptFlags(source);
-    const compiled = compile(withoutShebang(source), '@user_script', this.globals());
+    const compiled = compile(withoutShebang(source), '@user_script', settledEnvironment(this.globals()));
     if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling script (new function): ${compiled}`);
     const { main, sizeBytes: compiledBytes } = compiled;
     const script: Script = { kind: 'SCRIPT', name, flags, main, source, compiledBytes, lastUse: this.useCount };
@@ -83,6 +95,7 @@ export class ScriptCache {
     const oldest = [...this.evictableBySource.values()].reduce((a, b) => (b.lastUse < a.lastUse ? b : a));
     this.evictableBySource.delete(oldest.source);
     this.bySha.delete(oldest.name);
+    this.recent.fill(undefined);
     this.sourceBytes -= oldest.source.length;
     this.compiledBytes -= oldest.compiledBytes;
     this.evictedCount++;

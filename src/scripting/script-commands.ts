@@ -16,10 +16,9 @@ import { ScriptFlag } from './flags.ts';
 import { hashString, type Table } from './lua/table.ts';
 import { NOTHING } from './lua/values.ts';
 import type { Runner } from './runner.ts';
-import type { Script, ScriptCache } from './script-cache.ts';
+import { type Script, type ScriptCache, SHA_LENGTH } from './script-cache.ts';
 import { readScriptFlags } from './shebang.ts';
 
-const SHA_LENGTH = 40;
 const NUMBER_SIGN = 0x23;
 const NO_SCRIPT = new CommandError('NOSCRIPT No matching script. Please use EVAL.');
 const TO_ALL_NODES = ['request_policy:all_nodes', 'response_policy:all_succeeded'];
@@ -31,10 +30,6 @@ function flagsOfSource(args: Args): ScriptFlag {
 }
 
 export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () => Table): Family {
-  function withSha(args: Args, index: number): Script | undefined {
-    return args.bytes(index).length === SHA_LENGTH ? cache.withSha(args.text(index)) : undefined;
-  }
-
   function setArguments(keys: Table | undefined, others: Table | undefined): void {
     globals().setField('KEYS', KEYS_HASH, keys);
     globals().setField('ARGV', ARGV_HASH, others);
@@ -63,10 +58,10 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
       since: '2.6.0',
       subject: 'sha1',
       summary: 'Runs the cached script that has this SHA-1.',
-      findFlags: (args) => withSha(args, 1)?.flags,
+      findFlags: (args) => cache.withSha(args.bytes(1))?.flags,
       run(call) {
         if (call.args.bytes(1).length !== SHA_LENGTH) throw NO_SCRIPT;
-        evaluate(call, endOfKeys(call.args), withSha(call.args, 1));
+        evaluate(call, endOfKeys(call.args), cache.withSha(call.args.bytes(1)));
       },
     }),
     {
@@ -102,7 +97,7 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
       summary: 'Tells which of these scripts are in the cache.',
       run({ args, reply }) {
         reply.array(args.count - 2);
-        for (let index = 2; index < args.count; index++) reply.integer(withSha(args, index) ? 1 : 0);
+        for (let index = 2; index < args.count; index++) reply.integer(cache.withSha(args.bytes(index)) ? 1 : 0);
       },
     },
     {

@@ -5,6 +5,7 @@ import { CommandError } from '../core/commands/errors.ts';
 import { SCRIPT_FLAGS, ScriptFlag } from './flags.ts';
 
 const MARK = '#!';
+const MAX_LENGTH = 64 * 1024;
 
 /** The source without that line, but with its line break, so that the other lines keep their numbers. */
 export function withoutShebang(source: string): string {
@@ -14,7 +15,7 @@ export function withoutShebang(source: string): string {
 /** `unended` and `unreadable` are the messages for a line that has no end, and for one with unbalanced quotes. */
 function wordsOf(source: string, unended: string, unreadable = unended): string[] {
   const end = source.indexOf('\n');
-  const words = end < 0 ? undefined : splitWords(source.slice(0, end));
+  const words = end < 0 || end > MAX_LENGTH ? undefined : splitWords(source.slice(0, end));
   if (!words) throw new CommandError(`ERR ${end < 0 ? unended : unreadable}`);
   return words;
 }

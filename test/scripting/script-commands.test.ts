@@ -35,6 +35,12 @@ describe('EVAL', () => {
     expect((await redis.client.closed).replaceAll('*1\r\n', '')).toBe('-ERR reached lua stack limit\r\n+OK\r\n');
   });
 
+  test('cuts an error at a megabyte, and refuses a status that long', async () => {
+    const error = await run("error(('x'):rep(3e6))").catch(({ message }) => message);
+    expect(error.indexOf(' script: ')).toBe(1024 ** 2);
+    await expect(run("return {ok = ('x'):rep(3e6)}")).rejects.toThrow('reply is too long');
+  });
+
   test('says where a script failed, and keeps what it did before', async () => {
     const source = "redis.call('SET', 'k', 'v')\nredis.call('INCR', 'k')";
     const message = `ERR value is not an integer or out of range script: ${sha1(source)}, on @user_script:2.`;

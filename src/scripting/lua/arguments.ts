@@ -52,7 +52,8 @@ export function numberAt(args: Arguments, position: number, fallback?: number): 
 
 /** As a C `long`. */
 export function longAt(args: Arguments, position: number, fallback?: number): number {
-  return truncate(numberAt(args, position, fallback));
+  const number = numberAt(args, position, fallback);
+  return (number | 0) === number ? number | 0 : truncate(number);
 }
 
 /** As a C `int`, which keeps the low 32 bits. */

@@ -79,9 +79,13 @@ export function callable(value: Value): LuaFunction {
   return bound;
 }
 
+function nest(): void {
+  if (++stack.nesting >= MAX_NESTING) throw operationError('C stack overflow');
+}
+
 /** Calls a metamethod. */
 export function callNested(callee: Value, args: readonly Value[]): Results {
-  if (++stack.nesting >= MAX_NESTING) throw operationError('C stack overflow');
+  nest();
   const returned = callable(callee)(...args);
   const results = returned === DEFERRED ? callDeferred() : returned;
   stack.nesting--;
@@ -92,6 +96,18 @@ export function callNested(callee: Value, args: readonly Value[]): Results {
 export function callBack(callee: Value, ...args: Value[]): Value {
   try {
     return first(callNested(callee, args));
+  } catch (thrown) {
+    throw unwind(thrown, undefined);
+  }
+}
+
+/** Like `callBack` for two arguments, without the array. Sorting does little else. */
+export function callBackWithPair(callee: LuaFunction, a: Value, b: Value): Value {
+  try {
+    nest();
+    const result = first(callee(a, b));
+    stack.nesting--;
+    return result;
   } catch (thrown) {
     throw unwind(thrown, undefined);
   }

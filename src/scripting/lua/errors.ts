@@ -5,6 +5,9 @@
  */
 import type { Value } from './values.ts';
 
+/** A little under V8's own limit, which leaves room to put a position before any message. */
+export const MAX_STRING_LENGTH = 500 * 1024 ** 2;
+
 export interface ChunkName {
   /** As it was given, such as "@user_script". */
   readonly source: string;
@@ -64,7 +67,7 @@ export class LuaError {
 }
 
 function located(site: Site | undefined, message: string): string {
-  return site ? `${site.chunk.label}:${site.line}: ${message}` : message;
+  return site ? `${site.chunk.label}:${site.line}: ${message.slice(0, MAX_STRING_LENGTH)}` : message;
 }
 
 /** A library function's complaint, which bears the position of its caller. */
@@ -105,14 +108,24 @@ export function fatalError(message: string): LuaError {
   return error;
 }
 
+export function outOfMemory(): LuaError {
+  return fatalError('not enough memory');
+}
+
 export function isStackExhausted(thrown: unknown): boolean {
   return thrown instanceof RangeError && thrown.message.includes('call stack');
 }
 
-/** Tells an error that it is leaving a function. Anything else that was thrown is a bug, and is thrown on. */
+/** A script can reach two of V8's own limits. Anything else that JavaScript throws is a bug, and is thrown on. */
+function translate(thrown: unknown): LuaError {
+  if (isStackExhausted(thrown)) return libraryError('stack overflow');
+  if (thrown instanceof RangeError && thrown.message.includes('string length')) return outOfMemory();
+  throw thrown;
+}
+
+/** Tells an error that it is leaving a function. */
 export function unwind(thrown: unknown, site: Site | undefined): LuaError {
-  const error = isStackExhausted(thrown) ? libraryError('stack overflow') : thrown;
-  if (!(error instanceof LuaError)) throw error;
+  const error = thrown instanceof LuaError ? thrown : translate(thrown);
   error.leave(site);
   return error;
 }

@@ -6,10 +6,9 @@
  * too: a large allocation is checked before it is made, and small ones by measuring the heap every few milliseconds,
  * in which they cannot add up to much.
  */
-import { constants } from 'node:buffer';
 import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
-import { fatalError, type LuaError } from './errors.ts';
+import { MAX_STRING_LENGTH, outOfMemory } from './errors.ts';
 
 /** Whoever runs a script. */
 export interface Host {
@@ -38,10 +37,6 @@ let baselineBytes: number | undefined;
 export function meterFor(newHost: Host | undefined): void {
   host = newHost;
   baselineBytes = undefined;
-}
-
-export function outOfMemory(): LuaError {
-  return fatalError('not enough memory');
 }
 
 /** Node keeps long strings that come from buffers outside the heap. The buffers themselves are not a script's. */
@@ -84,7 +79,7 @@ export function charge(sizeBytes: number): void {
 }
 
 export function chargeString(length: number): void {
-  if (length > constants.MAX_STRING_LENGTH) throw outOfMemory();
+  if (length > MAX_STRING_LENGTH) throw outOfMemory();
   charge(length);
 }
 
@@ -99,7 +94,7 @@ export class TextBuilder {
   private text = '';
 
   add(piece: string): void {
-    if (this.text.length + piece.length > constants.MAX_STRING_LENGTH) throw outOfMemory();
+    if (this.text.length + piece.length > MAX_STRING_LENGTH) throw outOfMemory();
     spend(1);
     this.text += piece;
   }

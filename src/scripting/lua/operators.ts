@@ -2,10 +2,11 @@
 import { callNested, first } from './calls.ts';
 import { operandError, operationError } from './errors.ts';
 import { charge, chargeString, LAZY_STRING_MAX_LENGTH, materialize } from './meter.ts';
-import { Table } from './table.ts';
+import { hashString, Table } from './table.ts';
 import { asNumber, asString, isTruthy, typeName, type Value } from './values.ts';
 
 const MAX_METATABLE_CHAIN = 100;
+const INDEX_HASH = hashString('__index');
 
 /** The metatable of all strings. The string library fills it. */
 export const stringMetatable = new Table();
@@ -40,7 +41,7 @@ export function indexField(object: Value, name: string, hash: number): Value {
 function indexMissing(start: Value, key: Value): Value {
   let object = start;
   for (let step = 0; step < MAX_METATABLE_CHAIN; step++) {
-    const handler = metamethod(object, '__index');
+    const handler = metatableOf(object)?.getField('__index', INDEX_HASH);
     if (handler === undefined) {
       if (object instanceof Table) return undefined;
       throw operandError('index', typeName(object), step === 0 ? 0 : undefined);

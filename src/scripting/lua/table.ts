@@ -26,14 +26,15 @@ const SLOT_BYTES = 8;
 /** No node, and the position both before a traversal's first entry and after its last. */
 export const NOWHERE = -1;
 /** V8 stores a longer array as a dictionary. */
-const MAX_SLOTS = 2 ** 25;
+export const MAX_SLOTS = 2 ** 25;
 const MAX_ARRAY_BITS = 26;
 
 function blankSlots(count: number): Value[] {
   if (count > MAX_SLOTS) throw operationError('table overflow');
   charge(count * SLOT_BYTES);
   const slots = new Array<Value>(count);
-  for (let index = 0; index < count; index++) slots[index] = undefined;
+  // Holes read as undefined. One real undefined gives all these arrays the same kind of elements in V8.
+  if (count > 0) slots[0] = undefined;
   return slots;
 }
 
@@ -246,7 +247,7 @@ export class Table {
 
   private homeOf(key: Value, hash: number): number {
     const isMasked = typeof key === 'string' || typeof key === 'boolean';
-    return (isMasked ? hash & this.nodeMask : (hash >>> 0) % (this.nodeMask | 1)) * NODE_SLOTS;
+    return (isMasked ? hash & this.nodeMask : (hash >>> 0) % ((this.nodeMask | 1) >>> 0)) * NODE_SLOTS;
   }
 
   private findField(name: string, hash: number): number {

@@ -1,6 +1,5 @@
-import { compileFunction } from 'node:vm';
+import type { Environment } from '../environment.ts';
 import { type ChunkName, isStackExhausted } from '../errors.ts';
-import type { Table } from '../table.ts';
 import { type LuaFunction, untilNul } from '../values.ts';
 import { emitFunction } from './emitter.ts';
 import { parse } from './parser.ts';
@@ -16,6 +15,9 @@ const LABEL_BYTES = 60;
 const SYNTAX_LABEL_BYTES = 80;
 const FILE_LABEL_OVERHEAD = 8;
 const STRING_LABEL_OVERHEAD = 17;
+
+const PARAMETERS = `environment, globals, constants, sites, ${Object.keys(runtime)}`;
+const RUNTIME = Object.values(runtime);
 
 export interface CompiledChunk {
   readonly main: LuaFunction;
@@ -34,15 +36,23 @@ function labelOf(source: string, sizeBytes: number): string {
 }
 
 /** Turns Lua source into a function, or gives the message of its syntax error. */
-export function compile(source: string, name: string, globals: Table, isResumable = false): CompiledChunk | string {
+export function compile(
+  source: string,
+  name: string,
+  environment: Environment,
+  isResumable = false,
+): CompiledChunk | string {
   const chunk: ChunkName = { source: untilNul(name), label: labelOf(untilNul(name), LABEL_BYTES) };
   try {
     const { main, globalNames } = parse(source);
-    const unit = new Unit(chunk, isResumable || WAYS_TO_COROUTINES.some((way) => globalNames.has(way)));
-    const code = emitFunction(unit, main);
-    const scope = { ...runtime, globals, strings: unit.strings, sites: unit.sites };
-    const body = `'use strict'; const { ${Object.keys(scope)} } = scope; return ${code};`;
-    return { main: compileFunction(body, ['scope'])(scope), sizeBytes: body.length };
+    const unit = new Unit(chunk, environment, isResumable || WAYS_TO_COROUTINES.some((way) => globalNames.has(way)));
+    const body = `'use strict'; return ${emitFunction(unit, main)};`;
+    const instantiate = new Function(PARAMETERS, body);
+    const { constants, sites } = unit;
+    return {
+      main: instantiate(environment, environment.globals, constants, sites, ...RUNTIME),
+      sizeBytes: body.length,
+    };
   } catch (thrown) {
     const error = isStackExhausted(thrown) ? new CompileError(1, 'chunk has too many syntax levels') : thrown;
     if (!(error instanceof CompileError)) throw error;

@@ -171,7 +171,7 @@ export abstract class ExpressionEmitter {
       case 'upvalue':
         return { code: nameOf(node.variable) };
       case 'global':
-        return { code: this.fieldOf(js`globals`, node.name, node.line, undefined) };
+        return { code: this.global(node.name, node.line) };
       case 'index':
         return { code: this.index(node.object, node.key, node.line) };
       case 'varargs':
@@ -195,9 +195,19 @@ export abstract class ExpressionEmitter {
     return js`(${this.unit.reach(line, [naming])}, indexField(${object}, ${this.unit.fieldName(name)}))`;
   }
 
+  private global(name: string, line: number): Code {
+    const lookUp = () => this.fieldOf(js`globals`, name, line, undefined);
+    return this.unit.libraryMember(name, undefined, lookUp) ?? lookUp();
+  }
+
   private index(object: Expression, key: Expression, line: number): Code {
-    const { code } = this.operand(object);
     const name = stringOf(key);
+    if (object.kind === 'global' && name !== undefined) {
+      const lookUp = () => this.fieldOf(this.global(object.name, object.line), name, line, undefined);
+      const member = this.unit.libraryMember(object.name, name, lookUp);
+      if (member) return member;
+    }
+    const { code } = this.operand(object);
     if (name !== undefined) return this.fieldOf(code, name, line, namingOf(object));
     const keyCode = this.operand(key).code;
     return js`(${this.unit.reach(line, [namingOf(object)])}, index(${code}, ${keyCode}))`;

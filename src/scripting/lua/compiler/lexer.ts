@@ -13,6 +13,7 @@ export interface Token {
 
 /** Compiling takes a few hundred bytes a token. */
 const MAX_TOKENS = 2_000_000;
+const MAX_SOURCE_BYTES = 64 * 1024 ** 2;
 
 const KEYWORDS = new Set(
   'and break do else elseif end false for function if in local nil not or repeat return then true until while'.split(
@@ -46,6 +47,7 @@ export class Lexer {
   private peeked: Token | undefined = undefined;
 
   constructor(private readonly source: string) {
+    if (source.length > MAX_SOURCE_BYTES) throw new CompileError(1, `chunk has more than ${MAX_SOURCE_BYTES} bytes`);
     this.token = this.scan();
   }
 

@@ -26,7 +26,7 @@ function argumentTable(values: readonly Value[]): Table {
   return table;
 }
 
-/** All that generated code refers to, besides its chunk's `globals`, `strings` and `sites`. */
+/** All that generated code refers to, besides its chunk's `environment`, `globals`, `constants` and `sites`. */
 export const runtime = {
   ...{ stack, enter, callable, first, all, defer, resumable, unwind, argumentTable, NOTHING, isArray: Array.isArray },
   ...{ Table, index, indexField, assign, assignField, lengthOf, nextEntry, nextItem },

@@ -5,9 +5,11 @@
  * and the names that messages need, are put in the two tables of a Unit, and the code refers to them by index. The
  * `js` tag is the only way to make Code, and it takes no strings, so the compiler checks that rule.
  */
+import type { Environment } from '../environment.ts';
 import type { ChunkName, Naming, Site } from '../errors.ts';
-import { hashString } from '../table.ts';
-import type { Constant, Variable } from './syntax.ts';
+import { hashString, Table } from '../table.ts';
+import type { Value } from '../values.ts';
+import type { Variable } from './syntax.ts';
 
 declare const isCode: unique symbol;
 export type Code = string & { readonly [isCode]: true };
@@ -28,24 +30,36 @@ export function nameOf({ id }: Variable): Code {
 
 /** What the functions of one chunk share. */
 export class Unit {
-  readonly strings: string[] = [];
+  readonly constants: Value[] = [];
   readonly sites: Site[] = [];
-  private readonly stringIndexes = new Map<string, number>();
+  private readonly constantIndexes = new Map<Value, number>();
   private nameCount = 0;
 
   /** A resumable chunk is compiled to generators. */
   constructor(
     private readonly chunk: ChunkName,
+    private readonly environment: Environment,
     readonly isResumable: boolean,
   ) {}
 
-  constant(value: Constant): Code {
+  constant(value: Value): Code {
     if (typeof value === 'number') return js`${value}`;
     if (typeof value === 'boolean') return value ? js`true` : js`false`;
     if (value === undefined) return js`undefined`;
-    const index = this.stringIndexes.get(value) ?? this.strings.push(value) - 1;
-    this.stringIndexes.set(value, index);
-    return js`strings[${index}]`;
+    const index = this.constantIndexes.get(value) ?? this.constants.push(value) - 1;
+    this.constantIndexes.set(value, index);
+    return js`constants[${index}]`;
+  }
+
+  /** Reads a global, or a field of one, without `lookUp` if it is part of the libraries. Undefined if it is not. */
+  libraryMember(global: string, field: string | undefined, lookUp: () => Code): Code | undefined {
+    const { settled, globals } = this.environment;
+    const head = settled.get(global);
+    const isLibrary = head instanceof Table && head.isReadOnly;
+    const member = field === undefined ? head : isLibrary ? head.get(field) : undefined;
+    if (typeof member !== 'function' && !(member instanceof Table && member.isReadOnly)) return undefined;
+    const known = this.constant(member);
+    return settled === globals ? known : js`environment.isSettled ? ${known} : ${lookUp()}`;
   }
 
   /** A string and its hash, as two arguments. */

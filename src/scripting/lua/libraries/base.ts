@@ -11,6 +11,7 @@ import {
 } from '../arguments.ts';
 import { callBack, protectedCall } from '../calls.ts';
 import { compile } from '../compiler/compile.ts';
+import { settledEnvironment } from '../environment.ts';
 import { argumentError, LuaError, libraryError } from '../errors.ts';
 import { nextEntry, nextItem } from '../iterators.ts';
 import { charge, TextBuilder, usedBytes } from '../meter.ts';
@@ -131,7 +132,7 @@ function collectgarbage(...args: Arguments): Value {
 /** The functions that are globals themselves. */
 export function baseLibrary(globals: Table): Library {
   function load(source: string, name: string): Results {
-    const compiled = compile(source, name, globals, true);
+    const compiled = compile(source, name, settledEnvironment(globals), true);
     return typeof compiled === 'string' ? [undefined, compiled] : compiled.main;
   }
 

@@ -11,7 +11,7 @@ import {
   truncate,
   truncateUnsigned,
 } from '../number-text.ts';
-import { untilNul } from '../values.ts';
+import { untilNul, type Value } from '../values.ts';
 
 interface Specification {
   readonly flags: string;
@@ -118,14 +118,18 @@ function convert(specification: Specification, args: Arguments, position: number
 
 /** The specification that starts at `start`, just after a percent sign, and where it ends. */
 function readSpecification(template: string, start: number): [Specification, end: number] {
-  const letter = template.charAt(start);
-  if (letter >= 'a') return [{ flags: '', width: 0, precision: undefined, conversion: letter }, start + 1];
   SPECIFICATION.lastIndex = start;
   const [all, flags, width, precision, conversion] = SPECIFICATION.exec(template) as RegExpExecArray;
   if (flags.length > MAX_FLAGS) throw libraryError('invalid format (repeated flags)');
   if (/\d/.test(conversion)) throw libraryError('invalid format (width or precision too long)');
   const numbers = { width: Number(width), precision: precision === undefined ? undefined : Number(precision) };
   return [{ flags, ...numbers, conversion }, start + all.length];
+}
+
+/** A bare `%d` or `%s` with the argument that it expects, which is what most formats consist of. */
+function convertPlainly(conversion: string, value: Value): string | undefined {
+  if (conversion === 'd') return Number.isSafeInteger(value) ? `${value}` : undefined;
+  return conversion === 's' && typeof value === 'string' && !value.includes('\0') ? value : undefined;
 }
 
 export function format(...args: Arguments): string {
@@ -139,10 +143,16 @@ export function format(...args: Arguments): string {
       continue;
     }
     if (++position > args.length) throw argumentError(position, 'no value');
-    const [specification, end] = readSpecification(template, at + 1);
     output.add(template.slice(done, at));
-    output.add(convert(specification, args, position));
-    done = end;
+    const plain = convertPlainly(template[at + 1], args[position - 1]);
+    if (plain === undefined) {
+      const [specification, end] = readSpecification(template, at + 1);
+      output.add(convert(specification, args, position));
+      done = end;
+    } else {
+      output.add(plain);
+      done = at + 2;
+    }
   }
   output.add(template.slice(done));
   return output.finish();

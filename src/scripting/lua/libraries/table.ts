@@ -1,5 +1,5 @@
 import { type Arguments, functionAt, intAt, stringAt, tableAt } from '../arguments.ts';
-import { callBack } from '../calls.ts';
+import { callBack, callBackWithPair } from '../calls.ts';
 import { libraryError } from '../errors.ts';
 import { spend, TextBuilder } from '../meter.ts';
 import { checkWritable, isLess } from '../operators.ts';
@@ -119,7 +119,7 @@ function checkOrder(isWithinBounds: boolean): void {
 function sort(...args: Arguments): Results {
   const table = tableAt(args, 1);
   const comparer = args[1] === undefined ? undefined : functionAt(args, 2);
-  new Sorter(table, comparer ? (a, b) => isTruthy(callBack(comparer, a, b)) : isLess).sort(1, table.length);
+  new Sorter(table, comparer ? (a, b) => isTruthy(callBackWithPair(comparer, a, b)) : isLess).sort(1, table.length);
   return NOTHING;
 }
 
