@@ -2,6 +2,7 @@
 import { FlowProducer, Queue, QueueEvents, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
+import Redlock from 'redlock';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../support/process.ts';
 import { useServer } from '../support/server.ts';
@@ -82,4 +83,14 @@ test('rate-limiter-flexible grants each key its points and no more', async () =>
   expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(5);
   expect(outcomes[7].reason.msBeforeNext).toBeGreaterThan(0);
   expect((await limiter.consume('bob', 2)).remainingPoints).toBe(3);
+});
+
+test('Redlock gives a lock to one holder at a time', async () => {
+  const [ann, bob] = [connect(), connect()].map((client) => new Redlock([client], { retryCount: 0 }));
+  const lock = await ann.acquire(['a', 'b'], 60_000);
+  await expect(bob.acquire(['b'], 60_000)).rejects.toThrow('unable to achieve a quorum');
+  const extended = await lock.extend(3_600_000);
+  expect(await redis.call('TTL', 'a')).toBeGreaterThan(60);
+  await extended.release();
+  expect((await bob.acquire(['b'], 60_000)).value).toBe(await redis.call('GET', 'b'));
 });

@@ -22,6 +22,8 @@ export interface Host {
 const TICKS_PER_POLL = 1000;
 const BYTES_PER_TICK = 64;
 const AUDIT_INTERVAL_MS = 10;
+/** Without this allowance, a script close to its limit would cause one collection after another. */
+const GARBAGE_SHARE = 0.25;
 const LARGE_ALLOCATION_BYTES = 1024 * 1024;
 /** V8 joins strings lazily, and copies them when they are first read. Longer ones are copied at once, to be seen. */
 export const LAZY_STRING_MAX_LENGTH = 256 * 1024;
@@ -45,14 +47,14 @@ export function usedBytes(): number {
   return heapUsed + external - arrayBuffers;
 }
 
-function hasRoom(wantedBytes: number, limitBytes: number): boolean {
+/** The share of its memory that the script would be using. */
+function shareUsed(wantedBytes: number, limitBytes: number): number {
   const used = usedBytes();
   baselineBytes = Math.min(baselineBytes ?? used, used);
   // What functions keep from one call to the next adds up, so the heap as a whole has a ceiling as well.
   const heap = getHeapStatistics();
-  return (
-    used + wantedBytes - baselineBytes <= limitBytes && heap.used_heap_size + wantedBytes <= heap.heap_size_limit / 2
-  );
+  const ceilingBytes = heap.heap_size_limit / 2;
+  return Math.max((used + wantedBytes - baselineBytes) / limitBytes, (heap.used_heap_size + wantedBytes) / ceilingBytes);
 }
 
 export function poll(wantedBytes = 0): void {
@@ -62,9 +64,9 @@ export function poll(wantedBytes = 0): void {
   host.poll(nowMs);
   if (wantedBytes < LARGE_ALLOCATION_BYTES && nowMs - auditedMs < AUDIT_INTERVAL_MS) return;
   auditedMs = nowMs;
-  if (hasRoom(wantedBytes, host.memoryLimitBytes)) return;
+  if (shareUsed(wantedBytes, host.memoryLimitBytes) <= 1 + GARBAGE_SHARE) return;
   host.collectGarbage();
-  if (!hasRoom(wantedBytes, host.memoryLimitBytes)) throw outOfMemory();
+  if (shareUsed(wantedBytes, host.memoryLimitBytes) > 1) throw outOfMemory();
 }
 
 export function spend(ticks: number): void {
