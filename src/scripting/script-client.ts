@@ -79,6 +79,7 @@ export class ScriptClient {
     client.db = caller.db;
     client.userName = caller.userName;
     client.flags = ClientFlag.Script | (caller.flags & INHERITED_FLAGS);
+    if (!(flags & (ScriptFlag.Undeclared | ScriptFlag.AllowCrossSlotKeys))) client.flags |= ClientFlag.SingleSlot;
     this.useProtocol(2);
     this.flags = flags;
     this.hasWritten = false;

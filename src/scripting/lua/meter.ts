@@ -54,7 +54,10 @@ function shareUsed(wantedBytes: number, limitBytes: number): number {
   // What functions keep from one call to the next adds up, so the heap as a whole has a ceiling as well.
   const heap = getHeapStatistics();
   const ceilingBytes = heap.heap_size_limit / 2;
-  return Math.max((used + wantedBytes - baselineBytes) / limitBytes, (heap.used_heap_size + wantedBytes) / ceilingBytes);
+  return Math.max(
+    (used + wantedBytes - baselineBytes) / limitBytes,
+    (heap.used_heap_size + wantedBytes) / ceilingBytes,
+  );
 }
 
 export function poll(wantedBytes = 0): void {
