@@ -16,6 +16,7 @@ import {
   TO_ALL_SHARDS,
   withReadOnlyForm,
 } from './declarations.ts';
+import { MAX_LINE_LENGTH } from './error-tables.ts';
 import { SCRIPT_FLAGS } from './flags.ts';
 import type { FunctionRegistry } from './function-registry.ts';
 import type { FunctionLibrary } from './library-loader.ts';
@@ -56,7 +57,7 @@ function readListOptions(args: Args): { withCode: boolean; pattern: Slice | unde
   for (let index = 2; index < args.count; index++) {
     if (!withCode && args.is(index, 'withcode')) withCode = true;
     else if (pattern || !args.is(index, 'libraryname'))
-      throw new CommandError(`ERR Unknown argument ${echoed(args.bytes(index))}`);
+      throw new CommandError(`ERR Unknown argument ${echoed(args.bytes(index), MAX_LINE_LENGTH)}`);
     else if (++index === args.count) throw new CommandError('ERR library name argument was not given');
     else pattern = args.bytes(index);
   }
@@ -105,7 +106,7 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
       run(call) {
         const { args, client, reply } = call;
         const unknown = args.range(2, args.count - 1).find((option) => !option.is('replace'));
-        if (unknown) throw new CommandError(`ERR Unknown option given: ${echoed(unknown)}`);
+        if (unknown) throw new CommandError(`ERR Unknown option given: ${echoed(unknown, MAX_LINE_LENGTH)}`);
         reply.text(
           registry.load(stringAt(args, args.count - 1), { replaces: args.count > 3, isTrusted: isObeyed(client) }),
         );

@@ -93,10 +93,9 @@ export class Runner implements Host {
 
   /** Runs the top level of a library, which has no access to data. Returns the error, if it fails. */
   load(main: LuaFunction, isTrusted: boolean): LuaError | undefined {
-    let deadlineMs: number | undefined;
-    const poll = (nowMs: number): void => {
-      deadlineMs ??= nowMs + LOAD_TIMEOUT_MS;
-      if (nowMs > deadlineMs && !isTrusted) throw fatalError('FUNCTION LOAD timeout');
+    const deadlineMs = this.readClock() + LOAD_TIMEOUT_MS;
+    const poll = (): void => {
+      if (!isTrusted && this.readClock() > deadlineMs) throw fatalError('FUNCTION LOAD timeout');
     };
     const outcome = run({ memoryLimitBytes: this.memoryLimitBytes, collectGarbage, poll }, main, NOTHING);
     return outcome instanceof LuaError ? outcome : undefined;
@@ -125,7 +124,8 @@ export class Runner implements Host {
     this.isKilled = true;
   }
 
-  poll(nowMs: number): void {
+  poll(): void {
+    const nowMs = this.readClock();
     const thresholdMs = this.busyThresholdMs.value;
     if (thresholdMs === 0 || nowMs - this.startedMs < thresholdMs || nowMs - this.polledMs < BUSY_POLL_MS) return;
     const { log, loop } = this.parts;
@@ -142,6 +142,11 @@ export class Runner implements Host {
     if (!this.isKilled) return;
     log.notice(`Lua script killed by user with ${kind} KILL.`);
     throw fatalError('Script killed by user with SCRIPT KILL...');
+  }
+
+  private readClock(): number {
+    this.parts.clock.tick();
+    return this.parts.clock.elapsedMs;
   }
 
   /** Refuses a script that may not run here, and otherwise gives the flags that it runs with. */

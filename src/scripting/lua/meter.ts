@@ -15,7 +15,7 @@ export interface Host {
   /** How much more memory the script may hold than there was in use when it started. */
   readonly memoryLimitBytes: number;
   /** Called many times a millisecond. It may throw a fatal error. */
-  poll(monotonicMs: number): void;
+  poll(): void;
   collectGarbage(): void;
 }
 
@@ -63,8 +63,8 @@ function shareUsed(wantedBytes: number, limitBytes: number): number {
 export function poll(wantedBytes = 0): void {
   meter.ticks = TICKS_PER_POLL;
   if (host === undefined) return;
+  host.poll();
   const nowMs = performance.now();
-  host.poll(nowMs);
   if (wantedBytes < LARGE_ALLOCATION_BYTES && nowMs - auditedMs < AUDIT_INTERVAL_MS) return;
   auditedMs = nowMs;
   if (shareUsed(wantedBytes, host.memoryLimitBytes) <= 1 + GARBAGE_SHARE) return;

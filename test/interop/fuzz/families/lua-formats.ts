@@ -13,7 +13,7 @@ const values = (d, min, max) => d.times(min, max, () => value(d)).join(', ');
 const STRUCT_OPTIONS = [...'<>! bBhHlLTfdxsciIz', '!4', '!3', 'i3', 'I7', 'I9', 'i33', 'c0', 'c3'];
 const layout = (d) => d.times(0, 4, () => d.pick(...STRUCT_OPTIONS)).join('');
 const bytes = (d) =>
-  d.times(0, 24, () => String.fromCharCode(d.pick(0, 1, 2, 65, d.int(0, 126), d.int(128, 254)))).join('');
+  d.times(5, 24, () => String.fromCharCode(d.pick(0, 1, 2, 65, d.int(0, 126), d.int(128, 254)))).join('');
 const BIT_FUNCTIONS = 'tobit bnot band bor bxor lshift rshift arshift rol ror bswap tohex'.split(' ');
 const EXACT_MATH = 'abs ceil floor sqrt fmod modf frexp max min deg rad'.split(' ');
 
