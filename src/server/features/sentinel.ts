@@ -15,7 +15,6 @@ const NOT_SHARED = 'client|no-touch';
 /** Makes the server a Sentinel. It has no data, so no persistence, replication or cluster either. */
 export function attachSentinel(core: Core): void {
   const { config, identity, commands, info, clock, lifecycle } = core;
-  if (config.path === '') throw new ConfigError('Sentinel needs config file on disk to save state. Exiting...');
   identity.mode = 'sentinel';
   info.limitTo(['server', 'clients', 'stats', 'cpu', 'sentinel']);
   commands.admitting(
@@ -37,6 +36,7 @@ export function attachSentinel(core: Core): void {
   };
   // Not before it listens: a second Sentinel that is started by mistake must leave the first one's file alone.
   lifecycle.startSteps.push(() => {
+    if (config.path === '') throw new ConfigError('Sentinel needs config file on disk to save state. Exiting...');
     if (!sentinel.start()) throw new ConfigError(`Sentinel config file ${config.path} is not writable. Exiting...`);
     tick();
   });
