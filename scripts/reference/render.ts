@@ -47,7 +47,9 @@ function commandsOf(...lines: string[][]): Command[] {
 }
 
 export function renderCommands(): string {
-  const byName = new Map(commandsOf().map((command) => [command.name, command]));
+  const byName = new Map(
+    [...commandsOf(['sentinel-mode', 'yes']), ...commandsOf()].map((command) => [command.name, command]),
+  );
   const commands = [...byName.values()].filter(({ run }) => run).sort((a, b) => (a.name < b.name ? -1 : 1));
   const rowOf = ({ name, declaration: { syntax, summary }, categories }: Command) => [
     code(`${name.replace('|', ' ').toUpperCase()} ${syntax}`.trim()),

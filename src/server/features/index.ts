@@ -6,6 +6,7 @@ import { attachLists } from './lists.ts';
 import { attachOperations, renameCommands } from './operations.ts';
 import { attachScripting } from './scripting.ts';
 import { attachSecurity } from './security.ts';
+import { attachSentinel } from './sentinel.ts';
 import { attachSortedSets } from './sorted-sets.ts';
 import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
@@ -26,7 +27,8 @@ function attachAll(core: Core): void {
 
 /** Gives a bare core its commands and features. */
 export function attachFeatures(core: Core): void {
-  attachAll(core);
+  if (core.config.get('sentinel-mode')) attachSentinel(core);
+  else attachAll(core);
   attachSecurity(core);
   renameCommands(core);
 }
