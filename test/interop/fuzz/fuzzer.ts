@@ -7,6 +7,7 @@
  *   setUp       optional: a function from Dice to the commands that open a sequence, such as CONFIG SET
  *   normalize   optional: by command name in upper case, a function from the parsed reply and the command to what
  *               should be equal. Other replies are compared byte for byte
+ *   length      optional: how many commands a sequence has, where they are slow
  *   isSafe      optional: whether a command that was damaged on purpose may be sent; one that would block may not
  */
 import { isDeepStrictEqual } from 'node:util';
@@ -66,7 +67,8 @@ function damage(command, dice) {
 function generate(family, seed) {
   const dice = new Dice(seed);
   const flatten = (command) => command.flat(Number.POSITIVE_INFINITY).map(String);
-  const body = dice.times(SEQUENCE_LENGTH, SEQUENCE_LENGTH, () => {
+  const { length = SEQUENCE_LENGTH } = family;
+  const body = dice.times(length, length, () => {
     const command = flatten(dice.pick(...family.commands)(dice));
     const damaged = dice.chance(DAMAGE_CHANCE) ? damage(command, dice) : command;
     return (family.isSafe?.(damaged) ?? true) ? damaged : command;
