@@ -9,6 +9,7 @@ import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
 import { operationsDirectives } from './operations.ts';
 import { rdbDirectives } from './rdb.ts';
+import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 import { sentinelDirectives } from './sentinel.ts';
@@ -28,6 +29,7 @@ export const directives = {
   ...scriptingDirectives,
   ...rdbDirectives,
   ...sentinelDirectives,
+  ...replicationDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;
