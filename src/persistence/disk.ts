@@ -1,0 +1,143 @@
+/** Every operation that changes a data file goes through a Disk, so that tests can cut the power between any two. */
+import {
+  close,
+  closeSync,
+  constants,
+  fdatasync,
+  fdatasyncSync,
+  fsync,
+  fsyncSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+
+export type Done = (error?: Error) => void;
+
+export interface Disk {
+  /** Makes a new, empty file in place of any other, to append to and to read. */
+  create(path: string): number;
+  /** Opens a file that exists, to append to. */
+  open(path: string): number;
+  /** Returns how many of the bytes were taken. */
+  append(fd: number, bytes: Uint8Array): number;
+  truncate(fd: number, sizeBytes: number): void;
+  sync(fd: number): void;
+  syncLater(fd: number, done: Done): void;
+  close(fd: number): void;
+  rename(from: string, to: string): void;
+  /** A missing file is no error. */
+  remove(path: string): void;
+  makeFolder(path: string): void;
+  /** Makes the creations, renamings and removals in a folder last. */
+  syncFolder(path: string): void;
+  syncFolderLater(path: string, done: Done): void;
+}
+
+const FILE_MODE = 0o600;
+const FOLDER_MODE = 0o700;
+/** What a system that cannot sync a folder says. */
+const UNSUPPORTED = ['EINVAL', 'EBADF', 'EPERM', 'ENOTSUP'];
+
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error;
+}
+
+/** Returns the error if the system refuses `action`. Any other error is a fault of ours, and is thrown on. */
+export function attempt(action: () => void): NodeJS.ErrnoException | undefined {
+  try {
+    action();
+    return undefined;
+  } catch (error) {
+    if (isSystemError(error)) return error;
+    throw error;
+  }
+}
+
+/** In the C library's words, such as "No space left on device". */
+export function reasonOf(error: Error): string {
+  const text = isSystemError(error) ? getSystemErrorMap().get(error.errno ?? 0)?.[1] : undefined;
+  return text ? text[0].toUpperCase() + text.slice(1) : error.message;
+}
+
+/** Freeing a large file takes long, and happens when it is last closed. This leaves that to another thread. */
+function unlinking(path: string, unlink: () => void): void {
+  let fd: number | undefined;
+  attempt(() => {
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  });
+  try {
+    unlink();
+  } finally {
+    if (fd !== undefined) close(fd, () => {});
+  }
+}
+
+function unlessUnsupported(error: NodeJS.ErrnoException | null | undefined): Error | undefined {
+  return error && !UNSUPPORTED.includes(error.code ?? '') ? error : undefined;
+}
+
+export const realDisk: Disk = {
+  create(path) {
+    rmSync(path, { force: true });
+    return openSync(path, 'ax+', FILE_MODE);
+  },
+  open: (path) => openSync(path, constants.O_WRONLY | constants.O_APPEND),
+  append: (fd, bytes) => writeSync(fd, bytes, 0, Math.min(bytes.length, 2 ** 30)),
+  truncate: ftruncateSync,
+  sync: fdatasyncSync,
+  syncLater: (fd, done) => fdatasync(fd, (error) => done(error ?? undefined)),
+  close: closeSync,
+  rename: (from, to) => unlinking(to, () => renameSync(from, to)),
+  remove: (path) => unlinking(path, () => rmSync(path, { force: true })),
+  makeFolder: (path) => void mkdirSync(path, { recursive: true, mode: FOLDER_MODE }),
+  syncFolder(path) {
+    const error = withFile(path, (fd) => unlessUnsupported(attempt(() => fsyncSync(fd))));
+    if (error) throw error;
+  },
+  syncFolderLater(path, done) {
+    const fd = openSync(path, 'r');
+    fsync(fd, (error) => close(fd, () => done(unlessUnsupported(error))));
+  },
+};
+
+/** Opens a file for `read`. */
+export function withFile<T>(path: string, read: (fd: number) => T): T {
+  const fd = openSync(path, 'r');
+  try {
+    return read(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function appendAll(disk: Disk, fd: number, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length; ) done += disk.append(fd, done === 0 ? bytes : bytes.subarray(done));
+}
+
+/** Writes a whole file and syncs it, or leaves none. */
+export function writeFile(disk: Disk, path: string, pieces: Iterable<Uint8Array>): void {
+  const fd = disk.create(path);
+  try {
+    for (const piece of pieces) appendAll(disk, fd, piece);
+    disk.sync(fd);
+  } catch (error) {
+    disk.remove(path);
+    throw error;
+  } finally {
+    disk.close(fd);
+  }
+}
+
+/** Gives a small file new content. After a crash at any point, it has the old content or the new. */
+export function replaceFile(disk: Disk, path: string, content: Uint8Array): void {
+  const temporaryPath = `${path}.tmp`;
+  writeFile(disk, temporaryPath, [content]);
+  disk.rename(temporaryPath, path);
+  disk.syncFolder(dirname(path));
+}
