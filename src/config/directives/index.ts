@@ -27,6 +27,7 @@ export const directives = {
   ...keyspaceDirectives,
   ...listDirectives,
   ...scriptingDirectives,
+  ...replicationDirectives,
   ...rdbDirectives,
   ...sentinelDirectives,
   ...replicationDirectives,
