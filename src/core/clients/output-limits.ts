@@ -27,6 +27,8 @@ export function outputClassOf({ flags }: Client): OutputClass {
 
 export class OutputLimits {
   disconnectionCount = 0;
+  /** What counts against a client's limits. Replication changes this, since a replica's output waits in the backlog. */
+  weigh = (client: Client): number => client.outputBytes;
   private readonly limits: Setting<Readonly<Record<OutputClass, OutputLimit>>>;
   /** Below this, there is nothing to decide about any client. */
   private alarmBytes = 0;
@@ -61,7 +63,7 @@ export class OutputLimits {
 
   /** After anything else has been sent to the client. It may be closed by this. */
   enforce(client: Client, withheldBytes = 0): void {
-    const outputBytes = client.outputBytes + withheldBytes;
+    const outputBytes = this.weigh(client) + withheldBytes;
     if (outputBytes < this.alarmBytes || client.isClosed) return;
     const { hardBytes, softBytes, softSeconds } = this.limits.value[outputClassOf(client)];
     if (outputBytes >= (hardBytes || MAX_OUTPUT_BYTES)) {
@@ -87,7 +89,7 @@ export class OutputLimits {
   review(): void {
     for (const client of this.overSoftLimitSinceMs.keys()) {
       const { softBytes } = this.limits.value[outputClassOf(client)];
-      if (softBytes === 0 || client.outputBytes < softBytes) this.overSoftLimitSinceMs.delete(client);
+      if (softBytes === 0 || this.weigh(client) < softBytes) this.overSoftLimitSinceMs.delete(client);
     }
     for (const client of this.clients.byId.values()) this.enforce(client);
     this.releasePaced();
@@ -95,7 +97,7 @@ export class OutputLimits {
 
   private cutOff(client: Client): void {
     this.log.warning(
-      `Client id=${client.id} addr=${client.address} omem=${client.outputBytes} closed for overcoming of output buffer limits.`,
+      `Client id=${client.id} addr=${client.address} omem=${this.weigh(client)} closed for overcoming of output buffer limits.`,
     );
     this.disconnectionCount++;
     this.clients.abort(client);
