@@ -8,6 +8,7 @@ import { keyspaceDirectives } from './keyspace.ts';
 import { listDirectives } from './lists.ts';
 import { networkDirectives } from './network.ts';
 import { operationsDirectives } from './operations.ts';
+import { persistenceDirectives } from './persistence.ts';
 import { rdbDirectives } from './rdb.ts';
 import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
@@ -18,6 +19,7 @@ import { sentinelDirectives } from './sentinel.ts';
 export const directives = {
   ...generalDirectives,
   ...operationsDirectives,
+  ...persistenceDirectives,
   ...inertDirectives,
   ...networkDirectives,
   ...securityDirectives,
