@@ -1,4 +1,5 @@
 import type { Core } from '../core.ts';
+import { Shutdown } from '../shutdown.ts';
 import { type Family, Flag, family } from './command.ts';
 import { CommandError } from './errors.ts';
 import { flag, Options } from './options.ts';
@@ -11,7 +12,8 @@ const SHUTDOWN_OPTIONS = new Options({
   abort: flag({ groups: ['nosave', 'save', 'now', 'force'] }),
 });
 
-export function shutdownCommands({ lifecycle }: Core): Family {
+export function shutdownCommands(core: Core): Family {
+  const shutdown = new Shutdown(core);
   return family({ group: 'server', categories: [] }, [
     {
       name: 'shutdown',
@@ -20,11 +22,11 @@ export function shutdownCommands({ lifecycle }: Core): Family {
       flags: Flag.Admin | Flag.NoScript | Flag.Loading | Flag.Stale | Flag.NoMulti | Flag.AllowBusy,
       syntax: '[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]',
       summary: 'Makes the data safe and stops the server.',
-      run({ args }) {
-        const { nosave, save, now, force, abort } = SHUTDOWN_OPTIONS.read(args, 1);
-        if (abort) throw new CommandError('ERR No shutdown in progress.');
-        lifecycle.shutDown({ save: nosave ? false : save, now, force });
-        throw new CommandError('ERR Errors trying to SHUTDOWN. Check logs.');
+      run(call) {
+        const { nosave, save, now, force, abort } = SHUTDOWN_OPTIONS.read(call.args, 1);
+        if (!abort) shutdown.request({ save: nosave ? false : save, now, force }, call);
+        else if (shutdown.abort()) call.reply.ok();
+        else throw new CommandError('ERR No shutdown in progress.');
       },
     },
   ]);

@@ -1,0 +1,204 @@
+import { closeSync, openSync } from 'node:fs';
+import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
+import type { Slice } from '../bytes/slice.ts';
+import { Flag } from '../core/commands/command.ts';
+import { CommandError } from '../core/commands/errors.ts';
+import type { Core } from '../core/core.ts';
+import { type Gate, Stage } from '../core/gates.ts';
+import { ExpiryMode } from '../core/keyspace/context.ts';
+import { OutOfMemory } from '../core/memory/ref.ts';
+import type { InfoFields } from '../core/stats/info.ts';
+import { Audience } from '../core/write-feed.ts';
+import type { FunctionRegistry } from '../scripting/function-registry.ts';
+import { isSystemError, reasonOf } from './disk.ts';
+import { type LoadTarget, RdbLoader } from './rdb/loader.ts';
+import { RdbError, RdbReader } from './rdb/reader.ts';
+import { delayPerKeyMs, sleep } from './snapshot/plan.ts';
+import type { Snapshots } from './snapshot/snapshots.ts';
+
+const LOADING = new CommandError('LOADING Redis is loading the dataset in memory');
+/** Clients are answered after this long. */
+export const SLICE_MS = 5;
+const REPORT_INTERVAL_MS = 5000;
+
+/** A file cannot be loaded. The message names it and says why. */
+export class LoadError extends Error {}
+
+/** A load in slices. It yields how long to wait before the next. */
+export type LoadSteps<T = void> = Generator<number, T>;
+
+export type LoadingParts = Pick<
+  Core,
+  'clock' | 'config' | 'executor' | 'feed' | 'identity' | 'keyspace' | 'log' | 'loop' | 'pause' | 'setStuck'
+> & { readonly functions: FunctionRegistry; readonly snapshots: Snapshots };
+
+/** The state in which files are read into the keyspace, and most commands are refused. */
+export class Loading {
+  isOn = false;
+  /** The data is loaded beside the present data, which is served meanwhile. */
+  isAside = false;
+  totalBytes = 0;
+  loadedBytes = 0;
+  loadedKeyCount = 0;
+  expiredKeyCount = 0;
+  private startedMs = 0;
+  private reportedMs = 0;
+
+  constructor(private readonly parts: LoadingParts) {}
+
+  get elapsedSeconds(): number {
+    return (Date.now() - this.startedMs) / 1000;
+  }
+
+  get keyDelayMs(): number {
+    return delayPerKeyMs(this.parts.config.get('key-load-delay'));
+  }
+
+  begin(isAside = false): void {
+    const { executor, keyspace, feed, snapshots } = this.parts;
+    this.isOn = true;
+    this.isAside = isAside;
+    this.totalBytes = this.loadedBytes = this.loadedKeyCount = this.expiredKeyCount = 0;
+    this.startedMs = this.reportedMs = Date.now();
+    executor.gates.set(Stage.Loading, this.gate);
+    snapshots.suspend(true);
+    if (isAside) return;
+    keyspace.context.expiryMode = ExpiryMode.Ignore;
+    feed.audience = Audience.None;
+  }
+
+  end(): void {
+    const { executor, keyspace, feed, snapshots, pause, identity } = this.parts;
+    this.isOn = this.isAside = false;
+    executor.gates.set(Stage.Loading, undefined);
+    keyspace.context.expiryMode = pause.isOn || identity.role === 'replica' ? ExpiryMode.Hide : ExpiryMode.Delete;
+    feed.audience = Audience.All;
+    snapshots.suspend(false);
+  }
+
+  /** Runs a load between the turns of the event loop. */
+  async run<T>(steps: LoadSteps<T>, signal?: AbortSignal): Promise<T> {
+    for (;;) {
+      this.parts.clock.sync();
+      const step = signal?.aborted ? steps.throw(signal.reason) : steps.next();
+      if (step.done) return step.value;
+      this.report();
+      await (step.value >= 1 ? wait(step.value) : nextTurn());
+    }
+  }
+
+  /** Runs a load from inside a command, from `begin` to `end`, and answers other clients meanwhile. */
+  runNow(steps: LoadSteps<unknown>): void {
+    const { loop, setStuck } = this.parts;
+    this.begin();
+    setStuck(true);
+    try {
+      for (const waitMs of steps) {
+        sleep(waitMs);
+        loop.pollWhileStuck();
+      }
+    } finally {
+      setStuck(false);
+      this.end();
+    }
+  }
+
+  /** Empties the server for a load. */
+  clear(): void {
+    this.parts.keyspace.flush(undefined, true);
+    this.parts.functions.flush();
+  }
+
+  /** Opens a file for `read`, and turns whatever goes wrong into a LoadError. */
+  *readFile<T>(path: string, read: (fd: number) => LoadSteps<T>): LoadSteps<T> {
+    let fd: number | undefined;
+    try {
+      fd = openSync(path, 'r');
+      return yield* read(fd);
+    } catch (error) {
+      throw explain(path, error);
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+
+  /** Reads the RDB that a file begins with; by default into the live databases. */
+  *readRdb(fd: number, target: Partial<LoadTarget> = {}): LoadSteps<RdbLoader> {
+    const { config, keyspace, log } = this.parts;
+    const reader = RdbReader.ofFile(fd, 0, config.get('rdbchecksum'));
+    const loader = new RdbLoader(reader, {
+      context: keyspace.context,
+      datasets: keyspace.databases.map(({ data }) => data),
+      addFunctionLibrary: (code) => this.addLibrary(code, target.replacesKeys),
+      warn: (message) => log.warning(message),
+      ...target,
+    });
+    const startBytes = this.loadedBytes;
+    this.totalBytes ||= reader.sizeBytes;
+    try {
+      for (let isDone = false; !isDone; ) {
+        const countBefore = loader.loadedCount;
+        isDone = loader.run(this.keyDelayMs > 0 ? 0 : SLICE_MS);
+        this.loadedBytes = startBytes + reader.offset;
+        this.loadedKeyCount = loader.loadedCount;
+        this.expiredKeyCount = loader.expiredCount;
+        for (let left = loader.loadedCount - countBefore; left > 0 && this.keyDelayMs > 0; ) {
+          const count = Math.min(Math.ceil(SLICE_MS / this.keyDelayMs), left);
+          left -= count;
+          yield count * this.keyDelayMs;
+        }
+        if (!isDone) yield 0;
+      }
+    } finally {
+      loader.cancel();
+    }
+    log.notice(`Done loading RDB, keys loaded: ${loader.loadedCount}, keys expired: ${loader.expiredCount}.`);
+    if (loader.emptyCount > 0) log.warning(`Collections without elements, empty keys skipped: ${loader.emptyCount}.`);
+    return loader;
+  }
+
+  progress(): InfoFields {
+    if (!this.isOn) return {};
+    const { totalBytes, loadedBytes } = this;
+    return {
+      loading_start_time: Math.floor(this.startedMs / 1000),
+      loading_total_bytes: totalBytes,
+      loading_loaded_bytes: loadedBytes,
+      loading_loaded_perc: this.percentage,
+      loading_eta_seconds: Math.ceil((this.elapsedSeconds * (totalBytes - loadedBytes)) / (loadedBytes + 1)),
+    };
+  }
+
+  private get percentage(): string {
+    return ((100 * this.loadedBytes) / (this.totalBytes || 1)).toFixed(2);
+  }
+
+  private report(): void {
+    if (Date.now() - this.reportedMs < REPORT_INTERVAL_MS) return;
+    this.reportedMs = Date.now();
+    this.parts.log.notice(`Loading: ${this.percentage}% of ${this.totalBytes} bytes`);
+  }
+
+  private addLibrary(code: Slice, replaces = false): string | undefined {
+    try {
+      this.parts.functions.load(code.toString(), { replaces });
+      return undefined;
+    } catch (error) {
+      if (error instanceof CommandError) return error.message;
+      throw error;
+    }
+  }
+
+  private readonly gate: Gate = (client, command, args) => {
+    const flags = client.flagsOf(command, args);
+    return (this.isAside ? flags & Flag.NoAsyncLoading : !(flags & Flag.Loading)) ? LOADING : undefined;
+  };
+}
+
+function explain(path: string, error: unknown): unknown {
+  if (error instanceof OutOfMemory) return new LoadError(`${path} does not fit into memory`);
+  if (isSystemError(error)) return new LoadError(`${path} can't be read: ${reasonOf(error)}`);
+  if (!(error instanceof RdbError)) return error;
+  const verdict = error.isUnsupported ? 'is not supported' : 'is damaged';
+  return new LoadError(`${path} ${verdict}${/checksum/.test(error.reason) ? ', CRC error' : ''}: ${error.message}`);
+}

@@ -1,0 +1,39 @@
+/** The entry point of the writer process. Its input ends when the server does, however that happens, and so does it. */
+import { readSync, writeSync } from 'node:fs';
+import { pack } from 'msgpackr';
+import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import { attempt, realDisk } from '../disk.ts';
+import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, Writer } from './writer.ts';
+
+const STANDARD_INPUT = 0;
+const STANDARD_OUTPUT = 1;
+
+const input = new ByteBuffer();
+const writer = new Writer(realDisk, (outcome) => attempt(() => writeSync(STANDARD_OUTPUT, pack(outcome))));
+
+/** Returns false at the end of the input. */
+function read(sizeBytes: number): boolean {
+  input.clear();
+  input.extend(sizeBytes);
+  for (let done = 0; done < sizeBytes; ) {
+    let readBytes = 0;
+    const error = attempt(() => {
+      readBytes = readSync(STANDARD_INPUT, input.region.bytes, done, Math.min(sizeBytes - done, 2 ** 30), null);
+    });
+    if (readBytes === 0 && error?.code !== 'EINTR') return false;
+    done += readBytes;
+  }
+  return true;
+}
+
+process.title = 'redthread-writer';
+// A terminal sends these to the whole group of processes, and the server decides what they mean.
+for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
+
+while (read(FRAME_HEADER_BYTES)) {
+  const { view } = input.region;
+  const kind = view.getUint8(0);
+  if (!read(view.getUint32(FRAME_LENGTH_AT, true))) break;
+  writer.receive(kind, input.toSlice());
+}
+writer.abort();

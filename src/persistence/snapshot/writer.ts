@@ -1,0 +1,78 @@
+/**
+ * The work of the writer process, and what the core says to it.
+ *
+ *     frame:  kind: 1 byte │ length: 4 bytes │ an Order in MessagePack, or records
+ *
+ * It answers each Begin that is not aborted with one Outcome, in MessagePack.
+ */
+import { unpack } from 'msgpackr';
+import type { Slice } from '../../bytes/slice.ts';
+import { attempt, type Disk, isSystemError, reasonOf } from '../disk.ts';
+import { CommandFormat } from './command-format.ts';
+import { RdbFormat } from './rdb-format.ts';
+import { RecordDecoder } from './records.ts';
+import type { FilePlan } from './sink.ts';
+import { SnapshotFile } from './snapshot-file.ts';
+
+export enum FrameKind {
+  Order,
+  Records,
+}
+
+export const FRAME_LENGTH_AT = 1;
+export const FRAME_HEADER_BYTES = 5;
+
+export type Order = { readonly type: 'begin'; readonly plan: FilePlan } | { readonly type: 'finish' | 'abort' };
+
+export interface Outcome {
+  readonly path: string;
+  readonly failure?: string;
+}
+
+export function createFile(disk: Disk, plan: FilePlan): SnapshotFile {
+  return new SnapshotFile(disk, plan, plan.format === 'rdb' ? RdbFormat : CommandFormat);
+}
+
+/** Writes one file after another. It never gives one its final name, so it can be killed at any moment. */
+export class Writer {
+  private path = '';
+  private file: SnapshotFile | undefined = undefined;
+  private decoder: RecordDecoder | undefined = undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly answer: (outcome: Outcome) => void,
+  ) {}
+
+  receive(kind: FrameKind, body: Slice): void {
+    try {
+      if (kind === FrameKind.Records) this.decoder?.decode(body);
+      else this.obey(unpack(body.toBuffer()));
+    } catch (error) {
+      this.abort();
+      if (!isSystemError(error)) throw error;
+      this.answer({ path: this.path, failure: reasonOf(error) });
+    }
+  }
+
+  abort(): void {
+    attempt(() => this.file?.discard());
+    this.file = this.decoder = undefined;
+  }
+
+  private obey(order: Order): void {
+    if (order.type === 'begin') {
+      this.path = order.plan.path;
+      this.file = createFile(this.disk, order.plan);
+      this.decoder = new RecordDecoder(this.file);
+    } else if (order.type === 'abort') {
+      this.abort();
+      // The file may have been finished by the time the core gave up.
+      attempt(() => this.disk.remove(this.path));
+    } else if (this.file) {
+      this.file.finish();
+      this.file = this.decoder = undefined;
+      this.answer({ path: this.path });
+    }
+  }
+}

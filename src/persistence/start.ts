@@ -1,0 +1,123 @@
+/** The start of a server: which files hold the truth, and loading them. */
+import { existsSync } from 'node:fs';
+import { LifecycleError } from '../core/lifecycle.ts';
+import { AofFolder } from './aof/folder.ts';
+import { Ledger } from './aof/ledger.ts';
+import { Replay } from './aof/replay.ts';
+import { attempt, isSystemError, reasonOf } from './disk.ts';
+import { LoadError } from './loading.ts';
+import type { FileLock } from './lock.ts';
+import type { Storage } from './storage.ts';
+import { clearTemporaryFiles } from './temporary-files.ts';
+
+const LOSSES = {
+  always: 'Neither a crash nor a power loss loses an acknowledged write.',
+  everysec: 'A crash of the server loses no acknowledged write, and a power loss those of about the last second.',
+  no: 'A crash of the server loses no acknowledged write, and a power loss those that the system has not yet written.',
+};
+
+async function hold(lock: FileLock | undefined): Promise<void> {
+  if (lock && !(await lock.acquire())) throw new LifecycleError(`${lock.refusal}. Give each server its own 'dir'.`);
+}
+
+function conflict(finding: string, folder: AofFolder, dumpPath: string, toUseAof: string): LifecycleError {
+  const toUseDump = existsSync(dumpPath) ? 'To use the dump' : 'To start empty';
+  return new LifecycleError(
+    `${finding} To use the AOF, ${toUseAof}. ${toUseDump}, move ${folder.path} away. No file has been changed.`,
+  );
+}
+
+/** Throws if starting would pass over data. Otherwise returns whether the AOF is at least as new as the dump. */
+function judge({ aof, dumps, log }: Storage, folder: AofFolder, ledger: Ledger | undefined): boolean {
+  const { path } = dumps;
+  const position = ledger?.readPosition();
+  if (!ledger || position === undefined) {
+    if (existsSync(path)) log.warning(`Nothing shows whether ${path} or the AOF in ${folder.dir} is newer.`);
+    return true;
+  }
+  const dumpPosition = ledger.positionOf(path);
+  if (ledger.isRetired) return dumpPosition !== undefined;
+  const switchOn = "start with 'appendonly yes'";
+  if (dumpPosition === undefined) {
+    const finding = `${path} is not the dump that was written with the AOF in ${folder.path}.`;
+    throw conflict(finding, folder, path, `move the dump away${aof.isEnabled ? '' : ` and ${switchOn}`}`);
+  }
+  if (dumpPosition < position && !aof.isEnabled) {
+    throw conflict(`The AOF is off, but ${folder.path} has writes that ${path} lacks.`, folder, path, switchOn);
+  }
+  if (dumpPosition > position) log.warning(`${path} has writes that the AOF in ${folder.path} no longer has.`);
+  return true;
+}
+
+/** With the AOF off, one that is there must not be ahead of the dump, and is retired. */
+async function reviewUnusedAof(storage: Storage, folder: AofFolder): Promise<void> {
+  const { log, disk } = storage;
+  if (!folder.exists) return;
+  const ledger = Ledger.read(folder);
+  // An AOF that a running server writes is no concern of this one's.
+  if (ledger && !ledger.isRetired && (await folder.lock.acquire())) {
+    folder.read();
+    judge(storage, folder, ledger);
+    clearTemporaryFiles(disk, folder.pathWith(''));
+    const error = attempt(() => ledger.retire());
+    if (error) log.warning(`The AOF could not be marked as retired: ${reasonOf(error)}`);
+  }
+  folder.lock.release();
+  log.warning(`There is an AOF in ${folder.dir}, which is not loaded because 'appendonly' is off.`);
+}
+
+async function loadDump({ dumps, loading }: Storage): Promise<void> {
+  if (existsSync(dumps.path)) await loading.run(dumps.load());
+}
+
+async function startWithAof(storage: Storage, folder: AofFolder): Promise<void> {
+  const { aof, dumps, loading, log, disk } = storage;
+  clearTemporaryFiles(disk, folder.pathWith(''));
+  folder.read();
+  const ledger = Ledger.read(folder);
+  const hasFiles = folder.files.length > 0;
+  if (!hasFiles && ledger && !ledger.isRetired) {
+    throw new LoadError(`${folder.pathWith('.manifest')} is missing. Restore it, or move ${folder.path} away`);
+  }
+  if (hasFiles && judge(storage, folder, ledger)) {
+    await loading.run(new Replay(storage, folder).run());
+    dumps.startCounting(false);
+    aof.resume(folder, ledger);
+  } else {
+    if (hasFiles) log.notice(`The AOF was switched off before ${dumps.path} was written, and is built anew from it.`);
+    await loadDump(storage);
+    aof.create(folder);
+  }
+}
+
+function describeSafety({ aof, dumps, config }: Storage): string {
+  const dir = config.resolvePath('.');
+  if (aof.isEnabled) return `The data is kept in ${dir}, with the AOF on. ${LOSSES[config.get('appendfsync')]}`;
+  if (dumps.hasRules) return `The data is saved in ${dir}, with the AOF off. A crash loses all since the last save.`;
+  return `Nothing is saved in ${dir} unless a client asks. A crash or a restart loses all since then.`;
+}
+
+/** Throws LifecycleError. */
+export async function loadAtStart(storage: Storage): Promise<void> {
+  const { aof, dumps, disk, config, log } = storage;
+  const folder = new AofFolder(disk, config);
+  try {
+    dumps.updateLock();
+    await hold(dumps.lock);
+    if (aof.isEnabled) await hold(folder.lock);
+    clearTemporaryFiles(disk, dumps.path);
+    if (aof.isEnabled) {
+      await startWithAof(storage, folder);
+    } else {
+      await reviewUnusedAof(storage, folder);
+      await loadDump(storage);
+    }
+  } catch (error) {
+    dumps.lock?.release();
+    folder.lock.release();
+    if (error instanceof LoadError) throw new LifecycleError(`Fatal error loading the DB: ${error.message}. Exiting.`);
+    if (isSystemError(error)) throw new LifecycleError(`The data in ${folder.dir} can't be used: ${error.message}`);
+    throw error;
+  }
+  log.notice(describeSafety(storage));
+}

@@ -1,0 +1,124 @@
+import { ConfigError } from '../../config/directive.ts';
+import type { Core } from '../../core/core.ts';
+import { LifecycleError, type ShutdownRequest } from '../../core/lifecycle.ts';
+import { AofState } from '../../persistence/aof/aof.ts';
+import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
+import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
+import { persistenceFields } from '../../persistence/info.ts';
+import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
+import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
+import { loadAtStart } from '../../persistence/start.ts';
+import { createStorage, type Storage } from '../../persistence/storage.ts';
+import type { Runner } from '../../scripting/runner.ts';
+import type { Scripting } from './scripting.ts';
+
+const LOCK_REVIEW_MS = 1000;
+
+function attachStart(storage: Storage): void {
+  const { lifecycle, config, loading, aof, dumps, writer, cron, info } = storage;
+  lifecycle.starting.add(() => {
+    // A config file, or either of these, was written with Redis's defaults in mind.
+    const appendonly = config.setting('appendonly');
+    if (config.path === '' && !config.setting('save').wasGiven && !appendonly.wasGiven) appendonly.value = true;
+    loading.begin();
+  });
+  lifecycle.startSteps.push(async () => {
+    if (aof.isEnabled || dumps.hasRules) writer.start();
+    await loadAtStart(storage);
+    // Replaying the AOF is no traffic.
+    if (loading.loadedBytes > 0 && aof.isEnabled) info.reset.emit();
+    loading.end();
+    cron.every(LOCK_REVIEW_MS, () => dumps.updateLock());
+  });
+  cron.eachTick(() => {
+    aof.tick();
+    dumps.applyRules();
+  });
+}
+
+function makeDataSafe({ aof, dumps, loading, log }: Storage, runner: Runner, request: ShutdownRequest): void {
+  const refuse = (reason: string): void => {
+    if (!request.force) throw new LifecycleError(`${reason}, can't exit.`);
+    log.warning(`${reason}. Exiting anyway.`);
+  };
+  if (aof.state === AofState.Building) refuse('Writing initial AOF');
+  const error = aof.appender?.flushAndSync() ?? aof.appender?.syncError;
+  if (error) log.warning(`The AOF could not be completed: ${reasonOf(error)}`);
+  if (!(request.save ?? dumps.hasRules) || (loading.isOn && !loading.isAside)) return;
+  if (runner.scriptClient.hasWritten && runner.script) {
+    // The AOF has everything up to the script, and a dump would have half of it.
+    if (aof.state !== AofState.On || error) refuse('A script is in the middle of its writes');
+    return;
+  }
+  log.notice('Saving the final RDB snapshot before exiting.');
+  if (!dumps.saveNow()) refuse('Error trying to save the DB');
+}
+
+function attachStop(storage: Storage, runner: Runner): void {
+  const { lifecycle, aof, dumps, snapshots, writer } = storage;
+  lifecycle.beforeStop.add((request) => makeDataSafe(storage, runner, request));
+  lifecycle.stopping.add(() => {
+    snapshots.suspend(true);
+    dumps.abort();
+    aof.abortRewrite();
+    snapshots.interrupt('The server is stopping');
+    writer.stop();
+    dumps.lock?.release();
+    aof.folder?.lock.release();
+  });
+}
+
+/** As in Redis, FLUSHALL ends a background save and, if there are `save` rules, empties the dump. */
+function followFlushes({ keyspace, executor, loading, dumps }: Storage): void {
+  const save = (): void => {
+    executor.afterUnit.remove(save);
+    if (!loading.isOn) dumps.saveNow();
+  };
+  keyspace.context.hooks.flushed.add((only) => {
+    if (only || loading.isOn) return;
+    dumps.abort();
+    if (dumps.hasRules) executor.afterUnit.add(save);
+  });
+}
+
+function followConfig({ config, aof, dumps, loading, onHealthChange }: Storage): void {
+  config.onChange(['save', 'stop-writes-on-bgsave-error'], onHealthChange);
+  config.onChange(['save', 'dir', 'dbfilename'], () => dumps.updateLock());
+  config.onChange(['aof-disable-auto-gc'], () => aof.clearHistory());
+  config.onChange(['appendonly'], () => {
+    if (loading.isOn) throw new ConfigError("'appendonly' can't be changed while the data is being loaded");
+    if (!aof.isEnabled) aof.switchOff();
+    else if (aof.switchOn()) throw new ConfigError('Unable to turn on AOF. Check server logs.');
+  });
+}
+
+function attachInfo(storage: Storage): void {
+  const { info, snapshots, writer, dumps, aof } = storage;
+  info.add('persistence', () => persistenceFields(storage));
+  info.add('stats', () => ({
+    latest_fork_usec: Math.round(writer.latestStartMs * 1000),
+    total_forks: snapshots.cutCount,
+  }));
+  info.reset.add(() => {
+    snapshots.cutCount = dumps.record.count = aof.record.count = 0;
+  });
+}
+
+/** Tests give a disk and a writer of their own. */
+export function attachPersistence(
+  core: Core,
+  { functions, runner }: Scripting,
+  disk: Disk = realDisk,
+  writer: WriterLink = new WriterProcess(),
+): Persistence {
+  const storage = createStorage(core, { disk, writer, functions });
+  core.commands.add(persistenceCommands(storage));
+  core.debug.add(...persistenceDebugging(storage));
+  attachStart(storage);
+  attachStop(storage, runner);
+  followFlushes(storage);
+  followConfig(storage);
+  attachInfo(storage);
+  const { aof, dumps, loading, snapshots } = storage;
+  return { aof, disk, dumps, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
+}
