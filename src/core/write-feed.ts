@@ -37,9 +37,9 @@ export function encodeCommand(args: Args, buffer: ByteBuffer): void {
 
 /** The writes for one audience, in RESP, with SELECT and MULTI where they are needed. */
 export class FeedStream {
+  selectedDatabase = ANY_DATABASE;
   private buffer = new ByteBuffer();
   private takenBytes = 0;
-  private selectedDatabase = ANY_DATABASE;
   /** Where the writes of the unit in progress begin. */
   private unitStart = 0;
   private unitWriteCount = 0;

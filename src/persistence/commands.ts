@@ -82,11 +82,11 @@ export function persistenceCommands({ dumps, aof, snapshots }: Storage): Family 
 }
 
 function* reloadDump(storage: Storage, options: readonly string[]): LoadSteps {
-  const { loading, dumps, snapshots, identity, log } = storage;
+  const { loading, dumps, snapshots, identity, clock, log } = storage;
   // The loader tells no one of the keys that it replaces.
   if (options.includes('noflush')) snapshots.interrupt('DEBUG RELOAD has changed the data');
   else loading.clear();
-  const dropsExpiredBeforeMs = identity.role === 'master' ? Date.now() : undefined;
+  const dropsExpiredBeforeMs = identity.role === 'master' ? clock.nowMs : undefined;
   const replacesKeys = options.includes('merge');
   yield* loading.readFile(dumps.path, (fd) => loading.readRdb(fd, { replacesKeys, dropsExpiredBeforeMs }));
   log.notice('DB reloaded by DEBUG RELOAD');

@@ -8,13 +8,13 @@ import { JobRecord } from './job-record.ts';
 import type { Loading, LoadSteps } from './loading.ts';
 import { FileLock } from './lock.ts';
 import type { AuxFields } from './snapshot/sink.ts';
-import type { Snapshot, Snapshots } from './snapshot/snapshots.ts';
+import type { Pending, Snapshots } from './snapshot/snapshots.ts';
 import { temporaryPathFor } from './temporary-files.ts';
 
 /** After a failure, the `save` rules wait this long. */
 const RETRY_MS = 5000;
 
-export type DumpParts = Pick<Core, 'config' | 'identity' | 'keyspace' | 'log'> & {
+export type DumpParts = Pick<Core, 'clock' | 'config' | 'identity' | 'keyspace' | 'log'> & {
   readonly disk: Disk;
   readonly snapshots: Snapshots;
   readonly loading: Loading;
@@ -47,7 +47,7 @@ export class Dumps {
   lock: FileLock | undefined = undefined;
   private savedChangeCount = 0;
   private mirroredPath = '';
-  private saving: { snapshot?: Snapshot } | undefined = undefined;
+  private saving: Pending | undefined = undefined;
 
   constructor(private readonly parts: DumpParts) {}
 
@@ -94,10 +94,10 @@ export class Dumps {
   }
 
   *load(): LoadSteps {
-    const { loading, identity, log } = this.parts;
+    const { loading, identity, clock, log } = this.parts;
     const { aux } = yield* loading.readFile(this.path, (fd) =>
       loading.readRdb(fd, {
-        dropsExpiredBeforeMs: identity.role === 'master' ? Date.now() : undefined,
+        dropsExpiredBeforeMs: identity.role === 'master' ? clock.nowMs : undefined,
         onExpired: (dbIndex, key) => this.expiredAtLoad.emit(dbIndex, key),
       }),
     );
@@ -128,7 +128,7 @@ export class Dumps {
     const { snapshots, keyspace, log } = this.parts;
     const target = this.path;
     const path = this.temporaryPath();
-    const saving: typeof this.saving = {};
+    const saving: Pending = {};
     let changeCount = 0;
     const end: Done = (error) => {
       if (this.saving !== saving) return;

@@ -7,7 +7,7 @@ import { JobRecord } from '../job-record.ts';
 import { LoadError } from '../loading.ts';
 import type { FileRequest } from '../snapshot/plan.ts';
 import type { AuxFields } from '../snapshot/sink.ts';
-import type { Snapshot } from '../snapshot/snapshots.ts';
+import type { Pending } from '../snapshot/snapshots.ts';
 import { Appender, type AppenderParts, type Increment } from './appender.ts';
 import { AofFolder } from './folder.ts';
 import { FIRST_POSITION, Ledger, NO_POSITION } from './ledger.ts';
@@ -52,7 +52,7 @@ export class Aof implements DumpWitness {
   private startPosition = FIRST_POSITION;
   private startOffset = 0;
   private unlistedPath = '';
-  private rewrite: { snapshot?: Snapshot } | undefined = undefined;
+  private rewrite: Pending | undefined = undefined;
 
   constructor(private readonly parts: AofParts) {}
 
@@ -150,7 +150,7 @@ export class Aof implements DumpWitness {
       return error;
     }
     const request = this.baseRequest();
-    const rewrite: typeof this.rewrite = {};
+    const rewrite: Pending = {};
     this.rewrite = rewrite;
     rewrite.snapshot = snapshots.take({
       ...request,

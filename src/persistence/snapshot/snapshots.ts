@@ -28,6 +28,11 @@ export interface Snapshot {
   abort(): void;
 }
 
+/** Stands for a snapshot from before `take` is called, since that may call back before it returns. */
+export interface Pending {
+  snapshot?: Snapshot;
+}
+
 export type SnapshotParts = PlanParts &
   Pick<Core, 'clients' | 'executor' | 'feed' | 'loop'> & { readonly disk: Disk; readonly writer: WriterLink };
 

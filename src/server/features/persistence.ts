@@ -99,6 +99,9 @@ function attachInfo(storage: Storage): void {
     latest_fork_usec: Math.round(writer.latestStartMs * 1000),
     total_forks: snapshots.cutCount,
   }));
+  const { memory } = storage.keyspace.context;
+  memory.track('aof.buffer', () => aof.appender?.backlog.length ?? 0);
+  memory.track('snapshot.buffer', () => snapshots.bufferedBytes);
   info.reset.add(() => {
     snapshots.cutCount = dumps.record.count = aof.record.count = 0;
   });
