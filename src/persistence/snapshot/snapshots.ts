@@ -34,7 +34,10 @@ export interface Pending {
 }
 
 export type SnapshotParts = PlanParts &
-  Pick<Core, 'clients' | 'executor' | 'feed' | 'loop'> & { readonly disk: Disk; readonly writer: WriterLink };
+  Pick<Core, 'clients' | 'executor' | 'feed' | 'latency' | 'loop'> & {
+    readonly disk: Disk;
+    readonly writer: WriterLink;
+  };
 
 /** A snapshot from its cut until its file is complete. */
 interface Run {
