@@ -18,6 +18,7 @@ const BIT_FUNCTIONS = 'tobit bnot band bor bxor lshift rshift arshift rol ror bs
 const EXACT_MATH = 'abs ceil floor sqrt fmod modf frexp max min deg rad'.split(' ');
 
 export const family = {
+  length: 50,
   normalize,
   commands: [
     (d) => evaluate(`a:format(${value(d)})`, specification(d), d.word()),

@@ -50,6 +50,7 @@ function setting(d) {
 }
 
 export const family = {
+  length: 50,
   normalize,
   commands: [
     (d) => evaluate('cjson.decode(a), cjson.encode(cjson.decode(a))', json(d)),

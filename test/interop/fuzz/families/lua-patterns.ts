@@ -60,6 +60,7 @@ const offset = (d) => d.pick(d.int(-15, 15), d.int(-3, 3), 'nil', 1.9, "'2'");
 const call = (d, expression) => evaluate(expression, text(d), pattern(d), template(d));
 
 export const family = {
+  length: 80,
   normalize,
   commands: [
     (d) => call(d, `a:find(b, ${offset(d)}, ${d.chance(0.2)})`),

@@ -153,6 +153,7 @@ const logged = (d) =>
   `${PRELUDE}\nnote(pcall(function(...) ${program(d)} end, 1, nil))\nnote(n, m, s, t, u) return log`;
 
 export const family = {
+  length: 20,
   normalize,
   commands: [
     (d) => ['EVAL', logged(d), 0],

@@ -35,6 +35,7 @@ const script = (d) => d.maybe(`#!lua flags=${flags(d)}\n`) + body(d);
 const operands = (d) => [1, d.key(), d.word()];
 
 export const family = {
+  length: 80,
   setUp: () => [['FUNCTION', 'FLUSH']],
   commands: [
     (d) => [d.pick('EVAL', 'EVAL', 'EVAL_RO'), script(d), operands(d)],
