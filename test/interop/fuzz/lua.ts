@@ -33,10 +33,12 @@ export function number(d) {
   )();
 }
 
-/** The sign of NaN and the addresses of objects are not Redis's. */
+/** The sign of NaN and the addresses of objects, which decide their order as keys, are not Redis's. */
 function withoutAccidents(reply) {
   const text = JSON.stringify(reply, (_, part) => (typeof part === 'bigint' ? String(part) : part));
-  return text.replace(/-nan/g, 'nan').replace(/: 0x[\da-f]+/g, '');
+  const plain = text.replace(/-nan/g, 'nan').replace(/: 0x[\da-f]+/g, '');
+  const hasTableAsKey = /(?:#\d+|table)=/.test(plain);
+  return hasTableAsKey ? [...plain].sort().join('') : plain;
 }
 
 export const normalize = { EVAL: withoutAccidents };

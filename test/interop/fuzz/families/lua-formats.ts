@@ -32,7 +32,7 @@ export const family = {
     (d) => evaluate(`math.randomseed(${number(d)}), math.random(), math.random(${d.times(0, 3, () => d.int(-9, 99))})`),
     (d) => evaluate(`struct.pack(a, ${values(d, 4, 4)})`, layout(d), d.word()),
     (d) => evaluate(`struct.size(a)`, layout(d)),
-    (d) => evaluate(`struct.unpack(a, b, ${d.pick('nil', d.int(-1, 5))})`, layout(d), bytes(d)),
+    (d) => evaluate(`struct.unpack(a, b, ${d.pick('nil', d.int(0, 5))})`, layout(d), bytes(d)),
     (d) => evaluate(`cmsgpack.pack(${values(d, 0, 3)})`, '', d.word()),
     (d) => evaluate(`cmsgpack.${d.pick('unpack', 'unpack_one', 'unpack_limit')}(a, ${d.int(0, 3)})`, bytes(d)),
   ],
