@@ -10,6 +10,7 @@ await build({
     'sentinel-cli': 'src/server/sentinel-cli.ts',
     'core-thread': 'src/server/core-thread.ts',
     'embedded-thread': 'src/server/embed/embedded-thread.ts',
+    'writer-process': 'src/persistence/snapshot/writer-process.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
     'migration-thread': 'src/persistence/transfer/migration-thread.ts',
   },

@@ -66,7 +66,13 @@ export function launch([program, ...args], options = {}) {
  * `defaults`, which turn persistence off. A `dir` that is given is kept when the server stops.
  */
 export async function startServer(args = [], options = {}) {
-  const { command = REDTHREAD, configFile, defaults = [], ready = /Ready to accept connections/, env } = options;
+  const {
+    command = REDTHREAD,
+    configFile,
+    defaults = ['--save', ''],
+    ready = /Ready to accept connections/,
+    env,
+  } = options;
   const dir = options.dir ?? scratchFolder();
   for (let attempt = 1; ; attempt++) {
     const port = options.port ?? (await freePort());
