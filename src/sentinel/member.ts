@@ -26,7 +26,7 @@ export abstract class Member {
 
   abstract get name(): string;
   abstract get runId(): string;
-  /** Lets go of its links for good. */
+  /** Lets go of its links. */
   abstract release(): void;
 
   get isConnected(): boolean {

@@ -14,7 +14,10 @@ function isEligible(replica: DataServer): boolean {
   const { clock, timings } = context;
   const recentMs = timings['ping-period'].value * RECENT_PINGS;
   const maxReportAgeMs = master.isDown ? recentMs : timings['info-period'].value * RECENT_REPORTS;
-  const masterDownMs = master.isDown ? clock.since(master.wentDownMs) : 0;
+  // A master that was lost during TILT is judged to be down only long afterwards.
+  const masterDownMs = master.isDown
+    ? Math.max(clock.since(master.wentDownMs), master.contact.silenceMs - downAfterMs)
+    : 0;
   return (
     replica.isConnected &&
     !replica.isDown &&

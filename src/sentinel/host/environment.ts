@@ -8,8 +8,6 @@ import type { Environment, Network } from '../environment.ts';
 import { scriptRunner } from './script-runner.ts';
 import { SocketConnection } from './socket-connection.ts';
 
-const SIMULATED_CRASH = 99;
-
 function socketNetwork({ config, log }: Core): Network {
   return {
     connect: (ip, port, listener) =>
@@ -43,6 +41,8 @@ export function serverEnvironment(core: Core): Environment {
     },
     log: (level, message) => log.write(level, decodeUtf8(message)),
     publish: (channel, message) => pubsub.publish(Slice.of(channel), Slice.of(message)),
-    crash: () => process.exit(SIMULATED_CRASH),
+    crash() {
+      throw new Error('A crash that SENTINEL SIMULATE-FAILURE asked for');
+    },
   };
 }
