@@ -1,0 +1,177 @@
+/**
+ * Runs a master's stream on its replica.
+ *
+ * The offset moves only over commands that have taken effect, and never stops inside a transaction. A link that is cut
+ * at any byte therefore leaves the data exactly at its offset, and replicas of this one are sent the very same bytes.
+ */
+import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { quote } from '../bytes/quoting.ts';
+import { type Client, Hold } from '../core/clients/client.ts';
+import { FrameReply } from '../core/clients/frame-reply.ts';
+import { createVoidOutbox } from '../core/clients/outbox.ts';
+import { Args } from '../core/commands/args.ts';
+import { type Command, Flag } from '../core/commands/command.ts';
+import { echoed } from '../core/commands/errors.ts';
+import type { Core } from '../core/core.ts';
+import { takeArguments } from '../core/dispatcher.ts';
+import { Stage } from '../core/gates.ts';
+import { ExpiryMode } from '../core/keyspace/context.ts';
+import { Prefetcher } from '../core/prefetcher.ts';
+import { CommandIndex } from '../protocol/command-index.ts';
+import { Fault, RequestBatch, ROW_COMMAND_ID } from '../protocol/request-batch.ts';
+import { ParseProgress, RequestParser } from '../protocol/request-parser.ts';
+import { CRLF_BYTES } from '../protocol/resp.ts';
+import type { History } from './history.ts';
+import { LinkError } from './link-socket.ts';
+
+/** What the parser's table can address. The limits for clients do not apply to what a master has accepted. */
+const MAX_ARGUMENT_BYTES = 2 ** 31 - 1;
+
+export type ApplierParts = Pick<
+  Core,
+  'clock' | 'commands' | 'config' | 'errorCounts' | 'executor' | 'keyspace' | 'loop' | 'store'
+>;
+
+/** Throws replies away, but for the first error. */
+class ErrorTrap extends FrameReply {
+  caught: string | undefined = undefined;
+  override isAbandoned = true;
+
+  protected override writeError(line: string): void {
+    this.caught ??= line;
+  }
+}
+
+export class Applier {
+  /** While it is, the data is ahead of the offset. */
+  isRunning = false;
+  private readonly parser: RequestParser;
+  private readonly progress = new ParseProgress();
+  private readonly prefetcher = new Prefetcher();
+  private readonly args = new Args();
+  private readonly trap: ErrorTrap;
+  private readonly input = new ByteBuffer();
+  /** The part of an open transaction that came with earlier batches. */
+  private readonly unsettled = new ByteBuffer();
+  private batch = new RequestBatch();
+  /** How much of the batch has taken effect, and how much of that has been added to the history. */
+  private settledBytes = 0;
+  private relayedBytes = 0;
+
+  /** `onFailure` is told of each command that failed, and may throw to stop there. */
+  constructor(
+    private readonly parts: ApplierParts,
+    private readonly client: Client,
+    private readonly history: History,
+    private readonly onFailure: (description: string) => void,
+  ) {
+    this.parser = new RequestParser(parts.store.hasher);
+    this.parser.commands = new CommandIndex(parts.commands.outline());
+    this.parser.maxBulkBytes = MAX_ARGUMENT_BYTES;
+    this.progress.isRestricted = false;
+    this.trap = new ErrorTrap(parts.errorCounts, createVoidOutbox(), undefined);
+    client.reply = this.trap;
+  }
+
+  /** What has been received and has not taken effect. */
+  get waitingBytes(): number {
+    return this.unsettled.length + this.input.length - this.relayedBytes;
+  }
+
+  /** Takes the next bytes, once `run` has finished with the last. */
+  receive(bytes: Buffer): void {
+    const { input } = this;
+    const offset = input.extend(bytes.length);
+    input.region.bytes.set(bytes, offset);
+    this.batch = this.parser.parse(input.region, input.length, this.progress);
+  }
+
+  /** Returns false if the client is being held, as by a pause. It must then be called again after its release. */
+  run(): boolean {
+    const { clock, keyspace, loop } = this.parts;
+    clock.sync();
+    this.client.lastActiveMs = clock.nowMs;
+    // Only the master decides when a key has expired.
+    keyspace.context.expiryMode = ExpiryMode.Ignore;
+    this.isRunning = true;
+    try {
+      this.runCommands();
+    } finally {
+      this.isRunning = false;
+      keyspace.context.expiryMode = ExpiryMode.Hide;
+      this.relay();
+      loop.requestTurn();
+    }
+    if (this.batch.hasCommands) return false;
+    if (this.batch.fault !== Fault.None) throw new LinkError('the master sent something that is not a command');
+    this.endBatch();
+    return true;
+  }
+
+  private runCommands(): void {
+    const { args, batch, client, trap } = this;
+    const { commands } = this.parts;
+    for (let prefetchedRow = 0; batch.hasCommands && client.holds === Hold.None; ) {
+      const { row } = batch;
+      if (row >= prefetchedRow) prefetchedRow = this.prefetcher.prefetch(client.db, batch);
+      const outlined = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
+      takeArguments(batch, args);
+      const end = args.bytes(args.count - 1).end + CRLF_BYTES;
+      if (!this.runCommand(commands.resolve(outlined, args))) {
+        batch.row = row;
+        return;
+      }
+      if (trap.caught !== undefined) this.reportFailure();
+      if (!client.transaction) this.settledBytes = Math.min(end, batch.length);
+    }
+  }
+
+  /** What the master has done cannot be refused, only put off. Returns false if it has to wait. */
+  private runCommand(command: Command | undefined): boolean {
+    const { args, client } = this;
+    const { config, executor } = this.parts;
+    const { gates } = executor;
+    if (!command?.accepts(args.count)) return executor.process(client, command, args);
+    client.lastCommand = command;
+    if (gates.checkStage(Stage.Pause, client, command, args) !== undefined) return false;
+    if (gates.checkStage(Stage.Snapshot, client, command, args) !== undefined) return false;
+    const refusal = gates.checkStage(Stage.Disk, client, command, args);
+    if (typeof refusal === 'object' && command.flags & Flag.Write && !config.get('replica-ignore-disk-write-errors')) {
+      throw new LinkError(`this replica cannot write to its disk: ${refusal.message}`);
+    }
+    if (gates.checkStage(Stage.Transaction, client, command, args) === undefined)
+      executor.runUnit(client, command, args);
+    return true;
+  }
+
+  private reportFailure(): void {
+    const { args, trap } = this;
+    const description = `the command ${quote(echoed(args.bytes(0)))} from the master failed: ${trap.caught}`;
+    trap.caught = undefined;
+    this.onFailure(description);
+  }
+
+  private relay(): void {
+    const { client, history, input, unsettled } = this;
+    if (this.settledBytes === this.relayedBytes) return;
+    history.relay(unsettled.toSlice(), client.db.index);
+    history.relay(input.toSlice().sub(this.relayedBytes, this.settledBytes), client.db.index);
+    unsettled.clear();
+    this.relayedBytes = this.settledBytes;
+  }
+
+  private endBatch(): void {
+    const { batch, input } = this;
+    if (batch.length === 0) return;
+    if (!this.client.transaction) this.settledBytes = batch.length;
+    this.relay();
+    const all = input.toSlice();
+    this.unsettled.append(all.sub(this.settledBytes, batch.length));
+    const rest = all.sub(batch.length).copy();
+    input.clear();
+    input.append(rest);
+    if (input.region !== all.region) this.args.clear();
+    batch.clear();
+    this.settledBytes = this.relayedBytes = 0;
+  }
+}

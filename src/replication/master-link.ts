@@ -1,0 +1,199 @@
+import { linkOptions, openLink } from '../connection/outgoing-link.ts';
+import { type Client, ClientFlag } from '../core/clients/client.ts';
+import type { Core } from '../core/core.ts';
+import { LifecycleError } from '../core/lifecycle.ts';
+import { Applier, type ApplierParts } from './applier.ts';
+import type { Address, LinkState } from './control.ts';
+import { Download } from './download.ts';
+import { DurableOffset } from './durable-offset.ts';
+import { introduce, requestSync } from './handshake.ts';
+import { CannotFollow, LinkError, LinkSocket } from './link-socket.ts';
+import { type ResyncParts, resync } from './resync.ts';
+import type { Traffic } from './wire.ts';
+
+export interface LinkParts extends ApplierParts, ResyncParts, Pick<Core, 'clients'> {
+  readonly traffic: Traffic;
+}
+
+export interface LinkEvents {
+  /** Whether the other side is to be made the master. Asked just before PSYNC. */
+  isFailover(): boolean;
+  /** The master has agreed to a sync of either kind. */
+  accepted(): void;
+  inSync(): void;
+  /** A command from the master has failed, and the setting says to go on. */
+  ignoredFailure(): void;
+  /** Not called after `close`. */
+  failed(error: LinkError): void;
+}
+
+/** One connection to the master, from the handshake until it ends. */
+export class MasterLink {
+  state: LinkState = 'connecting';
+  download: Download | undefined = undefined;
+  private readonly socket: LinkSocket;
+  private readonly closing = new AbortController();
+  private client: Client | undefined = undefined;
+  private applier: Applier | undefined = undefined;
+  private durable: DurableOffset | undefined = undefined;
+  private isAcknowledgementDue = false;
+  private wake = (): void => {};
+
+  constructor(
+    private readonly parts: LinkParts,
+    { host, port }: Address,
+    private readonly events: LinkEvents,
+  ) {
+    const socket = openLink(host, port, linkOptions(parts.config, 'tls-replication'), () => {
+      this.state = 'handshake';
+    });
+    this.socket = new LinkSocket(socket, parts.traffic);
+    this.run().catch((error) => {
+      if (this.closing.signal.aborted) return;
+      if (!(error instanceof LinkError)) throw error;
+      this.fail(error);
+    });
+  }
+
+  get silenceMs(): number {
+    return this.socket.silenceMs;
+  }
+
+  /** Whether the data may be elsewhere than the history says. */
+  get isChangingData(): boolean {
+    return this.applier?.isRunning ?? this.state === 'sync';
+  }
+
+  /** What has come from the master and has not been applied. */
+  get waitingBytes(): number {
+    return this.applier?.waitingBytes ?? 0;
+  }
+
+  /** Answers once the batch is over, so that the answer covers its writes, and their fsync if it has one. */
+  readonly acknowledgeSoon = (): void => {
+    if (this.isAcknowledgementDue) return;
+    this.isAcknowledgementDue = true;
+    this.parts.loop.requestTurn();
+    setImmediate(() => this.acknowledge());
+  };
+
+  everySecond(): void {
+    const { download, state } = this;
+    if (this.socket.hasTimedOut(this.parts.config.get('repl-timeout') * 1000)) {
+      this.fail(new LinkError(state === 'connected' ? 'MASTER timeout' : 'Timeout connecting to the MASTER'));
+    } else if (state === 'connected') {
+      this.acknowledgeSoon();
+    } else if (download && download.receivedBytes > 0) {
+      this.socket.sendSignOfLife();
+    }
+  }
+
+  close(): void {
+    const { clients, persistence } = this.parts;
+    this.closing.abort();
+    this.socket.close();
+    clients.closed.remove(this.onClientClosed);
+    clients.released.remove(this.onClientReleased);
+    persistence.aof.synced.remove(this.onSynced);
+    if (this.client) clients.forget(this.client);
+    this.wake();
+  }
+
+  private async run(): Promise<void> {
+    const { config, history, log } = this.parts;
+    const { socket, events } = this;
+    await introduce(socket, config, log);
+    const answer = await requestSync(socket, history.backlog && history.position, events.isFailover());
+    this.closing.signal.throwIfAborted();
+    events.accepted();
+    if (answer.isFull) {
+      log.notice(`Full resync from master: ${answer.id}:${answer.offset}`);
+      this.state = 'sync';
+      this.download = new Download(socket);
+      await resync(this.parts, this.download, answer, this.closing.signal);
+      this.download = undefined;
+      this.closing.signal.throwIfAborted();
+    } else {
+      this.resume(answer.id ?? history.id);
+    }
+    await this.stream(this.beginStream());
+  }
+
+  private resume(id: string): void {
+    const { history, log, replicas } = this.parts;
+    log.notice('Successful partial resynchronization with master.');
+    if (id === history.id) return;
+    log.notice(`Master replication ID changed to ${id}`);
+    history.branch(id);
+    replicas.dropAll();
+  }
+
+  private beginStream(): Applier {
+    const { clients, history, keyspace, persistence } = this.parts;
+    const { databaseIndex } = history.position;
+    const db = keyspace.databases[databaseIndex];
+    if (!db) throw new CannotFollow(`the master uses database ${databaseIndex}, which this server does not have`);
+    this.client = clients.createInternal(ClientFlag.Master);
+    this.client.db = db;
+    clients.enlist(this.client, this.socket.peer);
+    clients.closed.add(this.onClientClosed);
+    clients.released.add(this.onClientReleased);
+    persistence.aof.synced.add(this.onSynced);
+    this.applier = new Applier(this.parts, this.client, history, (description) => this.judgeFailure(description));
+    this.durable = new DurableOffset(persistence.aof, history);
+    this.state = 'connected';
+    this.events.inSync();
+    this.acknowledge();
+    return this.applier;
+  }
+
+  private async stream(applier: Applier): Promise<void> {
+    const { signal } = this.closing;
+    while (!signal.aborted) {
+      applier.receive(await this.socket.read());
+      while (!signal.aborted && !applier.run()) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+      }
+      this.durable?.update();
+    }
+  }
+
+  private judgeFailure(description: string): void {
+    const { config, log } = this.parts;
+    const behavior = config.get('propagation-error-behavior');
+    if (behavior === 'stop') throw new CannotFollow(description);
+    log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
+    if (behavior === 'panic' || (behavior === 'panic-on-replicas' && config.get('replica-read-only'))) {
+      throw new LifecycleError(`propagation-error-behavior is ${behavior}, and ${description}`);
+    }
+    this.events.ignoredFailure();
+  }
+
+  private acknowledge(): void {
+    const durableOffset = this.durable?.update();
+    this.isAcknowledgementDue = false;
+    const fsynced = durableOffset === undefined ? [] : ['FACK', durableOffset];
+    this.socket.send('REPLCONF', 'ACK', this.parts.history.offset, ...fsynced);
+  }
+
+  private fail(error: LinkError): void {
+    this.close();
+    this.parts.clock.sync();
+    this.events.failed(error);
+  }
+
+  /** With `appendfsync always` this follows every batch, and a master that waits for it has asked anyway. */
+  private readonly onSynced = (): void => {
+    if (this.parts.config.get('appendfsync') !== 'always') this.acknowledgeSoon();
+  };
+
+  private readonly onClientClosed = (client: Client): void => {
+    if (client === this.client) this.fail(new LinkError('the link was killed'));
+  };
+
+  private readonly onClientReleased = (client: Client): void => {
+    if (client === this.client) setImmediate(this.wake);
+  };
+}

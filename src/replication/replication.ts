@@ -1,0 +1,160 @@
+import { formatAddress } from '../core/clients/client.ts';
+import type { Core } from '../core/core.ts';
+import { ExpiryMode } from '../core/keyspace/context.ts';
+import { Hook } from '../core/keyspace/hook.ts';
+import type { Persistence } from '../persistence/persistence.ts';
+import type { Address, LinkState, ReplicationControl } from './control.ts';
+import { Refusal } from './handshake.ts';
+import { History } from './history.ts';
+import { CannotFollow, type LinkError } from './link-socket.ts';
+import { type LinkEvents, MasterLink } from './master-link.ts';
+import { Replicas } from './replicas.ts';
+import { Traffic } from './wire.ts';
+
+const RETRY_MS = 1000;
+const UNBLOCKED = 'UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)';
+
+/** The server's role, and the changes from one to the other. */
+export class Replication implements ReplicationControl {
+  master: Address | undefined = undefined;
+  link: MasterLink | undefined = undefined;
+  /** Why the replica has stopped following. Only a new REPLICAOF starts it again. */
+  stopReason: string | undefined = undefined;
+  /** While set, the master is asked to become one, and this is told whether it has agreed. */
+  onFailoverAnswer: ((hasAgreed: boolean) => void) | undefined = undefined;
+  ignoredFailureCount = 0;
+  readonly roleChanged = new Hook();
+  /** The link has come into sync, or fallen out of it. */
+  readonly linkChanged = new Hook();
+  readonly traffic = new Traffic();
+  readonly history: History;
+  readonly replicas: Replicas;
+  private hasStarted = false;
+  private nextAttemptMs = 0;
+  private outOfSyncSinceMs = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly core: Core,
+    private readonly persistence: Persistence,
+  ) {
+    this.history = new History(core.feed);
+    this.replicas = new Replicas(core, this.history, persistence, this.traffic);
+  }
+
+  get offset(): number {
+    return this.history.offset;
+  }
+
+  get linkState(): LinkState {
+    return this.link?.state ?? (this.master ? 'connect' : 'none');
+  }
+
+  get isInSync(): boolean {
+    return this.link?.state === 'connected';
+  }
+
+  get linkDownMs(): number {
+    return this.isInSync ? 0 : this.core.clock.elapsedMs - this.outOfSyncSinceMs;
+  }
+
+  get masterSilenceMs(): number {
+    return this.link?.silenceMs ?? Number.POSITIVE_INFINITY;
+  }
+
+  get replicaCount(): number {
+    return this.replicas.all.size;
+  }
+
+  /** No master is contacted until the server's own data has been loaded. */
+  start(): void {
+    this.hasStarted = true;
+    this.connectIfDue();
+  }
+
+  isFollowing({ host, port }: Address): boolean {
+    const { master } = this;
+    return this.stopReason === undefined && master?.port === port && master.host.toLowerCase() === host.toLowerCase();
+  }
+
+  follow(master: Address): void {
+    if (this.isFollowing(master)) return;
+    this.history.stopRecording();
+    this.changeRole(master);
+    this.releaseBlockedClients();
+    this.connectIfDue();
+  }
+
+  promote(): void {
+    if (!this.master) return;
+    this.history.lead();
+    this.replicas.dropAll();
+    this.changeRole(undefined);
+  }
+
+  pingReplicas(): void {
+    this.replicas.ping();
+  }
+
+  connectIfDue(): void {
+    const { core, history, master, persistence, replicas, traffic } = this;
+    if (!master || this.link || !this.hasStarted || this.stopReason !== undefined) return;
+    if (core.clock.elapsedMs < this.nextAttemptMs) return;
+    this.nextAttemptMs = core.clock.elapsedMs + RETRY_MS;
+    core.log.notice(`Connecting to MASTER ${formatAddress(master.host, master.port)}`);
+    this.link = new MasterLink({ ...core, history, persistence, replicas, traffic }, master, this.linkEvents);
+  }
+
+  private changeRole(master: Address | undefined): void {
+    const { config, identity, keyspace, log, pause } = this.core;
+    this.link?.close();
+    this.link = this.stopReason = undefined;
+    this.nextAttemptMs = 0;
+    this.outOfSyncSinceMs = Number.NEGATIVE_INFINITY;
+    this.master = config.setting('replicaof').value = master;
+    identity.role = master ? 'replica' : 'master';
+    log.role = master ? 'S' : 'M';
+    if (keyspace.context.expiryMode !== ExpiryMode.Ignore) {
+      keyspace.context.expiryMode = master || pause.isOn ? ExpiryMode.Hide : ExpiryMode.Delete;
+    }
+    this.roleChanged.emit();
+  }
+
+  /** What they wait for would now come from a master, and they must not take it. */
+  private releaseBlockedClients(): void {
+    const { blocking, clients } = this.core;
+    for (const client of [...blocking.waiters.keys()]) {
+      blocking.finish(client, (reply) => reply.error(UNBLOCKED));
+      clients.close(client);
+    }
+  }
+
+  private loseLink(error: LinkError): void {
+    const { clock, log } = this.core;
+    const wasInSync = this.isInSync;
+    this.link = undefined;
+    if (wasInSync) this.outOfSyncSinceMs = clock.elapsedMs;
+    if (error instanceof CannotFollow) this.stop(error.message);
+    else if (wasInSync) log.notice(`Connection with master lost: ${error.message}`);
+    else log.warning(`Error condition on socket for SYNC: ${error.message}`);
+    this.linkChanged.emit();
+    if (error instanceof Refusal) this.onFailoverAnswer?.(false);
+    this.connectIfDue();
+  }
+
+  private stop(reason: string): void {
+    this.core.log.warning(`== CRITICAL == Replication has stopped until the next REPLICAOF, because ${reason}`);
+    this.stopReason = reason;
+    this.outOfSyncSinceMs = Number.NEGATIVE_INFINITY;
+    // Half a transaction may have taken effect, and then the data is at no offset of the master's.
+    this.replicas.dropAll();
+    this.history.deactivate();
+  }
+
+  private readonly linkEvents: LinkEvents = {
+    isFailover: () => this.onFailoverAnswer !== undefined,
+    accepted: () => this.onFailoverAnswer?.(true),
+    inSync: () => this.linkChanged.emit(),
+    ignoredFailure: () => this.ignoredFailureCount++,
+    failed: (error) => this.loseLink(error),
+  };
+}

@@ -1,0 +1,69 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import type { Core } from '../core/core.ts';
+import { OutOfMemory } from '../core/memory/ref.ts';
+import { attempt, realDisk, reasonOf } from '../persistence/disk.ts';
+import type { Persistence } from '../persistence/persistence.ts';
+import { RdbError } from '../persistence/rdb/reader.ts';
+import type { Download } from './download.ts';
+import { keepsSyncFiles } from './full-syncs.ts';
+import type { History } from './history.ts';
+import { CannotFollow, LinkError } from './link-socket.ts';
+import type { Replicas } from './replicas.ts';
+import { saveSafetyCopy, wouldWipe } from './safety-copy.ts';
+
+const OWNER_ONLY = 0o600;
+const WRITE_BUFFER_BYTES = 1024 * 1024;
+
+export interface ResyncParts extends Pick<Core, 'config' | 'keyspace' | 'log'> {
+  readonly history: History;
+  readonly persistence: Persistence;
+  readonly replicas: Replicas;
+}
+
+/** Takes a master's snapshot, of this place in its stream, in place of the data. Throws LinkError. */
+export async function resync(
+  parts: ResyncParts,
+  download: Download,
+  place: { readonly id: string; readonly offset: number },
+  signal: AbortSignal,
+): Promise<void> {
+  const { history, log, persistence } = parts;
+  const path = persistence.dumps.temporaryPath();
+  try {
+    const options = { flags: 'wx', mode: OWNER_ONLY, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
+    await pipeline(download.pieces(), createWriteStream(path, options));
+    log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
+    signal.throwIfAborted();
+    if (!history.knows(place.id) && wouldWipe(parts, path)) await saveSafetyCopy(parts, persistence);
+    signal.throwIfAborted();
+    const aux = await load(parts, path, place.id, signal);
+    history.moveTo({ ...place, databaseIndex: Number(aux.get('repl-stream-db') ?? 0) });
+    log.notice('MASTER <-> REPLICA sync: Finished with success');
+  } catch (error) {
+    attempt(() => realDisk.remove(path));
+    if (error instanceof LinkError) throw error;
+    const Failure = wouldFailAgain(error as Error) ? CannotFollow : LinkError;
+    throw new Failure(`the master's snapshot could not be loaded: ${reasonOf(error as Error)}`);
+  }
+}
+
+/** Asking again would only keep the master writing snapshots. */
+function wouldFailAgain({ cause }: Error): boolean {
+  return cause instanceof OutOfMemory || (cause instanceof RdbError && cause.isUnsupported);
+}
+
+function keepsFile(parts: ResyncParts): boolean {
+  return parts.config.get('repl-diskless-load') === 'disabled' && keepsSyncFiles(parts);
+}
+
+function load(parts: ResyncParts, path: string, id: string, signal: AbortSignal): Promise<ReadonlyMap<string, string>> {
+  const { config, history, log, persistence, replicas } = parts;
+  const mode = config.get('repl-diskless-load');
+  const swaps = mode !== 'flushdb' && mode !== 'flush-before-load';
+  const servesMeanwhile = mode === 'swapdb' && id === history.id;
+  replicas.dropAll();
+  if (!swaps) history.deactivate();
+  log.notice('MASTER <-> REPLICA sync: Loading DB in memory');
+  return persistence.loadFromMaster(path, { swaps, servesMeanwhile, keepsFile: keepsFile(parts), signal });
+}
