@@ -4,7 +4,7 @@ import { type Family, Flag, family } from './command.ts';
 import { helpFor } from './command-table.ts';
 
 /** The commands that ask the server about itself. */
-export function infoCommands({ info, clock }: Core): Family {
+export function infoCommands({ info, clock, identity }: Core): Family {
   return family({ group: 'server', categories: [] }, [
     {
       name: 'info',
@@ -16,7 +16,9 @@ export function infoCommands({ info, clock }: Core): Family {
       syntax: '[section [section ...]]',
       summary: "Describes the server's state and gives its counters.",
       run({ args, reply }) {
-        reply.verbatim(info.render(args.range(1).map((_, index) => args.word(index + 1))));
+        const text = info.render(args.range(1).map((_, index) => args.word(index + 1)));
+        if (identity.mode === 'sentinel') reply.text(text);
+        else reply.verbatim(text);
       },
     },
     {
