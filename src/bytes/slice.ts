@@ -2,6 +2,12 @@ import { alignUp, compareBytes, copyBytes, EMPTY_REGION, equalBytes, Region, wri
 
 export const UNHASHED = -1;
 
+/**
+ * The most of a client's bytes that may become one string. An argument can be longer than any string, and well below
+ * that length V8 ends the process if splitting or replacing finds too many pieces.
+ */
+export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+
 /** A list for each short length, at which making a string from codes beats the call into Node. */
 const CODE_LISTS = Array.from({ length: 24 }, (_, length) => Array.from({ length }, () => 0));
 
@@ -55,6 +61,11 @@ export class Slice {
     return new Slice().set(this.region, this.start + from, to - from);
   }
 
+  /** No more than the first `maxLength` bytes, shared. */
+  head(maxLength: number): Slice {
+    return this.length <= maxLength ? this : this.sub(0, maxLength);
+  }
+
   copy(): Slice {
     const copy = scratch.allocate(this.length);
     this.copyTo(copy.region, copy.start);
@@ -90,7 +101,7 @@ export class Slice {
     return this.region.bytes.subarray(this.start, this.end);
   }
 
-  /** The bytes as latin1, a character a byte. */
+  /** The bytes as latin1, a character a byte. See MAX_TEXT_BYTES before calling this on what a client sent. */
   toString(): string {
     const { length, start } = this;
     const { bytes } = this.region;

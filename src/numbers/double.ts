@@ -1,5 +1,5 @@
 import { writeText } from '../bytes/region.ts';
-import { Slice } from '../bytes/slice.ts';
+import { MAX_TEXT_BYTES, Slice } from '../bytes/slice.ts';
 import { Grisu } from './grisu.ts';
 import { writeDecimal } from './int64.ts';
 
@@ -18,7 +18,7 @@ const EXACT_POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}
 /** Reads a whole slice as C's `strtod` would. NaN, and values that overflow or vanish, give undefined. */
 export function parseDouble(slice: Slice): number | undefined {
   const short = parseShortDecimal(slice);
-  if (short !== undefined) return short;
+  if (short !== undefined || slice.length > MAX_TEXT_BYTES) return short;
   const text = slice.toString();
   const value = parseText(text);
   const isAtLimit = value === 0 || !Number.isFinite(value);
@@ -31,7 +31,7 @@ export function parseDouble(slice: Slice): number | undefined {
  */
 export function parseLenientDouble(slice: Slice): number | undefined {
   const short = parseShortDecimal(slice);
-  if (short !== undefined) return short;
+  if (short !== undefined || slice.length > MAX_TEXT_BYTES) return short;
   const [text] = slice.toString().split('\0', 1);
   return text === '' ? 0 : parseText(text.replace(/^[ \t-\r]+/, ''));
 }

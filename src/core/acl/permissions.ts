@@ -84,9 +84,7 @@ export class Permissions {
     const denial = isAboveRules(client) ? undefined : this.userOf(client).check(command, args);
     if (!denial) return undefined;
     const { reason } = denial;
-    const culprit = args.bytes(denial.index);
-    const object =
-      reason === 'command' ? command.name : culprit.sub(0, Math.min(culprit.length, MAX_LOGGED_BYTES)).toString();
+    const object = reason === 'command' ? command.name : args.bytes(denial.index).head(MAX_LOGGED_BYTES).toString();
     this.denials.add(client, { reason, object, username: client.userName }, args);
     return new CommandError(`NOPERM ${wordRefusal(client, denial, command)}`);
   };

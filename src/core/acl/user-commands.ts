@@ -54,7 +54,7 @@ export function userCommands({ config, log }: Pick<Core, 'config' | 'log'>, user
       summary: 'Creates a user or changes one, by all of the rules or none.',
       findSecrets: secretsFrom(2),
       run({ args, reply }) {
-        setUser(users, args.range(2).map(String));
+        setUser(users, args.texts(2));
         reply.ok();
       },
     },
@@ -81,7 +81,7 @@ export function userCommands({ config, log }: Pick<Core, 'config' | 'log'>, user
       summary: 'Deletes users, and closes their connections.',
       findSecrets: secretsFrom(2),
       run({ args, reply }) {
-        const names = args.range(2).map(String);
+        const names = args.texts(2);
         if (names.includes(DEFAULT_USER)) throw new CommandError("ERR The 'default' user cannot be removed");
         reply.integer(users.delete(names));
       },

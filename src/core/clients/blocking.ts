@@ -5,10 +5,12 @@
  * happens after the command or transaction that made the change, for one client after another in the order in which
  * they began to wait. It needs no second code path: whatever the command does, replies and propagates, it does then.
  */
+
 import { Slice } from '../../bytes/slice.ts';
-import type { Args } from '../commands/args.ts';
+import { type Args, toText } from '../commands/args.ts';
 import type { Call } from '../commands/call.ts';
 import type { Command } from '../commands/command.ts';
+import { CommandError } from '../commands/errors.ts';
 import type { Reply } from '../commands/reply.ts';
 import type { Executor } from '../executor.ts';
 import type { Database } from '../keyspace/database.ts';
@@ -19,6 +21,10 @@ import { type Client, Hold } from './client.ts';
 import type { Clients } from './clients.ts';
 
 export const NO_DEADLINE = Number.POSITIVE_INFINITY;
+
+/** It keeps a database's queues well within what a Map can hold. */
+const MAX_AWAITED_KEYS = 8_000_000;
+const TOO_MANY_KEYS = new CommandError(`ERR at most ${MAX_AWAITED_KEYS} keys of a database can be waited for`);
 
 export interface Wait {
   /** In Unix milliseconds. */
@@ -88,7 +94,8 @@ export class Blocking {
 
   /** Blocks until one of the keys can serve the command. In a transaction or a script, it times out at once. */
   waitForKeys(call: Call, wait: KeyWait): void {
-    const waiter = this.begin(call, wait, wait.args ?? call.args, [...new Set(wait.keys.map(String))]);
+    if ((this.queues.get(call.db)?.size ?? 0) + wait.keys.length > MAX_AWAITED_KEYS) throw TOO_MANY_KEYS;
+    const waiter = this.begin(call, wait, wait.args ?? call.args, [...new Set(wait.keys.map(toText))]);
     if (!waiter) return;
     const { db } = waiter;
     const queues = this.queues.get(db) ?? new KeyMap<KeyQueue>(db.store.hasher);

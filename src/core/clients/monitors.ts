@@ -34,7 +34,7 @@ function quoteArguments(command: Command, args: Args): string {
   const words: string[] = [];
   let roomBytes = MAX_SHOWN_BYTES;
   for (const [index, argument] of args.range(0).entries()) {
-    const shown = argument.sub(0, Math.min(argument.length, roomBytes));
+    const shown = argument.head(roomBytes);
     words.push(quote(secrets.has(index) ? '(redacted)' : shown.toString()));
     roomBytes -= argument.length + 1;
     if (roomBytes < 0) return `${words.join(' ')} "(truncated)"`;

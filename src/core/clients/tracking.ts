@@ -3,8 +3,9 @@
  *
  * By default the server remembers who has read each key, tells them of its first change, and forgets it. In broadcast
  * mode it remembers only prefixes, and at the end of each batch tells their followers of every key that changed.
+ * What is too long or too much to remember is covered by telling everyone that all keys have changed.
  */
-import type { Slice } from '../../bytes/slice.ts';
+import { MAX_TEXT_BYTES, type Slice } from '../../bytes/slice.ts';
 import type { Setting } from '../../config/config.ts';
 import type { Args } from '../commands/args.ts';
 import { type Command, Flag } from '../commands/command.ts';
@@ -109,10 +110,16 @@ export class Tracking {
     const isCached = tracker.hasException === (tracker.mode === 'optin') || tracker.mode === 'default';
     // Of a script, only the keys that its commands read count, and not those that it declares.
     if (isCached && command.flags & Flag.Readonly && command.group !== 'scripting') {
-      for (const { index } of command.findKeys(args) ?? []) this.table.add(args.text(index), reader.id);
+      for (const { index } of command.findKeys(args) ?? []) this.noteRead(args.bytes(index), reader);
     }
     if (client === reader && !client.transaction && command.container?.name !== 'client') tracker.hasException = false;
   };
+
+  private noteRead(key: Slice, reader: Client): void {
+    if (key.length <= MAX_TEXT_BYTES) this.table.add(key.toString(), reader.id);
+    // One transaction or script can read more than a Map holds.
+    if (this.table.keyCount > MAX_TRACKED_KEYS) this.trim(reader);
+  }
 
   /** A key that the table has no room for is treated as changed. */
   private readonly trim = (client: Client | undefined): void => {
@@ -128,11 +135,21 @@ export class Tracking {
   private readonly invalidate = (_: Database, key: Slice): void => {
     const author = this.isDropping ? undefined : this.parts.executor.currentClient;
     this.isDropping = false;
+    if (key.length > MAX_TEXT_BYTES) {
+      this.invalidateAll();
+      return;
+    }
     if (this.table.has(key)) this.tellReaders(key.toString(), author);
-    if (this.broadcasts.size === 0) return;
-    const name = key.toString();
-    for (const [prefix, { changes }] of this.broadcasts) if (name.startsWith(prefix)) changes.set(name, author);
+    if (this.broadcasts.size > 0) this.noteChange(key.toString(), author);
   };
+
+  private noteChange(name: string, author: Client | undefined): void {
+    for (const [prefix, { changes }] of this.broadcasts) {
+      if (!name.startsWith(prefix) || changes.set(name, author).size < MAX_TRACKED_KEYS) continue;
+      changes.clear();
+      this.invalidateAll();
+    }
+  }
 
   private readonly invalidateAll = (): void => {
     this.table = new TrackingTable(this.parts.store.hasher);

@@ -62,13 +62,12 @@ export class Watches {
     return !this.broken.has(client) && !this.byClient.get(client)?.some(hasExpired);
   }
 
-  add(client: Client, key: Slice): void {
+  add(client: Client, name: string): void {
     const { db } = client;
-    const name = key.toString();
     const keys = this.byKey.get(db) ?? new KeyMap(db.store.hasher);
     const watchers = keys.getByName(name) ?? new Map<Client, Watch>();
     if (this.broken.has(client) || watchers.has(client)) return;
-    const watch = { client, db, name, wasAlive: this.isAlive(db, key) };
+    const watch = { client, db, name, wasAlive: this.isAlive(db, Slice.of(name)) };
     keys.set(name, watchers.set(client, watch));
     this.byKey.set(db, keys);
     const watches = this.byClient.get(client) ?? [];

@@ -1,13 +1,28 @@
 import { EMPTY_REGION, type Region } from '../../bytes/region.ts';
-import { lowerCaseAscii, Slice } from '../../bytes/slice.ts';
+import { lowerCaseAscii, MAX_TEXT_BYTES, Slice } from '../../bytes/slice.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
-import { type CommandError, MUST_BE_POSITIVE, NOT_A_FLOAT, NOT_AN_INTEGER, outOfRange } from './errors.ts';
+import {
+  type CommandError,
+  MUST_BE_POSITIVE,
+  NOT_A_FLOAT,
+  NOT_AN_INTEGER,
+  outOfRange,
+  TEXT_TOO_LONG,
+} from './errors.ts';
 
 /** Bytes, latin1 text, or an integer that stands for its decimal text. */
 export type Argument = Slice | string | Int64;
 
 const KEPT_SLICES = 256;
+/** Longer than the name of any command, option or directive. */
+const MAX_WORD_BYTES = 1024;
+
+/** A client's bytes as latin1. Too many are an error, so call this before changing anything or starting a reply. */
+export function toText(bytes: Slice): string {
+  if (bytes.length > MAX_TEXT_BYTES) throw TEXT_TOO_LONG;
+  return bytes.toString();
+}
 
 export function toSlice(argument: Argument): Slice {
   if (typeof argument === 'object') return argument;
@@ -36,14 +51,19 @@ export class Args {
     return this.slices.slice(from, to);
   }
 
-  /** As latin1. */
+  /** As latin1. It can throw, as `toText` does. */
   text(index: number): string {
-    return this.slices[index].toString();
+    return toText(this.slices[index]);
   }
 
-  /** As latin1, with ASCII letters in lower case. */
+  /** The arguments from `from` on, as `text` gives them. */
+  texts(from: number): string[] {
+    return this.range(from).map(toText);
+  }
+
+  /** For looking up a keyword: as latin1, with ASCII letters in lower case, and cut short if it cannot be one. */
   word(index: number): string {
-    return lowerCaseAscii(this.text(index));
+    return lowerCaseAscii(this.slices[index].head(MAX_WORD_BYTES).toString());
   }
 
   is(index: number, lowerCaseWord: string): boolean {

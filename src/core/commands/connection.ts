@@ -58,7 +58,7 @@ export function connectionCommands({ clients, identity }: Core): Family {
       run({ client, args, reply }) {
         if (args.count > 2) throw wrongArgumentCount('ping');
         if (client.flags & ClientFlag.Subscriber && reply.protocol === 2)
-          reply.value(['pong', args.count > 1 ? args.text(1) : '']);
+          reply.value(['pong', args.count > 1 ? () => reply.bulk(args.bytes(1)) : '']);
         else if (args.count > 1) reply.bulk(args.bytes(1));
         else reply.status('PONG');
       },

@@ -1,5 +1,5 @@
 /** The error replies that more than one family of commands gives. */
-import type { Slice } from '../../bytes/slice.ts';
+import { MAX_TEXT_BYTES, type Slice } from '../../bytes/slice.ts';
 import { CommandError } from '../keyspace/errors.ts';
 import type { Args } from './args.ts';
 
@@ -14,6 +14,7 @@ export const INDEX_OUT_OF_RANGE = new CommandError('ERR index out of range');
 export const INCREMENT_OVERFLOW = new CommandError('ERR increment or decrement would overflow');
 export const NOT_FINITE_RESULT = new CommandError('ERR increment would produce NaN or Infinity');
 export const STRING_TOO_LONG = new CommandError('ERR string exceeds maximum allowed size (proto-max-bulk-len)');
+export const TEXT_TOO_LONG = new CommandError(`ERR a name or setting cannot be longer than ${MAX_TEXT_BYTES} bytes`);
 export const DB_OUT_OF_RANGE = new CommandError('ERR DB index is out of range');
 export const INVALID_CURSOR = new CommandError('ERR invalid cursor');
 export const NUMKEYS_NOT_POSITIVE = new CommandError('ERR numkeys should be greater than 0');
@@ -36,7 +37,7 @@ const MAX_ECHO_LENGTH = 128;
 
 /** A client's bytes as Redis repeats them in an error: up to the first NUL, and no more than `maxLength`. */
 export function echoed(bytes: Slice, maxLength = MAX_ECHO_LENGTH): string {
-  return bytes.sub(0, Math.min(bytes.length, maxLength)).toString().split('\0', 1)[0];
+  return bytes.head(Math.min(maxLength, MAX_TEXT_BYTES)).toString().split('\0', 1)[0];
 }
 
 export function unknownCommand(args: Args): CommandError {

@@ -1,6 +1,7 @@
 import { matchesGlob } from '../../bytes/glob.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { Args } from './args.ts';
+import type { Call } from './call.ts';
 import { type Command, type Family, Flag, family } from './command.ts';
 import { type CommandTable, helpFor } from './command-table.ts';
 import { describeDocs, describeInfo, statusSet } from './describing.ts';
@@ -18,6 +19,13 @@ function findNamed(table: CommandTable, args: Args): (Command | undefined)[] {
     const command = rest.length === 0 ? table.byName.get(name) : undefined;
     return subcommand === undefined ? command : command?.subcommands?.get(subcommand);
   });
+}
+
+/** One description at a time, since a command can be named any number of times. */
+function replyWithInfo(table: CommandTable, { args, reply }: Call): void {
+  const named = findNamed(table, args);
+  reply.array(named.length);
+  for (const command of named) if (!reply.isAbandoned) reply.value(command ? describeInfo(command) : null);
 }
 
 function readFilter(args: Args): (command: Command) => boolean {
@@ -45,7 +53,6 @@ function findKeys(table: CommandTable, args: Args): { key: string; flags: KeyPos
 }
 
 export function introspectionCommands(table: CommandTable): Family {
-  const describe = (args: Args) => findNamed(table, args).map((command) => (command ? describeInfo(command) : null));
   return family({ group: 'server', categories: ['connection'] }, [
     {
       name: 'command',
@@ -55,7 +62,7 @@ export function introspectionCommands(table: CommandTable): Family {
       tips: UNORDERED,
       syntax: '',
       summary: 'Describes every command.',
-      run: ({ args, reply }) => reply.value(describe(args)),
+      run: (call) => replyWithInfo(table, call),
     },
     {
       name: 'command|info',
@@ -65,7 +72,7 @@ export function introspectionCommands(table: CommandTable): Family {
       tips: UNORDERED,
       syntax: '[command-name [command-name ...]]',
       summary: 'Gives the arity, flags and key positions of some commands, or of all.',
-      run: ({ args, reply }) => reply.value(describe(args)),
+      run: (call) => replyWithInfo(table, call),
     },
     {
       name: 'command|docs',
@@ -76,7 +83,7 @@ export function introspectionCommands(table: CommandTable): Family {
       syntax: '[command-name [command-name ...]]',
       summary: 'Gives the summary and arguments of some commands, or of all.',
       run: ({ args, reply }) =>
-        reply.value(describeDocs(findNamed(table, args).filter((command) => command !== undefined))),
+        reply.value(describeDocs([...new Set(findNamed(table, args))].filter((command) => command !== undefined))),
     },
     {
       name: 'command|count',

@@ -1,4 +1,4 @@
-import { lowerCaseAscii, Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import { ExpiryMode } from '../keyspace/context.ts';
 import type { Database } from '../keyspace/database.ts';
 import { TYPE_NAMES } from '../values/encoding.ts';
@@ -9,7 +9,7 @@ import { firstKey, keysFrom } from './key-specs.ts';
 import { Options, parsed } from './options.ts';
 import { DEFAULT_SCAN_COUNT, passesMatch, readCursor, replyWithScan, SCAN_OPTIONS } from './scanning.ts';
 
-const KEY_SCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, type: parsed((args, at) => lowerCaseAscii(args.text(at))) });
+const KEY_SCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, type: parsed((args, at) => args.word(at)) });
 const SUMMED = ['request_policy:multi_shard', 'response_policy:agg_sum'];
 
 function deleteKeys({ db, args, reply }: Call): void {

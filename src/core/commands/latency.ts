@@ -128,7 +128,7 @@ export function latencyCommands({ latency, commands }: Core): Family {
       syntax: '[event [event ...]]',
       summary: 'Forgets the pauses of some kinds, or of all.',
       run({ args, reply }) {
-        const events = args.count > 2 ? args.range(2).map(String) : [...byEvent.keys()];
+        const events = args.count > 2 ? args.texts(2) : [...byEvent.keys()];
         reply.integer(events.filter((event) => byEvent.delete(event)).length);
       },
     },

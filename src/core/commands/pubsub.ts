@@ -38,7 +38,7 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
         if (pubsub.subscriptions[kind].byName.size + args.count - 1 > MAX_NAMES) {
           throw new CommandError(`ERR at most ${MAX_NAMES} ${plural} can have subscribers`);
         }
-        for (const name of args.range(1)) pubsub.subscribe(client, kind, name.toString());
+        for (const name of args.texts(1)) pubsub.subscribe(client, kind, name);
       },
     },
     {
@@ -50,7 +50,7 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
       syntax: `[${argument} [${argument} ...]]`,
       summary: `Stops listening to some ${plural}, or to all.`,
       run({ client, args }) {
-        const names = args.count > 1 ? args.range(1).map(String) : [...pubsub.subscriptions[kind].namesOf(client)];
+        const names = args.count > 1 ? args.texts(1) : [...pubsub.subscriptions[kind].namesOf(client)];
         if (names.length === 0) pubsub.unsubscribe(client, kind, null);
         for (const name of names) pubsub.unsubscribe(client, kind, name);
       },
@@ -99,7 +99,7 @@ function channelCommands(pubsub: PubSub, kind: 'channel' | 'shard'): Declaration
       syntax: `[${argument} [${argument} ...]]`,
       summary: `Counts the subscribers of each of some ${plural}.`,
       run({ args, reply }) {
-        const names = args.range(2).map(String);
+        const names = args.texts(2);
         reply.value(names.flatMap((name) => [name, byName.get(name)?.size ?? 0]));
       },
     },

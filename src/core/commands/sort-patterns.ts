@@ -1,4 +1,5 @@
 /** The patterns of SORT's BY and GET options, which turn an element into a key, and perhaps a field of it. */
+
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Database } from '../keyspace/database.ts';
@@ -6,6 +7,7 @@ import { horizonOf } from '../keyspace/field-expirer.ts';
 import type { Hook } from '../keyspace/hook.ts';
 import { ValueType } from '../values/encoding.ts';
 import { HashValue } from '../values/hash-value.ts';
+import { toText } from './args.ts';
 import type { Call } from './call.ts';
 
 /**
@@ -26,7 +28,7 @@ export function untilNul(text: Slice): Slice {
 }
 
 export function readsKeys(pattern: Slice): boolean {
-  return untilNul(pattern).toString().includes('*');
+  return toText(untilNul(pattern)).includes('*');
 }
 
 export const itself: LookUp = (_, element) => element;
@@ -43,7 +45,7 @@ function readField(db: Database, key: Slice, field: Slice): Slice | undefined {
 
 /** `#` is the element. Otherwise the element takes the place of the first `*`, and `->` after that names a field. */
 export function compilePattern(pattern: Slice): LookUp {
-  const text = untilNul(pattern).toString();
+  const text = toText(untilNul(pattern));
   if (text === '#') return itself;
   const starAt = text.indexOf('*');
   if (starAt < 0) return () => undefined;

@@ -63,7 +63,7 @@ export function transactionCommands(transactions: Transactions): Family {
         if (watches.keyCountIn(client.db) + args.count - 1 > MAX_WATCHED_KEYS) {
           throw new CommandError(`ERR at most ${MAX_WATCHED_KEYS} keys of a database can be watched`);
         }
-        for (const key of args.range(1)) watches.add(client, key);
+        for (const name of args.texts(1)) watches.add(client, name);
         reply.ok();
       },
     },

@@ -1,3 +1,4 @@
+import { writeText } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Core } from '../core.ts';
 import { EventClass } from '../keyspace/context.ts';
@@ -17,6 +18,14 @@ const CLASS_LETTERS: Record<EventClass, string> = {
   [EventClass.New]: 'n',
 };
 
+function keyChannel(db: Database, key: Slice): Slice {
+  const prefix = `__keyspace@${db.index}__:`;
+  const channel = Slice.allocate(prefix.length + key.length);
+  writeText(prefix, channel.region, channel.start);
+  key.copyTo(channel.region, channel.start + prefix.length);
+  return channel;
+}
+
 /** Publishes the events that `notify-keyspace-events` asks for, to this server's subscribers alone. */
 export function attachKeyspaceEvents({ config, keyspace, pubsub }: Core): void {
   const wanted = config.setting('notify-keyspace-events');
@@ -24,7 +33,7 @@ export function attachKeyspaceEvents({ config, keyspace, pubsub }: Core): void {
   function publish(db: Database, eventClass: EventClass, event: string, key: Slice): void {
     const letters = wanted.value;
     if (pubsub.subscriberCount === 0 || !letters.has(CLASS_LETTERS[eventClass])) return;
-    if (letters.has('K')) pubsub.publish(Slice.of(`__keyspace@${db.index}__:${key}`), Slice.of(event));
+    if (letters.has('K')) pubsub.publish(keyChannel(db, key), Slice.of(event));
     if (letters.has('E')) pubsub.publish(Slice.of(`__keyevent@${db.index}__:${event}`), key);
   }
 

@@ -1,5 +1,5 @@
 import { matchesGlob } from '../../bytes/glob.ts';
-import type { Slice } from '../../bytes/slice.ts';
+import { MAX_TEXT_BYTES, type Slice } from '../../bytes/slice.ts';
 import { type Client, ClientFlag } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import type { Push, Pushes } from '../clients/pushes.ts';
@@ -47,7 +47,8 @@ export class PubSub {
   publish(channel: Slice, message: Slice, isShard = false): number {
     if (this.subscriberCount === 0) return 0;
     const { subscriptions } = this;
-    const subscribers = (isShard ? subscriptions.shard : subscriptions.channel).byName.get(channel.toString());
+    const { byName } = isShard ? subscriptions.shard : subscriptions.channel;
+    const subscribers = channel.length > MAX_TEXT_BYTES ? undefined : byName.get(channel.toString());
     let count = this.deliver(subscribers, isShard ? 'smessage' : 'message', [channel, message]);
     if (isShard) return count;
     for (const [name, pattern] of subscriptions.pattern.patterns) {

@@ -8,6 +8,15 @@ import { StreamValue } from '../../values/stream-value.ts';
 import type { Call } from '../call.ts';
 import { CommandError, echoed } from '../errors.ts';
 
+/** For a stream's groups, and for a group's consumers. It keeps them well within what a Map can hold. */
+const MAX_NAMES = 8_000_000;
+const TOO_MANY_NAMES = new CommandError(`ERR a stream can have ${MAX_NAMES} groups, and a group as many consumers`);
+
+/** Call before anything that may add a group or a consumer of this name. */
+export function requireRoom(byName: ReadonlyMap<string, unknown>, name: string): void {
+  if (byName.size >= MAX_NAMES && !byName.has(name)) throw TOO_MANY_NAMES;
+}
+
 export function readStream(db: Database, key: Slice): Stream | undefined {
   return db.read(key, StreamValue)?.stream;
 }

@@ -4,7 +4,7 @@ import type { StreamId } from '../../structures/stream-id.ts';
 import type { PendingEntry } from '../../values/stream/capture.ts';
 import type { Consumer, Group } from '../../values/stream/group.ts';
 import type { Call } from '../call.ts';
-import { announceQuietly } from './access.ts';
+import { announceQuietly, requireRoom } from './access.ts';
 
 /**
  * One command's dealings with a consumer, which it creates if need be. They depend on the clock, so they are propagated
@@ -23,6 +23,7 @@ export class Delivery {
     private readonly group: Group,
     consumerName: string,
   ) {
+    requireRoom(group.consumers, consumerName);
     const known = group.consumers.get(consumerName);
     this.consumer = known ?? group.createConsumer(consumerName, call.nowMs);
     this.statedLastId = group.lastId;

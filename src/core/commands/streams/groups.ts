@@ -11,7 +11,7 @@ import { helpFor } from '../command-table.ts';
 import { CommandError, subcommandSyntaxError } from '../errors.ts';
 import { keyAt } from '../key-specs.ts';
 import { flag, Options, parsed } from '../options.ts';
-import { announceQuietly, requireGroup, writeStream } from './access.ts';
+import { announceQuietly, requireGroup, requireRoom, writeStream } from './access.ts';
 import { toId, toIdOrExtreme } from './ids.ts';
 
 const BAD_ENTRIES_READ = new CommandError('ERR value for ENTRIESREAD must be positive or -1');
@@ -49,9 +49,11 @@ function create(call: Call): void {
   const existing = options.mkstream ? writeStream(db, key) : requireStream(call);
   if (args.count > OPTIONS_AT + 3) throw subcommandSyntaxError(args);
   const lastId = args.is(4, '$') ? (existing?.lastId ?? StreamId.MIN) : toId(args.bytes(4));
-  if (existing?.groups.has(args.text(3))) throw GROUP_EXISTS;
+  const name = args.text(3);
+  if (existing?.groups.has(name)) throw GROUP_EXISTS;
+  if (existing) requireRoom(existing.groups, name);
   const stream = existing ?? db.create(key, StreamValue).stream;
-  stream.createGroup(args.text(3), lastId, plausible(options.entriesread, stream));
+  stream.createGroup(name, lastId, plausible(options.entriesread, stream));
   if (existing === undefined) db.announceWithoutEvent(key, 0);
   announceQuietly(call, key, 'xgroup-create');
   reply.ok();
@@ -82,10 +84,12 @@ function destroy(call: Call, blocking: Blocking): void {
 function createConsumer(call: Call): void {
   const { args, reply, nowMs } = call;
   const group = requireGroup(call, requireStream(call));
-  const isNew = !group.consumers.has(args.text(4));
+  const name = args.text(4);
+  requireRoom(group.consumers, name);
+  const isNew = !group.consumers.has(name);
   reply.integer(isNew ? 1 : 0);
   if (!isNew) return;
-  group.createConsumer(args.text(4), nowMs);
+  group.createConsumer(name, nowMs);
   announceQuietly(call, args.bytes(2), 'xgroup-createconsumer');
 }
 

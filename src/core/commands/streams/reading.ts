@@ -5,14 +5,14 @@ import { StreamId } from '../../structures/stream-id.ts';
 import { ValueType } from '../../values/encoding.ts';
 import type { Consumer, Group } from '../../values/stream/group.ts';
 import { addWrapping, type Stream } from '../../values/stream/stream.ts';
-import { Args } from '../args.ts';
+import { Args, toText } from '../args.ts';
 import type { Call } from '../call.ts';
 import { type Declaration, Flag } from '../command.ts';
 import { CommandError, SYNTAX_ERROR } from '../errors.ts';
 import { type KeyPosition, keysAfter } from '../key-specs.ts';
 import type { Reply } from '../reply.ts';
 import { deadlineFromMilliseconds } from '../timeouts.ts';
-import { consumeStream, countQuietly, noKeyOrGroup, readStream } from './access.ts';
+import { consumeStream, countQuietly, noKeyOrGroup, readStream, requireRoom } from './access.ts';
 import { Delivery } from './delivery.ts';
 import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
 import { toId } from './ids.ts';
@@ -171,7 +171,7 @@ interface GroupSource {
 
 function resolveGroupSource({ db }: Call, key: Slice, groupName: Slice, id: Slice): GroupSource {
   const stream = consumeStream(db, key);
-  const group = stream?.groups.get(groupName.toString());
+  const group = stream?.groups.get(toText(groupName));
   if (!stream || !group) throw noKeyOrGroup(key, groupName, ' in XREADGROUP with GROUP option');
   if (id.is('$') || id.is('+')) throw meaninglessInGroup(id);
   return { key, stream, group, historyStart: id.is('>') ? undefined : toId(id).next() };
@@ -214,10 +214,12 @@ function readAsGroup(call: Call, blocking: Blocking): void {
   const sources = keys.map((key, index) =>
     resolveGroupSource(call, key, args.bytes(groupAt), args.bytes(idsAt + index)),
   );
+  const consumerName = args.text(groupAt + 1);
+  for (const { group } of sources) requireRoom(group.consumers, consumerName);
   const results = new Results(reply);
   for (const source of sources) {
     const { key, stream, group, historyStart } = source;
-    const delivery = new Delivery(call, key, group, args.text(groupAt + 1));
+    const delivery = new Delivery(call, key, group, consumerName);
     const hasNew = !historyStart && stream.hasEntryAfter(group.lastId);
     if (hasNew || historyStart) results.add(key);
     if (hasNew) deliverNew(call, source, delivery, request);
