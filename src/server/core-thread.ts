@@ -83,8 +83,8 @@ async function prepareToListen(): Promise<Listen> {
 }
 
 async function start(): Promise<void> {
+  if (embedding && clock) attachControls(core, clock, embedding);
   attachFeatures(core);
-  if (embedding && clock) attachControls(core, clock, embedding.port);
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
   config.onChange(TLS_DIRECTIVES, () => {
     reloadTls(config);

@@ -80,3 +80,56 @@ export interface Server extends ServerNode {
 
 /** Starts a server on threads of its own: on loopback, on a free port, and with no persistence. */
 export function startServer(options?: ServerOptions): Promise<Server>;
+
+/** Servers that were started together. Directives among its options go to each of its data servers. */
+export interface Topology extends AsyncDisposable {
+  /** What a client is given to find the others. */
+  readonly addresses: Address[];
+  /** Resets every node that is running. */
+  reset(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export interface ClusterOptions {
+  /** 3 by default. A failover needs more than half of them alive. */
+  masters?: number;
+  /** For each master. 0 by default. */
+  replicas?: number;
+  seed?: number;
+  [directive: string]: DirectiveValue | undefined;
+}
+
+export interface Cluster extends Topology {
+  /** Those that began as masters come first. */
+  readonly nodes: readonly ServerNode[];
+  /** The running master that serves a key. During a failover, it waits for the new one. */
+  masterOf(key: string): Promise<ServerNode>;
+}
+
+/** Starts a cluster, and resolves once every node knows the others and every replica is in sync. */
+export function startCluster(options?: ClusterOptions): Promise<Cluster>;
+
+export interface SentinelOptions {
+  /** 1 by default. */
+  replicas?: number;
+  /** 3 by default. The quorum is more than half of them. */
+  sentinels?: number;
+  /** What the Sentinels call the master. `'mymaster'` by default. */
+  name?: string;
+  /** How long a server must be silent to count as down. 1000 by default. */
+  downAfterMs?: number;
+  seed?: number;
+  [directive: string]: DirectiveValue | undefined;
+}
+
+export interface SentinelGroup extends Topology {
+  readonly name: string;
+  /** The one that began as the master comes first. */
+  readonly servers: readonly ServerNode[];
+  readonly sentinels: readonly ServerNode[];
+  /** The running master that the running Sentinels agree on. During a failover, it waits for the new one. */
+  master(): Promise<ServerNode>;
+}
+
+/** Starts a master, its replicas and their Sentinels, and resolves once they are ready for a failover. */
+export function startSentinel(options?: SentinelOptions): Promise<SentinelGroup>;

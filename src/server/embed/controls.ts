@@ -2,16 +2,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { MessagePort } from 'node:worker_threads';
 import { ClientFlag } from '../../core/clients/client.ts';
-import { Args } from '../../core/commands/args.ts';
+import { Args, type Argument } from '../../core/commands/args.ts';
 import type { Core } from '../../core/core.ts';
 import { answerCalls, invoke } from './calls.ts';
+import { Children } from './children.ts';
 import { Faults } from './faults.ts';
 import { REAL_TIME, type SteeredClock, type Steering } from './steered-clock.ts';
+import { Transcript } from './transcript.ts';
 
 /** What the core thread of an embedded server is started with. `port` must be in the transfer list. */
 export interface Embedding {
   readonly port: MessagePort;
   readonly steering: Steering;
+  readonly childCount: Int32Array;
 }
 
 /** Later times have more microseconds than a number holds exactly. */
@@ -28,19 +31,27 @@ function toMilliseconds(time: Date | number): number {
 
 export type Controls = ReturnType<typeof createControls>;
 
-function createControls(core: Core, clock: SteeredClock) {
+function createControls(core: Core, clock: SteeredClock, children: Children) {
   const { clients, commands, executor, identity, lifecycle, log, pause, random } = core;
   const faults = new Faults(core);
+  const client = clients.createInternal(ClientFlag.None);
 
-  function empty(): void {
-    const client = clients.createInternal(ClientFlag.None);
-    for (const words of EMPTYING) {
-      const command = commands.named(words.join('|'));
-      if (command) executor.runUnit(client, command, Args.of(words));
-    }
+  /** By its declared name, which `rename-command` does not change. */
+  const commandFor = ([name, second]: readonly Argument[]) =>
+    commands.named(`${name}|${second}`) ?? commands.named(`${name}`);
+
+  function query(words: readonly Argument[]): string {
+    const command = commandFor(words);
+    if (!command) throw new Error(`This server has no command '${words[0]}'`);
+    const reply = new Transcript(core.errorCounts);
+    client.reply = reply;
+    executor.runUnit(client, command, Args.of(words));
+    if (reply.errorCount > 0) throw new Error(`${command.name}: ${reply.values}`);
+    return reply.values.join('\n');
   }
 
   return {
+    query,
     now: () => clock.nowMs,
     freeze: (time: Date | number = clock.nowMs) => clock.moveTo(toMilliseconds(time), true),
     set: (time: Date | number) => clock.moveTo(toMilliseconds(time), clock.isFrozen),
@@ -56,18 +67,23 @@ function createControls(core: Core, clock: SteeredClock) {
     heal: faults.heal.bind(faults),
     dropConnections(): number {
       const connected = [...clients.byId.values()];
-      for (const client of connected) clients.abort(client);
+      for (const other of connected) clients.abort(other);
       return connected.length;
     },
     reset(): void {
       faults.heal();
       pause.end('client_command');
       clock.steer(REAL_TIME);
-      if (identity.role === 'master') empty();
+      if (identity.role === 'master' && identity.mode !== 'sentinel') EMPTYING.forEach(query);
       random.restart();
     },
+    async exit(): Promise<never> {
+      await children.end();
+      return process.exit();
+    },
     /** Ends the thread, or throws why it could not. */
-    shutDown(): never {
+    async shutDown(): Promise<never> {
+      await children.end();
       const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true }));
       throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(1, -1).join(' ')}`);
     },
@@ -80,14 +96,14 @@ export interface ControlAnswer {
   readonly steering: Steering;
 }
 
-export function attachControls(core: Core, clock: SteeredClock, port: MessagePort): void {
-  const controls = createControls(core, clock);
+export function attachControls(core: Core, clock: SteeredClock, { port, childCount }: Embedding): void {
+  const controls = createControls(core, clock, new Children(childCount));
   answerCalls(port, async (method, args): Promise<ControlAnswer> => {
     // Two turns span a whole poll of the sockets, so the commands that the host wrote before this call run before it.
     await nextTurn();
     await nextTurn();
     clock.sync();
-    const result = invoke(controls, method, args);
+    const result = await invoke(controls, method, args);
     core.executor.endBackgroundUnit();
     core.loop.publish();
     return { result, steering: clock.steering };

@@ -1,29 +1,41 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
 import './head-start.ts';
 import { type MessagePort, parentPort } from 'node:worker_threads';
-import type { ServerOptions } from './api.d.ts';
+import type { ClusterOptions, SentinelOptions, ServerOptions } from './api.d.ts';
 import { answerCalls, invoke } from './calls.ts';
-import { Instance } from './instance.ts';
+import { findMasterOf, formCluster } from './cluster.ts';
+import type { Instance } from './instance.ts';
+import { findMaster, formGroup, type Group } from './sentinel.ts';
+import { Fleet, settleAll } from './topology.ts';
 
-const instances: Instance[] = [];
-
-async function launch(options: ServerOptions): Promise<Instance> {
-  const instance = new Instance(options);
-  await instance.start();
-  instances.push(instance);
-  return instance;
-}
+const fleet = new Fleet();
+const { instances } = fleet;
+let group: Group;
 
 const describe = (instance: Instance) => ({ id: instances.indexOf(instance), ...instance.whereabouts });
 
 const service = {
-  startServer: async (options: ServerOptions) => describe(await launch(options)),
+  async startServer(options: ServerOptions) {
+    return describe((await fleet.launch(1, options))[0]);
+  },
+  async startCluster(options: ClusterOptions) {
+    await formCluster(fleet, options);
+    return instances.map(describe);
+  },
+  async startSentinel(options: SentinelOptions) {
+    group = await formGroup(fleet, options);
+    return { name: group.name, servers: group.servers.map(describe), sentinels: group.sentinels.map(describe) };
+  },
+  masterOf: async (key: string) => instances.indexOf(await findMasterOf(instances, String(key))),
+  master: async () => instances.indexOf(await findMaster(group)),
   control: (id: number, method: string, args: unknown[]) => instances[id].control(method, ...args),
+  resetAll: () => settleAll(instances.filter(({ isRunning }) => isRunning).map((node) => node.control('reset'))),
   kill: (id: number) => instances[id].kill(),
   restart: (id: number) => instances[id].restart(),
-  async stop(ids: readonly number[]) {
-    const outcomes = await Promise.allSettled(ids.map((id) => instances[id].stop()));
-    const failure: string | undefined = outcomes.find((outcome) => outcome.status === 'rejected')?.reason.message;
+  /** With no id, stops them all. */
+  async stop(id?: number) {
+    const chosen = id === undefined ? instances : [instances[id]];
+    const failure = await settleAll(chosen.map((instance) => instance.stop())).catch((error: Error) => error.message);
     return { failure, isOver: instances.every(({ isStopped }) => isStopped) };
   },
 };

@@ -5,8 +5,8 @@ import type { Controls } from './controls.ts';
 import type { NodeDescription } from './embedded-thread.ts';
 import { Remote } from './remote.ts';
 
-function stoppable(remote: Remote, ids: readonly number[]) {
-  const stop = () => remote.stop(ids);
+function stoppable(remote: Remote, id?: number) {
+  const stop = () => remote.stop(id);
   return { stop, [Symbol.asyncDispose]: stop };
 }
 
@@ -28,7 +28,7 @@ function toNode(remote: Remote, { id, ...whereabouts }: NodeDescription): Api.Se
     delay: control('delay'),
     kill: () => remote.call('kill', id),
     restart: () => remote.call('restart', id),
-    ...stoppable(remote, [id]),
+    ...stoppable(remote, id),
   };
 }
 
@@ -44,4 +44,36 @@ export const startServer: typeof Api.startServer = (options = {}) =>
       now: control('now'),
     };
     return { ...toNode(remote, description), clock };
+  });
+
+function toTopology(remote: Remote, entrances: readonly NodeDescription[]): Api.Topology {
+  return {
+    addresses: entrances.map(({ host, port }) => ({ host, port })),
+    reset: () => remote.call('resetAll'),
+    ...stoppable(remote),
+  };
+}
+
+export const startCluster: typeof Api.startCluster = (options = {}) =>
+  Remote.start(async (remote) => {
+    const descriptions = await remote.call('startCluster', options);
+    const nodes = descriptions.map((description) => toNode(remote, description));
+    return {
+      ...toTopology(remote, descriptions),
+      nodes,
+      masterOf: async (key) => nodes[await remote.call('masterOf', key)],
+    };
+  });
+
+export const startSentinel: typeof Api.startSentinel = (options = {}) =>
+  Remote.start(async (remote) => {
+    const group = await remote.call('startSentinel', options);
+    const servers = group.servers.map((description) => toNode(remote, description));
+    return {
+      ...toTopology(remote, group.sentinels),
+      name: group.name,
+      servers,
+      sentinels: group.sentinels.map((description) => toNode(remote, description)),
+      master: async () => servers[await remote.call('master')],
+    };
   });

@@ -1,10 +1,14 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel } from 'node:worker_threads';
 import { decodeUtf8 } from '../../bytes/text.ts';
 import type { Config, ConfigLine } from '../../config/config.ts';
+import { readConfigFile } from '../../config/config-file.ts';
+import { formatWords } from '../../config/rewrite.ts';
 import { Supervisor } from '../supervisor.ts';
+import { sharedFlag } from '../threads.ts';
 import type { ServerNode, ServerOptions } from './api.d.ts';
 import { Caller } from './calls.ts';
 import type { ControlAnswer } from './controls.ts';
@@ -14,18 +18,26 @@ import { REAL_TIME } from './steered-clock.ts';
 
 export type Whereabouts = Pick<ServerNode, 'host' | 'port' | 'tlsPort' | 'url' | 'dir'>;
 
+export interface InstanceTraits {
+  /** Its directives are written to a file in its scratch folder, which it may rewrite, and which a restart reads. */
+  readonly hasConfigFile?: boolean;
+}
+
 /** A server from one start to its end. */
 interface Run {
   readonly supervisor: Supervisor;
   readonly core: Caller<Record<string, (...args: unknown[]) => ControlAnswer>>;
   /** Resolves to why it failed, if it did. */
   readonly ended: Promise<string | undefined>;
+  readonly childCount: Int32Array;
   hasEnded: boolean;
 }
 
 /** Another process can take a port between the choice and the listening. */
 const PORT_ATTEMPTS = 10;
 const PORT_TAKEN = /already in use|EADDRINUSE/i;
+/** How long a kill waits for the core to collect its child processes, which a busy one never will. */
+const COLLECTION_MS = 2000;
 const NOT_RUNNING = 'The server is not running';
 const HOSTS_OF_WILDCARDS = new Map([
   ['*', LOOPBACK],
@@ -49,15 +61,24 @@ function locate(config: Config): Whereabouts {
 /** One embedded server, through all its restarts. */
 export class Instance {
   whereabouts!: Whereabouts;
+  busPort = 0;
   isStopped = false;
   private run: Run | undefined;
   private lines: readonly ConfigLine[] = [];
+  private configPath = '';
   private scratchFolder: string | undefined;
   private steering = REAL_TIME;
   /** Starts and ends take turns, whatever the order in which the host asks for them. */
   private lastChange: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly options: ServerOptions) {}
+  constructor(
+    private readonly options: ServerOptions,
+    private readonly traits: InstanceTraits,
+  ) {}
+
+  get isRunning(): boolean {
+    return this.run?.hasEnded === false;
+  }
 
   async start(): Promise<void> {
     try {
@@ -81,6 +102,11 @@ export class Instance {
     const { result, steering } = await this.run.core.call(method, ...args);
     this.steering = steering;
     return result;
+  }
+
+  /** Runs a command, whose words are latin1. Resolves to the values of the reply, one a line. */
+  async query(...words: readonly (string | number)[]): Promise<string> {
+    return String(await this.control('query', words));
   }
 
   /** Does not wait its turn, so that it can end a shutdown that a busy server is holding up. */
@@ -116,6 +142,10 @@ export class Instance {
 
   private async launchOnFreePorts(lines: readonly ConfigLine[], attempts: number): Promise<void> {
     this.lines = await choosePorts(lines);
+    if (this.traits.hasConfigFile && this.scratchFolder !== undefined) {
+      this.configPath = join(this.scratchFolder, 'redis.conf');
+      writeFileSync(this.configPath, this.lines.map(({ words }) => `${formatWords(words)}\n`).join(''), 'latin1');
+    }
     await this.launch().catch((error: Error) => {
       if (attempts === 1 || !PORT_TAKEN.test(error.message)) throw error;
       return this.launchOnFreePorts(lines, attempts - 1);
@@ -124,31 +154,39 @@ export class Instance {
 
   private async launch(): Promise<void> {
     const { port1, port2 } = new MessageChannel();
-    const embedding = { port: port2, steering: this.steering };
+    const childCount = sharedFlag();
+    const embedding = { port: port2, steering: this.steering, childCount };
     const options = { seed: this.options.seed, embedding, coreThread: takeStartedCore() };
-    const supervisor = new Supervisor({ lines: this.lines, path: '' }, options);
+    const path = this.configPath;
+    const supervisor = new Supervisor({ lines: path === '' ? this.lines : readConfigFile(path), path }, options);
     const ended = supervisor.ended.then((failure) => {
       run.hasEnded = true;
       run.core.close(failure === undefined ? NOT_RUNNING : `${NOT_RUNNING}: ${failure}`);
       return failure;
     });
-    const run: Run = { supervisor, core: new Caller(port1), ended, hasEnded: false };
+    const run: Run = { supervisor, core: new Caller(port1), ended, childCount, hasEnded: false };
     this.run = run;
     this.whereabouts = locate(supervisor.config);
+    this.busPort = supervisor.config.get('cluster-port');
     if (await supervisor.ready) return;
     this.run = undefined;
     throw new Error((await ended) ?? 'The server ended before it was ready');
   }
 
   private async killRun(): Promise<void> {
-    this.run?.supervisor.kill();
-    await this.run?.ended;
+    const { run } = this;
+    if (!run) return;
+    if (Atomics.load(run.childCount, 0) > 0) {
+      await Promise.race([run.core.call('exit').catch(() => {}), sleep(COLLECTION_MS)]);
+    }
+    run.supervisor.kill();
+    await run.ended;
   }
 
   /** The call has no answer but a refusal: when it works, the thread ends. */
   private async shutDown(): Promise<void> {
     await this.run?.core.call('shutDown').catch((error) => {
-      if (!this.run?.hasEnded) throw error;
+      if (this.isRunning) throw error;
     });
   }
 

@@ -9,7 +9,7 @@ const STOPPED = 'The server has been stopped';
 export class Remote extends Caller<Service> {
   private isEnded = false;
 
-  /** Gives `begin` a new thread, which is ended if that fails. */
+  /** Gives `begin` a new thread, which is ended, with all that it has started, if that fails. */
   static async start<T>(begin: (remote: Remote) => Promise<T>): Promise<T> {
     // The host's loaders, preloads, inspector and coverage are for its own code. Every later thread inherits from this.
     const { NODE_OPTIONS: _options, NODE_V8_COVERAGE: _coverage, ...env } = process.env;
@@ -18,7 +18,7 @@ export class Remote extends Caller<Service> {
     try {
       return await begin(remote);
     } catch (error) {
-      await remote.end();
+      await remote.stop().catch(() => remote.end());
       throw error;
     }
   }
@@ -29,9 +29,9 @@ export class Remote extends Caller<Service> {
     thread.on('exit', () => this.close(STOPPED));
   }
 
-  /** Stops these servers, and then the thread if it has no others. Asking again is no error. */
-  async stop(ids: readonly number[]): Promise<void> {
-    const { failure, isOver } = await this.call('stop', ids).catch((error) => {
+  /** Stops one server or all, and then the thread if it has no others. Asking again is no error. */
+  async stop(id?: number): Promise<void> {
+    const { failure, isOver } = await this.call('stop', id).catch((error) => {
       if (!this.isEnded) throw error;
       return { failure: undefined, isOver: true };
     });
