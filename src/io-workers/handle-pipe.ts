@@ -46,19 +46,34 @@ export class PipeHost {
     });
   }
 
-  /**
-   * Node accepts a socket in plain mode only, so its descriptor has two owners, and each will close it. Between the
-   * two, the number is taken again for a file of our own: the second close then cannot hit someone else's.
-   */
-  async close(): Promise<void> {
+  close(): void {
     this.server.close();
-    for (const { accepted, pipe } of this.callers.splice(0)) {
-      const descriptor = accepted.fd;
-      pipe.close();
-      while (!occupy(descriptor)) await sleep(RECLAIM_RETRY_MS);
-      accepted.close();
-    }
+    for (const { accepted, pipe } of this.callers.splice(0)) closeShared(accepted, pipe);
   }
+}
+
+/** The closes that are waiting for another thread to give up their descriptor's number. This thread must outlive them. */
+export const unfinishedCloses = new Set<Promise<void>>();
+
+/**
+ * Node accepts a socket in plain mode only, so its descriptor has two owners, and each will close it. Between the two,
+ * the number is taken again for a file of our own: the second close then cannot hit someone else's. In a Worker,
+ * `trackUnmanagedFds` must be off, or Node would close that file once more at the end.
+ */
+function closeShared(accepted: Handle, pipe: HandlePipe): void {
+  const descriptor = accepted.fd;
+  pipe.close();
+  if (occupy(descriptor)) {
+    accepted.close();
+    return;
+  }
+  const finishing = (async () => {
+    do await sleep(RECLAIM_RETRY_MS);
+    while (!occupy(descriptor));
+    accepted.close();
+  })();
+  unfinishedCloses.add(finishing);
+  void finishing.then(() => unfinishedCloses.delete(finishing));
 }
 
 /** The OS hands out the lowest free descriptor, so opening files reaches any that is free. */

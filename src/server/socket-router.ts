@@ -67,8 +67,8 @@ export class SocketRouter {
     (isForCore ? this.core : this.leastBusyWorker()).send(socket, transport);
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.core, ...this.workers].map(({ sender }) => sender.close()));
+  close(): void {
+    for (const { sender } of [this.core, ...this.workers]) void sender.close();
   }
 
   private leastBusyWorker(): Destination {

@@ -137,7 +137,7 @@ export class Supervisor {
     this.listeners.closeAll();
     for (const worker of this.workers.keys()) worker.postMessage('stop');
     await Promise.all(this.workers.values());
-    await this.router?.close();
+    this.router?.close();
     return this.failure;
   }
 }

@@ -74,6 +74,8 @@ function createControls(core: Core, clock: SteeredClock, children: Children) {
       faults.heal();
       pause.end('client_command');
       clock.steer(REAL_TIME);
+      // A new table draws its order at random: the keyspace's must get the same draw as at the start.
+      random.restart();
       if (identity.role === 'master' && identity.mode !== 'sentinel') EMPTYING.forEach(query);
       random.restart();
     },
@@ -98,6 +100,8 @@ export interface ControlAnswer {
 
 export function attachControls(core: Core, clock: SteeredClock, { port, childCount }: Embedding): void {
   const controls = createControls(core, clock, new Children(childCount));
+  // Where `reset` leaves it.
+  core.lifecycle.startSteps.push(() => core.random.restart());
   answerCalls(port, async (method, args): Promise<ControlAnswer> => {
     // Two turns span a whole poll of the sockets, so the commands that the host wrote before this call run before it.
     await nextTurn();

@@ -5,7 +5,6 @@ import { resolve } from 'node:path';
 import { decodeUtf8, encodeUtf8 } from '../../bytes/text.ts';
 import type { ConfigLine } from '../../config/config.ts';
 import { expandIncludes } from '../../config/config-file.ts';
-import { directives } from '../../config/directives/index.ts';
 import type { DirectiveValue, ServerOptions } from './api.d.ts';
 
 export const LOOPBACK = '127.0.0.1';
@@ -43,7 +42,7 @@ export function readOptions({ seed: _, ...options }: ServerOptions, scratchFolde
     'io-threads': 1,
     loglevel: has('logfile') ? undefined : 'nothing',
     ...(hasFolder ? {} : { dir: scratchFolder(), save: '', appendonly: false }),
-  }).filter((line) => nameOf(line) in directives && !has(nameOf(line)));
+  }).filter((line) => !has(nameOf(line)));
 
   const adapt = (line: ConfigLine): ConfigLine => {
     const [name, value, ...rest] = line.words;

@@ -14,11 +14,11 @@ export class Remote extends Caller<Service> {
     // The host's loaders, preloads, inspector and coverage are for its own code. Every later thread inherits from this.
     const { NODE_OPTIONS: _options, NODE_V8_COVERAGE: _coverage, ...env } = process.env;
     const path = fileURLToPath(new URL('./embedded-thread.js', import.meta.url));
-    const remote = new Remote(new Worker(path, { execArgv: [], env, name: 'redthread' }));
+    const remote = new Remote(new Worker(path, { execArgv: [], env, trackUnmanagedFds: false, name: 'redthread' }));
     try {
       return await begin(remote);
     } catch (error) {
-      await remote.stop().catch(() => remote.end());
+      await remote.stop().catch(() => {});
       throw error;
     }
   }
@@ -41,6 +41,10 @@ export class Remote extends Caller<Service> {
 
   private async end(): Promise<void> {
     this.isEnded = true;
-    await this.thread.terminate();
+    // The call is rejected once the thread has gone. One that has to stay must not keep the host alive.
+    await this.call('exit').then(
+      () => this.thread.unref(),
+      () => {},
+    );
   }
 }
