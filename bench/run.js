@@ -3,10 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { locate, redthreadCommand } from './lib/servers.js';
+import * as connections from './suites/connections.js';
 import * as growth from './suites/growth.js';
+import * as memory from './suites/memory.js';
+import * as queues from './suites/queues.js';
 import * as throughput from './suites/throughput.js';
 
-const SUITES = { ...throughput, ...growth };
+const SUITES = { ...throughput, ...queues, ...growth, ...memory, ...connections };
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 

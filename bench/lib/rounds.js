@@ -1,4 +1,5 @@
 // Comparing servers on a noisy machine: each round measures all of them back to back, and only ratios within a round count.
+import { withServers } from './servers.js';
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -36,4 +37,18 @@ export function describeComparison(title, { ratio, fasterPeer, servers }) {
     return `    ${name.padEnd(10)} ${Math.round(rate).toLocaleString('en').padStart(10)}/s${latency}${cpu}`;
   });
   return [`${title}: ${ratio.toFixed(2)}× ${fasterPeer}`, ...lines].join('\n');
+}
+
+/** For figures that noise does not move: runs each part once on a fresh server of each kind. */
+export async function measureEach({ kinds, match, report }, parts) {
+  for (const [title, measure] of Object.entries(parts).filter(([name]) => match.test(name))) {
+    const servers = {};
+    for (const kind of kinds) servers[kind.name] = await withServers([kind], [], ([server]) => measure(server));
+    const describe = (figures) =>
+      Object.entries(figures)
+        .map(([name, value]) => `${name}: ${value}`)
+        .join('; ');
+    const lines = Object.entries(servers).map(([name, figures]) => `    ${name.padEnd(10)} ${describe(figures)}`);
+    report({ title, servers }, [title, ...lines].join('\n'));
+  }
 }

@@ -32,7 +32,6 @@ export const directives = {
   ...replicationDirectives,
   ...rdbDirectives,
   ...sentinelDirectives,
-  ...replicationDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

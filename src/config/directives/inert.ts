@@ -73,6 +73,10 @@ const INERT: Record<string, Record<string, string>> = {
     'enable-module-command': 'no',
     'extended-redis-compatibility': 'no',
     'gopher-enabled': 'no',
+    'rdma-bind': '',
+    'rdma-completion-vector': '-1',
+    'rdma-rx-size': '1048576',
+    'slot-migration-max-failover-repl-bytes': '0',
     'stream-idmp-duration': '100',
     'stream-idmp-maxsize': '100',
     'vset-force-single-threaded-execution': 'no',
@@ -123,5 +127,6 @@ export const inertDirectives = {
   loadmodule: unsupported('redthread cannot load modules'),
   'import-mode': unsupported('redthread has no import mode', 'no'),
   'rdma-port': unsupported('redthread does not speak RDMA', '0'),
+  'tls-auto-reload-interval': unsupported('certificates are read again only at CONFIG SET', '0'),
   unixsocketgroup: unsupported("redthread cannot set a socket's group; use a setgid folder", ''),
 };

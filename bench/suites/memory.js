@@ -1,35 +1,14 @@
-// How memory behaves, beside Redis where that is installed (node scripts/peers.js redis8).
-//   node bench/memory.js [zipf] [shift] [flush] [expiry]
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { performance } from 'node:perf_hooks';
+// How memory behaves under eviction, flushing and expiry.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findPeerProgram } from '../scripts/peers.js';
-import { redthreadCommand, withServers } from './lib/servers.js';
+import { fill } from '../lib/load.js';
+import { measureEach } from '../lib/rounds.js';
 
 const MEGABYTE = 1024 ** 2;
 const BATCH = 500;
 const megabytes = (bytes) => Math.round(bytes / MEGABYTE);
 const rounded = (value, digits) => Number(value.toFixed(digits));
 
-function encode(line) {
-  const words = line.split(' ');
-  return words.reduce((text, word) => `${text}$${word.length}\r\n${word}\r\n`, `*${words.length}\r\n`);
-}
-
-/** Sends `count` commands over a bare socket, since a client library would be the bottleneck. */
-async function load(server, count, commandFor) {
-  const socket = connect(server.port, '127.0.0.1').setEncoding('latin1');
-  for (let done = 0; done < count; done += BATCH) {
-    socket.write(
-      `${Array.from({ length: BATCH }, (_, index) => encode(commandFor(done + index))).join('')}${encode('PING')}`,
-    );
-    let replies = '';
-    while (!replies.endsWith('+PONG\r\n')) replies += await once(socket, 'data');
-    if (/^-/m.test(replies)) throw new Error(/^-.*/m.exec(replies)[0]);
-  }
-  socket.destroy();
-}
+const load = (server, count, lineFor) => fill(server, 0, count, (index) => lineFor(index).split(' '), BATCH);
 
 /** A cache of 16 MB before a million keys of 100 bytes, asked for by Zipf's law. The first third is a warm-up. */
 async function zipf(server) {
@@ -109,14 +88,4 @@ async function expiry(server) {
   return { 'keys left': leftCount, 'after, ms': Date.now() - dueMs, 'longest reply, ms': rounded(longestMs, 1) };
 }
 
-const PARTS = { zipf, shift, flush, expiry };
-const redis = findPeerProgram('redis8');
-const kinds = [{ name: 'redthread', command: redthreadCommand() }];
-if (redis) kinds.push({ name: 'redis', command: [redis, '--save', ''] });
-
-for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
-  if (!Object.hasOwn(PARTS, part)) throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
-  const rows = {};
-  for (const kind of kinds) rows[kind.name] = await withServers([kind], [], ([server]) => PARTS[part](server));
-  console.table(rows);
-}
+export const memory = (context) => measureEach(context, { zipf, shift, flush, expiry });
