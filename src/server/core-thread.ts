@@ -47,7 +47,7 @@ function tell(message: CoreMessage): void {
 
 function obey({ cause }: SupervisorMessage): void {
   log.warning(`Received ${cause} scheduling shutdown...`);
-  lifecycle.shutDown({});
+  lifecycle.signalled.emit(cause);
 }
 
 function configureConnections(): void {
@@ -97,6 +97,7 @@ async function start(): Promise<void> {
     if (received) obey(received.message);
   });
 
+  lifecycle.starting.emit();
   await startListening(config, await prepareToListen(), intake !== undefined);
   tell({ type: 'listening' });
   log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);

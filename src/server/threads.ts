@@ -2,8 +2,11 @@
 import { MessageChannel, Worker, type WorkerOptions } from 'node:worker_threads';
 import type { AnswerChannel } from './control.ts';
 
-/** The data is outside the heap, so the young generation can be small. Scripts recurse deeply. */
-const CORE_LIMITS = { maxOldGenerationSizeMb: 8192, maxYoungGenerationSizeMb: 24, stackSizeMb: 64 };
+/**
+ * The data is outside the heap, so the young generation can be small. Streams and large collections do have objects
+ * on it, and the memory ceiling must refuse them before V8 ends the thread. Scripts recurse deeply.
+ */
+const CORE_LIMITS = { maxOldGenerationSizeMb: 65_536, maxYoungGenerationSizeMb: 24, stackSizeMb: 64 };
 
 export function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
