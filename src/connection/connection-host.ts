@@ -10,8 +10,10 @@ import { ReplyRouter, type RouterOwner } from './reply-router.ts';
 import { readInto, TlsAcceptor } from './tls-acceptor.ts';
 
 const READ_BUFFER_BYTES = 64 * 1024;
-/** Offsets in a request are 32-bit, whatever the configuration allows. */
-const MAX_REQUEST_BYTES = 2 ** 31 - 2 ** 20;
+/** Offsets in a request and its table of arguments are 32-bit, whatever the configuration allows. */
+const MAX_REQUEST_BYTES = 2 ** 31 - 2 ** 28;
+/** Each argument becomes an object on the core's heap, and handlers may put them all in one Set, which ends at 2^24. */
+const MAX_ARGUMENT_COUNT = 16_000_000;
 
 /** An accepted socket that has not been read from. */
 export interface NewSocket {
@@ -44,6 +46,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     hasher: Hasher,
   ) {
     this.parser = new RequestParser(hasher);
+    this.parser.maxArgumentCount = MAX_ARGUMENT_COUNT;
   }
 
   adopt(socket: NewSocket): void {

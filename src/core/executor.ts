@@ -5,7 +5,7 @@ import { type Command, Flag } from './commands/command.ts';
 import type { CommandTable } from './commands/command-table.ts';
 import { CommandError, OUT_OF_MEMORY } from './commands/errors.ts';
 import type { Reply } from './commands/reply.ts';
-import { Gates, Stage, Verdict } from './gates.ts';
+import { type Gate, Gates, Stage, Verdict } from './gates.ts';
 import type { Clock } from './keyspace/clock.ts';
 import type { KeyspaceContext } from './keyspace/context.ts';
 import { Hook } from './keyspace/hook.ts';
@@ -69,7 +69,7 @@ export class Executor {
       this.reject(client, command, this.commands.errorFor(command, args));
       return true;
     }
-    const outcome = this.gates.check(client, command, args);
+    const outcome = this.admit(client, command, args);
     if (outcome === undefined) this.runUnit(client, command, args);
     else if (typeof outcome === 'object') this.reject(client, command, outcome);
     return outcome !== Verdict.Postponed;
@@ -138,6 +138,16 @@ export class Executor {
     const errorsBefore = client.reply.errorCount;
     write(client.reply);
     this.count(client, command, args, 0, client.reply.errorCount !== errorsBefore);
+  }
+
+  /** A gate that reads the arguments can meet the same errors in them as a handler. */
+  private admit(client: Client, command: Command, args: Args): ReturnType<Gate> {
+    try {
+      return this.gates.check(client, command, args);
+    } catch (error) {
+      if (error instanceof CommandError) return error;
+      throw error;
+    }
   }
 
   private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {

@@ -19,7 +19,6 @@ import {
 import { ASTERISK, CR, CRLF_BYTES, DOLLAR, DOUBLE_QUOTE, LF, SINGLE_QUOTE, SPACE, ZERO } from './resp.ts';
 
 const MAX_LINE_BYTES = 64 * 1024;
-const MAX_ARGUMENT_COUNT = 0x7fff_ffff;
 const UNAUTHENTICATED_MAX_COUNT = 10;
 const UNAUTHENTICATED_MAX_LENGTH = 16 * 1024;
 const FAST_PATH_DIGITS = 9;
@@ -60,6 +59,7 @@ export class RequestParser {
   readonly batch = new RequestBatch();
   commands = new CommandIndex([]);
   maxBulkBytes = 0;
+  maxArgumentCount = 0x7fff_ffff;
   private readonly usualTable = new Int32Array(TABLE_WORDS);
   private table = this.usualTable;
   private tableEnd = 0;
@@ -138,7 +138,7 @@ export class RequestParser {
     const argumentsStart = this.readNumberLine(region, start, end, Fault.EndlessCount);
     if (argumentsStart === STOPPED) return STOPPED;
     const count = this.lineValue[0];
-    if (!(count <= MAX_ARGUMENT_COUNT)) return this.fail(Fault.InvalidCount);
+    if (!(count <= this.maxArgumentCount)) return this.fail(Fault.InvalidCount);
     if (count <= 0) return argumentsStart;
     if (count > UNAUTHENTICATED_MAX_COUNT && progress.isRestricted) return this.fail(Fault.UnauthenticatedCount);
     const row = this.startRow();

@@ -1,5 +1,5 @@
 import type { Hasher } from '../../bytes/hasher.ts';
-import { Slice } from '../../bytes/slice.ts';
+import { MAX_TEXT_BYTES, Slice } from '../../bytes/slice.ts';
 
 /**
  * A map from keys to something on the JavaScript heap, for features that follow a few keys and are asked about every
@@ -16,6 +16,7 @@ export class KeyMap<T> {
   }
 
   get(key: Slice): T | undefined {
+    if (key.length > MAX_TEXT_BYTES) return undefined;
     return this.countByHash.has(this.hasher.of(key)) ? this.byName.get(key.toString()) : undefined;
   }
 

@@ -32,7 +32,10 @@ export class LatencyHistogram {
   }
 
   countUpTo(nanoseconds: number): number {
-    return this.counts.reduce((sum, count, bucket) => (nanosecondsOf(bucket) <= nanoseconds ? sum + count : sum), 0);
+    const end = nanoseconds < MAX_NANOSECONDS ? bucketOf(nanoseconds + 1) : BUCKET_COUNT;
+    let sum = 0;
+    for (let bucket = 0; bucket < end; bucket++) sum += this.counts[bucket];
+    return sum;
   }
 
   microsecondsAt(percentile: number): number {
