@@ -86,11 +86,10 @@ export class HandoverSender {
     }
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.port.close();
-    const closed = this.pipeHost?.close();
+    this.pipeHost?.close();
     for (const { handle } of this.offers.splice(0)) handle.close();
-    await closed;
   }
 
   private offer(pipe: HandlePipe, handle: Handle, transport: Transport): void {
