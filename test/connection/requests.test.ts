@@ -102,7 +102,7 @@ describeInBothModes('requests', (mode) => {
     const clients = await Promise.all(Array.from({ length: 100 }, redis.connect));
     await Promise.all(
       clients.map((client) => {
-        client.write('PING\r\n*2000000000\r\n$500000000\r\nabc');
+        client.write('PING\r\n*16000000\r\n$500000000\r\nabc');
         return client.read();
       }),
     );
