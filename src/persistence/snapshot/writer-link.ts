@@ -72,7 +72,9 @@ export class WriterProcess implements WriterLink {
     child.on('exit', (code, signal) => lose(`The writer ended with ${signal ?? `code ${code}`}`));
     // A broken pipe is reported by the exit that follows it.
     child.stdin?.on('error', () => {});
-    child.stdout?.pipe(new UnpackrStream()).on('data', (outcome: Outcome) => this.answered.emit(outcome));
+    child.stdout
+      ?.pipe(new UnpackrStream({ mapsAsObjects: true }))
+      .on('data', (outcome: Outcome) => this.answered.emit(outcome));
     this.child = child;
   }
 }
