@@ -264,6 +264,12 @@ export const CASES = {
       '8, -2, ab, c, 0.5, 16',
     ],
     [
+      'struct checks the offset before the format',
+      "return struct.unpack('z', '', 5)",
+      "error: test:1: bad argument #2 to 'unpack' (data string too short)",
+    ],
+    ['cmsgpack reads 64 unsigned bits as signed', "return cmsgpack.unpack('\\207' .. ('\\255'):rep(8))", '-1'],
+    [
       'cmsgpack picks the smallest form',
       "return cmsgpack.pack({1, -33, 300, 1.5, 'a', {k = true}}):byte(1, -1)",
       '150, 1, 208, 223, 205, 1, 44, 202, 63, 192, 0, 0, 161, 97, 129, 161, 107, 195',

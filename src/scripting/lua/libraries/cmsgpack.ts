@@ -19,6 +19,7 @@ enum Tag {
   Float32 = 0xca,
   Float64 = 0xcb,
   Uint8 = 0xcc,
+  Uint64 = 0xcf,
   Int8 = 0xd0,
   Extension = 0xd4,
   String8 = 0xd9,
@@ -103,7 +104,8 @@ class Unpacker {
     if (tag >= Tag.Array16) return this.array(this.integer(2 << (tag - Tag.Array16)), depth + 1);
     if (tag >= Tag.String8) return this.string(this.integer(1 << (tag - Tag.String8)));
     if (tag >= Tag.Int8 && tag < Tag.Extension) return this.integer(1 << (tag - Tag.Int8), true);
-    if (tag >= Tag.Uint8 && tag < Tag.Int8) return this.integer(1 << (tag - Tag.Uint8));
+    // Redis reads the widest unsigned integer as signed.
+    if (tag >= Tag.Uint8 && tag < Tag.Int8) return this.integer(1 << (tag - Tag.Uint8), tag === Tag.Uint64);
     if (tag === Tag.Float32 || tag === Tag.Float64) return this.float(4 << (tag - Tag.Float32));
     if (tag === Tag.False || tag === Tag.True) return tag === Tag.True;
     if (tag === Tag.Nil) return undefined;

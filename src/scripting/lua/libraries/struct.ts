@@ -33,8 +33,11 @@ function sizeOf(type: string, digits: string): number | undefined {
   throw libraryError(`integral size ${sizeBytes} is larger than limit of ${MAX_INTEGER_BYTES}`);
 }
 
-/** The items of a format, each with the byte order and alignment that the options before it have set. */
-function* itemsOf(format: string, isIgnored = (_type: string) => false): Generator<Item> {
+/**
+ * The items of a format, each with the byte order and alignment that the options before it have set. `screen` sees
+ * every option that is no item, and returns true to have it ignored.
+ */
+function* itemsOf(format: string, screen?: (type: string) => unknown): Generator<Item> {
   let endian = Endian.Little;
   let maxAlignment = 1;
   for (const [option] of untilNul(format).matchAll(/[ciI!]\d*|./gs)) {
@@ -43,13 +46,16 @@ function* itemsOf(format: string, isIgnored = (_type: string) => false): Generat
     const sizeBytes = sizeOf(type, digits);
     if (sizeBytes !== undefined) {
       yield { type, sizeBytes, endian, alignment: type === 'c' ? 1 : Math.min(sizeBytes || 1, maxAlignment) };
-    } else if (type === '<' || type === '>') {
+      continue;
+    }
+    if (screen?.(type) || type === ' ') continue;
+    if (type === '<' || type === '>') {
       endian = type === '<' ? Endian.Little : Endian.Big;
     } else if (type === '!') {
       maxAlignment = countOf(digits, MAX_ALIGNMENT);
       const isPowerOfTwo = maxAlignment > 0 && (maxAlignment & (maxAlignment - 1)) === 0;
       if (!isPowerOfTwo) throw libraryError(`alignment ${maxAlignment} is not a power of 2`);
-    } else if (type !== ' ' && !isIgnored(type)) {
+    } else {
       throw argumentError(1, `invalid format option '${type}'`);
     }
   }
@@ -98,7 +104,7 @@ function unpack(...args: Arguments): Value[] {
   const checkAvailable = (sizeBytes: number): void => {
     if (at < 0 || sizeBytes < 0 || at + sizeBytes > data.length) throw argumentError(2, 'data string too short');
   };
-  for (const item of itemsOf(format)) {
+  for (const item of itemsOf(format, () => checkAvailable(0))) {
     const { type, endian } = item;
     at += paddingBefore(item, at);
     checkAvailable(item.sizeBytes);

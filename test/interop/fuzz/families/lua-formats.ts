@@ -13,7 +13,7 @@ const values = (d, min, max) => d.times(min, max, () => value(d)).join(', ');
 const STRUCT_OPTIONS = [...'<>! bBhHlLTfdxsciIz', '!4', '!3', 'i3', 'I7', 'I9', 'i33', 'c0', 'c3'];
 const layout = (d) => d.times(0, 4, () => d.pick(...STRUCT_OPTIONS)).join('');
 const bytes = (d) =>
-  d.times(5, 24, () => String.fromCharCode(d.pick(0, 1, 2, 65, d.int(0, 126), d.int(128, 254)))).join('');
+  d.times(0, 24, () => String.fromCharCode(d.pick(0, 1, 2, 65, d.int(0, 126), d.int(128, 254)))).join('');
 const BIT_FUNCTIONS = 'tobit bnot band bor bxor lshift rshift arshift rol ror bswap tohex'.split(' ');
 const EXACT_MATH = 'abs ceil floor sqrt fmod modf frexp max min deg rad'.split(' ');
 
@@ -32,7 +32,7 @@ export const family = {
     (d) => evaluate(`math.randomseed(${number(d)}), math.random(), math.random(${d.times(0, 3, () => d.int(-9, 99))})`),
     (d) => evaluate(`struct.pack(a, ${values(d, 4, 4)})`, layout(d), d.word()),
     (d) => evaluate(`struct.size(a)`, layout(d)),
-    (d) => evaluate(`struct.unpack(a, b, ${d.pick('nil', d.int(0, 5))})`, layout(d), bytes(d)),
+    (d) => evaluate(`struct.unpack(a, b, ${d.pick('nil', d.int(-1, 5))})`, layout(d), bytes(d)),
     (d) => evaluate(`cmsgpack.pack(${values(d, 0, 3)})`, '', d.word()),
     (d) => evaluate(`cmsgpack.${d.pick('unpack', 'unpack_one', 'unpack_limit')}(a, ${d.int(0, 3)})`, bytes(d)),
   ],
