@@ -5,6 +5,7 @@ import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
 import { attachOperations, renameCommands } from './operations.ts';
 import { attachPersistence } from './persistence.ts';
+import { attachReplication } from './replication.ts';
 import { attachScripting } from './scripting.ts';
 import { attachSecurity } from './security.ts';
 import { attachSentinel } from './sentinel.ts';
@@ -24,7 +25,7 @@ function attachAll(core: Core): void {
   attachStreams(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
-  attachPersistence(core, scripting);
+  attachReplication(core, attachPersistence(core, scripting));
 }
 
 /** Gives a bare core its commands and features. */
