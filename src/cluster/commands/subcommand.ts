@@ -1,0 +1,42 @@
+import type { Args } from '../../core/commands/args.ts';
+import type { Call } from '../../core/commands/call.ts';
+import { type Declaration, Flag } from '../../core/commands/command.ts';
+import { CommandError, echoed } from '../../core/commands/errors.ts';
+import type { Endpoints } from '../endpoints.ts';
+import type { Member } from '../member/member.ts';
+import type { ClusterNode } from '../member/node.ts';
+import type { ServerHost } from '../server-host.ts';
+
+export const CHANGES_CLUSTER = Flag.Admin | Flag.Stale | Flag.NoAsyncLoading;
+export const IN_ANY_STATE = Flag.Loading | Flag.Stale;
+export const VARYING = ['nondeterministic_output'];
+
+const DISABLED = new CommandError('ERR This instance has cluster support disabled');
+
+export interface Cluster {
+  readonly member: Member;
+  readonly host: ServerHost;
+  readonly endpoints: Endpoints;
+}
+
+/** A command that exists in every mode, and works in cluster mode alone. */
+export interface ClusterDeclaration extends Omit<Declaration, 'run'> {
+  run?(call: Call, cluster: Cluster): void;
+}
+
+export function bind({ run, ...declaration }: ClusterDeclaration, cluster: Cluster | undefined): Declaration {
+  if (!run) return declaration;
+  return {
+    ...declaration,
+    run(call) {
+      if (!cluster) throw DISABLED;
+      run(call, cluster);
+    },
+  };
+}
+
+export function nodeAt(args: Args, index: number, { view }: Member, complaint = 'Unknown node'): ClusterNode {
+  const node = view.find(args.text(index));
+  if (!node) throw new CommandError(`ERR ${complaint} ${echoed(args.bytes(index))}`);
+  return node;
+}

@@ -1,0 +1,125 @@
+import { randomBytes } from 'node:crypto';
+import type { Slice } from '../../bytes/slice.ts';
+import { packetBytesOf } from '../../cluster/bus/encoder.ts';
+import { MAX_PACKET_BYTES } from '../../cluster/bus/layout.ts';
+import { ID_LENGTH, MessageType, type Publication } from '../../cluster/bus/message.ts';
+import { SocketNetwork } from '../../cluster/bus/socket-network.ts';
+import { expireAsking } from '../../cluster/commands/connection.ts';
+import { clusterDebugTools } from '../../cluster/commands/diagnostics.ts';
+import { clusterCommands } from '../../cluster/commands/index.ts';
+import type { Cluster } from '../../cluster/commands/subcommand.ts';
+import { Endpoints } from '../../cluster/endpoints.ts';
+import { FileStorage } from '../../cluster/file-storage.ts';
+import type { Environment } from '../../cluster/member/environment.ts';
+import { Member, TICK_MS } from '../../cluster/member/member.ts';
+import { MAX_PORT } from '../../cluster/member/node.ts';
+import { CorruptNodesFile } from '../../cluster/member/nodes-file.ts';
+import { Router } from '../../cluster/router.ts';
+import { ServerHost } from '../../cluster/server-host.ts';
+import { guardSortPattern } from '../../cluster/sort-guard.ts';
+import { accountForKeys } from '../../cluster/stray-keys.ts';
+import type { Core } from '../../core/core.ts';
+import { Stage } from '../../core/gates.ts';
+import { LifecycleError } from '../../core/lifecycle.ts';
+import type { ReplicationControl } from '../../replication/control.ts';
+import { Listeners } from '../listeners.ts';
+
+const SELF_DESCRIBING = [
+  'port',
+  'tls-port',
+  'tls-cluster',
+  'cluster-announce-ip',
+  'cluster-announce-port',
+  'cluster-announce-tls-port',
+  'cluster-announce-bus-port',
+  'cluster-announce-hostname',
+  'cluster-announce-human-nodename',
+  'cluster-replica-no-failover',
+] as const;
+
+function createNetwork({ config, log, clock, executor, loop }: Core): SocketNetwork {
+  return new SocketNetwork(config, {
+    log,
+    handle(event) {
+      clock.sync();
+      event();
+      executor.endBackgroundUnit();
+      loop.requestTurn();
+    },
+  });
+}
+
+function createMember(core: Core, storage: FileStorage, world: Pick<Environment, 'host' | 'network'>): Member {
+  const { clock, config, log, random } = core;
+  const newId = (): string => randomBytes(ID_LENGTH / 2).toString('hex');
+  try {
+    return new Member({ ...world, clock, config, log, random, newId, storage });
+  } catch (error) {
+    if (!(error instanceof CorruptNodesFile)) throw error;
+    throw new LifecycleError(`Unrecoverable error: corrupted cluster config file "${storage.path}", ${error.message}`);
+  }
+}
+
+async function listen({ config, log, lifecycle }: Core, { member, endpoints }: Cluster, network: SocketNetwork) {
+  const port = endpoints.busPort;
+  if (port > MAX_PORT) throw new LifecycleError(`The cluster bus would need port ${port}. Set cluster-port.`);
+  const addresses = config.get('bind');
+  if (addresses.length === 0) throw new LifecycleError('The cluster bus needs a bind address.');
+  const listeners = new Listeners(
+    (socket) => network.admit(socket, (adopt) => member.links.accept(adopt)),
+    (message) => log.warning(message),
+  );
+  const failure = await listeners.listen({ transport: 'tcp', backlog: config.get('tcp-backlog'), addresses, port });
+  if (failure !== undefined) throw new LifecycleError(`Cluster bus: ${failure}`);
+  lifecycle.stopping.add(() => listeners.closeAll());
+}
+
+function attachRouting(core: Core, { member, host, endpoints }: Cluster): void {
+  const { executor, log, pubsub, sortPatterns } = core;
+  const router = new Router(core, member, endpoints);
+  executor.gates.set(Stage.Cluster, router.gate);
+  executor.afterUnit.add(expireAsking);
+  executor.rejected.add(expireAsking);
+  host.changed.add(() => router.review());
+  sortPatterns.add(guardSortPattern);
+  pubsub.forward = (channel: Slice, message: Slice, isShard) => {
+    const type = isShard ? MessageType.ShardPublish : MessageType.Publish;
+    const publication: Publication = { type, channel: channel.copy().toBuffer(), payload: message.copy().toBuffer() };
+    if (packetBytesOf(publication) <= MAX_PACKET_BYTES) member.publish(publication);
+    else log.warning('A published message is too large for the cluster bus, and reaches this node alone.');
+  };
+}
+
+function joinCluster(core: Core, replication: ReplicationControl): Cluster {
+  const { config, cron, debug, info, keyspace, lifecycle, loop } = core;
+  const storage = new FileStorage(config.resolvePath(config.get('cluster-config-file')));
+  const endpoints = new Endpoints(config);
+  const host = new ServerHost(core, replication, endpoints);
+  const network = createNetwork(core);
+  const member = createMember(core, storage, { host, network });
+  const cluster = { member, host, endpoints };
+  attachRouting(core, cluster);
+  config.onChange(SELF_DESCRIBING, () => member.describeMyself());
+  debug.add(...clusterDebugTools(member));
+  info.add('clients', () => ({ cluster_connections: member.links.count }));
+  keyspace.context.memory.track('cluster.links', () => member.links.sizeBytes);
+  lifecycle.startSteps.unshift(() => storage.claim());
+  lifecycle.stopping.add(() => storage.release());
+  // A replica must know that it is one while it loads. It stays off the bus until then, as if it were still down.
+  member.role.review();
+  lifecycle.startSteps.push(async () => {
+    await listen(core, cluster, network);
+    accountForKeys(member, host.keysBySlot.slots);
+    core.clock.sync();
+    member.start();
+    member.settle();
+    cron.every(TICK_MS, () => member.tick());
+    loop.beforePublish.add(() => member.settle());
+  });
+  return cluster;
+}
+
+/** Comes after persistence, so that the bus opens once the data is loaded. */
+export function attachCluster(core: Core, replication: ReplicationControl): void {
+  core.commands.add(clusterCommands(core.identity.mode === 'cluster' ? joinCluster(core, replication) : undefined));
+}
