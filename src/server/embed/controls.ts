@@ -87,7 +87,7 @@ function createControls(core: Core, clock: SteeredClock, children: Children) {
     async shutDown(): Promise<never> {
       await children.end();
       const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true }));
-      throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(1, -1).join(' ')}`);
+      throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(0, -1).join(' ')}`);
     },
   };
 }
