@@ -29,6 +29,8 @@ export interface Directive<T> extends DirectiveRow<T> {
   readonly hasNoEffect?: boolean;
   /** Belongs to the config file alone: CONFIG neither shows nor sets it. */
   readonly fileOnly?: boolean;
+  /** What one of its many lines is about. A rewritten line takes the place of the old one on the same subject. */
+  subjectOf?(words: readonly string[]): string;
   /** Throws ConfigError. `isRepeat` says that an earlier line of the same start-up already gave this directive. */
   parse(words: readonly string[], current: T, isRepeat: boolean): T;
   /** `words` are those that the value was parsed from; the default has none. */
@@ -154,6 +156,7 @@ export function repeated(row: {
   summary: string;
   syntax: string;
   sensitive?: boolean;
+  subjectOf?(words: readonly string[]): string;
 }): Directive<readonly string[][]> {
   return {
     ...row,

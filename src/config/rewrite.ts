@@ -25,33 +25,51 @@ export function formatWords(words: readonly string[]): string {
   return words.map((word) => (/^[!#-&(-[\]-~]+$/.test(word) ? word : quote(word))).join(' ');
 }
 
-/** The lines that state a setting now, or undefined if those in the file are to stay as they are. */
-function linesOf(setting: Setting<unknown>, isInFile: boolean): string[] | undefined {
+/** The values of each line that states a setting now, or undefined if those in the file are to stay as they are. */
+function valuesOf(setting: Setting<unknown>, isInFile: boolean): string[][] | undefined {
   const { name, directive, text } = setting;
-  if (setting.describe) return setting.describe().map((words) => formatWords([name, ...words]));
+  if (setting.describe) return setting.describe();
   if (directive.fileOnly) return undefined;
   // An included file may have changed a value that is now back at its default. The default folder depends on the start.
   const isNeeded = isInFile || setting.wasGiven || name === 'dir' || text !== directive.format(directive.default, []);
-  const words = directive.takesWords && text !== '' ? text.split(' ') : [text];
-  return isNeeded ? [formatWords([name, ...words])] : [];
+  return isNeeded ? [directive.takesWords && text !== '' ? text.split(' ') : [text]] : [];
+}
+
+function subjectOf({ directive }: Setting<unknown>, values: readonly string[]): string {
+  return directive.subjectOf?.(values) ?? '';
+}
+
+/** A setting's lines by their subject, or undefined as for `valuesOf`. */
+function linesOf(setting: Setting<unknown>, isInFile: boolean): Map<string, string[]> | undefined {
+  const all = valuesOf(setting, isInFile);
+  const lines = new Map<string, string[]>();
+  for (const values of all ?? []) {
+    const subject = subjectOf(setting, values);
+    const earlier = lines.get(subject) ?? [];
+    earlier.push(formatWords([setting.name, ...values]));
+    lines.set(subject, earlier);
+  }
+  return all && lines;
 }
 
 /** The text of a config file brought up to date, with its comments and its order kept. */
 export function rewriteText(config: Config, text: string): string {
-  const written = new Set<Setting<unknown>>();
+  const unwritten = new Map<Setting<unknown>, ReturnType<typeof linesOf>>();
   const lines = splitLines(text).flatMap((line) => {
-    const name = COMMENT_LINE.test(line) ? undefined : splitWords(line)?.[0];
-    const setting = name === undefined ? undefined : config.settings.get(lowerCaseAscii(name));
-    const current = setting && linesOf(setting, true);
-    if (!setting || !current) return [line];
-    if (written.has(setting)) return [];
-    written.add(setting);
+    const [name = '', ...values] = (!COMMENT_LINE.test(line) && splitWords(line)) || [];
+    const setting = config.settings.get(lowerCaseAscii(name));
+    if (setting && !unwritten.has(setting)) unwritten.set(setting, linesOf(setting, true));
+    const bySubject = setting && unwritten.get(setting);
+    if (!bySubject) return [line];
+    const subject = subjectOf(setting, values);
+    const current = bySubject.get(subject) ?? [];
+    bySubject.delete(subject);
     return current;
   });
   while (lines.at(-1) === '') lines.pop();
-  const added = [...new Set(config.settings.values())]
-    .filter((setting) => !written.has(setting))
-    .flatMap((setting) => linesOf(setting, false) ?? []);
+  const added = [...new Set(config.settings.values())].flatMap((setting) =>
+    [...((unwritten.get(setting) ?? linesOf(setting, false))?.values() ?? [])].flat(),
+  );
   if (added.length > 0 && !lines.includes(SIGNATURE)) lines.push('', SIGNATURE);
   return `${[...lines, ...added].join('\n')}\n`;
 }
