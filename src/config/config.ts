@@ -36,8 +36,9 @@ export class Setting<T> {
   }
 
   parse(given: readonly string[], isRepeat: boolean): void {
-    const { takesWords } = this.directive;
-    if (takesWords ? given.length === 0 : given.length !== 1) throw new ConfigError('wrong number of arguments');
+    const { takesWords, mayBeBare } = this.directive;
+    if (given.length === 0 ? !mayBeBare : given.length > 1 && !takesWords)
+      throw new ConfigError('wrong number of arguments');
     const words = takesWords && given.length === 1 && given[0] !== '' ? splitWords(given[0]) : given;
     if (!words) throw new ConfigError('Unbalanced quotes in configuration line');
     this.value = this.directive.parse(words, this.value, isRepeat);

@@ -25,6 +25,8 @@ export interface Directive<T> extends DirectiveRow<T> {
   readonly syntax: string;
   /** Takes several words. CONFIG SET gives them as one argument, which is split. */
   readonly takesWords?: boolean;
+  /** May stand on a line with no value. */
+  readonly mayBeBare?: boolean;
   /** Accepted for the sake of existing config files. The summary says why it does nothing. */
   readonly hasNoEffect?: boolean;
   /** Belongs to the config file alone: CONFIG neither shows nor sets it. */
