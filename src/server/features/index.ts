@@ -1,5 +1,6 @@
 import type { Core } from '../../core/core.ts';
 import { attachClients } from './clients.ts';
+import { attachCluster } from './cluster.ts';
 import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
 import { attachLists } from './lists.ts';
@@ -25,7 +26,7 @@ function attachAll(core: Core): void {
   attachStreams(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
-  attachReplication(core, attachPersistence(core, scripting));
+  attachCluster(core, attachReplication(core, attachPersistence(core, scripting)));
 }
 
 /** Gives a bare core its commands and features. */
