@@ -67,7 +67,7 @@ export function endOfKeys(args: Args, notANumber?: CommandError): number {
 /** An argument as a Lua string, the longest of which is shorter than the longest argument. */
 export function stringAt(args: Args, index: number): string {
   if (args.bytes(index).length > MAX_STRING_LENGTH) throw TOO_LARGE;
-  return args.text(index);
+  return args.bytes(index).toString();
 }
 
 export function listOf(args: Args, from: number, to: number): Table {

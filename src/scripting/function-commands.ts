@@ -77,10 +77,10 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
       since: '7.0.0',
       subject: 'function',
       summary: 'Calls a function from a loaded library, with no other command in between.',
-      findFlags: (args) => registry.find(stringAt(args, 1))?.flags,
+      findFlags: (args) => registry.find(args.text(1))?.flags,
       run(call) {
         const { args } = call;
-        const found = registry.find(stringAt(args, 1));
+        const found = registry.find(args.text(1));
         if (!found) throw new CommandError('ERR Function not found');
         const keysEnd = endOfKeys(args, BAD_KEY_COUNT);
         runner.run(call, found, [listOf(args, FIRST_KEY_INDEX, keysEnd), listOf(args, keysEnd, args.count)]);
@@ -122,7 +122,7 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
       syntax: 'library-name',
       summary: 'Removes a library with its functions.',
       run(call) {
-        if (!registry.delete(stringAt(call.args, 2))) throw new CommandError('ERR Library not found');
+        if (!registry.delete(call.args.text(2))) throw new CommandError('ERR Library not found');
         noteChange(call);
         call.reply.ok();
       },

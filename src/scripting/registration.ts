@@ -13,6 +13,12 @@ export interface RegisteredFunction extends Runnable {
 
 const API = 'redis.register_function';
 
+const MAX_KEYWORD_LENGTH = 32;
+
+function keywordOf(text: string): string {
+  return lowerCaseAscii(text.slice(0, MAX_KEYWORD_LENGTH));
+}
+
 function readString(value: Value, subject: string): string {
   const text = asString(value);
   if (text === undefined) throw apiError(`${subject} to ${API} must be a string`);
@@ -28,7 +34,7 @@ function readFlags(names: Value): ScriptFlag {
   if (!(names instanceof Table)) throw apiError(`flags argument to ${API} must be a table representing function flags`);
   let flags = ScriptFlag.None;
   for (let index = names.countFromOne(); index > 0; index--) {
-    const flag = SCRIPT_FLAGS.get(lowerCaseAscii(asString(names.get(index)) ?? ''));
+    const flag = SCRIPT_FLAGS.get(keywordOf(asString(names.get(index)) ?? ''));
     if (flag === undefined) throw apiError('unknown flag given');
     flags |= flag;
   }
@@ -48,7 +54,7 @@ function readNamed(named: Value): RegisteredFunction {
   named.walk((key, value) => {
     const text = asString(key);
     if (text === undefined) throw apiError(`named argument key given to ${API} is not a string`);
-    const field = lowerCaseAscii(text);
+    const field = keywordOf(text);
     if (field === 'function_name') name = readString(value, `${field} argument given`);
     else if (field === 'description') description = readString(value, `${field} argument given`);
     else if (field === 'callback') main = readFunction(value, `${field} argument given`);

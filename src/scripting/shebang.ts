@@ -39,7 +39,7 @@ export function readScriptFlags(source: string): ScriptFlag {
 
 /** What is wrong with the name of a library or function, if anything. */
 export function faultOfName(name: string): string | undefined {
-  if (/^\w+$/.test(name)) return undefined;
+  if (name.length <= MAX_LENGTH && /^\w+$/.test(name)) return undefined;
   return 'Library names can only contain letters, numbers, or underscores(_) and must be at least one character long';
 }
 
