@@ -9,6 +9,9 @@ const UNESCAPED = new Map([
 ]);
 const ESCAPED = new Map([...UNESCAPED].map(([letter, character]) => [character, letter]));
 
+/** The most that a client may have split into words. WORD takes stack for each quoted character. */
+export const MAX_SPLIT_BYTES = 1024 * 1024;
+
 const BLANKS = /[ \t\n\v\f\r]*/y;
 /** Bare characters, then perhaps one quoted part, which must be followed by a blank or the end. */
 const WORD =

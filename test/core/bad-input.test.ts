@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { MAX_SPLIT_BYTES } from '../../src/bytes/quoting.ts';
 import { MAX_TEXT_BYTES } from '../../src/bytes/slice.ts';
 import { encode, parseReply } from '../support/client.ts';
 import { FIXTURES, listCommands, oddCall } from '../support/odd-commands.ts';
@@ -56,6 +57,13 @@ describe('an argument too long to become a string', () => {
   test('is no command and no number', async () => {
     await expect(call(long)).rejects.toThrow('unknown command');
     await expect(call('ZCOUNT', 'zset', long, 1)).rejects.toThrow('not a float');
+  });
+
+  test('is shorter for rules and settings, which are split into words', async () => {
+    const quoted = (length) => `"${'a'.repeat(length)}"`;
+    await expect(call('ACL', 'SETUSER', 'user', `(${quoted(MAX_SPLIT_BYTES)})`)).rejects.toThrow('longer than');
+    await expect(call('CONFIG', 'SET', 'save', quoted(MAX_SPLIT_BYTES))).rejects.toThrow('longer than');
+    await expect(call('ACL', 'SETUSER', 'user', `(${quoted(MAX_SPLIT_BYTES - 5)})`)).rejects.toThrow('Syntax error');
   });
 
   test('is a key like any other, whose change invalidates whole caches', async () => {

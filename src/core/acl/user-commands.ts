@@ -1,4 +1,5 @@
 /** The ACL subcommands that define users. */
+import { MAX_SPLIT_BYTES } from '../../bytes/quoting.ts';
 import { ConfigError } from '../../config/directive.ts';
 import { type Family, family } from '../commands/command.ts';
 import { ADMIN } from '../commands/config.ts';
@@ -25,6 +26,9 @@ function setUser(users: Users, [name, ...rules]: readonly string[]): void {
   if (!isOneWord(name)) throw new CommandError("ERR Usernames can't contain spaces or null characters");
   // An ACL file has no way to write this name, and would take the user's first rule for it.
   if (name === '') throw new CommandError("ERR Usernames can't be empty");
+  if (rules.reduce((sum, rule) => sum + rule.length + 1, 0) > MAX_SPLIT_BYTES) {
+    throw new CommandError(`ERR The rules of one ACL SETUSER cannot be longer than ${MAX_SPLIT_BYTES} bytes`);
+  }
   try {
     users.set(name, rules);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { matchesGlob } from '../../bytes/glob.ts';
+import { MAX_SPLIT_BYTES } from '../../bytes/quoting.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { encodeUtf8 } from '../../bytes/text.ts';
 import { ChangeRefused, type Config, type Setting } from '../../config/config.ts';
@@ -13,6 +14,8 @@ import { allows } from './protection.ts';
 
 export const ADMIN = Flag.Admin | Flag.NoScript | Flag.Loading | Flag.Stale;
 const EVERY_NODE = ['request_policy:all_nodes', 'response_policy:all_succeeded'];
+/** A pattern is matched against every directive's name. */
+const MAX_PATTERN_BYTES = 4096;
 
 function settingAt(config: Config, args: Args, index: number): Setting<unknown> | undefined {
   const setting = config.settings.get(args.word(index));
@@ -25,7 +28,7 @@ function findSettings(config: Config, args: Args): Map<string, string> {
   for (let at = 2; at < args.count; at++) {
     const named = settingAt(config, args, at);
     if (named && !found.has(args.word(at))) found.set(args.word(at), [args.text(at), named.text]);
-    if (named || !/[*?[]/.test(args.text(at))) continue;
+    if (named || args.bytes(at).length > MAX_PATTERN_BYTES || !/[*?[]/.test(args.text(at))) continue;
     for (const [name, { directive, text }] of config.settings) {
       const isListed = !directive.hidden && !directive.fileOnly && !found.has(name);
       if (isListed && matchesGlob(args.bytes(at), Slice.of(name), true)) found.set(name, [name, text]);
@@ -49,6 +52,7 @@ function readChanges(config: Config, { args, client }: Call): Map<Setting<unknow
     if (setting.directive.protected && !allows(config.get('enable-protected-configs'), client))
       throw setFailed(name, "can't set protected config");
     if (changes.has(setting)) throw setFailed(name, 'duplicate parameter');
+    if (args.bytes(at + 1).length > MAX_SPLIT_BYTES) throw setFailed(name, `longer than ${MAX_SPLIT_BYTES} bytes`);
     changes.set(setting, args.text(at + 1));
   }
   return changes;
