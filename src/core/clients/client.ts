@@ -130,7 +130,7 @@ export class Client {
   /** Whether it connected from this machine. */
   get isLocal(): boolean {
     const { peer } = this;
-    return !peer || peer.transport === 'unix' || /^(?:(?:::ffff:)?127\.|::1$)/.test(peer.remoteHost);
+    return !peer || peer.transport === 'unix' || isLoopback(peer.remoteHost);
   }
 
   /** Output that the core has not handed over yet. */
@@ -170,6 +170,10 @@ export class Client {
   restrictInput(isRestricted: boolean): void {
     this.output.writer.opWith(Op.Restrict, Number(isRestricted));
   }
+}
+
+export function isLoopback(ip: string): boolean {
+  return /^(?:(?:::ffff:)?127\.|::1$)/.test(ip);
 }
 
 export function formatAddress(host: string, port: number): string {
