@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Failover } from '../../src/sentinel/failover.ts';
 import { Deployment, DOWN_AFTER_MS, FAILOVER_TIMEOUT_MS } from './simulation/deployment.ts';
 
 const ALONE = { sentinelCount: 1, quorum: 1 };
@@ -66,6 +67,17 @@ describe('a failover', () => {
     servers[1].priority = 1;
     sentinels[0].onEvent = (type) => type === '+promoted-slave' && servers[1].crash();
     expect(servers.slice(2)).toContain(loseMaster(deployment));
+  });
+
+  test('is given up on news of a later one, even one that ended with the same master', () => {
+    const { world, servers, sentinels } = new Deployment();
+    const [{ sentinel, events }] = sentinels;
+    const group = sentinel.groups.get('main');
+    group.failover = new Failover(group, true);
+    world.runUntil(() => events.some((event) => event.startsWith('+promoted-slave')), 5000);
+    expect(group.currentAddress.host).not.toBe(servers[0].ip);
+    sentinel.onHello(`127.0.0.2,26379,${sentinels[1].sentinel.context.id},9,main,${servers[0].ip},6379,9`);
+    expect([group.currentAddress.host, group.configEpoch]).toEqual([servers[0].ip, 9]);
   });
 
   test('replaces a master that has become a replica', () => {

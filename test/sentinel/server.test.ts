@@ -59,7 +59,12 @@ describe('the configuration', () => {
   });
 
   test('keeps the id, the options, the peers and the vote across a crash, and the comments too', async () => {
-    const first = await sentinelForTest(['\ufeff# mine\r', 'SENTINEL Parallel-Syncs main 4\r', IDLE_MASTER]);
+    const first = await sentinelForTest([
+      '\ufeff# mine\r',
+      'SENTINEL Parallel-Syncs main 4\r',
+      '# theirs',
+      IDLE_MASTER,
+    ]);
     const password = 'a "b"\nsentinel myid x';
     await first.ask('SET', 'main', 'quorum', 3, 'auth-pass', password, 'rename-command', 'CONFIG', 'hush');
     await first.ask('CONFIG', 'SET', 'sentinel-pass', password, 'loglevel', 'verbose');
@@ -67,7 +72,7 @@ describe('the configuration', () => {
     expect(await first.ask('IS-MASTER-DOWN-BY-ADDR', '127.0.0.1', 0, 7, ID)).toEqual([0, ID, 7]);
     const [id, text] = [await first.ask('MYID'), first.readConfig()];
     await first.stop();
-    expect(text).toMatch(/^# mine\n/);
+    expect(text).toMatch(/^# mine\nsentinel parallel-syncs main 4\n# theirs\nsentinel monitor main 127.0.0.1 0 3\n/);
     expect(first.output).not.toContain('myid x');
 
     const second = await sentinelForTest(undefined, { dir: first.dir, port: first.port });
@@ -167,6 +172,20 @@ describe('a running Sentinel', () => {
       [[expect.any(Number), expect.stringContaining('role:master')]],
     ]);
     expect([await ask('RESET', 'm*'), await ask('REMOVE', 'main'), await ask('MASTERS')]).toEqual([1, 'OK', []]);
+  });
+
+  test('promotes a replica when the master is lost', async () => {
+    const master = await serverForTest(['--repl-diskless-sync-delay', 0]);
+    const replica = await serverForTest(['--replicaof', '127.0.0.1', master.port]);
+    const { ask, list, describeMaster } = await sentinelForTest([]);
+    // A loaded machine must not pass for a jump of the clock.
+    await ask('DEBUG', 'info-period', 50, 'tilt-trigger', 60_000);
+    await ask('MONITOR', 'main', '127.0.0.1', master.port, 1);
+    await waitFor(async () => (await list('REPLICAS'))[0]?.['master-link-status'] === 'ok');
+    await master.stop();
+    await ask('SET', 'main', 'down-after-milliseconds', 1000, 'failover-timeout', 3000);
+    await waitFor(async () => (await describeMaster()).port === String(replica.port));
+    expect(await (await replica.connect()).call('SET', 'key', 'value')).toBe('OK');
   });
 
   test('reaches its master over TLS, and announces its own TLS port', async () => {

@@ -1,3 +1,4 @@
+import { lowerCaseAscii } from '../../bytes/slice.ts';
 import { boolean, repeated } from '../directive.ts';
 
 export const sentinelDirectives = {
@@ -8,6 +9,8 @@ export const sentinelDirectives = {
   sentinel: repeated({
     syntax: 'statement argument …',
     sensitive: true,
+    // A statement with more than one argument is about the master that the first names.
+    subjectOf: ([name = '', ...args]) => `${lowerCaseAscii(name)} ${args.length > 1 ? args[0] : ''}`,
     summary: 'What a Sentinel watches, and what it remembers. Sentinel rewrites these lines.',
   }),
 };
