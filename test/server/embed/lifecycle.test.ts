@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Redis } from 'ioredis';
+import { startServer } from 'redthread';
+import { expect, onTestFinished, test } from 'vitest';
+import { connect } from '../../support/client.ts';
+import { launch, scratchFolder, waitFor } from '../../support/process.ts';
+import { ask, embeddedForTest } from './support.ts';
+
+function folderForTest() {
+  const folder = scratchFolder();
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+test('options are directives, the URL carries the password, and servers share nothing', async () => {
+  const options = { requirepass: 'pä ss@/', maxmemory: '10mb', 'lazyfree-lazy-user-flush': true, save: [3600, 1] };
+  const [redis, other] = await Promise.all([embeddedForTest(options), embeddedForTest({ port: 0 })]);
+  const client = new Redis(redis.url, { protocol: 2 });
+  await client.set('k', 'v');
+  for (const [name, value] of Object.entries({ maxmemory: '10485760', save: '3600 1', bind: '127.0.0.1' })) {
+    expect(await client.config('GET', name)).toEqual([name, value]);
+  }
+  client.disconnect();
+  expect(await ask(other, 'DBSIZE')).toBe(0);
+  await expect(startServer({ port: other.port })).rejects.toThrow('Address already in use');
+});
+
+test('a bad option rejects with its name', async () => {
+  await expect(startServer({ maxmemroy: 1 })).rejects.toThrow('unknown directive "maxmemroy"');
+  await expect(startServer({ maxmemory: { mb: 1 } })).rejects.toThrow('maxmemory takes a string');
+});
+
+test('a server that is stuck in a script can be stopped, more than once, and leaves no folder', async () => {
+  const redis = await startServer({ 'busy-reply-threshold': 1 });
+  const client = await connect(redis.port);
+  client.send('EVAL', 'while true do end', 0);
+  await waitFor(() => ask(redis, 'GET', 'k').catch((error) => error.message.startsWith('BUSY')));
+  await Promise.all([redis.stop(), redis.stop(), client.closed]);
+  await redis.stop();
+  expect(existsSync(redis.dir)).toBe(false);
+  await expect(redis.reset()).rejects.toThrow('has been stopped');
+});
+
+test('with a folder, the data and the clock survive a kill, and SHUTDOWN ends only the server', async () => {
+  const dir = folderForTest();
+  const redis = await embeddedForTest({ dir, logfile: 'log' });
+  await redis.clock.freeze(1000);
+  await ask(redis, 'SET', 'k', 'v', 'PX', 500);
+  await redis.kill();
+  await expect(ask(redis, 'PING')).rejects.toThrow('ECONNREFUSED');
+  await expect(redis.heal()).rejects.toThrow('not running');
+  await redis.restart();
+  expect(await ask(redis, 'PTTL', 'k')).toBe(500);
+  await expect(ask(redis, 'SHUTDOWN')).rejects.toThrow('closed');
+  await redis.stop();
+  expect(readFileSync(join(dir, 'log'), 'latin1')).toContain('bye bye');
+});
+
+test('a server that cannot save refuses to stop, and says why', async () => {
+  const dir = folderForTest();
+  const redis = await embeddedForTest({ dir, save: [3600, 1] });
+  await ask(redis, 'SET', 'k', 'v');
+  mkdirSync(join(dir, 'dump.rdb'));
+  await expect(redis.stop()).rejects.toThrow(/cannot stop without losing data.*(EISDIR|directory)/);
+  rmSync(join(dir, 'dump.rdb'), { recursive: true });
+  await redis.stop();
+  expect(readFileSync(join(dir, 'dump.rdb'), 'latin1')).toMatch(/^REDIS/);
+});
+
+test("the host's process is left as it was, and its preloads and fake timers stay with it", async () => {
+  const folder = folderForTest();
+  const preload = join(folder, 'preload.cjs');
+  writeFileSync(preload, "if (!require('node:worker_threads').isMainThread) throw new Error('In a thread');");
+  const env = { ...process.env, TMPDIR: folder, NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+  const program = [process.execPath, '--no-warnings', '--require', preload, resolve('test/server/embed/host.cjs')];
+  const host = launch(program, { cwd: folder, env });
+  expect(await host.exited, host.output).toBe(0);
+  expect(host.output).toMatch(/^{.*}$/);
+  const { refusal, before, after } = JSON.parse(host.output);
+  expect(refusal).toContain('must be a memory value');
+  expect(after).toEqual({ ...before, children: '', signals: [], files: ['preload.cjs'] });
+});
