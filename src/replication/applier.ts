@@ -134,7 +134,6 @@ export class Applier {
     if (!command?.accepts(args.count)) return executor.process(client, command, args);
     client.lastCommand = command;
     if (gates.checkStage(Stage.Pause, client, command, args) !== undefined) return false;
-    if (gates.checkStage(Stage.Snapshot, client, command, args) !== undefined) return false;
     const refusal = gates.checkStage(Stage.Disk, client, command, args);
     if (typeof refusal === 'object' && command.flags & Flag.Write && !config.get('replica-ignore-disk-write-errors')) {
       throw new LinkError(`this replica cannot write to its disk: ${refusal.message}`);

@@ -6,21 +6,26 @@ export class Download {
   /** Negative while it is unknown, and 0 for the marked form. */
   totalBytes = -1;
   receivedBytes = 0;
+  private mark: Buffer | undefined = undefined;
 
   constructor(private readonly socket: Pick<LinkSocket, 'read' | 'readLine' | 'unread'>) {}
 
-  /** The bytes of the RDB, and no others. */
-  async *pieces(): AsyncGenerator<Buffer> {
+  /** Waits until the master begins to send. */
+  async readHeader(): Promise<void> {
     const header = await this.socket.readLine();
     if (header.startsWith(MARKED_HEADER) && header.length === MARKED_HEADER.length + MARK_BYTES) {
       this.totalBytes = 0;
-      yield* this.upToMark(Buffer.from(header.slice(MARKED_HEADER.length), 'latin1'));
+      this.mark = Buffer.from(header.slice(MARKED_HEADER.length), 'latin1');
     } else if (/^\$\d{1,15}$/.test(header)) {
       this.totalBytes = Number(header.slice(1));
-      yield* this.upToLength();
     } else {
       throw new LinkError(`the master sent '${header}' in place of its snapshot`);
     }
+  }
+
+  /** The bytes of the RDB, and no others. */
+  pieces(): AsyncGenerator<Buffer> {
+    return this.mark ? this.upToMark(this.mark) : this.upToLength();
   }
 
   private async *upToLength(): AsyncGenerator<Buffer> {

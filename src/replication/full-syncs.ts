@@ -1,6 +1,6 @@
 import type { Client } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
-import { attempt, realDisk, reasonOf } from '../persistence/disk.ts';
+import { attempt, reasonOf } from '../persistence/disk.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import type { Snapshot } from '../persistence/snapshot/snapshots.ts';
 import { type History, positionFields, randomId } from './history.ts';
@@ -13,17 +13,12 @@ const FOLLOW_MS = 5;
 /** The snapshot that has been asked for. */
 interface Job {
   readonly path: string;
-  /** Whether the file is for replicas alone, and does not become the dump. */
+  /** Whether it may be sent while it is being written. */
   readonly isDiskless: boolean;
   snapshot?: Snapshot;
   /** From the cut on. */
   file?: SyncFile;
   follower?: NodeJS.Timeout;
-}
-
-/** Whether a full sync's file is to be the dump afterwards. */
-export function keepsSyncFiles({ config }: Pick<Core, 'config'>): boolean {
-  return !config.get('rdb-del-sync-files') || config.get('appendonly') || config.get('save').length > 0;
 }
 
 /** Gets snapshots for the replicas that need one. All that are waiting at a cut share it, and later ones join in. */
@@ -66,7 +61,7 @@ export class FullSyncs {
   review(): void {
     const { job } = this;
     const waiting = this.waiting;
-    if (job && (job.file ? !this.isInUse(job.file) : waiting.length === 0) && !this.isWorthFinishing(job)) {
+    if (job && (job.file ? !this.isInUse(job.file) : waiting.length === 0)) {
       job.snapshot?.abort();
       this.endJob();
     }
@@ -86,13 +81,9 @@ export class FullSyncs {
     return [...this.replicas.values()].some((replica) => replica.file === file);
   }
 
-  private isWorthFinishing({ isDiskless }: Job): boolean {
-    return !isDiskless && this.parts.config.get('save').length > 0;
-  }
-
   private canJoin(replica: Replica, { mark, position }: SyncFile): boolean {
     if (mark !== undefined && !readsMarks(replica)) return false;
-    return position.id === this.history.id && this.history.obstacleTo(position.id, position.offset) === undefined;
+    return position.id === this.history.id;
   }
 
   private startIfDue(waiting: readonly Replica[]): void {
@@ -127,18 +118,12 @@ export class FullSyncs {
     const { clients, log } = this.parts;
     const error = failure ?? attempt(() => job.file?.complete());
     this.endJob();
-    if (!failure) this.dispose(job);
+    attempt(() => this.persistence.disk.remove(job.path));
     if (error) {
       log.warning(`SYNC failed. The snapshot could not be written: ${reasonOf(error)}`);
       for (const [client, { file }] of this.replicas) if (file === job.file) clients.abort(client);
     }
     this.review();
-  }
-
-  private dispose({ path, isDiskless }: Job): void {
-    const isKept = !isDiskless && keepsSyncFiles(this.parts);
-    const error = attempt(() => (isKept ? this.persistence.dumps.install(path) : realDisk.remove(path)));
-    if (error) this.parts.log.warning(`Failed to put away the file of a full sync, ${path}: ${reasonOf(error)}`);
   }
 
   private endJob(): void {

@@ -10,6 +10,9 @@ const MAX_LINE_BYTES = 64 * 1024;
 /** The link cannot go on. The message is for the log. */
 export class LinkError extends Error {}
 
+/** The connection has ended, and nothing else is known to be wrong. */
+export class Disconnection extends LinkError {}
+
 /** Trying again would fail in the same way, so replication stops until someone has looked into it. */
 export class CannotFollow extends LinkError {}
 
@@ -89,10 +92,10 @@ export class LinkSocket {
     this.heardMs = performance.now();
     this.isAwaited = true;
     const { done, value } = await this.chunks.next().catch((error: Error) => {
-      throw new LinkError(error.message);
+      throw new Disconnection(error.message);
     });
     this.isAwaited = false;
-    if (done) throw new LinkError('the master closed the connection');
+    if (done) throw new Disconnection('the master closed the connection');
     this.heardMs = performance.now();
     this.traffic.inputBytes += value.length;
     return value;

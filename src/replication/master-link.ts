@@ -1,13 +1,12 @@
 import { linkOptions, openLink } from '../connection/outgoing-link.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
-import { LifecycleError } from '../core/lifecycle.ts';
 import { Applier, type ApplierParts } from './applier.ts';
 import type { Address, LinkState } from './control.ts';
 import { Download } from './download.ts';
 import { DurableOffset } from './durable-offset.ts';
 import { introduce, requestSync } from './handshake.ts';
-import { CannotFollow, LinkError, LinkSocket } from './link-socket.ts';
+import { CannotFollow, Disconnection, LinkError, LinkSocket } from './link-socket.ts';
 import { type ResyncParts, resync } from './resync.ts';
 import type { Traffic } from './wire.ts';
 
@@ -39,11 +38,14 @@ export class MasterLink {
   private isAcknowledgementDue = false;
   private wake = (): void => {};
 
+  /** Throws if the address or the settings for links cannot be used at all. */
   constructor(
     private readonly parts: LinkParts,
     { host, port }: Address,
     private readonly events: LinkEvents,
   ) {
+    // Node would take no name at all for this machine's.
+    if (!/^[!-~]+$/.test(host)) throw new LinkError('that is not a host name or an address');
     const socket = openLink(host, port, linkOptions(parts.config, 'tls-replication'), () => {
       this.state = 'handshake';
     });
@@ -166,7 +168,7 @@ export class MasterLink {
     if (behavior === 'stop') throw new CannotFollow(description);
     log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
     if (behavior === 'panic' || (behavior === 'panic-on-replicas' && config.get('replica-read-only'))) {
-      throw new LifecycleError(`propagation-error-behavior is ${behavior}, and ${description}`);
+      throw new Error(`propagation-error-behavior is ${behavior}, and ${description}`);
     }
     this.events.ignoredFailure();
   }
@@ -190,7 +192,7 @@ export class MasterLink {
   };
 
   private readonly onClientClosed = (client: Client): void => {
-    if (client === this.client) this.fail(new LinkError('the link was killed'));
+    if (client === this.client) this.fail(new Disconnection('the link was killed'));
   };
 
   private readonly onClientReleased = (client: Client): void => {

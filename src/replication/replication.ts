@@ -6,12 +6,14 @@ import type { Persistence } from '../persistence/persistence.ts';
 import type { Address, LinkState, ReplicationControl } from './control.ts';
 import { Refusal } from './handshake.ts';
 import { History } from './history.ts';
-import { CannotFollow, type LinkError } from './link-socket.ts';
+import { CannotFollow, Disconnection, type LinkError } from './link-socket.ts';
 import { type LinkEvents, MasterLink } from './master-link.ts';
 import { Replicas } from './replicas.ts';
 import { Traffic } from './wire.ts';
 
+/** The least time between two attempts: in general, and if the first of them worked until it was cut. */
 const RETRY_MS = 1000;
+const QUICK_RETRY_MS = 100;
 const UNBLOCKED = 'UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)';
 
 /** The server's role, and the changes from one to the other. */
@@ -101,7 +103,11 @@ export class Replication implements ReplicationControl {
     if (core.clock.elapsedMs < this.nextAttemptMs) return;
     this.nextAttemptMs = core.clock.elapsedMs + RETRY_MS;
     core.log.notice(`Connecting to MASTER ${formatAddress(master.host, master.port)}`);
-    this.link = new MasterLink({ ...core, history, persistence, replicas, traffic }, master, this.linkEvents);
+    try {
+      this.link = new MasterLink({ ...core, history, persistence, replicas, traffic }, master, this.linkEvents);
+    } catch (error) {
+      core.log.warning(`Unable to connect to MASTER: ${(error as Error).message}`);
+    }
   }
 
   private changeRole(master: Address | undefined): void {
@@ -133,6 +139,7 @@ export class Replication implements ReplicationControl {
     const wasInSync = this.isInSync;
     this.link = undefined;
     if (wasInSync) this.outOfSyncSinceMs = clock.elapsedMs;
+    if (wasInSync && error instanceof Disconnection) this.nextAttemptMs -= RETRY_MS - QUICK_RETRY_MS;
     if (error instanceof CannotFollow) this.stop(error.message);
     else if (wasInSync) log.notice(`Connection with master lost: ${error.message}`);
     else log.warning(`Error condition on socket for SYNC: ${error.message}`);

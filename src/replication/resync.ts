@@ -2,11 +2,10 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Core } from '../core/core.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
-import { attempt, realDisk, reasonOf } from '../persistence/disk.ts';
+import { attempt, reasonOf } from '../persistence/disk.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import { RdbError } from '../persistence/rdb/reader.ts';
 import type { Download } from './download.ts';
-import { keepsSyncFiles } from './full-syncs.ts';
 import type { History } from './history.ts';
 import { CannotFollow, LinkError } from './link-socket.ts';
 import type { Replicas } from './replicas.ts';
@@ -31,9 +30,7 @@ export async function resync(
   const { history, log, persistence } = parts;
   const path = persistence.dumps.temporaryPath();
   try {
-    const options = { flags: 'wx', mode: OWNER_ONLY, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
-    await pipeline(download.pieces(), createWriteStream(path, options));
-    log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
+    await receive(parts, download, path, place.id);
     signal.throwIfAborted();
     if (!history.knows(place.id) && wouldWipe(parts, path)) await saveSafetyCopy(parts, persistence);
     signal.throwIfAborted();
@@ -41,7 +38,7 @@ export async function resync(
     history.moveTo({ ...place, databaseIndex: Number(aux.get('repl-stream-db') ?? 0) });
     log.notice('MASTER <-> REPLICA sync: Finished with success');
   } catch (error) {
-    attempt(() => realDisk.remove(path));
+    attempt(() => persistence.disk.remove(path));
     if (error instanceof LinkError) throw error;
     const Failure = wouldFailAgain(error as Error) ? CannotFollow : LinkError;
     throw new Failure(`the master's snapshot could not be loaded: ${reasonOf(error as Error)}`);
@@ -53,17 +50,38 @@ function wouldFailAgain({ cause }: Error): boolean {
   return cause instanceof OutOfMemory || (cause instanceof RdbError && cause.isUnsupported);
 }
 
-function keepsFile(parts: ResyncParts): boolean {
-  return parts.config.get('repl-diskless-load') === 'disabled' && keepsSyncFiles(parts);
+/** Whether the file is to be the dump afterwards. */
+function keepsFile({ config }: ResyncParts): boolean {
+  const isPersistent = config.get('appendonly') || config.get('save').length > 0;
+  return config.get('repl-diskless-load') === 'disabled' && (isPersistent || !config.get('rdb-del-sync-files'));
+}
+
+function servesMeanwhile({ config, history }: ResyncParts, id: string): boolean {
+  return config.get('repl-diskless-load') === 'swapdb' && id === history.id;
+}
+
+/** With `swapdb`, the transfer counts as part of the load, as it does in Redis. */
+async function receive(parts: ResyncParts, download: Download, path: string, id: string): Promise<void> {
+  const { loading } = parts.persistence;
+  await download.readHeader();
+  const isLoading = servesMeanwhile(parts, id) && !loading.isOn;
+  if (isLoading) loading.begin(true);
+  try {
+    const options = { flags: 'wx', mode: OWNER_ONLY, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
+    await pipeline(download.pieces(), createWriteStream(path, options));
+  } finally {
+    if (isLoading) loading.end();
+  }
+  parts.log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
 }
 
 function load(parts: ResyncParts, path: string, id: string, signal: AbortSignal): Promise<ReadonlyMap<string, string>> {
   const { config, history, log, persistence, replicas } = parts;
   const mode = config.get('repl-diskless-load');
   const swaps = mode !== 'flushdb' && mode !== 'flush-before-load';
-  const servesMeanwhile = mode === 'swapdb' && id === history.id;
+  const replacement = { swaps, servesMeanwhile: servesMeanwhile(parts, id), keepsFile: keepsFile(parts), signal };
   replicas.dropAll();
   if (!swaps) history.deactivate();
   log.notice('MASTER <-> REPLICA sync: Loading DB in memory');
-  return persistence.loadFromMaster(path, { swaps, servesMeanwhile, keepsFile: keepsFile(parts), signal });
+  return persistence.loadFromMaster(path, replacement);
 }

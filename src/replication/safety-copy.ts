@@ -3,7 +3,7 @@
  * takes a nearly empty snapshot from a stream that it has never seen, it saves what it has.
  */
 import type { Core } from '../core/core.ts';
-import { realDisk, withFile } from '../persistence/disk.ts';
+import { withFile } from '../persistence/disk.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import { Opcode, SIGNATURE_BYTES } from '../persistence/rdb/format.ts';
 import { RdbReader } from '../persistence/rdb/reader.ts';
@@ -30,7 +30,7 @@ export function wouldWipe({ keyspace }: Parts, path: string): boolean {
   return (first?.keyCount ?? 0) < compared.reduce((sum, { size }) => sum + size, 0) / 2;
 }
 
-export async function saveSafetyCopy({ config, log }: Parts, { dumps, snapshots }: Persistence): Promise<void> {
+export async function saveSafetyCopy({ config, log }: Parts, { disk, dumps, snapshots }: Persistence): Promise<void> {
   const temporaryPath = dumps.temporaryPath();
   await new Promise<void>((resolve, reject) => {
     snapshots.take({
@@ -40,7 +40,7 @@ export async function saveSafetyCopy({ config, log }: Parts, { dumps, snapshots 
     });
   });
   const path = config.resolvePath(`before-sync-${new Date().toISOString().replace(/[-:.]/g, '')}.rdb`);
-  realDisk.rename(temporaryPath, path);
-  realDisk.syncFolder(config.resolvePath('.'));
+  disk.rename(temporaryPath, path);
+  disk.syncFolder(config.resolvePath('.'));
   log.warning(`The master has an unrelated history and little or no data. This replica's data is kept in ${path}`);
 }

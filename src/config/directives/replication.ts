@@ -14,9 +14,9 @@ const replicaof: Directive<{ readonly host: string; readonly port: number } | un
   syntax: 'host port | no one',
   takesWords: true,
   parse(words) {
+    if (['', 'no one'].includes(lowerCaseAscii(words.join(' ')))) return undefined;
     if (words.length !== 2) throw new ConfigError('wrong number of arguments');
     const [host, port] = words;
-    if (lowerCaseAscii(words.join(' ')) === 'no one') return undefined;
     if (!/^\d+$/.test(port) || Number(port) > MAX_PORT) throw new ConfigError('Invalid master port');
     return { host, port: Number(port) };
   },
@@ -80,7 +80,7 @@ const replicaDirectives = {
   }),
   'rdb-del-sync-files': boolean({
     default: false,
-    summary: 'Whether a server with neither save rules nor an AOF deletes the file of a full sync after using it.',
+    summary: 'Whether a replica with neither save rules nor an AOF deletes the file of a full sync after loading it.',
   }),
   'propagation-error-behavior': choice({
     default: 'stop',
@@ -109,8 +109,8 @@ const masterDirectives = {
   'repl-diskless-sync': boolean({
     default: true,
     summary:
-      "With `yes`, a full sync's snapshot goes through a temporary file and is sent while it is being written. " +
-      'With `no`, it is saved as the dump and sent afterwards.',
+      "A full sync's snapshot always goes through a temporary file. With `yes` it is sent while it is being written, " +
+      'and with `no` afterwards.',
   }),
   'repl-diskless-sync-delay': integer({
     default: 5,
