@@ -20,6 +20,9 @@ export interface ConnectionContext {
   readonly maxQueryBytes: number;
 }
 
+/** The core has forgotten a closing connection, so none of its limits would end one whose peer never reads. */
+export const LINGER_MS = 60_000;
+
 enum Input {
   Flowing,
   /** Over a limit for unauthenticated clients, until the core says whether that applies. */
@@ -40,6 +43,7 @@ export class Connection implements WriterEvents {
   private hasInputEnded = false;
   private isThrottled = false;
   private isClosing = false;
+  private lingering: NodeJS.Timeout | undefined = undefined;
 
   /** `descriptor` is the socket's own if it may be read and written directly, and otherwise negative. */
   constructor(
@@ -108,13 +112,13 @@ export class Connection implements WriterEvents {
     else if (!this.isClosing) this.writer.write(bytes, length);
   }
 
-  /** Closes once everything written so far has reached the kernel. */
+  /** Closes once everything written so far has reached the kernel, or none of it has for LINGER_MS. */
   close(): void {
     this.isClosing = true;
     this.input = Input.Over;
     this.partial = undefined;
     if (this.writer.backlogBytes === 0) this.finish();
-    else this.updateFlow();
+    else this.linger();
   }
 
   abort(): void {
@@ -126,11 +130,18 @@ export class Connection implements WriterEvents {
     const { gauges } = this.context;
     if (writtenBytes > 0) gauges.countWrite(this.slot, writtenBytes);
     gauges.set(this.slot, Gauge.BacklogBytes, backlogBytes);
+    this.lingering?.refresh();
   }
 
   drained(): void {
     if (this.isClosing) this.finish();
     else this.context.sink.drained(this.slot);
+  }
+
+  private linger(): void {
+    this.lingering = setTimeout(() => this.abort(), LINGER_MS).unref();
+    this.socket.once('close', () => clearTimeout(this.lingering));
+    this.updateFlow();
   }
 
   /** A TLS client takes an end that was not announced for an error. */
