@@ -196,9 +196,10 @@ export class Loading {
 }
 
 function explain(path: string, error: unknown): unknown {
-  if (error instanceof OutOfMemory) return new LoadError(`${path} does not fit into memory`);
+  if (error instanceof OutOfMemory) return new LoadError(`${path} does not fit into memory`, { cause: error });
   if (isSystemError(error)) return new LoadError(`${path} can't be read: ${reasonOf(error)}`);
   if (!(error instanceof RdbError)) return error;
   const verdict = error.isUnsupported ? 'is not supported' : 'is damaged';
-  return new LoadError(`${path} ${verdict}${/checksum/.test(error.reason) ? ', CRC error' : ''}: ${error.message}`);
+  const detail = /checksum/.test(error.reason) ? ', CRC error' : '';
+  return new LoadError(`${path} ${verdict}${detail}: ${error.message}`, { cause: error });
 }

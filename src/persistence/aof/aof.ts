@@ -1,4 +1,3 @@
-import type { Core } from '../../core/core.ts';
 import { Hook } from '../../core/keyspace/hook.ts';
 import type { FunctionRegistry } from '../../scripting/function-registry.ts';
 import { attempt, isSystemError, reasonOf } from '../disk.ts';
@@ -26,8 +25,7 @@ export enum AofState {
   On,
 }
 
-export type AofParts = AppenderParts &
-  Pick<Core, 'executor'> & { readonly dumps: Dumps; readonly functions: FunctionRegistry };
+export type AofParts = AppenderParts & { readonly dumps: Dumps; readonly functions: FunctionRegistry };
 
 /**
  * The AOF's life: switching it on and off, and rewriting it.
@@ -299,7 +297,7 @@ export class Aof implements DumpWitness {
     disk.rename(path, folder.pathOf(base));
     if (this.state === AofState.On) {
       folder.replace(base, folder.manifest.increments.slice(-1));
-      (this.appender as Appender).syncError = undefined;
+      this.appender?.forgetEarlierFiles();
     } else if (this.state === AofState.Off) {
       folder.replace(base, []);
       this.ledger?.establish(base, FIRST_POSITION, true);

@@ -16,7 +16,7 @@ const SLOW_SYNC_MS = 2000;
 
 export type AppenderParts = Pick<
   Core,
-  'clients' | 'clock' | 'config' | 'feed' | 'keyspace' | 'latency' | 'log' | 'loop'
+  'clients' | 'clock' | 'config' | 'executor' | 'feed' | 'identity' | 'keyspace' | 'latency' | 'log' | 'loop'
 > & {
   readonly disk: Disk;
   readonly snapshots: Snapshots;
@@ -55,6 +55,7 @@ export class Appender {
   private syncingFd: number | undefined = undefined;
   private afterSync: (() => void)[] = [];
   private isClosed = false;
+  private hasFailedSinceSwitch = false;
   private lastSyncMs = 0;
   private annotatedSecond = 0;
   private changeCount: number;
@@ -83,10 +84,11 @@ export class Appender {
   }
 
   readonly flush = (): void => {
-    const { changeCount } = this.parts.keyspace.context;
-    const hasChanges = changeCount !== this.changeCount;
     if (this.stream.totalBytes === this.writtenBytes) return;
-    this.changeCount = changeCount;
+    const { keyspace, executor, identity } = this.parts;
+    // Expiry is no client's change, and a replica's clients make none.
+    const hasChanges = keyspace.context.changeCount !== this.changeCount && identity.role === 'master';
+    if (executor.depth === 0) this.changeCount = keyspace.context.changeCount;
     sleep(this.flushDelayMs);
     const isKept = this.write(this.stream.take()) && (!this.mustSyncEachBatch || this.sync() === undefined);
     if (!isKept && hasChanges) this.cutOffClients();
@@ -136,7 +138,13 @@ export class Appender {
     this.fd = fd;
     this.sizeBytes = sizeBytes;
     this.annotatedSecond = 0;
+    this.hasFailedSinceSwitch = false;
     this.stream.forgetDatabase();
+  }
+
+  /** A new base has taken the place of all that came before the last switch. */
+  forgetEarlierFiles(): void {
+    if (!this.hasFailedSinceSwitch) this.syncError = undefined;
   }
 
   close(): void {
@@ -217,6 +225,7 @@ export class Appender {
     if (error) {
       if (!this.syncError) this.parts.log.warning(`The AOF can't be synced, and must be rewritten: ${reasonOf(error)}`);
       this.syncError = error;
+      this.hasFailedSinceSwitch = true;
       this.parts.onHealthChange();
     } else if (writtenBytes > this.syncedBytes) {
       this.syncedBytes = writtenBytes;

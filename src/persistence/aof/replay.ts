@@ -18,7 +18,7 @@ const RDB_SIGNATURE = /^(?:REDIS|VALKEY)/;
 const COMMANDS_PER_LOOK = 64;
 const MAX_REPORTED_ERRORS = 10;
 /** Errors after which the data would be other than it was. Others, such as a script's, happened the first time too. */
-const FATAL_ERRORS = /^OOM|DB index is out of range|DUMP payload|Bad data format|^ERR syntax error/;
+const FATAL_ERRORS = /^OOM|DB index is out of range|DUMP payload|Bad data format|^ERR syntax error$/;
 
 export type ReplayParts = Pick<Core, 'clients' | 'commands' | 'config' | 'executor' | 'log'> & {
   readonly disk: Disk;

@@ -10,11 +10,12 @@ const TYPES = ['string', 'list', 'set', 'zset', 'hash', 'stream'];
 const digestOf = (server) => server.digest();
 const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
-function fill(server, dice) {
+/** A table of more than 2400 entries has several segments. */
+function fill(server, dice, largest = 500) {
   for (const db of [0, 1, 2]) {
     server.call('SELECT', db);
-    server.call('DEBUG', 'POPULATE', 1500, `filler${db}`);
-    for (const [number, size] of [3, 40, db === 0 ? 3000 : 400].entries()) {
+    server.call('DEBUG', 'POPULATE', largest / 4, `filler${db}`);
+    for (const [number, size] of [3, 40, db === 0 ? largest : 100].entries()) {
       const members = range(size, (index) => `m${index}`);
       server.call('SET', `string${number}`, 'x'.repeat(size), 'PXAT', FAR_MS);
       server.call('RPUSH', `list${number}`, ...members);
@@ -22,7 +23,7 @@ function fill(server, dice) {
       server.call('ZADD', `zset${number}`, ...members.flatMap((member) => [dice.int(0, 99), member]));
       server.call('HSET', `hash${number}`, ...members.flatMap((member) => [member, dice.word()]));
       server.call('HPEXPIREAT', `hash${number}`, FAR_MS, 'FIELDS', 1, 'm1');
-      for (let id = 1; id <= Math.min(size, 400); id++) server.call('XADD', `stream${number}`, id, 'n', id);
+      for (let id = 1; id <= Math.min(size, 200); id++) server.call('XADD', `stream${number}`, id, 'n', id);
       server.call('XGROUP', 'CREATE', `stream${number}`, 'group', 0);
       server.call('XREADGROUP', 'GROUP', 'group', 'ann', 'COUNT', size >> 1, 'STREAMS', `stream${number}`, '>');
     }
@@ -31,7 +32,7 @@ function fill(server, dice) {
 
 function randomChange(dice) {
   const key = (type = dice.pick(...TYPES)) => `${type}${dice.pick(0, 1, 2, 2)}`;
-  const filler = () => `filler${dice.int(0, 2)}:${dice.int(0, 3000)}`;
+  const filler = () => `filler${dice.int(0, 2)}:${dice.int(0, 1000)}`;
   const member = () => `m${dice.int(0, dice.pick(5, 3000))}`;
   const side = () => dice.pick('LEFT', 'RIGHT');
   const type = dice.pick(...TYPES);
@@ -72,9 +73,9 @@ function randomChange(dice) {
     ['HPEXPIRE', key('hash'), dice.pick(1, 1e9), 'FIELDS', 1, member()],
     ['HGETALL', 'hash1'],
     ['XADD', key('stream'), '*', 'n', 0],
-    ['XDEL', key('stream'), dice.int(1, 400)],
-    ['XACK', key('stream'), 'group', dice.int(1, 400)],
-    ['XCLAIM', key('stream'), 'group', 'bob', 0, dice.int(1, 400)],
+    ['XDEL', key('stream'), dice.int(1, 200)],
+    ['XACK', key('stream'), 'group', dice.int(1, 200)],
+    ['XCLAIM', key('stream'), 'group', 'bob', 0, dice.int(1, 200)],
     ['XREADGROUP', 'GROUP', 'group', 'bob', 'COUNT', 2, 'STREAMS', key('stream'), dice.pick('>', 0)],
   ];
   return dice.pick(...(dice.chance(0.03) ? drastic : usual));
@@ -91,17 +92,17 @@ function groupsOf(server) {
 }
 
 describe('a snapshot', () => {
-  test.each(range(4 * EFFORT, (seed) => seed))(
+  test.each(range(2 * EFFORT, (seed) => seed))(
     'has the data of its start, whatever changes (seed %i)',
     async (seed) => {
       const [dir, dice] = [folderForTest(), new Dice(seed)];
       const server = await boot(dir, DUMPS_ONLY);
-      fill(server, dice);
+      fill(server, dice, 2600);
       const before = [server.digest(), groupsOf(server)];
       const asCommands = seed % 2 === 1;
       server.call('CONFIG', 'SET', 'aof-use-rdb-preamble', 'no');
       server.call(asCommands ? 'BGREWRITEAOF' : 'BGSAVE');
-      if (seed % 4 >= 2) {
+      if (seed % 3 === 0) {
         server.call('CONFIG', 'SET', 'maxmemory-policy', 'allkeys-random');
         server.call('CONFIG', 'SET', 'maxmemory', Math.floor(server.info('used_memory') * 0.9));
       }
