@@ -16,8 +16,9 @@ const save: Directive<readonly SaveRule[]> = {
   summary: 'Saves a dump once so many seconds have passed and so many changes were made. Empty turns that off.',
   syntax: 'seconds changes …',
   takesWords: true,
+  mayBeBare: true,
   parse(words, current, isRepeat) {
-    if (words.length === 1 && words[0] === '') return [];
+    if (words.length <= 1 && !words[0]) return [];
     const rules = isRepeat ? [...current] : [];
     for (let index = 0; index < words.length; index += 2) {
       const [seconds, changes] = [words[index], words[index + 1]].map((word) => (/^\d{1,15}$/.test(word) ? +word : -1));

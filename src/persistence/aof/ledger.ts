@@ -134,9 +134,10 @@ export class Ledger {
 
   /** Takes note, without writing, that the dump at `path` is known and, unless its stamp says more, this far. */
   acknowledge(path: string, position = NO_POSITION): void {
+    if (!existsSync(path)) return;
     const others = this.entries.dumps.filter((dump) => dump.path !== relative(this.folder.dir, path));
-    const entry = existsSync(path) ? [this.entryFor(path, path, this.positionOf(path) ?? position)] : [];
-    this.entries = { ...this.entries, dumps: [...others, ...entry] };
+    const entry = this.entryFor(path, path, this.positionOf(path) ?? position);
+    this.entries = { ...this.entries, dumps: [...others, entry] };
   }
 
   /** Says that the AOF, with this last file, is in use or retired. */

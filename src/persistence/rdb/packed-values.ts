@@ -171,8 +171,17 @@ export function takePackedHash(reader: RdbReader, record: KeyRecord, listpack: S
   }
   if (isInOrder && rows.count <= record.store.limits.hashEntries.value) {
     rows.copyInto(record, hasExpiries ? Encoding.HashListpackWithExpiry : Encoding.HashListpack);
-    return;
+  } else {
+    buildHash(reader, record, rows, expiries);
   }
+}
+
+/** Unlike a listpack, a zipmap is held to `hash-max-listpack-value` too, as in Redis. */
+export function takeZipmap(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
+  buildHash(reader, record, new Rows(reader, listpack, 2), []);
+}
+
+function buildHash(reader: RdbReader, record: KeyRecord, rows: Rows, expiries: readonly number[]): void {
   HashValue.initialize(record);
   const hash = new HashValue(record);
   hash.expect(rows.count);

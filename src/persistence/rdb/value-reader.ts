@@ -29,6 +29,7 @@ import {
   takePackedHash,
   takePackedSet,
   takePackedSortedSet,
+  takeZipmap,
 } from './packed-values.ts';
 import type { RdbReader } from './reader.ts';
 import { StreamReader } from './stream-reader.ts';
@@ -204,7 +205,7 @@ function readPacked(reader: RdbReader, type: RdbType, record: KeyRecord): void {
   else if (type === RdbType.SortedSetZiplist) takePackedSortedSet(reader, record, readZiplist(reader));
   else if (type === RdbType.HashZiplist) takePackedHash(reader, record, readZiplist(reader));
   else if (type === RdbType.HashZipmap) {
-    takePackedHash(reader, record, zipmapToListpack(reader.string()) ?? reader.fail('damaged zipmap'));
+    takeZipmap(reader, record, zipmapToListpack(reader.string()) ?? reader.fail('damaged zipmap'));
   } else if (type === RdbType.HashListpackWithExpiry || type === RdbType.PrereleaseHashListpackWithExpiry) {
     takePackedHash(reader, record, readListpack(reader), true);
   } else refuseType(reader, type);

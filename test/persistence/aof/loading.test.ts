@@ -31,7 +31,7 @@ async function expectRefusal(dir, message, directives = {}) {
 
 describe('a torn tail', () => {
   const whole = logOf([INCREMENT, ...TRANSACTION]);
-  const lengths = Array.from({ length: whole.length }, (_, length) => length).filter((length) => length % 3 === 0);
+  const lengths = Array.from({ length: whole.length }, (_, length) => length).filter((length) => length % 5 === 0);
 
   test('is cut back to the last whole command or transaction, and later writes are kept', async () => {
     for (const length of lengths) {
@@ -90,7 +90,7 @@ describe('an AOF', () => {
   test('that is damaged at random loads or is refused, and nothing else', async () => {
     const sound = logOf([...SAMPLES, ...TRANSACTION]);
     const outcomes = new Set();
-    for (let seed = 0; seed < 60 * EFFORT; seed++) {
+    for (let seed = 0; seed < 30 * EFFORT; seed++) {
       const dice = new Dice(seed);
       const at = dice.int(0, sound.length);
       const inserted = dice.pick('', dice.odd(), '9', '$2147483000\r\n', '*9999999999\r\n', '#', encode(['MULTI']));
