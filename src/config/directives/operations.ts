@@ -1,6 +1,9 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
 import { boolean, ConfigError, choice, type Directive, INT32_MAX, integer, text } from '../directive.ts';
 
+/** INFO repeats them for every command. */
+const MAX_PERCENTILES = 100;
+
 const percentiles: Directive<readonly number[]> = {
   default: [50, 99, 99.9],
   summary: 'The percentiles that INFO latencystats shows.',
@@ -9,8 +12,9 @@ const percentiles: Directive<readonly number[]> = {
   parse: (words) =>
     words
       .filter((word) => word !== '')
-      .map((word) => {
-        if (!/^-?(?:\d+\.?\d*|\.\d+)$/.test(word)) {
+      .map((word, index) => {
+        if (index === MAX_PERCENTILES) throw new ConfigError(`at most ${MAX_PERCENTILES} percentiles can be shown`);
+        if (!/^-?(?:\d+(?:\.\d*)?|\.\d+)$/.test(word)) {
           throw new ConfigError('Invalid latency-tracking-info-percentiles parameters');
         }
         if (Number(word) < 0 || Number(word) > 100) {
