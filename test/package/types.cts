@@ -1,0 +1,3 @@
+import redthread = require('redthread');
+
+redthread.startSentinel({ replicas: 2 }).then((group) => group.stop());
