@@ -6,10 +6,11 @@ import { locate, redthreadCommand } from './lib/servers.js';
 import * as connections from './suites/connections.js';
 import * as growth from './suites/growth.js';
 import * as memory from './suites/memory.js';
+import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
 import * as throughput from './suites/throughput.js';
 
-const SUITES = { ...throughput, ...queues, ...growth, ...memory, ...connections };
+const SUITES = { ...throughput, ...queues, ...growth, ...persistence, ...memory, ...connections };
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 
