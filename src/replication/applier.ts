@@ -5,7 +5,6 @@
  * at any byte therefore leaves the data exactly at its offset, and replicas of this one are sent the very same bytes.
  */
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
-import { quote } from '../bytes/quoting.ts';
 import { type Client, Hold } from '../core/clients/client.ts';
 import { FrameReply } from '../core/clients/frame-reply.ts';
 import { createVoidOutbox } from '../core/clients/outbox.ts';
@@ -63,7 +62,7 @@ export class Applier {
     private readonly parts: ApplierParts,
     private readonly client: Client,
     private readonly history: History,
-    private readonly onFailure: (description: string) => void,
+    private readonly onFailure: (name: string, error: string) => void,
   ) {
     this.parser = new RequestParser(parts.store.hasher);
     this.parser.commands = new CommandIndex(parts.commands.outline());
@@ -121,7 +120,7 @@ export class Applier {
         batch.row = row;
         return;
       }
-      if (trap.caught !== undefined) this.reportFailure();
+      if (trap.caught !== undefined) this.reportFailure(trap.caught);
       if (!client.transaction) this.settledBytes = Math.min(end, batch.length);
     }
   }
@@ -143,11 +142,9 @@ export class Applier {
     return true;
   }
 
-  private reportFailure(): void {
-    const { args, trap } = this;
-    const description = `the command ${quote(echoed(args.bytes(0)))} from the master failed: ${trap.caught}`;
-    trap.caught = undefined;
-    this.onFailure(description);
+  private reportFailure(error: string): void {
+    this.trap.caught = undefined;
+    this.onFailure(echoed(this.args.bytes(0)), error);
   }
 
   private relay(): void {

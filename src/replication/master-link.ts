@@ -1,3 +1,4 @@
+import { quote } from '../bytes/quoting.ts';
 import { linkOptions, openLink } from '../connection/outgoing-link.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
@@ -9,6 +10,9 @@ import { introduce, requestSync } from './handshake.ts';
 import { CannotFollow, Disconnection, LinkError, LinkSocket } from './link-socket.ts';
 import { type ResyncParts, resync } from './resync.ts';
 import type { Traffic } from './wire.ts';
+
+/** A master passes on what it did to a damaged HyperLogLog before it failed itself, so any client can cause this. */
+const DAMAGED_VALUE = 'INVALIDOBJ';
 
 export interface LinkParts extends ApplierParts, ResyncParts, Pick<Core, 'clients'> {
   readonly traffic: Traffic;
@@ -141,7 +145,7 @@ export class MasterLink {
     clients.closed.add(this.onClientClosed);
     clients.released.add(this.onClientReleased);
     persistence.aof.synced.add(this.onSynced);
-    this.applier = new Applier(this.parts, this.client, history, (description) => this.judgeFailure(description));
+    this.applier = new Applier(this.parts, this.client, history, (name, error) => this.judgeFailure(name, error));
     this.durable = new DurableOffset(persistence.aof, history);
     this.state = 'connected';
     this.events.inSync();
@@ -162,10 +166,11 @@ export class MasterLink {
     }
   }
 
-  private judgeFailure(description: string): void {
+  private judgeFailure(name: string, error: string): void {
     const { config, log } = this.parts;
     const behavior = config.get('propagation-error-behavior');
-    if (behavior === 'stop') throw new CannotFollow(description);
+    const description = `the command ${quote(name)} from the master failed: ${error}`;
+    if (behavior === 'stop' && !error.startsWith(DAMAGED_VALUE)) throw new CannotFollow(description);
     log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
     if (behavior === 'panic' || (behavior === 'panic-on-replicas' && config.get('replica-read-only'))) {
       throw new Error(`propagation-error-behavior is ${behavior}, and ${description}`);
