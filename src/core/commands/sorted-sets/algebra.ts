@@ -1,5 +1,6 @@
 /** Unions, intersections and differences. A plain set may be an input, with 1 as every score. */
 import type { Slice } from '../../../bytes/slice.ts';
+import { formatDouble } from '../../../numbers/double.ts';
 import { ValueType } from '../../values/encoding.ts';
 import { KeyRecord } from '../../values/key-record.ts';
 import { SetValue } from '../../values/set-value.ts';
@@ -61,11 +62,12 @@ interface Aggregate {
 }
 
 const SUM: Aggregate = { weigh: (score, weight) => score * weight, combine: (total, next) => orZero(total + next) };
+const COUNT: Aggregate = { ...SUM, weigh: (_, weight) => weight };
 const AGGREGATES = new Map<string, Aggregate>([
   ['sum', SUM],
   ['min', { ...SUM, combine: (total, next) => (Number.isNaN(next) || total <= next ? total : next) }],
   ['max', { ...SUM, combine: (total, next) => (Number.isNaN(next) || total >= next ? total : next) }],
-  ['count', { ...SUM, weigh: (_, weight) => weight }],
+  ['count', COUNT],
 ]);
 
 function readAggregate(args: Args, at: number): Aggregate {
@@ -130,17 +132,27 @@ function optionsFor(operation: Operation, inputCount: number, isStore: boolean) 
 }
 
 /** The result is a draft for the key in the first argument. */
-function compute(call: Call, operation: Operation, isStore: boolean): [SortedSetValue, withScores: boolean] {
+function compute(call: Call, operation: Operation, isStore: boolean): [SortedSetValue, withScores: boolean, Aggregate] {
   const { db, args } = call;
   const countAt = isStore ? 2 : 1;
   const inputs = openInputs(call, countAt);
   const options = optionsFor(operation, inputs.length, isStore).read(args, countAt + 1 + inputs.length);
   const terms = inputs.map((input, index) => ({ input, weight: options.weights?.[index] ?? 1 }));
   const table = new ScoreTable(db.store);
-  operation(table, terms, options.aggregate ?? SUM);
+  const aggregate = options.aggregate ?? SUM;
+  operation(table, terms, aggregate);
   const result = db.draft(args.bytes(1), SortedSetValue);
   result.adopt(table);
-  return [result, options.withscores ?? false];
+  return [result, options.withscores ?? false, aggregate];
+}
+
+/** For an aggregate that a replica on Redis 7 or Valkey would not know. */
+function propagateResult(call: Call, result: SortedSetValue): void {
+  const key = call.args.bytes(1);
+  call.propagate(['DEL', key]);
+  result.forEach((member, score) => {
+    call.propagate(['ZADD', key, formatDouble(score), member]);
+  });
 }
 
 function operationCommands(name: string, operation: Operation, storeSince: string, what: string): Declaration[] {
@@ -169,10 +181,14 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
     syntax: `destination numkeys key [key ...]${weighting}`,
     summary: `Stores ${what}.`,
     run(call) {
-      const [result] = compute(call, operation, true);
+      const [result, , aggregate] = compute(call, operation, true);
       result.shrink();
-      call.reply.integer(result.size);
+      const { size } = result;
+      call.reply.integer(size);
       call.db.install(call.args.bytes(1), result, call.command.name);
+      if (aggregate !== COUNT || !call.isPropagating) return;
+      if (size > 0) propagateResult(call, result);
+      else call.propagate(['DEL', call.args.bytes(1)]);
     },
   };
   return [replying, storing];
