@@ -8,9 +8,10 @@ import * as growth from './suites/growth.js';
 import * as memory from './suites/memory.js';
 import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
+import * as replication from './suites/replication.js';
 import * as throughput from './suites/throughput.js';
 
-const SUITES = { ...throughput, ...queues, ...growth, ...persistence, ...memory, ...connections };
+const SUITES = { ...throughput, ...queues, ...growth, ...persistence, ...memory, ...connections, ...replication };
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 
