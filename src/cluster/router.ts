@@ -37,7 +37,7 @@ export class Router {
     if (this.parts.executor.depth === 0) this.unitSlot = slot;
     if (slot < 0) return slot === MANY_SLOTS ? CROSS_SLOT : undefined;
     const { view, health } = this.member;
-    const isPlain = health.isUp && view.slots.ownerOf(slot) === view.myself && view.slots.migrating.size === 0;
+    const isPlain = health.isUp && view.slots.ownerOf(slot) === view.myself && !view.slots.migrating.has(slot);
     const objection = isPlain ? undefined : this.judge(client, command, args, slot);
     return objection ?? (client.flags & ClientFlag.SingleSlot ? this.bindScript(slot) : undefined);
   };

@@ -1,9 +1,12 @@
+import { Socket } from 'node:net';
 import { expect, test } from 'vitest';
 import { decode, MalformedPacket } from '../../src/cluster/bus/decoder.ts';
 import { encode } from '../../src/cluster/bus/encoder.ts';
 import { HEADER } from '../../src/cluster/bus/layout.ts';
 import { MessageType, NodeFlag } from '../../src/cluster/bus/message.ts';
 import { PacketReader } from '../../src/cluster/bus/packet-reader.ts';
+import { SocketNetwork } from '../../src/cluster/bus/socket-network.ts';
+import { Config } from '../../src/config/config.ts';
 import { Random } from '../../src/numbers/random.ts';
 import { World } from './simulation/world.ts';
 
@@ -131,4 +134,17 @@ test('whatever a member is told, it goes on running and can read its own file', 
   world.wires.connect = () => deadEnd;
   victim.start();
   expect([victim.myself.id, victim.member.view.currentEpoch]).toEqual([ids[0], currentEpoch]);
+});
+
+test.each([
+  ['127.0.0.1', true, true],
+  ['192.0.2.1', true, false],
+  ['192.0.2.1', false, true],
+])('a made-up connection from %s, with protected mode %s, is let onto the bus: %s', (value, isProtected, isTaken) => {
+  const surroundings = { log: { warning() {} }, isProtected: () => isProtected, handle: (event) => event() };
+  const socket = Object.defineProperty(new Socket(), 'remoteAddress', { value });
+  const offers = [];
+  new SocketNetwork(new Config([]), surroundings).admit(socket, (adopt) => offers.push(adopt));
+  expect([offers.length === 1, socket.destroyed]).toEqual([isTaken, !isTaken]);
+  socket.destroy();
 });

@@ -3,6 +3,7 @@ import type { Config } from '../../config/config.ts';
 import { currentTls, type TlsServerSettings } from '../../config/tls-options.ts';
 import { linkOptions, openLink } from '../../connection/outgoing-link.ts';
 import { TlsAcceptor } from '../../connection/tls-acceptor.ts';
+import { isLoopback } from '../../core/clients/client.ts';
 import type { Log } from '../../log/log.ts';
 import { MalformedPacket } from './decoder.ts';
 import { encode } from './encoder.ts';
@@ -15,6 +16,8 @@ const KEEP_ALIVE_MS = 30_000;
 
 interface Surroundings {
   readonly log: Log;
+  /** Whether protected mode is keeping out clients on other machines. */
+  isProtected(): boolean;
   /** Runs the handling of an event as a piece of the server's own work. */
   handle(event: () => void): void;
 }
@@ -88,6 +91,7 @@ class SocketConnection implements Connection {
 /** The bus over TCP, or over TLS if `tls-cluster` is on. Both sides of a TLS link must show a certificate. */
 export class SocketNetwork implements Network {
   private readonly acceptors = new WeakMap<TlsServerSettings, TlsAcceptor>();
+  private hasWarned = false;
 
   constructor(
     private readonly config: Config,
@@ -112,7 +116,20 @@ export class SocketNetwork implements Network {
     socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
     const settings = config.get('tls-cluster') ? currentTls(config)?.server : undefined;
     if (settings) this.acceptorFor(settings).accept(socket, offer);
+    else if (surroundings.isProtected() && !isLoopback(socket.remoteAddress ?? '')) this.refuse(socket);
     else offer(socket);
+  }
+
+  /** Whoever is let onto the bus can take this node's slots, and so delete its data. */
+  private refuse(socket: Socket): void {
+    if (!this.hasWarned) {
+      this.surroundings.log.warning(
+        `Protected mode keeps ${socket.remoteAddress} and all other machines off the cluster bus. To form a cluster ` +
+          "across machines, set a password or, on a network that you trust, set 'protected-mode no'.",
+      );
+    }
+    this.hasWarned = true;
+    socket.destroy();
   }
 
   private acceptorFor(settings: TlsServerSettings): TlsAcceptor {

@@ -37,9 +37,10 @@ const SELF_DESCRIBING = [
   'cluster-replica-no-failover',
 ] as const;
 
-function createNetwork({ config, log, clock, executor, loop }: Core): SocketNetwork {
+function createNetwork({ config, log, clients, clock, executor, loop }: Core): SocketNetwork {
   return new SocketNetwork(config, {
     log,
+    isProtected: () => config.get('protected-mode') && clients.authority.isOpenToAll,
     handle(event) {
       clock.sync();
       event();
