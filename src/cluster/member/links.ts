@@ -24,6 +24,8 @@ export class Links {
   droppedType = -1;
   closesOnDrop = false;
   private readonly all = new Set<Link>();
+  /** Those that may have a backlog. In a large cluster, most links are idle. */
+  private readonly used = new Set<Link>();
   private outbox: { readonly message: Message; readonly links: readonly Link[] }[] = [];
 
   constructor(
@@ -61,6 +63,7 @@ export class Links {
 
   close(link: Link | undefined): void {
     if (!link || !this.all.delete(link)) return;
+    this.used.delete(link);
     link.connection.close();
     if (link.node) link.node[link.isInbound ? 'inbound' : 'outbound'] = undefined;
   }
@@ -80,15 +83,20 @@ export class Links {
     const { outbox } = this;
     this.outbox = [];
     for (const { message, links } of outbox) {
-      for (const link of links) if (this.all.has(link)) link.connection.send(message);
+      for (const link of links) {
+        if (!this.all.has(link)) continue;
+        link.connection.send(message);
+        this.used.add(link);
+      }
     }
   }
 
   closeOverflowing(): void {
     const { config, log } = this.environment;
     const limitBytes = config.get('cluster-link-sendbuf-limit') || Number.POSITIVE_INFINITY;
-    for (const link of this.all) {
+    for (const link of this.used) {
       const { backlogBytes } = link.connection;
+      if (backlogBytes === 0) this.used.delete(link);
       if (backlogBytes <= (link.isInbound ? Math.min(limitBytes, MAX_INBOUND_BACKLOG_BYTES) : limitBytes)) continue;
       const peer = `${link.isInbound ? 'from' : 'to'} ${link.node ?? 'an unknown node'}`;
       log.warning(`Closing the cluster link ${peer}: ${backlogBytes} bytes are waiting to be sent on it.`);
