@@ -67,16 +67,17 @@ test(
 );
 
 test('a writer that is killed fails its save and is replaced, and none outlives its server', async () => {
-  const server = await serverForTest(['--save', '900 1', '--rdb-key-save-delay', '60000000']);
+  const server = await serverForTest(['--rdb-key-save-delay', '60000000']);
   const client = await server.connect();
   await client.pipeline([['SET', 'key', 'value'], ['BGSAVE']]);
   await waitFor(() => temporaryFilesIn(server.dir).length > 0);
   process.kill(writerOf(server), 'SIGKILL');
   await waitFor(async () => (await client.info('persistence')).rdb_last_bgsave_status === 'err');
-  await expect(client.call('SET', 'key', 'other')).rejects.toThrow(/^MISCONF/);
   expect(temporaryFilesIn(server.dir)).toEqual([]);
 
-  await client.pipeline([['CONFIG', 'SET', 'rdb-key-save-delay', 0], ['BGSAVE']]);
+  const rules = ['CONFIG', 'SET', 'save', '900 1', 'rdb-key-save-delay', 0];
+  const [, refusal] = await client.pipeline([rules, ['SET', 'key', 'other'], ['BGSAVE']]);
+  expect(refusal.message).toMatch(/^MISCONF/);
   await waitFor(async () => (await client.info('persistence')).rdb_last_bgsave_status === 'ok');
   const writer = writerOf(server);
   server.child.kill('SIGKILL');

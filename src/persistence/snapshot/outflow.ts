@@ -1,9 +1,9 @@
-import { pack } from 'msgpackr';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { type Client, Hold } from '../../core/clients/client.ts';
 import { Flag } from '../../core/commands/command.ts';
 import type { Core } from '../../core/core.ts';
 import { type Gate, Stage, Verdict } from '../../core/gates.ts';
+import { msgpackr } from './packing.ts';
 import { FrameKind, type Order } from './writer.ts';
 import type { WriterLink } from './writer-link.ts';
 
@@ -31,7 +31,7 @@ export class Outflow {
   }
 
   order(order: Order): void {
-    this.link.send(FrameKind.Order, pack(order));
+    this.link.send(FrameKind.Order, msgpackr().pack(order));
   }
 
   /** Takes a chunk of records, and gives an empty buffer. */

@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { performance } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
-import { UnpackrStream } from 'msgpackr';
 import { Hook } from '../../core/keyspace/hook.ts';
 import { attempt } from '../disk.ts';
+import { msgpackr } from './packing.ts';
 import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, type FrameKind, type Outcome } from './writer.ts';
 
 /** How the core reaches a Writer. */
@@ -73,7 +73,7 @@ export class WriterProcess implements WriterLink {
     // A broken pipe is reported by the exit that follows it.
     child.stdin?.on('error', () => {});
     child.stdout
-      ?.pipe(new UnpackrStream({ mapsAsObjects: true }))
+      ?.pipe(new (msgpackr().UnpackrStream)({ mapsAsObjects: true }))
       .on('data', (outcome: Outcome) => this.answered.emit(outcome));
     this.child = child;
   }

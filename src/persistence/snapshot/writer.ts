@@ -5,10 +5,11 @@
  *
  * It answers each Begin that is not aborted with one Outcome, in MessagePack.
  */
-import { unpack } from 'msgpackr';
+
 import type { Slice } from '../../bytes/slice.ts';
 import { attempt, type Disk, isSystemError, reasonOf } from '../disk.ts';
 import { CommandFormat } from './command-format.ts';
+import { msgpackr } from './packing.ts';
 import { RdbFormat } from './rdb-format.ts';
 import { RecordDecoder } from './records.ts';
 import type { FilePlan } from './sink.ts';
@@ -47,7 +48,7 @@ export class Writer {
   receive(kind: FrameKind, body: Slice): void {
     try {
       if (kind === FrameKind.Records) this.decoder?.decode(body);
-      else this.obey(unpack(body.toBuffer()));
+      else this.obey(msgpackr().unpack(body.toBuffer()));
     } catch (error) {
       this.abort();
       if (!isSystemError(error)) throw error;
