@@ -77,10 +77,10 @@ async function readEverything(node) {
   return databases;
 }
 
-/** Versions print a score in different ways. A HyperLogLog's bytes depend on when it was last counted. */
+/** Versions print scores differently, and only some keep -0. A HyperLogLog's bytes depend on when it was last counted. */
 function normalize([key, type, content]) {
   if (type === 'zset')
-    return [key, content.map((text, index) => (index % 2 === 1 ? Number(text.replace('inf', 'Infinity')) : text))];
+    return [key, content.map((text, index) => (index % 2 === 1 ? Number(text.replace('inf', 'Infinity')) + 0 : text))];
   return [key, type === 'string' && content.startsWith('HYLL') ? content.slice(16) : content];
 }
 
