@@ -56,14 +56,13 @@ function readOptions(options: readonly string[]): string[][] {
   for (const option of options.map(encodeUtf8)) {
     const line = lines.at(-1);
     const awaitsValue = line?.length === 1 && !BARE_VALUES.has(line[0].toLowerCase());
-    if (option.startsWith('--') && !awaitsValue) {
-      const words = splitWords(option.slice(2));
+    // As in Redis, the first directive may lack its dashes.
+    if (!line || (option.startsWith('--') && !awaitsValue)) {
+      const words = splitWords(option.replace(/^--/, ''));
       if (!words?.length) throw new ConfigError(`${ORIGIN}: cannot read the option '${option}'`);
       lines.push(words);
-    } else if (line) {
-      line.push(option);
     } else {
-      throw new ConfigError(`${ORIGIN}: expected --directive, found '${option}'`);
+      line.push(option);
     }
   }
   return lines.map((words) => {

@@ -124,14 +124,14 @@ export class Config {
 
   private readLine({ words: [name, ...values], origin }: ConfigLine): void {
     const setting = this.settings.get(lowerCaseAscii(name));
-    if (!setting) throw new ConfigError(`${origin}: unknown directive ${quote(name)}`);
+    if (!setting) throw new ConfigError(`${origin}: ${quote(name)}: Bad directive or wrong number of arguments`);
     try {
       setting.parse(values, setting.wasGiven);
       setting.wasGiven = true;
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
       const shown = setting.directive.sensitive ? [setting.name] : [setting.name, ...values.map(quote)];
-      throw new ConfigError(`${origin}: ${shown.join(' ')}: ${error.message}`);
+      throw new ConfigError(`${origin}: '${shown.join(' ')}': ${error.message}`);
     }
   }
 }

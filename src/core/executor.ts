@@ -130,7 +130,10 @@ export class Executor {
     if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
     clock.tick();
     if (client.holds & Hold.Blocked) return;
-    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, reply.errorCount !== errorsBefore);
+    const hasFailed = reply.errorCount !== errorsBefore;
+    // An error inside a transaction is not a failure of EXEC.
+    if (this.depth > 0) reply.errorCount = errorsBefore;
+    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, hasFailed);
   }
 
   /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */

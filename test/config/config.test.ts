@@ -46,8 +46,8 @@ describe('a config file', () => {
   });
 
   test.each([
-    ['\nmaxmemry 1gb', /redis\.conf, line 2: unknown directive "maxmemry"/],
-    ['port 70000', /line 1: port "70000": argument must be between 0 and 65535/],
+    ['\nmaxmemry 1gb', /redis\.conf, line 2: "maxmemry": Bad directive/],
+    ['port 70000', /line 1: 'port "70000"': argument must be between 0 and 65535/],
     ['port 1 # mine', /line 1: .*wrong number of arguments/],
     ['logfile "open', /line 1: Unbalanced quotes/],
     ['loadmodule /lib/x.so', /line 1: .*cannot load modules/],

@@ -24,7 +24,7 @@ describe('the program', () => {
   });
 
   test.each([
-    [['--prot', '1'], 'unknown directive "prot"'],
+    [['--prot', '1'], '"prot": Bad directive'],
     [['--port', 'x'], "argument couldn't be parsed into an integer"],
     [['--dir', '/no/such/folder'], 'No such file or directory'],
     [['missing.conf'], "can't open config file"],

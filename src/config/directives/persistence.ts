@@ -38,9 +38,10 @@ function shutdownFlags(signal: string): Directive<readonly string[]> {
     summary: `The options of SHUTDOWN that ${signal} stands for.`,
     syntax: SHUTDOWN_FLAGS.join(' | '),
     takesWords: true,
+    mayBeBare: true,
     parse(words) {
       const given = words.map(lowerCaseAscii);
-      if (!given.every((word) => SHUTDOWN_FLAGS.includes(word))) {
+      if (given.length === 0 || !given.every((word) => SHUTDOWN_FLAGS.includes(word))) {
         throw new ConfigError(`argument(s) must be one of the following: ${SHUTDOWN_FLAGS.join(', ')}`);
       }
       if (given.includes('save') && given.includes('nosave')) {

@@ -150,6 +150,7 @@ export class Aof implements DumpWitness {
     const request = this.baseRequest();
     const rewrite: Pending = {};
     this.rewrite = rewrite;
+    if (this.parts.executor.depth > 1) log.notice('AOF background was scheduled to start after the transaction');
     rewrite.snapshot = snapshots.take({
       ...request,
       onCut: () => {

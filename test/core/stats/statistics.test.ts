@@ -28,6 +28,12 @@ describe('INFO', () => {
     expect(Number(info.total_net_input_bytes)).toBeLessThan(200);
   });
 
+  test('blames an error in a transaction on its command alone', async () => {
+    await redis.client.pipeline([['CONFIG', 'RESETSTAT'], ['MULTI'], ['SELECT', 99], ['EXEC']]);
+    const { cmdstat_select: select, cmdstat_exec: exec } = await redis.client.info('commandstats');
+    expect([select.at(-1), exec.at(-1)]).toEqual(['1', '0']);
+  });
+
   test('gives the sections that are asked for, and the versions that clients go by', async () => {
     const titles = async (...sections) => (await redis.call('INFO', ...sections)).match(/^# \w+/gm);
     expect(await titles('CPU', 'server')).toEqual(['# Server', '# CPU']);

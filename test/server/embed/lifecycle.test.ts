@@ -27,7 +27,7 @@ test('options are directives, the URL carries the password, and servers share no
 });
 
 test('a bad option rejects with its name', async () => {
-  await expect(startServer({ maxmemroy: 1 })).rejects.toThrow('unknown directive "maxmemroy"');
+  await expect(startServer({ maxmemroy: 1 })).rejects.toThrow('"maxmemroy": Bad directive');
   await expect(startServer({ maxmemory: { mb: 1 } })).rejects.toThrow('maxmemory takes a string');
 });
 
