@@ -67,6 +67,8 @@ export class Guards {
       clients.abort(client);
       return Verdict.Taken;
     }
+    // A replica counts from the moment it has been sent its snapshot, which no hook announces.
+    if (this.lacksReplicas) this.review();
     return this.lacksReplicas && client.flagsOf(command, args) & Flag.Write ? TOO_FEW_REPLICAS : undefined;
   };
 }

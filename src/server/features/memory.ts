@@ -10,11 +10,13 @@ import { attachKeyspaceInfo } from '../../core/stats/keyspace-info.ts';
 
 const TRIM_MS = 1000;
 
+/** Output of the running batch is left out: eviction makes invalidations, and must not feed on them. */
 function trackClients({ clients, keyspace }: Core): void {
   const measure = (replicaFlag: ClientFlag) => (): number => {
     let sizeBytes = 0;
     for (const client of clients.byId.values()) {
-      if ((client.flags & ClientFlag.Replica) === replicaFlag) sizeBytes += client.memoryBytes;
+      if ((client.flags & ClientFlag.Replica) === replicaFlag)
+        sizeBytes += client.memoryBytes - client.unpublishedBytes;
     }
     return sizeBytes;
   };

@@ -41,7 +41,8 @@ function makeDataSafe({ aof, dumps, loading, log }: Storage, runner: Runner, req
     if (!request.force) throw new LifecycleError(`${reason}, can't exit.`);
     log.warning(`${reason}. Exiting anyway.`);
   };
-  if (aof.state === AofState.Building) refuse('Writing initial AOF');
+  // A script that never ends keeps the first rewrite from finishing, and NOSAVE is the one way out of it.
+  if (aof.state === AofState.Building && !(runner.script && request.save === false)) refuse('Writing initial AOF');
   const error = aof.appender?.flushAndSync() ?? aof.appender?.syncError;
   if (error) log.warning(`The AOF could not be completed: ${reasonOf(error)}`);
   if (!(request.save ?? dumps.hasRules) || (loading.isOn && !loading.isAside)) return;

@@ -16,8 +16,9 @@ const SECOND_MS = 1000;
 /** What the backlog holds beyond its size is there for slow replicas, and is charged to them. */
 function trackMemory({ keyspace }: Core, { history, replicas }: Replication): void {
   const heldBytes = (): number => history.backlog?.sizeBytes ?? 0;
-  keyspace.context.memory.track('replication.backlog', () => Math.min(heldBytes(), replicas.backlogLimitBytes));
-  keyspace.context.memory.track('clients.slaves', () => Math.max(heldBytes() - replicas.backlogLimitBytes, 0));
+  const excessBytes = (): number => (replicas.all.size > 0 ? Math.max(heldBytes() - replicas.backlogLimitBytes, 0) : 0);
+  keyspace.context.memory.track('replication.backlog', () => heldBytes() - excessBytes());
+  keyspace.context.memory.track('clients.slaves', excessBytes);
 }
 
 function waitForReplicasAtShutdown({ clock, lifecycle, log }: Core, replication: Replication): void {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../support/process.ts';
-import { describeInBothModes, useServer } from '../../support/server.ts';
+import { describeInBothModes, serverForTest, useServer } from '../../support/server.ts';
 
 describeInBothModes('client tracking', (args) => {
   const t = useServer(args);
@@ -96,4 +96,21 @@ describeInBothModes('client tracking', (args) => {
     reader.close();
     await waitFor(async () => (await t.client.info('stats')).tracking_total_keys === '0');
   });
+});
+
+test('the invalidations that eviction causes do not cause more of it', async () => {
+  const server = await serverForTest(['--maxmemory-policy', 'allkeys-lru', '--maxmemory-eviction-tenacity', '100']);
+  const client = await server.connect();
+  const keys = Array.from({ length: 300 }, (_, index) => String(index).padEnd(1000, 'x'));
+  await client.pipeline(keys.map((key) => ['SET', key, 'v']));
+  for (let count = 0; count < 10; count++) {
+    await (await server.connect()).pipeline([
+      ['HELLO', 3],
+      ['CLIENT', 'TRACKING', 'ON'],
+      ['MGET', ...keys],
+    ]);
+  }
+  const limitBytes = (await client.info('memory')).used_memory - 40_000;
+  const replies = await client.pipeline([['CONFIG', 'SET', 'maxmemory', limitBytes], ['INFO'], ['DBSIZE']]);
+  expect(replies[2]).toBeGreaterThan(200);
 });
