@@ -98,6 +98,8 @@ test(
     await reshard(entry, newcomer, 50);
     await waitForAgreement(nodes);
     expect((await viewOf(entry))[newcomer.id].slots).toEqual(['0-49']);
+    // redis-cli goes on treating a node as a master after it has taken the last of its slots.
+    await newcomer.call('CONFIG', 'SET', 'cluster-allow-replica-migration', 'no');
     await manage('rebalance', addressOf(entry), '--cluster-weight', `${newcomer.id}=0`);
     await waitForAgreement(nodes);
     await manage('del-node', addressOf(entry), newcomer.id);

@@ -66,7 +66,7 @@ export class FailureDetector {
     if (!node.isFailed || (node.isVoter && clock.nowMs - node.failedMs <= this.timeoutMs * PARDON_DELAY)) return;
     log.notice(`Clear FAIL state for node ${node}: it is reachable again.`);
     node.flags &= ~NodeFlag.Failed;
-    this.view.touch();
+    if (this.view.savedMs >= node.failedMs) this.view.touch();
   }
 
   hearRumor(sender: ClusterNode, node: ClusterNode, { flags, pongSeconds }: Rumor): void {
@@ -104,9 +104,9 @@ export class FailureDetector {
     this.links.broadcast(view.nodes, { type: MessageType.Fail, nodeId: suspect.id });
   }
 
+  /** This needs no save of its own. On a slow disk, waiting for one would make this node look failed in turn. */
   private markFailed(node: ClusterNode): void {
     node.flags = (node.flags & ~NodeFlag.Suspected) | NodeFlag.Failed;
     node.failedMs = this.environment.clock.nowMs;
-    this.view.touch();
   }
 }

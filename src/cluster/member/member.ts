@@ -108,8 +108,9 @@ export class Member {
   }
 
   save(): void {
-    const { storage, host } = this.environment;
+    const { clock, storage, host } = this.environment;
     storage.save(formatNodesFile(this.view, host.isBusSecure));
+    this.view.savedMs = clock.nowMs;
   }
 
   /** Takes over what the configuration says of this node. */

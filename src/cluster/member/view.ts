@@ -14,6 +14,7 @@ export class ClusterView {
   lastVoteEpoch = 0;
   /** Something has changed that must be saved before anyone hears of it. */
   isDirty = true;
+  savedMs = 0;
   private readonly byId = new Map<string, ClusterNode>();
 
   constructor(private readonly environment: Pick<Environment, 'clock' | 'newId'>) {
