@@ -169,7 +169,10 @@ export class Executor {
 
   private endUnit(client: Client | undefined, isAtomic: boolean): void {
     if (this.feed.isActive) this.feed.endUnit(isAtomic);
+    if (this.afterUnit.isEmpty) return;
     this.afterUnit.emit(client);
+    // Looking for clients to unblock can expire keys.
+    if (this.feed.isActive) this.feed.endUnit(false);
   }
 
   private createCall(): Call {

@@ -4,6 +4,8 @@ import { boolean, ConfigError, type Directive, INT32_MAX, integer, octal, size, 
 
 const MAX_BIND_ADDRESSES = 16;
 const MAX_DEFAULT_THREADS = 8;
+/** With so few, a worker seldom has a CPU to itself, and passing it requests costs more than it saves. */
+const FEW_CPUS = 2;
 const MEGABYTE = 1024 * 1024;
 
 const bind: Directive<readonly string[]> = {
@@ -67,10 +69,11 @@ export const networkDirectives = {
     summary: 'The core thread plus the I/O workers; 1 is the core alone. By default one a CPU, at most 8.',
   }),
   'io-core-clients': integer({
-    default: 4,
+    default: availableParallelism() > FEW_CPUS ? 4 : 128,
     min: 0,
     max: INT32_MAX,
     immutable: true,
-    summary: 'How many connections the core thread serves itself before the rest go to the I/O workers.',
+    summary:
+      'How many connections the core thread serves itself before the rest go to the I/O workers. By default 4, or 128 with two CPUs.',
   }),
 };

@@ -78,7 +78,10 @@ export class Blocking {
   ) {
     clients.closed.add((client) => this.end(client));
     keyspace.context.hooks.replaced.add((db) => {
-      for (const [, queue] of this.queues.get(db)?.entries() ?? []) this.ready.add(queue);
+      for (const [name, queue] of this.queues.get(db)?.entries() ?? []) {
+        const record = db.inspect(Slice.of(name));
+        if ((record && !db.isOverdue(record)) || this.wakingOnLossCount > 0) this.ready.add(queue);
+      }
     });
   }
 
