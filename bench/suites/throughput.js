@@ -10,7 +10,13 @@ const LIMITER = `local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return count <= tonumber(ARGV[2]) and 1 or 0`;
 
-const COMPUTE = `local sieve, count = {}, 0
+const RECURSION = `local function fibonacci(n)
+  if n < 2 then return n end
+  return fibonacci(n - 1) + fibonacci(n - 2)
+end
+return fibonacci(18)`;
+
+const SIEVE = `local sieve, count = {}, 0
 for n = 2, 5000 do
   if not sieve[n] then
     count = count + 1
@@ -49,7 +55,8 @@ const WORKLOADS = {
       script: LIMITER,
       args: (sha) => ['-P', 16, 'EVALSHA', sha, 1, 'limit:__rand_int__', 600_000, 100],
     },
-    { title: 'a compute-heavy script', requests: 1500, script: COMPUTE, args: (sha) => ['EVALSHA', sha, 0] },
+    { title: 'a script that recurses', requests: 1500, script: RECURSION, args: (sha) => ['EVALSHA', sha, 0] },
+    { title: 'a script that fills a sparse table', requests: 1500, script: SIEVE, args: (sha) => ['EVALSHA', sha, 0] },
   ],
 };
 

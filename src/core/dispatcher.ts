@@ -20,7 +20,6 @@ import { Args } from './commands/args.ts';
 import type { CommandTable } from './commands/command-table.ts';
 import type { Executor } from './executor.ts';
 import type { Clock } from './keyspace/clock.ts';
-import { Prefetcher } from './prefetcher.ts';
 
 const PROTOCOL_ERRORS = new Map([
   [Fault.UnauthenticatedCount, 'unauthenticated multibulk length'],
@@ -52,7 +51,6 @@ export interface DispatcherParts {
 /** Feeds each client's requests to the executor in order, and keeps those of a client that is being held. */
 export class Dispatcher {
   queryLimitDisconnectionCount = 0;
-  private readonly prefetcher = new Prefetcher();
   private readonly resumable = new Set<Client>();
   private args = new Args();
   private runningClient: Client | undefined = undefined;
@@ -126,7 +124,7 @@ export class Dispatcher {
     let paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
     for (let prefetchedRow = 0; client.holds === Hold.None && batch.hasCommands; ) {
       const { row } = batch;
-      if (row >= prefetchedRow) prefetchedRow = this.prefetcher.prefetch(client.db, batch);
+      if (row >= prefetchedRow) prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch);
       const command = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
       takeArguments(batch, args);
       if (!executor.process(client, commands.resolve(command, args), args)) batch.row = row;

@@ -15,7 +15,7 @@ import type { Core } from '../core/core.ts';
 import { takeArguments } from '../core/dispatcher.ts';
 import { Stage } from '../core/gates.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
-import { Prefetcher } from '../core/prefetcher.ts';
+import { Prefetcher } from '../core/keyspace/prefetcher.ts';
 import { CommandIndex } from '../protocol/command-index.ts';
 import { Fault, RequestBatch, ROW_COMMAND_ID } from '../protocol/request-batch.ts';
 import { ParseProgress, RequestParser } from '../protocol/request-parser.ts';

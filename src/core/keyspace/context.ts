@@ -7,6 +7,7 @@ import type { Clock } from './clock.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import { Hook } from './hook.ts';
+import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';
 
 /** The classes of `notify-keyspace-events`. The first six are in the order of ValueType. */
@@ -51,6 +52,7 @@ export class KeyspaceHooks {
 /** What all databases share. */
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
+  readonly prefetcher = new Prefetcher();
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
   readonly memory: MemoryMeter;

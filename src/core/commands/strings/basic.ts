@@ -1,4 +1,5 @@
 /** Reading strings, and changing parts of them. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import { ValueType } from '../../values/encoding.ts';
 import type { Call } from '../call.ts';
@@ -6,6 +7,7 @@ import { Flag, family } from '../command.ts';
 import { CommandError, STRING_TOO_LONG } from '../errors.ts';
 import { EXPIRY_GROUP, EXPIRY_OPTIONS, expiryFromOptions } from '../expiry-times.ts';
 import { firstKey, keysFrom } from '../key-specs.ts';
+import { forEachKey } from '../many-keys.ts';
 import { flag, Options } from '../options.ts';
 import { clampRange, maxStringBytes, writeString } from './editing.ts';
 
@@ -93,12 +95,13 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     tips: ['request_policy:multi_shard'],
     syntax: 'key [key ...]',
     summary: 'Gives the strings of several keys, with null for a key that holds none.',
-    run({ db, args, reply }) {
+    run(call) {
+      const { db, args, reply } = call;
       reply.array(args.count - 1);
-      for (let at = 1; at < args.count; at++) {
+      forEachKey(call, 1, (at) => {
         const record = db.find(args.bytes(at));
         reply.bulkOrNull(record?.type === ValueType.String ? db.stringOf(record) : undefined);
-      }
+      });
     },
   },
   {

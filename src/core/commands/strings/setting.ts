@@ -9,6 +9,7 @@ import { Flag, family } from '../command.ts';
 import { CommandError, SYNTAX_ERROR, wrongArgumentCount } from '../errors.ts';
 import { EXPIRY_GROUP, EXPIRY_OPTIONS, expiryFromOptions, readPositiveExpiry, type TimeUnit } from '../expiry-times.ts';
 import { firstKey, type KeyFlag, keysFrom } from '../key-specs.ts';
+import { forEachKey } from '../many-keys.ts';
 import { type Found, flag, Options, parsed } from '../options.ts';
 import { COMPARISON_OPTIONS, type Comparison, holdsFor } from './comparing.ts';
 
@@ -88,8 +89,9 @@ function setExpiring(call: Call, unit: TimeUnit): void {
   call.reply.ok();
 }
 
-function setPairs({ db, args }: Call): void {
-  for (let at = 1; at < args.count; at += 2) db.setString(args.bytes(at), args.bytes(at + 1), undefined, 'set');
+function setPairs(call: Call): void {
+  const { db, args } = call;
+  forEachKey(call, 2, (at) => db.setString(args.bytes(at), args.bytes(at + 1), undefined, 'set'));
 }
 
 function requirePairs({ args, command }: Call): void {
