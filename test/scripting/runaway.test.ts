@@ -97,6 +97,11 @@ describe('a script', () => {
   test.each([
     ['a string that doubles', "local s = 'x' while true do s = s .. s end"],
     ['one huge string', "return ('x'):rep(2 ^ 30)"],
+    [
+      'many joined strings in few turns',
+      `local b, t = ('x'):rep(25e4), {} for i = 1, 300 do ${'t = {t, b .. i} t[2]:byte() '.repeat(10)} end`,
+    ],
+    ['escapes in source', String.raw`return #loadstring('return "' .. ('\\n'):rep(4e6) .. '"')()`],
     ['small tables', 'local list while true do list = {list} end'],
     [
       'closures, under pcall',
@@ -111,6 +116,10 @@ describe('a script', () => {
   ])('runs out of memory with %s, and the server lives', async (_, source) => {
     await expect(redis.call('EVAL', source, 0)).rejects.toThrow('ERR not enough memory');
     expect(await redis.call('EVAL', 'return 1', 0)).toBe(1);
+  });
+
+  test('may load a long string that is full of the other quote', async () => {
+    expect(await redis.call('EVAL', `return #loadstring("return '" .. ('"'):rep(2e6) .. "'")()`, 0)).toBe(2e6);
   });
 
   test('may make more garbage than its limit', async () => {

@@ -21,6 +21,7 @@ export interface Host {
 
 const TICKS_PER_POLL = 1000;
 const BYTES_PER_TICK = 64;
+const LAZY_BYTES_PER_TICK = 4096;
 const AUDIT_INTERVAL_MS = 10;
 /** Without this allowance, a script close to its limit would cause one collection after another. */
 const GARBAGE_SHARE = 0.25;
@@ -86,6 +87,11 @@ export function charge(sizeBytes: number): void {
 export function chargeString(length: number): void {
   if (length > MAX_STRING_LENGTH) throw outOfMemory();
   charge(length);
+}
+
+/** Joining costs little, but the copy that may follow is made by whatever reads the string, which spends nothing. */
+export function chargeLazyString(length: number): void {
+  if (length >= LAZY_BYTES_PER_TICK) spend((length / LAZY_BYTES_PER_TICK) | 0);
 }
 
 /** Makes a string that was built by joining take the memory that it was charged. */

@@ -1,7 +1,7 @@
 /** Lua's operators in full, with coercions and metamethods. Compiled code does the plain cases by itself. */
 import { callNested, first } from './calls.ts';
 import { operandError, operationError } from './errors.ts';
-import { charge, chargeString, LAZY_STRING_MAX_LENGTH, materialize } from './meter.ts';
+import { charge, chargeLazyString, chargeString, LAZY_STRING_MAX_LENGTH, materialize } from './meter.ts';
 import { hashString, Table } from './table.ts';
 import { asNumber, asString, isTruthy, typeName, type Value } from './values.ts';
 
@@ -122,8 +122,12 @@ export function concatenate(a: Value, b: Value): Value {
   const left = asString(a);
   const right = asString(b);
   if (left === undefined || right === undefined) return delegate('__concat', 'concatenate', a, b, left !== undefined);
-  if (left.length + right.length <= LAZY_STRING_MAX_LENGTH) return left + right;
-  chargeString(left.length + right.length);
+  const length = left.length + right.length;
+  if (length <= LAZY_STRING_MAX_LENGTH) {
+    chargeLazyString(length);
+    return left + right;
+  }
+  chargeString(length);
   return materialize(left + right);
 }
 

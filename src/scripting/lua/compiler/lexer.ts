@@ -32,7 +32,8 @@ const NUMERAL = /\.?\d[\d.]*(?:[eE][+-]?)?\w*/y;
 const SYMBOL = /\.{1,3}|[=<>~]=|./sy;
 const LONG_OPENING = /\[=*\[/y;
 const BROKEN_OPENING = /\[=+/y;
-const PLAIN_TEXT = /[^\\\r\n'"]*/y;
+const SINGLE_QUOTED_TEXT = /[^\\\r\n']*/y;
+const DOUBLE_QUOTED_TEXT = /[^\\\r\n"]*/y;
 const DECIMAL_ESCAPE = /\d{1,3}/y;
 
 /** Cuts source into tokens, one ahead of the parser. */
@@ -156,12 +157,13 @@ export class Lexer {
 
   private readQuoted(quote: string): string {
     for (let text = ''; ; ) {
-      text += this.read(PLAIN_TEXT);
+      spend(1);
+      text += this.read(quote === '"' ? DOUBLE_QUOTED_TEXT : SINGLE_QUOTED_TEXT);
       const stop = this.source[this.at++];
       if (stop === quote) return text;
       if (stop === undefined) throw this.error('unfinished string', '<eof>');
       if (stop === '\r' || stop === '\n') throw this.error('unfinished string', quote + text);
-      text += stop === '\\' ? this.readEscape(quote + text) : stop;
+      text += this.readEscape(quote + text);
     }
   }
 
