@@ -13,11 +13,11 @@ export function encode(words) {
   return `*${words.length}\r\n${words.map((word) => `$${String(word).length}\r\n${word}\r\n`).join('')}`;
 }
 
-/** Every line ends a reply, but for the length line of a bulk string. */
+/** Every line ends a reply, but for the length line of a bulk string that is not null. */
 function countReplies(text) {
   let count = 0;
   for (let at = 0, end = text.indexOf('\n'); end >= 0; at = end + 1, end = text.indexOf('\n', at)) {
-    if (text[at] !== '$') count++;
+    if (text[at] !== '$' || text[at + 1] === '-') count++;
   }
   return count;
 }
