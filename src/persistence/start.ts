@@ -36,7 +36,7 @@ function judge({ aof, dumps, log }: Storage, folder: AofFolder, ledger: Ledger |
     return true;
   }
   const dumpPosition = ledger.positionOf(path);
-  if (ledger.isRetired) return dumpPosition !== undefined;
+  if (ledger.isRetired && !ledger.isRevived) return dumpPosition !== undefined;
   const switchOn = "start with 'appendonly yes'";
   if (dumpPosition === undefined) {
     const finding = `${path} is not the dump that was written with the AOF in ${folder.path}.`;

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { encode } from '../support/client.ts';
@@ -48,6 +48,14 @@ describe('the AOF', () => {
     expect(await valueAfterRestart(dir, AOF_OFF)).toBe('saved');
     rmSync(join(dir, 'dump.rdb'));
     expect(await valueAfterRestart(dir, AOF_ON)).toBe('saved');
+  });
+
+  test('that was retired, and that another server has appended to since, does not give way to a dump', async () => {
+    const dir = await session(folderForTest(), AOF_ON, 'SET key old', 'CONFIG SET appendonly no', 'SAVE');
+    appendFileSync(join(dir, 'appendonlydir', 'appendonly.aof.1.incr.aof'), encode(['SET', 'key', 'newest']));
+    await expectRefusal(dir, AOF_ON, 'is not the dump that was written with the AOF');
+    rmSync(join(dir, 'dump.rdb'));
+    expect(await valueAfterRestart(dir, AOF_ON)).toBe('newest');
   });
 
   test("of another server is loaded, or passed over with a warning, as Redis's would be", async () => {

@@ -38,6 +38,8 @@ interface Entries {
   readonly beganEmpty: boolean;
   /** The AOF was switched off, and nothing vouches for it any more. */
   readonly isRetired: boolean;
+  /** How far it had come by then. */
+  readonly retiredPosition?: number;
   /** The last file of the manifest, and the one that is about to be. */
   readonly starts: readonly { readonly name: string; readonly position: number }[];
   readonly dumps: readonly DumpEntry[];
@@ -108,6 +110,12 @@ export class Ledger {
     return this.entries.isRetired;
   }
 
+  /** Whether another server has appended to the AOF since it was retired. */
+  get isRevived(): boolean {
+    const { isRetired, retiredPosition = Number.POSITIVE_INFINITY } = this.entries;
+    return isRetired && (this.readPosition() ?? NO_POSITION) > retiredPosition;
+  }
+
   /** How far the AOF has come. Undefined if its last file is none of ours: another server has rewritten it. */
   readPosition(): number | undefined {
     const { files, manifest } = this.folder;
@@ -148,7 +156,7 @@ export class Ledger {
   }
 
   retire(): void {
-    this.write({ isRetired: true });
+    this.write({ isRetired: true, retiredPosition: this.readPosition() });
   }
 
   expectDump(newPath: string, path: string): void {
