@@ -47,7 +47,7 @@ async function shift(server) {
   const growth = {};
   for (const [phase, sizeBytes] of Object.entries({ small: 100, large: 4096, again: 100 })) {
     const value = 'x'.repeat(sizeBytes);
-    await load(server, limitBytes / (sizeBytes + 25), (index) => `SET ${phase}:${index} ${value}`);
+    await load(server, Math.ceil(limitBytes / (sizeBytes + 25)), (index) => `SET ${phase}:${index} ${value}`);
     growth[`peak growth of RSS / limit: ${phase}`] = rounded((peakBytes - startBytes) / limitBytes, 2);
   }
   clearInterval(watch);

@@ -35,6 +35,7 @@ test.each([
   ['ok', [], '+OK\r\n', '+OK\r\n'],
   ['status', ['a\r\nb'], '+a  b\r\n', '+a  b\r\n'],
   ['error', ['ERR a\nb'], '-ERR a b\r\n', '-ERR a b\r\n'],
+  ['error', ['ERR a\r\n'], '-ERR a\r\n', '-ERR a\r\n'],
   ['integer', [-2147483648], ':-2147483648\r\n', ':-2147483648\r\n'],
   ['integer', [2n ** 63n - 1n], ':9223372036854775807\r\n', ':9223372036854775807\r\n'],
   ['text', ['\xff'], '$1\r\n\xff\r\n', '$1\r\n\xff\r\n'],

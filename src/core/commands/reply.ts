@@ -50,7 +50,9 @@ export abstract class Reply {
   /** An error that the statistics have seen already, as the reply to a script's command. */
   relayError(message: string): void {
     this.errorCount++;
-    this.writeError(message.replace(/[\r\n]/g, ' '));
+    let end = message.length;
+    while (message[end - 1] === '\r' || message[end - 1] === '\n') end--;
+    this.writeError(message.slice(0, end).replace(/[\r\n]/g, ' '));
   }
 
   /** A double whose digits are already chosen, because there are more than a number holds. */
