@@ -32,7 +32,8 @@ function registration(d) {
 }
 
 const script = (d) => d.maybe(`#!lua flags=${flags(d)}\n`) + body(d);
-const operands = (d) => [1, d.key(), d.word()];
+// Redis sends a line break in a script's error as it is, which is not RESP.
+const operands = (d) => [1, d.key(), d.word().replace('\r\n', '')];
 
 export const family = {
   length: 80,
@@ -49,5 +50,7 @@ export const family = {
     ],
   ],
   // Damage can drop the name from LIST, whose order is arbitrary.
-  isSafe: (command) => command[1] !== 'LIST' || (command[2] === 'LIBRARYNAME' && command[3] !== '*'),
+  isSafe: (command) =>
+    !command.some((word) => word.includes('\r')) &&
+    (command[1] !== 'LIST' || (command[2] === 'LIBRARYNAME' && command[3] !== '*')),
 };
