@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runBenchmark } from '../lib/load.js';
 import { measureEach } from '../lib/rounds.js';
 
+/** V8 collects the garbage of the start once, about eight seconds in. */
+const SETTLE_SECONDS = 15;
 const IDLE_SECONDS = 10;
 const CHURN_COUNT = 20_000;
 
 async function idle(server) {
-  await sleep(1000);
+  await sleep(SETTLE_SECONDS * 1000);
   const before = server.cpuSeconds;
   await sleep(IDLE_SECONDS * 1000);
   return { '% of a core': Number((((server.cpuSeconds - before) * 100) / IDLE_SECONDS).toFixed(1)) };
