@@ -61,7 +61,7 @@ export class CoreLoop {
   /** The core is stuck in a command, and is looking for requests from inside it. */
   readonly polled = new Hook();
   turnCount = 0;
-  private readonly links: readonly WorkerLink[];
+  private links: readonly WorkerLink[];
   private readonly bell: Doorbell;
   private isScheduled = false;
   private isTakingRequests = false;
@@ -80,8 +80,13 @@ export class CoreLoop {
     parts.clients.released.add(this.requestTurn);
   }
 
-  /** Tells every thread how to parse from now on. */
-  configure(settings: ConnectionSettings): void {
+  /**
+   * Tells every thread how to parse from now on. The thread of the client that asked is published to last, so that
+   * by the time the client has its answer, every other thread can see the change.
+   */
+  configure(settings: ConnectionSettings, askingThreadIndex?: number): void {
+    const isAsking = ({ port }: WorkerLink): number => Number(port.threadIndex === askingThreadIndex);
+    this.links = this.links.toSorted((a, b) => isAsking(a) - isAsking(b));
     for (const { outbox } of this.ports) outbox.configure(settings);
   }
 

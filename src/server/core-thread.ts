@@ -51,13 +51,14 @@ function obey({ cause }: SupervisorMessage): void {
 }
 
 function configureConnections(): void {
-  loop.configure({
+  const settings = {
     commands: core.commands.outline(),
     maxBulkBytes: config.get('proto-max-bulk-len'),
     maxQueryBytes: config.get('client-query-buffer-limit'),
     keepAliveSeconds: config.get('tcp-keepalive'),
     tls: currentTls(config)?.server,
-  });
+  };
+  loop.configure(settings, core.executor.currentClient?.wire?.threadIndex);
 }
 
 /** Arranges for sockets to reach this thread, and returns the way to listen for them. */
