@@ -7,7 +7,7 @@ const SECONDS_PER_DAY = 86400;
 
 /** The INFO fields of the core itself. */
 export function attachServerInfo(core: Core): void {
-  const { info, config, identity, clock, clients, blocking, executor, keyspace, errorCounts } = core;
+  const { info, config, identity, clock, clients, executor, keyspace, errorCounts } = core;
   const { context } = keyspace;
   const startedMs = clock.elapsedMs;
 
@@ -34,11 +34,6 @@ export function attachServerInfo(core: Core): void {
       io_threads_active: config.get('io-threads') > 1,
     };
   });
-  info.add('clients', () => ({
-    connected_clients: clients.byId.size,
-    maxclients: config.get('maxclients'),
-    blocked_clients: blocking.waiters.size,
-  }));
   info.add('stats', () => ({
     total_connections_received: clients.acceptedCount,
     total_commands_processed: executor.commandCount,
