@@ -1,10 +1,15 @@
 // Comparing servers on a noisy machine: each round measures all of them back to back, and only ratios within a round count.
 import { withServers } from './servers.js';
+import { describeRatio } from './targets.js';
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
+
+/** The median over the rounds of one server's figure divided by another's. */
+export const medianRatio = (ours, theirs, figure = 'rate') =>
+  median(ours.map((sample, round) => sample[figure] / theirs[round][figure]));
 
 /**
  * `measure(server)` resolves to an object of figures, with `rate` among them. The first server is redthread, and
@@ -24,19 +29,29 @@ export async function compareInRounds(servers, roundCount, measure) {
   const peerRates = medians.slice(1).map(({ rate }) => rate);
   const faster = 1 + peerRates.indexOf(Math.max(...peerRates));
   return {
-    ratio: median(samples[0].map(({ rate }, round) => rate / samples[faster][round].rate)),
-    fasterPeer: servers[faster].name,
+    ratio: medianRatio(samples[0], samples[faster]),
+    p99Ratio: 'p99Ms' in medians[0] ? medianRatio(samples[0], samples[faster], 'p99Ms') : undefined,
+    peer: servers[faster].name,
     servers: Object.fromEntries(servers.map(({ name }, index) => [name, medians[index]])),
+    samples: Object.fromEntries(servers.map(({ name }, index) => [name, samples[index]])),
   };
 }
 
-export function describeComparison(title, { ratio, fasterPeer, servers }) {
-  const lines = Object.entries(servers).map(([name, { rate, p50Ms, p99Ms, cpuMicroseconds }]) => {
-    const latency = p50Ms === undefined ? '' : `  p50 ${p50Ms.toFixed(2)} ms  p99 ${p99Ms.toFixed(2)} ms`;
-    const cpu = cpuMicroseconds === undefined ? '' : `  CPU ${cpuMicroseconds.toFixed(2)} µs`;
-    return `    ${name.padEnd(10)} ${Math.round(rate).toLocaleString('en').padStart(10)}/s${latency}${cpu}`;
-  });
-  return [`${title}: ${ratio.toFixed(2)}× ${fasterPeer}`, ...lines].join('\n');
+export function describeFigures({ rate, p50Ms, p99Ms, cpuMicroseconds, loadMicroseconds }) {
+  const parts = [
+    `${Math.round(rate).toLocaleString('en').padStart(10)}/s`,
+    p50Ms !== undefined && `p50 ${p50Ms.toFixed(2)} ms  p99 ${p99Ms.toFixed(2)} ms`,
+    cpuMicroseconds !== undefined && `CPU ${cpuMicroseconds.toFixed(2)} µs`,
+    loadMicroseconds !== undefined && `(load generator ${loadMicroseconds.toFixed(2)} µs)`,
+  ];
+  return parts.filter(Boolean).join('  ');
+}
+
+export function describeComparison(title, result) {
+  const lines = Object.entries(result.servers ?? {}).map(
+    ([name, figures]) => `    ${name.padEnd(10)} ${describeFigures(figures)}`,
+  );
+  return [`${title}: ${describeRatio(result)}`, ...lines].join('\n');
 }
 
 /** For figures that noise does not move: runs each part once on a fresh server of each kind. */

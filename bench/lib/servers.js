@@ -9,8 +9,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { findPeerProgram } from '../../scripts/peers.js';
-
-const CLOCK_TICKS_PER_SECOND = 100;
+import { cpuSecondsOf } from './cpu-time.js';
+import { warmUp } from './warm-up.js';
 
 /** The path given, or the program on PATH, or the one that `scripts/peers.js` installed. */
 export function locate(given, program, peer) {
@@ -66,10 +66,8 @@ export class Server {
     return new RegExp(`^${field}:(.*)$`, 'm').exec(await this.client.info(section))?.[1];
   }
 
-  /** User and system time of all its threads. Linux only, like `rssBytes`. */
   get cpuSeconds() {
-    const fields = readFileSync(`/proc/${this.child.pid}/stat`, 'latin1').split(') ')[1].split(' ');
-    return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
+    return cpuSecondsOf(this.child.pid);
   }
 
   get rssBytes() {
@@ -84,11 +82,12 @@ export class Server {
   }
 }
 
-/** Runs `use` with a fresh server of each kind, and stops them afterwards. */
+/** Runs `use` with a new server of each kind, warmed up unless the kind is `cold`, and stops them afterwards. */
 export async function withServers(kinds, args, use) {
   const servers = [];
   try {
     for (const kind of kinds) servers.push(await Server.start(kind, args));
+    await Promise.all(servers.filter((_, index) => !kinds[index].cold).map(({ port }) => warmUp(port)));
     return await use(servers);
   } finally {
     for (const server of servers) server.kill();

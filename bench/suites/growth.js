@@ -1,24 +1,42 @@
 // What a growing keyspace costs: memory for each key, and the longest pause on the way.
-import { benchmarkKey, fill } from '../lib/load.js';
+import { benchmarkKey, fill, fillAll } from '../lib/load.js';
 import { withServers } from '../lib/servers.js';
+import { describeRatio } from '../lib/targets.js';
 
 const VALUE = 'x'.repeat(16);
 const MILLION = 1_000_000;
 const setKey = (number) => ['SET', benchmarkKey(number), VALUE];
 
-export async function keys({ kinds, report }) {
-  const bytesPerKey = {};
-  for (const kind of kinds) {
-    await withServers([kind], [], async ([server]) => {
-      await fill(server, 0, MILLION, setKey);
-      const before = server.rssBytes;
-      await fill(server, MILLION, 5 * MILLION, setKey);
-      bytesPerKey[kind.name] = (server.rssBytes - before) / (4 * MILLION);
+const KEY_KINDS = {
+  strings: setKey,
+  'strings with TTLs': (number) => [...setKey(number), 'EX', 86_400],
+  'hashes of 3 fields': (number) => ['HSET', benchmarkKey(number), 'name', VALUE, 'email', VALUE, 'visits', number],
+};
+const RSS_TARGET = 0.8;
+
+/** Growth from `keyCount` keys to five times as many, so that what a server takes when empty does not count. */
+export async function keys({ kinds, keyCount, match, report }) {
+  for (const [name, commandFor] of Object.entries(KEY_KINDS)) {
+    const title = `RSS growth per key, ${name}`;
+    if (!match.test(title)) continue;
+    const sizes = await withServers(kinds, [], async (servers) => {
+      await fillAll(servers, 0, keyCount, commandFor);
+      const before = servers.map(({ rssBytes }) => rssBytes);
+      await fillAll(servers, keyCount, 5 * keyCount, commandFor);
+      return servers.map(({ rssBytes }, index) => (rssBytes - before[index]) / (4 * keyCount));
     });
+    const smaller = sizes.indexOf(Math.min(...sizes.slice(1)), 1);
+    const bytesPerKey = Object.fromEntries(kinds.map((kind, index) => [kind.name, sizes[index]]));
+    const result = {
+      title,
+      most: RSS_TARGET,
+      ratio: sizes[0] / sizes[smaller],
+      peer: kinds[smaller].name,
+      bytesPerKey,
+    };
+    const figures = Object.entries(bytesPerKey).map(([server, bytes]) => `${server} ${bytes.toFixed(1)} B`);
+    report(result, `${title}: ${describeRatio(result)}\n    ${figures.join(', ')}`);
   }
-  const title = 'RSS growth per key, from 1M to 5M keys';
-  const figures = Object.entries(bytesPerKey).map(([name, bytes]) => `${name} ${bytes.toFixed(1)} B`);
-  report({ title, bytesPerKey }, `${title}: ${figures.join(', ')}`);
 }
 
 /** The longest round trip of a small batch bounds the longest stall from above. The first million keys warm it up. */

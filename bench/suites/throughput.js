@@ -1,80 +1,39 @@
 // Requests a second under the stock redis-benchmark.
-import { benchmarkKey, fill, runBenchmark } from '../lib/load.js';
-import { compareInRounds, describeComparison } from '../lib/rounds.js';
+import { describeComparison } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
+import { compareWorkload } from '../lib/workload.js';
+import * as workloads from '../lib/workloads.js';
+import { keys } from './growth.js';
 
-const KEY_COUNT = 1_000_000;
-const VALUE = 'x'.repeat(16);
+/** A suite that runs these lists of workloads on one set of servers. */
+const suiteOf =
+  (...lists) =>
+  async (context) => {
+    const chosen = lists.flatMap((list) => list(context)).filter(({ title }) => context.match.test(title));
+    if (chosen.length === 0) return;
+    await withServers(context.kinds, [], async (servers) => {
+      for (const workload of chosen) {
+        const { title, target, p99Target } = workload;
+        const result = { title, least: target, ...(await compareWorkload(context, servers, workload)) };
+        context.report(result, describeComparison(title, result));
+        if (!p99Target) continue;
+        const p99 = { title: `p99 of ${title}`, most: p99Target, ratio: result.p99Ratio, peer: result.peer };
+        context.report(p99, describeComparison(p99.title, p99));
+      }
+    });
+  };
 
-const LIMITER = `local count = redis.call('INCR', KEYS[1])
-if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
-return count <= tonumber(ARGV[2]) and 1 or 0`;
+export const strings = suiteOf(workloads.strings);
+export const types = suiteOf(workloads.types);
+export const clients = suiteOf(workloads.clients);
+export const pubsub = suiteOf(workloads.pubsub);
+export const ttls = suiteOf(workloads.ttls);
+export const values = suiteOf(workloads.values);
+export const scripts = suiteOf(workloads.scripts);
 
-const RECURSION = `local function fibonacci(n)
-  if n < 2 then return n end
-  return fibonacci(n - 1) + fibonacci(n - 2)
-end
-return fibonacci(18)`;
-
-const SIEVE = `local sieve, count = {}, 0
-for n = 2, 5000 do
-  if not sieve[n] then
-    count = count + 1
-    for multiple = n * n, 5000, n do sieve[multiple] = true end
-  end
-end
-return count`;
-
-const stock = (test, pipeline, requests) => ({
-  title: `${test.toUpperCase()}, pipeline ${pipeline}`,
-  requests,
-  args: ['-t', test, '-P', pipeline],
-});
-
-/** Rows of one list share their servers and run in order, so a pop finds what the pushes before it left. */
-const WORKLOADS = {
-  strings: [
-    { title: 'GET, one client, no pipeline', requests: 15_000, args: ['-t', 'get', '-c', 1] },
-    stock('get', 1, 40_000),
-    stock('set', 1, 40_000),
-    stock('get', 16, 480_000),
-    stock('set', 16, 480_000),
-    stock('get', 64, 960_000),
-    stock('set', 64, 960_000),
-  ],
-  types: [
-    ...['incr', 'lpush', 'rpop', 'sadd', 'hset', 'spop'].map((test) => stock(test, 16, 320_000)),
-    ...['zadd', 'zpopmin', 'xadd'].map((test) => stock(test, 16, 160_000)),
-    stock('mset', 16, 48_000),
-    stock('lrange_100', 16, 32_000),
-  ],
-  scripts: [
-    {
-      title: 'a rate limiter script, pipeline 16',
-      requests: 96_000,
-      script: LIMITER,
-      args: (sha) => ['-P', 16, 'EVALSHA', sha, 1, 'limit:__rand_int__', 600_000, 100],
-    },
-    { title: 'a script that recurses', requests: 1500, script: RECURSION, args: (sha) => ['EVALSHA', sha, 0] },
-    { title: 'a script that fills a sparse table', requests: 1500, script: SIEVE, args: (sha) => ['EVALSHA', sha, 0] },
-  ],
-};
-
-async function compareWorkloads({ kinds, rounds, benchmarkProgram, report, match }, workloads, serverArgs = []) {
-  await withServers(kinds, serverArgs, async (servers) => {
-    for (const server of servers) await fill(server, 0, KEY_COUNT, (number) => ['SET', benchmarkKey(number), VALUE]);
-    for (const { title, requests, script, args } of workloads.filter(({ title }) => match.test(title))) {
-      const measure = async (server, count = requests) => {
-        const own = script ? args(await server.client.script('LOAD', script)) : args;
-        return runBenchmark(benchmarkProgram, server, count, ['-r', KEY_COUNT, '-d', VALUE.length, ...own]);
-      };
-      for (const server of servers) await measure(server, requests / 2);
-      const comparison = await compareInRounds(servers, rounds, measure);
-      report({ title, ...comparison }, describeComparison(title, comparison));
-    }
-  });
+/** Every workload that has a target, in an order that reloads the keys least. */
+export async function targets(context) {
+  const { strings, clients, pubsub, types, ttls, values } = workloads;
+  await suiteOf(strings, clients, pubsub, types, ttls, values)(context);
+  await keys(context);
 }
-
-export const strings = (context) => compareWorkloads(context, WORKLOADS.strings);
-export const types = (context) => compareWorkloads(context, WORKLOADS.types);
-export const scripts = (context) => compareWorkloads(context, WORKLOADS.scripts);
