@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { lowerCaseAscii } from '../bytes/slice.ts';
+import { COMPLAINT_PERIOD_MS, Pacer, type SteadyClock } from './clock.ts';
 import type { Environment } from './environment.ts';
 import { MAX_PORT, parseWhole, type Settings } from './options.ts';
 
@@ -9,6 +10,7 @@ export interface Address {
   readonly port: number;
 }
 
+export const NAMES_ARE_OFF = "A name needs 'sentinel resolve-hostnames yes'.";
 const HOST_NAME = /^[\w.-]{1,253}$/;
 const MAX_REMEMBERED_NAMES = 100_000;
 
@@ -22,14 +24,27 @@ export class AddressBook {
   /** The latest address found for each name that has been looked up. */
   private readonly ips = new Map<string, string | undefined>();
   private readonly lookups = new Map<string, (() => void)[]>();
+  private readonly complaints: Pacer;
 
   constructor(
     private readonly environment: Pick<Environment, 'network' | 'log'>,
+    clock: SteadyClock,
     private readonly settings: Settings,
-  ) {}
+  ) {
+    this.complaints = new Pacer(clock);
+  }
 
   accepts(host: string): boolean {
     return isIP(host) !== 0 || this.isName(host);
+  }
+
+  /** Like `accepts`, for a host that a replica or a peer has announced, with nobody to hear a refusal but the log. */
+  heeds(host: string): boolean {
+    if (this.accepts(host)) return true;
+    if (HOST_NAME.test(host) && this.complaints.takeTurn(COMPLAINT_PERIOD_MS)) {
+      this.environment.log('warning', `Failed to resolve hostname '${host}'. ${NAMES_ARE_OFF}`);
+    }
+    return false;
   }
 
   /** Undefined for a name that has no address, or none yet. */
@@ -63,7 +78,7 @@ export class AddressBook {
     }
     if (!this.lookups.has(host)) {
       this.lookups.set(host, []);
-      this.environment.network.lookUp(host, (ip) => this.learn(host, ip));
+      this.environment.network.lookUp(host, (ips) => this.learn(host, ips));
     }
     if (done) this.lookups.get(host)?.push(done);
   }
@@ -79,11 +94,13 @@ export class AddressBook {
     return this.settings['resolve-hostnames'].value && isIP(host) === 0 && HOST_NAME.test(host);
   }
 
-  private learn(host: string, ip: string | undefined): void {
+  /** A name with several addresses keeps the one that it had, so that links do not hop among them. */
+  private learn(host: string, found: readonly string[]): void {
     const isNew = !this.ips.has(host);
-    if (isNew && ip === undefined) this.environment.log('warning', `Failed to resolve hostname '${host}'`);
+    if (isNew && found.length === 0) this.environment.log('warning', `Failed to resolve hostname '${host}'`);
     if (isNew && this.ips.size === MAX_REMEMBERED_NAMES) this.ips.delete(this.ips.keys().next().value as string);
-    this.ips.set(host, ip ?? this.ips.get(host));
+    const known = this.ips.get(host);
+    this.ips.set(host, found.find((ip) => ip === known) ?? found[0] ?? known);
     const waiting = this.lookups.get(host) ?? [];
     this.lookups.delete(host);
     for (const done of waiting) done();

@@ -1,6 +1,9 @@
 /** The time of something that has not happened. It is longer ago than any period. */
 export const NEVER = Number.NEGATIVE_INFINITY;
 
+/** How often the log repeats a complaint whose cause lasts. */
+export const COMPLAINT_PERIOD_MS = 60_000;
+
 /** A clock that never runs backwards, so that setting the system's clock back does not put off every timeout. */
 export class SteadyClock {
   private latestMs: number;

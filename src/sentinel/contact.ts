@@ -2,12 +2,10 @@ import type { Address } from './addresses.ts';
 import { Pacer } from './clock.ts';
 import type { Context } from './context.ts';
 import { ErrorReply, type PeerReply } from './environment.ts';
-import { Link, type Manners } from './link.ts';
+import { Link, type Manners, NOT_SERVING } from './link.ts';
 
 /** For each user of a link. It bounds what piles up for a server that has stopped reading. */
 const MAX_PENDING = 100;
-/** A server that gives one of these answers to PING is working. */
-const SIGNS_OF_LIFE = new Set(['PONG', 'LOADING', 'MASTERDOWN']);
 
 export interface ContactListener {
   onOpen(): void;
@@ -69,7 +67,7 @@ export class Contact {
   private hear(reply: PeerReply): void {
     const [word] = String(reply instanceof ErrorReply ? reply.message : reply).split(' ', 1);
     this.lastReplyMs = this.context.clock.nowMs;
-    if (SIGNS_OF_LIFE.has(word)) {
+    if (word === 'PONG' || NOT_SERVING.test(word)) {
       this.lastSignOfLifeMs = this.lastReplyMs;
       this.awaitedSinceMs = undefined;
     }

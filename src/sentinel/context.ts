@@ -35,7 +35,7 @@ export class Context {
     describe: () => string[][],
   ) {
     this.clock = new SteadyClock(() => environment.readClock());
-    this.addresses = new AddressBook(environment, this.settings);
+    this.addresses = new AddressBook(environment, this.clock, this.settings);
     this.scripts = new ScriptQueue(environment.scripts, this.clock, this.timings, (type, message) =>
       this.emit('warning', type, message),
     );

@@ -24,6 +24,8 @@ export class DataServer extends Member {
   wasToldToKillScript = false;
   private readonly subscription: HelloSubscription;
   private readonly inquiries: Pacer;
+  /** One INFO is asked for at a time: a backlog of them would burden a slow server, and be out of date on arrival. */
+  private awaitsInfo = false;
 
   constructor(
     group: Group,
@@ -37,7 +39,10 @@ export class DataServer extends Member {
     this.inquiries = new Pacer(context.clock);
     this.subscription = new HelloSubscription(context, address, group, (text) => group.listener.onHello(text));
     this.contact = new Contact(context, address, group, {
-      onOpen: () => this.refreshReport(),
+      onOpen: () => {
+        this.awaitsInfo = false;
+        this.refreshReport();
+      },
       onPingReply: (word) => this.notePingReply(word),
     });
   }
@@ -60,6 +65,11 @@ export class DataServer extends Member {
     return this.report.master !== undefined && this.context.addresses.areSame(this.report.master, master.address);
   }
 
+  /** One server can be known by two addresses, and must never be told to replicate itself. */
+  isSameAs(other: DataServer): boolean {
+    return this === other || (this.runId !== '' && this.runId === other.runId);
+  }
+
   /** The links are made again at the next tick, if there is one. */
   release(): void {
     this.contact.link.close();
@@ -73,8 +83,10 @@ export class DataServer extends Member {
   override tick(): void {
     super.tick();
     this.subscription.tick();
-    if (!this.contact.isReady || !this.inquiries.takeTurn(this.infoPeriodMs)) return;
+    if (!this.contact.isReady || this.awaitsInfo || !this.inquiries.takeTurn(this.infoPeriodMs)) return;
+    this.awaitsInfo = true;
     this.contact.link.send(['INFO'], (reply) => {
+      this.awaitsInfo = false;
       if (typeof reply === 'string') this.noteInfo(reply);
     });
   }
@@ -127,7 +139,7 @@ export class DataServer extends Member {
   private noteInfo(info: string): void {
     const { nowMs } = this.context.clock;
     const before = this.report;
-    const report = parseReport(info);
+    const report = parseReport(info, before);
     this.info = info;
     this.report = report;
     this.reportedMs = nowMs;

@@ -16,7 +16,7 @@ import { NO_VOTE, NOBODY, type Vote } from './peer.ts';
 /** Spreads out Sentinels that would otherwise stand at the same moment, again and again. */
 const MAX_JITTER_MS = 1000;
 
-/** "split" means that nobody can win, whatever the votes that have not come in. */
+/** "split" means that enough Sentinels are up to elect a leader, but their votes are spread so that nobody can win. */
 export type Outcome = 'won' | 'lost' | 'split' | 'open';
 
 /** This Sentinel's part in the elections for one master. */
@@ -25,16 +25,28 @@ export class Elector {
   vote = NO_VOTE;
   /** It does not stand before this time. */
   private restsUntilMs = NEVER;
+  private hasExplainedRest = false;
 
   constructor(private readonly group: Group) {}
-
-  get mayStand(): boolean {
-    return this.group.context.clock.nowMs >= this.restsUntilMs;
-  }
 
   /** How many Sentinels make a majority of those that watch this master. */
   get majority(): number {
     return Math.floor((this.group.peers.size + 1) / 2) + 1;
+  }
+
+  /** Asked while the master needs replacing, so the log explains a long wait. */
+  mayStand(): boolean {
+    const { name, context } = this.group;
+    const waitMs = -context.clock.since(this.restsUntilMs);
+    if (waitMs > MAX_JITTER_MS && !this.hasExplainedRest) {
+      this.hasExplainedRest = true;
+      const seconds = Math.ceil(waitMs / 1000);
+      context.environment.log(
+        'notice',
+        `Next failover delay: ${seconds} seconds until this Sentinel may try '${name}'`,
+      );
+    }
+    return waitMs <= 0;
   }
 
   /** Votes for `candidate` if it may, and returns its latest vote either way. */
@@ -60,19 +72,26 @@ export class Elector {
   rest(durationMs: number): void {
     const { clock, environment } = this.group.context;
     this.restsUntilMs = clock.nowMs + durationMs + environment.random.below(MAX_JITTER_MS);
+    this.hasExplainedRest = false;
   }
 
   /** How this Sentinel's candidacy in an epoch stands, by the votes that it has heard of. */
   count(epoch: number): Outcome {
     const { peers, quorum, context } = this.group;
-    const votes = [this.vote, ...[...peers.values()].map(({ vote }) => vote)];
-    const cast = votes.filter((vote) => vote.epoch === epoch && vote.leader !== NOBODY);
+    const hasVoted = ({ vote }: { vote: Vote }): boolean => vote.epoch === epoch && vote.leader !== NOBODY;
+    const choices = [this, ...peers.values()].filter(hasVoted).map(({ vote }) => vote.leader);
     const totals = new Map<string, number>();
-    for (const { leader } of cast) totals.set(leader, (totals.get(leader) ?? 0) + 1);
-    if ((totals.get(context.id) ?? 0) >= Math.max(this.majority, quorum)) return 'won';
-    const best = Math.max(0, ...totals.values());
+    for (const leader of choices) totals.set(leader, (totals.get(leader) ?? 0) + 1);
+    const ownCount = totals.get(context.id) ?? 0;
     totals.delete(context.id);
-    if (Math.max(0, ...totals.values()) >= this.majority) return 'lost';
-    return best + votes.length - cast.length < this.majority ? 'split' : 'open';
+    const rivalCount = Math.max(0, ...totals.values());
+    // A rival's quorum is not known, and may be lower.
+    const neededCount = Math.max(this.majority, quorum);
+    if (ownCount >= neededCount) return 'won';
+    if (rivalCount >= this.majority) return 'lost';
+    const awaitedCount = [...peers.values()].filter((peer) => !peer.isDown && !hasVoted(peer)).length;
+    const canBeWon = ownCount + awaitedCount >= neededCount || rivalCount + awaitedCount >= this.majority;
+    const hasEnoughVoters = choices.length + awaitedCount >= neededCount;
+    return hasEnoughVoters && !canBeWon ? 'split' : 'open';
   }
 }

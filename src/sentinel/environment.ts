@@ -25,8 +25,8 @@ export interface Connection {
 
 export interface Network {
   connect(ip: string, port: number, listener: ConnectionListener): Connection;
-  /** Answers later, with undefined if the name has no address. */
-  lookUp(host: string, done: (ip: string | undefined) => void): void;
+  /** Answers later with the name's addresses, if it has any, the best first. */
+  lookUp(host: string, done: (ips: readonly string[]) => void): void;
   /** The port on which other Sentinels reach this one. */
   readonly ownPort: number;
   /** This Sentinel's own password, or empty. The others are taken to share it. */

@@ -102,16 +102,17 @@ export class Group implements Manners {
     if (this.context.isTilted) return;
     for (const member of members) member.judge();
     this.seekAgreement();
-    if (this.isObjectivelyDown && this.elector.mayStand) this.failover ??= new Failover(this, false);
+    if (this.isObjectivelyDown && !this.failover && this.elector.mayStand()) this.failover = new Failover(this, false);
     this.failover?.tick();
     if (this.master.isDown) for (const peer of this.peers.values()) peer.consult(this.failover?.epoch);
   }
 
   onReport(server: DataServer): void {
+    if (!this.failover) this.dropAliasesOfMaster();
     if (server === this.master) this.discoverReplicas(server);
     else if (this.context.isTilted) return;
     else if (this.failover) this.failover.onReport(server);
-    else correctStray(server);
+    else if (!server.isSameAs(this.master)) correctStray(server);
   }
 
   /** Returns nothing if the address is known already, or there are too many. */
@@ -179,11 +180,21 @@ export class Group implements Manners {
     else master.emit('warning', '-odown');
   }
 
+  private dropAliasesOfMaster(): void {
+    const { environment, storage } = this.context;
+    for (const alias of this.replicas.filter((replica) => replica.isSameAs(this.master))) {
+      alias.release();
+      this.replicas.splice(this.replicas.indexOf(alias), 1);
+      storage.saveSoon();
+      environment.log('notice', `Forgetting ${alias.label}, which is the master at another address`);
+    }
+  }
+
   private discoverReplicas(master: DataServer): void {
     const { addresses, storage } = this.context;
     for (const address of master.report.replicas.slice(0, MAX_DISCOVERED)) {
       addresses.whenKnown([address.host], () => {
-        const replica = master === this.master && addresses.accepts(address.host) && this.addReplica(address);
+        const replica = master === this.master && addresses.heeds(address.host) && this.addReplica(address);
         if (!replica) return;
         replica.emit('notice', '+slave');
         storage.saveSoon();

@@ -18,7 +18,7 @@ export class Repointing {
   }
 
   private get others(): DataServer[] {
-    return this.successor.group.replicas.filter((replica) => replica !== this.successor);
+    return this.successor.group.replicas.filter((replica) => !replica.isSameAs(this.successor));
   }
 
   private get untold(): DataServer[] {

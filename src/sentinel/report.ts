@@ -34,21 +34,23 @@ function parseReplica(value: string): Address[] {
   return address ? [address] : [];
 }
 
-export function parseReport(info: string): Report {
+/** A replica that has become a master no longer gives its priority or its offset, and `before` stands in for them. */
+export function parseReport(info: string, before?: Report): Report {
   const fields = toFields(info.split('\r\n'), ':');
   const numberOr = (name: string, fallback: number): number => {
     const value = Number(fields.get(name));
     return Number.isInteger(value) ? value : fallback;
   };
+  const runId = fields.get('run_id') ?? '';
   return {
-    runId: fields.get('run_id') ?? '',
+    runId,
     role: fields.get('role') === 'master' ? 'master' : 'slave',
     replicas: [...fields].flatMap(([name, value]) => (/^slave\d+$/.test(name) ? parseReplica(value) : [])),
     master: parseAddress(fields.get('master_host') ?? '', fields.get('master_port') ?? ''),
     isLinkUp: fields.get('master_link_status') === 'up',
     linkDownMs: numberOr('master_link_down_since_seconds', 0) * 1000,
-    priority: numberOr('slave_priority', DEFAULT_PRIORITY),
-    offset: numberOr('slave_repl_offset', 0),
-    isAnnounced: numberOr('replica_announced', 1) !== 0,
+    priority: numberOr('slave_priority', before?.priority ?? DEFAULT_PRIORITY),
+    offset: numberOr('slave_repl_offset', before?.runId === runId ? before.offset : 0),
+    isAnnounced: numberOr('replica_announced', Number(before?.isAnnounced ?? true)) !== 0,
   };
 }

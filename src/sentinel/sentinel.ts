@@ -67,7 +67,7 @@ export class Sentinel implements GroupListener {
     const hosts = [hello.sender.host, hello.master.host];
     addresses.whenKnown(hosts, () => {
       const group = this.groups.get(hello.masterName);
-      if (group && hosts.every((host) => addresses.accepts(host))) absorbHello(group, hello, this.groups.values());
+      if (group && hosts.every((host) => addresses.heeds(host))) absorbHello(group, hello, this.groups.values());
     });
   }
 

@@ -2,7 +2,7 @@
 import { quote } from '../bytes/quoting.ts';
 import { lowerCaseAscii } from '../bytes/slice.ts';
 import { ConfigError } from '../config/directive.ts';
-import { type Address, parseAddress } from './addresses.ts';
+import { type Address, NAMES_ARE_OFF, parseAddress } from './addresses.ts';
 import type { Context } from './context.ts';
 import type { Group } from './group.ts';
 import { SENTINEL_ID } from './hello.ts';
@@ -23,9 +23,7 @@ function readEpoch(context: Context, text: string): number {
 }
 
 function readAddress({ addresses }: Context, host: string, port: string): Address {
-  if (!addresses.accepts(host)) {
-    refuse("Can't resolve instance hostname. A name needs 'sentinel resolve-hostnames yes'.");
-  }
+  if (!addresses.accepts(host)) refuse(`Can't resolve instance hostname. ${NAMES_ARE_OFF}`);
   return parseAddress(host, port) ?? refuse('Invalid port number.');
 }
 

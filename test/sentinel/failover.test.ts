@@ -33,13 +33,44 @@ describe('a failover', () => {
     ['the lowest priority number', [{ priority: 5 }, { priority: 4 }, { offset: 1e9 }], 1],
     ['the most data', [{ offset: 1e9 }, { offset: 1e9 + 2 }, { offset: 1e9 + 1 }], 1],
     ['a priority other than 0', [{ priority: 0 }, { priority: 0 }, { priority: 200 }], 2],
-    ['signs of life', [{ priority: 1, pingError: 'ERR' }, { priority: 2 }, {}], 1],
+    ['signs of life', [{ priority: 1, refusals: { PING: 'ERR' } }, { priority: 2 }, {}], 1],
   ])('promotes the replica with %s', (_, traits, chosen) => {
     const deployment = new Deployment({ replicaCount: 3 });
     const replicas = deployment.servers.slice(1).map((replica, index) => Object.assign(replica, traits[index]));
     deployment.servers[0].crash();
     deployment.world.run(10_000);
     expect(replicas.filter(({ master }) => !master)).toEqual([replicas[chosen]]);
+  });
+
+  test.each([
+    ['its priority of 0', [{ priority: 0 }, { priority: 200 }], 2],
+    ['its lead in data', [{ offset: 1e9 + 1 }, { offset: 1e9 }], 1],
+  ])('remembers of a replica that has become a master %s', (_, traits, chosen) => {
+    const { world, servers, sentinels } = new Deployment(ALONE);
+    const [{ sentinel, events }] = sentinels;
+    servers[0].crash();
+    for (const [index, replica] of sentinel.groups.get('main').replicas.entries()) {
+      Object.assign(servers[index + 1], traits[index]);
+      replica.refreshReport();
+    }
+    world.run(500);
+    servers[1].master = undefined;
+    world.run(5000);
+    expect(events.find((event) => event.startsWith('+selected-slave'))).toContain(servers[chosen].ip);
+  });
+
+  test('never tells a server that is known by two addresses to replicate itself', () => {
+    const deployment = new Deployment(ALONE);
+    const { world, servers, sentinels } = deployment;
+    const group = sentinels[0].sentinel.groups.get('main');
+    const orders = [];
+    Object.assign(servers[1], { priority: 1, onCommand: (words) => words[0] === 'SLAVEOF' && orders.push(words) });
+    world.machines.set('127.0.9.9', servers[1]);
+    group.addReplica({ host: '127.0.9.9', port: 6379 });
+    servers[0].crash();
+    world.run(60_000);
+    expect(orders).toEqual([['SLAVEOF', 'NO', 'ONE']]);
+    expect(group.replicas.map(({ address }) => address.host)).toEqual([servers[2].ip, servers[0].ip]);
   });
 
   test('promotes no replica that lost its master long before', () => {
@@ -49,6 +80,7 @@ describe('a failover', () => {
     deployment.world.run(15 * DOWN_AFTER_MS);
     expect(loseMaster(deployment)).toBeUndefined();
     expect(deployment.eventTypes).toContain('-failover-abort-no-good-slave');
+    expect(deployment.sentinels[0].logged).toContainEqual(expect.stringMatching(/^Next failover delay: \d+ seconds/));
   });
 
   test.each([1, 3])('repoints %i replicas at a time when parallel-syncs says so', (count) => {
@@ -92,7 +124,7 @@ describe('a failover', () => {
     const deployment = new Deployment({ statements: ['master-reboot-down-after-period main 3000'] });
     const [master] = deployment.servers;
     master.crash();
-    master.pingError = 'LOADING the dataset';
+    master.refusals.PING = 'LOADING the dataset';
     master.start();
     deployment.world.run(15_000);
     expect(deployment.eventTypes).toEqual(expect.arrayContaining(['+reboot', '+switch-master']));
@@ -148,6 +180,26 @@ describe('an election', () => {
     world.runUntil(() => deployment.eventTypes.filter((type) => type === '+try-failover').length === 3, 10_000);
     world.cuts.clear();
     expect(world.runUntil(() => deployment.agreedMaster(), FAILOVER_TIMEOUT_MS)).toBe(true);
+  });
+
+  test.each([
+    ['a Sentinel that is down', 2, [A], 'split'],
+    ['a quorum above the majority', 3, ['own', A], 'split'],
+    ['too few Sentinels up for another', 3, [A], 'open'],
+    ['a rival that has the majority', 3, [A, A], 'lost'],
+  ])('is counted with an eye to %s', (_, quorum, choices, outcome) => {
+    const { world, sentinels, servers } = new Deployment({ quorum });
+    const [{ sentinel }, ...others] = sentinels;
+    const { elector, peers } = sentinel.groups.get('main');
+    for (const other of others.slice(choices.length)) other.crash();
+    world.run(2 * DOWN_AFTER_MS);
+    elector.consider(sentinel.context.id, 1);
+    for (const [index, choice] of choices.entries()) {
+      if (choice !== 'own') others[index].sentinel.answerPeer(addressOf(servers[0]), 1, choice);
+    }
+    for (const peer of peers.values()) peer.consult(1);
+    world.run(100);
+    expect(elector.count(1)).toBe(outcome);
   });
 
   test('is won for each of many masters that are lost together', () => {

@@ -9,9 +9,9 @@ describe('watching', () => {
     ['LOADING the dataset', false],
     ['MASTERDOWN no link', false],
     ['MISCONF no disk', true],
-  ])('a server that answers %s is down: %s', (pingError, isDown) => {
+  ])('a server that answers %s is down: %s', (error, isDown) => {
     const deployment = new Deployment(ALONE);
-    deployment.servers[1].pingError = pingError;
+    deployment.servers[1].refusals.PING = error;
     deployment.world.run(5000);
     expect(deployment.eventTypes.includes('+sdown')).toBe(isDown);
   });
@@ -20,11 +20,33 @@ describe('watching', () => {
     const { world, servers } = new Deployment(ALONE);
     const kills = [];
     Object.assign(servers[1], {
-      pingError: 'BUSY running',
+      refusals: { PING: 'BUSY running' },
       onCommand: (words) => words[0] === 'SCRIPT' && kills.push(words),
     });
     world.run(10_000);
     expect(kills).toEqual([['SCRIPT', 'KILL']]);
+  });
+
+  test('the log says once a minute what a server refuses, and never shows the password', () => {
+    const { world, servers, sentinels } = new Deployment({ ...ALONE, statements: ['auth-pass main secret'] });
+    servers[1].refusals = { AUTH: "ERR unknown command 'AUTH', with args beginning with: 'secret'", PING: 'NOAUTH' };
+    servers[2].refusals = { PING: 'LOADING the dataset' };
+    sentinels[0].start();
+    world.run(50_000);
+    expect(sentinels[0].logged.filter((line) => line.includes('refused'))).toEqual(
+      Array(2).fill("127.0.1.2:6379 refused a command: ERR unknown command 'AUTH'"),
+    );
+  });
+
+  test('a stray that is slow to answer is asked for one INFO at a time, and so is put right once', () => {
+    const deployment = new Deployment(ALONE);
+    const { world, servers, sentinels } = deployment;
+    sentinels[0].sentinel.context.timings['info-period'].value = 100;
+    servers[1].master = undefined;
+    world.run(7500);
+    servers[1].stalledUntilMs = world.nowMs + 900;
+    world.run(5000);
+    expect(deployment.eventTypes.filter((type) => type === '+convert-to-slave')).toHaveLength(1);
   });
 
   test('a replica that follows the wrong server is put right, but not before a failover could have ended', () => {
@@ -69,6 +91,21 @@ describe('watching', () => {
     sentinel.context.storage.saveNow();
     expect(sentinels[0].disk).toContainEqual(['monitor', 'named', 'db', '6379', '2']);
   });
+
+  test('a link does not stay at an address that its name has left, nor hop among those that it has', () => {
+    const { world, sentinels, servers } = new Deployment({ ...ALONE, statements: ['resolve-hostnames yes'] });
+    const { master } = sentinels[0].sentinel.monitor('named', { host: 'db', port: 6379 }, 2);
+    const reached = [[0], [1], [2, 1]].map((indexes) => {
+      world.names.set(
+        'db',
+        indexes.map((index) => servers[index].ip),
+      );
+      master.release();
+      world.run(3000);
+      return servers.findIndex(({ life }) => life.runId === master.runId);
+    });
+    expect(reached).toEqual([0, 1, 1]);
+  });
 });
 
 describe('a hello message', () => {
@@ -88,6 +125,13 @@ describe('a hello message', () => {
     const good = from(ID, 1);
     const bad = [`${good},0`, from('short', 1), from(ID, 70000), good.replace(',0,', ',1e99,'), `a b${good}`, ''];
     expect(peersAfter(...bad, good.replace('main', 'unknown'))).toEqual([]);
+  });
+
+  test('that has a host name is passed over while names are off, and the log says so', () => {
+    const [{ sentinel, logged }] = new Deployment(ALONE).sentinels;
+    logged.length = 0;
+    for (const port of [1, 2]) sentinel.onHello(from(ID, port).replace('127.0.0.1', 'watcher'));
+    expect(logged).toEqual(["Failed to resolve hostname 'watcher'. A name needs 'sentinel resolve-hostnames yes'."]);
   });
 
   test('cannot make up Sentinels without limit', () => {

@@ -15,7 +15,7 @@ function socketNetwork({ config, log }: Core): Network {
     lookUp(host, done) {
       // A server that is bound to one family alone is most often bound to IPv4.
       lookup(host, { all: true }, (error, found) =>
-        done(error ? undefined : (found.find(({ family }) => family === 4) ?? found[0])?.address),
+        done(error ? [] : found.sort((one, other) => one.family - other.family).map(({ address }) => address)),
       );
     },
     get ownPort() {

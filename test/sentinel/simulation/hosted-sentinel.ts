@@ -11,6 +11,7 @@ export class HostedSentinel extends Machine {
   diskFault = undefined;
   /** As "type message". */
   events = [];
+  logged = [];
   onEvent = undefined;
   /** Each has `argv`, and `exit(code, signal)` to end it. */
   scriptRuns = [];
@@ -67,7 +68,7 @@ export class HostedSentinel extends Machine {
         ownPort: SENTINEL_PORT,
         ownPassword: '',
         connect: (ip, _, listener) => (this.life === life ? world.connect(this, ip, listener) : deadConnection),
-        lookUp: (host, done) => world.after(20, () => done(world.names.get(host))),
+        lookUp: (host, done) => world.after(20, () => done([world.names.get(host) ?? []].flat())),
       },
       scripts: {
         isExecutable: () => true,
@@ -77,7 +78,7 @@ export class HostedSentinel extends Machine {
         }),
       },
       save: whileAlive((statements) => this.#save(statements)),
-      log() {},
+      log: (_, message) => this.logged.push(message),
       publish: whileAlive((type, message) => {
         this.events.push(`${type} ${message}`);
         world.note(`${this.ip} ${type} ${message}`);

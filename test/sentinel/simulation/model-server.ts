@@ -8,8 +8,8 @@ const SYNC_MS = 200;
 export class ModelServer extends Machine {
   priority = 100;
   offset = 0;
-  /** If set, the error that it gives to PING. */
-  pingError = undefined;
+  /** The errors that it gives, by command. */
+  refusals = {};
   /** If set, it is given each command. */
   onCommand = undefined;
   #linkDownMs = undefined;
@@ -35,12 +35,14 @@ export class ModelServer extends Machine {
   }
 
   get replicas() {
-    return [...this.world.machines.values()].filter((other) => other.master === this && other.isLinked);
+    return [...new Set(this.world.machines.values())].filter((other) => other.master === this && other.isLinked);
   }
 
   serve(end, words) {
     this.onCommand?.(words);
-    if (words[0] === 'EXEC') {
+    if (this.refusals[words[0]]) {
+      end.reply(new ErrorReply(this.refusals[words[0]]));
+    } else if (words[0] === 'EXEC') {
       end.reply(end.queued.map((queued) => this.#run(end, queued)));
       end.queued = undefined;
     } else {
@@ -66,7 +68,7 @@ export class ModelServer extends Machine {
   }
 
   #run(end, [name, ...args]) {
-    if (name === 'PING') return this.pingError ? new ErrorReply(this.pingError) : 'PONG';
+    if (name === 'PING') return 'PONG';
     if (name === 'INFO') return this.#info();
     if (name === 'PUBLISH') this.#publish(args, new Set());
     if (name === 'SUBSCRIBE') end.isSubscribed = true;

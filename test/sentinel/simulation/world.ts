@@ -8,7 +8,7 @@ export class World {
   maxDelayMs = 5;
   /** By IP address. A machine has `life`, an object that is new at each start, and `serve(end, words)`. */
   machines = new Map();
-  /** IP addresses by host name. */
+  /** An IP address, or several, by host name. */
   names = new Map();
   /** Pairs of addresses, as "from to", between which nothing passes. */
   cuts = new Set();
