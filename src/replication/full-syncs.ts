@@ -83,7 +83,8 @@ export class FullSyncs {
 
   private canJoin(replica: Replica, { mark, position }: SyncFile): boolean {
     if (mark !== undefined && !readsMarks(replica)) return false;
-    return position.id === this.history.id;
+    // Nobody keeps the stream for a snapshot that only `redis-cli --rdb` is waiting for.
+    return position.id === this.history.id && this.history.backlog?.covers(position.offset) === true;
   }
 
   private startIfDue(waiting: readonly Replica[]): void {
