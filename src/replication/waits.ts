@@ -40,11 +40,13 @@ class WriteOffsets {
     private readonly history: History,
   ) {
     history.recording.add((isOn) => {
-      // Writes from before are in every replica that there will be.
+      // Writes from before are in every replica that acknowledges anything.
       this.offsets = new WeakMap();
       this.writer = undefined;
       this.seenBytes = 0;
-      executor.afterUnit.toggle(this.note, isOn);
+      // The units of the clients that a write unblocks are run from this hook, and would be taken for the writer.
+      if (isOn) executor.afterUnit.addFirst(this.note);
+      else executor.afterUnit.remove(this.note);
     });
   }
 
@@ -83,7 +85,7 @@ export class Waits {
     if (this.replication.master) throw WAIT_ON_REPLICA;
     const wantedCount = call.args.integer(1);
     const offset = this.offsets.of(call.client);
-    const count = (): number => this.countReplicas(({ appliedOffset }) => Math.max(appliedOffset, 0) >= offset);
+    const count = (): number => this.countReplicas(({ appliedOffset }) => appliedOffset >= offset);
     this.block(call, deadlineFromMilliseconds(call, 2), {
       isMet: () => count() >= wantedCount,
       report: (reply) => reply.integer(count()),

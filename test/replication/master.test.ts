@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { encode } from '../support/client.ts';
 import { waitFor } from '../support/process.ts';
-import { asNode, QUIET, waitForField } from '../support/replication.ts';
+import { asNode, QUIET, startNode, waitForField } from '../support/replication.ts';
 import { describeInBothModes, useServer } from '../support/server.ts';
 
 /** Attaches a bare replica. `take` waits until what it has been sent matches, and removes that. */
@@ -71,6 +71,21 @@ describeInBothModes('a master', (mode) => {
     }
   });
 
+  test('does not share a snapshot once the writes after it have left the backlog', async () => {
+    const master = await start();
+    await master.call('MSET', 'a', 1, 'b', 2);
+    await master.call('CONFIG', 'SET', 'rdb-key-save-delay', 60_000_000);
+    const backup = await attach(master, ['REPLCONF', 'rdb-only', 1], ['PSYNC', '?', -1]);
+    await backup.take(/FULLRESYNC/);
+    await master.call('CONFIG', 'SET', 'rdb-key-save-delay', 0);
+    await master.call('SET', 'k', 'x'.repeat(50_000));
+    const { master_repl_offset } = await master.info();
+    const replica = await attach(master, ['PSYNC', '?', -1]);
+    await waitForField(master, 'connected_slaves', 2);
+    backup.socket.destroy();
+    expect((await replica.take(/^\n*\+FULLRESYNC \w+ (\d+)\r\n/))[1]).toBe(master_repl_offset);
+  });
+
   test('drops a replica that reads nothing, and frees what it held', async () => {
     const master = await start();
     await master.call('CONFIG', 'SET', 'client-output-buffer-limit', 'replica 2mb 0 0');
@@ -93,8 +108,10 @@ describeInBothModes('a master', (mode) => {
     await replica.takeFile();
     await master.call('SET', 'k', 1);
     const { master_repl_offset } = await master.info();
-    expect(await (await master.connect()).call('WAIT', 1, 0)).toBe(1);
+    const reader = await master.connect();
+    expect(await reader.call('WAIT', 1, 20)).toBe(0);
     replica.send('REPLCONF', 'ACK', master_repl_offset - 1);
+    expect(await reader.call('WAIT', 1, 0)).toBe(1);
     expect(await master.call('WAIT', 1, 20)).toBe(0);
     await replica.take(/GETACK/);
     const waiting = master.call('WAIT', 1, 0);
@@ -108,4 +125,17 @@ describeInBothModes('a master', (mode) => {
     await waitFor(() => replica.socket.destroyed);
     expect(await master.call('DBSIZE')).toBe(0);
   });
+});
+
+test('WAIT covers a write that woke a client which has been blocked since before the first replica', async () => {
+  const master = await startNode();
+  (await master.connect()).send('BLPOP', 'jobs', 0);
+  await waitForField(master, 'blocked_clients', 1);
+  const replica = await attach(master, ['PSYNC', '?', -1]);
+  await replica.take(/^\n*\+FULLRESYNC.*\r\n/);
+  await replica.takeFile();
+  replica.send('REPLCONF', 'ACK', 0);
+  expect(await master.call('WAIT', 1, 0)).toBe(1);
+  await master.call('RPUSH', 'jobs', 'a', 'b');
+  expect(await master.call('WAIT', 1, 20)).toBe(0);
 });

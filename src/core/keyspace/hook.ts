@@ -11,6 +11,12 @@ export class Hook<A = void, B = void, C = void, D = void> {
     if (!this.listeners.includes(listener)) this.listeners = [...this.listeners, listener];
   }
 
+  /** For a listener that must hear of an event before another listener can cause the next. */
+  addFirst(listener: (a: A, b: B, c: C, d: D) => void): void {
+    this.remove(listener);
+    this.listeners = [listener, ...this.listeners];
+  }
+
   remove(listener: (a: A, b: B, c: C, d: D) => void): void {
     this.listeners = this.listeners.filter((other) => other !== listener);
   }
