@@ -100,7 +100,8 @@ export class Replication implements ReplicationControl {
   connectIfDue(): void {
     const { core, history, master, persistence, replicas, traffic } = this;
     if (!master || this.link || !this.hasStarted || this.stopReason !== undefined) return;
-    if (core.clock.elapsedMs < this.nextAttemptMs) return;
+    // A load can outlast the link that began it, and until it ends the data is at no offset.
+    if (core.clock.elapsedMs < this.nextAttemptMs || persistence.loading.isOn) return;
     this.nextAttemptMs = core.clock.elapsedMs + RETRY_MS;
     core.log.notice(`Connecting to MASTER ${formatAddress(master.host, master.port)}`);
     try {

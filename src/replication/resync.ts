@@ -1,6 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Core } from '../core/core.ts';
+import { ceilingFor, systemBytes } from '../core/memory/ceiling.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
 import { attempt, reasonOf } from '../persistence/disk.ts';
 import type { Persistence } from '../persistence/persistence.ts';
@@ -9,7 +10,7 @@ import type { Download } from './download.ts';
 import type { History } from './history.ts';
 import { CannotFollow, LinkError } from './link-socket.ts';
 import type { Replicas } from './replicas.ts';
-import { saveSafetyCopy, wouldWipe } from './safety-copy.ts';
+import { mayWipe, SafetyCopy } from './safety-copy.ts';
 
 const OWNER_ONLY = 0o600;
 const WRITE_BUFFER_BYTES = 1024 * 1024;
@@ -18,6 +19,15 @@ export interface ResyncParts extends Pick<Core, 'config' | 'keyspace' | 'log'> {
   readonly history: History;
   readonly persistence: Persistence;
   readonly replicas: Replicas;
+}
+
+type Aux = ReadonlyMap<string, string>;
+
+/** Where the old data is while the new is being loaded. */
+enum Shelter {
+  Memory,
+  Disk,
+  None,
 }
 
 /** Takes a master's snapshot, of this place in its stream, in place of the data. Throws LinkError. */
@@ -32,9 +42,7 @@ export async function resync(
   try {
     await receive(parts, download, path, place.id);
     signal.throwIfAborted();
-    if (!history.knows(place.id) && wouldWipe(parts, path)) await saveSafetyCopy(parts, persistence);
-    signal.throwIfAborted();
-    const aux = await load(parts, path, place.id, signal);
+    const aux = await replaceData(parts, path, place.id, signal);
     history.moveTo({ ...place, databaseIndex: Number(aux.get('repl-stream-db') ?? 0) });
     log.notice('MASTER <-> REPLICA sync: Finished with success');
   } catch (error) {
@@ -75,13 +83,42 @@ async function receive(parts: ResyncParts, download: Download, path: string, id:
   parts.log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
 }
 
-function load(parts: ResyncParts, path: string, id: string, signal: AbortSignal): Promise<ReadonlyMap<string, string>> {
-  const { config, history, log, persistence, replicas } = parts;
+/** Holding the old data and the new at once must not take a replica past what it was sized for. */
+function chooseShelter({ config, keyspace }: ResyncParts): Shelter {
   const mode = config.get('repl-diskless-load');
-  const swaps = mode !== 'flushdb' && mode !== 'flush-before-load';
-  const replacement = { swaps, servesMeanwhile: servesMeanwhile(parts, id), keepsFile: keepsFile(parts), signal };
-  replicas.dropAll();
-  if (!swaps) history.deactivate();
-  log.notice('MASTER <-> REPLICA sync: Loading DB in memory');
-  return persistence.loadFromMaster(path, replacement);
+  if (mode === 'flushdb' || mode === 'flush-before-load') return Shelter.None;
+  const limitBytes = Math.min(config.get('maxmemory') || Number.POSITIVE_INFINITY, ceilingFor(systemBytes()));
+  const hasRoom = 2 * keyspace.context.store.arena.usedBytes <= limitBytes;
+  return hasRoom || mode === 'swapdb' ? Shelter.Memory : Shelter.Disk;
+}
+
+async function replaceData(parts: ResyncParts, path: string, id: string, signal: AbortSignal): Promise<Aux> {
+  const { history, log, persistence, replicas } = parts;
+  const shelter = chooseShelter(parts);
+  const isUnrelated = !history.knows(id);
+  const needsCopy = shelter === Shelter.Disk || (isUnrelated && mayWipe(parts, path));
+  const copy = needsCopy ? await SafetyCopy.save(parts) : undefined;
+  const swaps = shelter === Shelter.Memory;
+  try {
+    signal.throwIfAborted();
+    replicas.dropAll();
+    if (shelter === Shelter.None) history.deactivate();
+    log.notice('MASTER <-> REPLICA sync: Loading DB in memory');
+    const replacement = { swaps, servesMeanwhile: servesMeanwhile(parts, id), keepsFile: keepsFile(parts), signal };
+    return await persistence.loadFromMaster(path, replacement).catch(async (error) => {
+      if (copy && shelter === Shelter.Disk) await restore(parts, copy);
+      throw error;
+    });
+  } finally {
+    copy?.settle(isUnrelated);
+  }
+}
+
+/** It goes to its end even if the link is closed meanwhile, since the history still speaks of this data. */
+async function restore({ history, log, persistence }: ResyncParts, copy: SafetyCopy): Promise<void> {
+  log.notice('MASTER <-> REPLICA sync: Loading the old data again');
+  await persistence.loadFromMaster(copy.path, {}).catch((error) => {
+    history.deactivate();
+    throw error;
+  });
 }

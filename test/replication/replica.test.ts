@@ -1,5 +1,6 @@
 // A replica, against a master that sends exactly what each test says.
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { encode } from '../support/client.ts';
 import { waitFor } from '../support/process.ts';
@@ -20,6 +21,8 @@ beforeEach(async () => {
     const client = await context.connect();
     await client.call('REPLICAOF', 'NO', 'ONE');
     await client.call('CONFIG', 'SET', 'propagation-error-behavior', 'stop', 'replica-read-only', 'yes');
+    await client.call('CONFIG', 'SET', 'maxmemory', 0);
+    for (const name of safetyCopies()) rmSync(join(replica.dir, name));
   };
 });
 
@@ -28,9 +31,9 @@ async function connect() {
   return master.accept();
 }
 
-async function syncWith(entries) {
+async function syncWith(...databases) {
   const link = await connect();
-  const rdb = rdbOf(entries);
+  const rdb = rdbOf(...databases);
   link.write(`+FULLRESYNC ${id} 100\r\n$${rdb.length}\r\n${rdb}`);
   await waitFor(() => link.heard.includes(stream('REPLCONF ACK 100')));
   return link;
@@ -98,16 +101,27 @@ test('when told to ignore failures, it logs and counts them', async () => {
 });
 
 test.each([
-  ['cut short', (rdb) => `$${rdb.length}\r\n${rdb.slice(0, 20)}`],
-  ['damaged', (rdb) => `$20\r\n${rdb.slice(0, 20)}`],
-])('a snapshot that is %s leaves the old data, and no file', async (_, transfer) => {
-  await replica.call('SET', 'old', '1');
+  ['cut short', (rdb) => `$${rdb.length}\r\n${rdb.slice(0, 20)}`, 0],
+  ['damaged', (rdb) => `$20\r\n${rdb.slice(0, 20)}`, 0],
+  ['damaged, and has no room beside the old data,', (rdb) => `$25\r\n${rdb.slice(0, 25)}`, 1],
+])('a snapshot that is %s leaves the old data, and no file', async (_, transfer, maxmemory) => {
+  await replica.call('MSET', ...[...'abcde'].flatMap((key) => [key, 'old']));
+  await replica.call('CONFIG', 'SET', 'maxmemory', maxmemory);
   const link = await connect();
   const logged = replica.output.length;
   link.socket.end(`+FULLRESYNC ${id} 0\r\n${transfer(rdbOf({ first: '1', second: '2' }))}`, 'latin1');
   await waitFor(() => replica.output.includes('Error condition', logged));
-  expect(await replica.call('KEYS', '*')).toEqual(['old']);
-  expect(readdirSync(replica.dir).filter((name) => name.startsWith('temp'))).toEqual([]);
+  expect((await replica.call('KEYS', '*')).sort()).toEqual([...'abcde']);
+  expect(readdirSync(replica.dir).filter((name) => /^(?:temp|before-sync)/.test(name))).toEqual([]);
+});
+
+test('without room for both, the old data waits on disk while the new is loaded', async () => {
+  await replica.call('SET', 'old', 'x'.repeat(1_000_000));
+  await replica.call('CONFIG', 'SET', 'maxmemory', '1500kb');
+  const logged = replica.output.length;
+  await syncWith({ new: '1' });
+  await waitFor(() => replica.output.includes('The old data is in', logged));
+  expect([await replica.call('KEYS', '*'), safetyCopies()]).toEqual([['new'], []]);
 });
 
 test('before an empty master with another history wipes it, it keeps its data in a file', async () => {
@@ -122,6 +136,18 @@ test('before an empty master with another history wipes it, it keeps its data in
   expect(await replica.call('DBSIZE')).toBe(0);
   const restored = await startNode(['--dbfilename', name], { dir: replica.dir });
   expect(await restored.call('KEYS', '*')).toEqual(['c']);
+});
+
+test.each([
+  ['keeps a copy if the new data is little in all', [{ a: '1' }], 1],
+  ['keeps none if it is little only in the first', [{ a: '1' }, { b: '1', c: '1' }], 0],
+])('with its data in a later database, it %s', async (_, databases, copyCount) => {
+  await replica.client.pipeline([
+    ['SELECT', 1],
+    ['MSET', 'w', 1, 'x', 1, 'y', 1, 'z', 1],
+  ]);
+  await syncWith(...databases);
+  expect(safetyCopies()).toHaveLength(copyCount);
 });
 
 test('a key whose time is up is hidden from clients, and is alive to the master', async () => {

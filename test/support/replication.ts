@@ -57,12 +57,15 @@ export async function syncCounts(node) {
   return { full: Number(sync_full), partial: Number(sync_partial_ok) };
 }
 
-/** An RDB file of short string keys, without a checksum. */
-export function rdbOf(entries) {
-  const string = (text) => String.fromCharCode(text.length) + text;
-  const keys = Object.entries(entries).map(([key, value]) => `\0${string(key)}${string(value)}`);
-  const database = keys.length > 0 ? `\xfe\0\xfb${String.fromCharCode(keys.length)}\0${keys.join('')}` : '';
-  return `REDIS0011${database}\xff${'\0'.repeat(8)}`;
+/** An RDB file of short string keys, with one object for each database, and without a checksum. */
+export function rdbOf(...databases) {
+  const byte = String.fromCharCode;
+  const string = (text) => byte(text.length) + text;
+  const sections = databases.map((entries, index) => {
+    const keys = Object.entries(entries).map(([key, value]) => `\0${string(key)}${string(value)}`);
+    return keys.length > 0 ? `\xfe${byte(index)}\xfb${byte(keys.length)}\0${keys.join('')}` : '';
+  });
+  return `REDIS0011${sections.join('')}\xff${'\0'.repeat(8)}`;
 }
 
 export async function startFakeMaster() {
