@@ -133,7 +133,7 @@ test.each(Object.keys(CLIENTS))(
   },
 );
 
-describe.each(['redis72', 'redis8'])('in a cluster shared with %s', (peer) => {
+describe.each(['redis72', 'redis8', 'valkey9'])('in a cluster shared with %s', (peer) => {
   async function formMixed() {
     const nodes = await startNodes([undefined, peer, peer, peer, undefined, undefined]);
     await formCluster(nodes.slice(0, 3), nodes.slice(3));

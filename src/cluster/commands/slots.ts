@@ -1,5 +1,6 @@
 /** The subcommands that give slots to nodes, and look into them. */
 import { SLOT_COUNT, slotOf } from '../../bytes/hash-slot.ts';
+import { ClientFlag } from '../../core/clients/client.ts';
 import type { Args } from '../../core/commands/args.ts';
 import type { Call } from '../../core/commands/call.ts';
 import { Flag } from '../../core/commands/command.ts';
@@ -65,7 +66,7 @@ function handOver(slot: number, owner: ClusterNode, { member, host }: Cluster): 
   member.handOver(slot, owner);
 }
 
-function setSlot({ args, reply }: Call, cluster: Cluster): void {
+function setSlot(args: Args, cluster: Cluster): void {
   const { member } = cluster;
   const { myself, slots } = member.view;
   if (myself.isReplica) throw new CommandError('ERR Please use SETSLOT only with masters.');
@@ -87,7 +88,6 @@ function setSlot({ args, reply }: Call, cluster: Cluster): void {
     throw new CommandError('ERR Invalid CLUSTER SETSLOT action or number of arguments. Try CLUSTER HELP');
   }
   member.view.touch();
-  reply.ok();
 }
 
 const BY_SLOT = { arity: -3, flags: CHANGES_CLUSTER, since: '3.0.0', syntax: 'slot [slot ...]' };
@@ -143,7 +143,11 @@ export const slotCommands: ClusterDeclaration[] = [
     since: '3.0.0',
     syntax: 'slot <IMPORTING node-id | MIGRATING node-id | NODE node-id | STABLE>',
     summary: 'Begins, ends or calls off the move of a slot between masters.',
-    run: setSlot,
+    run({ args, client, reply }, cluster) {
+      // A Valkey master replicates it, and waits until that has succeeded. This node hears of the result on the bus.
+      if (!(client.flags & ClientFlag.Master)) setSlot(args, cluster);
+      reply.ok();
+    },
   },
   {
     name: 'cluster|keyslot',
