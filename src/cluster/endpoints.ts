@@ -5,12 +5,12 @@ import { BUS_PORT_OFFSET, type ClusterNode, MAX_PORT } from './member/node.ts';
 
 /** Turns the configuration into an Address, and an Address into what a client or a replica should connect to. */
 export class Endpoints {
-  constructor(private readonly config: Config) {}
+  /** The port on which this node's bus listens. It stays there when the port for clients changes. */
+  readonly busPort: number;
 
-  /** The port on which this node's bus listens. */
-  get busPort(): number {
-    const { config } = this;
-    return config.get('cluster-port') || config.get(config.get('tls-cluster') ? 'tls-port' : 'port') + BUS_PORT_OFFSET;
+  constructor(private readonly config: Config) {
+    const clientPort = config.get(config.get('tls-cluster') ? 'tls-port' : 'port');
+    this.busPort = config.get('cluster-port') || clientPort + BUS_PORT_OFFSET;
   }
 
   get announced(): Address {

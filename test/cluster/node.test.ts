@@ -1,6 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { Endpoints } from '../../src/cluster/endpoints.ts';
+import { Config } from '../../src/config/config.ts';
 import { clusterInfo, formCluster, startNode, viewOf } from '../support/cluster.ts';
 import { freePort, scratchFolder, waitFor } from '../support/process.ts';
 import { ON_CORE, serverForTest } from '../support/server.ts';
@@ -50,6 +52,13 @@ test('what a node has acknowledged survives a kill, and no second node can use i
   await expect(startNode(['--dbfilename', 'other.rdb'], { dir })).rejects.toThrow(/already used by a different/);
   await node.stop('SIGKILL');
   expect((await viewOf(await nodeForTest([], { dir })))[node.id]).toMatchObject({ epoch: 1, slots: ['5-6', '9'] });
+});
+
+test('the announced bus port stays when the port for clients changes', () => {
+  const config = new Config([{ words: ['port', '7000'], origin: 'test' }]);
+  const endpoints = new Endpoints(config);
+  config.setting('port').parse(['7001'], false);
+  expect(endpoints.announced).toMatchObject({ port: 7001, busPort: 17000 });
 });
 
 test('a damaged nodes.conf stops the start, and is left as it is', async () => {
