@@ -115,7 +115,7 @@ test('whatever a member is told, it goes on running and can read its own file', 
   const [victim, ...others] = world.boot(2, 2);
   const ids = [victim, ...others].map(({ myself }) => myself.id);
   for (const machine of others) machine.crash();
-  const deadEnd = { localIp: 'here', remoteIp: 'there', backlogBytes: 0, send: encode, close() {} };
+  const deadEnd = { localIp: 'here', remoteIp: 'there', backlogBytes: 0, send: (all) => all.map(encode), close() {} };
   victim.member.environment.network.connect = () => deadEnd;
   for (let run = 0; run < 400; run++) {
     const { header, body } = world.pick(messagesBetween(world.pick(ids), world.pick(ids)));

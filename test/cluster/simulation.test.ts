@@ -102,6 +102,18 @@ describe('failover', () => {
     expect([replica.myself.isReplica, replica.member.health.isUp]).toEqual([true, false]);
   });
 
+  test('a master in a slow script is not replaced, and does not blame others for the answers that it missed', () => {
+    const { machines } = boot(3, 3);
+    const [master] = machines;
+    master.handle(() => {
+      for (const node of master.member.view.nodes) if (node.outbound) master.member.gossip.ping(node);
+    });
+    master.runSlowScript(10 * TIMEOUT_MS);
+    for (const { member } of machines) {
+      expect([member.health.isUp, member.view.slots.ownerOf(0).id]).toEqual([true, master.myself.id]);
+    }
+  });
+
   test('a master that comes back learns of its replacement from third nodes', () => {
     const { world, machines, pass } = boot(3, 1);
     const [master, , , heir] = machines;

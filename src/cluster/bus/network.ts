@@ -9,7 +9,7 @@ export interface Connection {
   /** What has arrived of the next message. */
   readonly partialBytes: number;
   /** May be called before the connection is open. */
-  send(message: Message): void;
+  send(messages: readonly Message[]): void;
   /** The listener hears nothing more. */
   close(): void;
 }

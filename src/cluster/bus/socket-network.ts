@@ -25,6 +25,12 @@ interface Surroundings {
 /** A broadcast is encoded once, and its bytes are shared. */
 const packets = new WeakMap<Message, Buffer>();
 
+function packetOf(message: Message): Buffer {
+  const packet = packets.get(message) ?? encode(message);
+  packets.set(message, packet);
+  return packet;
+}
+
 class SocketConnection implements Connection {
   private readonly reader = new PacketReader();
   private isClosed = false;
@@ -57,16 +63,12 @@ class SocketConnection implements Connection {
     return this.reader.heldBytes;
   }
 
-  send(message: Message): void {
+  /** They leave in one system call, and without waiting for the event loop, which a slow script may be holding up. */
+  send(messages: readonly Message[]): void {
     const { socket } = this;
-    const packet = packets.get(message) ?? encode(message);
-    packets.set(message, packet);
-    // The messages of one batch leave in one system call.
-    if (!socket.writableCorked) {
-      socket.cork();
-      process.nextTick(() => socket.uncork());
-    }
-    socket.write(packet);
+    socket.cork();
+    for (const message of messages) socket.write(packetOf(message));
+    socket.uncork();
   }
 
   close(): void {

@@ -20,6 +20,8 @@ export class FailureDetector {
   suspects: readonly ClusterNode[] = [];
   /** For each node, when each master last called it unreachable. */
   private readonly reports = new WeakMap<ClusterNode, Map<ClusterNode, number>>();
+  private wasDeaf = false;
+  private listensSinceMs = 0;
 
   constructor(
     private readonly environment: Pick<Environment, 'clock' | 'config' | 'log'>,
@@ -34,10 +36,12 @@ export class FailureDetector {
   tick(): void {
     const { nowMs } = this.environment.clock;
     const { timeoutMs } = this;
+    if (this.wasDeaf) this.listensSinceMs = nowMs;
+    this.wasDeaf = false;
     for (const node of this.view.nodes) {
       if (node.pingSentMs === 0 || node.has(NodeFlag.Handshake)) continue;
       // A pong can be stuck behind published messages, so anything else that arrives shows life too.
-      const silenceMs = nowMs - Math.max(node.pingSentMs, node.heardMs);
+      const silenceMs = nowMs - Math.max(node.pingSentMs, node.heardMs, this.listensSinceMs);
       const { outbound } = node;
       // The fault may be the link's alone.
       if (outbound && silenceMs > timeoutMs / 2 && nowMs - outbound.createdMs > timeoutMs) this.links.close(outbound);
@@ -46,6 +50,11 @@ export class FailureDetector {
       if (this.view.voters.length > 0) this.judge(node);
     }
     this.suspects = this.view.nodes.filter((node) => node.has(NodeFlag.Suspected));
+  }
+
+  /** Answers may be waiting unread, so the time until the next tick counts against no one. */
+  noteDeafness(): void {
+    this.wasDeaf = true;
   }
 
   countReports(node: ClusterNode): number {

@@ -26,7 +26,7 @@ export class Links {
   private readonly all = new Set<Link>();
   /** Those that may have a backlog. In a large cluster, most links are idle. */
   private readonly used = new Set<Link>();
-  private outbox: { readonly message: Message; readonly links: readonly Link[] }[] = [];
+  private readonly outbox = new Map<Link, Message[]>();
 
   constructor(
     private readonly environment: Pick<Environment, 'clock' | 'config' | 'log' | 'network'>,
@@ -39,7 +39,8 @@ export class Links {
 
   /** What is waiting to leave, or to be completed. */
   get sizeBytes(): number {
-    let sizeBytes = this.outbox.reduce((total, { message }) => total + packetBytesOf(message.body), 0);
+    let sizeBytes = 0;
+    for (const { body } of new Set([...this.outbox.values()].flat())) sizeBytes += packetBytesOf(body);
     for (const { connection } of this.all) sizeBytes += connection.backlogBytes + connection.partialBytes;
     return sizeBytes;
   }
@@ -64,12 +65,13 @@ export class Links {
   close(link: Link | undefined): void {
     if (!link || !this.all.delete(link)) return;
     this.used.delete(link);
+    this.outbox.delete(link);
     link.connection.close();
     if (link.node) link.node[link.isInbound ? 'inbound' : 'outbound'] = undefined;
   }
 
   send(link: Link | undefined, body: Body): void {
-    if (link) this.enqueue(body, [link]);
+    if (link && this.all.has(link)) this.enqueue(body, [link]);
   }
 
   /** Those of the nodes that have no link miss it. */
@@ -79,16 +81,12 @@ export class Links {
   }
 
   flush(): void {
-    if (this.outbox.length === 0) return;
-    const { outbox } = this;
-    this.outbox = [];
-    for (const { message, links } of outbox) {
-      for (const link of links) {
-        if (!this.all.has(link)) continue;
-        link.connection.send(message);
-        this.used.add(link);
-      }
+    if (this.outbox.size === 0) return;
+    for (const [link, messages] of this.outbox) {
+      link.connection.send(messages);
+      this.used.add(link);
     }
+    this.outbox.clear();
   }
 
   closeOverflowing(): void {
@@ -106,7 +104,12 @@ export class Links {
   }
 
   private enqueue(body: Body, links: readonly Link[]): void {
-    this.outbox.push({ message: { header: this.owner.header(), body }, links });
+    const message = { header: this.owner.header(), body };
+    for (const link of links) {
+      const waiting = this.outbox.get(link);
+      if (waiting) waiting.push(message);
+      else this.outbox.set(link, [message]);
+    }
     this.sentCounts.set(body.type, (this.sentCounts.get(body.type) ?? 0) + links.length);
   }
 

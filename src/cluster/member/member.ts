@@ -24,6 +24,8 @@ import { ClusterView } from './view.ts';
 import { Voter } from './voter.ts';
 
 export const TICK_MS = 100;
+/** How many heartbeats a node that cannot listen sends in one node timeout. */
+const SIGNS_OF_LIFE = 10;
 
 /**
  * One node's part in the cluster, as a state machine. Three things drive it: `tick`, the events of its connections,
@@ -45,6 +47,7 @@ export class Member {
   private readonly migration: ReplicaMigration;
   private readonly isRestart: boolean;
   private announcesIp = false;
+  private signOfLifeDueMs = 0;
 
   /** Throws CorruptNodesFile. */
   constructor(readonly environment: Environment) {
@@ -92,6 +95,18 @@ export class Member {
     this.handover.tick();
     this.migration.tick(this.health.isUp);
     if (this.health.review()) this.environment.host.viewChanged();
+  }
+
+  /**
+   * To be called instead of `tick` while the server is stuck in a command, and cannot hear its links. A node counts any
+   * message as a sign of life, so heartbeats that no one asked for do the work of the answers that it cannot give.
+   */
+  tickWhileStuck(elapsedMs: number): void {
+    this.detector.noteDeafness();
+    if (elapsedMs < this.signOfLifeDueMs) return;
+    this.signOfLifeDueMs =
+      elapsedMs + Math.max(this.environment.config.get('cluster-node-timeout') / SIGNS_OF_LIFE, TICK_MS);
+    this.gossip.announce();
   }
 
   /** To be called after each batch of events, and before any client is answered. */

@@ -92,7 +92,7 @@ function attachRouting(core: Core, { member, host, endpoints }: Cluster): void {
 }
 
 function joinCluster(core: Core, replication: ReplicationControl): Cluster {
-  const { config, cron, debug, info, keyspace, lifecycle, loop } = core;
+  const { clock, config, cron, debug, info, keyspace, lifecycle, loop } = core;
   const storage = new FileStorage(config.resolvePath(config.get('cluster-config-file')));
   const endpoints = new Endpoints(config);
   const host = new ServerHost(core, replication, endpoints);
@@ -111,10 +111,14 @@ function joinCluster(core: Core, replication: ReplicationControl): Cluster {
   lifecycle.startSteps.push(async () => {
     await listen(core, cluster, network);
     accountForKeys(member, host.keysBySlot.slots);
-    core.clock.sync();
+    clock.sync();
     member.start();
     member.settle();
     cron.every(TICK_MS, () => member.tick());
+    loop.polled.add(() => {
+      clock.tick();
+      member.tickWhileStuck(clock.elapsedMs);
+    });
     loop.beforePublish.add(() => member.settle());
   });
   return cluster;

@@ -15,6 +15,8 @@ export class Machine {
   #source = undefined;
   #syncedMs = Number.NEGATIVE_INFINITY;
   #isSettling = false;
+  /** The events that wait for the end of a slow script, while there is one. */
+  #unheard = undefined;
 
   constructor(world, ip) {
     Object.assign(this, { world, ip, address: { ip: '', port: 6379, otherPort: 0, busPort: 16379 } });
@@ -43,7 +45,8 @@ export class Machine {
     const tick = () => {
       if (this.member !== member) return;
       this.#replicate();
-      this.handle(() => member.tick());
+      if (this.#unheard) this.#act(() => member.tickWhileStuck(timeline.nowMs));
+      else this.#act(() => member.tick());
       timeline.after(TICK_MS, tick);
     };
     timeline.after(random.below(TICK_MS), tick);
@@ -59,8 +62,22 @@ export class Machine {
     this.#syncedMs = Number.NEGATIVE_INFINITY;
   }
 
-  /** The member settles a moment later, so a crash can come in between. */
+  /** At its end, timers come before sockets, as in Node's event loop. */
+  runSlowScript(durationMs) {
+    const unheard = [() => this.member.tick()];
+    this.#unheard = unheard;
+    this.world.timeline.run(durationMs);
+    this.#unheard = undefined;
+    for (const event of unheard) this.#act(event);
+  }
+
   handle(event) {
+    if (this.#unheard) this.#unheard.push(event);
+    else this.#act(event);
+  }
+
+  /** The member settles a moment later, so a crash can come in between. */
+  #act(event) {
     const { member } = this;
     event();
     if (this.#isSettling) return;

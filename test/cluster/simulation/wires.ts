@@ -29,7 +29,11 @@ class End {
     return !this.isClosed && this.machine.member === this.member;
   }
 
-  send(message) {
+  send(messages) {
+    for (const message of messages) this.#sendOne(message);
+  }
+
+  #sendOne(message) {
     const { wires } = this;
     wires.observe(message);
     const arrival = wires.usesBytes ? decode(encode(message)) : message;
