@@ -27,6 +27,8 @@ function commandsOf({ transaction }: Client, command: Command, args: Args): read
 function keysOf(commands: readonly QueuedCommand[]): Slice[] {
   const keys: Slice[] = [];
   for (const { command, args } of commands) {
+    // A client can always leave a channel, wherever its slot has gone.
+    if (command.name === 'sunsubscribe') continue;
     for (const { index } of command.findKeys(args) ?? []) keys.push(args.bytes(index));
   }
   return keys;

@@ -73,7 +73,11 @@ export class Router {
       const { presentCount, missingCount } = this.keys.census(client, command, args);
       if (missingCount > 0) return presentCount > 0 ? TRY_AGAIN : this.redirect('ASK', client, slot, target);
     }
-    if (isImporting && (client.flags & ClientFlag.Asking || flags & Flag.Asking)) {
+    // A command that blocked here has used up its ASKING.
+    if (
+      isImporting &&
+      (client.flags & ClientFlag.Asking || flags & Flag.Asking || this.parts.blocking.isRetrying(client))
+    ) {
       const { presentCount, missingCount } = this.keys.census(client, command, args);
       return missingCount > 0 && presentCount + missingCount > 1 ? TRY_AGAIN : undefined;
     }
