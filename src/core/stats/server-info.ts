@@ -1,4 +1,5 @@
 import { machine, release, type } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { encodeUtf8 } from '../../bytes/text.ts';
 import type { Core } from '../core.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../version.ts';
@@ -29,7 +30,7 @@ export function attachServerInfo(core: Core): void {
       uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),
       hz: config.get('hz'),
       configured_hz: config.get('hz'),
-      executable: encodeUtf8(process.argv[1] ?? process.execPath),
+      executable: encodeUtf8(fileURLToPath(new URL('cli.js', import.meta.url))),
       config_file: encodeUtf8(config.path),
       io_threads_active: config.get('io-threads') > 1,
     };

@@ -6,6 +6,10 @@ import { useServer } from '../../support/server.ts';
 const redis = useServer();
 
 describe('INFO', () => {
+  test('names as its executable the program that starts a server', async () => {
+    expect((await redis.client.info('server')).executable).toMatch(/\/dist\/cli\.js$/);
+  });
+
   test('counts calls, refusals, failures, errors and bytes from the latest reset', async () => {
     await redis.client.pipeline([
       ['CONFIG', 'RESETSTAT'],
