@@ -22,6 +22,8 @@ export class Setting<T> {
   wasGiven = false;
   /** For a directive whose live state a feature holds: the words of each line that CONFIG REWRITE should write. */
   describe: (() => string[][]) | undefined = undefined;
+  /** Called before a run-time change. What it throws reaches the client as it is. */
+  guard: (() => void) | undefined = undefined;
   readonly appliers: (() => void)[] = [];
 
   constructor(
@@ -98,6 +100,7 @@ export class Config {
 
   /** Makes all of the changes or, throwing ChangeRefused, none. */
   change(changes: ReadonlyMap<Setting<unknown>, string>): void {
+    for (const { guard } of changes.keys()) guard?.();
     const before = [...changes.keys()].map((setting) => ({ setting, value: setting.value, words: setting.words }));
     const applied = new Set<() => void>();
     let suspect = before[0].setting;
