@@ -14,8 +14,11 @@ export type EvictionPolicy = (typeof EVICTION_POLICIES)[number];
 
 export const MAX_EVICTION_SAMPLES = 64;
 
-const alwaysLazy = (occasion: string) =>
-  boolean({ default: false, summary: `Has no effect: a large value ${occasion} is always freed in the background.` });
+const unlinks = (occasion: string) =>
+  boolean({
+    default: false,
+    summary: `Whether replicas get UNLINK, not DEL, for a key ${occasion}. Here, both free a large value in the background.`,
+  });
 
 export const keyspaceDirectives = {
   maxmemory: size({
@@ -66,10 +69,13 @@ export const keyspaceDirectives = {
     max: 10,
     summary: "The share of a busy server's time that may go to removing expired keys: from 25% at 1 to 43% at 10.",
   }),
-  'lazyfree-lazy-eviction': alwaysLazy('that is evicted'),
-  'lazyfree-lazy-expire': alwaysLazy('that expires'),
-  'lazyfree-lazy-server-del': alwaysLazy('that is overwritten'),
-  'lazyfree-lazy-user-del': alwaysLazy('that DEL removes'),
+  'lazyfree-lazy-eviction': unlinks('that is evicted'),
+  'lazyfree-lazy-expire': unlinks('that expires'),
+  'lazyfree-lazy-server-del': unlinks('that SPOP, SET or RESTORE removes'),
+  'lazyfree-lazy-user-del': boolean({
+    default: false,
+    summary: 'Has no effect: a large value that DEL removes is always freed in the background.',
+  }),
   'lazyfree-lazy-user-flush': boolean({
     default: false,
     summary: 'Whether FLUSHDB and FLUSHALL free memory in the background when given neither SYNC nor ASYNC.',

@@ -1,5 +1,7 @@
+import type { Slice } from '../../bytes/slice.ts';
 import type { Client } from '../clients/client.ts';
 import type { Database } from '../keyspace/database.ts';
+import type { DeletionCause } from '../keyspace/deletion.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import { Audience, type WriteFeed } from '../write-feed.ts';
 import { Args, type Argument } from './args.ts';
@@ -41,6 +43,10 @@ export class Call {
   propagate(parts: readonly Argument[]): void {
     this.hasPropagated = true;
     if (this.feed.isActive) this.feed.write(this.db.index, Args.of(parts), Audience.All);
+  }
+
+  propagateDeletion(key: Slice, cause: DeletionCause): void {
+    this.propagate([this.keyspace.deletionCommands[cause], key]);
   }
 
   /** Propagates the command as received, whether or not it changed anything. */

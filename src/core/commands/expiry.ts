@@ -40,7 +40,7 @@ function expire(call: Call, unit: TimeUnit): void {
   const applies = record !== undefined && meetsConditions(conditions, record.expiry, expiry);
   if (applies && db.hasPassed(expiry)) {
     db.delete(key);
-    call.propagate(['DEL', key]);
+    call.propagateDeletion(key, 'expire');
   } else if (applies) {
     db.setExpiry(key, expiry);
     if (call.isPropagating) call.propagate(['PEXPIREAT', key, expiry, ...args.range(3)]);

@@ -1,10 +1,9 @@
 /** SPOP. It is propagated as the removal of the members that it drew, since another server would draw others. */
 import type { Slice } from '../../bytes/slice.ts';
-import type { Config } from '../../config/config.ts';
 import { EventClass } from '../keyspace/context.ts';
 import { SetValue } from '../values/set-value.ts';
 import type { Call } from './call.ts';
-import { type Family, Flag, family } from './command.ts';
+import { Flag, family } from './command.ts';
 import { SYNTAX_ERROR } from './errors.ts';
 import { firstKey } from './key-specs.ts';
 import { replyWithMembers } from './sets.ts';
@@ -42,7 +41,7 @@ function popOne(call: Call, key: Slice): void {
   db.commit(key, set, 'spop');
 }
 
-function popMany(call: Call, key: Slice, count: number, isLazy: boolean): void {
+function popMany(call: Call, key: Slice, count: number): void {
   const { db, reply } = call;
   const set = db.write(key, SetValue);
   if (set === undefined) {
@@ -55,28 +54,25 @@ function popMany(call: Call, key: Slice, count: number, isLazy: boolean): void {
     // The deletion counts as the last of the changes.
     db.announce(key, EventClass.Set, 'spop', set.size - 1);
     db.delete(key);
-    call.propagate([isLazy ? 'UNLINK' : 'DEL', key]);
+    call.propagateDeletion(key, 'server-del');
   }
 }
 
-export function setPopCommands(config: Config): Family {
-  const lazyDeletion = config.setting('lazyfree-lazy-server-del');
-  return family({ group: 'set', categories: ['set'] }, [
-    {
-      name: 'spop',
-      arity: -2,
-      flags: Flag.Write | Flag.Fast,
-      keys: firstKey('RW', 'access', 'delete'),
-      since: '1.0.0',
-      tips: ['nondeterministic_output'],
-      syntax: 'key [count]',
-      summary: 'Removes random members from a set, and gives them.',
-      run(call) {
-        const { args } = call;
-        if (args.count > 3) throw SYNTAX_ERROR;
-        if (args.count === 2) popOne(call, args.bytes(1));
-        else popMany(call, args.bytes(1), args.natural(2), lazyDeletion.value);
-      },
+export const setPopCommands = family({ group: 'set', categories: ['set'] }, [
+  {
+    name: 'spop',
+    arity: -2,
+    flags: Flag.Write | Flag.Fast,
+    keys: firstKey('RW', 'access', 'delete'),
+    since: '1.0.0',
+    tips: ['nondeterministic_output'],
+    syntax: 'key [count]',
+    summary: 'Removes random members from a set, and gives them.',
+    run(call) {
+      const { args } = call;
+      if (args.count > 3) throw SYNTAX_ERROR;
+      if (args.count === 2) popOne(call, args.bytes(1));
+      else popMany(call, args.bytes(1), args.natural(2));
     },
-  ]);
-}
+  },
+]);

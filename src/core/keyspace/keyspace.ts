@@ -1,10 +1,12 @@
 import type { KeyspaceContext } from './context.ts';
 import { Database } from './database.ts';
 import { Dataset } from './dataset.ts';
+import type { DeletionCommands } from './deletion.ts';
 
 /** All the databases. */
 export class Keyspace {
   readonly databases: readonly Database[];
+  readonly deletionCommands: DeletionCommands = { expire: 'DEL', eviction: 'DEL', 'server-del': 'DEL' };
 
   constructor(
     readonly context: KeyspaceContext,

@@ -31,5 +31,5 @@ function attachFieldExpiry(core: Core): FieldExpirer {
 export function attachHashesAndSets(core: Core): void {
   const hashes = new HashAccess(attachFieldExpiry(core));
   core.commands.add(hashCommands(hashes), hashListingCommands(hashes), hashExpiryCommands(hashes));
-  core.commands.add(setCommands, setPopCommands(core.config), setAlgebraCommands);
+  core.commands.add(setCommands, setPopCommands, setAlgebraCommands);
 }

@@ -6,6 +6,7 @@ import { keyCommands } from '../../core/commands/keys.ts';
 import { debugObject, objectCommands } from '../../core/commands/object.ts';
 import type { Core } from '../../core/core.ts';
 import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
+import { DELETION_CAUSES } from '../../core/keyspace/deletion.ts';
 import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;
@@ -53,6 +54,12 @@ export function attachKeyspace(core: Core): void {
     access.logFactor = config.get('lfu-log-factor');
     access.decayMinutes = config.get('lfu-decay-time');
   });
+  for (const cause of DELETION_CAUSES) {
+    const name = `lazyfree-lazy-${cause}` as const;
+    config.follow([name], () => {
+      keyspace.deletionCommands[cause] = config.get(name) ? 'UNLINK' : 'DEL';
+    });
+  }
   attachActiveExpiry(core);
   attachMemory(core);
 }

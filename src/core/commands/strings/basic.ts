@@ -79,7 +79,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       reply.bulk(value);
       if (expiry !== undefined && db.hasPassed(expiry)) {
         db.delete(key);
-        call.propagate(['DEL', key]);
+        call.propagateDeletion(key, 'expire');
       } else if (expiry !== undefined || (options.persist && record?.hasExpiry)) {
         db.setExpiry(key, expiry);
         call.propagate(expiry === undefined ? ['PERSIST', key] : ['PEXPIREAT', key, expiry]);

@@ -110,7 +110,7 @@ function store(call: Call, text: Slice, event: string, request: Request, askedEx
     db.notify(EventClass.Generic, 'expire', key);
     call.propagate(['SET', key, text, 'PXAT', newExpiry]);
   } else if (db.delete(key)) {
-    call.propagate(['DEL', key]);
+    call.propagateDeletion(key, 'expire');
   }
 }
 

@@ -40,7 +40,7 @@ function propagateSet(call: Call, key: Slice, value: Slice, expiry: Int64 | unde
 function setWithExpiry(call: Call, key: Slice, value: Slice, expiry: Int64, isReplayable = false): void {
   const { db } = call;
   if (db.hasPassed(expiry)) {
-    if (db.delete(key)) call.propagate(['DEL', key]);
+    if (db.delete(key)) call.propagateDeletion(key, 'server-del');
     return;
   }
   db.setString(key, value, expiry, 'set');
