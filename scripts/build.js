@@ -1,18 +1,29 @@
 // Bundles one file a thread into dist/, and the embedding API for `import` and for `require`.
 import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import { FAST_BUNDLE } from './bundling.js';
+import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
 
 await build({
   ...FAST_BUNDLE,
   entryPoints: {
     cli: 'src/server/cli.ts',
     'sentinel-cli': 'src/server/sentinel-cli.ts',
+    'writer-process': 'src/persistence/snapshot/writer-process.ts',
+    'migration-thread': 'src/persistence/transfer/migration-thread.ts',
+  },
+  outdir: 'dist',
+  sourcemap: true,
+});
+
+await build({
+  ...FAST_BUNDLE,
+  ...COMMON_JS,
+  ...COMPACT,
+  entryPoints: {
     'core-thread': 'src/server/core-thread.ts',
     'embedded-thread': 'src/server/embed/embedded-thread.ts',
-    'writer-process': 'src/persistence/snapshot/writer-process.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
-    'migration-thread': 'src/persistence/transfer/migration-thread.ts',
+    'writer-thread': 'src/server/embed/writer-thread.ts',
   },
   outdir: 'dist',
   sourcemap: true,
@@ -21,13 +32,7 @@ await build({
 const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };
 await build({ ...api, format: 'esm', outfile: 'dist/index.js' });
-await build({
-  ...api,
-  format: 'cjs',
-  outfile: 'dist/index.cjs',
-  banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
-  define: FAST_BUNDLE.define,
-});
+await build({ ...api, ...COMMON_JS, format: 'cjs', outfile: 'dist/index.cjs' });
 for (const name of ['index.d.ts', 'index.d.cts']) {
   copyFileSync(`${absWorkingDir}src/server/embed/api.d.ts`, `${absWorkingDir}dist/${name}`);
 }

@@ -22,3 +22,16 @@ export const FAST_BUNDLE = {
   minifySyntax: true,
   logLevel: 'warning',
 };
+
+/** What makes a bundle a CommonJS module. A thread then starts sooner, as it need not load Node's ES module loader. */
+export const COMMON_JS = {
+  banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  define: FAST_BUNDLE.define,
+  outExtension: { '.js': '.cjs' },
+};
+
+/**
+ * Reading and parsing the core's bundle is the longest part of a start. Without its comments it is plain ASCII, which
+ * V8 keeps at one byte a character. Names stay, for stack traces and profiles.
+ */
+export const COMPACT = { minifyWhitespace: true, lineLimit: 120 };

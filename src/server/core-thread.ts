@@ -1,5 +1,5 @@
 /** The entry point of the core thread. */
-import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
@@ -8,23 +8,18 @@ import { LifecycleError } from '../core/lifecycle.ts';
 import { toNewSocket } from '../io-workers/handover.ts';
 import { takeHandle } from '../io-workers/node-internals.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
-import {
-  type AnswerChannel,
-  type CoreMessage,
-  type CoreThreadData,
-  type SupervisorMessage,
-  waitForAnswer,
-} from './control.ts';
+import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';
 import { SteeredClock } from './embed/steered-clock.ts';
+import { ThreadedWriter } from './embed/threaded-writer.ts';
 import { attachFeatures } from './features/index.ts';
 import { Listeners } from './listeners.ts';
 import { type Listen, startListening } from './listening.ts';
 import { openLog } from './open-log.ts';
+import type { CoreLine } from './threads.ts';
 
-const answers: AnswerChannel = workerData;
+const { port: supervisor, answers }: CoreLine = workerData;
 const { source, hashSecret, seed, bell, links, intake, stuckFlag, embedding } = waitForAnswer<CoreThreadData>(answers);
-const supervisor = parentPort as MessagePort;
 const config = new Config(source.lines, source.path);
 const log = openLog(config);
 const clock = embedding && new SteeredClock(embedding.steering);
@@ -85,7 +80,7 @@ async function prepareToListen(): Promise<Listen> {
 
 async function start(): Promise<void> {
   if (embedding && clock) attachControls(core, clock, embedding);
-  attachFeatures(core);
+  attachFeatures(core, embedding && new ThreadedWriter());
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
   config.onChange(TLS_DIRECTIVES, () => {
     reloadTls(config);

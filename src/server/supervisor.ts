@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { inspect } from 'node:util';
 import type { Worker } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
@@ -45,7 +46,7 @@ export class Supervisor {
   private readonly links: readonly LinkMemory[];
   private readonly router: SocketRouter | undefined;
   private readonly listeners: Listeners;
-  private readonly core: Worker;
+  private readonly core: CoreThread;
   private readonly workers = new Map<Worker, Promise<unknown>>();
   private failure: string | undefined;
 
@@ -53,8 +54,8 @@ export class Supervisor {
   constructor(source: ConfigSource, { seed, embedding, coreThread }: SupervisorOptions = {}) {
     this.config = new Config(source.lines, source.path);
     this.log = openLog(this.config);
-    const { worker, answers } = coreThread ?? startCoreThread();
-    this.core = worker.on('error', (error) => this.crash('core-thread', error));
+    this.core = coreThread ?? startCoreThread();
+    const { port, answers } = this.core.line;
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
     this.hashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
     const bell = Doorbell.allocate();
@@ -80,42 +81,43 @@ export class Supervisor {
       stuckFlag,
       embedding,
     };
-    const transferList = [intake?.handover.port, embedding?.port].filter((port) => port !== undefined);
+    const transferList = [intake?.handover.port, embedding?.port].filter((given) => given !== undefined);
     sendAnswer(answers, data, transferList);
-    this.core.on('message', (message: CoreMessage) => {
+    port.on('message', (message: CoreMessage) => {
       if (message.type === 'failed') this.failure = message.reason;
       else if (message.type === 'listen') void this.listen(message, answers);
       else if (message.type === 'stopping') sendAnswer(answers, this.listeners.closeAll());
     });
     this.listening = this.reaches('listening');
     this.ready = this.reaches('ready');
-    this.ended = new Promise((resolve) => this.core.once('exit', resolve)).then(() => this.cleanUp());
+    this.ended = new Promise((resolve) => port.once('close', resolve)).then(() => this.cleanUp());
   }
 
   /** Asks the core to shut down, which it refuses if it cannot make the data safe. */
   requestShutdown(cause: SupervisorMessage['cause']): void {
-    this.core.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
+    this.core.line.port.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
   }
 
   /** Ends the server at once, whatever it is doing. */
   kill(): void {
     this.listeners.closeAll();
-    void this.core.terminate();
+    this.core.terminate();
   }
 
   /** Stops the server after an error that nothing handled, since its state can no longer be trusted. */
   crash(thread: string, error: unknown): void {
-    this.failure ??= `Uncaught error in ${thread}: ${error}`;
+    const lines = (typeof error === 'string' ? error : inspect(error)).split('\n');
+    this.failure ??= `Uncaught error in ${thread}: ${lines[0]}`;
     this.log.warning(`Uncaught error in ${thread}. The server stops.`);
-    const details = error instanceof Error ? (error.stack ?? error.message) : JSON.stringify(error);
-    for (const line of String(details).split('\n')) this.log.warning(line);
+    for (const line of lines) this.log.warning(line);
     this.kill();
   }
 
   private reaches(stage: CoreMessage['type']): Promise<boolean> {
     return new Promise((resolve) => {
-      this.core.once('exit', () => resolve(false));
-      this.core.on('message', ({ type }: CoreMessage) => type === stage && resolve(true));
+      const { port } = this.core.line;
+      port.once('close', () => resolve(false));
+      port.on('message', ({ type }: CoreMessage) => type === stage && resolve(true));
     });
   }
 
@@ -136,7 +138,8 @@ export class Supervisor {
   private async cleanUp(): Promise<string | undefined> {
     this.listeners.closeAll();
     for (const worker of this.workers.keys()) worker.postMessage('stop');
-    await Promise.all(this.workers.values());
+    const [coreCrash] = await Promise.all([this.core.exited, ...this.workers.values()]);
+    if (coreCrash !== undefined) this.crash('core-thread', coreCrash);
     this.router?.close();
     return this.failure;
   }

@@ -1,5 +1,7 @@
-/** Starts a server's threads. It imports little, so that the core can be started before the rest has loaded. */
-import { MessageChannel, Worker, type WorkerOptions } from 'node:worker_threads';
+/** Starts a server's threads. The host of an embedded server loads this too, so it imports little. */
+import { fileURLToPath } from 'node:url';
+import { inspect } from 'node:util';
+import { MessageChannel, type MessagePort, Worker, type WorkerOptions } from 'node:worker_threads';
 import type { AnswerChannel } from './control.ts';
 
 /**
@@ -12,20 +14,43 @@ export function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 }
 
-export function startThread(name: string, options: WorkerOptions): Worker {
-  return new Worker(new URL(`./${name}.js`, import.meta.url), { ...options, name });
+export function startThread(name: string, options: WorkerOptions = {}): Worker {
+  return new Worker(fileURLToPath(new URL(`./${name}.cjs`, import.meta.url)), { ...options, name });
 }
 
-export interface CoreThread {
-  readonly worker: Worker;
+/** One end of what joins a supervisor and its core. It is not the Worker's own port, which cannot change hands. */
+export interface CoreLine {
+  /** Carries CoreMessage and SupervisorMessage. It closes when the core ends, after the last of them. */
+  readonly port: MessagePort;
   readonly answers: AnswerChannel;
 }
 
+export interface CoreThread {
+  readonly line: CoreLine;
+  /** Resolves once the thread has gone: to the text and stack of what it threw, if that was the cause. */
+  readonly exited: Promise<string | undefined>;
+  terminate(): void;
+}
+
+export function portsOf({ port, answers }: CoreLine): MessagePort[] {
+  return [port, answers.port];
+}
+
 /** The thread loads its code, and then waits for its CoreThreadData, which is the first answer. */
-export function startCoreThread(): CoreThread {
-  const { port1, port2 } = new MessageChannel();
+export function startCoreThread(options: WorkerOptions = {}): CoreThread {
+  const [messages, answers] = [new MessageChannel(), new MessageChannel()];
   const isAnswered = sharedFlag();
-  const workerData: AnswerChannel = { port: port2, isAnswered };
-  const worker = startThread('core-thread', { workerData, transferList: [port2], resourceLimits: CORE_LIMITS });
-  return { worker, answers: { port: port1, isAnswered } };
+  const [line, workerData] = (['port1', 'port2'] as const).map(
+    (end): CoreLine => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
+  );
+  const transferList = portsOf(workerData);
+  const worker = startThread('core-thread', { ...options, workerData, transferList, resourceLimits: CORE_LIMITS });
+  const exited: CoreThread['exited'] = new Promise((resolve) => {
+    let crash: string | undefined;
+    worker.on('error', (error) => {
+      crash = inspect(error);
+    });
+    worker.once('exit', () => resolve(crash));
+  });
+  return { line, exited, terminate: () => void worker.terminate() };
 }

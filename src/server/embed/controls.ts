@@ -5,7 +5,6 @@ import { ClientFlag } from '../../core/clients/client.ts';
 import { Args, type Argument } from '../../core/commands/args.ts';
 import type { Core } from '../../core/core.ts';
 import { answerCalls, invoke } from './calls.ts';
-import { Children } from './children.ts';
 import { Faults } from './faults.ts';
 import { REAL_TIME, type SteeredClock, type Steering } from './steered-clock.ts';
 import { Transcript } from './transcript.ts';
@@ -14,7 +13,6 @@ import { Transcript } from './transcript.ts';
 export interface Embedding {
   readonly port: MessagePort;
   readonly steering: Steering;
-  readonly childCount: Int32Array;
 }
 
 /** Later times have more microseconds than a number holds exactly. */
@@ -31,7 +29,7 @@ function toMilliseconds(time: Date | number): number {
 
 export type Controls = ReturnType<typeof createControls>;
 
-function createControls(core: Core, clock: SteeredClock, children: Children) {
+function createControls(core: Core, clock: SteeredClock) {
   const { clients, commands, executor, identity, lifecycle, log, pause, random } = core;
   const faults = new Faults(core);
   const client = clients.createInternal(ClientFlag.None);
@@ -79,13 +77,8 @@ function createControls(core: Core, clock: SteeredClock, children: Children) {
       if (identity.role === 'master' && identity.mode !== 'sentinel') EMPTYING.forEach(query);
       random.restart();
     },
-    async exit(): Promise<never> {
-      await children.end();
-      return process.exit();
-    },
     /** Ends the thread, or throws why it could not. */
-    async shutDown(): Promise<never> {
-      await children.end();
+    shutDown(): never {
       const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true }));
       throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(0, -1).join(' ')}`);
     },
@@ -98,8 +91,8 @@ export interface ControlAnswer {
   readonly steering: Steering;
 }
 
-export function attachControls(core: Core, clock: SteeredClock, { port, childCount }: Embedding): void {
-  const controls = createControls(core, clock, new Children(childCount));
+export function attachControls(core: Core, clock: SteeredClock, { port }: Embedding): void {
+  const controls = createControls(core, clock);
   // Where `reset` leaves it.
   core.lifecycle.startSteps.push(() => core.random.restart());
   answerCalls(port, async (method, args): Promise<ControlAnswer> => {
@@ -107,7 +100,7 @@ export function attachControls(core: Core, clock: SteeredClock, { port, childCou
     await nextTurn();
     await nextTurn();
     clock.sync();
-    const result = await invoke(controls, method, args);
+    const result = invoke(controls, method, args);
     core.executor.endBackgroundUnit();
     core.loop.publish();
     return { result, steering: clock.steering };

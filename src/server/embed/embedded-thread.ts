@@ -1,15 +1,15 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
-import './head-start.ts';
-import { type MessagePort, parentPort } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { unfinishedCloses } from '../../io-workers/handle-pipe.ts';
 import type { ClusterOptions, SentinelOptions, ServerOptions } from './api.d.ts';
 import { answerCalls, invoke } from './calls.ts';
 import { findMasterOf, formCluster } from './cluster.ts';
+import { borrowCore } from './head-start.ts';
 import type { Instance } from './instance.ts';
 import { findMaster, formGroup, type Group } from './sentinel.ts';
 import { Fleet, settleAll } from './topology.ts';
 
-const fleet = new Fleet();
+const fleet = new Fleet(borrowCore(workerData));
 const { instances } = fleet;
 let group: Group;
 

@@ -1,9 +1,30 @@
-/** Loading the core's code is the longest part of a start, so it begins before this thread loads its own. */
-import { type CoreThread, startCoreThread } from '../threads.ts';
+/**
+ * Starting a thread takes as long as a third of a server's start. So the host starts the first core itself, at the
+ * same time as the supervisor's thread, and lends it to that. Only the parent of a thread can end it or see it exit,
+ * so those two are relayed. Nothing that a client waits for passes through the host, whose thread may be blocked.
+ */
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { type CoreLine, type CoreThread, portsOf } from '../threads.ts';
 
-const started = [startCoreThread()];
+export interface Loan {
+  readonly line: CoreLine;
+  readonly relay: MessagePort;
+}
 
-/** Undefined for every server but the first. */
-export function takeStartedCore(): CoreThread | undefined {
-  return started.pop();
+export function lendCore({ line, exited, terminate }: CoreThread): { loan: Loan; transferList: MessagePort[] } {
+  const { port1: relay, port2: farEnd } = new MessageChannel();
+  relay.on('message', terminate);
+  void exited.then((crash) => {
+    relay.postMessage(crash);
+    relay.close();
+  });
+  return { loan: { line, relay: farEnd }, transferList: [...portsOf(line), farEnd] };
+}
+
+export function borrowCore({ line, relay }: Loan): CoreThread {
+  return {
+    line,
+    exited: new Promise((resolve) => relay.once('message', resolve)),
+    terminate: () => relay.postMessage('terminate'),
+  };
 }

@@ -1,18 +1,16 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel } from 'node:worker_threads';
 import { decodeUtf8 } from '../../bytes/text.ts';
 import type { Config, ConfigLine } from '../../config/config.ts';
 import { readConfigFile } from '../../config/config-file.ts';
 import { formatWords } from '../../config/rewrite.ts';
 import { Supervisor } from '../supervisor.ts';
-import { sharedFlag } from '../threads.ts';
+import type { CoreThread } from '../threads.ts';
 import type { ServerNode, ServerOptions } from './api.d.ts';
 import { Caller } from './calls.ts';
 import type { ControlAnswer } from './controls.ts';
-import { takeStartedCore } from './head-start.ts';
 import { asksForPort, choosePorts, LOOPBACK, readOptions } from './options.ts';
 import { REAL_TIME } from './steered-clock.ts';
 
@@ -29,15 +27,12 @@ interface Run {
   readonly core: Caller<Record<string, (...args: unknown[]) => ControlAnswer>>;
   /** Resolves to why it failed, if it did. */
   readonly ended: Promise<string | undefined>;
-  readonly childCount: Int32Array;
   hasEnded: boolean;
 }
 
 /** Another process can take a port between the choice and the listening. */
 const PORT_ATTEMPTS = 10;
 const PORT_TAKEN = /already in use|EADDRINUSE/i;
-/** How long a kill waits for the core to collect its child processes, which a busy one never will. */
-const COLLECTION_MS = 2000;
 const NOT_RUNNING = 'The server is not running';
 const HOSTS_OF_WILDCARDS = new Map([
   ['*', LOOPBACK],
@@ -71,9 +66,11 @@ export class Instance {
   /** Starts and ends take turns, whatever the order in which the host asks for them. */
   private lastChange: Promise<unknown> = Promise.resolve();
 
+  /** `startedCore` serves its first run. */
   constructor(
     private readonly options: ServerOptions,
     private readonly traits: InstanceTraits,
+    private startedCore?: CoreThread,
   ) {}
 
   get isRunning(): boolean {
@@ -154,9 +151,9 @@ export class Instance {
 
   private async launch(): Promise<void> {
     const { port1, port2 } = new MessageChannel();
-    const childCount = sharedFlag();
-    const embedding = { port: port2, steering: this.steering, childCount };
-    const options = { seed: this.options.seed, embedding, coreThread: takeStartedCore() };
+    const embedding = { port: port2, steering: this.steering };
+    const options = { seed: this.options.seed, embedding, coreThread: this.startedCore };
+    this.startedCore = undefined;
     const path = this.configPath;
     const supervisor = new Supervisor({ lines: path === '' ? this.lines : readConfigFile(path), path }, options);
     const ended = supervisor.ended.then((failure) => {
@@ -164,7 +161,7 @@ export class Instance {
       run.core.close(failure === undefined ? NOT_RUNNING : `${NOT_RUNNING}: ${failure}`);
       return failure;
     });
-    const run: Run = { supervisor, core: new Caller(port1), ended, childCount, hasEnded: false };
+    const run: Run = { supervisor, core: new Caller(port1), ended, hasEnded: false };
     this.run = run;
     this.whereabouts = locate(supervisor.config);
     this.busPort = supervisor.config.get('cluster-port');
@@ -174,13 +171,8 @@ export class Instance {
   }
 
   private async killRun(): Promise<void> {
-    const { run } = this;
-    if (!run) return;
-    if (Atomics.load(run.childCount, 0) > 0) {
-      await Promise.race([run.core.call('exit').catch(() => {}), sleep(COLLECTION_MS)]);
-    }
-    run.supervisor.kill();
-    await run.ended;
+    this.run?.supervisor.kill();
+    await this.run?.ended;
   }
 
   /** The call has no answer but a refusal: when it works, the thread ends. */

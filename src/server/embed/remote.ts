@@ -1,7 +1,8 @@
-import { fileURLToPath } from 'node:url';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
+import { type CoreThread, startCoreThread, startThread } from '../threads.ts';
 import { Caller } from './calls.ts';
 import type { Service } from './embedded-thread.ts';
+import { lendCore } from './head-start.ts';
 
 const STOPPED = 'The server has been stopped';
 
@@ -11,10 +12,13 @@ export class Remote extends Caller<Service> {
 
   /** Gives `begin` a new thread, which is ended, with all that it has started, if that fails. */
   static async start<T>(begin: (remote: Remote) => Promise<T>): Promise<T> {
-    // The host's loaders, preloads, inspector and coverage are for its own code. Every later thread inherits from this.
+    // The host's loaders, preloads, inspector and coverage are for its own code. Later threads inherit from these.
     const { NODE_OPTIONS: _options, NODE_V8_COVERAGE: _coverage, ...env } = process.env;
-    const path = fileURLToPath(new URL('./embedded-thread.js', import.meta.url));
-    const remote = new Remote(new Worker(path, { execArgv: [], env, trackUnmanagedFds: false, name: 'redthread' }));
+    const isolation = { execArgv: [], env };
+    const core = startCoreThread(isolation);
+    const { loan, transferList } = lendCore(core);
+    const options = { ...isolation, workerData: loan, transferList, trackUnmanagedFds: false };
+    const remote = new Remote(startThread('embedded-thread', options), core);
     try {
       return await begin(remote);
     } catch (error) {
@@ -23,10 +27,16 @@ export class Remote extends Caller<Service> {
     }
   }
 
-  private constructor(private readonly thread: Worker) {
+  private constructor(
+    private readonly thread: Worker,
+    private readonly lentCore: CoreThread,
+  ) {
     super(thread);
     thread.on('error', (error) => this.close(`The server has crashed: ${error.message}`));
-    thread.on('exit', () => this.close(STOPPED));
+    thread.on('exit', () => {
+      this.close(STOPPED);
+      lentCore.terminate();
+    });
   }
 
   /** Stops one server or all, and then the thread if it has no others. Asking again is no error. */
@@ -46,5 +56,8 @@ export class Remote extends Caller<Service> {
       () => this.thread.unref(),
       () => {},
     );
+    // If the options were refused, it is still waiting to be used.
+    this.lentCore.terminate();
+    await this.lentCore.exited;
   }
 }

@@ -1,5 +1,6 @@
 /** What clusters and Sentinel groups share. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CoreThread } from '../threads.ts';
 import type { ServerOptions } from './api.d.ts';
 import { Instance, type InstanceTraits } from './instance.ts';
 
@@ -49,12 +50,16 @@ export function sharedOptions(options: ServerOptions, nodeCount: number): Server
 export class Fleet {
   readonly instances: Instance[] = [];
 
+  /** `startedCore` goes to the first of them. */
+  constructor(private readonly startedCore: CoreThread) {}
+
   /** Starts so many side by side. Each has a seed of its own, or they would all make the same choices. */
   async launch(count: number, options: ServerOptions, traits: InstanceTraits = {}): Promise<Instance[]> {
     const added = Array.from({ length: count }, (_, index) => {
       const { seed } = options;
       const offset = this.instances.length + index;
-      return new Instance(typeof seed === 'number' ? { ...options, seed: seed + offset } : options, traits);
+      const ownOptions = typeof seed === 'number' ? { ...options, seed: seed + offset } : options;
+      return new Instance(ownOptions, traits, offset === 0 ? this.startedCore : undefined);
     });
     this.instances.push(...added);
     await settleAll(added.map((instance) => instance.start()));

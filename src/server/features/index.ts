@@ -1,4 +1,6 @@
 import type { Core } from '../../core/core.ts';
+import { realDisk } from '../../persistence/disk.ts';
+import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
 import { attachClients } from './clients.ts';
 import { attachCluster } from './cluster.ts';
 import { attachHashesAndSets } from './hashes.ts';
@@ -15,7 +17,7 @@ import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
 import { attachTransfer } from './transfer.ts';
 
-function attachAll(core: Core): void {
+function attachAll(core: Core, writer: WriterLink | undefined): void {
   attachOperations(core);
   attachClients(core);
   attachKeyspace(core);
@@ -26,13 +28,13 @@ function attachAll(core: Core): void {
   attachStreams(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
-  attachCluster(core, attachReplication(core, attachPersistence(core, scripting)));
+  attachCluster(core, attachReplication(core, attachPersistence(core, scripting, realDisk, writer)));
 }
 
-/** Gives a bare core its commands and features. */
-export function attachFeatures(core: Core): void {
+/** Gives a bare core its commands and features. The writer is a child process unless one is given. */
+export function attachFeatures(core: Core, writer?: WriterLink): void {
   if (core.config.get('sentinel-mode')) attachSentinel(core);
-  else attachAll(core);
+  else attachAll(core, writer);
   attachSecurity(core);
   renameCommands(core);
 }

@@ -17,12 +17,16 @@ function readFileIfAny(path) {
   return existsSync(path) ? readFileSync(path, 'latin1') : '';
 }
 
-async function serve(options, request) {
+/** Sends each request after the reply to the one before it, or after the end of the connection. */
+async function serve(options, ...requests) {
   const redis = await startServer(options);
   const socket = connect(redis.port, redis.host).on('error', () => {});
-  socket.write(`${request}\r\n`);
-  await once(socket, 'data');
-  await Promise.all([redis[Symbol.asyncDispose](), new Promise((resolve) => socket.on('close', resolve))]);
+  const closed = new Promise((resolve) => socket.on('close', resolve));
+  for (const request of requests) {
+    socket.write(`${request}\r\n`);
+    await Promise.race([once(socket, 'data').catch(() => {}), closed]);
+  }
+  await Promise.all([redis[Symbol.asyncDispose](), closed]);
 }
 
 async function main() {
@@ -33,6 +37,7 @@ async function main() {
   const before = survey();
   await serve({ 'io-threads': 2, 'io-core-clients': 0 }, 'BLPOP list 0.001');
   await serve({}, 'BGSAVE');
+  await serve({}, 'BGSAVE', 'SHUTDOWN');
   process.stdout.write(JSON.stringify({ refusal, before, after: survey() }));
 }
 

@@ -1,4 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { Redis } from 'ioredis';
 import { startServer } from 'redthread';
@@ -66,6 +68,41 @@ test('a server that cannot save refuses to stop, and says why', async () => {
   rmSync(join(dir, 'dump.rdb'), { recursive: true });
   await redis.stop();
   expect(readFileSync(join(dir, 'dump.rdb'), 'latin1')).toMatch(/^REDIS/);
+});
+
+test('a background save of more than the writer takes at once is whole after a kill', async () => {
+  const redis = await embeddedForTest({ 'enable-debug-command': true });
+  const client = await connect(redis.port);
+  await client.call('DEBUG', 'POPULATE', 3000, 'key', 1000);
+  const digest = await client.call('DEBUG', 'DIGEST');
+  await client.call('BGSAVE');
+  await waitFor(async () => (await client.info('persistence')).rdb_bgsave_in_progress === '0');
+  await redis.kill();
+  await redis.restart();
+  expect(await ask(redis, 'DEBUG', 'DIGEST')).toBe(digest);
+});
+
+test('a server stops listening and shuts down while the host is blocked', async () => {
+  const redis = await embeddedForTest({ 'io-threads': 2, 'io-core-clients': 0 });
+  const client = `const socket = require('net').connect(${redis.port}, '${redis.host}');
+    socket.once('data', () => socket.write('SHUTDOWN\\r\\n')).pipe(process.stdout);
+    socket.write('CONFIG SET port 0\\r\\n');`;
+  expect(execFileSync(process.execPath, ['-e', client], { encoding: 'utf8', timeout: 50_000 })).toBe('+OK\r\n');
+});
+
+test('a crash of the core ends only the server, and is reported with its cause', async () => {
+  const copy = folderForTest();
+  const trigger = join(copy, 'trigger');
+  cpSync('dist', copy, { recursive: true, filter: (path) => path === 'dist' || path.endsWith('.cjs') });
+  const fault = `if (require('fs').existsSync(${JSON.stringify(trigger)})) throw new Error('Planted')`;
+  appendFileSync(join(copy, 'core-thread.cjs'), `\nsetInterval(() => { ${fault} }, 5);`);
+  const redis = await createRequire(import.meta.url)(join(copy, 'index.cjs')).startServer();
+  const client = await connect(redis.port);
+  writeFileSync(trigger, '');
+  await client.closed;
+  await expect(redis.heal()).rejects.toThrow(/not running.*Planted/);
+  await expect(redis.stop()).rejects.toThrow(/had crashed.*Planted/);
+  expect(existsSync(redis.dir)).toBe(false);
 });
 
 test("the host's process is left as it was, and its preloads and fake timers stay with it", async () => {

@@ -1,0 +1,57 @@
+import type { Worker } from 'node:worker_threads';
+import { Hook } from '../../core/keyspace/hook.ts';
+import type { FrameKind, Outcome } from '../../persistence/snapshot/writer.ts';
+import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
+import { startThread } from '../threads.ts';
+
+export interface Frame {
+  readonly kind: FrameKind;
+  readonly body: Uint8Array;
+}
+
+/** Every frame is acknowledged, in order. */
+export type WriterMessage = Outcome | 'taken';
+
+/**
+ * An embedded server's writer is a thread, which ends with the core however that ends. A child process can be
+ * collected only by the event loop that started it: after SHUTDOWN or a crash it would stay defunct in the host.
+ */
+export class ThreadedWriter implements WriterLink {
+  readonly answered = new Hook<Outcome>();
+  readonly lost = new Hook<string>();
+  readonly latestStartMs = 0;
+  private thread: Worker | undefined;
+  private readonly untaken: (() => void)[] = [];
+
+  /** Starting a thread holds nothing up, so it can wait for the first frame. */
+  start(): void {}
+
+  stop(): void {
+    void this.thread?.terminate();
+  }
+
+  send(kind: FrameKind, body: Uint8Array, onTaken = () => {}): void {
+    this.thread ??= this.startWriter();
+    // A message carries the whole buffer behind a view, so the view is copied out of it first.
+    this.thread.postMessage({ kind, body: new Uint8Array(body) } satisfies Frame);
+    this.untaken.push(onTaken);
+  }
+
+  private startWriter(): Worker {
+    let reason = 'The writer ended';
+    return startThread('writer-thread')
+      .on('message', (message: WriterMessage) => {
+        if (message === 'taken') this.untaken.shift()?.();
+        else this.answered.emit(message);
+      })
+      .on('error', (error) => {
+        reason = `The writer ended with ${error}`;
+      })
+      .on('exit', () => {
+        const untaken = this.untaken.splice(0);
+        this.thread = undefined;
+        this.lost.emit(reason);
+        for (const onTaken of untaken) onTaken();
+      });
+  }
+}
