@@ -7,13 +7,14 @@ import type { Core } from '../core/core.ts';
 import { type Gate, Stage } from '../core/gates.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
+import { sleep } from '../core/sleep.ts';
 import type { InfoFields } from '../core/stats/info.ts';
 import { Audience } from '../core/write-feed.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
 import { isSystemError, reasonOf } from './disk.ts';
 import { type LoadTarget, RdbLoader } from './rdb/loader.ts';
 import { RdbError, RdbReader } from './rdb/reader.ts';
-import { delayPerKeyMs, sleep } from './snapshot/plan.ts';
+import { delayPerKeyMs } from './snapshot/plan.ts';
 import type { Snapshots } from './snapshot/snapshots.ts';
 
 const LOADING = new CommandError('LOADING Redis is loading the dataset in memory');

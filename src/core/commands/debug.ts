@@ -1,5 +1,6 @@
 import type { Core } from '../core.ts';
 import { Stage } from '../gates.ts';
+import { sleep } from '../sleep.ts';
 import { acceptsCount, Flag, family } from './command.ts';
 import { replyWithHelp } from './command-table.ts';
 import { CommandError, subcommandSyntaxError } from './errors.ts';
@@ -65,7 +66,7 @@ export function attachDebug({ commands, debug, config, cron, executor }: Core): 
       syntax: 'seconds',
       summary: 'Stops the core thread for so long.',
       run({ args, reply }) {
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, args.double(2) * 1000);
+        sleep(args.double(2) * 1000);
         reply.ok();
       },
     },

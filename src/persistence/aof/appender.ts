@@ -4,9 +4,9 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Setting } from '../../config/config.ts';
 import { ClientFlag } from '../../core/clients/client.ts';
 import type { Core } from '../../core/core.ts';
+import { sleep } from '../../core/sleep.ts';
 import { Audience, type FeedStream } from '../../core/write-feed.ts';
 import { attempt, type Disk, reasonOf } from '../disk.ts';
-import { sleep } from '../snapshot/plan.ts';
 import type { Snapshots } from '../snapshot/snapshots.ts';
 import { Reserve } from './reserve.ts';
 

@@ -48,7 +48,3 @@ export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields 
 export function delayPerKeyMs(setting: number): number {
   return (setting < 0 ? -1 / setting : setting) / 1000;
 }
-
-export function sleep(durationMs: number): void {
-  if (durationMs > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, durationMs);
-}

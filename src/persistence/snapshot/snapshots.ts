@@ -1,11 +1,12 @@
 import { BackgroundJob } from '../../core/background-job.ts';
 import type { Core } from '../../core/core.ts';
+import { sleep } from '../../core/sleep.ts';
 import { Storage } from '../../core/values/encoding.ts';
 import { KeyRecord } from '../../core/values/key-record.ts';
 import { attempt, type Disk, type Done } from '../disk.ts';
 import { KeySender } from './key-sender.ts';
 import { Outflow } from './outflow.ts';
-import { delayPerKeyMs, type FileRequest, type PlanParts, planFile, sleep } from './plan.ts';
+import { delayPerKeyMs, type FileRequest, type PlanParts, planFile } from './plan.ts';
 import { RecordEncoder } from './records.ts';
 import type { AuxFields } from './sink.ts';
 import { Walk } from './walk.ts';
