@@ -1,30 +1,93 @@
 /**
  * Keeps a second server off a data file. Node has no `flock`, so the lock is a Unix socket that its holder listens on.
  * The kernel ends that with the process, and a socket file that refuses connections is a lock that was left behind.
+ *
+ * Taking a free lock is one step. Clearing a stale one is two, a probe and a removal, and between them a rival could
+ * clear it and put its own there. So whoever takes or clears a lock first puts up a notice: a socket beside it, with a
+ * name of its own. It clears the lock only if it then finds no other live notice. Of two rivals, the later one to look
+ * sees the other's; if both do, both step back for a random time.
  */
-import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, realpathSync, rmSync } from 'node:fs';
+import { createHash, randomBytes, randomInt } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { setTimeout as wait } from 'node:timers/promises';
 import { attempt } from './disk.ts';
 
 /** The least that any system allows. Node cuts a longer path short without a word. */
 const MAX_SOCKET_PATH_BYTES = 103;
 const SOCKET_MODE = 0o600;
+/** A notice has as many random digits in its place, so its path fits wherever the lock's does. */
+const EXTENSION = 'lock';
+const MAX_STEP_BACK_MS = 30;
+const MAX_ROUNDS = 200;
 
-function socketName(subject: string): string {
-  return `.redthread-${createHash('sha1').update(subject).digest('hex').slice(0, 12)}.lock`;
+interface Notice {
+  readonly path: string;
+  readonly server: Server;
 }
 
-function isAnswered(path: string): Promise<boolean> {
+function socketName(subject: string): string {
+  return `.redthread-${createHash('sha1').update(subject).digest('hex').slice(0, 12)}.${EXTENSION}`;
+}
+
+/** Closing the server removes the file. */
+function listenAt(path: string): Server | undefined {
+  const server = createServer((socket) => socket.destroy()).on('error', () => {});
+  if (!server.listen({ path, exclusive: true }).listening) return undefined;
+  attempt(() => chmodSync(path, SOCKET_MODE));
+  return server;
+}
+
+/** Only a refusal proves it. Any other error, such as a lack of descriptors, says nothing of the holder. */
+function isStale(path: string): Promise<boolean> {
   return new Promise((resolve) => {
     const probe = connect(path, () => {
       probe.destroy();
-      resolve(true);
+      resolve(false);
     });
-    probe.on('error', ({ code }: NodeJS.ErrnoException) => resolve(code === 'EAGAIN' || code === 'EACCES'));
+    probe.on('error', ({ code }: NodeJS.ErrnoException) => resolve(code === 'ECONNREFUSED' || code === 'ENOTSOCK'));
   });
+}
+
+function stemOf(lockPath: string): string {
+  return lockPath.slice(0, -EXTENSION.length);
+}
+
+/** Undefined where no socket can be made. */
+function putUpNotice(lockPath: string): Notice | undefined {
+  const path = stemOf(lockPath) + randomBytes(EXTENSION.length / 2).toString('hex');
+  const server = listenAt(path);
+  return server ? { path, server } : existsSync(path) ? putUpNotice(lockPath) : undefined;
+}
+
+/** Also removes the notices of servers that were killed. */
+async function hasRival(lockPath: string, notice: Notice): Promise<boolean> {
+  const folder = dirname(lockPath);
+  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+    if (!path.startsWith(stemOf(lockPath)) || path === lockPath || path === notice.path) continue;
+    if (!(await isStale(path))) return true;
+    attempt(() => rmSync(path, { force: true }));
+  }
+  // A socket refuses for an instant before it listens, so a rival may have removed ours.
+  return !existsSync(notice.path);
+}
+
+/** Returns false if the lock is stale and cannot be removed. */
+async function clearIfStale(path: string): Promise<boolean> {
+  for (let round = 0; round < MAX_ROUNDS && (await isStale(path)); round++) {
+    const notice = putUpNotice(path);
+    if (!notice) return false;
+    try {
+      if (!(await hasRival(path, notice)) && (await isStale(path)))
+        return !attempt(() => rmSync(path, { force: true }));
+    } finally {
+      notice.server.close();
+    }
+    await wait(randomInt(MAX_STEP_BACK_MS));
+  }
+  return true;
 }
 
 export class FileLock {
@@ -77,23 +140,21 @@ export class FileLock {
   /** Returns the socket file that is in the way, if any. Where no socket can be made at all, there is no locking. */
   private listen(): string | undefined {
     for (const path of this.server ? [] : this.paths) {
-      const server = createServer((socket) => socket.destroy()).on('error', () => {});
-      if (server.listen({ path, exclusive: true }).listening) {
-        attempt(() => chmodSync(path, SOCKET_MODE));
-        this.server = server;
-        break;
-      }
       if (existsSync(path)) return path;
+      const notice = putUpNotice(path);
+      if (!notice) continue;
+      this.server = listenAt(path);
+      notice.server.close();
+      return this.server ? undefined : path;
     }
     return undefined;
   }
 
   private async inquire(path: string): Promise<boolean> {
-    const isLive = await isAnswered(path);
+    // A lock that cannot be removed is in a folder where nothing can be written either.
+    const isStuck = !(await clearIfStale(path));
     this.inquiry = undefined;
     if (!this.isWanted) return false;
-    // A lock that cannot be removed is in a folder where nothing can be written either.
-    const isStuck = !isLive && !this.server && attempt(() => rmSync(path, { force: true })) !== undefined;
     this.isTaken = !isStuck && this.listen() !== undefined;
     return !this.isTaken;
   }
