@@ -3,6 +3,7 @@ import {
   close,
   closeSync,
   constants,
+  copyFile,
   fdatasync,
   fdatasyncSync,
   fsync,
@@ -30,6 +31,8 @@ export interface Disk {
   sync(fd: number): void;
   syncLater(fd: number, done: Done): void;
   close(fd: number): void;
+  /** The copy is not synced. */
+  copyLater(from: string, to: string, done: Done): void;
   rename(from: string, to: string): void;
   /** A missing file is no error. */
   remove(path: string): void;
@@ -93,6 +96,7 @@ export const realDisk: Disk = {
   sync: fdatasyncSync,
   syncLater: (fd, done) => fdatasync(fd, (error) => done(error ?? undefined)),
   close: closeSync,
+  copyLater: (from, to, done) => copyFile(from, to, constants.COPYFILE_FICLONE, (error) => done(error ?? undefined)),
   rename: (from, to) => unlinking(to, () => renameSync(from, to)),
   remove: (path) => unlinking(path, () => rmSync(path, { force: true })),
   makeFolder: (path) => void mkdirSync(path, { recursive: true, mode: FOLDER_MODE }),

@@ -1,6 +1,9 @@
+import { promisify } from 'node:util';
 import { CommandError } from '../core/commands/errors.ts';
 import { Dataset } from '../core/keyspace/dataset.ts';
-import { attempt, reasonOf } from './disk.ts';
+import { AofState } from './aof/aof.ts';
+import { AofFolder } from './aof/folder.ts';
+import { attempt, type Disk, isSystemError, reasonOf } from './disk.ts';
 import { LoadError, type LoadSteps } from './loading.ts';
 import type { Storage } from './storage.ts';
 
@@ -70,24 +73,60 @@ function keepAsDump({ disk, dumps, log }: Storage, path: string): boolean {
   return !error;
 }
 
+async function copyAndSync(disk: Disk, from: string, to: string): Promise<void> {
+  await promisify(disk.copyLater.bind(disk))(from, to);
+  const fd = disk.open(to);
+  await promisify(disk.syncLater.bind(disk))(fd).finally(() => disk.close(fd));
+}
+
+/** Gives the path of a copy that can be the AOF's base. With a link, restoring a backup over the dump would ruin it. */
+async function copyForAof({ disk, config, log }: Storage, path: string): Promise<string | undefined> {
+  const folder = new AofFolder(disk, config);
+  const copyPath = folder.temporaryPath();
+  try {
+    folder.make();
+    await copyAndSync(disk, path, copyPath);
+    return copyPath;
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    log.warning(`The master's snapshot could not be copied for the AOF: ${reasonOf(error)}`);
+    attempt(() => disk.remove(copyPath));
+    return undefined;
+  }
+}
+
+/** The data is the file's now, and the AOF's is not. */
+function takeOver(storage: Storage, path: string, keepsFile: boolean): void {
+  const { aof, dumps, keyspace, loading } = storage;
+  aof.switchOff();
+  // Data that is in no dump counts as changes, so that the `save` rules see to it.
+  if (keepsFile && keepAsDump(storage, path)) dumps.startCounting(true);
+  else keyspace.context.changeCount += loading.loadedKeyCount + 1;
+}
+
+/** The AOF goes on for as long as the old data does, and the new one counts before any client can write again. */
 export async function loadFromMaster(storage: Storage, path: string, replacement: Replacement): Promise<Aux> {
-  const { aof, dumps, loading, disk } = storage;
-  const { swaps = false, servesMeanwhile = false, keepsFile, signal } = replacement;
+  const { aof, config, dumps, loading, disk } = storage;
+  const { swaps = false, servesMeanwhile = false, keepsFile = false, signal } = replacement;
   if (loading.isOn) throw new LoadError('Another load is in progress');
   dumps.abort();
-  aof.switchOff();
+  if (aof.state === AofState.Building) aof.switchOff();
+  else aof.abortRewrite();
   loading.begin(swaps && servesMeanwhile);
+  const copyPath = aof.isEnabled ? await copyForAof(storage, path) : undefined;
+  let aux: Aux | undefined;
   try {
     const steps = loading.readFile(path, (fd) => (swaps ? loadAside : loadInPlace)(storage, fd));
-    const aux = await loading.run(steps, signal);
-    const isKept = keepsFile === true && keepAsDump(storage, path);
-    // Data that is in no dump counts as changes, so that the `save` rules see to it.
-    if (isKept) dumps.startCounting(true);
-    else storage.keyspace.context.changeCount += loading.loadedKeyCount + 1;
+    aux = await loading.run(steps, signal);
+    takeOver(storage, path, keepsFile);
     return aux;
   } finally {
-    attempt(() => disk.remove(path));
+    if (!swaps) aof.switchOff();
     loading.end();
-    if (aof.isEnabled) aof.switchOn();
+    if (aof.isEnabled && aof.state === AofState.Off) aof.switchOnFrom(aux && copyPath);
+    // Another server's file may be of a version that fewer servers read.
+    const isFitBase = aux?.has('redthread-ver') && config.get('aof-use-rdb-preamble');
+    if (aux && aof.isEnabled && !isFitBase) aof.startRewrite();
+    for (const left of copyPath ? [path, copyPath] : [path]) attempt(() => disk.remove(left));
   }
 }

@@ -15,6 +15,7 @@ const LOSSES = {
   everysec: 'A crash of the server loses no acknowledged write, and a power loss those of about the last second.',
   no: 'A crash of the server loses no acknowledged write, and a power loss those that the system has not yet written.',
 };
+const UNSYNCED_REWRITES = "With 'no-appendfsync-on-rewrite', a power loss during a save or a rewrite loses more.";
 
 async function hold(lock: FileLock | undefined): Promise<void> {
   if (lock && !(await lock.acquire())) throw new LifecycleError(`${lock.refusal}. Give each server its own 'dir'.`);
@@ -36,7 +37,7 @@ function judge({ aof, dumps, log }: Storage, folder: AofFolder, ledger: Ledger |
     return true;
   }
   const dumpPosition = ledger.positionOf(path);
-  if (ledger.isRetired && !ledger.isRevived) return dumpPosition !== undefined;
+  if (ledger.isRetired && !ledger.isRevived) return dumpPosition !== undefined && dumpPosition <= position;
   const switchOn = "start with 'appendonly yes'";
   if (dumpPosition === undefined) {
     const finding = `${path} is not the dump that was written with the AOF in ${folder.path}.`;
@@ -45,8 +46,12 @@ function judge({ aof, dumps, log }: Storage, folder: AofFolder, ledger: Ledger |
   if (dumpPosition < position && !aof.isEnabled) {
     throw conflict(`The AOF is off, but ${folder.path} has writes that ${path} lacks.`, folder, path, switchOn);
   }
-  if (dumpPosition > position) log.warning(`${path} has writes that the AOF in ${folder.path} no longer has.`);
-  return true;
+  // Neither a crash nor a full disk leaves the AOF behind a listed dump. Someone may mean to undo its last writes.
+  if (dumpPosition > position && aof.isEnabled && ledger.lists(path)) {
+    const finding = `The AOF in ${folder.path} has been cut back, and lacks writes that ${path} has.`;
+    throw conflict(finding, folder, path, 'move the dump away');
+  }
+  return dumpPosition <= position;
 }
 
 /** With the AOF off, one that is there must not be ahead of the dump, and is retired. */
@@ -81,18 +86,29 @@ async function startWithAof(storage: Storage, folder: AofFolder): Promise<void> 
   }
   if (hasFiles && judge(storage, folder, ledger)) {
     await loading.run(new Replay(storage, folder).run());
-    dumps.startCounting(false);
-    aof.resume(folder, ledger);
-  } else {
-    if (hasFiles) log.notice(`The AOF was switched off before ${dumps.path} was written, and is built anew from it.`);
-    await loadDump(storage);
-    aof.create(folder);
+    // Only now is it known how much of a torn AOF is whole.
+    if (!ledger?.isBehind(dumps.path)) {
+      dumps.startCounting(false);
+      aof.resume(folder, ledger);
+      return;
+    }
+    loading.clear();
   }
+  if (hasFiles) {
+    const reason = ledger?.isRetired ? 'had been switched off' : 'is behind the dump';
+    log.warning(`The AOF in ${folder.path} ${reason}, so it is built anew from ${dumps.path}.`);
+  }
+  await loadDump(storage);
+  aof.create(folder);
 }
 
 function describeSafety({ aof, dumps, config }: Storage): string {
   const dir = config.resolvePath('.');
-  if (aof.isEnabled) return `The data is kept in ${dir}, with the AOF on. ${LOSSES[config.get('appendfsync')]}`;
+  if (aof.isEnabled) {
+    const policy = config.get('appendfsync');
+    const exception = policy !== 'no' && config.get('no-appendfsync-on-rewrite') ? ` ${UNSYNCED_REWRITES}` : '';
+    return `The data is kept in ${dir}, with the AOF on. ${LOSSES[policy]}${exception}`;
+  }
   if (dumps.hasRules) return `The data is saved in ${dir}, with the AOF off. A crash loses all since the last save.`;
   return `Nothing is saved in ${dir} unless a client asks. A crash or a restart loses all since then.`;
 }

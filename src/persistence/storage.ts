@@ -29,6 +29,7 @@ export function createStorage(core: Core, environment: StorageEnvironment) {
   /** Refuses writes while they cannot be stored. PING fails too, so that monitors notice. */
   function onHealthChange(): void {
     const { failure } = aof;
+    snapshots.writeHold.set('first base', aof.isBaseAwaited && !failure);
     const isSavingFailing = dumps.record.failureCount > 0 && dumps.hasRules;
     const refusal = failure
       ? new CommandError(`MISCONF Errors writing to the AOF file: ${reasonOf(failure)}`)

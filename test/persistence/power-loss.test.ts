@@ -89,3 +89,14 @@ test('switching the AOF off and on loses nothing that was saved or logged', asyn
     },
   );
 });
+
+test("a replica has its old data or its master's, and every write after the sync", async () => {
+  await expectToSurvive({ appendonly: 'yes', appendfsync: 'always' }, async ({ server, write, promise }) => {
+    write();
+    const path = server.dumps.temporaryPath();
+    server.snapshots.writeNow({ path });
+    await server.loadFromMaster(path, { swaps: true, keepsFile: true });
+    write();
+    promise();
+  });
+});

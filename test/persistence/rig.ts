@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
 import { Config } from '../../src/config/config.ts';
 import { FrameReply } from '../../src/core/clients/frame-reply.ts';
@@ -174,4 +174,21 @@ export async function afterRestart(dir, directives, read) {
   const found = read(server);
   server.kill();
   return found;
+}
+
+/** Runs a server on the folder for these commands, and then kills it. */
+export async function session(dir, directives, ...commands) {
+  const server = await boot(dir, directives);
+  for (const command of commands) {
+    server.call(...command.split(' '));
+    await server.settle();
+  }
+  server.kill();
+  return dir;
+}
+
+export async function expectRefusal(dir, directives, message) {
+  const before = readFiles(dir);
+  await expect(boot(dir, directives).then(() => 'started')).rejects.toThrow(message);
+  expect(readFiles(dir)).toEqual(before);
 }

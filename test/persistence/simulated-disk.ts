@@ -1,5 +1,5 @@
 // A Disk over real files that also knows what a power loss would leave of them, and that can fill up.
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { realDisk } from '../../src/persistence/disk.ts';
@@ -72,6 +72,13 @@ export class SimulatedDisk {
 
   close(fd) {
     realDisk.close(fd);
+  }
+
+  copyLater(from, to, done) {
+    const fd = this.create(to);
+    this.append(fd, readFileSync(from));
+    this.close(fd);
+    setImmediate(done);
   }
 
   rename(from, to) {

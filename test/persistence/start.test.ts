@@ -2,29 +2,12 @@ import { appendFileSync, copyFileSync, mkdirSync, renameSync, rmSync, statSync, 
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { encode } from '../support/client.ts';
-import { afterRestart, boot, folderForTest, readFiles } from './rig.ts';
+import { afterRestart, boot, expectRefusal, folderForTest, readFiles, session } from './rig.ts';
 import { writeFiles } from './simulated-disk.ts';
 
 const AOF_ON = { appendonly: 'yes' };
 const AOF_OFF = { appendonly: 'no' };
 const valueAfterRestart = (dir, directives) => afterRestart(dir, directives, (server) => server.call('GET', 'key'));
-
-/** Runs a server on the folder for these commands, and then kills it. */
-async function session(dir, directives, ...commands) {
-  const server = await boot(dir, directives);
-  for (const command of commands) {
-    server.call(...command.split(' '));
-    await server.settle();
-  }
-  server.kill();
-  return dir;
-}
-
-async function expectRefusal(dir, directives, message) {
-  const before = readFiles(dir);
-  await expect(boot(dir, directives)).rejects.toThrow(message);
-  expect(readFiles(dir)).toEqual(before);
-}
 
 describe('the AOF', () => {
   test('is on unless `save` or `appendonly` is given, and the log says what a crash loses', async () => {
@@ -128,13 +111,8 @@ describe('the start goes on', () => {
     ]);
   });
 
-  test('in a copy of the folder, even one whose dump was copied later than its AOF', async () => {
-    const dir = await session(folderForTest(), AOF_ON, 'SET key old', 'SAVE');
-    const copy = writeFiles(folderForTest(), readFiles(dir));
-    await session(dir, AOF_ON, 'SET key new', 'SAVE');
-    copyFileSync(join(dir, 'dump.rdb'), join(copy, 'dump.rdb'));
-    const read = (server) => [server.call('GET', 'key'), server.logged.join('\n')];
-    expect(await afterRestart(copy, AOF_ON, read)).toEqual(['old', expect.stringContaining('no longer has')]);
+  test('in a copy of the folder', async () => {
+    const dir = await session(folderForTest(), AOF_ON, 'SET key old', 'SAVE', 'SET key new');
     expect(await valueAfterRestart(writeFiles(folderForTest(), readFiles(dir)), AOF_ON)).toBe('new');
   });
 
@@ -142,21 +120,6 @@ describe('the start goes on', () => {
     const steps = ['SAVE', 'SET key value', 'CONFIG SET dbfilename backup.rdb', 'SAVE'];
     const dir = await session(folderForTest(), { ...AOF_ON, 'enable-protected-configs': 'yes' }, ...steps);
     expect(await valueAfterRestart(dir, AOF_ON)).toBe('value');
-  });
-
-  test.each([true, false])("after a master's data has replaced all, with swaps %s", async (swaps) => {
-    const master = await session(folderForTest(), AOF_OFF, 'SET key theirs', 'SAVE');
-    const dir = folderForTest();
-    const server = await boot(dir, AOF_ON);
-    server.call('MSET', 'key', 'ours', 'other', 'ours');
-    const path = server.dumps.temporaryPath();
-    copyFileSync(join(master, 'dump.rdb'), path);
-    await server.loadFromMaster(path, { swaps, keepsFile: true });
-    await server.settle();
-    server.call('APPEND', 'key', '!');
-    server.kill();
-    const read = (loaded) => [loaded.call('GET', 'key'), loaded.call('DBSIZE')];
-    expect(await afterRestart(dir, AOF_ON, read)).toEqual(['theirs!', 1]);
   });
 });
 

@@ -10,13 +10,8 @@ import type { Pending } from '../snapshot/snapshots.ts';
 import { Appender, type AppenderParts, type Increment } from './appender.ts';
 import { AofFolder } from './folder.ts';
 import { FIRST_POSITION, Ledger, NO_POSITION } from './ledger.ts';
-
-/** After so many failed rewrites in a row, those that nobody asked for wait: a minute, and twice as long each time. */
-const FAILURES_BEFORE_WAITING = 3;
-const FIRST_WAIT_MS = 60_000;
-const LONGEST_WAIT_MS = 3_600_000;
-/** While writes are refused, or not logged, it is worth trying more often. */
-const URGENT_WAIT_MS = 5000;
+import { dueGrowth, hasWaited } from './rewrite-timing.ts';
+import { Succession } from './succession.ts';
 
 export enum AofState {
   Off,
@@ -51,8 +46,15 @@ export class Aof implements DumpWitness {
   private startOffset = 0;
   private unlistedPath = '';
   private rewrite: Pending | undefined = undefined;
+  private rewriteError: Error | undefined = undefined;
+  /** The offset at the cut of the latest dump. */
+  private stampedOffset = 0;
+  private readonly succession: Succession;
 
-  constructor(private readonly parts: AofParts) {}
+  constructor(private readonly parts: AofParts) {
+    this.succession = new Succession(parts.log);
+    parts.dumps.loaded.add((aux) => this.succession.followDump(aux));
+  }
 
   get isEnabled(): boolean {
     return this.parts.config.get('appendonly');
@@ -77,9 +79,16 @@ export class Aof implements DumpWitness {
     return this.closedSizeBytes + (this.appender?.sizeBytes ?? 0);
   }
 
+  /** `always` promises that each reply's write is on the disk, and without a base none can be. */
+  get isBaseAwaited(): boolean {
+    return this.state === AofState.Building && this.parts.config.get('appendfsync') === 'always';
+  }
+
   /** Why writes must be refused, if they must. */
   get failure(): Error | undefined {
-    return this.appender?.writeError ?? this.appender?.syncError;
+    return (
+      this.appender?.writeError ?? this.appender?.syncError ?? (this.isBaseAwaited ? this.rewriteError : undefined)
+    );
   }
 
   /** At the start: goes on with an AOF that has been loaded. Throws the system's errors. */
@@ -88,16 +97,16 @@ export class Aof implements DumpWitness {
     this.folder = folder;
     folder.adoptSingleFile();
     const position = ledger?.readPosition();
-    const isUnbroken = ledger && position !== undefined && (ledger.positionOf(dumps.path) ?? NO_POSITION) <= position;
+    const isUnbroken = ledger && position !== undefined;
     this.ledger = isUnbroken ? ledger : Ledger.draft(folder, false);
     this.ledger.acknowledge(dumps.path);
     const last = folder.manifest.increments.at(-1);
     const sizeBytes = folder.sizeOf(last ? [last] : []);
     this.startPosition = isUnbroken ? position - sizeBytes : FIRST_POSITION;
-    if (last) this.ledger.establish(last, this.startPosition);
     const increment = last ? { fd: disk.open(folder.pathOf(last)), sizeBytes } : this.addIncrement(this.startPosition);
     // A killed server leaves writes that the kernel has and the disk may not.
     disk.sync(increment.fd);
+    if (last) this.ledger.establish(last, this.startPosition);
     this.openAppender(increment);
     this.state = AofState.On;
     this.settle();
@@ -120,7 +129,26 @@ export class Aof implements DumpWitness {
     this.state = AofState.Building;
     const error = this.startRewrite();
     if (error) this.switchOff();
+    this.parts.onHealthChange();
     return error;
+  }
+
+  /**
+   * Switches it on with a synced RDB file of the present data as its base, so that it counts at once. If there is no
+   * such file, or it cannot be used, rewrites are tried until one succeeds.
+   */
+  switchOnFrom(path: string | undefined): void {
+    this.state = AofState.Building;
+    const adopt = (base: FileRequest): void => {
+      this.cut();
+      this.commit(base);
+    };
+    const error =
+      path === undefined ? undefined : (this.claimFolder() ?? attempt(() => adopt({ path, format: 'rdb' })));
+    this.warnOf("The master's snapshot could not become the base of the AOF", error);
+    this.dropUnfinished();
+    if (this.state === AofState.Building) this.startRewrite();
+    this.parts.onHealthChange();
   }
 
   /** The files stay, but are retired: a dump that is saved from now on counts for more. */
@@ -130,8 +158,10 @@ export class Aof implements DumpWitness {
     if (this.state === AofState.On) {
       this.warnOf('The AOF could not be completed', this.appender?.flushAndSync());
       this.tryTo(() => this.ledger?.retire(), 'The AOF could not be marked as retired');
+      this.succession.followAof(this.ledger);
     }
     this.state = AofState.Off;
+    this.rewriteError = undefined;
     this.closeAppender();
     this.releaseFolder();
   }
@@ -183,13 +213,11 @@ export class Aof implements DumpWitness {
     this.appender?.tick();
     if (this.state === AofState.Off || this.rewrite) return;
     if (this.state === AofState.Building || this.appender?.syncError) {
-      if (this.hasWaited(URGENT_WAIT_MS)) this.startRewrite();
+      if (hasWaited(this.record, true)) this.startRewrite();
       return;
     }
-    const percentage = config.get('auto-aof-rewrite-percentage');
-    const growth = Math.floor((100 * this.sizeBytes) / (this.baseSizeBytes || 1)) - 100;
-    const isDue = percentage > 0 && growth >= percentage && this.sizeBytes > config.get('auto-aof-rewrite-min-size');
-    if (!isDue || snapshots.isBusy || this.appender?.isSyncing || !this.hasWaited(LONGEST_WAIT_MS)) return;
+    const growth = dueGrowth(config, this.sizeBytes, this.baseSizeBytes);
+    if (growth === undefined || snapshots.isBusy || this.appender?.isSyncing || !hasWaited(this.record, false)) return;
     log.notice(`Starting automatic rewriting of AOF on ${growth}% growth`);
     // This leaves little for the sync at the cut, which holds everything up.
     this.appender?.syncSoon(() => this.startRewrite());
@@ -202,11 +230,13 @@ export class Aof implements DumpWitness {
 
   stamp(isUrgent: boolean): AuxFields {
     const { appender, ledger } = this;
-    if (!appender || !ledger) return {};
+    const descent = this.state === AofState.On ? {} : this.succession.auxFields;
+    if (!appender || !ledger) return descent;
+    this.stampedOffset = this.offset;
     appender.flush();
     if (isUrgent) appender.flushAndSync();
     else appender.syncSoon();
-    return ledger.stamp(this.startPosition + appender.sizeBytes + appender.backlog.length);
+    return { ...descent, ...ledger.stamp(this.startPosition + appender.sizeBytes + appender.backlog.length) };
   }
 
   expect(newPath: string, path: string): void {
@@ -215,12 +245,10 @@ export class Aof implements DumpWitness {
 
   confirm(path: string): void {
     if (this.state !== AofState.On) return;
+    if (this.syncedOffset < this.stampedOffset) this.appender?.flushAndSync();
+    // A dump that stays unlisted is known by its stamp, and wins at a start if the AOF is still behind it.
+    if (this.syncedOffset < this.stampedOffset) return;
     this.tryTo(() => this.ledger?.confirmDump(path), 'The new dump could not be noted beside the AOF');
-  }
-
-  private hasWaited(longestMs: number): boolean {
-    const excess = this.record.failureCount - FAILURES_BEFORE_WAITING;
-    return excess < 0 || Date.now() - this.record.lastEndedMs >= Math.min(FIRST_WAIT_MS * 2 ** excess, longestMs);
   }
 
   private claimFolder(): Error | undefined {
@@ -300,14 +328,15 @@ export class Aof implements DumpWitness {
       folder.replace(base, folder.manifest.increments.slice(-1));
       this.appender?.forgetEarlierFiles();
     } else if (this.state === AofState.Off) {
-      folder.replace(base, []);
+      this.succession.replace(folder, base, []);
       this.ledger?.establish(base, FIRST_POSITION, true);
+      this.succession.followAof(this.ledger);
     } else {
       const error = this.appender?.flushAndSync() ?? this.appender?.syncError;
       if (error) throw error;
       const increment = folder.nextFile('incr');
       disk.rename(this.unlistedPath, folder.pathOf(increment));
-      folder.replace(base, [increment]);
+      this.succession.replace(folder, base, [increment]);
       this.ledger?.acknowledge(dumps.path);
       this.ledger?.establish(increment, FIRST_POSITION);
       this.state = AofState.On;
@@ -326,10 +355,12 @@ export class Aof implements DumpWitness {
 
   private endRewrite(error: Error | undefined): void {
     this.rewrite = undefined;
+    this.rewriteError = this.state === AofState.Building ? error : undefined;
     this.record.end(error ? 'failure' : 'success');
     this.warnOf('Background AOF rewrite failed', error);
     if (!error) this.parts.log.notice('Background AOF rewrite finished successfully');
     this.dropUnfinished();
+    this.parts.onHealthChange();
   }
 
   /** What a rewrite holds on to, unless the AOF is on. */

@@ -19,7 +19,7 @@ import type { AofFile } from './manifest.ts';
 
 const SUFFIX = '.stamp';
 const VERSION = 1;
-const STAMP_FIELD = 'redthread-stamp';
+export const STAMP_FIELD = 'redthread-stamp';
 const SAMPLE_BYTES = 4096;
 /** That of a dump that is older than the lineage. */
 export const NO_POSITION = 0;
@@ -123,8 +123,25 @@ export class Ledger {
     return start && start.position + this.folder.sizeOf(manifest.increments.slice(-1));
   }
 
+  /** The same, in the form of a dump's stamp. */
+  readEnd(): string | undefined {
+    const position = this.readPosition();
+    return position === undefined ? undefined : this.pointAt(position);
+  }
+
   stamp(position: number): AuxFields {
-    return { [STAMP_FIELD]: `${this.entries.lineage}:${position}` };
+    return { [STAMP_FIELD]: this.pointAt(position) };
+  }
+
+  /** Whether the dump at `path` is of this lineage, and has writes that the AOF lacks. */
+  isBehind(path: string): boolean {
+    return (this.positionOf(path) ?? NO_POSITION) > (this.readPosition() ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** A dump is listed only once the AOF has its writes on the disk. */
+  lists(path: string): boolean {
+    const fingerprint = fingerprintOf(path);
+    return this.entries.dumps.some((dump) => dump.fingerprint === fingerprint);
   }
 
   /** The position of a file as the dump at `path`, where none counts as empty. Undefined if it is a stranger. */
@@ -167,6 +184,10 @@ export class Ledger {
   confirmDump(path: string): void {
     this.acknowledge(path);
     this.write({});
+  }
+
+  private pointAt(position: number): string {
+    return `${this.entries.lineage}:${position}`;
   }
 
   private entryFor(path: string, file: string, position: number): DumpEntry {

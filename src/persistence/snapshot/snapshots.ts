@@ -10,6 +10,7 @@ import { delayPerKeyMs, type FileRequest, type PlanParts, planFile } from './pla
 import { RecordEncoder } from './records.ts';
 import type { AuxFields } from './sink.ts';
 import { Walk } from './walk.ts';
+import { WriteHold } from './write-hold.ts';
 import { createFile } from './writer.ts';
 import type { WriterLink } from './writer-link.ts';
 
@@ -54,6 +55,7 @@ export class Snapshots {
   /** The one that has been cut. */
   current: Run | undefined = undefined;
   cutCount = 0;
+  readonly writeHold: WriteHold;
   private readonly queue: SnapshotRequest[] = [];
   /** Outlives a snapshot that was given up, and ends before one that succeeds. */
   private walk: Walk | undefined = undefined;
@@ -66,7 +68,8 @@ export class Snapshots {
   constructor(private readonly parts: SnapshotParts) {
     this.job = new BackgroundJob(parts, this.step);
     this.job.share = WALK_SHARE;
-    this.outflow = new Outflow(parts, parts.writer, this.wake);
+    this.writeHold = new WriteHold(parts);
+    this.outflow = new Outflow(this.writeHold, parts.writer, this.wake);
     parts.writer.lost.add((reason) => this.end(new Error(reason)));
     parts.writer.answered.add(({ path, failure }) => {
       if (path === this.current?.request.path) this.end(failure === undefined ? undefined : new Error(failure));
@@ -217,7 +220,7 @@ export class Snapshots {
     this.current = undefined;
     this.walk?.abandon();
     this.outflow.order({ type: 'abort' });
-    this.outflow.release();
+    this.writeHold.set('slow writer', false);
     attempt(() => this.parts.disk.remove(path));
     this.wake();
   }

@@ -83,7 +83,7 @@ function followFlushes({ keyspace, executor, loading, dumps }: Storage): void {
 }
 
 function followConfig({ config, aof, dumps, loading, onHealthChange }: Storage): void {
-  config.onChange(['save', 'stop-writes-on-bgsave-error'], onHealthChange);
+  config.onChange(['save', 'stop-writes-on-bgsave-error', 'appendfsync'], onHealthChange);
   config.onChange(['save', 'dir', 'dbfilename'], () => dumps.updateLock());
   config.onChange(['aof-disable-auto-gc'], () => aof.clearHistory());
   config.onChange(['appendonly'], () => {

@@ -6,7 +6,7 @@ import { Dice } from '../../interop/fuzz/dice.ts';
 import { encode } from '../../support/client.ts';
 import { scratchFolder } from '../../support/process.ts';
 import { SAMPLES } from '../rdb/samples.ts';
-import { afterRestart, boot, EFFORT, folderForTest, readFiles } from '../rig.ts';
+import { afterRestart, EFFORT, expectRefusal, folderForTest, readFiles } from '../rig.ts';
 import { writeFiles } from '../simulated-disk.ts';
 
 const AOF_ON = { appendonly: 'yes', save: '' };
@@ -23,11 +23,7 @@ function aofOf(increments, folder = folderForTest()) {
   ]);
 }
 
-async function expectRefusal(dir, message, directives = {}) {
-  const before = readFiles(dir);
-  await expect(boot(dir, { ...AOF_ON, ...directives })).rejects.toThrow(message);
-  expect(readFiles(dir)).toEqual(before);
-}
+const expectNoLoad = (dir, message, directives) => expectRefusal(dir, { ...AOF_ON, ...directives }, message);
 
 describe('a torn tail', () => {
   const whole = logOf([INCREMENT, ...TRANSACTION]);
@@ -51,8 +47,8 @@ describe('a torn tail', () => {
 
   test('is refused with aof-load-truncated no, or where another file goes on', async () => {
     const torn = whole.slice(0, -1);
-    await expectRefusal(aofOf([torn]), /Unexpected end of file/, { 'aof-load-truncated': 'no' });
-    await expectRefusal(aofOf([torn, whole]), /Unexpected end of file.*not the last/);
+    await expectNoLoad(aofOf([torn]), /Unexpected end of file/, { 'aof-load-truncated': 'no' });
+    await expectNoLoad(aofOf([torn, whole]), /Unexpected end of file.*not the last/);
   });
 });
 
@@ -66,13 +62,13 @@ describe('an AOF', () => {
     ['a command that is never logged', encode(['SHUTDOWN']), /Bad file format/],
     ['a database that is not there', encode(['SELECT', 16]), /'select' failed/],
   ])('with %s is refused with the offset, and left as it is', async (_, damage, message) => {
-    await expectRefusal(aofOf([first + damage]), new RegExp(`${message.source}.* at offset ${first.length}`));
+    await expectNoLoad(aofOf([first + damage]), new RegExp(`${message.source}.* at offset ${first.length}`));
   });
 
   test('with damage near its end loads if aof-load-corrupt-tail-max-size allows', async () => {
     const directives = { ...AOF_ON, 'aof-load-corrupt-tail-max-size': 3 };
     expect(await afterRestart(aofOf([`${first}!!!`]), directives, countOf)).toBe(1);
-    await expectRefusal(aofOf([`${first}!!!!`]), /Bad file format/, directives);
+    await expectNoLoad(aofOf([`${first}!!!!`]), /Bad file format/, directives);
   });
 
   test('expires no key until it has been replayed', async () => {
