@@ -17,7 +17,7 @@ import { RdbError, RdbReader } from './rdb/reader.ts';
 import { delayPerKeyMs } from './snapshot/plan.ts';
 import type { Snapshots } from './snapshot/snapshots.ts';
 
-const LOADING = new CommandError('LOADING Redis is loading the dataset in memory');
+export const LOADING = new CommandError('LOADING Redis is loading the dataset in memory');
 /** Clients are answered after this long. */
 export const SLICE_MS = 5;
 const REPORT_INTERVAL_MS = 5000;

@@ -122,6 +122,7 @@ test('SIGTERM saves, and the next start answers LOADING until it has the data', 
   const slow = await serverForTest(['--save', '900 1', '--key-load-delay', '60000000'], { dir, ready: /initialized/ });
   const client = await slow.connect();
   await expect(client.call('GET', 'key')).rejects.toThrow(/^LOADING/);
+  await expect(client.call('CONFIG', 'SET', 'appendonly', 'yes')).rejects.toThrow(/^LOADING/);
   expect(await client.info('persistence')).toMatchObject({ loading: '1', loading_total_bytes: expect.any(String) });
   expect(await slow.stop('SIGTERM')).toBe(0);
   expect(slow.output).not.toContain('Saving');

@@ -66,7 +66,7 @@ export class Snapshots {
   private readonly job: BackgroundJob;
 
   constructor(private readonly parts: SnapshotParts) {
-    this.job = new BackgroundJob(parts, this.step);
+    this.job = new BackgroundJob(parts, this.step, 'snapshot-cycle');
     this.job.share = WALK_SHARE;
     this.writeHold = new WriteHold(parts);
     this.outflow = new Outflow(this.writeHold, parts.writer, this.wake);

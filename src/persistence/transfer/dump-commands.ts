@@ -52,7 +52,7 @@ function restore(call: Call, payloads: Payloads): void {
   const record = payloads.restore(reader, db, key, expiry);
   if (expiry !== undefined && db.hasPassed(expiry)) {
     db.data.destroy(record);
-    if (db.delete(key)) call.propagate(['DEL', key]);
+    if (db.delete(key)) call.propagateDeletion(key, 'server-del');
     return;
   }
   db.attach(key, record);

@@ -5,6 +5,7 @@ import { AofState } from '../../persistence/aof/aof.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
 import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
+import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
 import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
 import { loadAtStart } from '../../persistence/start.ts';
@@ -86,8 +87,12 @@ function followConfig({ config, aof, dumps, loading, onHealthChange }: Storage):
   config.onChange(['save', 'stop-writes-on-bgsave-error', 'appendfsync'], onHealthChange);
   config.onChange(['save', 'dir', 'dbfilename'], () => dumps.updateLock());
   config.onChange(['aof-disable-auto-gc'], () => aof.clearHistory());
+  for (const name of ['appendonly', 'dir', 'repl-diskless-load'] as const) {
+    config.setting(name).guard = () => {
+      if (loading.isOn) throw LOADING;
+    };
+  }
   config.onChange(['appendonly'], () => {
-    if (loading.isOn) throw new ConfigError("'appendonly' can't be changed while the data is being loaded");
     if (!aof.isEnabled) aof.switchOff();
     else if (aof.switchOn()) throw new ConfigError('Unable to turn on AOF. Check server logs.');
   });
