@@ -5,9 +5,8 @@ import { FAST_BUNDLE } from '../../scripts/bundling.js';
 const bundle = 'node_modules/.cache/redthread/micro.mjs';
 await build({
   ...FAST_BUNDLE,
-  entryPoints: ['bench/micro/cases.ts'],
+  entryPoints: ['bench/micro/main.ts'],
   outfile: bundle,
-
   packages: 'bundle',
 });
 await import(new URL(`../../${bundle}`, import.meta.url));

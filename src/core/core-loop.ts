@@ -116,7 +116,7 @@ export class CoreLoop {
     this.host.replies.flush();
   }
 
-  private readonly turn = (): void => {
+  readonly turn = (): void => {
     const { dispatcher, outputLimits } = this.parts;
     this.turnCount++;
     this.isTakingRequests = true;

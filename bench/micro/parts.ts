@@ -14,11 +14,9 @@ import { ParseProgress, RequestParser } from '../../src/protocol/request-parser.
 import { Doorbell } from '../../src/ring/doorbell.ts';
 import { allocateRing, RingConsumer, RingProducer } from '../../src/ring/ring.ts';
 import { benchmarkKey, encode } from '../lib/load.js';
-import { BareCore } from './core.ts';
 
 const OPERATIONS = 512;
 const KEY_COUNT = 1_000_000;
-const VALUE = 'x'.repeat(16);
 const hasher = new Hasher([1, 2]);
 const random = new Random(1);
 
@@ -73,24 +71,18 @@ function encoding() {
   };
 }
 
-function running(name: string, ...rest: string[]) {
-  const key = () => benchmarkKey(random.below(KEY_COUNT));
-  return core.prepare(KEY_COUNT / 4, () => [name, key(), ...rest], OPERATIONS);
+const CASES = {
+  'parse a GET and hash its key': parsing,
+  'pass 64 bytes through a ring, on one thread': crossingRing,
+  'hash and find a key among 1,000': () => finding(1000),
+  'hash and find a key among 1,000,000, unbatched': () => finding(KEY_COUNT),
+  'write and encode a 16-byte bulk reply': encoding,
+};
+
+export function timeParts(match: RegExp): void {
+  const bench = new Bench({ time: 1000, throws: true });
+  for (const [title, prepare] of Object.entries(CASES)) if (match.test(title)) bench.add(title, prepare());
+  for (const { name, result } of bench.runSync()) {
+    console.log(`${((result.latency.p50 * 1e6) / OPERATIONS).toFixed(1).padStart(7)} ns  ${name}`);
+  }
 }
-
-const core = new BareCore();
-core.prepare(KEY_COUNT, (number) => ['SET', benchmarkKey(number), VALUE])();
-
-const bench = new Bench({ time: 1000, throws: true })
-  .add('parse a GET and hash its key', parsing())
-  .add('pass 64 bytes through a ring, on one thread', crossingRing())
-  .add('hash and find a key among 1,000', finding(1000))
-  .add('hash and find a key among 1,000,000, unbatched', finding(KEY_COUNT))
-  .add('write and encode a 16-byte bulk reply', encoding())
-  .add('run a GET on the core, among 1,000,000 keys', running('GET'))
-  .add('run a SET on the core, among 1,000,000 keys', running('SET', VALUE));
-
-for (const { name, result } of bench.runSync()) {
-  console.log(`${((result.latency.p50 * 1e6) / OPERATIONS).toFixed(1).padStart(7)} ns  ${name}`);
-}
-process.exit();

@@ -1,0 +1,8 @@
+// The argument, if any, is a pattern for the titles of the cases to run.
+import { timeParts } from './parts.ts';
+import { timeThreads } from './threads.ts';
+
+const match = new RegExp(process.argv[2] ?? '');
+timeThreads(match);
+timeParts(match);
+process.exit();

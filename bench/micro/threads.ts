@@ -1,0 +1,80 @@
+// What a command costs the core thread and an I/O worker, without the kernel's sockets.
+import { Random } from '../../src/numbers/random.ts';
+import { mix, preparation } from '../lib/command-mix.js';
+import { benchmarkKey, encode } from '../lib/load.js';
+import { median } from '../lib/rounds.js';
+import { Rig } from './rig.ts';
+
+type Words = readonly (string | number)[];
+
+const PIPELINE = 16;
+const READS_PER_TURN = 16;
+const COMMANDS_PER_TURN = PIPELINE * READS_PER_TURN;
+const TURN_COUNT = 1000;
+const MIX_COUNT = 1000;
+const READ_BYTES = 64 * 1024;
+const KEY_COUNT = 1_000_000;
+const VALUE = 'x'.repeat(16);
+
+const random = new Random(1);
+const key = (count = KEY_COUNT) => benchmarkKey(random.below(count));
+
+/** In order, on one server: a pop takes what the push before it left. */
+const CASES: Record<string, () => Words> = {
+  PING: () => ['PING'],
+  'GET among 1,000 keys': () => ['GET', key(1000)],
+  'GET among 1,000,000 keys': () => ['GET', key()],
+  'SET among 1,000 keys': () => ['SET', key(1000), VALUE],
+  'SET among 1,000,000 keys': () => ['SET', key(), VALUE],
+  'SET with EX': () => ['SET', `expiring:${key(100_000)}`, VALUE, 'EX', 3600],
+  INCR: () => ['INCR', `counter:${key(100_000)}`],
+  LPUSH: () => ['LPUSH', 'list', VALUE],
+  'LRANGE of 10': () => ['LRANGE', 'list', 0, 9],
+  RPOP: () => ['RPOP', 'list'],
+  SADD: () => ['SADD', 'set', key(100 * KEY_COUNT)],
+  SPOP: () => ['SPOP', 'set'],
+  HSET: () => ['HSET', 'hash', key(), VALUE],
+  ZADD: () => ['ZADD', 'sorted', random.below(KEY_COUNT), key(100 * KEY_COUNT)],
+  ZPOPMIN: () => ['ZPOPMIN', 'sorted'],
+  XADD: () => ['XADD', 'stream', '*', 'field', VALUE],
+};
+
+function toReads(commands: readonly Words[]): Buffer[] {
+  const input = Buffer.from(commands.map(encode).join(''), 'latin1');
+  const length = Math.ceil(input.length / READ_BYTES);
+  return Array.from({ length }, (_, index) => input.subarray(index * READ_BYTES, (index + 1) * READ_BYTES));
+}
+
+function prepareRig(): Rig {
+  const rig = new Rig();
+  rig.onCore(toReads(preparation()));
+  for (let turn = 0; turn < MIX_COUNT; turn++) {
+    const reads = toReads(mix(`own:${turn % 100}`, turn));
+    if (turn % 2 === 0) rig.onCore(reads);
+    else rig.throughRings(reads);
+  }
+  rig.onCore(toReads([['FLUSHALL', 'SYNC']]));
+  for (let first = 0; first < KEY_COUNT; first += 1000) {
+    rig.onCore(toReads(Array.from({ length: 1000 }, (_, index) => ['SET', benchmarkKey(first + index), VALUE])));
+  }
+  return rig;
+}
+
+function measure(rig: Rig, commandFor: () => Words): number[] {
+  const turn = () => Array.from({ length: READS_PER_TURN }, () => toReads(Array.from({ length: PIPELINE }, commandFor))[0]);
+  const shared = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.throughRings(reads));
+  const alone = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.onCore(reads));
+  const columns = [shared.map(({ coreMs }) => coreMs), shared.map(({ workerMs }) => workerMs), alone];
+  return columns.map((samples) => (median(samples) * 1e6) / COMMANDS_PER_TURN);
+}
+
+export function timeThreads(match: RegExp): void {
+  const cases = Object.entries(CASES).filter(([title]) => match.test(title));
+  if (cases.length === 0) return;
+  const rig = prepareRig();
+  console.log(`Nanoseconds a command at pipeline ${PIPELINE}\n    core  worker  core alone`);
+  for (const [title, commandFor] of cases) {
+    const figures = measure(rig, commandFor).map((nanoseconds) => nanoseconds.toFixed(0).padStart(8));
+    console.log(`${figures.join('')}      ${title}`);
+  }
+}
