@@ -75,9 +75,12 @@ export class Executor {
     return outcome !== Verdict.Postponed;
   }
 
-  /** Runs the command of a client that was blocked. It has been admitted once, but its user may have changed since. */
+  /** Runs the command of a client that was blocked. Since it was admitted, its user may have changed or its keys moved. */
   retry(client: Client, command: Command, args: Args): void {
-    const outcome = this.gates.checkStage(Stage.Permissions, client, command, args);
+    const { gates } = this;
+    const outcome =
+      gates.checkStage(Stage.Permissions, client, command, args) ??
+      gates.checkStage(Stage.Cluster, client, command, args);
     if (typeof outcome === 'object') this.reject(client, command, outcome);
     else this.runUnit(client, command, args);
   }
