@@ -1,6 +1,9 @@
 const AWAKE = 0;
 const ASLEEP = 1;
 
+/** The memory holds the state, and after it a count of wake-ups. */
+const WAKE_UPS_OFFSET = 8;
+
 /**
  * Lets any thread wake one sleeping thread, at the price of a single load while that thread is awake.
  *
@@ -9,14 +12,20 @@ const ASLEEP = 1;
  */
 export class Doorbell {
   private readonly state: Int32Array;
+  private readonly wakeUps: Float64Array;
   private isWaiting = false;
 
   constructor(memory: SharedArrayBuffer) {
-    this.state = new Int32Array(memory);
+    this.state = new Int32Array(memory, 0, 1);
+    this.wakeUps = new Float64Array(memory, WAKE_UPS_OFFSET);
   }
 
   static allocate(): SharedArrayBuffer {
-    return new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT);
+    return new SharedArrayBuffer(WAKE_UPS_OFFSET + Float64Array.BYTES_PER_ELEMENT);
+  }
+
+  get wakeUpCount(): number {
+    return this.wakeUps[0];
   }
 
   ring(): void {
@@ -42,6 +51,7 @@ export class Doorbell {
     this.isWaiting = true;
     wait.value.then(() => {
       this.isWaiting = false;
+      this.wakeUps[0]++;
       wake();
     });
     return true;

@@ -9,13 +9,15 @@
  *
  * A record is contiguous. When one would cross the end of the memory, a padding record fills the rest of the lap.
  *
- *     0: published │ 64: released │ 128: producer is waiting │ 192: records …       (a cache line each)
+ *     0: published, peak, full waits │ 64: released │ 128: producer is waiting │ 192: records …   (a cache line each)
  *     record:  payload length │ tag │ payload, padded to 8 bytes
  */
 import { alignUp, Region } from '../bytes/region.ts';
 import type { Doorbell } from './doorbell.ts';
 
 const PUBLISHED_WORD = 0;
+const PEAK_WORD = 1;
+const FULL_WAITS_OFFSET = 8;
 const RELEASED_WORD = 16;
 const PRODUCER_WAITING_WORD = 32;
 const RECORDS_OFFSET = 192;
@@ -35,6 +37,34 @@ export function allocateRing(capacityBytes: number, startPosition = 0): SharedAr
   return memory;
 }
 
+/** What any thread may know of a ring. The producer keeps the figures, at no cost for each record. */
+export class RingFigures {
+  private readonly region: Region;
+
+  constructor(memory: SharedArrayBuffer) {
+    this.region = new Region(memory);
+  }
+
+  /** Published and not yet released. */
+  get depthBytes(): number {
+    const released = Atomics.load(this.region.words, RELEASED_WORD);
+    return (Atomics.load(this.region.words, PUBLISHED_WORD) - released) | 0;
+  }
+
+  get peakBytes(): number {
+    return this.region.words[PEAK_WORD];
+  }
+
+  /** How often the producer has had to stop for lack of room, however often it then tried again. */
+  get fullWaitCount(): number {
+    return this.region.view.getFloat64(FULL_WAITS_OFFSET, true);
+  }
+
+  forgetPeak(): void {
+    this.region.words[PEAK_WORD] = 0;
+  }
+}
+
 function recordBytes(payloadBytes: number): number {
   return RECORD_HEADER_BYTES + alignUp(payloadBytes, 8);
 }
@@ -46,8 +76,10 @@ export class RingProducer {
   private readonly capacityBytes: number;
   private claimed: number;
   private published: number;
-  /** As last seen; it is loaded again only when the ring looks full. */
+  /** As last seen; it is loaded again for each batch, and when the ring looks full. */
   private released: number;
+  /** Where a claim last failed. No position is odd. */
+  private stoppedAt = -1;
 
   constructor(
     memory: SharedArrayBuffer,
@@ -71,7 +103,7 @@ export class RingProducer {
     if (paddingBytes + sizeBytes > this.freeBytes()) {
       Atomics.store(this.region.words, PRODUCER_WAITING_WORD, 1);
       this.released = Atomics.load(this.region.words, RELEASED_WORD);
-      if (paddingBytes + sizeBytes > this.freeBytes()) return RING_FULL;
+      if (paddingBytes + sizeBytes > this.freeBytes()) return this.stop();
     }
     if (paddingBytes > 0) this.append(PADDING_TAG, paddingBytes - RECORD_HEADER_BYTES);
     return this.append(tag, payloadBytes);
@@ -86,8 +118,20 @@ export class RingProducer {
   publish(): void {
     if (this.claimed === this.published) return;
     this.published = this.claimed;
-    Atomics.store(this.region.words, PUBLISHED_WORD, this.published);
+    const { words } = this.region;
+    this.released = Atomics.load(words, RELEASED_WORD);
+    const depthBytes = this.capacityBytes - this.freeBytes();
+    if (depthBytes > words[PEAK_WORD]) words[PEAK_WORD] = depthBytes;
+    Atomics.store(words, PUBLISHED_WORD, this.published);
     this.consumerBell.ring();
+  }
+
+  private stop(): number {
+    const { view } = this.region;
+    if (this.stoppedAt !== this.claimed)
+      view.setFloat64(FULL_WAITS_OFFSET, view.getFloat64(FULL_WAITS_OFFSET, true) + 1, true);
+    this.stoppedAt = this.claimed;
+    return RING_FULL;
   }
 
   private freeBytes(): number {
