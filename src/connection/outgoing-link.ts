@@ -1,5 +1,5 @@
 /** Links to other servers: a master, a Sentinel's instances, the cluster bus, the target of MIGRATE. */
-import { connect, isIP, type Socket } from 'node:net';
+import { connect, isIP, type OnReadOpts, type Socket } from 'node:net';
 import { connect as connectTls, type SecureContextOptions } from 'node:tls';
 import type { Config } from '../config/config.ts';
 import { currentTls } from '../config/tls-options.ts';
@@ -18,9 +18,18 @@ export function linkOptions(config: Config, tlsSwitch: 'tls-replication' | 'tls-
   };
 }
 
-/** The socket may be written to at once. `onReady` is called once it is connected and, with TLS, verified. */
-export function openLink(host: string, port: number, { localAddress, tls }: LinkOptions, onReady?: () => void): Socket {
-  const target = { host, port, localAddress };
+/**
+ * The socket may be written to at once. `onReady` is called once it is connected and, with TLS, verified.
+ * With `onread`, what arrives goes there instead of into `data` events.
+ */
+export function openLink(
+  host: string,
+  port: number,
+  { localAddress, tls }: LinkOptions,
+  onReady?: () => void,
+  onread?: OnReadOpts,
+): Socket {
+  const target = { host, port, localAddress, onread };
   if (!tls) return connect(target, onReady).setNoDelay(true);
   // Servers find each other by addresses that change, so, as in Redis, the authority is checked but not the name.
   const trust = { rejectUnauthorized: true, checkServerIdentity: () => undefined };
