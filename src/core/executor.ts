@@ -53,8 +53,8 @@ export class Executor {
   ) {
     this.context = keyspace.context;
     this.clock = keyspace.context.clock;
-    this.context.hooks.dropped.add((db, key) => {
-      if (feed.isActive) feed.write(db.index, Args.of(['DEL', key]), Audience.All);
+    this.context.hooks.dropped.add((db, key, cause) => {
+      if (feed.isActive) feed.write(db.index, Args.of([keyspace.deletionCommands[cause], key]), Audience.All);
     });
   }
 

@@ -6,6 +6,7 @@ import { AccessTracker } from './access.ts';
 import type { Clock } from './clock.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
+import type { DeletionCause } from './deletion.ts';
 import { Hook } from './hook.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';
@@ -42,7 +43,7 @@ export class KeyspaceHooks {
   readonly changed = new Hook<Database, Slice>();
   readonly event = new Hook<Database, EventClass, string, Slice>();
   /** The server has removed a key of its own accord, by expiry or eviction. */
-  readonly dropped = new Hook<Database, Slice>();
+  readonly dropped = new Hook<Database, Slice, DeletionCause>();
   /** A database's content has been replaced, by a flush or a swap. The former content is still whole. */
   readonly replaced = new Hook<Database, Dataset>();
   /** One database has been flushed, or all of them. */

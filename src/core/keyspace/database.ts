@@ -241,7 +241,7 @@ export class Database {
     this.unlink(key, record);
     if (reason === EventClass.Expired) context.expiredCount++;
     else context.evictedCount++;
-    context.hooks.dropped.emit(this, key);
+    context.hooks.dropped.emit(this, key, reason === EventClass.Expired ? 'expire' : 'eviction');
     this.announce(key, reason, reason === EventClass.Expired ? 'expired' : 'evicted', 0);
   }
 
@@ -251,7 +251,7 @@ export class Database {
     const record = this.found.open(this.data.keys.find(key));
     hooks.beforeChange.emit(this, record);
     this.unlink(key, record);
-    hooks.dropped.emit(this, key);
+    hooks.dropped.emit(this, key, 'server-del');
     this.announceWithoutEvent(key);
   }
 
