@@ -61,7 +61,8 @@ function prepareRig(): Rig {
 }
 
 function measure(rig: Rig, commandFor: () => Words): number[] {
-  const turn = () => Array.from({ length: READS_PER_TURN }, () => toReads(Array.from({ length: PIPELINE }, commandFor))[0]);
+  const turn = () =>
+    Array.from({ length: READS_PER_TURN }, () => toReads(Array.from({ length: PIPELINE }, commandFor))[0]);
   const shared = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.throughRings(reads));
   const alone = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.onCore(reads));
   const columns = [shared.map(({ coreMs }) => coreMs), shared.map(({ workerMs }) => workerMs), alone];
