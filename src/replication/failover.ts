@@ -8,6 +8,8 @@ import type { Address } from './control.ts';
 import type { Replica } from './replica.ts';
 import type { Replication } from './replication.ts';
 
+const IN_CLUSTER = new CommandError('ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.');
+
 function readTimeout(args: Args, at: number): number {
   const timeoutMs = args.integer(at);
   if (timeoutMs <= 0) throw new CommandError('ERR FAILOVER timeout must be greater than 0');
@@ -131,7 +133,7 @@ export function failoverCommands({ identity }: Pick<Core, 'identity'>, failover:
       syntax: '[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]',
       summary: 'Pauses writes until a replica has caught up, and then swaps roles with it.',
       run({ args, nowMs, reply }) {
-        if (identity.mode === 'cluster') throw new CommandError('ERR FAILOVER not allowed in cluster mode.');
+        if (identity.mode === 'cluster') throw IN_CLUSTER;
         if (args.count === 2 && args.is(1, 'abort')) {
           if (!failover.isOn) throw new CommandError('ERR No failover in progress.');
           failover.abort('Failover manually aborted');

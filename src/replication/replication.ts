@@ -150,7 +150,9 @@ export class Replication implements ReplicationControl {
   }
 
   private stop(reason: string): void {
-    this.core.log.warning(`== CRITICAL == Replication has stopped until the next REPLICAOF, because ${reason}`);
+    const { identity, log } = this.core;
+    const remedy = identity.mode === 'cluster' ? 'CLUSTER REPLICATE' : 'REPLICAOF';
+    log.warning(`== CRITICAL == Replication has stopped until the next ${remedy}, because ${reason}`);
     this.stopReason = reason;
     this.outOfSyncSinceMs = Number.NEGATIVE_INFINITY;
     // Half a transaction may have taken effect, and then the data is at no offset of the master's.
