@@ -5,6 +5,7 @@
  * at any byte therefore leaves the data exactly at its offset, and replicas of this one are sent the very same bytes.
  */
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import type { Slice } from '../bytes/slice.ts';
 import { type Client, Hold } from '../core/clients/client.ts';
 import { FrameReply } from '../core/clients/frame-reply.ts';
 import { createVoidOutbox } from '../core/clients/outbox.ts';
@@ -78,10 +79,9 @@ export class Applier {
   }
 
   /** Takes the next bytes, once `run` has finished with the last. */
-  receive(bytes: Buffer): void {
+  receive(bytes: Slice): void {
     const { input } = this;
-    const offset = input.extend(bytes.length);
-    input.region.bytes.set(bytes, offset);
+    input.append(bytes);
     this.batch = this.parser.parse(input.region, input.length, this.progress);
   }
 
@@ -150,7 +150,7 @@ export class Applier {
   private relay(): void {
     const { client, history, input, unsettled } = this;
     if (this.settledBytes === this.relayedBytes) return;
-    history.relay(unsettled.toSlice(), client.db.index);
+    if (unsettled.length > 0) history.relay(unsettled.toSlice(), client.db.index);
     history.relay(input.toSlice().sub(this.relayedBytes, this.settledBytes), client.db.index);
     unsettled.clear();
     this.relayedBytes = this.settledBytes;
@@ -161,12 +161,12 @@ export class Applier {
     if (batch.length === 0) return;
     if (!this.client.transaction) this.settledBytes = batch.length;
     this.relay();
-    const all = input.toSlice();
-    this.unsettled.append(all.sub(this.settledBytes, batch.length));
-    const rest = all.sub(batch.length).copy();
-    input.clear();
-    input.append(rest);
-    if (input.region !== all.region) this.args.clear();
+    const { region } = input;
+    this.unsettled.appendRange(region, this.settledBytes, batch.length - this.settledBytes);
+    input.length -= batch.length;
+    if (input.length > 0) region.bytes.copyWithin(0, batch.length, batch.length + input.length);
+    else input.clear();
+    if (input.region !== region) this.args.clear();
     batch.clear();
     this.settledBytes = this.relayedBytes = 0;
   }

@@ -1,11 +1,16 @@
-import type { Socket } from 'node:net';
+import type { OnReadOpts, Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
+import { Region } from '../bytes/region.ts';
+import { Slice } from '../bytes/slice.ts';
 import type { Peer } from '../connection/contract.ts';
 import { Args, type Argument } from '../core/commands/args.ts';
 import { LF } from '../protocol/resp.ts';
 import { encodeRequest, SIGN_OF_LIFE, type Traffic } from './wire.ts';
 
 const MAX_LINE_BYTES = 64 * 1024;
+const READ_BYTES = 64 * 1024;
+/** With so many chunks that nobody has asked for, the rest is left to the kernel. */
+const MAX_UNREAD_CHUNKS = 16;
 
 /** The link cannot go on. The message is for the log. */
 export class LinkError extends Error {}
@@ -16,20 +21,31 @@ export class Disconnection extends LinkError {}
 /** Trying again would fail in the same way, so replication stops until someone has looked into it. */
 export class CannotFollow extends LinkError {}
 
+interface Reader {
+  /** Returns whether it wants more. */
+  take(bytes: Slice): boolean;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
 /** The connection to a master. It is read only as fast as its bytes are asked for. Reads throw LinkError. */
 export class LinkSocket {
+  private readonly socket: Socket;
+  private readonly region = Region.allocate(READ_BYTES);
+  private readonly chunk = new Slice();
+  /** Empty while there is a reader. */
+  private readonly unreadChunks: Buffer[] = [];
+  private reader: Reader | undefined = undefined;
+  private ending: Disconnection | undefined = undefined;
   private heardMs = performance.now();
-  private isAwaited = false;
-  private readonly chunks: AsyncIterator<Buffer>;
-  private rest: Buffer | undefined = undefined;
 
   constructor(
-    private readonly socket: Socket,
+    open: (onread: OnReadOpts) => Socket,
     private readonly traffic: Traffic,
   ) {
-    this.chunks = socket[Symbol.asyncIterator]();
-    // The next read reports it.
-    socket.on('error', () => {});
+    this.socket = open({ buffer: this.region.bytes, callback: this.onRead });
+    this.socket.on('error', (error) => this.end(error.message));
+    this.socket.on('close', () => this.end('the master closed the connection'));
   }
 
   get peer(): Peer {
@@ -44,7 +60,7 @@ export class LinkSocket {
 
   /** Silence counts against the master only while we are listening. */
   hasTimedOut(timeoutMs: number): boolean {
-    return this.isAwaited && this.silenceMs > timeoutMs;
+    return this.reader !== undefined && this.silenceMs > timeoutMs;
   }
 
   send(...words: Argument[]): void {
@@ -55,16 +71,34 @@ export class LinkSocket {
     this.write(SIGN_OF_LIFE);
   }
 
+  /**
+   * Hands over bytes, each valid during its call, until `take` returns false or throws. It is called straight from the
+   * socket: a stream arrives in many small pieces, and a promise for each would cost more than its commands.
+   */
+  async readWhile(take: Reader['take']): Promise<void> {
+    const { unreadChunks } = this;
+    for (let bytes = unreadChunks.shift(); bytes; bytes = unreadChunks.shift()) if (!take(Slice.over(bytes))) return;
+    if (this.ending) throw this.ending;
+    this.heardMs = performance.now();
+    this.socket.resume();
+    return new Promise((resolve, reject) => {
+      this.reader = { take, resolve, reject };
+    });
+  }
+
   /** Some bytes, which are the caller's to keep. */
   async read(): Promise<Buffer> {
-    const bytes = this.rest ?? (await this.receive());
-    this.rest = undefined;
+    let bytes = Buffer.alloc(0);
+    await this.readWhile((chunk) => {
+      bytes = Buffer.from(chunk.toBuffer());
+      return false;
+    });
     return bytes;
   }
 
   /** Gives back the end of what was last read. */
   unread(bytes: Buffer): void {
-    if (bytes.length > 0) this.rest = bytes;
+    if (bytes.length > 0) this.unreadChunks.unshift(bytes);
   }
 
   /** The next line that is not empty, in latin1. */
@@ -81,6 +115,8 @@ export class LinkSocket {
   }
 
   close(): void {
+    this.unreadChunks.length = 0;
+    this.end('the link was closed');
     this.socket.destroy();
   }
 
@@ -88,16 +124,30 @@ export class LinkSocket {
     if (this.socket.writable && !this.socket.writableNeedDrain) this.socket.write(bytes);
   }
 
-  private async receive(): Promise<Buffer> {
+  /** Returns whether the socket is to go on reading. */
+  private readonly onRead = (length: number): boolean => {
+    const { reader, unreadChunks } = this;
+    const chunk = this.chunk.set(this.region, 0, length);
+    this.traffic.inputBytes += length;
+    if (reader) this.serve(reader, chunk);
+    else if (!this.ending) unreadChunks.push(Buffer.from(chunk.toBuffer()));
     this.heardMs = performance.now();
-    this.isAwaited = true;
-    const { done, value } = await this.chunks.next().catch((error: Error) => {
-      throw new Disconnection(error.message);
-    });
-    this.isAwaited = false;
-    if (done) throw new Disconnection('the master closed the connection');
-    this.heardMs = performance.now();
-    this.traffic.inputBytes += value.length;
-    return value;
+    return unreadChunks.length < MAX_UNREAD_CHUNKS;
+  };
+
+  private serve(reader: Reader, chunk: Slice): void {
+    try {
+      if (reader.take(chunk)) return;
+      reader.resolve();
+    } catch (error) {
+      reader.reject(error);
+    }
+    this.reader = undefined;
+  }
+
+  private end(reason: string): void {
+    this.ending ??= new Disconnection(reason);
+    this.reader?.reject(this.ending);
+    this.reader = undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { quote } from '../bytes/quoting.ts';
 import { linkOptions, openLink } from '../connection/outgoing-link.ts';
-import { type Client, ClientFlag } from '../core/clients/client.ts';
+import { type Client, ClientFlag, Hold } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
 import { Applier, type ApplierParts } from './applier.ts';
 import type { Address, LinkState } from './control.ts';
@@ -50,10 +50,11 @@ export class MasterLink {
   ) {
     // Node would take no name at all for this machine's.
     if (!/^[!-~]+$/.test(host)) throw new LinkError('that is not a host name or an address');
-    const socket = openLink(host, port, linkOptions(parts.config, 'tls-replication'), () => {
+    const options = linkOptions(parts.config, 'tls-replication');
+    const onReady = (): void => {
       this.state = 'handshake';
-    });
-    this.socket = new LinkSocket(socket, parts.traffic);
+    };
+    this.socket = new LinkSocket((onread) => openLink(host, port, options, onReady, onread), parts.traffic);
     this.run().catch((error) => {
       if (this.closing.signal.aborted) return;
       if (!(error instanceof LinkError)) throw error;
@@ -155,15 +156,27 @@ export class MasterLink {
 
   private async stream(applier: Applier): Promise<void> {
     const { signal } = this.closing;
-    while (!signal.aborted) {
-      applier.receive(await this.socket.read());
-      while (!signal.aborted && !applier.run()) {
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-        });
-      }
+    const apply = (): boolean => {
+      const isDone = applier.run();
       this.durable?.update();
+      return isDone;
+    };
+    while (!signal.aborted) {
+      await this.socket.readWhile((bytes) => {
+        applier.receive(bytes);
+        return apply();
+      });
+      // The master's client is being held.
+      do await this.untilWoken();
+      while (!signal.aborted && !apply());
     }
+  }
+
+  private untilWoken(): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.client?.holds === Hold.None) resolve();
+      else this.wake = resolve;
+    });
   }
 
   private judgeFailure(name: string, error: string): void {

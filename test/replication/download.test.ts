@@ -10,7 +10,8 @@ const FILE = `REDIS\r\n\n${MARK.slice(0, 39)}!${'x'.repeat(50)}`;
 
 async function download(text, pieceLength) {
   const wire = new PassThrough();
-  const socket = new LinkSocket(wire, new Traffic());
+  const open = ({ buffer, callback }) => wire.on('data', (piece) => callback(piece.copy(buffer)));
+  const socket = new LinkSocket(open, new Traffic());
   const receiving = (async () => {
     let file = '';
     const transfer = new Download(socket);

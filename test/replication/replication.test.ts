@@ -149,7 +149,10 @@ test('a replica connects over TLS, as a user who may only replicate', async () =
   await master.call('DEBUG', 'POPULATE', 1000);
   await replica.call('REPLICAOF', '127.0.0.1', tlsPort);
   await caughtUp(master, replica);
-  await master.call('SET', 'k', 1);
+  // More than it reads ahead while it is paused.
+  await replica.call('CLIENT', 'PAUSE', 60_000, 'WRITE');
+  await master.client.pipeline(Array.from({ length: 300 }, (_, index) => ['SET', index, `${index},`.repeat(2000)]));
+  await replica.call('CLIENT', 'UNPAUSE');
   await expectSameData(master, replica);
   expect(await master.call('CLIENT', 'LIST', 'TYPE', 'replica')).toContain('user=copy');
 });
