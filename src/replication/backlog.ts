@@ -1,4 +1,4 @@
-import { copyBytes, Region } from '../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, Region } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 
 const BLOCK_BYTES = 16 * 1024;
@@ -11,10 +11,12 @@ const MAX_SPARE_BLOCKS = 8;
 export class Backlog {
   start: number;
   end: number;
-  private readonly blocks: Region[] = [];
+  /** By number. An array would be moved whole each time that its first block goes. */
+  private readonly blocks = new Map<number, Region>();
+  private lastBlock = EMPTY_REGION;
   private readonly spare: Region[] = [];
-  /** The offset of the first block's first byte. */
-  private origin: number;
+  /** Where block 0 begins. */
+  private readonly origin: number;
   private readonly piece = new Slice();
 
   constructor(offset: number) {
@@ -22,7 +24,7 @@ export class Backlog {
   }
 
   get sizeBytes(): number {
-    return this.blocks.length * BLOCK_BYTES;
+    return this.blocks.size * BLOCK_BYTES;
   }
 
   /** Whether the stream can be read from this offset on. */
@@ -31,12 +33,11 @@ export class Backlog {
   }
 
   append({ region, start, length }: Slice): void {
-    const { blocks } = this;
     for (let done = 0; done < length; ) {
       const at = (this.end - this.origin) % BLOCK_BYTES;
-      if (at === 0) blocks.push(this.spare.pop() ?? Region.allocate(BLOCK_BYTES));
+      if (at === 0) this.addBlock();
       const count = Math.min(length - done, BLOCK_BYTES - at);
-      copyBytes(region, start + done, blocks[blocks.length - 1], at, count);
+      copyBytes(region, start + done, this.lastBlock, at, count);
       done += count;
       this.end += count;
     }
@@ -44,18 +45,27 @@ export class Backlog {
 
   /** The bytes from an offset before `end` to the end of their block, valid until the next call of any method. */
   read(offset: number): Slice {
-    const distance = offset - this.origin;
-    const at = distance % BLOCK_BYTES;
-    const block = this.blocks[(distance - at) / BLOCK_BYTES];
+    const at = (offset - this.origin) % BLOCK_BYTES;
+    const block = this.blocks.get(this.numberAt(offset)) as Region;
     return this.piece.set(block, at, Math.min(BLOCK_BYTES - at, this.end - offset));
   }
 
   /** Forgets what comes before this offset. */
   trim(offset: number): void {
+    const { blocks, spare } = this;
+    for (let number = this.numberAt(this.start); number < this.numberAt(offset); number++) {
+      if (spare.length < MAX_SPARE_BLOCKS) spare.push(blocks.get(number) as Region);
+      blocks.delete(number);
+    }
     this.start = Math.max(this.start, offset);
-    const count = Math.floor((this.start - this.origin) / BLOCK_BYTES);
-    if (count === 0) return;
-    this.origin += count * BLOCK_BYTES;
-    this.spare.push(...this.blocks.splice(0, count).slice(0, MAX_SPARE_BLOCKS - this.spare.length));
+  }
+
+  private numberAt(offset: number): number {
+    return Math.floor((offset - this.origin) / BLOCK_BYTES);
+  }
+
+  private addBlock(): void {
+    this.lastBlock = this.spare.pop() ?? Region.allocate(BLOCK_BYTES);
+    this.blocks.set(this.numberAt(this.end), this.lastBlock);
   }
 }
