@@ -27,11 +27,15 @@ export class FullSyncs {
   private readonly files = new Set<SyncFile>();
 
   constructor(
-    private readonly parts: Pick<Core, 'clients' | 'clock' | 'config' | 'log' | 'loop'>,
+    private readonly parts: Pick<Core, 'clients' | 'clock' | 'config' | 'identity' | 'keyspace' | 'log' | 'loop'>,
     private readonly history: History,
     private readonly persistence: Persistence,
     private readonly replicas: ReadonlyMap<Client, Replica>,
-  ) {}
+  ) {
+    parts.keyspace.context.hooks.flushed.add((only) => {
+      if (!only && parts.identity.role === 'master') this.startOver();
+    });
+  }
 
   add(replica: Replica): void {
     const file = this.job?.file;
@@ -73,6 +77,15 @@ export class FullSyncs {
     if (!this.job && waiting.length > 0) this.startIfDue(waiting);
   }
 
+  /** After FLUSHALL, the snapshot only keeps data alive that its replicas would flush next. A backup still wants it. */
+  private startOver(): void {
+    const file = this.job?.file;
+    if (!file) return;
+    for (const [client, replica] of this.replicas) {
+      if (replica.file === file && !replica.introduction.wantsOnlySnapshot) this.parts.clients.abort(client);
+    }
+  }
+
   private get waiting(): Replica[] {
     return [...this.replicas.values()].filter(({ phase }) => phase === Phase.AwaitingCut);
   }
@@ -110,6 +123,7 @@ export class FullSyncs {
     const file = new SyncFile(job.path, this.history.cut(), isMarked ? randomId() : undefined);
     job.file = file;
     this.files.add(file);
+    if (isMarked) this.parts.log.notice(`Background RDB transfer started by pid ${process.pid}`);
     if (isMarked) job.follower = setInterval(this.parts.loop.requestTurn, FOLLOW_MS);
     for (const replica of waiting) replica.assign(file);
     return file;

@@ -9,7 +9,10 @@ import { SIGN_OF_LIFE, type Traffic } from './wire.ts';
 
 const MIN_BACKLOG_BYTES = 16 * 1024;
 
-type Parts = Pick<Core, 'clients' | 'clock' | 'config' | 'identity' | 'log' | 'loop' | 'outputLimits' | 'pause'>;
+type Parts = Pick<
+  Core,
+  'clients' | 'clock' | 'config' | 'identity' | 'keyspace' | 'log' | 'loop' | 'outputLimits' | 'pause'
+>;
 
 /** The replicas that are attached to this server, which may be a replica itself. */
 export class Replicas {

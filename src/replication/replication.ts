@@ -138,9 +138,10 @@ export class Replication implements ReplicationControl {
   private loseLink(error: LinkError): void {
     const { clock, log } = this.core;
     const wasInSync = this.isInSync;
+    const hasWorked = wasInSync || this.linkState === 'sync';
     this.link = undefined;
     if (wasInSync) this.outOfSyncSinceMs = clock.elapsedMs;
-    if (wasInSync && error instanceof Disconnection) this.nextAttemptMs -= RETRY_MS - QUICK_RETRY_MS;
+    if (hasWorked && error instanceof Disconnection) this.nextAttemptMs -= RETRY_MS - QUICK_RETRY_MS;
     if (error instanceof CannotFollow) this.stop(error.message);
     else if (wasInSync) log.notice(`Connection with master lost: ${error.message}`);
     else log.warning(`Error condition on socket for SYNC: ${error.message}`);

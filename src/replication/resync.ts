@@ -12,6 +12,7 @@ import { CannotFollow, LinkError } from './link-socket.ts';
 import type { Replicas } from './replicas.ts';
 import { mayWipe, SafetyCopy } from './safety-copy.ts';
 
+const LOADING = 'MASTER <-> REPLICA sync: Loading DB in memory';
 const OWNER_ONLY = 0o600;
 const WRITE_BUFFER_BYTES = 1024 * 1024;
 
@@ -68,19 +69,29 @@ function servesMeanwhile({ config, history }: ResyncParts, id: string): boolean 
   return config.get('repl-diskless-load') === 'swapdb' && id === history.id;
 }
 
-/** With `swapdb`, the transfer counts as part of the load, as it does in Redis. */
+/** With `swapdb`, the transfer counts as part of the load, as it does in Redis, to clients and in the log. */
+function loadsFromTheStart({ config }: ResyncParts): boolean {
+  return config.get('repl-diskless-load') === 'swapdb';
+}
+
 async function receive(parts: ResyncParts, download: Download, path: string, id: string): Promise<void> {
-  const { loading } = parts.persistence;
+  const { log, persistence } = parts;
   await download.readHeader();
-  const isLoading = servesMeanwhile(parts, id) && !loading.isOn;
-  if (isLoading) loading.begin(true);
+  const isLoading = loadsFromTheStart(parts) && !persistence.loading.isOn;
+  if (isLoading) {
+    log.notice(LOADING);
+    persistence.loading.begin(servesMeanwhile(parts, id));
+  }
   try {
     const options = { flags: 'wx', mode: OWNER_ONLY, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
     await pipeline(download.pieces(), createWriteStream(path, options));
+  } catch (error) {
+    if (isLoading) log.warning(`Internal error in RDB reading offset ${download.receivedBytes}. The old data stays.`);
+    throw error;
   } finally {
-    if (isLoading) loading.end();
+    if (isLoading) persistence.loading.end();
   }
-  parts.log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
+  log.notice(`MASTER <-> REPLICA sync: received ${download.receivedBytes} bytes from master`);
 }
 
 /** Holding the old data and the new at once must not take a replica past what it was sized for. */
@@ -103,7 +114,7 @@ async function replaceData(parts: ResyncParts, path: string, id: string, signal:
     signal.throwIfAborted();
     replicas.dropAll();
     if (shelter === Shelter.None) history.deactivate();
-    log.notice('MASTER <-> REPLICA sync: Loading DB in memory');
+    if (!loadsFromTheStart(parts)) log.notice(LOADING);
     const replacement = { swaps, servesMeanwhile: servesMeanwhile(parts, id), keepsFile: keepsFile(parts), signal };
     return await persistence.loadFromMaster(path, replacement).catch(async (error) => {
       if (copy && shelter === Shelter.Disk) await restore(parts, copy);

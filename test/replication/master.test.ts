@@ -86,6 +86,20 @@ describeInBothModes('a master', (mode) => {
     expect((await replica.take(/^\n*\+FULLRESYNC \w+ (\d+)\r\n/))[1]).toBe(master_repl_offset);
   });
 
+  test('drops at FLUSHALL a replica whose snapshot is being written, but not a backup', async () => {
+    const master = await start();
+    await master.call('MSET', 'a', 1, 'b', 2);
+    await master.call('CONFIG', 'SET', 'rdb-key-save-delay', 60_000_000);
+    const replica = await attach(master, ['PSYNC', '?', -1]);
+    await replica.take(/FULLRESYNC/);
+    await attach(master, ['REPLCONF', 'rdb-only', 1], ['SYNC']);
+    await waitForField(master, 'connected_slaves', 2);
+    await master.call('CONFIG', 'SET', 'rdb-key-save-delay', 0);
+    await master.call('FLUSHALL');
+    await waitFor(() => replica.socket.destroyed);
+    expect((await master.info()).connected_slaves).toBe('1');
+  });
+
   test('drops a replica that reads nothing, and frees what it held', async () => {
     const master = await start();
     await master.call('CONFIG', 'SET', 'client-output-buffer-limit', 'replica 2mb 0 0');

@@ -21,7 +21,7 @@ beforeEach(async () => {
     const client = await context.connect();
     await client.call('REPLICAOF', 'NO', 'ONE');
     await client.call('CONFIG', 'SET', 'propagation-error-behavior', 'stop', 'replica-read-only', 'yes');
-    await client.call('CONFIG', 'SET', 'maxmemory', 0);
+    await client.call('CONFIG', 'SET', 'maxmemory', 0, 'repl-diskless-load', 'disabled');
     for (const name of safetyCopies()) rmSync(join(replica.dir, name));
   };
 });
@@ -115,6 +115,17 @@ test.each([
   expect(readdirSync(replica.dir).filter((name) => /^(?:temp|before-sync)/.test(name))).toEqual([]);
 });
 
+test('with swapdb, it is loading from the first byte of an unrelated snapshot until that is cut', async () => {
+  await replica.call('SET', 'old', '1');
+  await replica.call('CONFIG', 'SET', 'repl-diskless-load', 'swapdb');
+  const link = await connect();
+  link.write(`+FULLRESYNC ${id} 0\r\n$100\r\nREDIS`);
+  await waitForField(replica, 'loading', 1);
+  link.close();
+  await master.accept();
+  expect(await replica.call('GET', 'old')).toBe('1');
+});
+
 test('without room for both, the old data waits on disk while the new is loaded', async () => {
   await replica.call('SET', 'old', 'x'.repeat(1_000_000));
   await replica.call('CONFIG', 'SET', 'maxmemory', '1500kb');
@@ -185,6 +196,15 @@ test("a pause holds the master's writes back too", async () => {
   expect(await replica.call('GET', 'a')).toBe(null);
   await replica.call('CLIENT', 'UNPAUSE');
   await waitFor(() => replica.call('GET', 'a'));
+});
+
+test('all that a master sent during a pause is applied after it', async () => {
+  const link = await syncWith({});
+  await replica.call('CLIENT', 'PAUSE', 60_000, 'WRITE');
+  link.write(stream(`APPEND a ${'x'.repeat(10_000)}`).repeat(300));
+  await waitFor(async () => (await replica.info()).slave_read_repl_offset > 100);
+  await replica.call('CLIENT', 'UNPAUSE');
+  await waitFor(async () => (await replica.call('STRLEN', 'a')) === 3_000_000);
 });
 
 test('becoming a replica ends the waits of blocked clients', async () => {
