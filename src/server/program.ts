@@ -1,0 +1,55 @@
+/** Runs a server for the command line. It alone deals with signals and exit codes. */
+import { once } from 'node:events';
+import { writeSync } from 'node:fs';
+import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
+import { Config } from '../config/config.ts';
+import { ConfigError } from '../config/directive.ts';
+import { REDTHREAD_VERSION } from '../core/version.ts';
+import {
+  DAEMON_ARGUMENT,
+  moveToBackground,
+  reportStart,
+  signalReady,
+  wantsBackground,
+  writePidFile,
+} from './service.ts';
+import { Supervisor } from './supervisor.ts';
+import type { CoreThread } from './threads.ts';
+
+async function serve(source: ConfigSource, coreThread: CoreThread): Promise<never> {
+  const supervisor = new Supervisor(source, { coreThread });
+  const { config, log } = supervisor;
+  log.notice(`redthread ${REDTHREAD_VERSION} is starting, on Node ${process.versions.node}`);
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => supervisor.requestShutdown(signal));
+  // As for Redis, losing the terminal is no reason to stop.
+  process.on('SIGHUP', () => {});
+  process.on('uncaughtException', (error) => supervisor.crash('the supervisor', error));
+
+  // Not before it listens: a second server that fails to start must not take the first one's pid file.
+  const removePidFile = (await supervisor.listening) ? writePidFile(config, log) : undefined;
+  if (await supervisor.ready) {
+    signalReady(config, log);
+    await reportStart(undefined);
+  }
+  const failure = await supervisor.ended;
+  removePidFile?.();
+  if (failure !== undefined) await reportStart(failure);
+  return process.exit(failure === undefined ? 0 : 1);
+}
+
+export async function runProgram(args: readonly string[], coreThread: CoreThread): Promise<void> {
+  try {
+    if (args[0] === DAEMON_ARGUMENT && process.connected)
+      return await serve((await once(process, 'message'))[0], coreThread);
+    const source = readCommandLine(args);
+    if (!wantsBackground(new Config(source.lines))) return await serve(source, coreThread);
+    coreThread.terminate();
+    moveToBackground(source);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const message = `FATAL CONFIG FILE ERROR: ${error.message}`;
+    writeSync(2, `${message}\n`);
+    await reportStart(message);
+    process.exit(1);
+  }
+}
