@@ -1,12 +1,13 @@
 /** The part of the embedding API that runs on the core thread. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
 import { ClientFlag } from '../../core/clients/client.ts';
 import { Args, type Argument } from '../../core/commands/args.ts';
 import type { Core } from '../../core/core.ts';
 import { answerCalls, invoke } from './calls.ts';
 import { Faults } from './faults.ts';
-import { REAL_TIME, type SteeredClock, type Steering } from './steered-clock.ts';
+import type { SteeredClock, Steering } from './steered-clock.ts';
 import { Transcript } from './transcript.ts';
 
 /** What the core thread of an embedded server is started with. `port` must be in the transfer list. */
@@ -18,11 +19,21 @@ export interface Embedding {
 /** Later times have more microseconds than a number holds exactly. */
 const LATEST_MS = Date.UTC(2250, 0);
 /** The script cache stays: clients remember what they have loaded on a connection. */
-const EMPTYING = [['flushall'], ['function', 'flush'], ['config', 'resetstat'], ['slowlog', 'reset']];
+const EMPTYING = [
+  ['flushall'],
+  ['function', 'flush'],
+  ['config', 'resetstat'],
+  ['slowlog', 'reset'],
+  ['latency', 'reset'],
+  ['acl', 'log', 'reset'],
+];
 
 function toMilliseconds(time: Date | number): number {
+  if (!(time instanceof Date || typeof time === 'number')) {
+    throw new Error(`A time is a Date or Unix milliseconds, not ${inspect(time)}`);
+  }
   const timeMs = Math.floor(Number(time));
-  if (!(timeMs > 0 && timeMs < LATEST_MS))
+  if (!(timeMs >= 0 && timeMs < LATEST_MS))
     throw new Error(`The clock runs from 1970 to 2250, so it cannot show ${time}`);
   return timeMs;
 }
@@ -56,7 +67,7 @@ function createControls(core: Core, clock: SteeredClock) {
     resume: () => clock.moveTo(clock.nowMs, false),
     advance(durationMs: number): void {
       if (!(Number.isInteger(durationMs) && durationMs >= 0)) {
-        throw new Error(`The clock advances by 0 or more whole milliseconds, not ${durationMs}`);
+        throw new Error(`The clock advances by 0 or more whole milliseconds, not ${inspect(durationMs)}`);
       }
       clock.moveTo(toMilliseconds(clock.nowMs + durationMs), clock.isFrozen);
     },
@@ -71,7 +82,7 @@ function createControls(core: Core, clock: SteeredClock) {
     reset(): void {
       faults.heal();
       pause.end('client_command');
-      clock.steer(REAL_TIME);
+      clock.returnToRealTime();
       // A new table draws its order at random: the keyspace's must get the same draw as at the start.
       random.restart();
       if (identity.role === 'master' && identity.mode !== 'sentinel') EMPTYING.forEach(query);

@@ -1,4 +1,5 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
+import { inspect } from 'node:util';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { unfinishedCloses } from '../../io-workers/handle-pipe.ts';
 import type { ClusterOptions, SentinelOptions, ServerOptions } from './api.d.ts';
@@ -15,16 +16,21 @@ let group: Group;
 
 const describe = (instance: Instance) => ({ id: instances.indexOf(instance), ...instance.whereabouts });
 
+function checked<Options>(options: Options): Options {
+  if (typeof options === 'object' && options && !Array.isArray(options)) return options;
+  throw new Error(`The options must be an object, such as { port: 6379 }, not ${inspect(options)}`);
+}
+
 const service = {
   async startServer(options: ServerOptions) {
-    return describe((await fleet.launch(1, options))[0]);
+    return describe((await fleet.launch(1, checked(options)))[0]);
   },
   async startCluster(options: ClusterOptions) {
-    await formCluster(fleet, options);
+    await formCluster(fleet, checked(options));
     return instances.map(describe);
   },
   async startSentinel(options: SentinelOptions) {
-    group = await formGroup(fleet, options);
+    group = await formGroup(fleet, checked(options));
     return { name: group.name, servers: group.servers.map(describe), sentinels: group.sentinels.map(describe) };
   },
   masterOf: async (key: string) => instances.indexOf(await findMasterOf(instances, String(key))),

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { matchesGlob } from '../../bytes/glob.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { encodeUtf8 } from '../../bytes/text.ts';
@@ -23,6 +24,17 @@ interface Fault {
 /** A replica that passed over a command would differ from its master for good. */
 const EXEMPT = ClientFlag.Master | ClientFlag.Replica | ClientFlag.Loader;
 
+const FAULT_OPTIONS = { key: 'string', times: 'number' };
+const FAILURE_OPTIONS = { error: 'string', ...FAULT_OPTIONS };
+
+/** A misspelt `key` or `times` would make a fault wider than the test means it to be. */
+function checkOptions(options: FaultOptions, types: Record<string, string>): void {
+  const fits = ([name, value]: [string, unknown]): boolean => value === undefined || typeof value === types[name];
+  if (typeof options === 'object' && options && Object.entries(options).every(fits)) return;
+  const shape = Object.entries(types).map(([name, type]) => `${name}?: ${type}`);
+  throw new Error(`The options must be { ${shape.join(', ')} }, not ${inspect(options)}`);
+}
+
 function appliesTo({ commands, keyPattern }: Fault, command: Command, args: Args): boolean {
   if (!commands.has(command) && !commands.has(command.container ?? command)) return false;
   return !keyPattern || !!command.findKeys(args)?.some(({ index }) => matchesGlob(keyPattern, args.bytes(index)));
@@ -42,14 +54,17 @@ export class Faults {
     executor.rejected.add((client) => this.excused.delete(client));
   }
 
-  fail(names: CommandNames, { error = 'ERR injected failure', ...options }: FailureOptions = {}): void {
+  fail(names: CommandNames, options: FailureOptions = {}): void {
+    checkOptions(options, FAILURE_OPTIONS);
+    const { error = 'ERR injected failure' } = options;
     this.add(names, new CommandError(encodeUtf8(error)), options);
   }
 
   delay(names: CommandNames, delayMs: number, options: FaultOptions = {}): void {
     if (!(Number.isFinite(delayMs) && delayMs >= 0 && delayMs <= MAX_TIMEOUT_MS)) {
-      throw new Error(`A delay must be from 0 to ${MAX_TIMEOUT_MS} milliseconds, not ${delayMs}`);
+      throw new Error(`A delay must be from 0 to ${MAX_TIMEOUT_MS} milliseconds, not ${inspect(delayMs)}`);
     }
+    checkOptions(options, FAULT_OPTIONS);
     this.add(names, { delayMs }, options);
   }
 

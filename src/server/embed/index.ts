@@ -40,8 +40,8 @@ export const startServer: typeof Api.startServer = (options = {}) =>
       freeze: control('freeze'),
       advance: control('advance'),
       set: control('set'),
-      resume: control('resume'),
-      now: control('now'),
+      resume: () => control('resume')(),
+      now: () => control('now')(),
     };
     return { ...toNode(remote, description), clock };
   });

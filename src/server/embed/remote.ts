@@ -5,6 +5,8 @@ import type { Service } from './embedded-thread.ts';
 import { lendCore } from './head-start.ts';
 
 const STOPPED = 'The server has been stopped';
+/** The host's loaders, preloads, inspector, coverage and diagnostics are for its own code. */
+const HOSTS_OWN = ['NODE_OPTIONS', 'NODE_V8_COVERAGE', 'NODE_PENDING_DEPRECATION', 'NODE_DEBUG'];
 
 /** The host's end of the thread that supervises its servers. */
 export class Remote extends Caller<Service> {
@@ -12,8 +14,8 @@ export class Remote extends Caller<Service> {
 
   /** Gives `begin` a new thread, which is ended, with all that it has started, if that fails. */
   static async start<T>(begin: (remote: Remote) => Promise<T>): Promise<T> {
-    // The host's loaders, preloads, inspector and coverage are for its own code. Later threads inherit from these.
-    const { NODE_OPTIONS: _options, NODE_V8_COVERAGE: _coverage, ...env } = process.env;
+    // Later threads inherit from these.
+    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !HOSTS_OWN.includes(name)));
     const isolation = { execArgv: [], env };
     const core = startCoreThread(isolation);
     const { loan, transferList } = lendCore(core);

@@ -6,7 +6,7 @@ export type Steering = { readonly frozenAtMs: number } | { readonly aheadMs: num
 export const REAL_TIME: Steering = { aheadMs: 0 };
 
 interface Alarm {
-  readonly deadlineMs: number;
+  deadlineMs: number;
   readonly task: () => void;
   timer?: NodeJS.Timeout;
 }
@@ -48,8 +48,15 @@ export class SteeredClock extends Clock {
     this.steer(isFrozen ? { frozenAtMs: timeMs } : { aheadMs: timeMs - Date.now() });
   }
 
+  /** What is waiting keeps the time that it has left. By its old deadline, it might wait for years. */
+  returnToRealTime(): void {
+    const realMs = Date.now();
+    for (const alarm of this.alarms) alarm.deadlineMs += realMs - this.steered(realMs);
+    this.steer(REAL_TIME);
+  }
+
   /** Runs the tasks that this makes due, earliest first. */
-  steer(steering: Steering): void {
+  private steer(steering: Steering): void {
     this.steering = steering;
     this.sync();
     for (const alarm of [...this.alarms].sort((a, b) => a.deadlineMs - b.deadlineMs)) this.check(alarm);

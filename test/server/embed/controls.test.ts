@@ -52,7 +52,27 @@ describe('the clock', () => {
     expect(await t.redis.clock.now()).toBeGreaterThanOrEqual(NOON + 3_600_000);
   });
 
+  test('can stand at 0, where fake timers begin', async () => {
+    await t.redis.clock.freeze(0);
+    await t.call('SET', 'k', 'v', 'PX', 5);
+    expect(await t.client.pipeline([['TIME'], ['PTTL', 'k'], ['XADD', 's', '*', 'f', 'v']])).toEqual([
+      ['0', '0'],
+      5,
+      '0-1',
+    ]);
+  });
+
+  test('leaves a blocked command the rest of its timeout when it is reset', async () => {
+    await t.redis.clock.freeze(Date.UTC(2200, 0));
+    const popped = t.call('BLPOP', 'list', 3600);
+    await t.redis.reset();
+    expect(await ask(t.redis, 'INFO', 'clients')).toContain('blocked_clients:1');
+    await t.redis.clock.advance(3_600_001);
+    expect(await popped).toBe(null);
+  });
+
   test('refuses what is no time', async () => {
+    await expect(t.redis.clock.freeze('2030-01-01')).rejects.toThrow("a Date or Unix milliseconds, not '2030-01-01'");
     await expect(t.redis.clock.advance(-1)).rejects.toThrow('0 or more');
     await expect(t.redis.clock.set(new Date('soon'))).rejects.toThrow('cannot show Invalid Date');
   });
@@ -96,6 +116,9 @@ describe('faults', () => {
   test('refuse what makes no sense', async () => {
     await expect(t.redis.fail('gte')).rejects.toThrow("no command 'gte'");
     await expect(t.redis.fail('get', { times: 0 })).rejects.toThrow('times');
+    for (const options of ['ERR down', { count: 1 }, { key: /^user/ }, { error: new Error('down') }]) {
+      await expect(t.redis.fail('get', options)).rejects.toThrow('{ error?: string, key?: string, times?: number }');
+    }
     await expect(t.redis.delay('get', Number.NaN)).rejects.toThrow('A delay');
   });
 
@@ -119,6 +142,12 @@ test('a reset empties every database and the functions, and keeps connections an
   await t.redis.fail('dbsize');
   await t.redis.reset();
   expect(await t.client.pipeline([['DBSIZE'], ['FUNCTION', 'LIST'], ['EVALSHA', sha, 0]])).toEqual([0, [], 1]);
+});
+
+test('a reset clears the ACL log', async () => {
+  await expect(t.call('AUTH', 'nobody', 'guess')).rejects.toThrow('WRONGPASS');
+  await t.redis.reset();
+  expect(await t.call('ACL', 'LOG')).toEqual([]);
 });
 
 test('a seed repeats the random choices after a reset and after a restart', async () => {

@@ -31,6 +31,7 @@ test('options are directives, the URL carries the password, and servers share no
 test('a bad option rejects with its name', async () => {
   await expect(startServer({ maxmemroy: 1 })).rejects.toThrow('"maxmemroy": Bad directive');
   await expect(startServer({ maxmemory: { mb: 1 } })).rejects.toThrow('maxmemory takes a string');
+  await expect(startServer(6379)).rejects.toThrow('must be an object');
 });
 
 test('a server that is stuck in a script can be stopped, more than once, and leaves no folder', async () => {
@@ -109,7 +110,12 @@ test("the host's process is left as it was, and its preloads and fake timers sta
   const folder = folderForTest();
   const preload = join(folder, 'preload.cjs');
   writeFileSync(preload, "if (!require('node:worker_threads').isMainThread) throw new Error('In a thread');");
-  const env = { ...process.env, TMPDIR: folder, NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+  const env = {
+    ...process.env,
+    TMPDIR: folder,
+    NODE_PENDING_DEPRECATION: '1',
+    NODE_OPTIONS: `--require ${JSON.stringify(preload)}`,
+  };
   const program = [process.execPath, '--no-warnings', '--require', preload, resolve('test/server/embed/host.cjs')];
   const host = launch(program, { cwd: folder, env });
   expect(await host.exited, host.output).toBe(0);
