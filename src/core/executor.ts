@@ -33,6 +33,8 @@ export class Executor {
   readonly rejected = new Hook<Client, Command | undefined>();
   /** A request names no command, and is about to be refused. */
   readonly unrecognized = new Hook<Client, Args>();
+  /** A handler has been cut short for lack of memory; with whether it had announced any change. */
+  readonly starved = new Hook<Call, boolean>();
   /** Words the error for a refused top-level command. Transactions change this for EXEC. */
   wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
   slowMicroseconds = Number.POSITIVE_INFINITY;
@@ -125,7 +127,7 @@ export class Executor {
       command.run?.(call);
     } catch (error) {
       if (error instanceof CommandError) call.reply.error(error.message);
-      else if (error instanceof OutOfMemory) call.reply.error(OUT_OF_MEMORY.message);
+      else if (error instanceof OutOfMemory) this.starve(call, context.changeCount !== changesBefore);
       else throw error;
     } finally {
       this.depth--;
@@ -154,6 +156,11 @@ export class Executor {
       if (error instanceof CommandError) return error;
       throw error;
     }
+  }
+
+  private starve(call: Call, hasAnnounced: boolean): void {
+    call.reply.error(OUT_OF_MEMORY.message);
+    this.starved.emit(call, hasAnnounced);
   }
 
   private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {
