@@ -5,7 +5,8 @@ import { CommandError } from '../core/commands/errors.ts';
 import { countedKeys } from '../core/commands/key-specs.ts';
 import { commandFlagsFor, type ScriptFlag } from './flags.ts';
 import { MAX_STRING_LENGTH } from './lua/errors.ts';
-import { MAX_SLOTS, Table } from './lua/table.ts';
+import { MAX_SLOTS } from './lua/slots.ts';
+import { Table } from './lua/table.ts';
 import type { Runner, ScriptKind } from './runner.ts';
 
 const TOO_LARGE = new CommandError('ERR not enough memory');

@@ -19,6 +19,7 @@ import {
 import { MAX_LINE_LENGTH } from './error-tables.ts';
 import { SCRIPT_FLAGS } from './flags.ts';
 import type { FunctionRegistry } from './function-registry.ts';
+import type { KeptMemory } from './kept-memory.ts';
 import type { FunctionLibrary } from './library-loader.ts';
 import type { RegisteredFunction } from './registration.ts';
 import { busyError, type Runner } from './runner.ts';
@@ -35,9 +36,25 @@ export interface LibraryCodec {
   decode(payload: Slice): string[];
 }
 
+export interface FunctionParts {
+  readonly runner: Runner;
+  readonly functions: FunctionRegistry;
+  readonly kept: KeptMemory;
+}
+
 /** Libraries are data, so a change to them is counted, logged and replicated. */
-function noteChange({ keyspace }: Call): void {
+function noteChange({ kept }: FunctionParts, { keyspace }: Call): void {
   keyspace.context.changeCount++;
+  kept.reconsider();
+}
+
+/** `load` is told whether the libraries are trusted. */
+function loadLibraries<T>(parts: FunctionParts, call: Call, load: (isTrusted: boolean) => T): T {
+  const isTrusted = isObeyed(call.client);
+  if (!isTrusted) parts.kept.check();
+  const loaded = parts.runner.compileFor(call, 'FUNCTION', () => load(isTrusted));
+  noteChange(parts, call);
+  return loaded;
 }
 
 function describeFunction({ name, description, flags }: RegisteredFunction): ReplyValue {
@@ -70,7 +87,8 @@ function describeRun({ script, call, durationMs }: Runner): ReplyValue {
   return { name: script.name, command: call.args.range(0).map(String), duration_ms: durationMs };
 }
 
-export function functionCommands(runner: Runner, registry: FunctionRegistry): Family {
+export function functionCommands(parts: FunctionParts): Family {
+  const { runner, functions: registry, kept } = parts;
   return family(SCRIPTING, [
     ...withReadOnlyForm({
       name: 'fcall',
@@ -83,6 +101,7 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
         const found = registry.find(args.text(1));
         if (!found) throw new CommandError('ERR Function not found');
         const keysEnd = endOfKeys(args, BAD_KEY_COUNT);
+        kept.check();
         runner.run(call, found, [listOf(args, FIRST_KEY_INDEX, keysEnd), listOf(args, keysEnd, args.count)]);
       },
     }),
@@ -104,13 +123,11 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
       syntax: '[REPLACE] function-code',
       summary: 'Adds a library, and gives its name.',
       run(call) {
-        const { args, client, reply } = call;
+        const { args, reply } = call;
         const unknown = args.range(2, args.count - 1).find((option) => !option.is('replace'));
         if (unknown) throw new CommandError(`ERR Unknown option given: ${echoed(unknown, MAX_LINE_LENGTH)}`);
-        reply.text(
-          registry.load(stringAt(args, args.count - 1), { replaces: args.count > 3, isTrusted: isObeyed(client) }),
-        );
-        noteChange(call);
+        const [source, replaces] = [stringAt(args, args.count - 1), args.count > 3];
+        reply.text(loadLibraries(parts, call, (isTrusted) => registry.load(source, { replaces, isTrusted })));
       },
     },
     {
@@ -123,7 +140,7 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
       summary: 'Removes a library with its functions.',
       run(call) {
         if (!registry.delete(call.args.text(2))) throw new CommandError('ERR Library not found');
-        noteChange(call);
+        noteChange(parts, call);
         call.reply.ok();
       },
     },
@@ -139,7 +156,7 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
         if (call.args.count > 3) throw subcommandSyntaxError(call.args);
         if (!hasFlushMode(call.args)) throw new CommandError('ERR FUNCTION FLUSH only supports SYNC|ASYNC option');
         registry.flush();
-        noteChange(call);
+        noteChange(parts, call);
         call.reply.ok();
       },
     },
@@ -176,7 +193,8 @@ export function functionCommands(runner: Runner, registry: FunctionRegistry): Fa
 }
 
 /** These stand apart because their payload is in the RDB format, which belongs to persistence. */
-export function functionDumpCommands(registry: FunctionRegistry, codec: LibraryCodec): Family {
+export function functionDumpCommands(parts: FunctionParts, codec: LibraryCodec): Family {
+  const { functions: registry } = parts;
   return family(SCRIPTING, [
     {
       name: 'function|dump',
@@ -202,8 +220,8 @@ export function functionDumpCommands(registry: FunctionRegistry, codec: LibraryC
         if (policy !== 'append' && policy !== 'replace' && policy !== 'flush') {
           throw new CommandError('ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.');
         }
-        registry.restore(codec.decode(args.bytes(2)), policy, isObeyed(call.client));
-        noteChange(call);
+        const sources = codec.decode(args.bytes(2));
+        loadLibraries(parts, call, (isTrusted) => registry.restore(sources, policy, isTrusted));
         call.reply.ok();
       },
     },

@@ -7,7 +7,8 @@ import type { Int64 } from '../numbers/int64.ts';
 import { errorTable } from './error-tables.ts';
 import { MAX_STRING_LENGTH, outOfMemory } from './lua/errors.ts';
 import { charge } from './lua/meter.ts';
-import { MAX_SLOTS, Table } from './lua/table.ts';
+import { MAX_SLOTS } from './lua/slots.ts';
+import { Table } from './lua/table.ts';
 import type { Value } from './lua/values.ts';
 
 /** Says what to make of the items that follow it. */

@@ -5,7 +5,7 @@ import { truncate } from './lua/number-text.ts';
 import { Table } from './lua/table.ts';
 import { untilNul, type Value } from './lua/values.ts';
 
-const MAX_DEPTH = 7995;
+export const MAX_REPLY_DEPTH = 7995;
 const FORMAT_LENGTH = 3;
 
 export function writeError(reply: Reply, error: Value, suffix = ''): void {
@@ -38,7 +38,7 @@ export class ResultWriter {
 
   private table(table: Table, depth: number): void {
     const { reply } = this;
-    if (depth > MAX_DEPTH) {
+    if (depth > MAX_REPLY_DEPTH) {
       reply.error('ERR reached lua stack limit');
     } else if (!table.hasFields || !(this.tryScalar(table) || this.tryCollection(table, depth))) {
       const length = table.countFromOne();

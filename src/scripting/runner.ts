@@ -10,20 +10,26 @@ import { collectGarbage } from './garbage.ts';
 import { ensureHeadroom, run } from './lua/calls.ts';
 import { fatalError, LuaError } from './lua/errors.ts';
 import { StandardLibraries } from './lua/libraries/index.ts';
-import type { Host } from './lua/meter.ts';
+import { type Host, meterFor, refillTicks } from './lua/meter.ts';
+import { Table } from './lua/table.ts';
 import { type LuaFunction, NOTHING, type Value } from './lua/values.ts';
+import { ResultSize } from './result-size.ts';
 import { ResultWriter, writeError } from './result-writer.ts';
-import { ScriptClient, type ScriptClientParts } from './script-client.ts';
+import { isObeyed, ScriptClient, type ScriptClientParts } from './script-client.ts';
 
 export type RunnerParts = ScriptClientParts & Pick<Core, 'clock' | 'feed' | 'identity' | 'log' | 'loop' | 'setStuck'>;
 
 /** The command that loads and kills it. */
 export type ScriptKind = 'SCRIPT' | 'FUNCTION';
 
-export interface Runnable {
+/** What the server is busy with. */
+interface Task {
   readonly kind: ScriptKind;
   /** A script's SHA-1, or a function's name. */
   readonly name: string;
+}
+
+export interface Runnable extends Task {
   readonly flags: ScriptFlag;
   readonly main: LuaFunction;
 }
@@ -42,8 +48,8 @@ export class Runner implements Host {
   readonly libraries = new StandardLibraries();
   readonly scriptClient: ScriptClient;
   readonly collectGarbage = collectGarbage;
-  /** The script that is running, and the command that started it. */
-  script: Runnable | undefined = undefined;
+  /** The script that is running or being compiled, and the command that started it. */
+  script: Task | undefined = undefined;
   call: Call | undefined = undefined;
   /** Who was to get the writes when the script started. */
   private audience = Audience.All;
@@ -74,20 +80,34 @@ export class Runner implements Host {
     scriptClient.actFor(call.client, this.admit(call, script.flags));
     call.propagateNothing();
     this.libraries.reset();
-    this.script = script;
-    this.call = call;
+    this.start(call, script);
     this.audience = parts.feed.audience;
-    this.startedMs = parts.clock.elapsedMs;
     const outcome = run(this, script.main, args);
     parts.feed.audience = this.audience;
-    this.script = this.call = undefined;
-    if (this.isBusy) this.setBusy(false);
+    this.finish();
     if (outcome instanceof LuaError) {
       const { origin } = outcome;
       const place = origin && ` script: ${script.name}, on ${origin.chunk.source}:${origin.line}.`;
       writeError(call.reply, outcome.value, place);
     } else {
       new ResultWriter(call.reply, scriptClient.client.protocol).write(outcome);
+    }
+  }
+
+  /** Does work that compiles source. Like a script, it has a memory limit and can be killed. Throws CommandError. */
+  compileFor<T>(call: Call, kind: ScriptKind, work: () => T): T {
+    if (this.script || isObeyed(call.client)) return work();
+    this.scriptClient.actFor(call.client, ScriptFlag.None);
+    this.start(call, { kind, name: 'the compiler' });
+    meterFor(this);
+    refillTicks();
+    try {
+      return work();
+    } catch (thrown) {
+      throw thrown instanceof LuaError ? new CommandError(`ERR ${thrown.value}`) : thrown;
+    } finally {
+      meterFor(undefined);
+      this.finish();
     }
   }
 
@@ -129,7 +149,7 @@ export class Runner implements Host {
     const thresholdMs = this.busyThresholdMs.value;
     if (thresholdMs === 0 || nowMs - this.startedMs < thresholdMs || nowMs - this.polledMs < BUSY_POLL_MS) return;
     const { log, loop } = this.parts;
-    const { kind, name } = this.script as Runnable;
+    const { kind, name } = this.script as Task;
     ensureHeadroom();
     this.polledMs = nowMs;
     if (!this.isBusy) {
@@ -142,6 +162,21 @@ export class Runner implements Host {
     if (!this.isKilled) return;
     log.notice(`Lua script killed by user with ${kind} KILL.`);
     throw fatalError('Script killed by user with SCRIPT KILL...');
+  }
+
+  accept(result: Value): void {
+    if (result instanceof Table) new ResultSize(this.memoryLimitBytes).add(result);
+  }
+
+  private start(call: Call, task: Task): void {
+    this.script = task;
+    this.call = call;
+    this.startedMs = this.parts.clock.elapsedMs;
+  }
+
+  private finish(): void {
+    this.script = this.call = undefined;
+    if (this.isBusy) this.setBusy(false);
   }
 
   private readClock(): number {
@@ -171,6 +206,6 @@ export class Runner implements Host {
   private readonly busyGate: Gate = (_client, command, args) => {
     const mightSave =
       command.name === 'shutdown' && !args.range(1).some((word) => word.is('nosave') || word.is('abort'));
-    return command.flags & Flag.AllowBusy && !mightSave ? undefined : busyError((this.script as Runnable).kind);
+    return command.flags & Flag.AllowBusy && !mightSave ? undefined : busyError((this.script as Task).kind);
   };
 }

@@ -47,10 +47,13 @@ export class ScriptCache {
     return this.recent[slot];
   }
 
-  /** For EVAL. Throws CommandError if the script does not compile. */
-  withSource(source: string): Script {
-    const known = this.evictableBySource.get(source);
-    if (known) return known;
+  /** Finds only the scripts that came by EVAL. */
+  withSource(source: string): Script | undefined {
+    return this.evictableBySource.get(source);
+  }
+
+  /** For EVAL, if `withSource` finds nothing. Throws CommandError if the script does not compile. */
+  loadEvictable(source: string): Script {
     const sha = sha1(source);
     const loaded = this.bySha.get(sha);
     if (loaded) return loaded;

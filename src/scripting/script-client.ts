@@ -5,11 +5,12 @@ import { type Command, Flag } from '../core/commands/command.ts';
 import type { Core } from '../core/core.ts';
 import { Stage } from '../core/gates.ts';
 import { formatDouble } from '../numbers/double.ts';
+import { INT64_MAX_TEXT_LENGTH, writeDecimal } from '../numbers/int64.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import { apiError, errorTable } from './error-tables.ts';
 import { ScriptFlag } from './flags.ts';
 import type { Arguments } from './lua/arguments.ts';
-import { ensureHeadroom } from './lua/calls.ts';
+import { ensureHeadroomInCall } from './lua/calls.ts';
 import { LuaError } from './lua/errors.ts';
 import { charge, spend } from './lua/meter.ts';
 import type { Value } from './lua/values.ts';
@@ -92,7 +93,7 @@ export class ScriptClient {
   /** `redis.call`, which throws an error reply, and `redis.pcall`, which returns it. */
   call(values: Arguments, throwsErrors: boolean): Value {
     const { args, client, reply } = this;
-    ensureHeadroom();
+    ensureHeadroomInCall();
     spend(TICKS_PER_COMMAND);
     const complaint = this.takeArguments(values);
     if (complaint !== undefined) {
@@ -131,15 +132,32 @@ export class ScriptClient {
     if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
     args.reset();
     argumentBytes.clear();
-    for (const value of values) {
-      const text = typeof value === 'number' ? textOfNumber(value) : value;
-      if (typeof text !== 'string') return 'Lua redis lib command arguments must be strings or integers';
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index];
       const start = argumentBytes.length;
-      if (start + text.length > argumentBytes.region.sizeBytes) charge(start + text.length);
-      argumentBytes.appendText(text);
-      args.push(argumentBytes.region, start, text.length);
+      if (typeof value === 'string') this.appendText(value);
+      else if (typeof value === 'number') this.appendNumber(value);
+      else return 'Lua redis lib command arguments must be strings or integers';
+      args.push(argumentBytes.region, start, argumentBytes.length - start);
     }
     return undefined;
+  }
+
+  private appendText(text: string): void {
+    const { argumentBytes } = this;
+    const end = argumentBytes.length + text.length;
+    if (end > argumentBytes.region.sizeBytes) charge(end);
+    argumentBytes.appendText(text);
+  }
+
+  private appendNumber(value: number): void {
+    const { argumentBytes } = this;
+    if ((value | 0) === value) {
+      argumentBytes.reserve(INT64_MAX_TEXT_LENGTH);
+      argumentBytes.length = writeDecimal(value | 0, argumentBytes.region.bytes, argumentBytes.length);
+    } else {
+      this.appendText(textOfNumber(value));
+    }
   }
 
   private dropArguments(): void {

@@ -13,7 +13,8 @@ import {
   withReadOnlyForm,
 } from './declarations.ts';
 import { ScriptFlag } from './flags.ts';
-import { hashString, type Table } from './lua/table.ts';
+import { hashString } from './lua/hashing.ts';
+import type { Table } from './lua/table.ts';
 import { NOTHING } from './lua/values.ts';
 import type { Runner } from './runner.ts';
 import { type Script, type ScriptCache, SHA_LENGTH } from './script-cache.ts';
@@ -35,6 +36,11 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
     globals().setField('ARGV', ARGV_HASH, others);
   }
 
+  function scriptOf(call: Call): Script {
+    const source = stringAt(call.args, 1);
+    return cache.withSource(source) ?? runner.compileFor(call, 'SCRIPT', () => cache.loadEvictable(source));
+  }
+
   function evaluate(call: Call, keysEnd: number, script: Script | undefined): void {
     const { args } = call;
     if (!script) throw NO_SCRIPT;
@@ -51,7 +57,7 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
       subject: 'script',
       summary: 'Runs a Lua script, with no other command in between.',
       findFlags: flagsOfSource,
-      run: (call) => evaluate(call, endOfKeys(call.args), cache.withSource(stringAt(call.args, 1))),
+      run: (call) => evaluate(call, endOfKeys(call.args), scriptOf(call)),
     }),
     ...withReadOnlyForm({
       name: 'evalsha',
@@ -123,7 +129,7 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
       since: '2.6.0',
       syntax: 'script',
       summary: 'Compiles a script, keeps it until SCRIPT FLUSH, and gives its SHA-1.',
-      run: ({ args, reply }) => reply.text(cache.load(stringAt(args, 2)).name),
+      run: (call) => call.reply.text(runner.compileFor(call, 'SCRIPT', () => cache.load(stringAt(call.args, 2))).name),
     },
     helpFor('script', '5.0.0'),
   ]);

@@ -65,6 +65,7 @@ describe('a script', () => {
     ['a pathological pattern', "string.find(('a'):rep(99), ('a*'):rep(99) .. 'b')"],
     ['a library function', 'table.insert({}, -2 ^ 31, 1)'],
     ['commands', "for i = 1, math.huge do redis.pcall('GET', 'k') end"],
+    ['loadstring', "local s = ('for k in pairs{} do end '):rep(5e3) while true do loadstring(s) end"],
   ])('is killed in %s', async (_, source) => {
     const caller = await redis.connect();
     const outcome = caller.call('EVAL', source, 0).catch((error) => error.message);
@@ -108,6 +109,14 @@ describe('a script', () => {
       'local f while true do pcall(function() local g = f f = function() return g end end) end',
     ],
     ['JSON', "local t = {('x'):rep(1e5)} for i = 1, 40 do t = {t, t} end return cjson.encode(t)"],
+    ['a result that holds itself twice', 'local t = {} t[1], t[2] = t, t return t'],
+    ['a map that holds itself twice', 'local t = {} t.map = {t, t} return t'],
+    ['one string returned many times', "local s, t = ('x'):rep(1e6), {} for i = 1, 99 do t[i] = s end return t"],
+    [
+      'joined strings that are read long after',
+      "local b, t = ('x'):rep(25e4), {} for i = 1, 900 do t[i] = b .. i end for i = 1, 900 do t[i]:byte() end",
+    ],
+    ['source that is large once compiled', `local a = ... ${`a = ${'- '.repeat(100)}a `.repeat(400)}`],
     ['an endless reply', "redis.call('SADD', 's', 'x') return redis.call('SRANDMEMBER', 's', -2 ^ 40)"],
     [
       'large values',
@@ -133,4 +142,36 @@ describe('a script', () => {
     expect(await redis.call('EVAL', source, 0)).toMatch(/stack overflow$/);
     expect((await redis.call('LLEN', 'list')) - (await redis.call('GET', 'count'))).toBeOneOf([0, 1]);
   });
+});
+
+describe('with all the memory that it could want', () => {
+  const redis = useServer([...IMPATIENT, '--lua-memory-limit', '4gb']);
+  const LONG_SOURCE = 'do local x = 1 end '.repeat(300_000);
+
+  test.each([
+    ['the result of a script', 'SCRIPT', ['EVAL', 'local t = {} t[1], t[2] = t, t return t', 0]],
+    ['the compiling of a script', 'SCRIPT', ['EVAL', LONG_SOURCE, 0]],
+    ['SCRIPT LOAD', 'SCRIPT', ['SCRIPT', 'LOAD', '\n'.repeat(2e7)]],
+    ['FUNCTION LOAD', 'FUNCTION', ['FUNCTION', 'LOAD', `#!lua name=lib\n${LONG_SOURCE}`]],
+  ])('%s can be killed', async (_, kind, command) => {
+    const replies = (await redis.connect()).pipeline([command, ['PING']]);
+    await waitFor(async () => (await redis.raw(kind, 'KILL')) === '+OK\r\n');
+    const [killed, next] = await replies;
+    expect([killed.message, next]).toEqual(['ERR Script killed by user with SCRIPT KILL...', 'PONG']);
+  });
+});
+
+test('functions that keep too much between calls are refused until their library is deleted', async () => {
+  const client = await (await serverForTest(['--lua-memory-limit', '16mb'])).connect();
+  const library = `#!lua name=hoard
+    local kept = {}
+    redis.register_function('keep', function() kept[#kept + 1] = ('x'):rep(2e6) return #kept end)`;
+  await client.call('FUNCTION', 'LOAD', library);
+  const replies = await client.pipeline(Array.from({ length: 150 }, () => ['FCALL', 'keep', 0]));
+  expect(replies.slice(0, 8)).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+  expect(replies.at(-1).message).toMatch(/^OOM Functions keep more than 'lua-memory-limit'/);
+  expect(await client.call('EVAL', 'return 1', 0)).toBe(1);
+  await client.call('FUNCTION', 'DELETE', 'hoard');
+  await client.call('FUNCTION', 'LOAD', library);
+  expect(await client.call('FCALL', 'keep', 0)).toBe(1);
 });

@@ -13,6 +13,6 @@ export const scriptingDirectives = {
     default: 1024 ** 3,
     min: 16 * 1024 ** 2,
     max: 4 * 1024 ** 3,
-    summary: 'How much memory a script may hold. One that needs more ends with an error.',
+    summary: 'How much memory a script may hold or return, and how much all functions may keep between calls.',
   }),
 };

@@ -1,5 +1,6 @@
 /** Reads the arguments of a library function. Positions count from 1, as in the messages. */
 import { argumentError, type LuaError, libraryError } from './errors.ts';
+import { chargeAccess } from './meter.ts';
 import { truncate } from './number-text.ts';
 import { Table } from './table.ts';
 import { asNumber, asString, type LuaFunction, typeName, type Value } from './values.ts';
@@ -40,6 +41,7 @@ export function stringAt(args: Arguments, position: number, fallback?: string): 
   const value = args[position - 1];
   const text = value === undefined ? fallback : asString(value);
   if (text === undefined) throw wrongType(args, position, 'string');
+  chargeAccess(text);
   return text;
 }
 

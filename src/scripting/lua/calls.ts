@@ -26,7 +26,8 @@ export const stack = {
 };
 
 export const DEFERRED: Value[] = [];
-export const deferred = { site: undefined as Site | undefined, callee: (() => NOTHING) as LuaFunction, args: NOTHING };
+const NO_CALLEE: LuaFunction = () => NOTHING;
+export const deferred = { site: undefined as Site | undefined, callee: NO_CALLEE, args: NOTHING };
 
 /** The slow path of a function's first statement. */
 export function enter(): void {
@@ -34,7 +35,7 @@ export function enter(): void {
   poll();
 }
 
-export function defer(site: Site, callee: LuaFunction, args: Value[]): Value[] {
+export function defer(site: Site | undefined, callee: LuaFunction, args: Value[]): Value[] {
   deferred.site = site;
   deferred.callee = callee;
   deferred.args = args;
@@ -68,11 +69,11 @@ export function all(returned: Results): Value[] {
   return results;
 }
 
-/** A function that does what calling the value does. */
-export function callable(value: Value): LuaFunction {
+/** A function that does what calling the value does. `isNamed` says if a complaint is to name the variable. */
+export function callable(value: Value, isNamed = true): LuaFunction {
   if (typeof value === 'function') return value;
   const handler = value instanceof Table ? value.metatable?.get('__call') : undefined;
-  if (typeof handler !== 'function') throw operandError('call', typeName(value), 0);
+  if (typeof handler !== 'function') throw operandError('call', typeName(value), isNamed ? 0 : undefined);
   const bound: LuaFunction = (...args) => handler(value, ...args);
   const { body } = handler;
   if (body) bound.body = (...args) => body(value, ...args);
@@ -131,14 +132,16 @@ export function protectedCall(callee: Value, args: readonly Value[]): Value[] | 
 /** Runs a script. Returns its first result, or the error that ended it. */
 export function run(host: Host, main: LuaFunction, args: readonly Value[]): Value | LuaError {
   stack.depth = stack.tailCalls = stack.nesting = 0;
-  meterFor(host);
+  const outerHost = meterFor(host);
   try {
-    return first(main(...args));
+    const result = first(args.length === 0 ? main() : main(...args));
+    host.accept?.(result);
+    return result;
   } catch (thrown) {
     return unwind(thrown, undefined);
   } finally {
-    deferred.args = NOTHING;
-    meterFor(undefined);
+    defer(undefined, NO_CALLEE, NOTHING);
+    meterFor(outerHost);
   }
 }
 
@@ -149,7 +152,11 @@ let ballast: Value[] | undefined;
 
 /** Overflows the JavaScript stack now if it is nearly full, so that this cannot happen in the middle of a command. */
 export function ensureHeadroom(): void {
-  if (stack.depth + stack.tailCalls + stack.nesting <= SURELY_SHALLOW_FRAMES) return;
   ballast ??= Array.from({ length: HEADROOM_WORDS });
   Reflect.apply(Boolean, undefined, ballast);
+}
+
+/** Cheaper, for a function that Lua code calls. Frames of the compiler or of a recursive library are not counted. */
+export function ensureHeadroomInCall(): void {
+  if (stack.depth + stack.tailCalls + stack.nesting > SURELY_SHALLOW_FRAMES) ensureHeadroom();
 }

@@ -9,6 +9,7 @@
 import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { MAX_STRING_LENGTH, outOfMemory } from './errors.ts';
+import type { Value } from './values.ts';
 
 /** Whoever runs a script. */
 export interface Host {
@@ -17,14 +18,18 @@ export interface Host {
   /** Called many times a millisecond. It may throw a fatal error. */
   poll(): void;
   collectGarbage(): void;
+  /** Is shown the script's result while the meter still runs. It may throw a fatal error. */
+  accept?(result: Value): void;
 }
 
 const TICKS_PER_POLL = 1000;
 const BYTES_PER_TICK = 64;
-const LAZY_BYTES_PER_TICK = 4096;
-const AUDIT_INTERVAL_MS = 10;
+const LAZY_BYTES_PER_TICK = 8192;
+/** Copying a shorter string takes no more memory than the code that reads it. */
+export const SHORT_STRING_LENGTH = 256;
+export const AUDIT_INTERVAL_MS = 10;
 /** Without this allowance, a script close to its limit would cause one collection after another. */
-const GARBAGE_SHARE = 0.25;
+export const GARBAGE_SHARE = 0.25;
 const LARGE_ALLOCATION_BYTES = 1024 * 1024;
 /** V8 joins strings lazily, and copies them when they are first read. Longer ones are copied at once, to be seen. */
 export const LAZY_STRING_MAX_LENGTH = 256 * 1024;
@@ -37,9 +42,22 @@ let auditedMs = 0;
 /** Measured at a script's first audit, since most scripts end before they have one. */
 let baselineBytes: number | undefined;
 
-export function meterFor(newHost: Host | undefined): void {
+/** Returns the host that it replaces. */
+export function meterFor(newHost: Host | undefined): Host | undefined {
+  const oldHost = host;
   host = newHost;
   baselineBytes = undefined;
+  return oldHost;
+}
+
+/** Does work that must not be stopped half way, at no cost to the script. */
+export function unmetered<T>(work: () => T): T {
+  const { ticks } = meter;
+  const outerHost = meterFor(undefined);
+  const made = work();
+  meterFor(outerHost);
+  meter.ticks = ticks;
+  return made;
 }
 
 /** Node keeps long strings that come from buffers outside the heap. The buffers themselves are not a script's. */
@@ -52,7 +70,7 @@ export function usedBytes(): number {
 function shareUsed(wantedBytes: number, limitBytes: number): number {
   const used = usedBytes();
   baselineBytes = Math.min(baselineBytes ?? used, used);
-  // What functions keep from one call to the next adds up, so the heap as a whole has a ceiling as well.
+  // The data has objects on the heap too, and may have left less room than the limit.
   const heap = getHeapStatistics();
   const ceilingBytes = heap.heap_size_limit / 2;
   return Math.max(
@@ -61,8 +79,12 @@ function shareUsed(wantedBytes: number, limitBytes: number): number {
   );
 }
 
-export function poll(wantedBytes = 0): void {
+export function refillTicks(): void {
   meter.ticks = TICKS_PER_POLL;
+}
+
+export function poll(wantedBytes = 0): void {
+  refillTicks();
   if (host === undefined) return;
   host.poll();
   const nowMs = performance.now();
@@ -78,10 +100,14 @@ export function spend(ticks: number): void {
   if (meter.ticks < 0) poll();
 }
 
-/** Comes before allocating or reading so many bytes. */
+export function chargeReading(sizeBytes: number): void {
+  spend((sizeBytes / BYTES_PER_TICK) | 0);
+}
+
+/** Comes before allocating so many bytes. */
 export function charge(sizeBytes: number): void {
   if (sizeBytes >= LARGE_ALLOCATION_BYTES) poll(sizeBytes);
-  else spend((sizeBytes / BYTES_PER_TICK) | 0);
+  else chargeReading(sizeBytes);
 }
 
 export function chargeString(length: number): void {
@@ -89,9 +115,9 @@ export function chargeString(length: number): void {
   charge(length);
 }
 
-/** Joining costs little, but the copy that may follow is made by whatever reads the string, which spends nothing. */
-export function chargeLazyString(length: number): void {
-  if (length >= LAZY_BYTES_PER_TICK) spend((length / LAZY_BYTES_PER_TICK) | 0);
+/** Comes before reading any part of a string. If it was joined lazily, V8 then copies all of it. */
+export function chargeAccess({ length }: string): void {
+  if (length > SHORT_STRING_LENGTH && length <= LAZY_STRING_MAX_LENGTH) spend(1 + ((length / LAZY_BYTES_PER_TICK) | 0));
 }
 
 /** Makes a string that was built by joining take the memory that it was charged. */

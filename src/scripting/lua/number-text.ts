@@ -1,6 +1,7 @@
 /** Numbers to and from text, as C's `printf` and `strtod` do it. */
 import { Slice } from '../../bytes/slice.ts';
 import { parseDouble } from '../../numbers/double.ts';
+import { chargeReading } from './meter.ts';
 
 const DEFAULT_PRECISION = 14;
 /** From here on, JavaScript's `toFixed` gives up. */
@@ -75,6 +76,7 @@ export function formatNonFinite(value: number): string {
 
 /** `%.14g`, unless another precision is given. */
 export function formatNumber(value: number, precision = DEFAULT_PRECISION): string {
+  if ((value | 0) === value && value !== 0 && precision === DEFAULT_PRECISION) return `${value | 0}`;
   const magnitude = Math.abs(value);
   if (magnitude >= MIN_PLAIN_MAGNITUDE && magnitude < FIXED_LIMIT) {
     const shortest = `${value}`;
@@ -133,6 +135,7 @@ function parseDigits(text: string): number | undefined {
 export function parseNumber(text: string): number | undefined {
   const plain = parseDigits(text);
   if (plain !== undefined) return plain;
+  chargeReading(text.length);
   const start = skipSpace(text, 0);
   const numeral = numeralAt(text, start);
   return numeral !== '' && endsAt(text, start + numeral.length) ? numeralValue(numeral) : undefined;

@@ -1,8 +1,9 @@
 /** Lua's operators in full, with coercions and metamethods. Compiled code does the plain cases by itself. */
 import { callNested, first } from './calls.ts';
 import { operandError, operationError } from './errors.ts';
-import { charge, chargeLazyString, chargeString, LAZY_STRING_MAX_LENGTH, materialize } from './meter.ts';
-import { hashString, Table } from './table.ts';
+import { hashString } from './hashing.ts';
+import { chargeAccess, chargeReading, chargeString, LAZY_STRING_MAX_LENGTH, materialize } from './meter.ts';
+import { Table } from './table.ts';
 import { asNumber, asString, isTruthy, typeName, type Value } from './values.ts';
 
 const MAX_METATABLE_CHAIN = 100;
@@ -119,14 +120,16 @@ export function arithmetic(event: ArithmeticEvent, a: Value, b: Value): Value {
 }
 
 export function concatenate(a: Value, b: Value): Value {
+  if (typeof a === 'string' && typeof b === 'string' && a.length + b.length <= LAZY_STRING_MAX_LENGTH) return a + b;
+  return concatenateWithCare(a, b);
+}
+
+function concatenateWithCare(a: Value, b: Value): Value {
   const left = asString(a);
   const right = asString(b);
   if (left === undefined || right === undefined) return delegate('__concat', 'concatenate', a, b, left !== undefined);
   const length = left.length + right.length;
-  if (length <= LAZY_STRING_MAX_LENGTH) {
-    chargeLazyString(length);
-    return left + right;
-  }
+  if (length <= LAZY_STRING_MAX_LENGTH) return left + right;
   chargeString(length);
   return materialize(left + right);
 }
@@ -145,9 +148,15 @@ function compareByMetamethod(event: string, a: Value, b: Value): boolean | undef
     : undefined;
 }
 
-/** For values that are not the same. */
-export function areEquivalent(a: Value, b: Value): boolean {
-  return a instanceof Table && b instanceof Table && compareByMetamethod('__eq', a, b) === true;
+export function areSame(a: Value, b: Value): boolean {
+  if (typeof a !== 'string' || typeof b !== 'string') return a === b;
+  if (a.length !== b.length) return false;
+  chargeReading(a.length);
+  return a === b;
+}
+
+export function areEqual(a: Value, b: Value): boolean {
+  return areSame(a, b) || (a instanceof Table && b instanceof Table && compareByMetamethod('__eq', a, b) === true);
 }
 
 function refuseOrder(a: Value, b: Value): never {
@@ -156,7 +165,9 @@ function refuseOrder(a: Value, b: Value): never {
 }
 
 function isStringBefore(a: string, b: string): boolean {
-  charge(Math.min(a.length, b.length));
+  chargeAccess(a);
+  chargeAccess(b);
+  chargeReading(Math.min(a.length, b.length));
   return a < b;
 }
 

@@ -12,8 +12,11 @@
  *
  * The nodes lie in one flat array, four slots each:  | key | value | next node in the chain | hash of the key |
  */
+import { Backlog, suitsBacklog } from './backlog.ts';
 import { operationError } from './errors.ts';
-import { charge, meter } from './meter.ts';
+import { hashOf } from './hashing.ts';
+import { chargeReading, spend } from './meter.ts';
+import { bitsFor, blankSlots, isIndexUpTo, KeyCensus, SLOT_BYTES } from './slots.ts';
 import type { Value } from './values.ts';
 
 const KEY = 0;
@@ -21,22 +24,11 @@ const VALUE = 1;
 const NEXT = 2;
 const HASH = 3;
 const NODE_SLOTS = 4;
-const SLOT_BYTES = 8;
 
 /** No node, and the position both before a traversal's first entry and after its last. */
 export const NOWHERE = -1;
-/** V8 stores a longer array as a dictionary. */
-export const MAX_SLOTS = 2 ** 25;
-const MAX_ARRAY_BITS = 26;
-
-function blankSlots(count: number): Value[] {
-  if (count > MAX_SLOTS) throw operationError('table overflow');
-  charge(count * SLOT_BYTES);
-  const slots = new Array<Value>(count);
-  // Holes read as undefined. One real undefined gives all these arrays the same kind of elements in V8.
-  if (count > 0) slots[0] = undefined;
-  return slots;
-}
+/** In place of `listLength`. */
+const MAY_HAVE_HOLES = -1;
 
 function blankNodes(count: number): Value[] {
   const nodes = blankSlots(count * NODE_SLOTS);
@@ -51,56 +43,11 @@ function blankNodes(count: number): Value[] {
 const NO_NODES = blankNodes(1);
 const NO_ARRAY = blankSlots(1).slice(1);
 
-/** The exponent of the smallest power of two that is at least `count`. */
-function bitsFor(count: number): number {
-  return 32 - Math.clz32(count - 1);
-}
-
-function isIndexUpTo(key: Value, max: number): key is number {
-  return typeof key === 'number' && (key | 0) === key && key > 0 && key <= max;
-}
-
-export function hashString(text: string): number {
-  let hash = text.length;
-  meter.ticks -= hash >> 4;
-  for (let index = text.length - 1; index >= 0; index--) hash ^= (hash << 5) + (hash >>> 2) + text.charCodeAt(index);
-  return hash;
-}
-
-const doubleBits = new Float64Array(1);
-const doubleWords = new Int32Array(doubleBits.buffer);
-const identities = new WeakMap<object, number>();
-let lastIdentity = 0;
-
-/** A number that stands in for the address of a table, function or coroutine. */
-export function identityOf(object: object): number {
-  if (object instanceof Table) {
-    object.identity ||= ++lastIdentity;
-    return object.identity;
-  }
-  if (!identities.has(object)) identities.set(object, ++lastIdentity);
-  return identities.get(object) as number;
-}
-
-function hashOf(key: Value): number {
-  if (typeof key === 'string') return hashString(key);
-  if (typeof key === 'number') {
-    doubleBits[0] = key;
-    return key === 0 ? 0 : (doubleWords[0] + doubleWords[1]) | 0;
-  }
-  return key && key !== true ? identityOf(key) | 0 : Number(key === true);
-}
-
-/** While a table is resized: how many of its integer keys need so many bits. */
-const keysByBits = new Int32Array(MAX_ARRAY_BITS + 1);
-
-function tallyKey(key: Value): void {
-  if (isIndexUpTo(key, 1 << MAX_ARRAY_BITS)) keysByBits[bitsFor(key)]++;
-}
+const census = new KeyCensus();
 
 /** Its methods are raw: they heed neither the metatable nor `isReadOnly`. */
 export class Table {
-  /** The values of the keys from 1 on, some of which may be nil. */
+  /** The values of the keys from 1 on, some of which may be nil. Whoever gave its length may fill it directly. */
   array: Value[];
   metatable: Table | undefined = undefined;
   isReadOnly = false;
@@ -109,9 +56,15 @@ export class Table {
   private nodeMask = 0;
   /** Every node from here on has a key. */
   private spareEnd = 0;
+  /** The array has so many values, and then only nils. */
+  private listLength = 0;
+  /** While there is one, it has all the entries, and both parts are empty. A table gets no second one. */
+  private backlog: Backlog | undefined = undefined;
+  private hasHadBacklog = false;
 
   constructor(arrayLength = 0, keyCount = 0) {
     this.array = arrayLength === 0 ? NO_ARRAY : blankSlots(arrayLength);
+    if (arrayLength > 0) this.listLength = MAY_HAVE_HOLES;
     if (keyCount > 0) this.replaceNodes(keyCount);
   }
 
@@ -129,7 +82,7 @@ export class Table {
 
   get(key: Value): Value {
     if (isIndexUpTo(key, this.array.length)) return this.array[key - 1];
-    return this.nodes === NO_NODES ? undefined : this.getHashed(key, hashOf(key));
+    return this.nodes === NO_NODES ? this.backlog?.get(key) : this.getHashed(key);
   }
 
   /** For a string whose hash is at hand. */
@@ -139,8 +92,8 @@ export class Table {
   }
 
   set(key: Value, value: Value): void {
-    if (isIndexUpTo(key, this.array.length)) this.array[key - 1] = value;
-    else this.setHashed(key, hashOf(key), value);
+    if (isIndexUpTo(key, this.array.length)) this.setItem(key - 1, value);
+    else if (!this.backlog?.tryStore(key, value)) this.setHashed(key, value);
   }
 
   setField(name: string, hash: number, value: Value): void {
@@ -153,11 +106,12 @@ export class Table {
   setList(offset: number, values: readonly Value[]): void {
     const arrayLength = offset + values.length;
     if (arrayLength > this.array.length) this.resize(arrayLength, this.nodes === NO_NODES ? 0 : this.nodeMask + 1);
-    for (let index = 0; index < values.length; index++) this.array[offset + index] = values[index];
+    for (let index = 0; index < values.length; index++) this.setItem(offset + index, values[index]);
   }
 
   /** The `#` operator: some index whose value is not nil while the next one's is. */
   get length(): number {
+    this.layOut();
     const size = this.array.length;
     if (size > 0 && this.array[size - 1] === undefined) return this.borderInArray();
     return this.nodes === NO_NODES ? size : this.borderPastArray();
@@ -170,18 +124,20 @@ export class Table {
 
   /** How many entries it has. */
   count(): number {
-    return this.tallyKeys();
+    this.layOut();
+    this.takeCensus();
+    return census.keyCount;
   }
 
   /** The position of the entry that follows `key`, or NOWHERE. `hint` is where that key was last seen. */
   positionAfter(key: Value, hint = NOWHERE): number {
-    const { array, nodes } = this;
-    let position = (hint !== NOWHERE && this.keyAt(hint) === key ? hint : this.positionOf(key)) + 1;
-    for (; position < array.length; position++) if (array[position] !== undefined) return position;
-    for (let node = (position - array.length) * NODE_SLOTS; node < nodes.length; node += NODE_SLOTS, position++) {
-      if (nodes[node + VALUE] !== undefined) return position;
-    }
-    return NOWHERE;
+    this.layOut();
+    const start = (hint !== NOWHERE && this.keyAt(hint) === key ? hint : this.positionOf(key)) + 1;
+    const end = this.array.length + this.nodeMask + 1;
+    let position = start;
+    while (position < end && this.valueAt(position) === undefined) position++;
+    spend(1 + ((position - start) >> 2));
+    return position < end ? position : NOWHERE;
   }
 
   keyAt(position: number): Value {
@@ -204,6 +160,16 @@ export class Table {
     return true;
   }
 
+  private setItem(index: number, value: Value): void {
+    const { listLength } = this;
+    this.array[index] = value;
+    if (value === undefined) {
+      if (index < listLength) this.listLength = index === listLength - 1 ? index : MAY_HAVE_HOLES;
+    } else if (index >= listLength) {
+      this.listLength = index === listLength ? index + 1 : MAY_HAVE_HOLES;
+    }
+  }
+
   private positionOf(key: Value): number {
     if (key === undefined) return NOWHERE;
     if (isIndexUpTo(key, this.array.length)) return key - 1;
@@ -214,6 +180,7 @@ export class Table {
 
   private borderInArray(): number {
     const { array } = this;
+    if (this.listLength !== MAY_HAVE_HOLES) return this.listLength;
     let present = 0;
     for (let absent = array.length; absent - present > 1; ) {
       const middle = (present + absent) >> 1;
@@ -242,6 +209,7 @@ export class Table {
   countFromOne(): number {
     let count = 0;
     while (this.get(count + 1) !== undefined) count++;
+    chargeReading(count * SLOT_BYTES);
     return count;
   }
 
@@ -269,12 +237,13 @@ export class Table {
     return node;
   }
 
-  private getHashed(key: Value, hash: number): Value {
-    const node = this.find(key, hash);
+  private getHashed(key: Value): Value {
+    const node = this.find(key, hashOf(key));
     return node === NOWHERE ? undefined : this.nodes[node + VALUE];
   }
 
-  private setHashed(key: Value, hash: number, value: Value): void {
+  private setHashed(key: Value, value: Value): void {
+    const hash = hashOf(key);
     const node = this.find(key, hash);
     if (node !== NOWHERE) this.nodes[node + VALUE] = value;
     else if (key === undefined) throw operationError('table index is nil');
@@ -288,8 +257,7 @@ export class Table {
     let node = this.homeOf(key, hash);
     if (nodes === NO_NODES || nodes[node + VALUE] !== undefined) node = this.makeRoomAt(node);
     if (node === NOWHERE) {
-      this.resizeFor(key);
-      this.place(key, hash, value);
+      this.insertWhenFull(key, hash, value);
     } else {
       nodes[node + KEY] = key;
       nodes[node + VALUE] = value;
@@ -299,7 +267,7 @@ export class Table {
 
   /** Adds a key after a resize, which may have brought it within the array. */
   private place(key: Value, hash: number, value: Value): void {
-    if (isIndexUpTo(key, this.array.length)) this.array[key - 1] = value;
+    if (isIndexUpTo(key, this.array.length)) this.setItem(key - 1, value);
     else this.insert(key, hash, value);
   }
 
@@ -325,37 +293,55 @@ export class Table {
     return home;
   }
 
-  private resizeFor(newKey: Value): void {
-    const keyCount = this.tallyKeys() + 1;
-    tallyKey(newKey);
-    let arrayLength = 0;
-    let arrayKeyCount = 0;
-    for (let bits = 0, covered = 0; bits <= MAX_ARRAY_BITS && 1 << bits < keyCount * 2; bits++) {
-      covered += keysByBits[bits];
-      if (keysByBits[bits] > 0 && covered * 2 > 1 << bits) {
-        arrayLength = 1 << bits;
-        arrayKeyCount = covered;
-      }
+  private insertWhenFull(key: Value, hash: number, value: Value): void {
+    const { listLength } = this;
+    if (this.backlog) {
+      this.layOut();
+      this.set(key, value);
+    } else if (this.nodes === NO_NODES && listLength === this.array.length && key === listLength + 1) {
+      this.resize(1 << bitsFor(listLength + 1), 0);
+      this.setItem(listLength, value);
+    } else {
+      this.takeCensus();
+      census.add(key);
+      census.chooseArray();
+      this.resize(census.arrayLength, census.keyCount - census.arrayKeyCount);
+      this.place(key, hash, value);
+      if (!this.hasHadBacklog && value !== undefined && suitsBacklog(census)) this.startBacklog(census.maxIndex);
     }
-    this.resize(arrayLength, keyCount - arrayKeyCount);
   }
 
-  /** Fills `keysByBits`, and returns the number of all keys. */
-  private tallyKeys(): number {
+  private takeCensus(): void {
     const { array, nodes } = this;
-    let keyCount = 0;
-    for (let bits = 0; bits <= MAX_ARRAY_BITS; bits++) keysByBits[bits] = 0;
-    for (let index = 0; index < array.length; index++) {
-      if (array[index] === undefined) continue;
-      keysByBits[bitsFor(index + 1)]++;
-      keyCount++;
-    }
+    chargeReading((array.length + nodes.length) * SLOT_BYTES);
+    census.clear();
+    for (let index = 0; index < array.length; index++) if (array[index] !== undefined) census.add(index + 1);
     for (let node = 0; node < nodes.length; node += NODE_SLOTS) {
-      if (nodes[node + VALUE] === undefined) continue;
-      tallyKey(nodes[node + KEY]);
-      keyCount++;
+      if (nodes[node + VALUE] !== undefined) census.add(nodes[node + KEY]);
     }
-    return keyCount;
+  }
+
+  private startBacklog(maxKey: number): void {
+    const base = new Table();
+    this.hasHadBacklog = base.hasHadBacklog = true;
+    base.takePartsOf(this);
+    this.backlog = new Backlog(base, maxKey);
+    this.takePartsOf(new Table());
+  }
+
+  /** Comes before anything that shows or depends on where the keys are. */
+  private layOut(): void {
+    if (this.backlog === undefined) return;
+    this.takePartsOf(this.backlog.layOut());
+    this.backlog = undefined;
+  }
+
+  private takePartsOf(other: Table): void {
+    this.array = other.array;
+    this.listLength = other.listLength;
+    this.nodes = other.nodes;
+    this.nodeMask = other.nodeMask;
+    this.spareEnd = other.spareEnd;
   }
 
   private resize(arrayLength: number, keyCount: number): void {
@@ -364,8 +350,9 @@ export class Table {
     const array = arrayLength === oldArray.length ? oldArray : blankSlots(arrayLength);
     this.replaceNodes(keyCount);
     this.array = array;
+    if (array !== oldArray) this.listLength = 0;
     for (let index = 0; array !== oldArray && index < oldArray.length; index++) {
-      if (index < arrayLength) array[index] = oldArray[index];
+      if (index < arrayLength) this.setItem(index, oldArray[index]);
       else if (oldArray[index] !== undefined) this.insert(index + 1, hashOf(index + 1), oldArray[index]);
     }
     for (let node = oldNodes.length - NODE_SLOTS; node >= 0; node -= NODE_SLOTS) {

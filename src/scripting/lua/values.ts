@@ -1,6 +1,8 @@
 import type { Coroutine, Frame, Suspension } from './coroutines.ts';
+import { identityOf } from './hashing.ts';
+import { chargeReading } from './meter.ts';
 import { formatNumber, parseNumber } from './number-text.ts';
-import { identityOf, Table } from './table.ts';
+import { Table } from './table.ts';
 
 /** Nil is undefined, a string is latin1, and null is the only userdata there is: `cjson.null`. */
 export type Value = undefined | null | boolean | number | string | Table | LuaFunction | Coroutine;
@@ -50,6 +52,7 @@ export function describe(value: Value): string {
 
 /** Much of Lua is C, and sees a string only up to its first NUL. */
 export function untilNul(text: string): string {
+  chargeReading(text.length);
   const end = text.indexOf('\0');
   return end < 0 ? text : text.slice(0, end);
 }

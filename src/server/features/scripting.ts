@@ -1,25 +1,24 @@
 import type { Core } from '../../core/core.ts';
 import { humanBytes, type InfoFields } from '../../core/stats/info.ts';
-import { functionCommands } from '../../scripting/function-commands.ts';
+import { type FunctionParts, functionCommands } from '../../scripting/function-commands.ts';
 import { FunctionRegistry } from '../../scripting/function-registry.ts';
+import { KeptMemory } from '../../scripting/kept-memory.ts';
 import { LibraryLoader } from '../../scripting/library-loader.ts';
+import { V8_BYTES_PER_CODE_BYTE } from '../../scripting/lua/compiler/compile.ts';
+import { unmetered } from '../../scripting/lua/meter.ts';
 import { createGlobals, EVAL_ONLY_API } from '../../scripting/redis-api.ts';
 import { Runner } from '../../scripting/runner.ts';
 import { ScriptCache } from '../../scripting/script-cache.ts';
 import { scriptCommands } from '../../scripting/script-commands.ts';
 
 /** What other features need of scripting. */
-export interface Scripting {
-  readonly functions: FunctionRegistry;
-  /** Tells which script is running, with what flags and for whom. */
-  readonly runner: Runner;
-}
+export type Scripting = FunctionParts;
 
 /** Makes a thing when it is first wanted, so that a server that runs no scripts never builds their libraries. */
 function lazily<T>(make: () => T): () => T {
   let made: T | undefined;
   return () => {
-    made ??= make();
+    made ??= unmetered(make);
     return made;
   };
 }
@@ -50,10 +49,14 @@ export function attachScripting(core: Core): Scripting {
   const globals = lazily(() => createGlobals(runner, log, EVAL_ONLY_API));
   const cache = new ScriptCache(globals);
   const functions = new FunctionRegistry(lazily(() => new LibraryLoader(runner, log)));
-  commands.add(scriptCommands(runner, cache, globals), functionCommands(runner, functions));
+  const { memory } = core.keyspace.context;
+  const otherBytes = () => memory.usedBytes + cache.compiledBytes * V8_BYTES_PER_CODE_BYTE;
+  const kept = new KeptMemory(core.clock, core.config.setting('lua-memory-limit'), otherBytes);
+  const scripting = { runner, functions, kept };
+  commands.add(scriptCommands(runner, cache, globals), functionCommands(scripting));
 
-  core.keyspace.context.memory.track('lua.caches', () => cache.sourceBytes);
-  core.keyspace.context.memory.track('functions.caches', () => functions.sourceBytes);
+  memory.track('lua.caches', () => cache.sourceBytes);
+  memory.track('functions.caches', () => functions.sourceBytes);
   info.add('memory', () => memoryFields(cache, functions));
   info.add('stats', () => ({ evicted_scripts: cache.evictedCount }));
   info.reset.add(() => {
@@ -69,5 +72,5 @@ export function attachScripting(core: Core): Scripting {
       reply.ok();
     },
   });
-  return { functions, runner };
+  return scripting;
 }

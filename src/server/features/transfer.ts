@@ -9,13 +9,13 @@ import { functionDumpCommands } from '../../scripting/function-commands.ts';
 import type { Scripting } from './scripting.ts';
 
 /** The commands that carry values and libraries between servers, and compare them. */
-export function attachTransfer({ commands, config, debug, identity, info, log }: Core, { functions }: Scripting): void {
+export function attachTransfer({ commands, config, debug, identity, info, log }: Core, scripting: Scripting): void {
   const payloads = new Payloads(config.setting('rdbcompression'), log);
   const migrator = new Migrator();
   commands.add(
     ...dumpCommands(payloads),
     migrateCommand({ config, identity, payloads, migrator }),
-    functionDumpCommands(functions, payloads),
+    functionDumpCommands(scripting, payloads),
   );
   info.add('stats', () => ({ migrate_cached_sockets: migrator.cachedSocketCount }));
   debug.add(

@@ -27,3 +27,24 @@ test('a table holds what a Map would, and its length is a border', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+const entriesOf = (table) => {
+  const entries = [];
+  table.walk((key, value) => entries.push([key, value]));
+  return entries;
+};
+
+test('a table that is looked at only in the end is laid out like one that is looked at all the time', () => {
+  const numbered = fc.array(fc.tuple(fc.integer({ min: 1, max: 300 }), fc.nat()), { minLength: 60, maxLength: 300 });
+  const property = fc.property(numbered, assignments, (first, then) => {
+    const [unseen, watched] = [new Table(), new Table()];
+    for (const [key, value] of [...first, ...then.slice(0, 5)]) {
+      unseen.set(key, value);
+      watched.set(key, value);
+      watched.count();
+    }
+    expect(first.every(([key]) => unseen.get(key) === watched.get(key))).toBe(true);
+    expect([unseen.length, entriesOf(unseen)]).toEqual([watched.length, entriesOf(watched)]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});

@@ -1,5 +1,6 @@
 import type { Environment } from '../environment.ts';
 import { type ChunkName, isStackExhausted } from '../errors.ts';
+import { charge } from '../meter.ts';
 import { type LuaFunction, untilNul } from '../values.ts';
 import { emitFunction } from './emitter.ts';
 import { parse } from './parser.ts';
@@ -15,6 +16,9 @@ const LABEL_BYTES = 60;
 const SYNTAX_LABEL_BYTES = 80;
 const FILE_LABEL_OVERHEAD = 8;
 const STRING_LABEL_OVERHEAD = 17;
+
+/** About how much memory V8 takes while it compiles. */
+export const V8_BYTES_PER_CODE_BYTE = 10;
 
 const PARAMETERS = `environment, globals, constants, sites, ${Object.keys(runtime)}`;
 const RUNTIME = Object.values(runtime);
@@ -46,7 +50,8 @@ export function compile(
   try {
     const { main, globalNames } = parse(source);
     const unit = new Unit(chunk, environment, isResumable || WAYS_TO_COROUTINES.some((way) => globalNames.has(way)));
-    const body = `'use strict'; return ${emitFunction(unit, main)};`;
+    const body = unit.wrap(emitFunction(unit, main));
+    charge(body.length * V8_BYTES_PER_CODE_BYTE);
     const instantiate = new Function(PARAMETERS, body);
     const { constants, sites } = unit;
     return {

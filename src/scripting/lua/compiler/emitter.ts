@@ -1,5 +1,4 @@
 import { MAX_DEPTH, MAX_DIRECT_TAIL_CALLS } from '../calls.ts';
-import { NOWHERE } from '../table.ts';
 import { ExpressionEmitter, namingOf, type Operand, spread, stringOf, truthOf } from './expression-emitter.ts';
 import type {
   Assignment,
@@ -171,35 +170,13 @@ class FunctionEmitter extends ExpressionEmitter {
   }
 
   private genericLoop({ variables, values, body, line }: ForLoop): void {
-    const { unit } = this;
-    const [iterator, state, key, value, position, results] = Array.from({ length: 6 }, () => unit.freshName());
-    const initial = this.adjusted(values, 3);
-    const reachCall = unit.reach(line, [{ kind: 'local', name: '(for generator)' }], 'call');
-    this.emit(js`{ const ${iterator} = ${initial[0]}, ${state} = ${initial[1]};
-      let ${key} = ${initial[2]}, ${position} = ${NOWHERE};
-      for (;;) {
-        let ${value}, ${results} = NOTHING;
-        ${reachCall};
-        if (--meter.ticks < 0) poll();
-        if (${iterator} === nextItem && ${state} instanceof Table && ${key} === ${position} + 1) {
-          ${position} = ${key}++;
-          ${value} = ${state}.get(${key});
-          if (${value} === undefined) break;
-        } else if (${iterator} === nextEntry && ${state} instanceof Table) {
-          ${position} = ${state}.positionAfter(${key}, ${position});
-          if (${position} === ${NOWHERE}) break;
-          ${key} = ${state}.keyAt(${position});
-          ${value} = ${state}.valueAt(${position});
-        } else {
-          ${results} = all((typeof ${iterator} === 'function' ? ${iterator} :
-            (${unit.reach(line, [], 'call')}, callable(${iterator})))(${state}, ${key}));
-          ${key} = ${results}[0];
-          ${value} = ${results}[1];
-          if (${key} === undefined) break;
-        }`);
+    const loop = this.unit.freshName();
+    const initial = commaList(this.adjusted(values, 3));
+    const reach = this.unit.reach(line, [{ kind: 'local', name: '(for generator)' }], 'call');
+    this.emit(js`{ const ${loop} = new Iteration(${initial}); while (${reach}, ${loop}.advance()) {`);
     this.declare(
       variables,
-      variables.map((_, index) => [key, value][index] ?? js`${results}[${index}]`),
+      variables.map((_, index) => [js`${loop}.key`, js`${loop}.value`][index] ?? js`${loop}.results[${index}]`),
     );
     this.block(body);
     this.emit(js`} }`);

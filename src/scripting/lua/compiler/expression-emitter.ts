@@ -1,23 +1,22 @@
 import type { Naming, Site } from '../errors.ts';
-import { spend } from '../meter.ts';
+import { SHORT_STRING_LENGTH } from '../meter.ts';
 import { untilNul } from '../values.ts';
-import {
-  type ArithmeticOperator,
-  type Binary,
-  type Call,
-  CompileError,
-  type Expression,
-  type Field,
-  type FunctionNode,
-  type OrderOperator,
-  type Unary,
+import type {
+  ArithmeticOperator,
+  Binary,
+  Call,
+  Expression,
+  Field,
+  FunctionNode,
+  OrderOperator,
+  Unary,
 } from './syntax.ts';
 import { type Code, commaList, js, nameOf, type Unit } from './unit.ts';
 
 /** Code that names a value and has no effect: a constant, a variable or a temporary. */
 export interface Operand {
   readonly code: Code;
-  /** Its type, where that is known. */
+  /** Its type, where that is known. A string is known only if it is short, and so quick to compare. */
   readonly type?: string;
 }
 
@@ -85,7 +84,7 @@ export abstract class ExpressionEmitter {
   protected abstract closure(node: FunctionNode): Code;
 
   protected emit(statement: Code): void {
-    spend(1);
+    this.unit.account(this.code, statement);
     this.code = js`${this.code}${statement}\n`;
   }
 
@@ -94,7 +93,7 @@ export abstract class ExpressionEmitter {
     const code = js`t${this.liveTemporaries++}`;
     this.temporaryCount = Math.max(this.temporaryCount, this.liveTemporaries);
     if (this.temporaryCount > MAX_TEMPORARIES) {
-      throw new CompileError(this.unit.sites.at(-1)?.line ?? 1, 'function or expression too complex');
+      throw this.unit.error('function or expression too complex');
     }
     if (code !== value) this.emit(js`${code} = ${value};`);
     return { code, type };
@@ -102,7 +101,10 @@ export abstract class ExpressionEmitter {
 
   /** One value. As in Lua, a local is read only when the operand is used. */
   protected operand(node: Expression): Operand {
-    if (node.kind === 'constant') return { code: this.unit.constant(node.value), type: typeof node.value };
+    if (node.kind === 'constant') {
+      const isLong = typeof node.value === 'string' && node.value.length > SHORT_STRING_LENGTH;
+      return { code: this.unit.constant(node.value), type: isLong ? undefined : typeof node.value };
+    }
     if (node.kind === 'parenthesized') return this.operand(node.inner);
     if (node.kind === 'local' || (node.kind === 'upvalue' && !node.variable.isReassigned)) {
       return { code: nameOf(node.variable) };
@@ -258,7 +260,7 @@ export abstract class ExpressionEmitter {
   private equality(a: Operand, b: Operand, reach: () => Code): Code {
     const isSame = js`${a.code} === ${b.code}`;
     if (a.type || b.type) return isSame;
-    return js`${isSame} || (typeof ${a.code} === 'object' && (${reach()}, areEquivalent(${a.code}, ${b.code})))`;
+    return js`typeof ${a.code} === 'number' ? ${isSame} : (${reach()}, areEqual(${a.code}, ${b.code}))`;
   }
 
   private order(operator: OrderOperator, a: Operand, b: Operand, reach: () => Code): Code {

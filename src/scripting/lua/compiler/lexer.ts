@@ -1,4 +1,4 @@
-import { spend } from '../meter.ts';
+import { chargeReading, spend, TextBuilder } from '../meter.ts';
 import { parseNumber } from '../number-text.ts';
 import { untilNul } from '../values.ts';
 import { CompileError } from './syntax.ts';
@@ -99,6 +99,7 @@ export class Lexer {
     const start = this.at;
     pattern.lastIndex = start;
     if (pattern.test(this.source)) this.at = pattern.lastIndex;
+    chargeReading(this.at - start);
     return this.source.slice(start, this.at);
   }
 
@@ -109,7 +110,7 @@ export class Lexer {
   }
 
   private skipGaps(): void {
-    for (;;) {
+    for (; ; spend(1)) {
       this.read(BLANKS);
       if (this.readLineBreak()) continue;
       if (!this.source.startsWith('--', this.at)) return;
@@ -147,12 +148,25 @@ export class Lexer {
   private readLongText(opening: string, what: string): string {
     this.readLineBreak();
     const closing = closingOf(opening);
-    const end = this.source.indexOf(closing, this.at);
-    const text = this.source.slice(this.at, end < 0 ? undefined : end).replace(LINE_BREAKS, '\n');
-    for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.line++;
-    if (end < 0) throw this.error(`unfinished long ${what}`, '<eof>');
+    const found = this.source.indexOf(closing, this.at);
+    const end = found < 0 ? this.source.length : found;
+    const text = this.readLines(this.source.slice(this.at, end));
+    if (found < 0) throw this.error(`unfinished long ${what}`, '<eof>');
     this.at = end + closing.length;
     return text;
+  }
+
+  /** Counts the line breaks, and makes each a line feed. */
+  private readLines(raw: string): string {
+    const text = new TextBuilder();
+    let done = 0;
+    for (const { 0: lineBreak, index } of raw.matchAll(LINE_BREAKS)) {
+      text.add(`${raw.slice(done, index)}\n`);
+      done = index + lineBreak.length;
+      this.line++;
+    }
+    text.add(raw.slice(done));
+    return text.finish();
   }
 
   private readQuoted(quote: string): string {

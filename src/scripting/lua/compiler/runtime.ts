@@ -1,10 +1,11 @@
 import { all, callable, defer, enter, first, stack } from '../calls.ts';
 import { resumable } from '../coroutines.ts';
 import { unwind } from '../errors.ts';
-import { nextEntry, nextItem } from '../iterators.ts';
+import { hashString } from '../hashing.ts';
+import { Iteration } from '../iterators.ts';
 import { meter, poll } from '../meter.ts';
 import {
-  areEquivalent,
+  areEqual,
   arithmetic,
   assign,
   assignField,
@@ -29,7 +30,7 @@ function argumentTable(values: readonly Value[]): Table {
 /** All that generated code refers to, besides its chunk's `environment`, `globals`, `constants` and `sites`. */
 export const runtime = {
   ...{ stack, enter, callable, first, all, defer, resumable, unwind, argumentTable, NOTHING, isArray: Array.isArray },
-  ...{ Table, index, indexField, assign, assignField, lengthOf, nextEntry, nextItem },
-  ...{ arithmetic, power, floor: Math.floor, concatenate, areEquivalent, isLess, isLessOrEqual },
+  ...{ Table, index, indexField, assign, assignField, lengthOf, Iteration, hashString },
+  ...{ arithmetic, power, floor: Math.floor, concatenate, areEqual, isLess, isLessOrEqual },
   ...{ meter, poll, loopNumber },
 };

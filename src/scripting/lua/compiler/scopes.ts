@@ -1,3 +1,4 @@
+import { spend } from '../meter.ts';
 import type { Lexer } from './lexer.ts';
 import type { Target, Variable } from './syntax.ts';
 
@@ -40,6 +41,7 @@ export class Scopes {
 
   resolve(name: string): Target {
     for (let scope: FunctionScope | undefined = this.current; scope; scope = scope.parent) {
+      spend(scope.locals.length >> 4);
       const variable = scope.locals.findLast((local) => local.name === name);
       if (!variable) continue;
       variable.isUsed = true;

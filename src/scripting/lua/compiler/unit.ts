@@ -7,9 +7,16 @@
  */
 import type { Environment } from '../environment.ts';
 import type { ChunkName, Naming, Site } from '../errors.ts';
-import { hashString, Table } from '../table.ts';
+import { hashString } from '../hashing.ts';
+import { SHORT_STRING_LENGTH, spend } from '../meter.ts';
+import { Table } from '../table.ts';
 import type { Value } from '../values.ts';
-import type { Variable } from './syntax.ts';
+import { CompileError, type Variable } from './syntax.ts';
+
+/** V8 cannot be interrupted while it compiles, which takes about a second for 10 MB. */
+const MAX_CODE_BYTES = 32 * 1024 ** 2;
+/** V8 folds a variable that never changes into the machine code, but not an item of an array. */
+const MAX_NAMED_CONSTANTS = 2000;
 
 declare const isCode: unique symbol;
 export type Code = string & { readonly [isCode]: true };
@@ -48,7 +55,25 @@ export class Unit {
     if (value === undefined) return js`undefined`;
     const index = this.constantIndexes.get(value) ?? this.constants.push(value) - 1;
     this.constantIndexes.set(value, index);
-    return js`constants[${index}]`;
+    return index < MAX_NAMED_CONSTANTS ? js`k${index}` : js`constants[${index}]`;
+  }
+
+  /** The body of a function that gives the chunk's main function. */
+  wrap(main: Code): Code {
+    const named = this.constants.slice(0, MAX_NAMED_CONSTANTS).map((_, index) => js`k${index} = constants[${index}]`);
+    return js`'use strict'; ${named.length > 0 ? js`var ${commaList(named)};` : js``} return ${main};`;
+  }
+
+  /** Comes before adding a statement to the code so far of its function. */
+  account(code: Code, statement: Code): void {
+    spend(1);
+    if (code.length + statement.length > MAX_CODE_BYTES) {
+      throw this.error(`chunk compiles to more than ${MAX_CODE_BYTES} bytes`);
+    }
+  }
+
+  error(complaint: string): CompileError {
+    return new CompileError(this.sites.at(-1)?.line ?? 1, complaint);
   }
 
   /** Reads a global, or a field of one, without `lookUp` if it is part of the libraries. Undefined if it is not. */
@@ -62,9 +87,10 @@ export class Unit {
     return settled === globals ? known : js`environment.isSettled ? ${known} : ${lookUp()}`;
   }
 
-  /** A string and its hash, as two arguments. */
+  /** A string and its hash, as two arguments. A long one is hashed at each use, which pays for comparing it. */
   fieldName(name: string): Code {
-    return js`${this.constant(name)}, ${hashString(name)}`;
+    const code = this.constant(name);
+    return js`${code}, ${name.length > SHORT_STRING_LENGTH ? js`hashString(${code})` : hashString(name)}`;
   }
 
   /** The assignment by which a function notes that it has reached a new site. */

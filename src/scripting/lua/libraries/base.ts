@@ -14,9 +14,9 @@ import { compile } from '../compiler/compile.ts';
 import { settledEnvironment } from '../environment.ts';
 import { argumentError, LuaError, libraryError } from '../errors.ts';
 import { nextEntry, nextItem } from '../iterators.ts';
-import { charge, TextBuilder, usedBytes } from '../meter.ts';
+import { chargeAccess, spend, TextBuilder, usedBytes } from '../meter.ts';
 import { endsAt, skipSpace } from '../number-text.ts';
-import { checkWritable, metamethod, metatableOf } from '../operators.ts';
+import { areSame, checkWritable, metamethod, metatableOf } from '../operators.ts';
 import { Table } from '../table.ts';
 import { asNumber, asString, describe, isTruthy, type Results, typeName, untilNul, type Value } from '../values.ts';
 import type { Library } from './library.ts';
@@ -45,10 +45,10 @@ function parseInBase(text: string, base: number): number | undefined {
 
 function tonumber(...args: Arguments): Value {
   const base = args.length < 2 ? 10 : intAt(args, 2, 10);
-  if (typeof args[0] === 'string') charge(args[0].length);
   if (base === 10) return asNumber(valueAt(args, 1));
   const text = stringAt(args, 1);
   if (base < 2 || base > 36) throw argumentError(2, 'base out of range');
+  spend(text.length);
   return parseInBase(text, base);
 }
 
@@ -71,11 +71,12 @@ function unpack(...args: Arguments): Results {
   if (to - from + 1 + args.length > MAX_HELD_VALUES) throw libraryError('too many results to unpack');
   const values: Value[] = [];
   for (let index = from; index <= to; index++) values.push(table.get(index));
+  spend(values.length >> 3);
   return values;
 }
 
 function select(...args: Arguments): Results {
-  if (typeof args[0] === 'string' && args[0].startsWith('#')) return args.length - 1;
+  if (typeof args[0] === 'string' && stringAt(args, 1).startsWith('#')) return args.length - 1;
   const wanted = intAt(args, 1);
   const start = wanted < 0 ? args.length + wanted : wanted;
   if (start < 1) throw argumentError(1, 'index out of range');
@@ -102,6 +103,7 @@ function xpcall(...args: Arguments): Results {
 function error(...args: Arguments): never {
   const level = intAt(args, 2, 1);
   const message = asString(args[0]);
+  chargeAccess(message ?? '');
   throw message !== undefined && level > 0 ? libraryError(message, level) : new LuaError(args[0]);
 }
 
@@ -145,7 +147,7 @@ export function baseLibrary(globals: Table): Library {
     pairs: (...args) => [nextEntry, tableAt(args, 1), undefined],
     ipairs: (...args) => [nextItem, tableAt(args, 1), 0],
     gcinfo: () => Math.floor(usedBytes() / 1024),
-    rawequal: (...args) => valueAt(args, 1) === valueAt(args, 2),
+    rawequal: (...args) => areSame(valueAt(args, 1), valueAt(args, 2)),
     rawget: (...args) => tableAt(args, 1).get(valueAt(args, 2)),
     rawset(...args) {
       const [table, key, value] = [tableAt(args, 1), valueAt(args, 2), valueAt(args, 3)];

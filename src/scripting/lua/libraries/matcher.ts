@@ -1,5 +1,5 @@
 import { libraryError } from '../errors.ts';
-import { charge, spend } from '../meter.ts';
+import { chargeReading, spend } from '../meter.ts';
 import type { Value } from '../values.ts';
 import { Action, type Step, stepsOf } from './pattern.ts';
 
@@ -7,6 +7,7 @@ const NO_MATCH = -1;
 const MAX_CAPTURES = 32;
 /** How many repetitions and captures one match may be inside of. */
 const MAX_DEPTH = 5000;
+const BYTES_PER_TICK = 16;
 
 /** In place of a capture's end. */
 const STILL_OPEN = -1;
@@ -28,6 +29,7 @@ export class Matcher {
     pattern: string,
     mayAnchor = true,
   ) {
+    chargeReading(pattern.length);
     this.isAnchored = mayAnchor && pattern.startsWith('^');
     this.steps = stepsOf(this.isAnchored ? pattern.slice(1) : pattern);
   }
@@ -119,7 +121,7 @@ export class Matcher {
   private matchMost(from: number, index: number, depth: number): number {
     const step = this.steps[index];
     let at = from;
-    while (this.isIn(step, at)) at++;
+    while (this.isIn(step, at)) if ((++at & (BYTES_PER_TICK - 1)) === 0) spend(1);
     for (const least = step.action === Action.Some ? from + 1 : from; at >= least; at--) {
       const end = this.match(at, index + 1, depth);
       if (end !== NO_MATCH) return end;
@@ -160,7 +162,7 @@ export class Matcher {
     }
     const captured = this.capture(index);
     if (typeof captured !== 'string') return NO_MATCH;
-    charge(captured.length);
+    chargeReading(captured.length);
     return this.text.startsWith(captured, at) ? at + captured.length : NO_MATCH;
   }
 

@@ -1,5 +1,5 @@
 /** Reads a Lua pattern into steps for the matcher. */
-import { charge } from '../meter.ts';
+import { charge, spend } from '../meter.ts';
 import { untilNul } from '../values.ts';
 
 export enum Action {
@@ -158,6 +158,7 @@ class PatternReader {
     // The first member may be a closing bracket.
     do {
       if (this.at >= pattern.length) return "malformed pattern (missing ']')";
+      spend(1);
       this.at += pattern[this.at] === '%' ? 2 : 1;
     } while (!this.accept(']'));
     return bracketedSet(pattern.slice(start, this.at - 1));

@@ -2,7 +2,7 @@
 import { type Arguments, intAt, longAt, stringAt } from '../arguments.ts';
 import { callBack } from '../calls.ts';
 import { argumentError, libraryError } from '../errors.ts';
-import { charge, TextBuilder } from '../meter.ts';
+import { chargeReading, TextBuilder } from '../meter.ts';
 import { index } from '../operators.ts';
 import { Table } from '../table.ts';
 import { asString, isTruthy, type LuaFunction, NOTHING, type Results, typeName, type Value } from '../values.ts';
@@ -26,7 +26,7 @@ function findPlain(text: string, needle: string, from: number): Results {
   const head = needle.slice(0, NATIVE_NEEDLE_LENGTH);
   for (let start = from; ; ) {
     const at = text.indexOf(head, start);
-    charge((at < 0 ? text.length : at) - start + needle.length);
+    chargeReading((at < 0 ? text.length : at) - start + needle.length);
     if (at < 0) return undefined;
     if (text.startsWith(needle, at)) return [at + 1, at + needle.length];
     start = at + 1;
@@ -65,6 +65,7 @@ export function gmatch(...args: Arguments): LuaFunction {
 
 function addExpansion(template: string, matcher: Matcher, output: TextBuilder): void {
   let done = 0;
+  chargeReading(template.length);
   for (let at = template.indexOf('%'); at >= 0; at = template.indexOf('%', done)) {
     const escaped = template[at + 1] ?? '\0';
     output.add(template.slice(done, at));
