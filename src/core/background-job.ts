@@ -21,7 +21,7 @@ export class BackgroundJob {
   constructor(
     private readonly core: Pick<Core, 'clock' | 'executor' | 'latency' | 'loop'>,
     private readonly step: () => boolean,
-    private readonly event = 'expire-cycle',
+    private readonly event: string,
   ) {}
 
   /** Has the work begin after the current batch, unless it is going on. */

@@ -17,7 +17,7 @@ function attachFieldExpiry(core: Core): FieldExpirer {
   expirer.expired.add((db, key, fields) => {
     if (feed.isActive) feed.write(db.index, Args.of(['HDEL', key, ...fields]), Audience.All);
   });
-  cron.eachTick(new BackgroundJob(core, () => expirer.step()).start);
+  cron.eachTick(new BackgroundJob(core, () => expirer.step(), 'expire-cycle').start);
   core.clock.jumped.add(() => {
     while (expirer.step());
   });

@@ -15,7 +15,7 @@ const SHARE_PER_EFFORT = 0.02;
 function attachActiveExpiry(core: Core): void {
   const { config, cron, debug, info, keyspace } = core;
   const expiry = new ActiveExpiry(keyspace);
-  const job = new BackgroundJob(core, () => expiry.step());
+  const job = new BackgroundJob(core, () => expiry.step(), 'expire-cycle');
   cron.eachTick(job.start);
   core.clock.jumped.add(() => {
     while (expiry.step());
