@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster } from 'ioredis';
 import { createCluster } from 'redis';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -6,6 +7,7 @@ import { formCluster, slotOfKey, startNode, viewOf, waitForAgreement, waitForSyn
 import { peerProgram } from '../support/peers.ts';
 import { launch, waitFor } from '../support/process.ts';
 
+const NODE_TIMEOUT_MS = 3000;
 const LONG = { timeout: 300_000 };
 const addressOf = ({ port }) => `127.0.0.1:${port}`;
 
@@ -14,7 +16,7 @@ function startNodes(kinds) {
   return Promise.all(
     kinds.map(async (peer) => {
       const options = peer ? { command: [peerProgram(peer)] } : {};
-      const node = await startNode(['--save', '', '--cluster-node-timeout', 3000], options);
+      const node = await startNode(['--save', '', '--cluster-node-timeout', NODE_TIMEOUT_MS], options);
       onTestFinished(() => node.stop());
       return node;
     }),
@@ -160,6 +162,19 @@ describe.each(['redis72', 'redis8', 'valkey9'])('in a cluster shared with %s', (
       await waitForAgreement(nodes);
     }
     expect(await load.stop()).toEqual([]);
+  });
+
+  test('neither kind is failed over during a slow script', LONG, async () => {
+    const nodes = await formMixed();
+    const [ours, theirs, witness] = nodes;
+    for (const master of [ours, theirs]) {
+      await master.call('CONFIG', 'SET', 'busy-reply-threshold', 100);
+      const ending = (await master.connect()).raw('EVAL', 'while true do end', 0);
+      await sleep(3 * NODE_TIMEOUT_MS);
+      expect((await viewOf(witness))[master.id].flags).toEqual(['master']);
+      await master.call('SCRIPT', 'KILL');
+      expect(await ending).toMatch(/killed/);
+    }
   });
 
   test('each kind takes over from the other, when asked and after a crash', LONG, async () => {
