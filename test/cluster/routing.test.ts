@@ -25,6 +25,9 @@ async function repliesOf(node, ...lines) {
   return replies.map((reply) => reply?.message ?? reply);
 }
 
+const waitForBlockedClient = ({ client }) =>
+  waitFor(async () => (await client.info('clients')).blocked_clients === '1');
+
 async function beginMove(key) {
   await second.call('CLUSTER', 'SETSLOT', slotOfKey(key), 'IMPORTING', first.id);
   await first.call('CLUSTER', 'SETSLOT', slotOfKey(key), 'MIGRATING', second.id);
@@ -37,6 +40,13 @@ test('a node serves its own keys, redirects others, and refuses a mixture', asyn
     CROSS_SLOT,
     redirection('MOVED', 'a', second),
     'ERR SELECT is not allowed in cluster mode',
+  ]);
+});
+
+test('a shard channel can be left on any node', async () => {
+  expect(await repliesOf(first, 'SSUBSCRIBE a', 'SUNSUBSCRIBE a')).toEqual([
+    redirection('MOVED', 'a', second),
+    ['sunsubscribe', 'a', 0],
   ]);
 });
 
@@ -105,6 +115,36 @@ test('published messages reach other nodes, and sharded ones the replicas', asyn
   expect(await near.read()).toEqual(['smessage', 'b', 'hello']);
 });
 
+test('a node goes on sending messages and heartbeats during a slow script', async () => {
+  const subscriber = await second.connect();
+  await subscriber.call('SUBSCRIBE', 'news');
+  // A node that sends no pings gets only the pongs that it has not asked for.
+  await second.call('DEBUG', 'PAUSE-CRON', 1);
+  const ending = repliesOf(
+    first,
+    'MULTI',
+    'CONFIG SET busy-reply-threshold 1 cluster-node-timeout 1000',
+    ['EVAL', "redis.call('PUBLISH', 'news', 'begun') while true do end", 0],
+    'CONFIG SET busy-reply-threshold 5000 cluster-node-timeout 15000',
+    'EXEC',
+  );
+  expect(await subscriber.read()).toEqual(['message', 'news', 'begun']);
+  const countPongs = async () => Number((await clusterInfo(second)).cluster_stats_messages_pong_received);
+  const before = await countPongs();
+  await waitFor(async () => (await countPongs()) > before + 2);
+  await first.call('SCRIPT', 'KILL');
+  expect((await ending).at(-1)[1].message).toMatch(/killed/);
+  await second.call('DEBUG', 'PAUSE-CRON', 0);
+});
+
+test('a replica takes SETSLOT from its master alone, which Valkey sends, and goes on following', async () => {
+  const words = ['CLUSTER', 'SETSLOT', 0, 'MIGRATING', second.id, 'TIMEOUT', 500];
+  await expect(replica.call(...words)).rejects.toThrow('only with masters');
+  await first.call('DEBUG', 'REPLICATE', ...words);
+  await first.call('SET', '{b}after', 1);
+  expect(await first.call('WAIT', 1, 30_000)).toBe(1);
+});
+
 test('a malformed packet closes its link and no other', async () => {
   const links = await first.call('CLUSTER', 'LINKS');
   const stranger = await connect(first.busPort);
@@ -136,20 +176,35 @@ describe('while a slot moves', () => {
     );
   });
 
+  test('a blocked reader follows its stream, and is served where it asked', async () => {
+    const [atSource, atTarget] = [await first.connect(), await second.connect()];
+    const read = ['XREADGROUP', 'GROUP', 'readers', 'me', 'BLOCK', 0, 'STREAMS', 'k', '>'];
+    await first.call('XGROUP', 'CREATE', 'k', 'readers', '$', 'MKSTREAM');
+    await beginMove('k');
+    const refused = atSource.raw(...read);
+    await waitForBlockedClient(first);
+    await first.call('MIGRATE', '127.0.0.1', second.port, 'k', 0, 30_000);
+    expect(await refused).toBe(`-${redirection('ASK', 'k', second)}\r\n`);
+    const served = atTarget.pipeline([['ASKING'], read]);
+    await waitForBlockedClient(second);
+    await repliesOf(second, 'ASKING', 'XADD k 1-1 field value');
+    expect(await served).toEqual(['OK', [['k', [['1-1', ['field', 'value']]]]]]);
+  });
+
   test('at its end, waiting clients are sent after it, and keys left behind are deleted on replicas too', async () => {
     const [blocked, subscriber] = [await first.connect(), await first.connect()];
     await first.call('SET', '{g}left', 1);
     await first.call('WAIT', 1, 0);
     await subscriber.call('SSUBSCRIBE', 'g');
     const popped = blocked.raw('BLPOP', 'g', 0);
-    await waitFor(async () => (await first.client.info('clients')).blocked_clients === '1');
+    await waitForBlockedClient(first);
     await beginMove('g');
     await second.call('CLUSTER', 'SETSLOT', slotOfKey('g'), 'NODE', second.id);
     expect(await popped).toBe(`-${redirection('MOVED', 'g', second)}\r\n`);
     expect(await subscriber.read()).toEqual(['sunsubscribe', 'g', 0]);
     await waitFor(async () => (await replica.call('CLUSTER', 'COUNTKEYSINSLOT', slotOfKey('g'))) === 0);
     for (const node of [first, second]) {
-      for (const key of ['c', 'g']) await node.call('CLUSTER', 'SETSLOT', slotOfKey(key), 'STABLE');
+      for (const key of ['c', 'g', 'k']) await node.call('CLUSTER', 'SETSLOT', slotOfKey(key), 'STABLE');
     }
   });
 });
