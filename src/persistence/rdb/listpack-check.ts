@@ -27,6 +27,7 @@ import { ListpackBuilder } from './listpack-builder.ts';
 
 const SMALLEST_DISPUTED_BYTES = 2 ** 14 - 1;
 const BACK_LENGTH_MORE = 0x80;
+const LAST_DIGIT = '9'.charCodeAt(0);
 
 function isDisputed(bodyBytes: number): boolean {
   return bodyBytes === SMALLEST_DISPUTED_BYTES || bodyBytes === 2 ** 21 - 1 || bodyBytes === 2 ** 28 - 1;
@@ -62,6 +63,14 @@ function checkedEnd(region: Region, at: number, limit: number): number {
   return backLength === bodyBytes ? end : -1;
 }
 
+/** A quick way for the usual element: a short, sound text that begins as no number does. For any other, -1. */
+function plainTextEnd(region: Region, at: number, limit: number): number {
+  const { bytes } = region;
+  if (stringHeaderBytes(bytes[at]) !== 1 || bytes[at + 1] <= LAST_DIGIT) return -1;
+  const bodyBytes = bodyBytesAt(region, at);
+  return at + bodyBytes < limit && bytes[at + bodyBytes] === bodyBytes ? at + bodyBytes + 1 : -1;
+}
+
 function isRegular(region: Region, at: number, end: number): boolean {
   const headerBytes = stringHeaderBytes(region.bytes[at]);
   if (headerBytes === 0) return withBackLength(integerBodyBytes(integerAt(region, at) as Int64)) === end - at;
@@ -90,9 +99,12 @@ export function checkListpack(listpack: Slice): Slice | undefined {
   let count = 0;
   let isAllRegular = true;
   for (let at = start + HEADER_BYTES; at < limit; count++) {
-    const end = checkedEnd(region, at, limit);
-    if (end < 0) return undefined;
-    isAllRegular &&= isRegular(region, at, end);
+    let end = plainTextEnd(region, at, limit);
+    if (end < 0) {
+      end = checkedEnd(region, at, limit);
+      if (end < 0) return undefined;
+      isAllRegular &&= isRegular(region, at, end);
+    }
     at = end;
   }
   const statedCount = region.view.getUint16(start + COUNT_OFFSET, true);

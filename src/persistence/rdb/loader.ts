@@ -131,7 +131,7 @@ export class RdbLoader {
     reader.string(key);
     this.isInValue = true;
     if (type === RdbType.String) {
-      createString(record, key, reader.string(this.value), this.expiry);
+      createString(record, key, reader.string(this.value, true), this.expiry);
       this.endKey(false);
     } else {
       this.steps = readCollection(reader, type, record.create(key, this.expiry), this.warnAboutKey);

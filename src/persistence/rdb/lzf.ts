@@ -92,28 +92,46 @@ export function compress(input: Slice, output: Slice): number {
   return writeRuns(input, runStart, end, output, to) - output.start;
 }
 
-/** Returns whether the input is sound and fills `output` exactly. */
+/**
+ * Returns whether the input is sound and fills `output` exactly. Runs and references are short, so they are copied in
+ * whole words wherever both sides have room for the excess, which the next one overwrites.
+ */
 export function decompress(input: Slice, output: Slice): boolean {
-  const source = input.region.bytes;
-  const { region, start, end } = output;
-  const { bytes } = region;
+  const { bytes: source, view: sourceView } = input.region;
+  const { bytes, view } = output.region;
+  const { start, end } = output;
   const inputEnd = input.end;
   let to = start;
   for (let at = input.start; at < inputEnd; ) {
     const control = source[at++];
     if (control < MAX_RUN) {
       const length = control + 1;
-      if (at + length > inputEnd || to + length > end) return false;
-      copyBytes(input.region, at, region, to, length);
+      const spareBytes = Math.min(inputEnd - at, end - to) - length;
+      if (spareBytes < 0) return false;
+      if (spareBytes >= WORD_BYTES) copyWords(sourceView, at, view, to, length);
+      else copyEach(source, at, bytes, to, length);
       at += length;
       to += length;
     } else {
       const stated = control >> LENGTH_SHIFT;
       const length = LENGTH_BIAS + stated + (stated === LONG_MATCH ? source[at++] : 0);
       const distance = (((control & (MAX_RUN - 1)) << 8) | source[at++]) + 1;
-      if (at > inputEnd || to - distance < start || to + length > end) return false;
-      for (const stop = to + length; to < stop; to++) bytes[to] = bytes[to - distance];
+      const spareBytes = end - to - length;
+      if (at > inputEnd || to - distance < start || spareBytes < 0) return false;
+      if (spareBytes >= WORD_BYTES && distance >= WORD_BYTES) copyWords(view, to - distance, view, to, length);
+      else copyEach(bytes, to - distance, bytes, to, length);
+      to += length;
     }
   }
   return to === end;
+}
+
+function copyWords(source: DataView, from: number, target: DataView, to: number, length: number): void {
+  for (let done = 0; done < length; done += WORD_BYTES) {
+    target.setInt32(to + done, source.getInt32(from + done, true), true);
+  }
+}
+
+function copyEach(source: Buffer, from: number, target: Buffer, to: number, length: number): void {
+  for (let done = 0; done < length; done++) target[to + done] = source[from + done];
 }

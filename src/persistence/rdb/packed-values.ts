@@ -29,7 +29,11 @@ const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;
 /** Thousands of times what any threshold is set to. It bounds the memory that checking one takes. */
 const MAX_ELEMENTS = 2 ** 22;
 /** Up to here, comparing each row with each is cheaper than hashing. */
-const FEW_ROWS = 12;
+const FEW_ROWS = 48;
+const TAIL_BYTES = 4;
+const tails = new Int32Array(FEW_ROWS);
+/** Serves every listpack that is short enough, since no element takes less than a byte. */
+const sharedStarts = new Int32Array(16 * 1024);
 
 export function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {
   if (typeof expiryMs === 'number' && expiryMs >= 0 && expiryMs <= MAX_FIELD_EXPIRY_MS) return expiryMs;
@@ -40,31 +44,40 @@ export function checkScore(reader: RdbReader, score: number | undefined): number
   return score === undefined || Number.isNaN(score) ? reader.fail('a score is not a number') : score;
 }
 
-/** The elements of a checked listpack, in rows of one width. */
+/** The elements of a checked listpack, in rows of one width. Valid until the next is made. */
 class Rows {
   readonly count: number;
   private readonly region: Region;
   /** Where each element starts, and then the end mark. */
-  private readonly starts: number[] = [];
+  private readonly starts: Int32Array;
 
   constructor(
     private readonly reader: RdbReader,
     private readonly listpack: Slice,
     private readonly width: number,
   ) {
-    const { region } = listpack;
+    const { region, length } = listpack;
+    const starts = length <= sharedStarts.length ? sharedStarts : new Int32Array(Math.min(length, MAX_ELEMENTS + 1));
+    let elementCount = 0;
     let at = listpack.start + HEADER_BYTES;
     for (; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) {
-      if (this.starts.push(at) > MAX_ELEMENTS) reader.lack(`a listpack has more than ${MAX_ELEMENTS} elements`);
+      if (elementCount === MAX_ELEMENTS) reader.lack(`a listpack has more than ${MAX_ELEMENTS} elements`);
+      starts[elementCount++] = at;
     }
-    if (this.starts.length % width !== 0) reader.fail('a listpack ends in the middle of an entry');
+    if (elementCount % width !== 0) reader.fail('a listpack ends in the middle of an entry');
+    starts[elementCount] = at;
     this.region = region;
-    this.count = this.starts.length / width;
-    this.starts.push(at);
+    this.starts = starts;
+    this.count = elementCount / width;
   }
 
   text(row: number, column = 0): Slice {
     return readElement(this.region, this.starts[row * this.width + column], new Slice());
+  }
+
+  score(row: number): number {
+    const integer = this.integer(row, 1);
+    return integer === undefined ? checkScore(this.reader, parseDouble(this.text(row, 1))) : Number(integer);
   }
 
   integer(row: number, column: number): Int64 | undefined {
@@ -85,9 +98,15 @@ class Rows {
     return length === starts[other * width + 1] - otherAt && equalBytes(region, at, region, otherAt, length);
   }
 
+  /** Most rows differ in the last bytes of their first element, so it is those that are compared each with each. */
   private repeatsAmongFew(): boolean {
-    for (let row = 1; row < this.count; row++) {
-      for (let other = 0; other < row; other++) if (this.startAlike(row, other)) return true;
+    const { region, starts, width } = this;
+    for (let row = 0; row < this.count; row++) {
+      const end = starts[row * width + 1];
+      const missingBytes = Math.max(TAIL_BYTES - (end - starts[row * width]), 0);
+      const tail = region.view.getInt32(end - TAIL_BYTES, true) >> (8 * missingBytes);
+      for (let other = 0; other < row; other++) if (tails[other] === tail && this.startAlike(row, other)) return true;
+      tails[row] = tail;
     }
     return false;
   }
@@ -142,12 +161,11 @@ export function takePackedSet(reader: RdbReader, record: KeyRecord, listpack: Sl
 
 export function takePackedSortedSet(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
   const rows = new Rows(reader, listpack, 2);
-  const scores: number[] = [];
   let isInOrder = true;
-  for (let row = 0; row < rows.count; row++) {
-    const integer = rows.integer(row, 1);
-    scores.push(integer === undefined ? checkScore(reader, parseDouble(rows.text(row, 1))) : Number(integer));
-    isInOrder &&= row === 0 || (scores[row - 1] - scores[row] || rows.text(row - 1).compare(rows.text(row))) < 0;
+  for (let row = 0, previous = 0; isInOrder && row < rows.count; row++) {
+    const score = rows.score(row);
+    isInOrder = row === 0 || (previous - score || rows.text(row - 1).compare(rows.text(row))) < 0;
+    previous = score;
   }
   if (isInOrder && rows.count <= record.store.limits.sortedSetEntries.value) {
     rows.copyInto(record, Encoding.SortedSetListpack);
@@ -157,7 +175,7 @@ export function takePackedSortedSet(reader: RdbReader, record: KeyRecord, listpa
   const set = new SortedSetValue(record);
   set.expect(rows.count);
   for (let row = 0; row < rows.count; row++) {
-    if (set.set(rows.text(row), scores[row]) !== Change.Added) refuseRepeat(reader);
+    if (set.set(rows.text(row), rows.score(row)) !== Change.Added) refuseRepeat(reader);
   }
 }
 

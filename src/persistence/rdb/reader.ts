@@ -10,6 +10,7 @@ import { decompress, MAX_EXPANSION } from './lzf.ts';
 
 const WINDOW_BYTES = 256 * 1024;
 const INT32_MAX_TEXT_LENGTH = 11;
+const BRIEF_REGION = Region.allocate(16 * 1024);
 
 /** A file or a payload that is damaged, or holds something that this server lacks. The texts are latin1. */
 export class RdbError extends Error {
@@ -132,11 +133,12 @@ export class RdbReader {
     return count;
   }
 
-  string(into = new Slice()): Slice {
+  /** If `isBrief`, its bytes are valid only until the next such string of any reader, which spares an allocation. */
+  string(into = new Slice(), isBrief = false): Slice {
     const lead = this.byte();
     if (lead < Lead.Length14) return this.raw(lead, into);
     if (lead < Lead.Int8) return this.raw(this.lengthAfter(lead), into);
-    return lead === Lead.Lzf ? this.compressedString(into) : this.integerString(lead, into);
+    return lead === Lead.Lzf ? this.compressedString(into, isBrief) : this.integerString(lead, into);
   }
 
   text(): string {
@@ -168,14 +170,18 @@ export class RdbReader {
     return into.set(region, start, writeDecimal(value, region.bytes, start) - start);
   }
 
-  private compressedString(into: Slice): Slice {
+  private compressedString(into: Slice, isBrief: boolean): Slice {
     const packedBytes = this.length();
     const length = this.length();
     const packed = this.raw(packedBytes, this.packed);
     if (length > Math.min(packedBytes * MAX_EXPANSION, MAX_STRING_BYTES)) this.fail('invalid compressed string');
-    const text = Slice.allocate(length);
-    if (!decompress(packed, text)) this.fail('invalid compressed string');
-    return into.set(text.region, text.start, length);
+    if (isBrief && length <= BRIEF_REGION.sizeBytes) {
+      into.set(BRIEF_REGION, 0, length);
+    } else {
+      const { region, start } = Slice.allocate(length);
+      into.set(region, start, length);
+    }
+    return decompress(packed, into) ? into : this.fail('invalid compressed string');
   }
 
   /** Passes `length` bytes, and returns where they start. Read `region` after the call. */

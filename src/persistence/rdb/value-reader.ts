@@ -60,8 +60,9 @@ function begin<V extends Value>(record: KeyRecord, kind: ValueKind<V>): V {
   return new kind(record);
 }
 
+/** Valid until the next one is read. */
 function readListpack(reader: RdbReader): Slice {
-  return checkListpack(reader.string()) ?? reader.fail('damaged listpack');
+  return checkListpack(reader.string(new Slice(), true)) ?? reader.fail('damaged listpack');
 }
 
 function readZiplist(reader: RdbReader): Slice {
@@ -79,7 +80,7 @@ function* appendElements(list: ListValue, { region, start }: Slice): Generator<v
 function readNode(reader: RdbReader, type: RdbType): Slice | undefined {
   if (type === RdbType.ListOfZiplists) return readZiplist(reader);
   const kind = type === RdbType.List ? NodeKind.Element : reader.length();
-  if (!(kind in NodeKind)) reader.fail(`unknown kind of list node ${kind}`);
+  if (kind !== NodeKind.Element && kind !== NodeKind.Listpack) reader.fail(`unknown kind of list node ${kind}`);
   return kind === NodeKind.Listpack ? readListpack(reader) : undefined;
 }
 
@@ -89,7 +90,7 @@ function* readList(reader: RdbReader, type: RdbType, list: ListValue): Generator
     if (node === undefined) list.append(reader.string());
     // A node that cannot state its count would have to be walked at each use.
     else if (node.region.view.getUint16(node.start + COUNT_OFFSET, true) === UNKNOWN_COUNT)
-      yield* appendElements(list, node);
+      yield* appendElements(list, node.copy());
     else list.appendListpack(node);
     yield;
   }
@@ -199,7 +200,7 @@ function readPacked(reader: RdbReader, type: RdbType, record: KeyRecord): void {
   // The earliest expiry, which the rows tell.
   if (type === RdbType.HashListpackWithExpiry) reader.time();
   if (type === RdbType.HashListpack) takePackedHash(reader, record, readListpack(reader));
-  else if (type === RdbType.SetIntset) takeIntset(reader, record, reader.string());
+  else if (type === RdbType.SetIntset) takeIntset(reader, record, reader.string(new Slice(), true));
   else if (type === RdbType.SetListpack) takePackedSet(reader, record, readListpack(reader));
   else if (type === RdbType.SortedSetListpack) takePackedSortedSet(reader, record, readListpack(reader));
   else if (type === RdbType.SortedSetZiplist) takePackedSortedSet(reader, record, readZiplist(reader));
