@@ -20,7 +20,7 @@ export interface Replacement {
 type Aux = ReadonlyMap<string, string>;
 
 /** What replication and the other later parts need of persistence. */
-export interface Persistence extends Pick<Storage, 'aof' | 'disk' | 'dumps' | 'loading' | 'snapshots'> {
+export interface Persistence extends Pick<Storage, 'aof' | 'disk' | 'dumps' | 'functions' | 'loading' | 'snapshots'> {
   /** Replaces all data with that of an RDB file in `dir`. Resolves to its aux fields, or rejects with a LoadError. */
   loadFromMaster(path: string, replacement: Replacement): Promise<Aux>;
 }

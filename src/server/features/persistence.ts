@@ -128,6 +128,6 @@ export function attachPersistence(
   followFlushes(storage);
   followConfig(storage);
   attachInfo(storage);
-  const { aof, dumps, loading, snapshots } = storage;
-  return { aof, disk, dumps, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
+  const { aof, dumps, functions, loading, snapshots } = storage;
+  return { aof, disk, dumps, functions, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
 }
