@@ -7,6 +7,7 @@ import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
 import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
+import { restateKeys } from '../../persistence/restate.ts';
 import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
 import { loadAtStart } from '../../persistence/start.ts';
 import { createStorage, type Storage } from '../../persistence/storage.ts';
@@ -123,11 +124,12 @@ export function attachPersistence(
   const storage = createStorage(core, { disk, writer, functions });
   core.commands.add(persistenceCommands(storage));
   core.debug.add(...persistenceDebugging(storage));
+  core.executor.starved.add(restateKeys);
   attachStart(storage);
   attachStop(storage, runner);
   followFlushes(storage);
   followConfig(storage);
   attachInfo(storage);
-  const { aof, dumps, functions, loading, snapshots } = storage;
+  const { aof, dumps, loading, snapshots } = storage;
   return { aof, disk, dumps, functions, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
 }

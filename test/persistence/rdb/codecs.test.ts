@@ -33,8 +33,9 @@ test('compression keeps within its output, and is undone exactly', () => {
       const output = Slice.allocate(room + 1);
       const length = compress(Slice.of(text), output.sub(0, room));
       expect(output.at(room)).toBe(0);
-      const restored = Slice.allocate(text.length);
-      if (length > 0) expect(decompress(output.sub(0, length), restored) && String(restored)).toBe(text);
+      const restored = Slice.allocate(text.length + 4);
+      const isSound = length > 0 && decompress(output.sub(0, length), restored.head(text.length));
+      if (length > 0) expect(isSound && String(restored)).toBe(`${text}\0\0\0\0`);
     }),
     SEEDED,
   );
