@@ -1,85 +1,110 @@
 // Compares redthread with Redis and Valkey. See docs/benchmarks.md for the method.
-import { writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { parseArgs } from 'node:util';
+import { dirname, join } from 'node:path';
+import { loadSettings, outputFolder, readCommandLine, refuse, serverArgs, text } from './lib/options.js';
 import { locate, redthreadCommand } from './lib/servers.js';
 import { hasTarget, summarizeTargets } from './lib/targets.js';
+import { installPlotter } from './lib/tools.js';
+import { writeReport } from './report/write.js';
 import * as connections from './suites/connections.js';
 import * as growth from './suites/growth.js';
 import * as memory from './suites/memory.js';
 import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
 import * as replication from './suites/replication.js';
+import { sweep } from './suites/sweep.js';
+import { techniques } from './suites/techniques.js';
 import * as throughput from './suites/throughput.js';
 
-const SUITES = { ...throughput, ...queues, ...growth, ...persistence, ...memory, ...connections, ...replication };
+const SUITES = {
+  sweep,
+  techniques,
+  ...throughput,
+  ...queues,
+  ...growth,
+  ...persistence,
+  ...memory,
+  ...connections,
+  ...replication,
+};
+const DEFAULT_SUITES = ['sweep', 'targets'];
+/** A run of the others alone is a quick look, which is not worth installing the plotter for. */
+const PLOTTED_SUITES = ['sweep', 'targets', 'techniques'];
+const USUAL_LENGTH = { rounds: 5, seconds: 0.7 };
+const SWEEP_LENGTH = { rounds: 3, seconds: 0.4 };
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 
-Suites (by default targets): ${Object.keys(SUITES).join(', ')}
+Suites (by default ${DEFAULT_SUITES.join(' and ')}): ${Object.keys(SUITES).join(', ')}
 
-  --rounds N           interleaved rounds for each workload (5)
-  --seconds S          the length of one measurement (0.7)
+  --rounds N           interleaved rounds for each workload (${USUAL_LENGTH.rounds}; ${SWEEP_LENGTH.rounds} in the sweep)
+  --seconds S          the length of one measurement (${USUAL_LENGTH.seconds}; ${SWEEP_LENGTH.seconds} in the sweep)
   --keys N             keys in the server, and the range of random keys and members (1000000)
   --value-bytes N      the size of a value, where the workload names none (16)
-  --cold               no warm-up
   --match REGEXP       only the workloads whose titles match
+  --cold               no warm-up
   --server-args=ARGS   more arguments for redthread, such as "--io-threads 1"
-  --json FILE          also write the results as JSON
+  --out FOLDER         where results.json and the report go (a new folder in bench/results)
+  --json FILE          where the JSON goes instead
+  --redraw FILE        measure nothing, and draw the report from this JSON; may be repeated
   --redis PATH         redis-server, valkey-server and redis-benchmark; by default from PATH,
   --valkey PATH        or else where scripts/peers.js installed them
   --benchmark PATH`;
 
-const text = (fallback) => ({ type: 'string', default: fallback });
-const { values: options, positionals } = parseArgs({
+function versionOf({ command: [program, ...args] }) {
+  const line = execFileSync(program, [...args.slice(0, 1), '--version'], { encoding: 'utf8' });
+  return (/redthread=(\S+)/.exec(line) ?? /v=(\S+)/.exec(line))?.[1];
+}
+
+function startRun(kinds) {
+  const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.versions.node };
+  const versions = Object.fromEntries(kinds.map((kind) => [kind.name, versionOf(kind)]));
+  console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}`);
+  for (const { name, command } of kinds) console.log(`${name} ${versions[name]}: ${command.join(' ')}`);
+  const commandLine = ['npm run bench --', ...process.argv.slice(2)].join(' ');
+  return { date: new Date().toISOString().slice(0, 10), machine, versions, commandLine, results: [] };
+}
+
+async function measure(suites, values, match) {
+  const kinds = [
+    { name: 'redthread', command: redthreadCommand(serverArgs(values)) },
+    { name: 'Redis', command: [locate(values.redis, 'redis-server', 'redis8')] },
+    { name: 'Valkey', command: [locate(values.valkey, 'valkey-server', 'valkey9')] },
+  ].map((kind) => ({ ...kind, cold: values.cold }));
+  const isPlotted = suites.some((name) => PLOTTED_SUITES.includes(name));
+  if (isPlotted) installPlotter();
+  const folder = outputFolder(values);
+  const jsonPath = values.json ?? join(folder, 'results.json');
+  const run = startRun(kinds);
+  for (const suite of suites) {
+    const usual = suite === 'sweep' ? SWEEP_LENGTH : USUAL_LENGTH;
+    const length = { rounds: Number(values.rounds ?? usual.rounds), seconds: Number(values.seconds ?? usual.seconds) };
+    const report = (result, text) => {
+      console.log(text);
+      run.results.push({ suite, ...result, text });
+      writeFileSync(jsonPath, `${JSON.stringify(run, null, 2)}\n`);
+    };
+    console.log(`\n${suite}`);
+    await SUITES[suite]({ ...loadSettings(values), ...length, kinds, match, report });
+  }
+  if (run.results.length === 0) refuse(`No workload's title matches ${match.source}`);
+  if (run.results.some(hasTarget)) console.log(`\n${summarizeTargets(run.results.filter(hasTarget))}`);
+  console.log(`\nWrote ${jsonPath}`);
+  if (isPlotted) await writeReport(folder, [run]);
+}
+
+const { values, positionals, match } = readCommandLine(USAGE, {
   allowPositionals: true,
-  options: {
-    rounds: text('5'),
-    seconds: text('0.7'),
-    keys: text('1000000'),
-    'value-bytes': text('16'),
-    cold: { type: 'boolean' },
-    match: text(''),
-    'server-args': text(''),
-    json: text(),
-    redis: text(),
-    valkey: text(),
-    benchmark: text(),
-    help: { type: 'boolean' },
-  },
+  options: { rounds: text(), json: text(), redraw: { type: 'string', multiple: true }, redis: text(), valkey: text() },
 });
-const areSizesValid =
-  options.seconds > 0 && ['rounds', 'keys', 'value-bytes'].every((name) => /^[1-9]\d*$/.test(options[name]));
-if (options.help || !areSizesValid || positionals.some((name) => !Object.hasOwn(SUITES, name))) {
-  console.log(USAGE);
-  process.exit(options.help ? 0 : 1);
-}
+const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown) refuse(`There is no suite named ${unknown}`);
 
-const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.versions.node };
-const results = [];
-const context = {
-  kinds: [
-    { name: 'redthread', command: redthreadCommand(options['server-args'].split(' ').filter(Boolean)) },
-    { name: 'Redis', command: [locate(options.redis, 'redis-server', 'redis8')] },
-    { name: 'Valkey', command: [locate(options.valkey, 'valkey-server', 'valkey9')] },
-  ].map((kind) => ({ ...kind, cold: options.cold })),
-  benchmarkProgram: locate(options.benchmark, 'redis-benchmark', 'redis8'),
-  rounds: Number(options.rounds),
-  seconds: Number(options.seconds),
-  keyCount: Number(options.keys),
-  valueBytes: Number(options['value-bytes']),
-  match: new RegExp(options.match, 'i'),
-  report(result, description) {
-    results.push(result);
-    console.log(description);
-    if (options.json) writeFileSync(options.json, `${JSON.stringify({ machine, results }, null, 2)}\n`);
-  },
-};
-
-console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}`);
-for (const { name, command } of context.kinds) console.log(`${name}: ${command.join(' ')}`);
-for (const name of positionals.length > 0 ? positionals : ['targets']) {
-  console.log(`\n${name}`);
-  await SUITES[name](context);
+if (values.redraw) {
+  const runs = values.redraw.map((path) => JSON.parse(readFileSync(path, 'utf8')));
+  await writeReport(outputFolder({ out: values.out ?? dirname(values.redraw[0]) }), runs);
+} else {
+  await measure(positionals.length > 0 ? positionals : DEFAULT_SUITES, values, match);
 }
-if (results.some(hasTarget)) console.log(`\n${summarizeTargets(results.filter(hasTarget))}`);

@@ -26,8 +26,8 @@ export async function compareInRounds(servers, roundCount, measure) {
   const medians = samples.map((list) =>
     Object.fromEntries(Object.keys(list[0]).map((figure) => [figure, median(list.map((sample) => sample[figure]))])),
   );
-  const peerRates = medians.slice(1).map(({ rate }) => rate);
-  const faster = 1 + peerRates.indexOf(Math.max(...peerRates));
+  const peerRates = medians.map(({ rate }, index) => (index === 0 || servers[index].storesNothing ? 0 : rate));
+  const faster = peerRates.indexOf(Math.max(...peerRates));
   return {
     ratio: medianRatio(samples[0], samples[faster]),
     p99Ratio: 'p99Ms' in medians[0] ? medianRatio(samples[0], samples[faster], 'p99Ms') : undefined,

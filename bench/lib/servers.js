@@ -40,8 +40,12 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 
 export class Server {
   /** Starts `{ name, command }` on loopback in a scratch folder, with persistence off unless `args` turn it on. */
-  static async start({ name, command }, args = [], dir = mkdtempSync(join(tmpdir(), 'redthread-bench-'))) {
-    const server = Object.assign(new Server(), { name, dir, port: await freePort() });
+  static async start(
+    { name, command, storesNothing },
+    args = [],
+    dir = mkdtempSync(join(tmpdir(), 'redthread-bench-')),
+  ) {
+    const server = Object.assign(new Server(), { name, dir, storesNothing, port: await freePort() });
     const fixed = ['--port', server.port, '--bind', '127.0.0.1', '--dir', dir, '--save', '', '--logfile', 'log'];
     server.child = spawn(command[0], [...command.slice(1), ...fixed, ...args].map(String), {
       stdio: 'inherit',
@@ -53,7 +57,7 @@ export class Server {
       if (server.child.exitCode !== null) throw new Error(`${name} did not start`);
       await sleep(5);
     }
-    server.client = server.connect();
+    if (!storesNothing) server.client = server.connect();
     return server;
   }
 

@@ -23,9 +23,9 @@ const LEAST_REQUESTS = 200;
 /** Gives the servers exactly these string keys, unless they have them from the workload before. */
 async function loadKeys(servers, keyCount, valueBytes, ttlSeconds) {
   const contents = [keyCount, valueBytes, ttlSeconds].join();
-  const stale = servers.filter((server) => server.client && server.contents !== contents);
+  const stale = servers.filter((server) => server.contents !== contents);
   if (stale.length === 0) return;
-  await Promise.all(stale.map(({ client }) => client.flushall('SYNC')));
+  await Promise.all(stale.map(({ client }) => client?.flushall('SYNC')));
   const rest = ['x'.repeat(valueBytes), ...(ttlSeconds ? ['EX', ttlSeconds] : [])];
   const batchSize = Math.min(1000, Math.ceil(FILL_BATCH_BYTES / valueBytes));
   await fillAll(stale, 0, keyCount, (number) => ['SET', benchmarkKey(number), ...rest], batchSize);

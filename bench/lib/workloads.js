@@ -144,3 +144,6 @@ export const scripts = () => [
   script('a script that recurses', RECURSION, [0]),
   script('a script that fills a sparse table', SIEVE, [0]),
 ];
+
+/** The lists whose workloads have targets, in an order that reloads the keys least. */
+export const TARGET_LISTS = [strings, clients, pubsub, types, ttls, values];

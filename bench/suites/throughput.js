@@ -31,9 +31,7 @@ export const ttls = suiteOf(workloads.ttls);
 export const values = suiteOf(workloads.values);
 export const scripts = suiteOf(workloads.scripts);
 
-/** Every workload that has a target, in an order that reloads the keys least. */
 export async function targets(context) {
-  const { strings, clients, pubsub, types, ttls, values } = workloads;
-  await suiteOf(strings, clients, pubsub, types, ttls, values)(context);
+  await suiteOf(...workloads.TARGET_LISTS)(context);
   await keys(context);
 }

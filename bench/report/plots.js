@@ -1,0 +1,132 @@
+// The plots, as SVG that stands alone. Drawn by Observable Plot in a DOM without a browser.
+import * as Plot from '@observablehq/plot';
+import { parseHTML } from 'linkedom';
+import { hasTarget, meetsTarget } from '../lib/targets.js';
+import { describeSize } from '../lib/workloads.js';
+
+const WIDTH = 880;
+const ROW_HEIGHT = 20;
+const LEGEND_SPACING = 100;
+const COLORS = { redthread: '#d1242f', Redis: '#0969da', Valkey: '#9a6700', 'no store': '#818b98' };
+const [MET, MISSED] = ['#1a7f37', '#d1242f'];
+const RATIO_TICKS = [0.125, 0.25, 0.5, 0.7, 1, 1.4, 2, 4, 8];
+
+export const DIMENSIONS = {
+  pipeline: { label: 'pipeline depth', format: String },
+  clients: { label: 'clients', format: (count) => count.toLocaleString('en') },
+  valueBytes: { label: 'value size', format: describeSize, isWide: true },
+  threads: { label: 'io-threads', format: String },
+};
+const FIGURE_LABELS = { rate: 'requests a second', cpuMicroseconds: "µs of the server's CPU time a request" };
+
+function draw(options) {
+  const { document } = parseHTML('<!doctype html><html><body></body></html>');
+  const svg = Plot.plot({ document, width: WIDTH, ...options });
+  svg.setAttribute('style', 'background: white; color: #1f2328; font-size: 12px');
+  svg.setAttribute('xmlns', 'http://www.w3.org/2000/svg');
+  return svg.outerHTML;
+}
+
+/** Plot's own legends are HTML, which an SVG file cannot hold. */
+const legend = (names, facet) =>
+  names.map((name, index) =>
+    Plot.text([`● ${name}`], {
+      fx: () => facet,
+      frameAnchor: 'top-right',
+      dx: (index + 1 - names.length) * LEGEND_SPACING,
+      dy: -44,
+      fill: COLORS[name],
+      fontWeight: 'bold',
+    }),
+  );
+
+/** One figure of each server along a dimension: the median as a line, and the range of the rounds as a band. */
+export function sweepPlot(results, dimension, figure) {
+  const { label, format, isWide } = DIMENSIONS[dimension];
+  const rows = results.flatMap(({ point, servers, samples }) =>
+    Object.entries(servers).map(([server, medians]) => {
+      const rounds = samples[server].map((sample) => sample[figure]);
+      return { ...point, server, median: medians[figure], low: Math.min(...rounds), high: Math.max(...rounds) };
+    }),
+  );
+  const distinct = (field) => [...new Set(rows.map((row) => row[field]))];
+  const isLog = isWide || figure !== 'rate';
+  const shown = isLog ? rows.filter(({ low }) => low > 0) : rows;
+  const place = { x: 'at', fx: 'command' };
+  return draw({
+    height: 340,
+    marginTop: 50,
+    marginLeft: 50,
+    marginBottom: 42,
+    x: { type: 'point', label, tickFormat: format, padding: 0.3 },
+    y: {
+      type: isLog ? 'log' : 'linear',
+      zero: !isLog,
+      label: FIGURE_LABELS[figure],
+      grid: true,
+      ticks: 6,
+      tickFormat: figure === 'rate' ? '~s' : ',~r',
+    },
+    fx: { label: null, padding: 0.06 },
+    color: { domain: Object.keys(COLORS), range: Object.values(COLORS) },
+    marks: [
+      Plot.frame({ stroke: '#d1d9e0' }),
+      Plot.areaY(shown, { ...place, y1: 'low', y2: 'high', fill: 'server', fillOpacity: 0.12 }),
+      Plot.line(shown, { ...place, y: 'median', stroke: 'server', strokeWidth: 2, marker: 'circle' }),
+      legend(distinct('server'), distinct('command').at(-1)),
+    ],
+  });
+}
+
+function ratioPlot(labels, axisLabel, marks) {
+  return draw({
+    height: labels.length * ROW_HEIGHT + 50,
+    marginLeft: 320,
+    marginRight: 50,
+    x: {
+      type: 'log',
+      axis: 'top',
+      label: axisLabel,
+      ticks: RATIO_TICKS,
+      tickFormat: (ratio) => `${ratio}×`,
+      grid: true,
+      inset: 20,
+    },
+    y: { type: 'band', domain: labels, label: null, grid: true, tickSize: 0 },
+    marginTop: 44,
+    marks: [Plot.ruleX([1]), ...marks],
+  });
+}
+
+const ratioLabels = (rows, y) =>
+  Plot.text(rows, { y, text: ({ ratio }) => `${ratio.toFixed(2)}×`, frameAnchor: 'right', dx: 44 });
+
+function roundRatios(label, ours = [], theirs = []) {
+  return ours.map(({ rate }, round) => ({ label, ratio: rate / theirs[round].rate }));
+}
+
+export function targetsPlot(results) {
+  const rounds = results.flatMap(({ title, samples, peer }) => roundRatios(title, samples?.redthread, samples?.[peer]));
+  const rows = results.map((result) => ({ ...result, label: result.title + (result.most ? ' (less is better)' : '') }));
+  return ratioPlot(
+    rows.map(({ label }) => label),
+    'ratio to the better peer',
+    [
+      Plot.tickX(rows.filter(hasTarget), { x: ({ least, most }) => least ?? most, y: 'label', strokeWidth: 2.5 }),
+      Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
+      Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: (row) => (meetsTarget(row) ? MET : MISSED) }),
+      ratioLabels(rows, 'label'),
+    ],
+  );
+}
+
+export function techniquesPlot({ ratios, samples }) {
+  const [base] = Object.values(samples);
+  const rows = Object.entries(ratios).map(([label, ratio]) => ({ label, ratio }));
+  const rounds = rows.flatMap(({ label }) => roundRatios(label, samples[label], base));
+  return ratioPlot(Object.keys(ratios), 'ratio to the default settings', [
+    Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
+    Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: COLORS.Redis }),
+    ratioLabels(rows, 'label'),
+  ]);
+}
