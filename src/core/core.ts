@@ -115,6 +115,7 @@ export function createCore(environment: CoreEnvironment) {
     pause: new Pause(clients, executor, keyspace.context, identity),
     dispatcher,
     loop,
+    threadMemory: { bell, links },
     cron,
     lifecycle,
     info,

@@ -13,6 +13,7 @@ export interface IoWorkerData {
 
 const { link, intake, hashSecret }: IoWorkerData = workerData;
 const loop = new WorkerLoop(link, new Hasher(hashSecret));
+loop.meter.watchCollector();
 // The core's first operations are the settings, which must be in place before a socket is read.
 loop.turn();
 takeSockets(intake, loop.host, loop.turn);

@@ -1,6 +1,7 @@
 import { Gauges } from '../connection/gauges.ts';
 import { Doorbell } from '../ring/doorbell.ts';
 import { allocateRing } from '../ring/ring.ts';
+import { ThreadMeter } from './thread-meter.ts';
 
 const RING_BYTES = 1024 * 1024;
 
@@ -9,6 +10,7 @@ export interface LinkMemory {
   readonly requests: SharedArrayBuffer;
   readonly replies: SharedArrayBuffer;
   readonly gauges: SharedArrayBuffer;
+  readonly meter: SharedArrayBuffer;
   readonly workerBell: SharedArrayBuffer;
   /** The same for every link. */
   readonly coreBell: SharedArrayBuffer;
@@ -24,6 +26,7 @@ export function allocateLink(coreBell: SharedArrayBuffer): LinkMemory {
     requests: allocateRing(RING_BYTES, startPosition),
     replies: allocateRing(RING_BYTES, startPosition),
     gauges: Gauges.allocate(),
+    meter: ThreadMeter.allocate(),
     workerBell: Doorbell.allocate(),
     coreBell,
   };

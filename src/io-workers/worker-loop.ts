@@ -6,6 +6,7 @@ import { Doorbell } from '../ring/doorbell.ts';
 import { RingConsumer, RingProducer } from '../ring/ring.ts';
 import type { LinkMemory } from './link.ts';
 import { RingSink } from './request-messages.ts';
+import { ThreadMeter } from './thread-meter.ts';
 
 /**
  * An I/O worker's work: publish what the sockets sent, and write what the core answered.
@@ -15,6 +16,7 @@ import { RingSink } from './request-messages.ts';
  */
 export class WorkerLoop {
   readonly host: ConnectionHost;
+  readonly meter: ThreadMeter;
   private readonly bell: Doorbell;
   private readonly requests: Sender;
   private readonly replies: RingConsumer;
@@ -26,11 +28,14 @@ export class WorkerLoop {
     this.requests = new Sender(new RingProducer(link.requests, coreBell));
     this.replies = new RingConsumer(link.replies, coreBell);
     this.host = new ConnectionHost(new RingSink(this.requests, this.schedule), new Gauges(link.gauges), hasher);
+    this.meter = new ThreadMeter(link.meter, this.host.gauges);
   }
 
   readonly turn = (): void => {
     const { host, replies } = this;
+    this.meter.endBatch();
     this.requests.publish();
+    this.meter.noteBusyTimeSoon();
     host.relieve();
     if (replies.poll()) {
       while (replies.next()) host.replies.route(replies.region, replies.offset, replies.offset + replies.length);

@@ -12,6 +12,7 @@ import type { Core } from '../../core/core.ts';
 import { attachCommandInfo } from '../../core/stats/command-info.ts';
 import { attachServerInfo } from '../../core/stats/server-info.ts';
 import { SlowLog } from '../../core/stats/slow-log.ts';
+import { attachThreadInfo } from '../../core/stats/thread-info.ts';
 import { attachTrafficInfo } from '../../core/stats/traffic-info.ts';
 
 export function attachOperations(core: Core): void {
@@ -26,6 +27,7 @@ export function attachOperations(core: Core): void {
   );
   attachServerInfo(core);
   attachTrafficInfo(core);
+  attachThreadInfo(core);
   attachCommandInfo(core);
   attachDebug(core);
   debug.add(...debugTools(core));
