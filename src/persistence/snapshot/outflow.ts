@@ -1,5 +1,5 @@
+import { serialize } from 'node:v8';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import { msgpackr } from './packing.ts';
 import type { WriteHold } from './write-hold.ts';
 import { FrameKind, type Order } from './writer.ts';
 import type { WriterLink } from './writer-link.ts';
@@ -27,7 +27,7 @@ export class Outflow {
   }
 
   order(order: Order): void {
-    this.link.send(FrameKind.Order, msgpackr().pack(order));
+    this.link.send(FrameKind.Order, serialize(order));
   }
 
   /** Takes a chunk of records, and gives an empty buffer. */

@@ -3,7 +3,6 @@ import { performance } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
 import { Hook } from '../../core/keyspace/hook.ts';
 import { attempt } from '../disk.ts';
-import { msgpackr } from './packing.ts';
 import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, type FrameKind, type Outcome } from './writer.ts';
 
 /** How the core reaches a Writer. */
@@ -72,9 +71,12 @@ export class WriterProcess implements WriterLink {
     child.on('exit', (code, signal) => lose(`The writer ended with ${signal ?? `code ${code}`}`));
     // A broken pipe is reported by the exit that follows it.
     child.stdin?.on('error', () => {});
-    child.stdout
-      ?.pipe(new (msgpackr().UnpackrStream)({ mapsAsObjects: true }))
-      .on('data', (outcome: Outcome) => this.answered.emit(outcome));
+    let unfinishedLine = '';
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      const lines = (unfinishedLine + text).split('\n');
+      unfinishedLine = lines.pop() as string;
+      for (const line of lines) this.answered.emit(JSON.parse(line));
+    });
     this.child = child;
   }
 }

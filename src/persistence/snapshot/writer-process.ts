@@ -1,6 +1,5 @@
 /** The entry point of the writer process. Its input ends when the server does, however that happens, and so does it. */
 import { readSync, writeSync } from 'node:fs';
-import { pack } from 'msgpackr';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { attempt, realDisk } from '../disk.ts';
 import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, Writer } from './writer.ts';
@@ -9,7 +8,9 @@ const STANDARD_INPUT = 0;
 const STANDARD_OUTPUT = 1;
 
 const input = new ByteBuffer();
-const writer = new Writer(realDisk, (outcome) => attempt(() => writeSync(STANDARD_OUTPUT, pack(outcome))));
+const writer = new Writer(realDisk, (outcome) =>
+  attempt(() => writeSync(STANDARD_OUTPUT, `${JSON.stringify(outcome)}\n`)),
+);
 
 /** Returns false at the end of the input. */
 function read(sizeBytes: number): boolean {

@@ -1,15 +1,15 @@
 /**
  * The work of the writer process, and what the core says to it.
  *
- *     frame:  kind: 1 byte │ length: 4 bytes │ an Order in MessagePack, or records
+ *     frame:  kind: 1 byte │ length: 4 bytes │ an Order in V8's serialisation, or records
  *
- * It answers each Begin that is not aborted with one Outcome, in MessagePack.
+ * It answers each Begin that is not aborted with one Outcome, as a line of JSON.
  */
 
+import { deserialize } from 'node:v8';
 import type { Slice } from '../../bytes/slice.ts';
 import { attempt, type Disk, isSystemError, reasonOf } from '../disk.ts';
 import { CommandFormat } from './command-format.ts';
-import { msgpackr } from './packing.ts';
 import { RdbFormat } from './rdb-format.ts';
 import { RecordDecoder } from './records.ts';
 import type { FilePlan } from './sink.ts';
@@ -48,7 +48,7 @@ export class Writer {
   receive(kind: FrameKind, body: Slice): void {
     try {
       if (kind === FrameKind.Records) this.decoder?.decode(body);
-      else this.obey(msgpackr().unpack(body.toBuffer()));
+      else this.obey(deserialize(body.toBuffer()));
     } catch (error) {
       this.abort();
       if (!isSystemError(error)) throw error;
