@@ -2,7 +2,10 @@ import type { Worker } from 'node:worker_threads';
 import { Hook } from '../../core/keyspace/hook.ts';
 import type { FrameKind, Outcome } from '../../persistence/snapshot/writer.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
-import { startThread } from '../threads.ts';
+import { sharedFlag, startThread } from '../threads.ts';
+
+/** How long a stop waits for a writer that has crashed, or whose disk hangs. */
+const STOP_PATIENCE_MS = 5000;
 
 export interface Frame {
   readonly kind: FrameKind;
@@ -21,13 +24,17 @@ export class ThreadedWriter implements WriterLink {
   readonly lost = new Hook<string>();
   readonly latestStartMs = 0;
   private thread: Worker | undefined;
+  private readonly hasStopped = sharedFlag();
   private readonly untaken: (() => void)[] = [];
 
   /** Starting a thread holds nothing up, so it can wait for the first frame. */
   start(): void {}
 
+  /** Lets it work off its frames. One that is behind could otherwise make a file that the core has already removed. */
   stop(): void {
-    void this.thread?.terminate();
+    if (!this.thread) return;
+    this.thread.postMessage('stop');
+    Atomics.wait(this.hasStopped, 0, 0, STOP_PATIENCE_MS);
   }
 
   send(kind: FrameKind, body: Uint8Array, onTaken = () => {}): void {
@@ -39,7 +46,7 @@ export class ThreadedWriter implements WriterLink {
 
   private startWriter(): Worker {
     let reason = 'The writer ended';
-    return startThread('writer-thread')
+    return startThread('writer-thread', { workerData: this.hasStopped })
       .on('message', (message: WriterMessage) => {
         if (message === 'taken') this.untaken.shift()?.();
         else this.answered.emit(message);

@@ -1,15 +1,22 @@
 /** The entry point of an embedded server's writer. */
-import { type MessagePort, parentPort } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { Slice } from '../../bytes/slice.ts';
 import { realDisk } from '../../persistence/disk.ts';
 import { Writer } from '../../persistence/snapshot/writer.ts';
 import type { Frame, WriterMessage } from './threaded-writer.ts';
 
 const core = parentPort as MessagePort;
+const hasStopped: Int32Array = workerData;
 const tell = (message: WriterMessage): void => core.postMessage(message);
 const writer = new Writer(realDisk, tell);
 
-core.on('message', ({ kind, body }: Frame) => {
-  writer.receive(kind, Slice.over(body));
-  tell('taken');
+core.on('message', (frame: Frame | 'stop') => {
+  if (frame === 'stop') {
+    writer.abort();
+    Atomics.store(hasStopped, 0, 1);
+    Atomics.notify(hasStopped, 0);
+  } else {
+    writer.receive(frame.kind, Slice.over(frame.body));
+    tell('taken');
+  }
 });

@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { Redis } from 'ioredis';
@@ -81,6 +90,15 @@ test('a background save of more than the writer takes at once is whole after a k
   await redis.kill();
   await redis.restart();
   expect(await ask(redis, 'DEBUG', 'DIGEST')).toBe(digest);
+});
+
+test('a stop in the middle of a background save leaves no temporary file', async () => {
+  const dir = folderForTest();
+  const redis = await embeddedForTest({ dir, appendonly: false, 'enable-debug-command': true });
+  const client = await connect(redis.port);
+  await client.pipeline([['DEBUG', 'POPULATE', 20_000, 'key', 500], ['BGSAVE']]);
+  await redis.stop();
+  expect(readdirSync(dir)).toEqual(['dump.rdb']);
 });
 
 test('a server stops listening and shuts down while the host is blocked', async () => {
