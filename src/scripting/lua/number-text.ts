@@ -98,7 +98,7 @@ export function numeralAt(text: string, start: number): string {
 
 /** The value of what `numeralAt` found. */
 export function numeralValue(numeral: string): number {
-  const decimal = Number(numeral);
+  const decimal = parseDigits(numeral) ?? Number(numeral);
   if (!Number.isNaN(decimal) || /nan/i.test(numeral)) return decimal;
   const outOfRange = /p-/i.test(numeral) ? 0 : Number.POSITIVE_INFINITY;
   return parseDouble(Slice.of(numeral)) ?? (numeral.startsWith('-') ? -outOfRange : outOfRange);

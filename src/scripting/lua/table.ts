@@ -125,6 +125,7 @@ export class Table {
   /** How many entries it has. */
   count(): number {
     this.layOut();
+    if (this.nodes === NO_NODES && this.listLength !== MAY_HAVE_HOLES) return this.listLength;
     this.takeCensus();
     return census.keyCount;
   }

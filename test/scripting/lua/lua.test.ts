@@ -28,6 +28,16 @@ describe.each(Object.entries(CASES))('%s', (_, cases) => {
   });
 });
 
+test.each([
+  ['whole numbers and fractions', '(i * 37 % 101 - 50) / 2'],
+  ['zeros of both signs', '(i % 3 - 1) * 0'],
+  ['strings', 'tostring(i * 37 % 101)'],
+])('a long list of %s is sorted the same with and without a function', async (_, item) => {
+  const sorted = (order) =>
+    asScript(`local t = {} for i = 1, 200 do t[i] = ${item} end table.sort(t, ${order}) return unpack(t)`);
+  expect(await sorted('nil')).toBe(await sorted('function(a, b) return a < b end'));
+});
+
 describe('the compiler', () => {
   test('takes long chains of operators, branches and items', async () => {
     const count = 5000;

@@ -18,7 +18,7 @@ function countPolls(source, ...args) {
 }
 
 const LONG = ' '.repeat(300_000);
-const emptied = Table.ofList(Array.from({ length: 20_000 }));
+const emptied = new Table(20_000);
 const list = Table.ofList(Array.from({ length: 5000 }, () => 1));
 
 test.each([

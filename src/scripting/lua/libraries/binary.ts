@@ -43,6 +43,7 @@ export function encodeFloat(value: number, sizeBytes: number, endian: Endian): s
 }
 
 export function decodeInteger(data: string, at: number, sizeBytes: number, endian: Endian, isSigned: boolean): number {
+  if (sizeBytes === 1 && !isSigned) return data.charCodeAt(at);
   fillScratch(data, at, sizeBytes, endian);
   const bits = Math.min(sizeBytes, WORD_BYTES) * 8;
   if (sizeBytes > EXACT_BYTES) {

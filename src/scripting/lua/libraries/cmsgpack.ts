@@ -36,11 +36,15 @@ const MAX_UNPACKED_DEPTH = 4000;
 
 const byte = String.fromCharCode;
 
+function fitsIn(sizeBytes: number, value: number): boolean {
+  const range = sizeBytes === 4 ? 2 ** 32 : 1 << (sizeBytes * 8);
+  return sizeBytes === 8 || (value < 0 ? value >= -range / 2 : value < range);
+}
+
 /** A tag and a number, in the least size from `leastBytes` up that holds it. */
 function sized(firstTag: Tag, leastBytes: number, value: number): string {
   let doublings = 0;
-  const fits = (bits: number) => bits === 64 || (value < 0 ? value >= -(2 ** (bits - 1)) : value < 2 ** bits);
-  while (!fits((leastBytes * 8) << doublings)) doublings++;
+  while (!fitsIn(leastBytes << doublings, value)) doublings++;
   return byte(firstTag + doublings) + encodeInteger(value, leastBytes << doublings, Endian.Big);
 }
 

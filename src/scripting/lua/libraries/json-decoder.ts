@@ -7,22 +7,26 @@ import type { Value } from '../values.ts';
 import { ARRAY_METATABLE, type JsonSettings, MAX_JSON_DEPTH } from './json-settings.ts';
 
 /** Tokens go by the names that messages give them. Bad text is a token too, whose name is the complaint. */
-const PUNCTUATION = new Map(
-  Object.entries({
-    '{': 'T_OBJ_BEGIN',
-    '}': 'T_OBJ_END',
-    '[': 'T_ARR_BEGIN',
-    ']': 'T_ARR_END',
-    ':': 'T_COLON',
-    ',': 'T_COMMA',
-    '\0': 'T_END',
-  }),
-);
+const PUNCTUATION = new Array<string | undefined>(256).fill(undefined);
+for (const [character, token] of Object.entries({
+  '{': 'T_OBJ_BEGIN',
+  '}': 'T_OBJ_END',
+  '[': 'T_ARR_BEGIN',
+  ']': 'T_ARR_END',
+  ':': 'T_COLON',
+  ',': 'T_COMMA',
+  '\0': 'T_END',
+})) {
+  PUNCTUATION[character.charCodeAt(0)] = token;
+}
+const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = Buffer.from('"\\-09');
 const WORDS = new Map<string, Value>(Object.entries({ t: true, f: false, n: null }));
 const ESCAPES = new Map(
   Object.entries({ '"': '"', '\\': '\\', '/': '/', b: '\b', t: '\t', n: '\n', f: '\f', r: '\r' }),
 );
 
+/** Up to here, a loop finds the end of a string sooner than a regular expression. */
+const SHORT_TEXT_LENGTH = 16;
 const PLAIN_TEXT = /[^"\\\0]*/y;
 const UNICODE_ESCAPE = /\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u(?!d[89a-f])[\da-f]{4}/iy;
 /** What `strtod` takes and JSON does not. */
@@ -104,16 +108,20 @@ class JsonDecoder {
   }
 
   private advance(): string {
-    const { text } = this;
     spend(1);
-    while (this.at < text.length && isBlank(text.charCodeAt(this.at))) this.at++;
+    let code = this.codeAt(this.at);
+    while (isBlank(code)) code = this.codeAt(++this.at);
     this.tokenStart = this.at;
     this.tokenValue = undefined;
-    const character = this.at < text.length ? text[this.at] : '\0';
-    if (character === '"') this.token = this.readString();
-    else if (character === '-' || (character >= '0' && character <= '9')) this.token = this.readNumber();
-    else this.token = this.readPunctuation(character) ?? this.readWord(character);
+    if (code === QUOTE) this.token = this.readShortString() ?? this.readString();
+    else if (code === MINUS || (code >= ZERO && code <= NINE)) this.token = this.readNumber();
+    else this.token = this.readPunctuation(code) ?? this.readWord(this.text[this.at]);
     return this.token;
+  }
+
+  /** As in C, the text ends with a NUL. */
+  private codeAt(at: number): number {
+    return at < this.text.length ? this.text.charCodeAt(at) : 0;
   }
 
   private matches(pattern: RegExp): boolean {
@@ -121,8 +129,8 @@ class JsonDecoder {
     return pattern.test(this.text);
   }
 
-  private readPunctuation(character: string): string | undefined {
-    const token = PUNCTUATION.get(character);
+  private readPunctuation(code: number): string | undefined {
+    const token = PUNCTUATION[code];
     if (token) this.at++;
     return token;
   }
@@ -144,6 +152,20 @@ class JsonDecoder {
     this.at += numeral.length;
     this.tokenValue = numeralValue(numeral);
     return 'T_NUMBER';
+  }
+
+  /** Takes nothing unless the string is short and has no escapes. */
+  private readShortString(): string | undefined {
+    const start = this.at + 1;
+    for (let end = start; end <= start + SHORT_TEXT_LENGTH; end++) {
+      const code = this.codeAt(end);
+      if (code === BACKSLASH || code === 0) break;
+      if (code !== QUOTE) continue;
+      this.tokenValue = this.text.slice(start, end);
+      this.at = end + 1;
+      return 'T_STRING';
+    }
+    return undefined;
   }
 
   private readString(): string {

@@ -9,6 +9,10 @@ import type { Library } from './library.ts';
 
 type Order = (a: Value, b: Value) => boolean;
 
+/** A shorter list is not worth the copy, and a longer one would keep other clients waiting for their BUSY. */
+const MIN_NATIVE_SORT_LENGTH = 64;
+const MAX_NATIVE_SORT_LENGTH = 2 ** 20;
+
 function put(table: Table, index: number, value: Value): void {
   checkWritable(table);
   spend(1);
@@ -116,9 +120,27 @@ function checkOrder(isWithinBounds: boolean): void {
   spend(1);
 }
 
+/** Equal numbers cannot be told apart, but for -0 and NaN, so any way of sorting others gives Lua's result. */
+function trySortingNumbers(table: Table): boolean {
+  const { length } = table;
+  if (length < MIN_NATIVE_SORT_LENGTH || length > MAX_NATIVE_SORT_LENGTH) return false;
+  const numbers = new Float64Array(length);
+  for (let index = 0; index < length; index++) {
+    const item = table.get(index + 1);
+    if (typeof item !== 'number' || Number.isNaN(item) || Object.is(item, -0)) return false;
+    numbers[index] = item;
+  }
+  spend(length);
+  numbers.sort();
+  // With no tick spent here, a script that is stopped loses no item.
+  for (let index = 0; index < length; index++) table.set(index + 1, numbers[index]);
+  return true;
+}
+
 function sort(...args: Arguments): Results {
   const table = tableAt(args, 1);
   const comparer = args[1] === undefined ? undefined : functionAt(args, 2);
+  if (!comparer && trySortingNumbers(table)) return NOTHING;
   new Sorter(table, comparer ? (a, b) => isTruthy(callBackWithPair(comparer, a, b)) : isLess).sort(1, table.length);
   return NOTHING;
 }
