@@ -146,7 +146,7 @@ describe('a script', () => {
 
 describe('with all the memory that it could want', () => {
   const redis = useServer([...IMPATIENT, '--lua-memory-limit', '4gb']);
-  const LONG_SOURCE = 'do local x = 1 end '.repeat(300_000);
+  const LONG_SOURCE = 'f(1) '.repeat(400_000);
 
   test.each([
     ['the result of a script', 'SCRIPT', ['EVAL', 'local t = {} t[1], t[2] = t, t return t', 0]],

@@ -47,6 +47,12 @@ describe('the compiler', () => {
     expect(await asScript(`local n = 1 return #{${'-n, '.repeat(count)} k = 1}`)).toBe(String(count));
   });
 
+  test('refuses a function with more locals in all its blocks than Lua takes', async () => {
+    await expect(redis.call('EVAL', 'for i = 1, 0 do end '.repeat(8192), 0)).rejects.toThrow(
+      /^ERR Error compiling script \(new function\): too many local variables$/,
+    );
+  });
+
   test('ends a list of arguments that grows without bound', async () => {
     const source = `local function f(...) return f(${'1, '.repeat(200)}...) end f()`;
     expect(await asScript(source)).toMatch(/stack overflow$/);

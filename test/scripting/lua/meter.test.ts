@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deferred, run } from '../../../src/scripting/lua/calls.ts';
+import { deferred, ensureHeadroom, run } from '../../../src/scripting/lua/calls.ts';
 import { compile } from '../../../src/scripting/lua/compiler/compile.ts';
 import { settledEnvironment } from '../../../src/scripting/lua/environment.ts';
 import { StandardLibraries } from '../../../src/scripting/lua/libraries/index.ts';
@@ -46,4 +46,19 @@ test('a script that has ended leaves none of its functions behind', () => {
 test('a chunk that makes too much code is refused', () => {
   const source = `local a = ... ${`a = ${'- '.repeat(100)}a `.repeat(4500)}`;
   expect(compileChunk(source)).toBe('test:1: chunk compiles to more than 33554432 bytes');
+});
+
+test('a stack that is nearly full is noticed even if no Lua function has filled it', () => {
+  let refusalCount = 0;
+  // Overflows the stack, and then tries from each frame on the way back until there is room.
+  function fill() {
+    try {
+      fill();
+    } catch {
+      refusalCount++;
+      ensureHeadroom();
+    }
+  }
+  fill();
+  expect(refusalCount).toBeGreaterThan(100);
 });

@@ -61,6 +61,7 @@ export function compile(
   } catch (thrown) {
     const error = isStackExhausted(thrown) ? new CompileError(1, 'chunk has too many syntax levels') : thrown;
     if (!(error instanceof CompileError)) throw error;
+    if (error.line === undefined) return error.message;
     return `${labelOf(chunk.source, SYNTAX_LABEL_BYTES)}:${error.line}: ${error.message}`;
   }
 }

@@ -3,6 +3,7 @@ import type { Block, Branch, Expression, FunctionNode, Statement, Target } from 
 
 const BLOCK_ENDINGS = new Set(['else', 'elseif', 'end', 'until', '<eof>']);
 const MAX_TARGETS = 200;
+const HIDDEN_LOOP_LOCALS = 3;
 
 export interface ParsedChunk {
   readonly main: FunctionNode;
@@ -153,7 +154,7 @@ class Parser extends ExpressionParser {
     lexer.expect('do');
     const line = isNumeric ? lexer.takenLine : valuesLine;
     return scopes.inLoop(() => {
-      const variables = scopes.declare(names);
+      const variables = scopes.declare(names, HIDDEN_LOOP_LOCALS);
       const body = this.blockUpToEnd('for', openingLine);
       return { kind: isNumeric ? 'numeric for' : 'generic for', variables, values, body, line };
     });

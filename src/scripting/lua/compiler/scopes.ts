@@ -1,13 +1,16 @@
 import { spend } from '../meter.ts';
 import type { Lexer } from './lexer.ts';
-import type { Target, Variable } from './syntax.ts';
+import { CompileError, type Target, type Variable } from './syntax.ts';
 
 const MAX_LOCALS = 200;
+/** In all blocks of one function. V8 gives each a place of its own, so this also bounds the size of a stack frame. */
+const MAX_DECLARED_LOCALS = 32_767;
 
 /** What the parser knows of a function while it is inside it. */
 export class FunctionScope {
   /** The locals in sight, oldest first. */
   readonly locals: Variable[] = [];
+  declaredCount = 0;
   loopDepth = 0;
   isVariadic = false;
   usesVarargs = false;
@@ -27,13 +30,15 @@ export class Scopes {
 
   constructor(private readonly lexer: Lexer) {}
 
-  /** Brings new locals into sight. */
-  declare(names: readonly string[]): Variable[] {
+  /** Brings new locals into sight. A loop has hidden ones besides. */
+  declare(names: readonly string[], hiddenCount = 0): Variable[] {
     const { locals, parent, line } = this.current;
     if (locals.length + names.length > MAX_LOCALS) {
       const subject = parent ? `function at line ${line}` : 'main function';
       throw this.lexer.error(`${subject} has more than ${MAX_LOCALS} local variables`, '');
     }
+    this.current.declaredCount += names.length + hiddenCount;
+    if (this.current.declaredCount > MAX_DECLARED_LOCALS) throw new CompileError(undefined, 'too many local variables');
     const variables = names.map((name) => ({ id: this.variableCount++, name, isUsed: false, isReassigned: false }));
     locals.push(...variables);
     return variables;

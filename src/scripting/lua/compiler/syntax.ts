@@ -113,10 +113,10 @@ export type Statement =
 
 export type Block = readonly Statement[];
 
-/** Source that cannot be compiled. The message lacks the chunk's name. */
+/** Source that cannot be compiled. The message lacks the chunk's name. One with no line is shown without either. */
 export class CompileError {
   constructor(
-    readonly line: number,
+    readonly line: number | undefined,
     readonly message: string,
   ) {}
 }
