@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { deferred, ensureHeadroom, run } from '../../../src/scripting/lua/calls.ts';
 import { compile } from '../../../src/scripting/lua/compiler/compile.ts';
+import { Unit } from '../../../src/scripting/lua/compiler/unit.ts';
 import { settledEnvironment } from '../../../src/scripting/lua/environment.ts';
 import { StandardLibraries } from '../../../src/scripting/lua/libraries/index.ts';
 import { Table } from '../../../src/scripting/lua/table.ts';
@@ -44,8 +45,10 @@ test('a script that has ended leaves none of its functions behind', () => {
 });
 
 test('a chunk that makes too much code is refused', () => {
-  const source = `local a = ... ${`a = ${'- '.repeat(100)}a `.repeat(4500)}`;
-  expect(compileChunk(source)).toBe('test:1: chunk compiles to more than 33554432 bytes');
+  const unit = new Unit({ source: '=test', label: 'test' }, settledEnvironment(globals), false);
+  const code = ';'.repeat(32 * 1024 ** 2 - 1);
+  expect(() => unit.account(code, ';')).not.toThrow();
+  expect(() => unit.account(code, ';;')).toThrow('chunk compiles to more than 33554432 bytes');
 });
 
 test('a stack that is nearly full is noticed even if no Lua function has filled it', () => {
