@@ -185,7 +185,8 @@ export class MasterLink {
     const description = `the command ${quote(name)} from the master failed: ${error}`;
     if (behavior === 'stop' && !error.startsWith(DAMAGED_VALUE)) throw new CannotFollow(description);
     log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
-    if (behavior === 'panic' || (behavior === 'panic-on-replicas' && config.get('replica-read-only'))) {
+    // On a writable replica, its own clients may be the cause.
+    if (behavior.startsWith('panic') && config.get('replica-read-only')) {
       throw new Error(`propagation-error-behavior is ${behavior}, and ${description}`);
     }
     this.events.ignoredFailure();

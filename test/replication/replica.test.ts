@@ -92,8 +92,11 @@ test('a damaged HyperLogLog, at which the master failed too, does not stop it', 
   await waitFor(() => /CRITICAL.*PFMERGE.*INVALIDOBJ/.test(replica.output));
 });
 
-test('when told to ignore failures, it logs and counts them', async () => {
-  await replica.call('CONFIG', 'SET', 'propagation-error-behavior', 'ignore');
+test.each([
+  ['told to ignore failures', 'ignore', 'yes'],
+  ['told to panic, but writable', 'panic', 'no'],
+])('when %s, it logs and counts them', async (_, behavior, isReadOnly) => {
+  await replica.call('CONFIG', 'SET', 'propagation-error-behavior', behavior, 'replica-read-only', isReadOnly);
   await replica.call('CONFIG', 'RESETSTAT');
   await apply(await syncWith({}), 'NO-SUCH-THING', 'SET after 1');
   expect(await replica.info()).toMatchObject({ master_link_status: 'up', unexpected_error_replies: '1' });

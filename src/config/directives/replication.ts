@@ -87,7 +87,7 @@ const replicaDirectives = {
     of: ['ignore', 'panic', 'panic-on-replicas', 'stop'],
     summary:
       'What a replica does when a command from its master fails: `stop` stops replicating, `ignore` logs it and ' +
-      'goes on, and the others end the server.',
+      'goes on, and the others end the server unless it is a writable replica.',
   }),
   'replica-ignore-disk-write-errors': boolean({
     default: false,
