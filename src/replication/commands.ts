@@ -9,14 +9,17 @@ import type { ReplyValue } from '../core/commands/reply.ts';
 import type { Core } from '../core/core.ts';
 import { ANY_DATABASE, Audience } from '../core/write-feed.ts';
 import { parseInt64 } from '../numbers/int64.ts';
+import type { Persistence } from '../persistence/persistence.ts';
 import type { Failover } from './failover.ts';
+import { sendLibraries } from './filtered-sync.ts';
 import { replconf } from './replconf.ts';
 import type { Replication } from './replication.ts';
 
 const INVALID_PORT = new CommandError('ERR Invalid master port');
+const FILTERED_STREAM = new CommandError('ERR A filtered snapshot needs REPLCONF rdb-only 1, and then SYNC');
 const SYNC_FLAGS = Flag.Admin | Flag.NoScript | Flag.NoAsyncLoading | Flag.NoMulti;
 
-interface Parts extends Pick<Core, 'identity' | 'log'> {
+interface Parts extends Pick<Core, 'clients' | 'identity' | 'log'>, Pick<Persistence, 'functions'> {
   readonly replication: Replication;
   readonly failover: Failover;
 }
@@ -40,13 +43,21 @@ function replicaof({ failover, identity, log, replication }: Parts, { args, clie
   reply.ok();
 }
 
-function sync({ failover, replication }: Parts, { client }: Call, place?: { id: string; offset: number }): void {
+function sync(parts: Parts, { client }: Call, place?: { id: string; offset: number }): void {
+  const { clients, failover, functions, replication } = parts;
   if (client.flags & (ClientFlag.Replica | ClientFlag.Monitor) || !client.wire) return;
   if (failover.isOn) throw new CommandError("NOMASTERLINK Can't SYNC while failing over");
   if (replication.master && !replication.isInSync) {
     throw new CommandError("NOMASTERLINK Can't SYNC while not connected with my master");
   }
-  replication.replicas.attach(client, place);
+  const { filter, wantsOnlySnapshot } = replication.replicas.introductionOf(client);
+  if (filter === undefined) {
+    replication.replicas.attach(client, place);
+    return;
+  }
+  if (place || !wantsOnlySnapshot) throw FILTERED_STREAM;
+  sendLibraries(client, filter === 'functions' ? functions.sources() : []);
+  clients.close(client);
 }
 
 function psync(parts: Parts, call: Call): void {

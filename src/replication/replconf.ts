@@ -2,6 +2,7 @@ import { ClientFlag } from '../core/clients/client.ts';
 import type { Args } from '../core/commands/args.ts';
 import type { Call } from '../core/commands/call.ts';
 import { CommandError, echoed, SYNTAX_ERROR } from '../core/commands/errors.ts';
+import { readFilter } from './filtered-sync.ts';
 import type { Introduction } from './replica.ts';
 import type { Replication } from './replication.ts';
 
@@ -23,6 +24,7 @@ function takeOption(introduction: Introduction, args: Args, at: number): void {
   if (name === 'listening-port') introduction.port = args.integer(at);
   else if (name === 'ip-address') introduction.host = readHost(args, at);
   else if (name === 'rdb-only') introduction.wantsOnlySnapshot = args.integerBetween(at, 0, 1) === 1;
+  else if (name === 'rdb-filter-only') introduction.filter = readFilter(args.text(at));
   else if (name === 'capa' && KNOWN_CAPABILITIES.includes(args.word(at))) introduction.capabilities.add(args.word(at));
   else if (name !== 'capa' && name !== 'version') {
     throw new CommandError(`ERR Unrecognized REPLCONF option: ${echoed(args.bytes(at - 1))}`);

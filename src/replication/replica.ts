@@ -2,6 +2,7 @@ import { Slice } from '../bytes/slice.ts';
 import { Gauge } from '../connection/gauges.ts';
 import { type Client, formatAddress } from '../core/clients/client.ts';
 import type { Backlog } from './backlog.ts';
+import type { Filter } from './filtered-sync.ts';
 import type { SyncFile } from './sync-file.ts';
 import { MARKED_HEADER, type Traffic } from './wire.ts';
 
@@ -16,6 +17,8 @@ export class Introduction {
   readonly capabilities = new Set<string>();
   /** It wants the snapshot, and no stream after it. */
   wantsOnlySnapshot = false;
+  /** All that the snapshot is to hold. */
+  filter: Filter | undefined = undefined;
 }
 
 export enum Phase {

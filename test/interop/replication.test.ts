@@ -144,6 +144,16 @@ test('redis-cli --rdb fetches a snapshot that Redis loads', async () => {
   expect(await readEverything(redis)).toEqual(await readEverything(master));
 });
 
+test('redis-cli --functions-rdb fetches the functions alone', async () => {
+  const master = await startNode();
+  await master.call('SET', 'k', 1);
+  await master.call('FUNCTION', 'LOAD', "#!lua name=lib\nredis.register_function('one', function() return 1 end)");
+  const args = ['-h', '127.0.0.1', '-p', master.port, '--functions-rdb', join(master.dir, 'fetched.rdb')];
+  await promisify(execFile)(peerProgram('redis8', 'redis-cli'), args.map(String));
+  const redis = await startPeerNode('redis8', ['--dir', master.dir, '--dbfilename', 'fetched.rdb']);
+  expect([await redis.call('FCALL', 'one', 0), await redis.call('DBSIZE')]).toEqual([1, 0]);
+});
+
 // The steps of docs/migration.md.
 test.each(['redis6', 'redis72', 'redis8', 'valkey9'])(
   'a live %s moves here, and back from 7.2 on, and loses no write',

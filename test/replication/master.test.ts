@@ -133,6 +133,19 @@ describeInBothModes('a master', (mode) => {
     expect(await waiting).toBe(1);
   });
 
+  test('sends only the functions to a client that asks for that, and refuses it a stream', async () => {
+    const master = await start();
+    await master.call('SET', 'some key', 1);
+    await master.call('FUNCTION', 'LOAD', 'REPLACE', "#!lua name=lib\nredis.register_function('f', function() end)");
+    await expect(master.call('REPLCONF', 'rdb-filter-only', 'keys')).rejects.toThrow('Unsupported');
+    await master.call('REPLCONF', 'rdb-filter-only', 'functions');
+    await expect(master.call('SYNC')).rejects.toThrow('rdb-only');
+    const backup = await attach(master, ['REPLCONF', 'rdb-only', 1, 'rdb-filter-only', 'functions'], ['SYNC']);
+    await backup.take(/^\+OK\r\n/);
+    const file = await backup.takeFile();
+    expect([file.includes('name=lib'), file.includes('some key')]).toEqual([true, false]);
+  });
+
   test('drops a replica that sends a command, without running it', async () => {
     const master = await start();
     const replica = await attach(master, ['SYNC'], ['SET', 'k', 1]);

@@ -64,7 +64,7 @@ export function attachReplication(core: Core, persistence: Persistence): Replica
   const failover = new Failover(core, replication);
   const guards = new Guards(core, replication);
   commands.add(
-    replicationCommands({ ...core, replication, failover }),
+    replicationCommands({ ...core, replication, failover, functions: persistence.functions }),
     failoverCommands(core, failover),
     waitCommands(new Waits(core, replication, persistence.aof)),
   );
