@@ -13,11 +13,10 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY src src
-RUN node scripts/build.js && npm prune --omit=dev --ignore-scripts
+RUN node scripts/build.js
 
 FROM node:24-slim
 COPY --from=build /app/package.json /opt/redthread/
-COPY --from=build /app/node_modules /opt/redthread/node_modules
 COPY --from=build /app/dist /opt/redthread/dist
 RUN install -d -o node -g node -m 700 /data
 USER node
