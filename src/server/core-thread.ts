@@ -10,6 +10,7 @@ import { takeHandle } from '../io-workers/node-internals.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';
+import { embeddedDisk } from './embed/disk.ts';
 import { SteeredClock } from './embed/steered-clock.ts';
 import { ThreadedWriter } from './embed/threaded-writer.ts';
 import { attachFeatures } from './features/index.ts';
@@ -80,7 +81,7 @@ async function prepareToListen(): Promise<Listen> {
 
 async function start(): Promise<void> {
   if (embedding && clock) attachControls(core, clock, embedding);
-  attachFeatures(core, embedding && new ThreadedWriter());
+  attachFeatures(core, embedding && { disk: embeddedDisk, writer: new ThreadedWriter() });
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
   config.onChange(TLS_DIRECTIVES, () => {
     reloadTls(config);

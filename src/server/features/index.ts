@@ -1,5 +1,5 @@
 import type { Core } from '../../core/core.ts';
-import { realDisk } from '../../persistence/disk.ts';
+import type { Disk } from '../../persistence/disk.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
 import { attachClients } from './clients.ts';
 import { attachCluster } from './cluster.ts';
@@ -17,7 +17,13 @@ import { attachStreams } from './streams.ts';
 import { attachStrings } from './strings.ts';
 import { attachTransfer } from './transfer.ts';
 
-function attachAll(core: Core, writer: WriterLink | undefined): void {
+/** What an embedded server has in place of the real disk and the writer process. */
+interface StorageParts {
+  readonly disk?: Disk;
+  readonly writer?: WriterLink;
+}
+
+function attachAll(core: Core, { disk, writer }: StorageParts): void {
   attachOperations(core);
   attachClients(core);
   attachKeyspace(core);
@@ -28,13 +34,13 @@ function attachAll(core: Core, writer: WriterLink | undefined): void {
   attachStreams(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
-  attachCluster(core, attachReplication(core, attachPersistence(core, scripting, realDisk, writer)));
+  attachCluster(core, attachReplication(core, attachPersistence(core, scripting, disk, writer)));
 }
 
-/** Gives a bare core its commands and features. The writer is a child process unless one is given. */
-export function attachFeatures(core: Core, writer?: WriterLink): void {
+/** Gives a bare core its commands and features. */
+export function attachFeatures(core: Core, storageParts: StorageParts = {}): void {
   if (core.config.get('sentinel-mode')) attachSentinel(core);
-  else attachAll(core, writer);
+  else attachAll(core, storageParts);
   attachSecurity(core);
   renameCommands(core);
 }

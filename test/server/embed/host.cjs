@@ -38,6 +38,7 @@ async function main() {
   await serve({ 'io-threads': 2, 'io-core-clients': 0 }, 'BLPOP list 0.001');
   await serve({}, 'BGSAVE');
   await serve({}, 'BGSAVE', 'SHUTDOWN');
+  await serve({ appendonly: true }, 'SAVE', 'SHUTDOWN SAVE');
   process.stdout.write(JSON.stringify({ refusal, before, after: survey() }));
 }
 
