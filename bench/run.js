@@ -67,6 +67,15 @@ function startRun(kinds) {
   return { date: new Date().toISOString().slice(0, 10), machine, versions, commandLine, results: [] };
 }
 
+function readRun(path) {
+  try {
+    const run = JSON.parse(readFileSync(path, 'utf8'));
+    return run.versions && run.results ? run : refuse(`${path} is not the JSON of a run of the benchmarks`);
+  } catch (error) {
+    return refuse(`${path}: ${error.message}`);
+  }
+}
+
 async function measure(suites, values, match) {
   const kinds = [
     { name: 'redthread', command: redthreadCommand(serverArgs(values)) },
@@ -75,7 +84,7 @@ async function measure(suites, values, match) {
   ].map((kind) => ({ ...kind, cold: values.cold }));
   const isPlotted = suites.some((name) => PLOTTED_SUITES.includes(name));
   if (isPlotted) installPlotter();
-  const folder = outputFolder(values);
+  const folder = isPlotted || !values.json ? outputFolder(values) : undefined;
   const jsonPath = values.json ?? join(folder, 'results.json');
   const run = startRun(kinds);
   for (const suite of suites) {
@@ -103,7 +112,7 @@ const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) refuse(`There is no suite named ${unknown}`);
 
 if (values.redraw) {
-  const runs = values.redraw.map((path) => JSON.parse(readFileSync(path, 'utf8')));
+  const runs = values.redraw.map(readRun);
   await writeReport(outputFolder({ out: values.out ?? dirname(values.redraw[0]) }), runs);
 } else {
   await measure(positionals.length > 0 ? positionals : DEFAULT_SUITES, values, match);

@@ -1,7 +1,7 @@
 // The plots, as SVG that stands alone. Drawn by Observable Plot in a DOM without a browser.
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import { hasTarget, meetsTarget } from '../lib/targets.js';
+import { meetsTarget } from '../lib/targets.js';
 import { describeSize } from '../lib/workloads.js';
 
 const WIDTH = 880;
@@ -101,18 +101,20 @@ function ratioPlot(labels, axisLabel, marks) {
 const ratioLabels = (rows, y) =>
   Plot.text(rows, { y, text: ({ ratio }) => `${ratio.toFixed(2)}×`, frameAnchor: 'right', dx: 44 });
 
-function roundRatios(label, ours = [], theirs = []) {
+function roundRatios(label, ours, theirs) {
   return ours.map(({ rate }, round) => ({ label, ratio: rate / theirs[round].rate }));
 }
 
 export function targetsPlot(results) {
-  const rounds = results.flatMap(({ title, samples, peer }) => roundRatios(title, samples?.redthread, samples?.[peer]));
+  const rounds = results
+    .filter(({ least }) => least)
+    .flatMap(({ title, samples, peer }) => roundRatios(title, samples.redthread, samples[peer]));
   const rows = results.map((result) => ({ ...result, label: result.title + (result.most ? ' (less is better)' : '') }));
   return ratioPlot(
     rows.map(({ label }) => label),
     'ratio to the better peer',
     [
-      Plot.tickX(rows.filter(hasTarget), { x: ({ least, most }) => least ?? most, y: 'label', strokeWidth: 2.5 }),
+      Plot.tickX(rows, { x: ({ least, most }) => least ?? most, y: 'label', strokeWidth: 2.5 }),
       Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
       Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: (row) => (meetsTarget(row) ? MET : MISSED) }),
       ratioLabels(rows, 'label'),
