@@ -34,7 +34,7 @@ export class Executor {
   /** A request names no command, and is about to be refused. */
   readonly unrecognized = new Hook<Client, Args>();
   /** A handler has been cut short for lack of memory; with whether it had announced any change. */
-  readonly starved = new Hook<Call, boolean>();
+  readonly starved = new Hook<Call, boolean, OutOfMemory>();
   /** Words the error for a refused top-level command. Transactions change this for EXEC. */
   wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
   slowMicroseconds = Number.POSITIVE_INFINITY;
@@ -127,7 +127,7 @@ export class Executor {
       command.run?.(call);
     } catch (error) {
       if (error instanceof CommandError) call.reply.error(error.message);
-      else if (error instanceof OutOfMemory) this.starve(call, context.changeCount !== changesBefore);
+      else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
       else throw error;
     } finally {
       this.depth--;
@@ -158,9 +158,9 @@ export class Executor {
     }
   }
 
-  private starve(call: Call, hasAnnounced: boolean): void {
+  private starve(call: Call, error: OutOfMemory, hasAnnounced: boolean): void {
     call.reply.error(OUT_OF_MEMORY.message);
-    this.starved.emit(call, hasAnnounced);
+    this.starved.emit(call, hasAnnounced, error);
   }
 
   private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {

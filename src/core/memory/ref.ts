@@ -23,4 +23,7 @@ export const SEGMENT_BYTES = 1 << (SEGMENT_SHIFT + UNIT_SHIFT);
 export const SLABS_PER_SEGMENT = 1 << (SEGMENT_SHIFT - SLAB_SHIFT);
 
 /** The arena has no room, or the OS refused to give more. */
-export class OutOfMemory extends Error {}
+export class OutOfMemory extends Error {
+  /** A large block is asked for before anything is changed for it. A small one may be one step of several. */
+  isOfLargeBlock = false;
+}

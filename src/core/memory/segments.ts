@@ -8,7 +8,9 @@ export function allocateRegion(sizeBytes: number): Region {
   try {
     return Region.allocate(sizeBytes);
   } catch (cause) {
-    throw new OutOfMemory(`Could not allocate ${sizeBytes} bytes`, { cause });
+    const error = new OutOfMemory(`Could not allocate ${sizeBytes} bytes`, { cause });
+    error.isOfLargeBlock = sizeBytes !== SEGMENT_BYTES;
+    throw error;
   }
 }
 
