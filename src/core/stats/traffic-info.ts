@@ -5,7 +5,7 @@ import { RATE_SAMPLE_MS, Rate } from './rate.ts';
 
 const TOTALS = [Total.InputBytes, Total.OutputBytes, Total.Reads, Total.Writes];
 
-/** What INFO says of the network, the threads and the core's turns. */
+/** What INFO says of the network and the core's turns. */
 export function attachTrafficInfo({ info, loop, clock, cron, executor, commands }: Core): void {
   // Other threads write the gauges, so a reset only moves the mark that they are read from.
   let marks = loop.ports.map(() => TOTALS.map(() => 0));
@@ -25,14 +25,6 @@ export function attachTrafficInfo({ info, loop, clock, cron, executor, commands 
   const turnRate = rateOf(() => loop.turnCount);
   const busyRate = rateOf(busyMicroseconds);
 
-  info.add('threads', () =>
-    Object.fromEntries(
-      loop.ports.map(({ clientCount }, thread) => [
-        `io_thread_${thread}`,
-        `clients=${clientCount},reads=${ofThread(thread, Total.Reads)},writes=${ofThread(thread, Total.Writes)}`,
-      ]),
-    ),
-  );
   info.add('stats', () => ({
     instantaneous_ops_per_sec: Math.round(commandRate.perSecond),
     total_net_input_bytes: total(Total.InputBytes),
