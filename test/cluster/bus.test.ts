@@ -5,19 +5,14 @@ import { encode } from '../../src/cluster/bus/encoder.ts';
 import { HEADER } from '../../src/cluster/bus/layout.ts';
 import { MessageType, NodeFlag } from '../../src/cluster/bus/message.ts';
 import { PacketReader } from '../../src/cluster/bus/packet-reader.ts';
+import { SlotSet } from '../../src/cluster/bus/slot-set.ts';
 import { SocketNetwork } from '../../src/cluster/bus/socket-network.ts';
 import { Config } from '../../src/config/config.ts';
 import { Random } from '../../src/numbers/random.ts';
 import { World } from './simulation/world.ts';
 
 const address = { ip: '2001:db8::1', port: 6379, otherPort: 6380, busPort: 16379 };
-const slots = [
-  [0, 0],
-  [7, 8],
-  [16, 31],
-  [33, 5000],
-  [16383, 16383],
-];
+const slots = SlotSet.EMPTY.with([0, 7, 8, 5000, 16383]);
 
 /** One message of each type. */
 function messagesBetween(senderId, otherId) {
@@ -36,8 +31,8 @@ function messagesBetween(senderId, otherId) {
   const profile = { shardId: otherId, hostname: 'db-1.example', humanName: 'eight-ch' };
   return [
     { type: MessageType.Ping, slots, rumors, profile, bans: [{ id: 'c'.repeat(40), leftSeconds: 60 }] },
-    { type: MessageType.Pong, slots: [[0, 16383]], rumors: [], profile: undefined, bans: [] },
-    { type: MessageType.Meet, slots: [], rumors, profile: { ...profile, hostname: '' }, bans: [] },
+    { type: MessageType.Pong, slots, rumors: [], profile: undefined, bans: [] },
+    { type: MessageType.Meet, slots: SlotSet.EMPTY, rumors, profile: { ...profile, hostname: '' }, bans: [] },
     { type: MessageType.Fail, nodeId: otherId },
     { type: MessageType.Publish, channel: Buffer.from('a\0'), payload: Buffer.from([255, 0, 13]) },
     { type: MessageType.ShardPublish, channel: Buffer.alloc(0), payload: Buffer.alloc(0) },
@@ -78,6 +73,13 @@ test('messages come out as they went in, however the stream is cut', () => {
     expect(read).toEqual(MESSAGES);
     expect(reader.heldBytes).toBe(0);
   }
+});
+
+test('a set of slots has the bits of the bus, and is written in ranges', () => {
+  const fewer = SlotSet.EMPTY.with([0, 7, 8, 5000, 16383]);
+  const more = fewer.with([9, 10, 16382]).without([0, 1]);
+  expect([...more.bitmap.subarray(0, 2)]).toEqual([0b1000_0000, 0b0000_0111]);
+  expect([more.text, fewer.text, more.equals(fewer)]).toEqual(['7-10 5000 16382-16383', '0 7-8 5000 16383', false]);
 });
 
 test("a module's packet is skipped", () => {

@@ -1,5 +1,4 @@
 /** Reads packets. Whatever comes out is safe to act on, to send on, and to write into nodes.conf. */
-import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
 import { HOSTNAME, HUMAN_NAME } from '../../config/directives/cluster.ts';
 import {
   type AddressLayout,
@@ -28,8 +27,8 @@ import {
   NODE_ID,
   type Publication,
   type Rumor,
-  type SlotRange,
 } from './message.ts';
+import { BITMAP_BYTES, SlotSet } from './slot-set.ts';
 
 /** Epochs count elections, so real ones stay far below this. It leaves them room to grow as exact numbers. */
 export const MAX_EPOCH = 2 ** 52;
@@ -78,21 +77,8 @@ function readAddress(packet: Buffer, at: number, layout: AddressLayout): Address
   };
 }
 
-function readSlots(packet: Buffer, at: number): SlotRange[] {
-  const ranges: SlotRange[] = [];
-  let first = -1;
-  for (let slot = 0, end = SLOT_COUNT; slot < end; slot++) {
-    const byte = packet[at + (slot >> 3)];
-    const isInRange = first >= 0;
-    if (byte === (isInRange ? 0xff : 0)) {
-      slot |= 7;
-    } else if (Boolean(byte & (1 << (slot & 7))) !== isInRange) {
-      if (isInRange) ranges.push([first, slot - 1]);
-      first = isInRange ? -1 : slot;
-    }
-  }
-  if (first >= 0) ranges.push([first, SLOT_COUNT - 1]);
-  return ranges;
+function readSlots(packet: Buffer, at: number): SlotSet {
+  return new SlotSet(packet.subarray(at, at + BITMAP_BYTES));
 }
 
 function readHeader(packet: Buffer): Header {

@@ -23,7 +23,6 @@ import {
   isHeartbeat,
   type Message,
   MessageType,
-  type SlotRange,
 } from './message.ts';
 
 /** The content is latin1. */
@@ -58,15 +57,6 @@ export function packetBytesOf(body: Body): number {
   return body.type === MessageType.Fail ? HEADER.end + ID_LENGTH : HEADER.end;
 }
 
-function writeSlots(packet: Buffer, at: number, ranges: readonly SlotRange[]): void {
-  for (const [first, last] of ranges) {
-    for (let byte = first >> 3; byte <= last >> 3; byte++) {
-      const [lowBit, highBit] = [Math.max(first - 8 * byte, 0), Math.min(last - 8 * byte, 7)];
-      packet[at + byte] |= (2 << highBit) - (1 << lowBit);
-    }
-  }
-}
-
 function writeAddress(packet: Buffer, at: number, layout: AddressLayout, address: Address): void {
   packet.write(address.ip, at + layout.ip, 'latin1');
   packet.writeUInt16BE(address.port, at + layout.port);
@@ -92,7 +82,7 @@ function writeHeader(packet: Buffer, type: MessageType, header: Header): void {
 
 function writeHeartbeat(packet: Buffer, heartbeat: Heartbeat): void {
   const extensions = extensionsOf(heartbeat);
-  writeSlots(packet, HEADER.slots, heartbeat.slots);
+  packet.set(heartbeat.slots.bitmap, HEADER.slots);
   packet.writeUInt16BE(heartbeat.rumors.length, HEADER.rumorCount);
   packet.writeUInt16BE(extensions.length, HEADER.extensionCount);
   packet[HEADER.options] |= Option.Extensions;
@@ -126,9 +116,9 @@ export function encode({ header, body }: Message): Buffer {
   } else if (body.type === MessageType.Update) {
     packet.writeBigUInt64BE(BigInt(body.configEpoch), HEADER.end + UPDATE.configEpoch);
     packet.write(body.nodeId, HEADER.end + UPDATE.nodeId, 'latin1');
-    writeSlots(packet, HEADER.end + UPDATE.slots, body.slots);
+    packet.set(body.slots.bitmap, HEADER.end + UPDATE.slots);
   } else if (body.type === MessageType.VoteRequest) {
-    writeSlots(packet, HEADER.slots, body.slots);
+    packet.set(body.slots.bitmap, HEADER.slots);
     if (body.isForced) packet[HEADER.options] |= Option.Forced;
   } else if (body.type === MessageType.Fail) {
     packet.write(body.nodeId, HEADER.end, 'latin1');

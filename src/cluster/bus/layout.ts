@@ -8,15 +8,14 @@
  *     publication: channel length │ payload length │ channel │ payload
  *     update:      config epoch │ node id │ slots
  *
- * Slots are a bitmap, in which slot 0 is the lowest bit of the first byte.
+ * Slots are the bitmap of a SlotSet.
  */
-import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
 import { ID_LENGTH } from './message.ts';
+import { BITMAP_BYTES } from './slot-set.ts';
 
 export const SIGNATURE = 'RCmb';
 export const VERSION = 1;
 export const IP_BYTES = 46;
-export const BITMAP_BYTES = SLOT_COUNT / 8;
 /** The most that a published message may come to. */
 export const MAX_PACKET_BYTES = 2 ** 31 - 1;
 

@@ -1,4 +1,5 @@
 /** What nodes tell each other. `layout.ts` has the bytes. */
+import type { SlotSet } from './slot-set.ts';
 
 export const ID_LENGTH = 40;
 export const NODE_ID = /^[a-z0-9]{40}$/;
@@ -47,9 +48,6 @@ export interface Address {
   readonly busPort: number;
 }
 
-/** Both ends belong to it. */
-export type SlotRange = readonly [first: number, last: number];
-
 /** What every message says of its sender. */
 export interface Header {
   readonly senderId: string;
@@ -91,7 +89,7 @@ export interface Ban {
 export interface Heartbeat {
   readonly type: MessageType.Ping | MessageType.Pong | MessageType.Meet;
   /** A replica gives those of its master. */
-  readonly slots: readonly SlotRange[];
+  readonly slots: SlotSet;
   readonly rumors: readonly Rumor[];
   /** Redis leaves it out until it has learned that the receiver can read it. */
   readonly profile: Profile | undefined;
@@ -106,7 +104,7 @@ export interface Publication {
 
 export interface VoteRequest {
   readonly type: MessageType.VoteRequest;
-  readonly slots: readonly SlotRange[];
+  readonly slots: SlotSet;
   /** An operator asked for it, so the master need not have failed. */
   readonly isForced: boolean;
 }
@@ -116,7 +114,7 @@ export interface Update {
   readonly type: MessageType.Update;
   readonly nodeId: string;
   readonly configEpoch: number;
-  readonly slots: readonly SlotRange[];
+  readonly slots: SlotSet;
 }
 
 export type Body =

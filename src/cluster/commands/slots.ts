@@ -5,7 +5,7 @@ import type { Args } from '../../core/commands/args.ts';
 import type { Call } from '../../core/commands/call.ts';
 import { Flag } from '../../core/commands/command.ts';
 import { CommandError, wrongArgumentCount } from '../../core/commands/errors.ts';
-import type { SlotRange } from '../bus/message.ts';
+import type { SlotRange } from '../bus/slot-set.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';
 import { CHANGES_CLUSTER, type Cluster, type ClusterDeclaration, IN_ANY_STATE, nodeAt, VARYING } from './subcommand.ts';
@@ -132,7 +132,7 @@ export const slotCommands: ClusterDeclaration[] = [
     summary: 'Makes a node with no keys give up all its slots.',
     run({ db, reply }, { member: { view } }) {
       if (db.size > 0) throw new CommandError('ERR DB must be empty to perform CLUSTER FLUSHSLOTS.');
-      view.assign(view.slotsOf(view.myself), undefined);
+      view.assign(view.myself.slots.list(), undefined);
       reply.ok();
     },
   },

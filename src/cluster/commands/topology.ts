@@ -36,11 +36,11 @@ function slotsEntryOf(node: ClusterNode, client: Client, { member, endpoints }: 
 }
 
 function describeSlots(client: Client, cluster: Cluster): ReplyValue {
-  const { nodes, slots } = cluster.member.view;
+  const { nodes } = cluster.member.view;
   const rows = nodes.flatMap((owner) => {
     const servers = [owner, ...owner.replicas.filter((replica) => healthOf(replica, cluster) === 'online')];
     const entries = servers.map((node) => slotsEntryOf(node, client, cluster));
-    return slots.rangesOf(owner).map((range) => ({ range, entries }));
+    return owner.slots.ranges.map((range) => ({ range, entries }));
   });
   return rows.sort((a, b) => a.range[0] - b.range[0]).map(({ range, entries }) => [...range, ...entries]);
 }
@@ -63,13 +63,13 @@ function shardsEntryOf(node: ClusterNode, cluster: Cluster): ReplyValue {
 }
 
 function describeShards(cluster: Cluster): ReplyValue {
-  const { nodes, slots } = cluster.member.view;
+  const { nodes } = cluster.member.view;
   const shards = new Map<string, ClusterNode[]>();
   for (const node of nodes) {
     if (!node.has(NodeFlag.Handshake)) shards.set(node.shardId, [...(shards.get(node.shardId) ?? []), node]);
   }
   return [...shards.values()].map((members) => ({
-    slots: members.flatMap((node) => slots.rangesOf(node).flat()),
+    slots: members.flatMap((node) => node.slots.ranges.flat()),
     nodes: members.map((node) => shardsEntryOf(node, cluster)),
   }));
 }

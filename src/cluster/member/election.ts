@@ -115,7 +115,7 @@ export class Election {
     this.environment.log.notice(`Starting a failover election for epoch ${epoch}.`);
     view.noteEpoch(epoch);
     candidacy.ballot = { epoch, startedMs: this.environment.clock.nowMs, votes: new Set() };
-    const slots = view.slots.rangesOf(view.myself.leader);
+    const { slots } = view.myself.leader;
     this.links.broadcast(view.nodes, { type: MessageType.VoteRequest, slots, isForced: candidacy.isManual });
   }
 

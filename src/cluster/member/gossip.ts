@@ -74,11 +74,11 @@ export class Gossip {
   }
 
   private compose(type: Heartbeat['type'], receiver: ClusterNode | undefined): Heartbeat {
-    const { myself, slots } = this.view;
+    const { myself } = this.view;
     const { shardId, hostname, humanName } = myself;
     return {
       type,
-      slots: slots.rangesOf(myself.leader),
+      slots: myself.leader.slots,
       rumors: this.chooseSubjects(receiver).map(rumorOf),
       profile: { shardId, hostname, humanName },
       bans: this.membership.bans,

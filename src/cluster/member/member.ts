@@ -181,7 +181,7 @@ export class Member {
     const { myself } = view;
     this.role.promote();
     this.membership.forgetAll();
-    view.assign(view.slotsOf(myself), undefined);
+    view.assign(myself.slots.list(), undefined);
     view.setShard(myself, newId());
     if (!isHard) return;
     view.currentEpoch = view.lastVoteEpoch = myself.configEpoch = 0;

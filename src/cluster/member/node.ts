@@ -1,5 +1,6 @@
 import { type Address, NodeFlag } from '../bus/message.ts';
 import type { Connection } from '../bus/network.ts';
+import { SlotSet } from '../bus/slot-set.ts';
 
 export const NO_ADDRESS: Address = { ip: '', port: 0, otherPort: 0, busPort: 0 };
 export const BUS_PORT_OFFSET = 10000;
@@ -25,6 +26,7 @@ export class ClusterNode {
   /** A replica's master, if that is known. */
   master: ClusterNode | undefined = undefined;
   replicas: readonly ClusterNode[] = [];
+  slots = SlotSet.EMPTY;
   slotCount = 0;
   offset = 0;
   outbound: Link | undefined = undefined;

@@ -10,7 +10,6 @@ import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
 import { splitLines } from '../../config/config-file.ts';
 import { type Address, HOST, NODE_ID, NodeFlag } from '../bus/message.ts';
 import { BUS_PORT_OFFSET, type ClusterNode, MAX_PORT } from './node.ts';
-import { slotsIn } from './slot-map.ts';
 import type { ClusterView } from './view.ts';
 
 const FLAGS = new Map([
@@ -29,7 +28,7 @@ const FIXED_WORD_COUNT = 8;
 export class CorruptNodesFile extends Error {}
 
 function describeSlots({ slots, myself }: ClusterView, node: ClusterNode): string[] {
-  const owned = slots.rangesOf(node).map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
+  const owned = node.slotCount > 0 ? [node.slots.text] : [];
   if (node !== myself) return owned;
   const moves = new Map([...slots.importing].map(([slot, { id }]) => [slot, `[${slot}-<-${id}]`]));
   for (const [slot, { id }] of slots.migrating) moves.set(slot, `[${slot}->-${id}]`);
@@ -138,7 +137,10 @@ class NodesFileReader {
     if (masterId === id) refuse('a node is its own master');
     if (masterId === '-') view.raiseConfigEpoch(node, epoch);
     else view.makeReplica(node, this.nodeNamed(masterId));
-    for (const word of slotWords) view.assign(this.readSlots(word), node);
+    view.assign(
+      slotWords.flatMap((word) => this.readSlots(word)),
+      node,
+    );
   }
 
   readVariables(words: readonly string[]): void {
@@ -158,7 +160,8 @@ class NodesFileReader {
       return [];
     }
     const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(word) ?? refuse('invalid slot');
-    return slotsIn([[readSlot(first), readSlot(last)]]);
+    const [start, end] = [readSlot(first), readSlot(last)];
+    return Array.from({ length: end - start + 1 }, (_, offset) => start + offset);
   }
 
   private nodeNamed(id: string): ClusterNode {

@@ -9,12 +9,12 @@
  * A claim also has to reach the node that it displaces, even if the claimant is gone. So whoever hears a claim that is
  * out of date answers it with the one that holds.
  */
-import { type Header, MessageType, NodeFlag, type SlotRange, type Update } from '../bus/message.ts';
+import { type Header, MessageType, NodeFlag, type Update } from '../bus/message.ts';
+import type { SlotSet } from '../bus/slot-set.ts';
 import type { Environment } from './environment.ts';
 import type { Links } from './links.ts';
 import type { ClusterNode } from './node.ts';
 import type { Role } from './role.ts';
-import { areSameRanges, slotsIn } from './slot-map.ts';
 import type { ClusterView } from './view.ts';
 
 export class Ownership {
@@ -33,25 +33,25 @@ export class Ownership {
   }
 
   /** Takes in the role and the slots that a heartbeat states. */
-  hear(sender: ClusterNode, header: Header, ranges: readonly SlotRange[]): void {
+  hear(sender: ClusterNode, header: Header, claims: SlotSet): void {
     const { view } = this;
     if (sender.has(NodeFlag.NoFailover) !== Boolean(header.flags & NodeFlag.NoFailover)) {
       sender.flags ^= NodeFlag.NoFailover;
       view.touch();
     }
-    if (header.masterId === undefined) this.hearMaster(sender, header.configEpoch, ranges);
+    if (header.masterId === undefined) this.hearMaster(sender, header.configEpoch, claims);
     else if (header.masterId !== sender.id) this.hearReplica(sender, view.find(header.masterId), header.configEpoch);
-    if (!areSameRanges(ranges, view.slots.rangesOf(sender.leader))) this.correct(sender, header.configEpoch, ranges);
+    if (!claims.equals(sender.leader.slots)) this.correct(sender, header.configEpoch, claims);
   }
 
   hearUpdate({ nodeId, configEpoch, slots }: Update): void {
     const owner = this.view.find(nodeId);
-    if (owner && this.isNews(owner, configEpoch)) this.acceptClaim(owner, configEpoch, slotsIn(slots));
+    if (owner && this.isNews(owner, configEpoch)) this.acceptClaim(owner, configEpoch, slots.list());
   }
 
   /** A node whose claim to one of these slots outranks `configEpoch`, if there is one. */
-  rivalOf(configEpoch: number, ranges: readonly SlotRange[]): ClusterNode | undefined {
-    const claimants = slotsIn(ranges).map((slot) => this.view.slots.claimantOf(slot));
+  rivalOf(configEpoch: number, claims: SlotSet): ClusterNode | undefined {
+    const claimants = claims.list().map((slot) => this.view.slots.claimantOf(slot));
     return claimants.find((claimant) => claimant !== undefined && claimant.configEpoch > configEpoch);
   }
 
@@ -69,14 +69,14 @@ export class Ownership {
     return configEpoch > node.configEpoch && !node.has(NodeFlag.Myself | NodeFlag.Handshake);
   }
 
-  private hearMaster(sender: ClusterNode, configEpoch: number, ranges: readonly SlotRange[]): void {
+  private hearMaster(sender: ClusterNode, configEpoch: number, claims: SlotSet): void {
     const { view } = this;
     const { myself, slots } = view;
     view.makeMaster(sender);
     view.raiseConfigEpoch(sender, configEpoch);
-    if (!areSameRanges(ranges, slots.rangesOf(sender))) {
-      for (const slot of view.slotsOf(sender)) slots.disclaimed.add(slot);
-      this.acceptClaim(sender, configEpoch, slotsIn(ranges));
+    if (!claims.equals(sender.slots)) {
+      for (const slot of sender.slots.without(claims.list()).list()) slots.disclaimed.add(slot);
+      this.acceptClaim(sender, configEpoch, claims.list());
     } else {
       for (const slot of slots.disclaimed) if (slots.ownerOf(slot) === sender) slots.disclaimed.delete(slot);
     }
@@ -90,8 +90,7 @@ export class Ownership {
   private hearReplica(sender: ClusterNode, master: ClusterNode | undefined, configEpoch: number): void {
     const { view } = this;
     if (sender.isVoter && master?.shardId === sender.shardId && this.isNews(master, configEpoch)) {
-      const claimed = slotsIn(view.slots.claimedRangesOf(sender));
-      this.acceptClaim(master, configEpoch, claimed);
+      this.acceptClaim(master, configEpoch, view.slots.claimsOf(sender).list());
     }
     view.makeReplica(sender, master);
   }
@@ -118,14 +117,14 @@ export class Ownership {
     }
   }
 
-  private correct(sender: ClusterNode, configEpoch: number, ranges: readonly SlotRange[]): void {
-    const rival = this.rivalOf(configEpoch, ranges);
+  private correct(sender: ClusterNode, configEpoch: number, claims: SlotSet): void {
+    const rival = this.rivalOf(configEpoch, claims);
     if (!rival || rival === sender) return;
     this.links.send(sender.outbound, {
       type: MessageType.Update,
       nodeId: rival.id,
       configEpoch: rival.configEpoch,
-      slots: this.view.slots.claimedRangesOf(rival),
+      slots: this.view.slots.claimsOf(rival),
     });
   }
 }

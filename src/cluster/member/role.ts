@@ -38,7 +38,7 @@ export class Role {
   /** Takes the place and the slots of this node's master, under an epoch that outranks it. */
   succeedMaster(configEpoch: number): void {
     const { view } = this;
-    const slots = view.slotsOf(view.myself.leader);
+    const slots = view.myself.leader.slots.list();
     view.raiseConfigEpoch(view.myself, configEpoch);
     this.promote();
     view.assign(slots, view.myself);

@@ -1,20 +1,8 @@
 import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
-import type { SlotRange } from '../bus/message.ts';
+import type { SlotSet } from '../bus/slot-set.ts';
 import type { ClusterNode } from './node.ts';
 
-const NO_RANGES: readonly SlotRange[] = [];
-
-export function slotsIn(ranges: readonly SlotRange[]): number[] {
-  const slots: number[] = [];
-  for (const [first, last] of ranges) for (let slot = first; slot <= last; slot++) slots.push(slot);
-  return slots;
-}
-
-export function areSameRanges(a: readonly SlotRange[], b: readonly SlotRange[]): boolean {
-  return a.length === b.length && a.every(([first, last], index) => first === b[index][0] && last === b[index][1]);
-}
-
-/** Who serves each slot. */
+/** Who serves each slot. It keeps the nodes' own `slots` and `slotCount` in step. */
 export class SlotMap {
   /** The slots that an operator is moving from this node, with where to. */
   readonly migrating = new Map<number, ClusterNode>();
@@ -24,7 +12,6 @@ export class SlotMap {
   readonly disclaimed = new Set<number>();
   assignedCount = 0;
   private readonly owners = new Array<ClusterNode | undefined>(SLOT_COUNT).fill(undefined);
-  private rangesByOwner: Map<ClusterNode, SlotRange[]> | undefined = undefined;
 
   ownerOf(slot: number): ClusterNode | undefined {
     return this.owners[slot];
@@ -35,43 +22,30 @@ export class SlotMap {
     return this.disclaimed.has(slot) ? undefined : this.owners[slot];
   }
 
-  assign(slot: number, owner: ClusterNode | undefined): void {
-    const former = this.owners[slot];
-    if (former) former.slotCount--;
-    if (owner) owner.slotCount++;
-    this.assignedCount += Number(owner !== undefined) - Number(former !== undefined);
-    this.owners[slot] = owner;
-    this.disclaimed.delete(slot);
-    this.rangesByOwner = undefined;
-  }
-
-  rangesOf(node: ClusterNode): readonly SlotRange[] {
-    this.rangesByOwner ??= this.gatherRanges();
-    return this.rangesByOwner.get(node) ?? NO_RANGES;
-  }
-
   /** A node's slots without those that it has disclaimed. */
-  claimedRangesOf(node: ClusterNode): readonly SlotRange[] {
-    if (this.disclaimed.size === 0) return this.rangesOf(node);
-    return this.gatherRanges((slot) => this.claimantOf(slot)).get(node) ?? NO_RANGES;
+  claimsOf(node: ClusterNode): SlotSet {
+    return node.slots.without(this.disclaimed);
+  }
+
+  assign(slots: readonly number[], owner: ClusterNode | undefined): void {
+    const losers = new Set<ClusterNode>();
+    for (const slot of slots) {
+      const former = this.owners[slot];
+      if (former) {
+        former.slotCount--;
+        losers.add(former);
+      }
+      if (owner) owner.slotCount++;
+      this.assignedCount += Number(owner !== undefined) - Number(former !== undefined);
+      this.owners[slot] = owner;
+      this.disclaimed.delete(slot);
+    }
+    for (const loser of losers) loser.slots = loser.slots.without(slots);
+    if (owner) owner.slots = owner.slots.with(slots);
   }
 
   stopMoves(): void {
     this.migrating.clear();
     this.importing.clear();
-  }
-
-  private gatherRanges(ownerOf = (slot: number) => this.owners[slot]): Map<ClusterNode, SlotRange[]> {
-    const byOwner = new Map<ClusterNode, SlotRange[]>();
-    const { length } = this.owners;
-    for (let first = 0, end = 1; first < length; first = end++) {
-      const owner = ownerOf(first);
-      while (end < length && ownerOf(end) === owner) end++;
-      if (!owner) continue;
-      const ranges = byOwner.get(owner) ?? [];
-      ranges.push([first, end - 1]);
-      byOwner.set(owner, ranges);
-    }
-    return byOwner;
   }
 }

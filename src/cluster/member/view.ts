@@ -1,7 +1,7 @@
 import { NodeFlag, type Profile } from '../bus/message.ts';
 import type { Environment } from './environment.ts';
 import { ClusterNode } from './node.ts';
-import { SlotMap, slotsIn } from './slot-map.ts';
+import { SlotMap } from './slot-map.ts';
 
 /** One node's picture of the cluster: what nodes.conf holds. Its methods keep the picture consistent, and decide nothing. */
 export class ClusterView {
@@ -58,16 +58,12 @@ export class ClusterView {
     for (const moves of [this.slots.migrating, this.slots.importing]) {
       for (const [slot, other] of moves) if (other === node) moves.delete(slot);
     }
-    this.assign(this.slotsOf(node), undefined);
+    this.assign(node.slots.list(), undefined);
     for (const replica of node.replicas) replica.master = undefined;
     this.detach(node);
     this.nodes = this.nodes.filter((other) => other !== node);
     this.byId.delete(node.id);
     if (!node.has(NodeFlag.Handshake)) this.touch();
-  }
-
-  slotsOf(node: ClusterNode): number[] {
-    return slotsIn(this.slots.rangesOf(node));
   }
 
   assign(slots: readonly number[], owner: ClusterNode | undefined): void {
@@ -76,7 +72,7 @@ export class ClusterView {
     if (owner?.slotCount === 0 && this.nodes.some((node) => node.isMaster && node.replicas.length > 0)) {
       owner.flags |= NodeFlag.WantsReplica;
     }
-    for (const slot of slots) this.slots.assign(slot, owner);
+    this.slots.assign(slots, owner);
     this.touch();
   }
 
@@ -91,7 +87,7 @@ export class ClusterView {
   /** It loses any slots that it has. `master` is undefined if this node does not know it yet. */
   makeReplica(node: ClusterNode, master: ClusterNode | undefined): void {
     if (node.isReplica && node.master === master) return;
-    if (node.slotCount > 0) this.assign(this.slotsOf(node), undefined);
+    if (node.slotCount > 0) this.assign(node.slots.list(), undefined);
     this.detach(node);
     node.flags = (node.flags & ~(NodeFlag.Master | NodeFlag.WantsReplica)) | NodeFlag.Replica;
     this.touch();

@@ -22,7 +22,7 @@ function moveSlot(world) {
   const masters = world.running.filter(({ myself }) => myself.isVoter);
   const [source, target] = [world.pick(masters), world.pick(masters)];
   if (source === target) return;
-  const slot = world.pick(source.member.view.slotsOf(source.myself));
+  const slot = world.pick(source.myself.slots.list());
   target.member.view.slots.importing.set(slot, target.member.view.find(source.myself.id));
   target.member.handOver(slot, target.myself);
   target.member.settle();

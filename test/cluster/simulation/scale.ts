@@ -8,7 +8,7 @@ const LIMIT_MS = 120_000;
 /** Milliseconds from the master's end until every node serves its slots through its former replica. */
 function timeFailover(world, master, fault) {
   const heir = master.myself.replicas[0].id;
-  const [slot] = master.member.view.slotsOf(master.myself);
+  const [slot] = master.myself.slots.list();
   master.crash(fault);
   const hasHeard = ({ member }) => member.health.isUp && member.view.slots.ownerOf(slot).id === heir;
   return world.timeline.runUntil(() => world.running.every(hasHeard), LIMIT_MS);

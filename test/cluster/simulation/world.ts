@@ -7,7 +7,7 @@ import { Timeline } from './timeline.ts';
 import { Wires } from './wires.ts';
 
 function describeSlots({ view }) {
-  const owned = view.voters.map((node) => `${node.id} ${node.configEpoch} ${view.slots.rangesOf(node)}`);
+  const owned = view.voters.map((node) => `${node.id} ${node.configEpoch} ${node.slots.text}`);
   return owned.sort().join('\n');
 }
 

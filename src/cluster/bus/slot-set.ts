@@ -1,0 +1,65 @@
+import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
+
+/** Both ends belong to it. */
+export type SlotRange = readonly [first: number, last: number];
+
+export const BITMAP_BYTES = SLOT_COUNT / 8;
+
+/**
+ * A set of slots that never changes. It is kept as the bus has it: a bitmap, in which slot 0 is the lowest bit of the
+ * first byte. So a heartbeat that brings no news costs one copy and one comparison, however scattered the slots are.
+ */
+export class SlotSet {
+  static readonly EMPTY = new SlotSet(Buffer.alloc(BITMAP_BYTES));
+  private knownRanges: SlotRange[] | undefined = undefined;
+  private knownText: string | undefined = undefined;
+
+  constructor(readonly bitmap: Buffer) {}
+
+  get ranges(): readonly SlotRange[] {
+    this.knownRanges ??= this.findRanges();
+    return this.knownRanges;
+  }
+
+  /** As in nodes.conf: `3 7-9`. */
+  get text(): string {
+    this.knownText ??= this.ranges.map((range) => (range[0] === range[1] ? range[0] : range.join('-'))).join(' ');
+    return this.knownText;
+  }
+
+  equals(other: SlotSet): boolean {
+    return this.bitmap.equals(other.bitmap);
+  }
+
+  with(slots: readonly number[]): SlotSet {
+    const bitmap = Buffer.from(this.bitmap);
+    for (const slot of slots) bitmap[slot >> 3] |= 1 << (slot & 7);
+    return new SlotSet(bitmap);
+  }
+
+  without(slots: Iterable<number>): SlotSet {
+    const bitmap = Buffer.from(this.bitmap);
+    for (const slot of slots) bitmap[slot >> 3] &= ~(1 << (slot & 7));
+    return new SlotSet(bitmap);
+  }
+
+  /** In rising order. */
+  list(): number[] {
+    const { bitmap } = this;
+    const slots: number[] = [];
+    for (let at = 0; at < BITMAP_BYTES; at++) {
+      for (let bits = bitmap[at], slot = 8 * at; bits !== 0; bits >>= 1, slot++) if (bits & 1) slots.push(slot);
+    }
+    return slots;
+  }
+
+  private findRanges(): SlotRange[] {
+    const ranges: [number, number][] = [];
+    for (const slot of this.list()) {
+      const last = ranges.at(-1);
+      if (last?.[1] === slot - 1) last[1] = slot;
+      else ranges.push([slot, slot]);
+    }
+    return ranges;
+  }
+}
