@@ -2,6 +2,7 @@ import { Slice } from '../bytes/slice.ts';
 import type { Core } from '../core/core.ts';
 import { Hook } from '../core/keyspace/hook.ts';
 import type { SlotIndex } from '../core/keyspace/slot-index.ts';
+import type { Loading } from '../persistence/loading.ts';
 import type { ReplicationControl } from '../replication/control.ts';
 import { type Address, MessageType, type Publication } from './bus/message.ts';
 import type { Endpoints } from './endpoints.ts';
@@ -14,6 +15,7 @@ export class ServerHost implements Host {
   constructor(
     private readonly parts: Pick<Core, 'config' | 'keyspace' | 'pause' | 'pubsub'>,
     private readonly replication: ReplicationControl,
+    private readonly loading: Pick<Loading, 'isOn' | 'isAside'>,
     private readonly endpoints: Endpoints,
   ) {}
 
@@ -30,10 +32,18 @@ export class ServerHost implements Host {
     return this.parts.config.get('tls-cluster');
   }
 
-  /** Until a replica has been in sync with its master, its offset may be that of another shard. */
+  /**
+   * 0 keeps clients away from a replica that cannot serve them. Until it has been in sync with its master, its offset
+   * may be that of another shard.
+   */
   get offset(): number {
     const { master, linkDownMs, offset } = this.replication;
-    return master && linkDownMs === Number.POSITIVE_INFINITY ? 0 : offset;
+    const hasNoData = linkDownMs === Number.POSITIVE_INFINITY || (this.loading.isOn && !this.loading.isAside);
+    return master && hasNoData ? 0 : offset;
+  }
+
+  get isLoading(): boolean {
+    return this.loading.isOn;
   }
 
   get isInSync(): boolean {

@@ -145,6 +145,17 @@ test('a replica takes SETSLOT from its master alone, which Valkey sends, and goe
   expect(await first.call('WAIT', 1, 30_000)).toBe(1);
 });
 
+test('a replica is hidden from clients while it loads a snapshot', async () => {
+  const countServers = async () => (await first.call('CLUSTER', 'SLOTS'))[0].length - 2;
+  await first.call('MSET', ...Array.from({ length: 1000 }, (_, index) => [`{b}filler${index}`, index]).flat());
+  await waitFor(async () => (await countServers()) === 2);
+  await replica.call('CONFIG', 'SET', 'key-load-delay', 50_000);
+  await repliesOf(first, 'DEBUG CHANGE-REPL-ID', 'CLIENT KILL TYPE replica');
+  await waitFor(async () => (await countServers()) === 1);
+  await replica.call('CONFIG', 'SET', 'key-load-delay', 0);
+  await waitFor(async () => (await countServers()) === 2);
+});
+
 test('a malformed packet closes its link and no other', async () => {
   const links = await first.call('CLUSTER', 'LINKS');
   const stranger = await connect(first.busPort);

@@ -102,6 +102,18 @@ describe('failover', () => {
     expect([replica.myself.isReplica, replica.member.health.isUp]).toEqual([true, false]);
   });
 
+  test('a replica stands only once it has loaded its snapshot', () => {
+    const { world, machines, pass } = boot(3, 1);
+    const [master, , , replica] = machines;
+    replica.isLoading = true;
+    master.crash();
+    pass(5);
+    expect(replica.myself.isMaster).toBe(false);
+    replica.isLoading = false;
+    world.converge();
+    expect(replica.myself.isMaster).toBe(true);
+  });
+
   test('a master in a slow script is not replaced, and does not blame others for the answers that it missed', () => {
     const { machines } = boot(3, 3);
     const [master] = machines;

@@ -47,10 +47,10 @@ export class Election {
 
   /** Takes the next step, if one is due. */
   review(): void {
-    const { clock, config } = this.environment;
+    const { clock, config, host } = this.environment;
     const { master } = this.view.myself;
     const isManual = this.handover.isReady;
-    if (!master?.isVoter || !(isManual || this.mayReplace(master))) {
+    if (!master?.isVoter || host.isLoading || !(isManual || this.mayReplace(master))) {
       this.withdraw();
       return;
     }

@@ -12,6 +12,8 @@ export interface Host {
   readonly isBusSecure: boolean;
   /** How much of its shard's writes it has. */
   readonly offset: number;
+  /** Whether its data is being replaced, and so may be incomplete. */
+  readonly isLoading: boolean;
   /** Whether, as a replica, it is receiving its master's writes. */
   readonly isInSync: boolean;
   /** How much longer than usual its master has been silent; infinite if it has never been in sync with it. */

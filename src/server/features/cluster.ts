@@ -21,6 +21,7 @@ import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/gates.ts';
 import { LifecycleError } from '../../core/lifecycle.ts';
+import type { Loading } from '../../persistence/loading.ts';
 import type { ReplicationControl } from '../../replication/control.ts';
 import { Listeners } from '../listeners.ts';
 
@@ -91,11 +92,11 @@ function attachRouting(core: Core, { member, host, endpoints }: Cluster): void {
   };
 }
 
-function joinCluster(core: Core, replication: ReplicationControl): Cluster {
+function joinCluster(core: Core, replication: ReplicationControl, loading: Loading): Cluster {
   const { clock, config, cron, debug, info, keyspace, lifecycle, loop } = core;
   const storage = new FileStorage(config.resolvePath(config.get('cluster-config-file')));
   const endpoints = new Endpoints(config);
-  const host = new ServerHost(core, replication, endpoints);
+  const host = new ServerHost(core, replication, loading, endpoints);
   const network = createNetwork(core);
   const member = createMember(core, storage, { host, network });
   const cluster = { member, host, endpoints };
@@ -125,6 +126,7 @@ function joinCluster(core: Core, replication: ReplicationControl): Cluster {
 }
 
 /** Comes after persistence, so that the bus opens once the data is loaded. */
-export function attachCluster(core: Core, replication: ReplicationControl): void {
-  core.commands.add(clusterCommands(core.identity.mode === 'cluster' ? joinCluster(core, replication) : undefined));
+export function attachCluster(core: Core, replication: ReplicationControl, loading: Loading): void {
+  const cluster = core.identity.mode === 'cluster' ? joinCluster(core, replication, loading) : undefined;
+  core.commands.add(clusterCommands(cluster));
 }

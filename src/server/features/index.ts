@@ -34,7 +34,8 @@ function attachAll(core: Core, { disk, writer }: StorageParts): void {
   attachStreams(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
-  attachCluster(core, attachReplication(core, attachPersistence(core, scripting, disk, writer)));
+  const persistence = attachPersistence(core, scripting, disk, writer);
+  attachCluster(core, attachReplication(core, persistence), persistence.loading);
 }
 
 /** Gives a bare core its commands and features. */

@@ -10,6 +10,7 @@ export class Machine {
   isBusSecure = false;
   offset = 0;
   isPaused = false;
+  isLoading = false;
   delivered = [];
   droppedSlots = [];
   #source = undefined;
