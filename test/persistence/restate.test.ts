@@ -1,66 +1,88 @@
 import { expect, test } from 'vitest';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
-import { boot, folderForTest } from './rig.ts';
+import { afterRestart, boot, folderForTest } from './rig.ts';
 
-const [A, B, C] = ['a', 'b', 'c'].map((letter) => letter.repeat(300));
+const AOF_ON = { appendonly: 'yes', save: '' };
+const LARGE_BYTES = 70_000;
+const [SMALL, LARGE] = [300, LARGE_BYTES].map((length) => 'x'.repeat(length));
 const DATA = [
   'SET string old',
   'HSET hash f 1 g 2',
   'SADD set 1 2',
   'ZADD sorted 1 x 2 y',
-  `RPUSH list ${A}`,
-  'XADD stream 1 f v',
-  'XADD stream 2 f v',
-  'XGROUP CREATE stream group 0',
+  'RPUSH list a',
   'PFADD counter x',
   'BF.RESERVE filter 0.01 2',
-  'PEXPIREAT hash 99999999999999',
+  'PEXPIREAT hash 9999999999999',
 ];
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join(' ');
 
-/** Makes every allocation fail from the nth on, until the returned function is called. */
-function starve({ arena }, nth) {
+/** Refuses each allocation of at least `minBytes` from the nth on, until the returned function is called. */
+function starve({ arena }, nth, minBytes) {
   const { allocate } = arena;
   let left = nth;
   arena.allocate = (sizeBytes) => {
-    if (--left <= 0) throw new OutOfMemory();
-    return allocate.call(arena, sizeBytes);
+    if (sizeBytes < minBytes || --left > 0) return allocate.call(arena, sizeBytes);
+    throw Object.assign(new OutOfMemory(), { isOfLargeBlock: sizeBytes >= LARGE_BYTES });
   };
   return () => delete arena.allocate;
 }
 
-test('whichever allocation of a write is refused, the AOF has what the server has', async () => {
-  const server = await boot(folderForTest(), { appendonly: 'yes', save: '' });
+/** Cuts each command short at each of its allocations, and lists those after which the AOF gives other data. */
+async function findDifferences(minBytes, lines) {
+  const server = await boot(folderForTest(), AOF_ON);
   const run = (line) => server.call(...line.split(' '));
   const differences = [];
-  for (const line of [
-    `MSET string ${A} new ${B} hash ${C}`,
-    `MSETEX 2 string ${A} new ${B} PXAT 99999999999999`,
-    `HSET hash f ${A} h ${B} i ${C}`,
-    `HSET new f 1 h ${B} i ${C}`,
-    `HSETEX hash PXAT 99999999999999 FIELDS 2 f 3 h ${B}`,
-    `SADD set 3 x ${A} ${B}`,
-    `ZADD sorted 3 x 4 ${A} 5 ${B}`,
-    `RPUSH list ${B} ${C} ${'d'.repeat(9000)}`,
-    'LMOVE list new LEFT LEFT',
-    'SMOVE set new 1',
-    'ZUNIONSTORE string 2 sorted set',
-    `XADD new 1 f ${A}`,
-    'XREADGROUP GROUP group reader STREAMS stream >',
-    `PFADD counter ${many(200, String)}`,
-    `BF.MADD filter ${many(40, String)}`,
-    'BITFIELD string SET u8 0 1 SET u8 8000 1',
-    'RENAME hash string',
-  ]) {
+  for (const line of lines) {
     for (let nth = 1, isRefused = true; isRefused; nth++) {
       for (const setup of ['FLUSHALL', ...DATA]) run(setup);
-      const feed = starve(server.core.store, nth);
+      const feed = starve(server.core.store, nth, minBytes);
       isRefused = /^OOM/.test(run(line));
       feed();
+      if (nth === 1) expect(isRefused, line.slice(0, 20)).toBe(true);
       const digest = server.digest();
       run('DEBUG LOADAOF');
       if (server.digest() !== digest) differences.push(`${line.slice(0, 20)} at ${nth}`);
     }
   }
-  expect(differences).toEqual([]);
+  return differences;
+}
+
+test('whichever block a write of strings is refused, the AOF has what the server has', async () => {
+  const lines = [
+    `MSET string ${SMALL} new ${SMALL} hash ${SMALL}`,
+    `MSETEX 2 string ${SMALL} new ${SMALL} PXAT 9999999999999`,
+    `APPEND string ${SMALL}`,
+    `PFADD counter ${many(200, String)}`,
+    `BF.MADD filter ${many(40, String)}`,
+    'BITFIELD string SET u8 0 1 SET u8 8000 1',
+  ];
+  expect(await findDifferences(0, lines)).toEqual([]);
+});
+
+test('so it has when a write of a collection is refused a large block', async () => {
+  const lines = [
+    `HSET hash f 3 h ${LARGE}`,
+    `HSETEX hash PXAT 9999999999999 FIELDS 2 f 3 h ${LARGE}`,
+    `SADD set 3 ${LARGE}`,
+    `ZADD sorted 3 x 4 ${LARGE}`,
+    `ZADD new 4 ${LARGE}`,
+    `RPUSH list b ${LARGE}`,
+    `LPUSH new ${LARGE}`,
+  ];
+  expect(await findDifferences(LARGE_BYTES, lines)).toEqual([]);
+});
+
+test.each([
+  ['ZADD key 1 x 2 y', 'ZADD key 3 x 4 z', 0],
+  ['XADD key 1 f v', `XADD key 2 f ${LARGE}`, LARGE_BYTES],
+])('a write that may have left half a change after %s stops the server, unlogged', async (first, second, minBytes) => {
+  const dir = folderForTest();
+  const server = await boot(dir, AOF_ON);
+  server.call(...first.split(' '));
+  const digest = server.digest();
+  starve(server.core.store, 2, minBytes);
+  expect(() => server.call(...second.split(' '))).toThrow(/Out of memory in the middle of '[zx]add'/);
+  server.kill();
+  expect(await afterRestart(dir, AOF_ON, (loaded) => loaded.digest())).toBe(digest);
 });
