@@ -106,7 +106,10 @@ export const realDisk: Disk = {
   },
   syncFolderLater(path, done) {
     const fd = openSync(path, 'r');
-    fsync(fd, (error) => close(fd, () => done(unlessUnsupported(error))));
+    fsync(fd, (error) => {
+      closeSync(fd);
+      done(unlessUnsupported(error));
+    });
   },
 };
 
