@@ -62,10 +62,14 @@ function putUpNotice(lockPath: string): Notice | undefined {
   return server ? { path, server } : existsSync(path) ? putUpNotice(lockPath) : undefined;
 }
 
-/** Also removes the notices of servers that were killed. */
+/** Also removes the notices of servers that were killed. In a folder that cannot be listed, it finds none. */
 async function hasRival(lockPath: string, notice: Notice): Promise<boolean> {
   const folder = dirname(lockPath);
-  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+  let names: string[] = [];
+  attempt(() => {
+    names = readdirSync(folder);
+  });
+  for (const path of names.map((name) => join(folder, name))) {
     if (!path.startsWith(stemOf(lockPath)) || path === lockPath || path === notice.path) continue;
     if (!(await isStale(path))) return true;
     attempt(() => rmSync(path, { force: true }));

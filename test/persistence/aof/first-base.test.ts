@@ -11,7 +11,7 @@ const AOF_ON = { appendonly: 'yes' };
 const valueAfterRestart = (dir) => afterRestart(dir, AOF_ON, (server) => server.call('GET', 'key'));
 
 describe('with appendfsync always', () => {
-  test('writes wait for the first base, and reads do not', async () => {
+  test('writes and WAITAOF wait for the first base, and reads do not', async () => {
     const dir = folderForTest();
     const server = await serverForTest(['--appendfsync', 'always', '--rdb-key-save-delay', '60000000'], { dir });
     const [admin, plain, scripted] = [await server.connect(), await server.connect(), await server.connect()];
@@ -20,6 +20,7 @@ describe('with appendfsync always', () => {
     const writes = [plain.call('INCR', 'key'), scripted.call('EVAL', 'return redis.call("INCR", "key")', 0)];
     await waitFor(async () => (await admin.call('CLIENT', 'LIST')).match(/cmd=(?:incr|eval)/g)?.length === 2);
     expect([await admin.call('GET', 'key'), await admin.call('PUBLISH', 'news', 'text')]).toEqual(['0', 0]);
+    expect(await admin.call('WAITAOF', 1, 0, 1)).toEqual([0, 0]);
 
     await admin.pipeline([
       ['MULTI'],
