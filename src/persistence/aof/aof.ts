@@ -157,8 +157,10 @@ export class Aof implements DumpWitness {
     this.abortRewrite();
     if (this.state === AofState.On) {
       this.warnOf('The AOF could not be completed', this.appender?.flushAndSync());
-      this.tryTo(() => this.ledger?.retire(), 'The AOF could not be marked as retired');
-      this.succession.followAof(this.ledger);
+      this.tryTo(() => {
+        this.succession.followAof(this.ledger);
+        this.ledger?.retire();
+      }, 'The AOF could not be marked as retired');
     }
     this.state = AofState.Off;
     this.rewriteError = undefined;

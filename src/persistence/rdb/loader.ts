@@ -3,7 +3,8 @@ import { quote } from '../../bytes/quoting.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyspaceContext } from '../../core/keyspace/context.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
-import { NULL } from '../../core/memory/ref.ts';
+import { NULL, OutOfMemory } from '../../core/memory/ref.ts';
+import { Storage } from '../../core/values/encoding.ts';
 import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
 import { createString } from '../../core/values/string-value.ts';
 import {
@@ -79,6 +80,9 @@ export class RdbLoader {
       while (!this.isDone && performance.now() < deadlineMs);
       return this.isDone;
     } catch (error) {
+      // A listpack that was cut short in the middle of a pair may have moved unnoticed, so it is left, not freed.
+      const { record } = this;
+      if (error instanceof OutOfMemory && record.ref !== NULL && record.storage === Storage.Block) record.ref = NULL;
       this.cancel();
       if (!(error instanceof RdbError && this.isInValue)) throw error;
       throw new RdbError(this.aboutKey(error.reason), error.offset, error.isUnsupported);

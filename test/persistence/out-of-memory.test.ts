@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
+import { RdbType } from '../../src/persistence/rdb/format.ts';
+import { createRig, fileOf } from './rdb/rig.ts';
 import { afterRestart, boot, folderForTest } from './rig.ts';
 
 const AOF_ON = { appendonly: 'yes', save: '' };
@@ -85,4 +87,30 @@ test.each([
   expect(() => server.call(...second.split(' '))).toThrow(/Out of memory in the middle of '[zx]add'/);
   server.kill();
   expect(await afterRestart(dir, AOF_ON, (loaded) => loaded.digest())).toBe(digest);
+});
+
+test('a load that is refused memory frees no block twice', () => {
+  const file = fileOf((writer) => {
+    writer.byte(RdbType.Hash);
+    writer.text('key');
+    writer.length(2);
+    for (const text of ['first', 'value', 'second', 'value']) writer.text(text.repeat(2));
+  });
+  for (let nth = 1; nth <= 6; nth++) {
+    const rig = createRig();
+    starve(rig.core.store, nth, 0);
+    const { arena } = rig.core.store;
+    const { allocate, free } = arena;
+    const live = new Set();
+    arena.allocate = (sizeBytes) => {
+      const ref = allocate(sizeBytes);
+      live.add(ref);
+      return ref;
+    };
+    arena.free = (ref) => {
+      expect(live.delete(ref)).toBe(true);
+      free.call(arena, ref);
+    };
+    expect(() => rig.load(file)).toThrow(OutOfMemory);
+  }
 });
