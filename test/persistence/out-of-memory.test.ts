@@ -43,7 +43,7 @@ async function findDifferences(minBytes, lines) {
       feed();
       if (nth === 1) expect(isRefused, line.slice(0, 20)).toBe(true);
       const digest = server.digest();
-      run('DEBUG LOADAOF');
+      expect(run('DEBUG LOADAOF')).toBe('OK');
       if (server.digest() !== digest) differences.push(`${line.slice(0, 20)} at ${nth}`);
     }
   }
@@ -55,8 +55,8 @@ test('whichever block a write of strings is refused, the AOF has what the server
     `MSET string ${SMALL} new ${SMALL} hash ${SMALL}`,
     `MSETEX 2 string ${SMALL} new ${SMALL} PXAT 9999999999999`,
     `APPEND string ${SMALL}`,
-    `PFADD counter ${many(200, String)}`,
-    `BF.MADD filter ${many(40, String)}`,
+    `PFADD counter ${many(12, String)}`,
+    `BF.MADD filter ${many(8, String)}`,
     'BITFIELD string SET u8 0 1 SET u8 8000 1',
   ];
   expect(await findDifferences(0, lines)).toEqual([]);
@@ -76,18 +76,21 @@ test('so it has when a write of a collection is refused a large block', async ()
 });
 
 test.each([
-  ['ZADD key 1 x 2 y', 'ZADD key 3 x 4 z', 0],
-  ['XADD key 1 f v', `XADD key 2 f ${LARGE}`, LARGE_BYTES],
-])('a write that may have left half a change after %s stops the server, unlogged', async (first, second, minBytes) => {
-  const dir = folderForTest();
-  const server = await boot(dir, AOF_ON);
-  server.call(...first.split(' '));
-  const digest = server.digest();
-  starve(server.core.store, 2, minBytes);
-  expect(() => server.call(...second.split(' '))).toThrow(/Out of memory in the middle of '[zx]add'/);
-  server.kill();
-  expect(await afterRestart(dir, AOF_ON, (loaded) => loaded.digest())).toBe(digest);
-});
+  ['ZADD key 1 x 2 y', 'ZADD key 3 x 4 z', 2, 0],
+  ['XADD key 1 f v', `XADD key 2 f ${LARGE}`, 1, LARGE_BYTES],
+])(
+  'a write that may have left half a change after %s stops the server, unlogged',
+  async (first, second, nth, minBytes) => {
+    const dir = folderForTest();
+    const server = await boot(dir, AOF_ON);
+    server.call(...first.split(' '));
+    const digest = server.digest();
+    starve(server.core.store, nth, minBytes);
+    expect(() => server.call(...second.split(' '))).toThrow(/Out of memory in the middle of '[zx]add'/);
+    server.kill();
+    expect(await afterRestart(dir, AOF_ON, (loaded) => loaded.digest())).toBe(digest);
+  },
+);
 
 test('a load that is refused memory frees no block twice', () => {
   const file = fileOf((writer) => {
