@@ -79,6 +79,7 @@ test('a set of slots has the bits of the bus, and is written in ranges', () => {
   const fewer = SlotSet.EMPTY.with([0, 7, 8, 5000, 16383]);
   const more = fewer.with([9, 10, 16382]).without([0, 1]);
   expect([...more.bitmap.subarray(0, 2)]).toEqual([0b1000_0000, 0b0000_0111]);
+  expect([more.list(fewer), more.has(9), more.has(11)]).toEqual([[9, 10, 16382], true, false]);
   expect([more.text, fewer.text, more.equals(fewer)]).toEqual(['7-10 5000 16382-16383', '0 7-8 5000 16383', false]);
 });
 

@@ -17,18 +17,22 @@ export class SlotSet {
   constructor(readonly bitmap: Buffer) {}
 
   get ranges(): readonly SlotRange[] {
-    this.knownRanges ??= this.findRanges();
+    this.knownRanges ??= this.mapRanges((first, last) => [first, last]);
     return this.knownRanges;
   }
 
   /** As in nodes.conf: `3 7-9`. */
   get text(): string {
-    this.knownText ??= this.ranges.map((range) => (range[0] === range[1] ? range[0] : range.join('-'))).join(' ');
+    this.knownText ??= this.mapRanges((first, last) => (first === last ? first : `${first}-${last}`)).join(' ');
     return this.knownText;
   }
 
   equals(other: SlotSet): boolean {
     return this.bitmap.equals(other.bitmap);
+  }
+
+  has(slot: number): boolean {
+    return (this.bitmap[slot >> 3] & (1 << (slot & 7))) !== 0;
   }
 
   with(slots: readonly number[]): SlotSet {
@@ -44,22 +48,22 @@ export class SlotSet {
   }
 
   /** In rising order. */
-  list(): number[] {
-    const { bitmap } = this;
+  list(except = SlotSet.EMPTY): number[] {
     const slots: number[] = [];
     for (let at = 0; at < BITMAP_BYTES; at++) {
-      for (let bits = bitmap[at], slot = 8 * at; bits !== 0; bits >>= 1, slot++) if (bits & 1) slots.push(slot);
+      let bits = this.bitmap[at] & ~except.bitmap[at];
+      for (let slot = 8 * at; bits !== 0; bits >>= 1, slot++) if (bits & 1) slots.push(slot);
     }
     return slots;
   }
 
-  private findRanges(): SlotRange[] {
-    const ranges: [number, number][] = [];
-    for (const slot of this.list()) {
-      const last = ranges.at(-1);
-      if (last?.[1] === slot - 1) last[1] = slot;
-      else ranges.push([slot, slot]);
+  private mapRanges<T>(describe: (first: number, last: number) => T): T[] {
+    const slots = this.list();
+    const results: T[] = [];
+    for (let start = 0, end = 1; start < slots.length; start = end++) {
+      while (end < slots.length && slots[end] === slots[end - 1] + 1) end++;
+      results.push(describe(slots[start], slots[end - 1]));
     }
-    return ranges;
+    return results;
   }
 }

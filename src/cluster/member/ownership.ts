@@ -46,13 +46,16 @@ export class Ownership {
 
   hearUpdate({ nodeId, configEpoch, slots }: Update): void {
     const owner = this.view.find(nodeId);
-    if (owner && this.isNews(owner, configEpoch)) this.acceptClaim(owner, configEpoch, slots.list());
+    if (owner && this.isNews(owner, configEpoch)) this.acceptClaim(owner, configEpoch, slots);
   }
 
   /** A node whose claim to one of these slots outranks `configEpoch`, if there is one. */
   rivalOf(configEpoch: number, claims: SlotSet): ClusterNode | undefined {
-    const claimants = claims.list().map((slot) => this.view.slots.claimantOf(slot));
-    return claimants.find((claimant) => claimant !== undefined && claimant.configEpoch > configEpoch);
+    for (const slot of claims.list()) {
+      const claimant = this.view.slots.claimantOf(slot);
+      if (claimant && claimant.configEpoch > configEpoch) return claimant;
+    }
+    return undefined;
   }
 
   /** Makes this node's claims outrank all that it knows of, without an election. Returns false if they did already. */
@@ -75,8 +78,8 @@ export class Ownership {
     view.makeMaster(sender);
     view.raiseConfigEpoch(sender, configEpoch);
     if (!claims.equals(sender.slots)) {
-      for (const slot of sender.slots.without(claims.list()).list()) slots.disclaimed.add(slot);
-      this.acceptClaim(sender, configEpoch, claims.list());
+      for (const slot of sender.slots.list(claims)) slots.disclaimed.add(slot);
+      this.acceptClaim(sender, configEpoch, claims);
     } else {
       for (const slot of slots.disclaimed) if (slots.ownerOf(slot) === sender) slots.disclaimed.delete(slot);
     }
@@ -90,26 +93,28 @@ export class Ownership {
   private hearReplica(sender: ClusterNode, master: ClusterNode | undefined, configEpoch: number): void {
     const { view } = this;
     if (sender.isVoter && master?.shardId === sender.shardId && this.isNews(master, configEpoch)) {
-      this.acceptClaim(master, configEpoch, view.slots.claimsOf(sender).list());
+      this.acceptClaim(master, configEpoch, view.slots.claimsOf(sender));
     }
     view.makeReplica(sender, master);
   }
 
-  private acceptClaim(claimant: ClusterNode, configEpoch: number, claimed: readonly number[]): void {
+  private acceptClaim(claimant: ClusterNode, configEpoch: number, claims: SlotSet): void {
     const { config, host } = this.environment;
     const { view } = this;
     const { myself, slots } = view;
     view.makeMaster(claimant);
     view.raiseConfigEpoch(claimant, configEpoch);
-    for (const slot of claimed) if (slots.ownerOf(slot) === claimant) slots.disclaimed.delete(slot);
+    for (const slot of slots.disclaimed) {
+      if (claims.has(slot) && slots.ownerOf(slot) === claimant) slots.disclaimed.delete(slot);
+    }
     // A slot that is being imported changes hands when the operator says so.
-    const won = claimed.filter(
-      (slot) => (slots.claimantOf(slot)?.configEpoch ?? -1) < configEpoch && !slots.importing.has(slot),
-    );
+    const won = claims
+      .list(claimant.slots)
+      .filter((slot) => (slots.claimantOf(slot)?.configEpoch ?? -1) < configEpoch && !slots.importing.has(slot));
     const lost = won.filter((slot) => slots.ownerOf(slot) === myself.leader);
     view.assign(won, claimant);
     if (lost.length === 0) return;
-    const isFailover = claimant.shardId === myself.shardId || lost.length === claimed.length;
+    const isFailover = claimant.shardId === myself.shardId || lost.length === claims.list().length;
     if (myself.leader.slotCount === 0 && (isFailover || config.get('cluster-allow-replica-migration'))) {
       this.role.follow(claimant, 'it has taken the last slots of my shard');
     } else if (myself.isMaster) {
