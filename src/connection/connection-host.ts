@@ -6,6 +6,7 @@ import { RequestParser } from '../protocol/request-parser.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
 import type { ConnectionSettings, RequestSink, Transport } from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
+import { InputPool } from './input-pool.ts';
 import { ReplyRouter, type RouterOwner } from './reply-router.ts';
 import { readInto, TlsAcceptor } from './tls-acceptor.ts';
 
@@ -29,6 +30,7 @@ export interface NewSocket {
 export class ConnectionHost implements ConnectionContext, RouterOwner {
   readonly parser: RequestParser;
   readonly readBuffer = Region.allocate(READ_BUFFER_BYTES);
+  readonly inputPool = new InputPool();
   readonly replies = new ReplyRouter(this);
   maxQueryBytes = 0;
   /** Called after a connection has closed. */

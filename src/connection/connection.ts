@@ -1,13 +1,13 @@
 import { readSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { ByteBuffer } from '../bytes/byte-buffer.ts';
-import { EMPTY_REGION, type Region } from '../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, type Region } from '../bytes/region.ts';
 import type { RespOutput } from '../protocol/reply-encoder.ts';
 import { Fault } from '../protocol/request-batch.ts';
 import { ParseProgress, type RequestParser } from '../protocol/request-parser.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import type { RequestSink } from './contract.ts';
 import { Gauge, type Gauges } from './gauges.ts';
+import type { InputPool } from './input-pool.ts';
 import { SocketWriter, type WriterEvents } from './socket-writer.ts';
 
 /** What the connections of one thread share. */
@@ -17,6 +17,7 @@ export interface ConnectionContext {
   readonly gauges: Gauges;
   /** Every socket is read into this. */
   readonly readBuffer: Region;
+  readonly inputPool: InputPool;
   readonly maxQueryBytes: number;
 }
 
@@ -38,7 +39,9 @@ export class Connection implements WriterEvents {
   output: RespOutput | undefined = undefined;
   private readonly writer: SocketWriter;
   private readonly progress = new ParseProgress();
-  private partial: ByteBuffer | undefined = undefined;
+  /** What has arrived of an unfinished request. */
+  private partial = EMPTY_REGION;
+  private partialBytes = 0;
   private input = Input.Flowing;
   private hasInputEnded = false;
   private isThrottled = false;
@@ -62,16 +65,12 @@ export class Connection implements WriterEvents {
     const { gauges, readBuffer } = this.context;
     gauges.countRead(this.slot, length);
     if (this.input === Input.Over) return;
-    const { partial } = this;
-    if (partial === undefined) {
+    if (this.partialBytes === 0) {
       this.parse(readBuffer, length);
       return;
     }
-    // Growth follows the bytes received. The announced size only keeps the last doubling from overshooting.
-    const { announcedBytes, argumentsLeft } = this.progress;
-    partial.reserve(length, argumentsLeft === 1 && announcedBytes > 0 ? announcedBytes + length : undefined);
-    partial.appendRange(readBuffer, 0, length);
-    if (this.input === Input.Flowing) this.parse(partial.region, partial.length);
+    this.keep(readBuffer, 0, length);
+    if (this.input === Input.Flowing) this.parse(this.partial, this.partialBytes);
   }
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
@@ -95,10 +94,10 @@ export class Connection implements WriterEvents {
 
   /** Goes on with a request that was over the limits for unauthenticated clients, if they have been lifted. */
   retry(): void {
-    if (this.input !== Input.AwaitingVerdict || this.progress.isRestricted || this.partial === undefined) return;
+    if (this.input !== Input.AwaitingVerdict || this.progress.isRestricted || this.partialBytes === 0) return;
     this.input = Input.Flowing;
     this.updateFlow();
-    this.parse(this.partial.region, this.partial.length);
+    this.parse(this.partial, this.partialBytes);
     if (this.hasInputEnded) this.context.sink.inputEnded(this.slot);
   }
 
@@ -116,7 +115,7 @@ export class Connection implements WriterEvents {
   close(): void {
     this.isClosing = true;
     this.input = Input.Over;
-    this.partial = undefined;
+    this.dropPartial();
     if (this.writer.backlogBytes === 0) this.finish();
     else this.linger();
   }
@@ -151,32 +150,50 @@ export class Connection implements WriterEvents {
   }
 
   private parse(region: Region, end: number): void {
-    const { parser, sink, gauges, maxQueryBytes } = this.context;
+    const { parser, sink, gauges, readBuffer, inputPool, maxQueryBytes } = this.context;
     const batch = parser.parse(region, end, this.progress);
     const leftBytes = end - batch.length;
     if (leftBytes > maxQueryBytes) batch.fault = Fault.QueryBufferLimit;
 
     // All state is settled before the sink is called, since a stuck script may read this socket from inside it.
-    if (leftBytes > 0 || this.partial !== undefined) {
-      this.keepRest(region, batch.length, leftBytes);
+    const isKept = region !== readBuffer && batch.length === 0;
+    if (leftBytes > 0 || region !== readBuffer) {
+      if (!isKept) this.dropPartial();
+      if (!isKept && leftBytes > 0) this.keep(region, batch.length, leftBytes);
       gauges.set(this.slot, Gauge.PartialInputBytes, leftBytes);
       gauges.set(this.slot, Gauge.ParsedInputBytes, this.progress.parsedBytes);
     }
     if (batch.fault !== Fault.None) this.stopInput(batch.fault);
     if (!batch.isSpent) sink.received(this.slot, batch);
-    if (region !== this.context.readBuffer) batch.clear();
+    if (region === readBuffer) return;
+    batch.clear();
+    if (!isKept) inputPool.release(region);
   }
 
-  private keepRest(region: Region, start: number, length: number): void {
-    if (start === 0 && region === (this.partial?.region ?? EMPTY_REGION)) return;
-    this.partial = length === 0 ? undefined : new ByteBuffer();
-    this.partial?.appendRange(region, start, length);
+  /** Adds to the unfinished request. */
+  private keep(source: Region, start: number, length: number): void {
+    const { partial, partialBytes } = this;
+    const { inputPool, readBuffer } = this.context;
+    this.partialBytes += length;
+    if (this.partialBytes > partial.sizeBytes) {
+      // The read that completes a request may bring more after it.
+      const { announcedBytes, argumentsLeft } = this.progress;
+      const isLarge = argumentsLeft === 1 && announcedBytes > readBuffer.sizeBytes;
+      const wantedBytes = isLarge ? announcedBytes + readBuffer.sizeBytes : 0;
+      this.partial = inputPool.grow(partial, partialBytes, this.partialBytes, wantedBytes);
+    }
+    copyBytes(source, start, this.partial, partialBytes, length);
+  }
+
+  private dropPartial(): void {
+    this.partial = EMPTY_REGION;
+    this.partialBytes = 0;
   }
 
   private stopInput(fault: Fault): void {
     const needsVerdict = fault === Fault.UnauthenticatedCount || fault === Fault.UnauthenticatedLength;
     this.input = needsVerdict ? Input.AwaitingVerdict : Input.Over;
-    if (!needsVerdict) this.partial = undefined;
+    if (!needsVerdict) this.dropPartial();
     this.updateFlow();
   }
 

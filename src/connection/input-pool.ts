@@ -1,0 +1,57 @@
+import { copyBytes, EMPTY_REGION, Region } from '../bytes/region.ts';
+
+const MIN_BYTES = 256;
+const MAX_SPARE_COUNT = 128;
+const MAX_SPARE_BYTES = 64 * 1024 * 1024;
+/** A spare is not lent for a request that is smaller than this share of it. */
+const MIN_FILL = 1 / 4;
+const KEEP_MS = 1000;
+
+/**
+ * The memory for one thread's unfinished requests. Fresh memory costs a page fault for every 4 KiB, which for a large
+ * value is most of the work, so what one request has finished with is kept a moment for the next.
+ */
+export class InputPool {
+  private spares: Region[] = [];
+  private spareBytes = 0;
+  private isDropDue = false;
+
+  /**
+   * Copies `keptBytes` of `region` to one of at least `minBytes`. Fresh memory only doubles,
+   * whatever size the request has announced, so that it follows the bytes received; `announcedBytes` (0 if unknown)
+   * merely picks a spare, or keeps the last doubling from overshooting.
+   */
+  grow(region: Region, keptBytes: number, minBytes: number, announcedBytes: number): Region {
+    const doubledBytes = Math.max(region.sizeBytes * 2, MIN_BYTES);
+    const larger =
+      this.takeSpare(Math.max(minBytes, announcedBytes || doubledBytes)) ??
+      Region.allocate(Math.max(minBytes, Math.min(doubledBytes, announcedBytes || doubledBytes)));
+    copyBytes(region, 0, larger, 0, keptBytes);
+    return larger;
+  }
+
+  /** Nothing may read the region afterwards. */
+  release(region: Region): void {
+    const spareBytes = this.spareBytes + region.sizeBytes;
+    if (region === EMPTY_REGION || this.spares.length === MAX_SPARE_COUNT || spareBytes > MAX_SPARE_BYTES) return;
+    this.spares.push(region);
+    this.spareBytes = spareBytes;
+    if (!this.isDropDue) setTimeout(() => this.drop(), KEEP_MS).unref();
+    this.isDropDue = true;
+  }
+
+  private takeSpare(sizeBytes: number): Region | undefined {
+    const maxBytes = sizeBytes / MIN_FILL;
+    const index = this.spares.findLastIndex((spare) => spare.sizeBytes >= sizeBytes && spare.sizeBytes <= maxBytes);
+    if (index < 0) return undefined;
+    const [spare] = this.spares.splice(index, 1);
+    this.spareBytes -= spare.sizeBytes;
+    return spare;
+  }
+
+  private drop(): void {
+    this.spares = [];
+    this.spareBytes = 0;
+    this.isDropDue = false;
+  }
+}
