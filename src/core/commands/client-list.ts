@@ -108,7 +108,7 @@ export function clientListCommands(core: Core, describe: (client: Client, args?:
           return reply.ok();
         }
         const { skipme = true, ...found } = killOptions.read(args, 2);
-        const filters = Object.values(found);
+        const filters = Object.values(found).filter((filter) => filter !== undefined);
         reply.integer(kill((other) => !(skipme && other === client) && filters.every((filter) => filter(other))));
       },
     },

@@ -12,8 +12,6 @@ export const TIME_UNITS = {
 };
 export type TimeUnit = keyof typeof TIME_UNITS;
 
-const TIME_UNIT_NAMES = Object.keys(TIME_UNITS) as TimeUnit[];
-
 /** Options that belong to this group exclude EX, PX, EXAT and PXAT. */
 export const EXPIRY_GROUP = { groups: ['expiry'] };
 
@@ -42,9 +40,9 @@ export function readPositiveExpiry({ args, command, nowMs }: Call, index: number
 }
 
 export function expiryFromOptions(call: Call, options: Partial<Record<TimeUnit, number>>): Int64 | undefined {
-  for (const unit of TIME_UNIT_NAMES) {
-    const index = options[unit];
-    if (index !== undefined) return readPositiveExpiry(call, index, unit);
-  }
-  return undefined;
+  const { ex, px, exat, pxat } = options;
+  if (ex !== undefined) return readPositiveExpiry(call, ex, 'ex');
+  if (px !== undefined) return readPositiveExpiry(call, px, 'px');
+  if (exat !== undefined) return readPositiveExpiry(call, exat, 'exat');
+  return pxat === undefined ? undefined : readPositiveExpiry(call, pxat, 'pxat');
 }

@@ -46,28 +46,38 @@ export interface OptionErrors {
 type OptionTable = Record<string, Option<unknown>>;
 export type Found<Table> = { readonly [Name in keyof Table]?: Table[Name] extends Option<infer T> ? T : never };
 
-const NOTHING = Object.freeze({});
+interface Row {
+  readonly name: string;
+  readonly option: Option<unknown>;
+  readonly rivals: Row[];
+  /** Whether the latest reading met it. */
+  isGiven: boolean;
+}
 
-/** Reads a command's optional arguments. The table's keys are the names of the options, in lower case. */
+function conflicts(row: Row, other: Row): boolean | undefined {
+  return other === row ? row.option.once : other.option.groups?.some((group) => row.option.groups?.includes(group));
+}
+
+/**
+ * Reads a command's optional arguments. The table's keys are the names of the options, in lower case.
+ *
+ * What was found is valid until the next reading. It is one object with every name in it, undefined unless given, so
+ * that a handler sees a single shape whatever its clients send.
+ */
 export class Options<Table extends OptionTable> {
   /** The index of the first argument that the latest `readLeading` did not take. */
   end = 0;
-  private readonly rows: { name: string; option: Option<unknown>; rivals: string[] }[];
+  private readonly rows: Row[];
+  private readonly found: Record<string, unknown>;
+  private readonly given: Row[] = [];
 
   constructor(
     table: Table,
     private readonly errors: OptionErrors = {},
   ) {
-    const entries = Object.entries(table);
-    this.rows = entries.map(([name, option]) => ({
-      name,
-      option,
-      rivals: entries
-        .filter(([otherName, other]) =>
-          otherName === name ? option.once : other.groups?.some((group) => option.groups?.includes(group)),
-        )
-        .map(([otherName]) => otherName),
-    }));
+    this.rows = Object.entries(table).map(([name, option]) => ({ name, option, rivals: [], isGiven: false }));
+    for (const row of this.rows) row.rivals.push(...this.rows.filter((other) => conflicts(row, other)));
+    this.found = Object.fromEntries(this.rows.map(({ name }) => [name, undefined]));
   }
 
   /** Reads the arguments from `from` up to `to`, all of which must be options. */
@@ -79,26 +89,28 @@ export class Options<Table extends OptionTable> {
 
   /** Reads options up to the first argument that is none, and leaves that one's index in `end`. */
   readLeading(args: Args, from: number, to = args.count): Found<Table> {
-    let found: Record<string, unknown> = NOTHING;
+    const { found, given } = this;
+    for (let row = given.pop(); row !== undefined; row = given.pop()) {
+      row.isGiven = false;
+      found[row.name] = undefined;
+    }
     let at = from;
     while (at < to) {
       const row = this.rowFor(args.bytes(at));
       if (row === undefined || at + row.option.valueCount >= to) break;
-      const { name, option, rivals } = row;
-      if (found === NOTHING) {
-        found = {};
-      } else {
-        const rival = rivals.find((other) => other in found);
-        if (rival !== undefined) throw this.errors.conflict?.(name, rival) ?? SYNTAX_ERROR;
-      }
-      found[name] = option.read(args, at + 1, found[name]);
+      const { name, option, isGiven } = row;
+      const rival = given.length === 0 ? undefined : row.rivals.find((other) => other.isGiven);
+      if (rival !== undefined) throw this.errors.conflict?.(name, rival.name) ?? SYNTAX_ERROR;
+      found[name] = option.read(args, at + 1, isGiven ? found[name] : undefined);
+      if (!isGiven) given.push(row);
+      row.isGiven = true;
       at += 1 + option.valueCount;
     }
     this.end = at;
     return found as Found<Table>;
   }
 
-  private rowFor(word: Slice): (typeof this.rows)[number] | undefined {
+  private rowFor(word: Slice): Row | undefined {
     for (const row of this.rows) if (word.is(row.name)) return row;
     return undefined;
   }

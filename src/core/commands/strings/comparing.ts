@@ -54,7 +54,7 @@ function meetsDeleteCondition({ db, args, command }: Call): boolean {
   if (record.type !== ValueType.String) {
     throw new CommandError('ERR Key should be of string type if conditions are specified');
   }
-  const [condition] = Object.values(DELEX_OPTIONS.read(args, 2));
+  const [condition] = Object.values(DELEX_OPTIONS.read(args, 2)).filter((found) => found !== undefined);
   return holdsFor(condition, db.stringOf(record));
 }
 
