@@ -30,18 +30,9 @@ export class Hasher {
     let v2 = v0 ^ 0x6c796765;
     let v3 = v1 ^ 0x74656462;
 
-    const wholeWords = length >>> 2;
-    let lastWord = length << 24;
-    for (let index = wholeWords * 4; index < length; index++) {
-      lastWord |= view.getUint8(start + index) << ((index & 3) * 8);
-    }
-
-    // One loop serves the message rounds and the final ones, which are rounds over a zero word.
-    for (let round = 0; round <= wholeWords + FINAL_ROUNDS; round++) {
-      let word = 0;
-      if (round < wholeWords) word = view.getInt32(start + round * 4, true);
-      else if (round === wholeWords) word = lastWord;
-      else if (round === wholeWords + 1) v2 ^= 0xff;
+    const wordsEnd = start + (length & ~3);
+    for (let at = start; at < wordsEnd; at += 4) {
+      const word = view.getInt32(at, true);
       v3 ^= word;
       v0 = (v0 + v1) | 0;
       v1 = ((v1 << 5) | (v1 >>> 27)) ^ v0;
@@ -55,6 +46,31 @@ export class Hasher {
       v2 = (v2 << 16) | (v2 >>> 16);
       v0 ^= word;
     }
+
+    // The round is spelt out again because a function cannot return four words, and one loop for both was far slower.
+    // The first of these takes in the last word, and the others are the final rounds.
+    let word = (length << 24) | readTail(view, wordsEnd, length & 3);
+    for (let round = 0, finalMark = 0xff; round <= FINAL_ROUNDS; round++) {
+      v3 ^= word;
+      v0 = (v0 + v1) | 0;
+      v1 = ((v1 << 5) | (v1 >>> 27)) ^ v0;
+      v0 = (v0 << 16) | (v0 >>> 16);
+      v2 = (v2 + v3) | 0;
+      v3 = ((v3 << 8) | (v3 >>> 24)) ^ v2;
+      v0 = (v0 + v3) | 0;
+      v3 = ((v3 << 7) | (v3 >>> 25)) ^ v0;
+      v2 = (v2 + v1) | 0;
+      v1 = ((v1 << 13) | (v1 >>> 19)) ^ v2;
+      v2 = ((v2 << 16) | (v2 >>> 16)) ^ finalMark;
+      v0 ^= word;
+      word = finalMark = 0;
+    }
     return (v1 ^ v3) >>> 1;
   }
+}
+
+/** Up to three bytes, as a little-endian number. */
+function readTail(view: DataView, at: number, length: number): number {
+  if (length < 2) return length === 0 ? 0 : view.getUint8(at);
+  return length === 2 ? view.getUint16(at, true) : view.getUint16(at, true) | (view.getUint8(at + 2) << 16);
 }

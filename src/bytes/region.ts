@@ -35,11 +35,16 @@ export function copyBytes(source: Region, from: number, target: Region, to: numb
   if (length > LOOP_COPY_MAX_BYTES) {
     copyNatively(source, from, target, to, length);
   } else if (length >= 4) {
+    // Two words at a time. The last two may overlap those before them, and each other.
     const input = source.view;
     const output = target.view;
-    const lastWord = length - 4;
-    for (let done = 0; done < lastWord; done += 4) output.setInt32(to + done, input.getInt32(from + done, true), true);
-    output.setInt32(to + lastWord, input.getInt32(from + lastWord, true), true);
+    const lastPair = Math.max(length - 8, 0);
+    for (let done = 0; done < lastPair; done += 8) {
+      output.setInt32(to + done, input.getInt32(from + done, true), true);
+      output.setInt32(to + done + 4, input.getInt32(from + done + 4, true), true);
+    }
+    output.setInt32(to + lastPair, input.getInt32(from + lastPair, true), true);
+    output.setInt32(to + length - 4, input.getInt32(from + length - 4, true), true);
   } else {
     for (let done = 0; done < length; done++) target.bytes[to + done] = source.bytes[from + done];
   }
@@ -55,14 +60,17 @@ function copyNatively(source: Region, from: number, target: Region, to: number, 
 export function equalBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): boolean {
   const left = a.view;
   const right = b.view;
-  let done = 0;
-  for (; done + 4 <= length; done += 4) {
+  if (length < 4) {
+    for (let done = 0; done < length; done++) {
+      if (left.getUint8(aStart + done) !== right.getUint8(bStart + done)) return false;
+    }
+    return true;
+  }
+  const lastWord = length - 4;
+  for (let done = 0; done < lastWord; done += 4) {
     if (left.getInt32(aStart + done, true) !== right.getInt32(bStart + done, true)) return false;
   }
-  for (; done < length; done++) {
-    if (left.getUint8(aStart + done) !== right.getUint8(bStart + done)) return false;
-  }
-  return true;
+  return left.getInt32(aStart + lastWord, true) === right.getInt32(bStart + lastWord, true);
 }
 
 /** Orders two ranges of equal length as `memcmp` does. */

@@ -41,7 +41,8 @@ export class Slice {
   }
 
   set(region: Region, start: number, length: number): this {
-    this.region = region;
+    // Storing a reference takes a write barrier, and a reused slice mostly stays in one region.
+    if (this.region !== region) this.region = region;
     this.start = start;
     this.length = length;
     this.hash = UNHASHED;

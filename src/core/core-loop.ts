@@ -73,7 +73,7 @@ export class CoreLoop {
     links: readonly LinkMemory[],
   ) {
     const gauges = [Gauges.allocate(), ...links.map((link) => link.gauges)];
-    this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this.requestTurn));
+    this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
     this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
     this.host = new ConnectionHost(this.ports[0], this.ports[0].gauges, hasher);
     this.bell = new Doorbell(bell);

@@ -113,7 +113,7 @@ export class Dispatcher {
   }
 
   /** Runs a batch until its client is held. Returns false if it was set aside, and is no longer the caller's. */
-  private run(client: Client, batch: RequestBatch): boolean {
+  private readonly run = (client: Client, batch: RequestBatch): boolean => {
     const { commands, executor, outputLimits, clock } = this.parts;
     const { args } = this;
     if (executor.depth === 0) clock.sync();
@@ -141,7 +141,7 @@ export class Dispatcher {
     if (batch.length > LARGE_BATCH_BYTES) args.clear();
     if (client.holds === Hold.None && batch.fault !== Fault.None) this.handleFault(client, batch);
     return true;
-  }
+  };
 
   private enqueue(client: Client, batch: RequestBatch): void {
     if (client.isClosed) return;
@@ -189,11 +189,12 @@ export class Dispatcher {
 /** Points `args` at the next command of the batch, and moves the batch past it. */
 export function takeArguments(batch: RequestBatch, args: Args): void {
   const { table, row, region, start } = batch;
-  const end = row + ROW_HEADER_WORDS + table[row + ROW_ARGUMENT_COUNT] * SPAN_WORDS;
-  args.reset();
-  for (let span = row + ROW_HEADER_WORDS; span < end; span += SPAN_WORDS) {
-    args.push(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
+  const count = table[row + ROW_ARGUMENT_COUNT];
+  const slices = args.resize(count);
+  let span = row + ROW_HEADER_WORDS;
+  for (let index = 0; index < count; index++, span += SPAN_WORDS) {
+    slices[index].set(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
   }
-  args.bytes(table[row + ROW_KEY_INDEX]).hash = table[row + ROW_KEY_HASH];
-  batch.row = end;
+  slices[table[row + ROW_KEY_INDEX]].hash = table[row + ROW_KEY_HASH];
+  batch.row = span;
 }

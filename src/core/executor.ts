@@ -18,6 +18,9 @@ import { Audience, type WriteFeed } from './write-feed.ts';
  *
  * A unit is a top-level command with all that it causes: the commands of its transaction or script, and the keys that
  * expire on the way. Time stands still within a unit, and its writes are propagated as one.
+ *
+ * The hottest methods here and in the dispatcher are arrow functions. A thread has only one of each, and V8 then takes
+ * `this`, and every part reached from it, for a constant.
  */
 export class Executor {
   readonly gates = new Gates();
@@ -65,7 +68,7 @@ export class Executor {
    * Returns false if it was postponed, and must be offered again. The clock must have been synced for this batch.
    */
   process(client: Client, command: Command | undefined, args: Args): boolean {
-    client.lastCommand = command;
+    if (client.lastCommand !== command) client.lastCommand = command;
     if (command === undefined || !command.accepts(args.count)) {
       if (command === undefined) this.unrecognized.emit(client, args);
       this.reject(client, command, this.commands.errorFor(command, args));
@@ -88,7 +91,7 @@ export class Executor {
   }
 
   /** Runs a top-level command with no checks, as for the AOF or a master. */
-  runUnit(client: Client, command: Command, args: Args): void {
+  readonly runUnit = (client: Client, command: Command, args: Args): void => {
     const outerClient = this.currentClient;
     this.currentClient = client;
     this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
@@ -98,7 +101,7 @@ export class Executor {
     if (this.depth > 0) return;
     this.clock.catchUp();
     this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);
-  }
+  };
 
   /** Ends a unit of the server's own work, such as a round of expiry. Its writes need not be one transaction. */
   endBackgroundUnit(): void {
@@ -106,15 +109,16 @@ export class Executor {
   }
 
   /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
-  invoke(client: Client, command: Command, args: Args): void {
+  readonly invoke = (client: Client, command: Command, args: Args): void => {
     const { clock, context } = this;
     const { reply } = client;
     const call = this.calls[this.depth] ?? this.createCall();
-    call.client = client;
-    call.command = command;
-    call.args = args;
-    call.db = client.db;
-    call.reply = reply;
+    // Looking is cheaper than storing a reference, and these seldom change within a batch.
+    if (call.client !== client) call.client = client;
+    if (call.command !== command) call.command = command;
+    if (call.args !== args) call.args = args;
+    if (call.db !== client.db) call.db = client.db;
+    if (call.reply !== reply) call.reply = reply;
     call.hasPropagated = false;
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
@@ -139,7 +143,7 @@ export class Executor {
     // An error inside a transaction is not a failure of EXEC.
     if (this.depth > 0) reply.errorCount = errorsBefore;
     this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, hasFailed);
-  }
+  };
 
   /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */
   completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {
@@ -151,7 +155,7 @@ export class Executor {
   /** A gate that reads the arguments can meet the same errors in them as a handler. */
   private admit(client: Client, command: Command, args: Args): ReturnType<Gate> {
     try {
-      return this.gates.check(client, command, args);
+      return command.guard?.(client) ?? this.gates.check(client, command, args);
     } catch (error) {
       if (error instanceof CommandError) return error;
       throw error;

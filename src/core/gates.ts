@@ -5,7 +5,6 @@ import type { CommandError } from './commands/errors.ts';
 
 /** The checks that a command passes before it runs, in the order in which Redis makes them. */
 export enum Stage {
-  Protected,
   Authentication,
   NotInTransaction,
   Permissions,

@@ -1,5 +1,6 @@
 import type { Peer, RequestSink } from '../connection/contract.ts';
 import type { Gauges } from '../connection/gauges.ts';
+import { ReplyWriter } from '../protocol/reply-writer.ts';
 import type { RequestBatch } from '../protocol/request-batch.ts';
 import type { Client } from './clients/client.ts';
 import type { Clients } from './clients/clients.ts';
@@ -13,6 +14,16 @@ export interface PortParts {
   readonly outputLimits: OutputLimits;
 }
 
+export interface PortOwner {
+  /** Ends the batch soon. */
+  readonly requestTurn: () => void;
+  /** Ends the batch now. */
+  publish(): void;
+}
+
+/** A batch ends once it has this much output, which is then still in the CPU's cache, and which clients can start on. */
+const EARLY_PUBLISH_BYTES = 48 * 1024;
+
 /** The core's side of one thread's connections. */
 export class Port implements RequestSink {
   /** The core takes whatever it is given. */
@@ -21,14 +32,13 @@ export class Port implements RequestSink {
   clientCount = 0;
   private readonly clientsBySlot: (Client | undefined)[] = [];
 
-  /** `requestTurn` asks the loop to end the batch soon. */
   constructor(
     readonly threadIndex: number,
     readonly gauges: Gauges,
     private readonly parts: PortParts,
-    private readonly requestTurn: () => void,
+    private readonly loop: PortOwner,
   ) {
-    this.outbox = new Outbox(requestTurn);
+    this.outbox = new Outbox(loop.requestTurn, new ReplyWriter(threadIndex === 0));
     this.outbox.writer.onFrameFilled = () => this.checkGrowingReply();
   }
 
@@ -39,8 +49,9 @@ export class Port implements RequestSink {
   }
 
   received(slot: number, batch: RequestBatch): void {
-    this.requestTurn();
+    this.loop.requestTurn();
     this.parts.dispatcher.receive(this.clientsBySlot[slot] as Client, batch);
+    if (this.outbox.unofferedBytes >= EARLY_PUBLISH_BYTES) this.loop.publish();
   }
 
   inputEnded(slot: number): void {
@@ -49,7 +60,7 @@ export class Port implements RequestSink {
   }
 
   drained(): void {
-    this.requestTurn();
+    this.loop.requestTurn();
   }
 
   closed(slot: number): void {

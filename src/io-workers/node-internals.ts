@@ -12,8 +12,11 @@ interface Request {
   handle?: Handle;
 }
 
-interface Pipe extends Handle {
+interface Reader {
   onread: (chunk: ArrayBuffer | undefined) => void;
+}
+
+interface Pipe extends Handle, Reader {
   pendingHandle: Handle | undefined;
   open(descriptor: number): number;
   connect(request: Request, path: string): number;
@@ -32,9 +35,12 @@ interface Bindings {
   kLastWriteWasAsync: number;
 }
 
+let bindings: Bindings | undefined;
+
 function loadBindings(): Bindings {
   const { binding } = process as unknown as { binding(name: string): object };
-  return { ...binding('pipe_wrap'), ...binding('stream_wrap') } as Bindings;
+  bindings ??= { ...binding('pipe_wrap'), ...binding('stream_wrap') } as Bindings;
+  return bindings;
 }
 
 export function canPassHandles(): boolean {
@@ -67,7 +73,20 @@ export interface ReadTarget {
 
 export function wrapHandle(handle: Handle, reading: ReadTarget | 'paused'): Socket {
   const undocumented: object = { handle, ...(reading === 'paused' ? { pauseOnCreate: true } : { onread: reading }) };
-  return new Socket({ allowHalfOpen: true, ...undocumented });
+  const socket = new Socket({ allowHalfOpen: true, ...undocumented });
+  if (reading !== 'paused' && canPassHandles()) readDirectly(handle as Handle & Reader, reading);
+  return socket;
+}
+
+/** Spares each read the stream's bookkeeping. An end or an error still goes to the socket. */
+function readDirectly(handle: Reader, { callback }: ReadTarget): void {
+  const { streamBaseState, kReadBytesOrError } = loadBindings();
+  const tellSocket = handle.onread;
+  handle.onread = (chunk) => {
+    const length = streamBaseState[kReadBytesOrError];
+    if (length > 0) callback(length);
+    else tellSocket.call(handle, chunk);
+  };
 }
 
 /** One end of a Unix socket that carries text, with a handle attached to some of it. */

@@ -1,3 +1,6 @@
+/** Up to this limit, 32 random bits favour no result by more than one part in 65,536. */
+const SMALL_LIMIT = 2 ** 16;
+
 /** A fast seeded generator (sfc32) for sampling and jitter. Secrets come from `node:crypto` instead. */
 export class Random {
   private readonly state = new Int32Array(4);
@@ -16,10 +19,12 @@ export class Random {
   /** 32 random bits as a signed integer. */
   int32(): number {
     const state = this.state;
-    const result = (state[0] + state[1] + state[3]++) | 0;
-    state[0] = state[1] ^ (state[1] >>> 9);
-    state[1] = state[2] + (state[2] << 3);
-    state[2] = ((state[2] << 21) | (state[2] >>> 11)) + result;
+    const b = state[1];
+    const c = state[2];
+    const result = (state[0] + b + state[3]++) | 0;
+    state[0] = b ^ (b >>> 9);
+    state[1] = c + (c << 3);
+    state[2] = ((c << 21) | (c >>> 11)) + result;
     return result;
   }
 
@@ -30,6 +35,6 @@ export class Random {
 
   /** A uniform integer in [0, limit). */
   below(limit: number): number {
-    return Math.floor(this.fraction() * limit);
+    return Math.floor((limit <= SMALL_LIMIT ? (this.int32() >>> 0) / 2 ** 32 : this.fraction()) * limit);
   }
 }

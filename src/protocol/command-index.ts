@@ -3,13 +3,25 @@ import { lowerCaseByte, Slice } from '../bytes/slice.ts';
 
 export const UNKNOWN_COMMAND = -1;
 
+/**
+ * What `find` gives for a name, in one number:
+ *
+ *     id: 16 bits, signed │ first key's index: 8 bits │ the name's length, while it is in the memo: 8 bits
+ */
+export type Match = number;
+const MATCH_ID_SHIFT = 16;
+const MATCH_KEY_SHIFT = 8;
+const MATCH_BYTE_MASK = 0xff;
+
+export const idOf = (match: Match): number => match >> MATCH_ID_SHIFT;
+export const firstKeyIndexOf = (match: Match): number => (match >> MATCH_KEY_SHIFT) & MATCH_BYTE_MASK;
+
 const MEMO_BITS = 7;
 const MEMO_NAME_BYTES = 8;
 const MEMO_LOW = 0;
 const MEMO_HIGH = 1;
-const MEMO_LENGTH = 2;
-const MEMO_ID = 3;
-const MEMO_ENTRY_WORDS = 4;
+const MEMO_MATCH = 2;
+const MEMO_ENTRY_SHIFT = 2;
 
 /** What a parser must know of a command. Its position in the list is its id. */
 export interface CommandOutline {
@@ -25,7 +37,7 @@ export class CommandIndex {
   private readonly firstKeyIndexes: Uint8Array;
   private readonly idsByHash: Int16Array;
   private readonly longestName: number;
-  private readonly memo = new Int32Array(MEMO_ENTRY_WORDS << MEMO_BITS);
+  private readonly memo = new Int32Array(1 << (MEMO_BITS + MEMO_ENTRY_SHIFT));
 
   constructor(outlines: readonly CommandOutline[]) {
     this.names = outlines.map(({ name }) => Slice.of(name));
@@ -40,39 +52,41 @@ export class CommandIndex {
   }
 
   /** Clients send the same few spellings over and over, so those of short names are remembered as two words. */
-  find(region: Region, start: number, length: number): number {
+  find(region: Region, start: number, length: number): Match {
     if (length > MEMO_NAME_BYTES || length === 0 || start + MEMO_NAME_BYTES > region.sizeBytes) {
       return this.search(region, start, length);
     }
     const { view } = region;
     const { memo } = this;
-    // Shifting left drops the bytes that follow the name.
-    const low = view.getInt32(start, true) << (length < 4 ? 32 - length * 8 : 0);
-    const high = length > 4 ? view.getInt32(start + 4, true) << (64 - length * 8) : 0;
-    const entry = (Math.imul(low ^ (low >>> 15) ^ high, 0x9e3779b1) >>> (32 - MEMO_BITS)) * MEMO_ENTRY_WORDS;
-    if (memo[entry + MEMO_LOW] !== low || memo[entry + MEMO_HIGH] !== high || memo[entry + MEMO_LENGTH] !== length) {
-      memo[entry + MEMO_LOW] = low;
-      memo[entry + MEMO_HIGH] = high;
-      memo[entry + MEMO_LENGTH] = length;
-      memo[entry + MEMO_ID] = this.search(region, start, length);
+    // Shifting left drops the bytes that follow the name; a shift counts modulo 32.
+    const shift = -length << 3;
+    const low = length < 4 ? view.getInt32(start, true) << shift : view.getInt32(start, true);
+    const high = length > 4 ? view.getInt32(start + 4, true) << shift : 0;
+    const entry = (Math.imul(low ^ (low >>> 15) ^ high, 0x9e3779b1) >>> (32 - MEMO_BITS)) << MEMO_ENTRY_SHIFT;
+    const match = memo[entry + MEMO_MATCH];
+    if (memo[entry + MEMO_LOW] === low && memo[entry + MEMO_HIGH] === high && (match & MATCH_BYTE_MASK) === length) {
+      return match;
     }
-    return memo[entry + MEMO_ID];
+    return this.remember(entry, low, high, this.search(region, start, length) | length);
   }
 
-  firstKeyIndexOf(id: number): number {
-    return id === UNKNOWN_COMMAND ? 0 : this.firstKeyIndexes[id];
+  private remember(entry: number, low: number, high: number, match: Match): Match {
+    this.memo[entry + MEMO_LOW] = low;
+    this.memo[entry + MEMO_HIGH] = high;
+    this.memo[entry + MEMO_MATCH] = match;
+    return match;
   }
 
-  private search({ bytes }: Region, start: number, length: number): number {
-    if (length > this.longestName) return UNKNOWN_COMMAND;
+  private search({ bytes }: Region, start: number, length: number): Match {
+    if (length > this.longestName) return UNKNOWN_COMMAND << MATCH_ID_SHIFT;
     for (let slot = this.homeSlot(bytes, start, length); ; slot = (slot + 1) & (this.idsByHash.length - 1)) {
       const id = this.idsByHash[slot];
-      if (id === UNKNOWN_COMMAND) return id;
+      if (id === UNKNOWN_COMMAND) return id << MATCH_ID_SHIFT;
       const name = this.names[id];
       if (name.length !== length) continue;
       let matched = 0;
       while (matched < length && lowerCaseByte(bytes[start + matched]) === name.at(matched)) matched++;
-      if (matched === length) return id;
+      if (matched === length) return (id << MATCH_ID_SHIFT) | (this.firstKeyIndexes[id] << MATCH_KEY_SHIFT);
     }
   }
 

@@ -15,11 +15,11 @@ import {
   VERTICAL_BAR,
   writeCrlf,
   writeNumberLine,
+  writeOk,
 } from './resp.ts';
 
 /** More than any operation adds to the bytes that it carries; a double as a bulk string is the longest. */
 export const ENCODING_MARGIN_BYTES = NUMBER_LINE_MAX_BYTES + 32;
-const OK_WORD = 0x0d4b4f2b; // "+OK\r", little-endian
 
 /** Where encoded bytes go. */
 export class RespOutput {
@@ -82,8 +82,7 @@ function put(text: string, target: Region, to: number): number {
 function encodeConstant(op: Op, protocol: Protocol, target: Region, to: number): number {
   switch (op) {
     case Op.Ok:
-      target.view.setInt32(to, OK_WORD, true);
-      return writeCrlf(target.bytes, to + '+OK'.length);
+      return writeOk(target, to);
     case Op.Null:
       return put(protocol === 2 ? '$-1\r\n' : '_\r\n', target, to);
     case Op.NullArray:

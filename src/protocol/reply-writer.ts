@@ -9,8 +9,25 @@ import {
   SHORT_OP_BYTES,
   WHOLE_BULK_MAX_BYTES,
 } from './reply-frame.ts';
+import {
+  ASTERISK,
+  COLON,
+  CR,
+  CRLF_BYTES,
+  DOLLAR,
+  LF,
+  NUMBER_LINE_MAX_BYTES,
+  OK_BYTES,
+  PLUS,
+  SPACE,
+  writeCrlf,
+  writeNumberLine,
+  writeOk,
+} from './resp.ts';
 
 const MAX_SPARE_FRAMES = 32;
+const NO_RUN = -1;
+const SHORT_STATUS_MAX_LENGTH = 32;
 
 /** Writes reply operations into frames, which wait here until their owner takes them. */
 export class ReplyWriter {
@@ -23,6 +40,12 @@ export class ReplyWriter {
   private readonly filled: Slice[] = [];
   private readonly spare: Region[] = [];
   private earlierBytes = 0;
+  /** Where the payload of the latest Raw operation of `encodesAtOnce` starts and ends in this frame. */
+  private runStart = 0;
+  private runEnd = NO_RUN;
+
+  /** For replies that this very thread will send. The commonest are then written as RESP, in long Raw operations. */
+  constructor(private readonly encodesAtOnce = false) {}
 
   /** All the bytes ever written. */
   get writtenBytes(): number {
@@ -32,6 +55,25 @@ export class ReplyWriter {
   op(op: Op): void {
     const at = this.claim(OP_BYTES);
     this.frame.bytes[at] = op;
+  }
+
+  ok(): void {
+    if (this.encodesAtOnce) {
+      const to = this.continueRun(OK_BYTES);
+      this.endRun(writeOk(this.frame, to));
+    } else {
+      this.op(Op.Ok);
+    }
+  }
+
+  /** An integer, or the header of an array. */
+  number(op: Op.Integer | Op.Array, value: number): void {
+    if (this.encodesAtOnce) {
+      const to = this.continueRun(NUMBER_LINE_MAX_BYTES);
+      this.endRun(writeNumberLine(this.frame.bytes, to, op === Op.Integer ? COLON : ASTERISK, value));
+    } else {
+      this.opWith(op, value);
+    }
   }
 
   opWith(op: Op, operand: number): void {
@@ -65,13 +107,17 @@ export class ReplyWriter {
   }
 
   bulk(source: Region, start: number, length: number): void {
-    if (length <= WHOLE_BULK_MAX_BYTES) {
+    if (length > WHOLE_BULK_MAX_BYTES) {
+      this.longBulk(source, start, length);
+    } else if (this.encodesAtOnce) {
+      const at = this.continueRun(NUMBER_LINE_MAX_BYTES + length + CRLF_BYTES);
+      const { frame } = this;
+      const to = writeNumberLine(frame.bytes, at, DOLLAR, length);
+      copyBytes(source, start, frame, to, length);
+      this.endRun(writeCrlf(frame.bytes, to + length));
+    } else {
       const to = this.claimPayload(Op.Bulk, length);
       copyBytes(source, start, this.frame, to, length);
-    } else {
-      this.opWith(Op.BulkHeader, length);
-      this.pieces(Op.Raw, source, start, length);
-      this.op(Op.LineEnd);
     }
   }
 
@@ -85,6 +131,22 @@ export class ReplyWriter {
     const { region, start, length } = Slice.of(text);
     if (op === Op.Bulk) this.bulk(region, start, length);
     else this.pieces(op, region, start, length);
+  }
+
+  /** Writes a simple string, in which a line break becomes a space. */
+  status(text: string): void {
+    if (text.length > SHORT_STATUS_MAX_LENGTH) {
+      this.text(Op.Raw, `+${text.replace(/[\r\n]/g, ' ')}\r\n`);
+      return;
+    }
+    let to = this.claimPayload(Op.Raw, 1 + text.length + CRLF_BYTES);
+    const { bytes } = this.frame;
+    bytes[to++] = PLUS;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      bytes[to++] = code === CR || code === LF ? SPACE : code;
+    }
+    writeCrlf(bytes, to);
   }
 
   /** Writes any number of bytes, as many operations as it takes. */
@@ -120,7 +182,27 @@ export class ReplyWriter {
     this.takenBytes += this.position;
     this.earlierBytes += this.position;
     this.position = 0;
+    this.runEnd = NO_RUN;
     return true;
+  }
+
+  private longBulk(source: Region, start: number, length: number): void {
+    this.opWith(Op.BulkHeader, length);
+    this.pieces(Op.Raw, source, start, length);
+    this.op(Op.LineEnd);
+  }
+
+  /** Returns where up to `maxBytes` of RESP may be written, which `endRun` must then be told the end of. */
+  private continueRun(maxBytes: number): number {
+    const { position } = this;
+    if (position === this.runEnd && position + maxBytes <= REPLY_FRAME_BYTES) return position;
+    this.runStart = this.claimPayload(Op.Raw, maxBytes);
+    return this.runStart;
+  }
+
+  private endRun(end: number): void {
+    this.position = this.runEnd = end;
+    this.frame.view.setInt32(this.runStart - OPERAND_BYTES, end - this.runStart, true);
   }
 
   private claimPayload(op: Op, length: number): number {
@@ -143,6 +225,7 @@ export class ReplyWriter {
     this.filled.push(new Slice().set(this.frame, 0, this.position));
     this.earlierBytes += this.position;
     this.position = 0;
+    this.runEnd = NO_RUN;
     this.frame = this.spare.pop() ?? Region.allocate(REPLY_FRAME_BYTES);
     this.onFrameFilled();
   }

@@ -18,6 +18,10 @@ export const SPAN_START = 0;
 export const SPAN_LENGTH = 1;
 export const SPAN_WORDS = 2;
 
+export function rowAfter(table: Int32Array, row: number): number {
+  return row + ROW_HEADER_WORDS + table[row + ROW_ARGUMENT_COUNT] * SPAN_WORDS;
+}
+
 /** Why a connection's input stopped after the commands of a batch. */
 export enum Fault {
   None,
@@ -63,10 +67,6 @@ export class RequestBatch {
 
   get isSpent(): boolean {
     return !this.hasCommands && this.fault === Fault.None;
-  }
-
-  rowAfter(row: number): number {
-    return row + ROW_HEADER_WORDS + this.table[row + ROW_ARGUMENT_COUNT] * SPAN_WORDS;
   }
 
   get flatSizeBytes(): number {

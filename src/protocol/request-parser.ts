@@ -3,7 +3,7 @@ import { splitWords } from '../bytes/quoting.ts';
 import { type Region, writeText } from '../bytes/region.ts';
 import { UNHASHED } from '../bytes/slice.ts';
 import { parseInt64Range } from '../numbers/int64.ts';
-import { CommandIndex } from './command-index.ts';
+import { CommandIndex, firstKeyIndexOf, idOf } from './command-index.ts';
 import {
   Fault,
   RequestBatch,
@@ -37,6 +37,10 @@ function shortNumber(word: number, type: number): number {
   if ((word & 0xff) !== type || first >>> 0 > 9) return NOT_SHORT;
   if (second === CR) return first;
   return word >>> 24 === CR && first > 0 && (second - ZERO) >>> 0 <= 9 ? first * 10 + second - ZERO : NOT_SHORT;
+}
+
+function shortLineBytes(number: number): number {
+  return number < 10 ? SHORT_LINE_BYTES : SHORT_LINE_BYTES + 1;
 }
 
 /** How far a connection's unfinished request has been read, so that each new byte is scanned once. */
@@ -81,14 +85,13 @@ export class RequestParser {
     if (progress.argumentsLeft === 0 || this.hasArrived(region, end, progress)) {
       progress.argumentsLeft = progress.announcedBytes = progress.parsedBytes = 0;
       while (consumed < end) {
+        consumed = this.readUsualRequests(region, consumed, end, progress);
+        if (consumed === end) break;
         const row = this.tableEnd;
-        let next = this.readUsualMultibulk(region, consumed, end);
-        if (next === STOPPED) {
-          const isMultibulk = region.bytes[consumed] === ASTERISK;
-          next = isMultibulk
-            ? this.readMultibulk(region, consumed, end, progress)
-            : this.readInline(region, consumed, end);
-        }
+        const isMultibulk = region.bytes[consumed] === ASTERISK;
+        const next = isMultibulk
+          ? this.readMultibulk(region, consumed, end, progress)
+          : this.readInline(region, consumed, end);
         if (next === STOPPED) {
           this.tableEnd = row;
           break;
@@ -111,27 +114,34 @@ export class RequestParser {
     return next !== STOPPED;
   }
 
-  /** Reads a request whose numbers are all short and that is here in full. Anything else is left to the general way. */
-  private readUsualMultibulk(region: Region, start: number, end: number): number {
+  /** Reads requests while they are here in full and their numbers are short, and returns where it stopped. */
+  private readUsualRequests(region: Region, start: number, end: number, progress: ParseProgress): number {
     const { view } = region;
     const { table } = this;
-    const row = this.tableEnd;
-    const count = start + SHORT_LINE_BYTES <= end ? shortNumber(view.getInt32(start, true), ASTERISK) : NOT_SHORT;
-    const rowEnd = row + ROW_HEADER_WORDS + count * SPAN_WORDS;
-    if (count <= 0 || count >= UNAUTHENTICATED_MAX_COUNT || rowEnd > table.length) return STOPPED;
-    let at = start + SHORT_LINE_BYTES;
-    for (let span = row + ROW_HEADER_WORDS; span < rowEnd; span += SPAN_WORDS) {
-      const length = at + SHORT_LINE_BYTES <= end ? shortNumber(view.getInt32(at, true), DOLLAR) : NOT_SHORT;
-      if (length === NOT_SHORT) return STOPPED;
-      at += length < 10 ? SHORT_LINE_BYTES : SHORT_LINE_BYTES + 1;
-      table[span + SPAN_START] = at;
-      table[span + SPAN_LENGTH] = length;
-      at += length + CRLF_BYTES;
+    const maxCount = progress.isRestricted ? UNAUTHENTICATED_MAX_COUNT : this.maxArgumentCount;
+    const lastLine = end - SHORT_LINE_BYTES;
+    let next = start;
+    while (next <= lastLine) {
+      const row = this.tableEnd;
+      const count = shortNumber(view.getInt32(next, true), ASTERISK);
+      const rowEnd = row + ROW_HEADER_WORDS + count * SPAN_WORDS;
+      if (count <= 0 || count > maxCount || rowEnd > table.length) break;
+      let at = next + shortLineBytes(count);
+      for (let span = row + ROW_HEADER_WORDS; span < rowEnd; span += SPAN_WORDS) {
+        if (at > lastLine) return next;
+        const length = shortNumber(view.getInt32(at, true), DOLLAR);
+        if (length === NOT_SHORT) return next;
+        at += shortLineBytes(length);
+        table[span + SPAN_START] = at;
+        table[span + SPAN_LENGTH] = length;
+        at += length + CRLF_BYTES;
+      }
+      if (at > end) break;
+      this.tableEnd = rowEnd;
+      this.finishRow(region, row, count);
+      next = at;
     }
-    if (at > end) return STOPPED;
-    this.tableEnd = rowEnd;
-    this.finishRow(region, row, count);
-    return at;
+    return next;
   }
 
   private readMultibulk(region: Region, start: number, end: number, progress: ParseProgress): number {
@@ -279,11 +289,11 @@ export class RequestParser {
   private finishRow(region: Region, row: number, count: number): void {
     const { table } = this;
     const name = row + ROW_HEADER_WORDS;
-    const id = this.commands.find(region, table[name + SPAN_START], table[name + SPAN_LENGTH]);
-    const declaredKeyIndex = this.commands.firstKeyIndexOf(id);
+    const match = this.commands.find(region, table[name + SPAN_START], table[name + SPAN_LENGTH]);
+    const declaredKeyIndex = firstKeyIndexOf(match);
     const keyIndex = declaredKeyIndex < count ? declaredKeyIndex : 0;
     const key = name + keyIndex * SPAN_WORDS;
-    table[row + ROW_COMMAND_ID] = id;
+    table[row + ROW_COMMAND_ID] = idOf(match);
     table[row + ROW_ARGUMENT_COUNT] = count;
     table[row + ROW_KEY_INDEX] = keyIndex;
     table[row + ROW_KEY_HASH] =

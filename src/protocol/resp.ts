@@ -1,3 +1,4 @@
+import type { Region } from '../bytes/region.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../numbers/int64.ts';
 
 export type Protocol = 2 | 3;
@@ -11,6 +12,7 @@ export const PERCENT = 0x25;
 export const SINGLE_QUOTE = 0x27;
 export const OPEN_PARENTHESIS = 0x28;
 export const ASTERISK = 0x2a;
+export const PLUS = 0x2b;
 export const ZERO = 0x30;
 export const COLON = 0x3a;
 export const EQUALS = 0x3d;
@@ -19,6 +21,8 @@ export const VERTICAL_BAR = 0x7c;
 export const TILDE = 0x7e;
 
 export const CRLF_BYTES = 2;
+export const OK_BYTES = 5;
+const OK_WORD = 0x0d4b4f2b; // "+OK\r", little-endian
 /** The most that `writeNumberLine` writes. */
 export const NUMBER_LINE_MAX_BYTES = 1 + INT64_MAX_TEXT_LENGTH + CRLF_BYTES;
 
@@ -28,8 +32,21 @@ export function writeCrlf(bytes: Buffer, at: number): number {
   return at + CRLF_BYTES;
 }
 
+export function writeOk(target: Region, at: number): number {
+  target.view.setInt32(at, OK_WORD, true);
+  target.bytes[at + OK_BYTES - 1] = LF;
+  return at + OK_BYTES;
+}
+
 /** Writes a line such as `$16` or `:-1`, and returns the offset after it. */
 export function writeNumberLine(bytes: Buffer, at: number, type: number, value: Int64): number {
   bytes[at] = type;
+  if (typeof value === 'number' && value >= 0 && value < 100) {
+    let to = at + 1;
+    const tens = (value / 10) | 0;
+    if (tens > 0) bytes[to++] = ZERO + tens;
+    bytes[to] = ZERO + value - tens * 10;
+    return writeCrlf(bytes, to + 1);
+  }
   return writeCrlf(bytes, writeDecimal(value, bytes, at + 1));
 }

@@ -5,6 +5,7 @@ import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { REDTHREAD_VERSION } from '../core/version.ts';
+import { raiseInliningBudgets } from './inlining.ts';
 import {
   DAEMON_ARGUMENT,
   moveToBackground,
@@ -28,6 +29,7 @@ async function serve(source: ConfigSource, coreThread: CoreThread): Promise<neve
   // Not before it listens: a second server that fails to start must not take the first one's pid file.
   const removePidFile = (await supervisor.listening) ? writePidFile(config, log) : undefined;
   if (await supervisor.ready) {
+    raiseInliningBudgets();
     signalReady(config, log);
     await reportStart(undefined);
   }

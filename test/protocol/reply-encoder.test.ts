@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
 import { ReplyRouter } from '../../src/connection/reply-router.ts';
@@ -5,10 +6,15 @@ import { FrameReply } from '../../src/core/clients/frame-reply.ts';
 import { Addressee, Outbox } from '../../src/core/clients/outbox.ts';
 import { SharedMessage } from '../../src/core/clients/shared-message.ts';
 import { ErrorCounts } from '../../src/core/stats/error-counts.ts';
+import { ReplyWriter } from '../../src/protocol/reply-writer.ts';
 
 /** An outbox joined to connections that record what is written to them. */
 function wire(...protocols) {
-  const outbox = new Outbox(() => {});
+  return wireThrough(new ReplyWriter(), protocols);
+}
+
+function wireThrough(writer, protocols) {
+  const outbox = new Outbox(() => {}, writer);
   const connections = protocols.map((protocol) => ({
     protocol,
     generation: 1,
@@ -58,6 +64,32 @@ test('interleaved replies come to one write a connection', () => {
   const { replies, publish } = wire(2, 2);
   for (const value of [1, 2, 3, 4]) replies[value % 2].integer(value);
   expect(publish()).toEqual([[':2\r\n:4\r\n'], [':1\r\n:3\r\n']]);
+});
+
+test('a writer that encodes at once gives the same bytes', () => {
+  const lengths = fc.oneof(fc.nat(130), fc.integer({ min: 8100, max: 8200 }), fc.constant(70_000));
+  const calls = fc.oneof(
+    fc.constantFrom(['ok'], ['null'], ['status', 'PONG'], ['double', 0.5], ['publish']),
+    fc.tuple(fc.constantFrom('integer', 'array'), fc.oneof(fc.nat(120), fc.integer())),
+    { arbitrary: lengths.map((length) => ['bulk', Slice.of('abc'.repeat(length)).head(length)]), weight: 4 },
+  );
+  const output = (writer, steps) => {
+    const { replies, publish } = wireThrough(writer, [2, 3]);
+    const texts = ['', ''];
+    for (const [isOther, [method, argument]] of [...steps, [false, ['publish']]]) {
+      if (method !== 'publish') replies[Number(isOther)][method](argument);
+      else for (const [slot, writes] of publish().entries()) texts[slot] += writes.join('');
+    }
+    return texts.join('|');
+  };
+  const mostlyFirst = fc.nat(9).map((number) => number === 0);
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(mostlyFirst, calls), { maxLength: 80, size: 'max' }),
+      (steps) => output(new ReplyWriter(true), steps) === output(new ReplyWriter(), steps),
+    ),
+    { seed: 1, numRuns: 60 },
+  );
 });
 
 test('a length can be filled in after many frames of elements', () => {

@@ -27,7 +27,6 @@ const INERT: Record<string, Record<string, string>> = {
     lookahead: '16',
     'max-new-connections-per-cycle': '10',
     'max-new-tls-connections-per-cycle': '1',
-    'prefetch-batch-max-size': '16',
     'use-exit-on-panic': 'no',
     'watchdog-period': '0',
   },

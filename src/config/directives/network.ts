@@ -76,4 +76,10 @@ export const networkDirectives = {
     summary:
       'How many connections the core thread serves itself before the rest go to the I/O workers. By default 4, or 128 with two CPUs.',
   }),
+  'prefetch-batch-max-size': integer({
+    default: 64,
+    min: 0,
+    max: 128,
+    summary: "How many of a pipeline's keys are loaded into the CPU's cache together. 0 or 1 turns that off.",
+  }),
 };

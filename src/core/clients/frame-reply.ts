@@ -25,15 +25,15 @@ export class FrameReply extends Reply {
   }
 
   ok(): void {
-    this.writer.op(Op.Ok);
+    this.writer.ok();
   }
 
   status(text: string): void {
-    this.writer.text(Op.Raw, `+${text.replace(/[\r\n]/g, ' ')}\r\n`);
+    this.writer.status(text);
   }
 
   integer(value: Int64): void {
-    if (typeof value === 'number' && (value | 0) === value) this.writer.opWith(Op.Integer, value);
+    if (typeof value === 'number' && (value | 0) === value) this.writer.number(Op.Integer, value);
     else this.writer.text(Op.Raw, `:${BigInt(value)}\r\n`);
   }
 
@@ -77,7 +77,7 @@ export class FrameReply extends Reply {
 
   array(length: number): void {
     // A count past 32 bits can be announced, as by SRANDMEMBER, though the client is closed long before its end.
-    if ((length | 0) === length) this.writer.opWith(Op.Array, length);
+    if ((length | 0) === length) this.writer.number(Op.Array, length);
     else this.writer.text(Op.Raw, `*${BigInt(length)}\r\n`);
   }
 

@@ -17,19 +17,27 @@ export class Addressee {
 
 /** The replies for all connections of one thread. They wait here until the batch that made them may be seen. */
 export class Outbox {
-  readonly writer = new ReplyWriter();
   /** Whom the operations being written are for. */
   addressee: Addressee | undefined = undefined;
   private addressedSince = 0;
+  private offeredBytes = 0;
   private publishedBytes = 0;
   /** Identifies what the other side holds in its shared buffer. */
   private sharedSerial = 0;
 
   /** `onWrite` must see to it that `publish` is called soon. */
-  constructor(private readonly onWrite: () => void) {}
+  constructor(
+    private readonly onWrite: () => void,
+    readonly writer = new ReplyWriter(),
+  ) {}
 
   get waitingBytes(): number {
     return this.writer.writtenBytes - this.publishedBytes;
+  }
+
+  /** What has been written since the latest `publish`. */
+  get unofferedBytes(): number {
+    return this.writer.writtenBytes - this.offeredBytes;
   }
 
   /** The writer, ready for operations to this connection. */
@@ -64,6 +72,7 @@ export class Outbox {
   publish(take: (frame: Region, length: number) => boolean): void {
     this.settle();
     this.addressee = undefined;
+    this.offeredBytes = this.writer.writtenBytes;
     this.writer.drain(take);
     this.publishedBytes = this.writer.takenBytes;
   }

@@ -124,6 +124,14 @@ export class Args {
     this.slices[this.count++].set(region, start, length);
   }
 
+  /** Starts a new command of so many arguments. The caller sets the first `count` of the Slices that this returns. */
+  resize(count: number): readonly Slice[] {
+    const { slices } = this;
+    while (slices.length < count) slices.push(new Slice());
+    this.count = count;
+    return slices;
+  }
+
   /** Lets go of the memory of earlier commands. */
   clear(): void {
     this.count = 0;

@@ -1,6 +1,8 @@
+import type { Client } from '../clients/client.ts';
 import { CommandStats } from '../stats/command-stats.ts';
 import type { Args } from './args.ts';
 import type { Call } from './call.ts';
+import type { CommandError } from './errors.ts';
 import { findKeysBySpecs, type KeyPosition, type KeySpec } from './key-specs.ts';
 
 /** Up to AllowBusy, these are the flags of COMMAND INFO, in its order. */
@@ -145,6 +147,8 @@ export class Command {
   readonly stats = new CommandStats();
   /** By the part of the name after the bar. Undefined unless this is a container. */
   subcommands: Map<string, Command> | undefined = undefined;
+  /** Refuses this one command to some clients, ahead of all the gates. */
+  guard: ((client: Client) => CommandError | undefined) | undefined = undefined;
 
   /** `id` is unique among commands and subcommands, and small enough to index a bit set. */
   constructor(

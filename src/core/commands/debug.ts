@@ -1,5 +1,4 @@
 import type { Core } from '../core.ts';
-import { Stage } from '../gates.ts';
 import { sleep } from '../sleep.ts';
 import { acceptsCount, Flag, family } from './command.ts';
 import { replyWithHelp } from './command-table.ts';
@@ -11,7 +10,7 @@ const NOT_ALLOWED = new CommandError(
     'connection, otherwise you need to set this option in the configuration file, and then restart the server.',
 );
 
-export function attachDebug({ commands, debug, config, cron, executor }: Core): void {
+export function attachDebug({ commands, debug, config, cron }: Core): void {
   commands.add(
     family({ group: 'server', categories: [] }, [
       {
@@ -29,11 +28,9 @@ export function attachDebug({ commands, debug, config, cron, executor }: Core): 
       },
     ]),
   );
-  const debugCommand = commands.named('debug');
   const protection = config.get('enable-debug-command');
-  executor.gates.set(Stage.Protected, (client, command) =>
-    command === debugCommand && !allows(protection, client) ? NOT_ALLOWED : undefined,
-  );
+  const debugCommand = commands.named('debug');
+  if (debugCommand) debugCommand.guard = (client) => (allows(protection, client) ? undefined : NOT_ALLOWED);
 
   debug.add(
     {

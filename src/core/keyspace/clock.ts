@@ -3,6 +3,8 @@ import { Hook } from './hook.ts';
 export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** Keeps the rounding of doubles from putting a corrected time just before its millisecond. */
 const ROUNDING_MARGIN_MS = 0.001;
+/** The wall clock is the dearer to read, so a busy server goes by the monotonic one for this long. */
+const WALL_CLOCK_PERIOD_MS = 0.1;
 const { hrtime } = process;
 
 /** Cheaper than `performance.now`, which checks its receiver on every call. */
@@ -21,6 +23,7 @@ export class Clock {
   readonly jumped = new Hook();
   protected preciseMs = this.nowMs + ROUNDING_MARGIN_MS;
   private wallOffsetMs = this.nowMs - this.elapsedMs;
+  private wallDueMs = this.elapsedMs;
 
   /** The same moment as `nowMs`, more finely. */
   get nowMicroseconds(): number {
@@ -29,13 +32,8 @@ export class Clock {
 
   /** Reads the system's clocks. Called before each batch of commands, and before any work on a timer. */
   sync(): void {
-    // The wall clock gives whole milliseconds, so the offset is corrected only when it has strayed out of this one.
-    const earliestMs = Date.now();
     this.tick();
-    const estimateMs = this.wallOffsetMs + this.elapsedMs;
-    if (estimateMs < earliestMs || (estimateMs >= earliestMs + 1 && estimateMs >= Date.now() + 1)) {
-      this.wallOffsetMs = earliestMs + ROUNDING_MARGIN_MS - this.elapsedMs;
-    }
+    if (this.elapsedMs >= this.wallDueMs) this.followWallClock();
     this.catchUp();
   }
 
@@ -65,5 +63,16 @@ export class Clock {
     };
     let timer = arm();
     return () => clearTimeout(timer);
+  }
+
+  /** The wall clock gives whole milliseconds, so the offset is corrected only when it has strayed out of this one. */
+  private followWallClock(): void {
+    const earliestMs = Date.now();
+    this.tick();
+    const estimateMs = this.wallOffsetMs + this.elapsedMs;
+    if (estimateMs < earliestMs || (estimateMs >= earliestMs + 1 && estimateMs >= Date.now() + 1)) {
+      this.wallOffsetMs = earliestMs + ROUNDING_MARGIN_MS - this.elapsedMs;
+    }
+    this.wallDueMs = this.elapsedMs + WALL_CLOCK_PERIOD_MS;
   }
 }

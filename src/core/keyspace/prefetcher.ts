@@ -1,9 +1,9 @@
-import type { Slice } from '../../bytes/slice.ts';
-import { type RequestBatch, ROW_KEY_HASH, ROW_KEY_INDEX } from '../../protocol/request-batch.ts';
+import { type Slice, UNHASHED } from '../../bytes/slice.ts';
+import { type RequestBatch, ROW_KEY_HASH, rowAfter } from '../../protocol/request-batch.ts';
+import { MAX_PREFETCH_COUNT } from '../structures/hash-table.ts';
 import type { Database } from './database.ts';
 
-/** About as many cache misses as a CPU keeps in flight, twice over. */
-const WINDOW = 32;
+const hashes = new Int32Array(MAX_PREFETCH_COUNT);
 
 /**
  * Batched look-ups. In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its
@@ -11,21 +11,22 @@ const WINDOW = 32;
  * overlap those misses. It is only a hint: the handlers look their keys up again, and find them in the cache.
  */
 export class Prefetcher {
-  /** What was loaded ends up here, or the compiler would drop the loads. */
-  checksum = 0;
-  private readonly hashes = new Int32Array(WINDOW);
-  private readonly addresses = new Int32Array(WINDOW);
+  /** The most keys that are loaded together. Fewer than two means none. */
+  windowSize = 64;
 
   /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
   prefetch(db: Database, batch: RequestBatch): number {
-    const { hashes } = this;
+    const { windowSize } = this;
     const { table, tableEnd } = batch;
+    if (windowSize < 2) return tableEnd;
     let count = 0;
     let { row } = batch;
-    for (; row < tableEnd && count < WINDOW; row = batch.rowAfter(row)) {
-      if (table[row + ROW_KEY_INDEX] !== 0) hashes[count++] = table[row + ROW_KEY_HASH];
+    for (let previous = UNHASHED; row < tableEnd && count < windowSize; row = rowAfter(table, row)) {
+      const hash = table[row + ROW_KEY_HASH];
+      if (hash !== previous && hash !== UNHASHED) hashes[count++] = hash;
+      previous = hash;
     }
-    this.load(db, count);
+    if (count > 1) db.data.keys.prefetch(hashes, count);
     return row;
   }
 
@@ -36,21 +37,12 @@ export class Prefetcher {
     from: number,
     step: number,
   ): number {
+    const { windowSize } = this;
+    if (windowSize < 2) return args.count;
     let count = 0;
     let at = from;
-    for (; at < args.count && count < WINDOW; at += step) this.hashes[count++] = db.store.hasher.of(args.bytes(at));
-    this.load(db, count);
+    for (; at < args.count && count < windowSize; at += step) hashes[count++] = db.store.hasher.of(args.bytes(at));
+    if (count > 1) db.data.keys.prefetch(hashes, count);
     return at;
-  }
-
-  private load(db: Database, count: number): void {
-    if (count < 2) return;
-    const { hashes, addresses } = this;
-    const { keys } = db.data;
-    const { arena } = db.store;
-    for (let index = 0; index < count; index++) addresses[index] = keys.homeAddress(hashes[index]);
-    this.checksum ^= arena.touch(addresses, count);
-    for (let index = 0; index < count; index++) addresses[index] = keys.likelyEntry(hashes[index]);
-    this.checksum ^= arena.touch(addresses, count);
   }
 }

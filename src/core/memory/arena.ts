@@ -26,7 +26,7 @@ import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
 
 const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
-const REACH_WORDS = 9;
+const SHORT_BLOCK_REACH_BYTES = 36;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
@@ -37,7 +37,7 @@ export class Arena {
   onGrowth = (): void => {};
   /** How many of the slabs that are being emptied still hold blocks. */
   evacuatingCount = 0;
-  /** See `touch`. */
+  /** What `touch` has loaded ends up here, or the compiler would drop the loads. */
   checksum = 0;
   readonly segments = new Segments();
   private readonly regions = this.segments.regions;
@@ -80,21 +80,21 @@ export class Arena {
   }
 
   /**
-   * Loads the memory at these addresses into the cache, with the next line if a short block may reach it. The result
-   * means nothing, and is kept only so that the compiler keeps the loads. The loop is kept this bare because the CPU overlaps only as many misses as it
-   * has iterations in flight.
+   * Loads the memory at these addresses into the cache, as far as `reachBytes` on, which is at most a cache line. The
+   * loop is kept this bare because the CPU overlaps only as many misses as it has iterations in flight.
    */
-  touch(addresses: Int32Array, count: number): number {
+  touch(addresses: Int32Array, count: number, reachBytes = SHORT_BLOCK_REACH_BYTES): void {
     const { wordsBySegment } = this.segments;
+    const reachWords = reachBytes >> 2;
     let checksum = 0;
     for (let index = 0; index < count; index++) {
       const address = addresses[index];
       const words = wordsBySegment[address >>> SEGMENT_SHIFT];
       const word = (address & SEGMENT_UNIT_MASK) << 1;
-      if (word + REACH_WORDS < words.length) checksum ^= words[word] ^ words[word + REACH_WORDS];
+      const farWord = (word + reachWords) | 0;
+      if (farWord < words.length) checksum ^= words[word] ^ words[farWord];
     }
     this.checksum = checksum;
-    return checksum;
   }
 
   /** The block's content is arbitrary. Throws OutOfMemory. */

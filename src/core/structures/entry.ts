@@ -37,8 +37,13 @@ export function createEntry(arena: Arena, key: Slice, payloadBytes: number): Ref
 
 /** Where the payload starts in `arena.regionOf(entry)`. */
 export function payloadOffsetOf(arena: Arena, entry: Ref): number {
-  const offset = arena.offsetOf(entry);
-  return offset + keyPartBytes(keyLengthAt(arena.regionOf(entry), offset));
+  return payloadOffsetAt(arena.regionOf(entry), arena.offsetOf(entry));
+}
+
+/** The same, for the entry at an offset in a region. */
+export function payloadOffsetAt(region: Region, offset: number): number {
+  const short = region.bytes[offset];
+  return offset + (short < LONG_KEY ? SHORT_PREFIX_BYTES + short : keyPartBytes(keyLengthAt(region, offset)));
 }
 
 /** The key, valid until the entry is freed or moved. */

@@ -20,7 +20,7 @@ import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import { hasKey } from './entry.ts';
-import { GAP, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
+import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
 
 const MIN_SLOTS = 8;
 /** A segment with this many entries is split instead of grown. */
@@ -31,7 +31,13 @@ const MAX_LOAD = 0.82;
 const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
 
+export const MAX_PREFETCH_COUNT = 128;
+/** Few searches go further from their home slot than this. */
+const SEEK_REACH_BYTES = 64;
+
 const gathered = new Int32Array(2 * SPLIT_COUNT);
+const prefetchedRanks = new Int32Array(MAX_PREFETCH_COUNT);
+const prefetchedAddresses = new Int32Array(MAX_PREFETCH_COUNT);
 
 /** What the structures of one server have in common. */
 export interface StructureContext {
@@ -53,6 +59,7 @@ export class HashTable {
   private segments: TableSegment[] = [];
   /** No segment has more slots than this. */
   private maxSlotCount = 0;
+  private drawnSlot = 0;
   private captureSerial = 0;
   private captureVisit: ((entry: Ref) => void) | undefined = undefined;
 
@@ -72,8 +79,12 @@ export class HashTable {
     if (this.size === 0) return NULL;
     const rank = this.rankOf(key);
     const segment = this.segmentOf(rank);
-    const slot = this.slotOf(segment, rank, key);
-    return slot === NOT_FOUND ? NULL : (segment.words[slot + SLOT_ENTRY] as Ref);
+    const { words } = segment;
+    for (let slot = segment.seek(rank); words[slot] === rank; slot += SLOT_WORDS) {
+      const entry = words[slot + SLOT_ENTRY] as Ref;
+      if (hasKey(this.arena, entry, key)) return entry;
+    }
+    return NULL;
   }
 
   /** Whether an entry whose key had this hash is still in the table. It is not read, and may have been freed. */
@@ -111,13 +122,22 @@ export class HashTable {
     const rank = this.rankOf(key);
     const segment = this.segmentOf(rank);
     const slot = this.slotOf(segment, rank, key);
-    if (slot === NOT_FOUND) return NULL;
-    const entry = segment.words[slot + SLOT_ENTRY] as Ref;
-    this.preserve(segment);
-    segment.removeAt(slot);
-    if (--this.size === 0) this.clear();
-    else if (segment.count < segment.slotCount * MIN_LOAD) this.shrink(segment);
-    return entry;
+    return slot === NOT_FOUND ? NULL : this.removeAt(segment, slot);
+  }
+
+  /** Takes out an entry if its key has this hash, and returns whether it did. The entry is not read. */
+  removeEntry(hash: number, entry: Ref): boolean {
+    const rank = this.rankOfHash(hash);
+    const segment = this.segmentOf(rank);
+    const slot = segment.slotOfEntry(rank, entry);
+    if (slot !== NOT_FOUND) this.removeAt(segment, slot);
+    return slot !== NOT_FOUND;
+  }
+
+  /** Takes out an entry drawn as by `randomEntry`, and returns it. The table must not be empty. */
+  removeRandom(): Ref {
+    const segment = this.draw();
+    return this.removeAt(segment, this.drawnSlot);
   }
 
   /** Forgets every entry and frees the slots. */
@@ -219,15 +239,9 @@ export class HashTable {
     if (this.captureVisit !== undefined) this.preserve(this.segmentOf(this.rankOf(key)));
   }
 
-  /** Every entry is equally likely: slots are drawn as if all segments were of the largest size, until one is taken. */
+  /** Every entry is equally likely. */
   randomEntry(): Ref {
-    if (this.size === 0) return NULL;
-    const { segments, random } = this;
-    for (;;) {
-      const { words, start, end } = segments[random.below(segments.length)];
-      const slot = start + random.below(this.maxSlotCount) * SLOT_WORDS;
-      if (slot < end && words[slot] !== GAP) return words[slot + SLOT_ENTRY] as Ref;
-    }
+    return this.size === 0 ? NULL : (this.draw().words[this.drawnSlot + SLOT_ENTRY] as Ref);
   }
 
   /**
@@ -245,22 +259,25 @@ export class HashTable {
     return taken;
   }
 
-  /** The first step of a batched look-up: the arena address of the home slot of a key with this hash. */
-  homeAddress(hash: number): number {
-    if (this.size === 0) return NULL;
-    const rank = this.rankOfHash(hash);
-    const segment = this.segmentOf(rank);
-    // A slot is one unit of the arena.
-    return (segment.block + ((segment.homeOf(rank) - segment.start) >> 1)) | 0;
-  }
-
-  /** The second step: the entry that a key with this hash most likely has, or NULL. The entry itself is not read. */
-  likelyEntry(hash: number): Ref {
-    if (this.size === 0) return NULL;
-    const rank = this.rankOfHash(hash);
-    const segment = this.segmentOf(rank);
-    const slot = segment.seek(rank);
-    return segment.words[slot] === rank ? (segment.words[slot + SLOT_ENTRY] as Ref) : NULL;
+  /**
+   * Loads into the cache the slots of the keys with these hashes and, if `wantsEntries`, the entries that they most
+   * likely have. `count` is at most MAX_PREFETCH_COUNT.
+   */
+  prefetch(hashes: Int32Array, count: number, wantsEntries = true): void {
+    if (this.size === 0) return;
+    const { arena } = this;
+    for (let index = 0; index < count; index++) {
+      const rank = this.rankOfHash(hashes[index]);
+      prefetchedRanks[index] = rank;
+      prefetchedAddresses[index] = this.segmentOf(rank).homeAddressOf(rank);
+    }
+    arena.touch(prefetchedAddresses, count, SEEK_REACH_BYTES);
+    if (!wantsEntries) return;
+    const { wordsBySegment } = arena.segments;
+    for (let index = 0; index < count; index++) {
+      prefetchedAddresses[index] = likelyEntryFrom(wordsBySegment, prefetchedAddresses[index], prefetchedRanks[index]);
+    }
+    arena.touch(prefetchedAddresses, count);
   }
 
   /** A scan has passed a key exactly when its rank is below the cursor. */
@@ -282,6 +299,27 @@ export class HashTable {
       if (hasKey(this.arena, words[slot + SLOT_ENTRY] as Ref, key)) return slot;
     }
     return NOT_FOUND;
+  }
+
+  /** Draws slots as if all segments were of the largest size, until one is taken. That one is `drawnSlot`. */
+  private draw(): TableSegment {
+    const { segments, random } = this;
+    for (;;) {
+      const segment = segments[random.below(segments.length)];
+      const slot = segment.start + random.below(this.maxSlotCount) * SLOT_WORDS;
+      if (slot >= segment.end || segment.words[slot] === GAP) continue;
+      this.drawnSlot = slot;
+      return segment;
+    }
+  }
+
+  private removeAt(segment: TableSegment, slot: number): Ref {
+    const entry = segment.words[slot + SLOT_ENTRY] as Ref;
+    this.preserve(segment);
+    segment.removeAt(slot);
+    if (--this.size === 0) this.clear();
+    else if (segment.count < segment.slotCount * MIN_LOAD) this.shrink(segment);
+    return entry;
   }
 
   private preserve(segment: TableSegment): void {

@@ -10,7 +10,7 @@
  */
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
-import { NULL, type Ref } from '../memory/ref.ts';
+import { NULL, type Ref, SEGMENT_SHIFT, SEGMENT_UNIT_MASK } from '../memory/ref.ts';
 
 export const RANK_BITS = 31;
 /** The rank of a gap. Every entry's is lower. */
@@ -22,6 +22,18 @@ const SLOT_BYTES = 8;
 /** The bits of a rank that choose its home; multiplied by a slot count, they stay within 31 bits. */
 const HOME_BITS = 16;
 const MAX_HOMES = 1 << (RANK_BITS - HOME_BITS);
+
+/**
+ * The first entry of this rank from a home slot's address on, or NULL. It needs no TableSegment, and gives up on one
+ * so crowded that its slots are a large block.
+ */
+export function likelyEntryFrom(wordsBySegment: readonly Int32Array[], homeAddress: number, rank: number): Ref {
+  const words = wordsBySegment[homeAddress >>> SEGMENT_SHIFT];
+  let slot = (homeAddress & SEGMENT_UNIT_MASK) * SLOT_WORDS;
+  if (slot >= words.length) return NULL;
+  while (words[slot] < rank) slot += SLOT_WORDS;
+  return words[slot] === rank ? (words[slot + SLOT_ENTRY] as Ref) : NULL;
+}
 
 export class TableSegment {
   count = 0;
@@ -49,8 +61,12 @@ export class TableSegment {
   }
 
   homeOf(rank: number): number {
-    const position = (rank << (this.depth + 1)) >>> (32 - HOME_BITS);
-    return this.start + (Math.imul(position, this.homeCount) >>> HOME_BITS) * SLOT_WORDS;
+    return this.start + this.homeIndexOf(rank) * SLOT_WORDS;
+  }
+
+  /** The home slot's address in the arena, of which a slot is one unit. */
+  homeAddressOf(rank: number): number {
+    return (this.block + this.homeIndexOf(rank)) | 0;
   }
 
   /** The slot that holds the first entry of this rank, or where one would go. */
@@ -139,6 +155,11 @@ export class TableSegment {
     this.words = arena.regionOf(block).words;
     this.start = arena.offsetOf(block) >>> 2;
     this.end = this.start + this.slotCount * SLOT_WORDS;
+  }
+
+  private homeIndexOf(rank: number): number {
+    const position = (rank << (this.depth + 1)) >>> (32 - HOME_BITS);
+    return Math.imul(position, this.homeCount) >>> HOME_BITS;
   }
 
   private place(sources: readonly TableSegment[]): boolean {

@@ -12,7 +12,7 @@ import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
-import { createEntry, keyOf, payloadOffsetOf } from '../structures/entry.ts';
+import { createEntry, keyOf, payloadOffsetAt } from '../structures/entry.ts';
 import { ENCODINGS, Encoding, Storage, type ValueType } from './encoding.ts';
 import type { LargeValue, Store } from './store.ts';
 
@@ -47,9 +47,10 @@ export class KeyRecord {
 
   open(ref: Ref): this {
     const { arena } = this.store;
+    const region = arena.regionOf(ref);
     this.ref = ref;
-    this.region = arena.regionOf(ref);
-    this.headerAt = payloadOffsetOf(arena, ref);
+    if (this.region !== region) this.region = region;
+    this.headerAt = payloadOffsetAt(region, arena.offsetOf(ref));
     return this;
   }
 

@@ -171,9 +171,9 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   pop(visit: VisitMember): void {
-    const member = keyOf(this.arena, this.table.randomEntry());
-    visit(member);
-    this.delete(member);
+    const entry = this.table.removeRandom();
+    visit(keyOf(this.arena, entry));
+    this.freeEntry(entry);
   }
 
   clone(): LargeSet {

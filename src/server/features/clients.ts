@@ -19,7 +19,7 @@ import { attachKeyspaceEvents } from '../../core/pubsub/keyspace-events.ts';
 import { attachClientInfo } from '../../core/stats/client-info.ts';
 
 export function attachClients(core: Core): void {
-  const { clients, clock, pause, pubsub } = core;
+  const { clients, clock, config, keyspace, pause, pubsub } = core;
   const transactions = new Transactions(core);
   const { watches } = transactions;
   const tracking = new Tracking(core);
@@ -34,6 +34,9 @@ export function attachClients(core: Core): void {
     clientFlowCommands(pause, new Muting(core)),
     clientTrackingCommands(tracking, clients),
   );
+  config.follow(['prefetch-batch-max-size'], () => {
+    keyspace.context.prefetcher.windowSize = config.get('prefetch-batch-max-size');
+  });
   attachKeyspaceEvents(core);
   attachIdleTimeout(core);
   attachHttpGuard(core);

@@ -15,12 +15,11 @@ const TABLE_PHASE = 2 ** 32;
 /** A set of this size no longer stays in the CPU's caches. */
 const MIN_PREFETCHED_SIZE = 16 * 1024;
 const PREFETCH_COUNT = 32;
-const addresses = new Int32Array(PREFETCH_COUNT);
+const entries = new Int32Array(PREFETCH_COUNT);
+const hashes = new Int32Array(PREFETCH_COUNT);
 
 /** A large sorted set: a table finds an entry by its member, and a tree keeps the same entries in order. */
 export class TreeMembers implements Members, LargeValue {
-  /** Keeps the reads of `prefetch` from being optimised away. */
-  checksum = 0;
   private readonly arena: Arena;
   private readonly tree: CountedTree;
   private popsUntilPrefetch = 0;
@@ -86,13 +85,15 @@ export class TreeMembers implements Members, LargeValue {
 
   pop(isHighest: boolean, visit: Visit): void {
     const { arena, table, tree } = this;
-    if (tree.size >= MIN_PREFETCHED_SIZE && --this.popsUntilPrefetch <= 0) {
-      this.prefetch(isHighest ? tree.size - PREFETCH_COUNT : 0);
-    }
+    const isLarge = tree.size >= MIN_PREFETCHED_SIZE;
+    if (isLarge && --this.popsUntilPrefetch <= 0) this.prefetch(isHighest ? tree.size - PREFETCH_COUNT : 0);
     const entry = tree.pop(isHighest);
     const member = keyOf(arena, entry);
     visit(member, table.scoreOf(entry));
-    table.remove(member);
+    // If the set has changed since the prefetch, or another set has made one, this hash is the wrong one.
+    const likelyHash = hashes[isHighest ? this.popsUntilPrefetch - 1 : PREFETCH_COUNT - this.popsUntilPrefetch];
+    if (isLarge && table.entries.removeEntry(likelyHash, entry)) table.free(entry);
+    else table.remove(member);
   }
 
   spanOf(interval: Interval): Span {
@@ -154,13 +155,11 @@ export class TreeMembers implements Members, LargeValue {
     const { arena, hasher } = this.context;
     let count = 0;
     this.tree.forEach(from, from + PREFETCH_COUNT, false, (_, entry) => {
-      addresses[count++] = entry;
+      entries[count++] = entry;
     });
-    this.checksum ^= arena.touch(addresses, count);
-    for (let index = 0; index < count; index++) {
-      addresses[index] = this.table.entries.homeAddress(hasher.of(keyOf(arena, addresses[index] as Ref)));
-    }
-    this.checksum ^= arena.touch(addresses, count);
+    arena.touch(entries, count);
+    for (let index = 0; index < count; index++) hashes[index] = hasher.of(keyOf(arena, entries[index] as Ref));
+    this.table.entries.prefetch(hashes, count, false);
     this.popsUntilPrefetch = count;
   }
 }
