@@ -6,9 +6,18 @@ import { peerProgram } from '../support/peers.ts';
 import { REDTHREAD, waitFor } from '../support/process.ts';
 import { sentinelForTest, toObject } from '../support/sentinel.ts';
 import { serverForTest } from '../support/server.ts';
+import { readData } from './fuzz/fuzzer.ts';
 
 const SLOW = { timeout: 180_000 };
 const PATIENCE_MS = 90_000;
+const WRITES_OF_EACH_TYPE = [
+  'APPEND string #',
+  'RPUSH list #',
+  'SADD set #',
+  'HSET hash # #',
+  'ZADD zset # #',
+  'XADD stream * field #',
+];
 
 const commandOf = (kind) => (kind === 'ours' ? REDTHREAD : [peerProgram(kind)]);
 const startData = (kind, args = [], options = {}) =>
@@ -23,6 +32,19 @@ async function ask(server, question) {
 async function follows(replica, master) {
   const info = await ask(replica, (client) => client.info('replication')).catch(() => ({}));
   return info.master_port === String(master.port) && info.master_link_status === 'up';
+}
+
+/** Writes to every type, half of the time from a script. */
+function putUnderLoad(master, from) {
+  const commands = Array.from({ length: 600 }, (_, index) => from + index).flatMap((number) => {
+    const prefix = number % 2 === 0 ? [] : ['EVAL', 'return redis.call(unpack(ARGV))', 0];
+    return WRITES_OF_EACH_TYPE.map((write) => [...prefix, ...write.replaceAll('#', number).split(' ')]);
+  });
+  return ask(master, (client) => client.pipeline(commands));
+}
+
+async function expectSameData(servers, data) {
+  for (const server of servers) await expect.poll(() => ask(server, readData), { timeout: PATIENCE_MS }).toEqual(data);
 }
 
 /** A master that holds one key, its replicas, and Sentinels that know them all. */
@@ -77,11 +99,22 @@ describe('a failover', SLOW, () => {
     ['a mixed quorum that needs every vote', ['ours', 'redis72', 'ours'], ['ours', 'redis74', 'valkey9'], 3],
   ])('by %s replaces the master, which comes back as a replica', async (_, dataKinds, sentinelKinds, quorum) => {
     const { master, replicas, sentinels } = await deploy(dataKinds, sentinelKinds, quorum);
+    // On a loaded machine, the writes or a full sync can stall a master for long enough to have it replaced.
+    const setDownAfter = (ms) =>
+      Promise.all(sentinels.map((each) => each.ask('SET', 'main', 'down-after-milliseconds', ms)));
+    await setDownAfter(PATIENCE_MS);
+    await putUnderLoad(master, 0);
+    const before = await ask(master, readData);
+    await expectSameData(replicas, before);
     await master.stop();
+    await setDownAfter(2000);
     const successor = await successorAmong(replicas, sentinels);
+    await setDownAfter(PATIENCE_MS);
+    expect(await ask(successor, readData)).toEqual(expect.arrayContaining(before));
+    await putUnderLoad(successor, 1000);
     const returned = await startData(dataKinds[0], [], { port: master.port });
     await waitFor(() => follows(returned, successor), PATIENCE_MS);
-    expect(await ask(returned, (client) => client.call('GET', 'new'))).toBe('yes');
+    await expectSameData([returned, ...replicas], await ask(successor, readData));
   });
 
   test.each([
