@@ -61,11 +61,17 @@ export const forReading = (profile) =>
     lineNumber: frame.lineNumber + 1,
   }));
 
+const labelOf = ({ functionName, url, lineNumber }) => functionName + (url && ` ${url}:${lineNumber}`);
+
+/** 0x takes a frame outside a .js file for one of V8's own, and hides it, unless its label ends in a full stop. */
+export const forZeroX = (profile) =>
+  mapFrames(profile, (frame) => ({ functionName: `${labelOf(frame)}.`, url: '', lineNumber: 0 }));
+
 /** The share of the samples that are not idle, and the functions with the largest shares of those. */
 export function summarize({ nodes, samples }, functionCount) {
   const hits = new Map();
   for (const { callFrame, hitCount } of nodes.filter(({ callFrame }) => callFrame.functionName !== IDLE)) {
-    const name = callFrame.functionName + (callFrame.url && ` ${callFrame.url}:${callFrame.lineNumber}`);
+    const name = labelOf(callFrame);
     if (hitCount > 0) hits.set(name, (hits.get(name) ?? 0) + hitCount);
   }
   const busyCount = [...hits.values()].reduce((sum, count) => sum + count, 0);

@@ -11,7 +11,7 @@ import { redthreadCommand, withServers } from '../lib/servers.js';
 import { installProfiler } from '../lib/tools.js';
 import { countForTime, prepareWorkload } from '../lib/workload.js';
 import { scripts, TARGET_LISTS } from '../lib/workloads.js';
-import { cut, forReading, inSource, summarize } from './cpu-profile.js';
+import { cut, forReading, forZeroX, inSource, summarize } from './cpu-profile.js';
 
 const USUAL = { title: 'GET, pipeline 16', seconds: 5 };
 /** On two CPUs the default would leave the workers without a client. */
@@ -70,7 +70,7 @@ async function draw(folder, name, title, profile) {
   const readable = forReading(profile);
   const input = resolve(folder, `${name}.json`);
   writeFileSync(join(folder, `${name}.cpuprofile`), JSON.stringify(profile));
-  writeFileSync(input, JSON.stringify(readable));
+  writeFileSync(input, JSON.stringify(forZeroX(readable)));
   await zeroX({ visualizeCpuProfile: input, name, title: `${name}: ${title}`, workingDir: resolve(folder) });
   rmSync(input);
   const { busyShare, hottest } = summarize(readable, HOTTEST_COUNT);

@@ -52,7 +52,7 @@ export function sweepPlot(results, dimension, figure) {
   const distinct = (field) => [...new Set(rows.map((row) => row[field]))];
   const isLog = isWide || figure !== 'rate';
   const shown = isLog ? rows.filter(({ low }) => low > 0) : rows;
-  const place = { x: 'at', fx: 'command' };
+  const place = { x: 'at', fx: 'command', z: 'server' };
   return draw({
     height: 340,
     marginTop: 50,
@@ -71,35 +71,33 @@ export function sweepPlot(results, dimension, figure) {
     color: { domain: Object.keys(COLORS), range: Object.values(COLORS) },
     marks: [
       Plot.frame({ stroke: '#d1d9e0' }),
-      Plot.areaY(shown, { ...place, y1: 'low', y2: 'high', fill: 'server', fillOpacity: 0.12 }),
+      Plot.areaY(shown, { ...place, y1: 'low', y2: 'high', fill: 'server', fillOpacity: 0.18 }),
       Plot.line(shown, { ...place, y: 'median', stroke: 'server', strokeWidth: 2, marker: 'circle' }),
       legend(distinct('server'), distinct('command').at(-1)),
     ],
   });
 }
 
-function ratioPlot(labels, axisLabel, marks) {
+function ratioPlot(rows, axisLabel, marks) {
+  const labels = rows.map(({ label }) => label);
+  const ratios = [1, ...rows.map(({ ratio }) => ratio)];
+  const ticks = RATIO_TICKS.filter((tick) => tick > Math.min(...ratios) / 1.5 && tick < Math.max(...ratios) * 1.5);
   return draw({
     height: labels.length * ROW_HEIGHT + 50,
-    marginLeft: 320,
+    marginLeft: 370,
     marginRight: 50,
-    x: {
-      type: 'log',
-      axis: 'top',
-      label: axisLabel,
-      ticks: RATIO_TICKS,
-      tickFormat: (ratio) => `${ratio}×`,
-      grid: true,
-      inset: 20,
-    },
+    x: { type: 'log', inset: 20 },
     y: { type: 'band', domain: labels, label: null, grid: true, tickSize: 0 },
     marginTop: 44,
-    marks: [Plot.ruleX([1]), ...marks],
+    marks: [
+      Plot.axisX(ticks, { anchor: 'top', label: axisLabel, text: (ratio) => `${ratio}×` }),
+      Plot.gridX(ticks),
+      Plot.ruleX([1]),
+      ...marks,
+      Plot.text(rows, { y: 'label', text: ({ ratio }) => `${ratio.toFixed(2)}×`, frameAnchor: 'right', dx: 44 }),
+    ],
   });
 }
-
-const ratioLabels = (rows, y) =>
-  Plot.text(rows, { y, text: ({ ratio }) => `${ratio.toFixed(2)}×`, frameAnchor: 'right', dx: 44 });
 
 function roundRatios(label, ours, theirs) {
   return ours.map(({ rate }, round) => ({ label, ratio: rate / theirs[round].rate }));
@@ -110,25 +108,19 @@ export function targetsPlot(results) {
     .filter(({ least }) => least)
     .flatMap(({ title, samples, peer }) => roundRatios(title, samples.redthread, samples[peer]));
   const rows = results.map((result) => ({ ...result, label: result.title + (result.most ? ' (less is better)' : '') }));
-  return ratioPlot(
-    rows.map(({ label }) => label),
-    'ratio to the better peer',
-    [
-      Plot.tickX(rows, { x: ({ least, most }) => least ?? most, y: 'label', strokeWidth: 2.5 }),
-      Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
-      Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: (row) => (meetsTarget(row) ? MET : MISSED) }),
-      ratioLabels(rows, 'label'),
-    ],
-  );
+  return ratioPlot(rows, 'ratio to the better peer', [
+    Plot.tickX(rows, { x: ({ least, most }) => least ?? most, y: 'label', strokeWidth: 2.5 }),
+    Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
+    Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: (row) => (meetsTarget(row) ? MET : MISSED) }),
+  ]);
 }
 
 export function techniquesPlot({ ratios, samples }) {
   const [base] = Object.values(samples);
   const rows = Object.entries(ratios).map(([label, ratio]) => ({ label, ratio }));
   const rounds = rows.flatMap(({ label }) => roundRatios(label, samples[label], base));
-  return ratioPlot(Object.keys(ratios), 'ratio to the default settings', [
+  return ratioPlot(rows, 'ratio to the default settings', [
     Plot.dot(rounds, { x: 'ratio', y: 'label', r: 2, fill: '#818b98' }),
     Plot.dot(rows, { x: 'ratio', y: 'label', r: 5, fill: COLORS.Redis }),
-    ratioLabels(rows, 'label'),
   ]);
 }
