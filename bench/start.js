@@ -1,5 +1,5 @@
 // How long `startServer` takes to be ready, and `stop` to end it. Run `npm run build` first.
-import { startServer } from 'redthread';
+import { startServer } from '../dist/index.js';
 
 const ROUNDS = 21;
 const samples = { start: [], stop: [] };
