@@ -35,6 +35,8 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   maxQueryBytes = 0;
   /** Called after a connection has closed. */
   onClosed: () => void = () => {};
+  /** The event loop has read from a socket. Whoever replaces this must call `receive`. */
+  onReadable = (connection: Connection, length: number): void => connection.receive(length);
   private keepAliveSeconds = 0;
   private tls: TlsAcceptor | undefined = undefined;
   private readonly connections: (Connection | undefined)[] = [];
@@ -95,7 +97,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
 
   private serve({ transport, descriptor, open }: NewSocket, commonName?: string): void {
     const socket = open(this.readBuffer.bytes, (length) => {
-      connection.receive(length);
+      this.onReadable(connection, length);
       if (this.sink.isCongested) this.throttle(connection);
     });
     // Every error is followed by 'close', and a client's network trouble is no news for the log.

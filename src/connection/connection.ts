@@ -70,22 +70,17 @@ export class Connection implements WriterEvents {
       return;
     }
     this.keep(readBuffer, 0, length);
+    if (length === readBuffer.sizeBytes) this.readRestOfValue();
     if (this.input === Input.Flowing) this.parse(this.partial, this.partialBytes);
   }
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
   receiveNow(): void {
     if (this.descriptor < 0 || this.socket.destroyed || this.hasInputEnded || this.input !== Input.Flowing) return;
-    const { bytes } = this.context.readBuffer;
-    let length: number;
-    try {
-      length = readSync(this.descriptor, bytes, 0, bytes.length, null);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.abort();
-      return;
-    }
+    const { readBuffer } = this.context;
+    const length = this.readInto(readBuffer, 0, readBuffer.sizeBytes);
     if (length === 0) this.endInput();
-    else this.receive(length);
+    else if (length > 0) this.receive(length);
   }
 
   restrict(isRestricted: boolean): void {
@@ -106,9 +101,9 @@ export class Connection implements WriterEvents {
     this.updateFlow();
   }
 
-  write(bytes: Buffer, length: number): void {
+  write(bytes: Buffer, length: number, start = 0): void {
     if (this.context.gauges.get(this.slot, Gauge.AbortedGeneration) === this.generation) this.abort();
-    else if (!this.isClosing) this.writer.write(bytes, length);
+    else if (!this.isClosing) this.writer.write(bytes, start, length);
   }
 
   /** Closes once everything written so far has reached the kernel, or none of it has for LINGER_MS. */
@@ -183,6 +178,27 @@ export class Connection implements WriterEvents {
       this.partial = inputPool.grow(partial, partialBytes, this.partialBytes, wantedBytes);
     }
     copyBytes(source, start, this.partial, partialBytes, length);
+  }
+
+  /** A full read means that more is waiting. The rest of a large value then skips the read buffer, and its copy. */
+  private readRestOfValue(): void {
+    const { partial, partialBytes } = this;
+    const wantedBytes = Math.min(this.progress.announcedBytes, partial.sizeBytes) - partialBytes;
+    if (wantedBytes < this.context.readBuffer.sizeBytes || this.descriptor < 0) return;
+    const length = this.readInto(partial, partialBytes, wantedBytes);
+    if (length <= 0) return;
+    this.context.gauges.countRead(this.slot, length);
+    this.partialBytes += length;
+  }
+
+  /** Gives 0 at the end of the input, and -1 if nothing has arrived or the connection has failed. */
+  private readInto({ bytes }: Region, offset: number, maxBytes: number): number {
+    try {
+      return readSync(this.descriptor, bytes, offset, maxBytes, null);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.abort();
+      return -1;
+    }
   }
 
   private dropPartial(): void {

@@ -14,7 +14,9 @@ const KEEP_MS = 1000;
 export class InputPool {
   private spares: Region[] = [];
   private spareBytes = 0;
-  private isDropDue = false;
+  /** The spares that no request has taken since the last review. */
+  private idle = new Set<Region>();
+  private isReviewDue = false;
 
   /**
    * Copies `keptBytes` of `region` to one of at least `minBytes`. Fresh memory only doubles,
@@ -36,8 +38,7 @@ export class InputPool {
     if (region === EMPTY_REGION || this.spares.length === MAX_SPARE_COUNT || spareBytes > MAX_SPARE_BYTES) return;
     this.spares.push(region);
     this.spareBytes = spareBytes;
-    if (!this.isDropDue) setTimeout(() => this.drop(), KEEP_MS).unref();
-    this.isDropDue = true;
+    this.reviewSoon();
   }
 
   private takeSpare(sizeBytes: number): Region | undefined {
@@ -46,12 +47,20 @@ export class InputPool {
     if (index < 0) return undefined;
     const [spare] = this.spares.splice(index, 1);
     this.spareBytes -= spare.sizeBytes;
+    this.idle.delete(spare);
     return spare;
   }
 
-  private drop(): void {
-    this.spares = [];
-    this.spareBytes = 0;
-    this.isDropDue = false;
+  private reviewSoon(): void {
+    if (!this.isReviewDue) setTimeout(() => this.dropIdle(), KEEP_MS).unref();
+    this.isReviewDue = true;
+  }
+
+  private dropIdle(): void {
+    this.spares = this.spares.filter((spare) => !this.idle.has(spare));
+    this.spareBytes = this.spares.reduce((total, spare) => total + spare.sizeBytes, 0);
+    this.idle = new Set(this.spares);
+    this.isReviewDue = false;
+    if (this.spares.length > 0) this.reviewSoon();
   }
 }

@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
-import { Region } from '../bytes/region.ts';
+import { copyBytes, Region } from '../bytes/region.ts';
 import { ENCODING_MARGIN_BYTES, encodeReplies, RespOutput } from '../protocol/reply-encoder.ts';
 import { LONG_OP_BYTES, OP_BYTES, Op, REPLY_FRAME_BYTES, SHORT_OP_BYTES } from '../protocol/reply-frame.ts';
 import type { Protocol } from '../protocol/resp.ts';
@@ -10,6 +10,8 @@ import type { ConnectionSettings } from './contract.ts';
 const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
 /** With replies for more connections than this in one batch, the earlier ones are written before its end. */
 const MAX_OUTPUT_BUFFERS = 256;
+/** So many bytes of ready RESP are written from where they lie, unless other output is waiting ahead of them. */
+const UNCOPIED_MIN_BYTES = 12 * 1024;
 
 export interface RouterOwner {
   /** The connection in a slot, unless that has been closed or has a new owner. */
@@ -21,6 +23,8 @@ export interface RouterOwner {
 export class ReplyRouter {
   private target: Connection | undefined = undefined;
   private readonly unwritten: Connection[] = [];
+  /** Those whose output begins with a shared message. They are written last, so that its senders can go on meanwhile. */
+  private readonly audience: Connection[] = [];
   private readonly unrestricted: Connection[] = [];
   private readonly spareOutputs: RespOutput[] = [];
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
@@ -56,16 +60,22 @@ export class ReplyRouter {
       scratch.length = 0;
       return encodeReplies(frame, start, end, 2, scratch);
     }
-    const output = target.output ?? this.lendOutput(target);
+    const output = target.output ?? this.lendOutput(target, this.unwritten);
     const next = encodeReplies(frame, start, end, target.protocol, output);
     if (next === start) this.write(target);
     return next;
   }
 
-  /** Carries out an operation that is not part of a reply, and returns the offset after it; for any other, `at`. */
+  /** Carries out an operation that needs no encoding, and returns the offset after it; for any other, `at`. */
   private steer(op: Op, frame: Region, at: number): number {
     const { target } = this;
     switch (op) {
+      case Op.Raw: {
+        const length = frame.view.getInt32(at + OP_BYTES, true);
+        if (!target || length < UNCOPIED_MIN_BYTES || target.output?.length) return at;
+        target.write(frame.bytes, length, at + SHORT_OP_BYTES);
+        return at + SHORT_OP_BYTES + length;
+      }
       case Op.Protocol:
         if (target) target.protocol = frame.view.getInt32(at + OP_BYTES, true) as Protocol;
         return at + SHORT_OP_BYTES;
@@ -82,7 +92,7 @@ export class ReplyRouter {
         for (const buffer of [this.shared, ...this.sharedEncodings]) buffer.clear();
         break;
       case Op.DeliverShared:
-        if (target) this.deliverShared(target.protocol);
+        if (target) this.deliverShared(target);
         break;
       case Op.Configure:
         this.owner.configure(JSON.parse(this.shared.toSlice().toBuffer().toString()));
@@ -100,7 +110,20 @@ export class ReplyRouter {
     return at + OP_BYTES;
   }
 
-  private deliverShared(protocol: Protocol): void {
+  private deliverShared(target: Connection): void {
+    const encoding = this.encodeShared(target.protocol);
+    const output = target.output ?? this.lendOutput(target, this.audience);
+    const length = encoding.length - SHORT_OP_BYTES;
+    // What fits is one Raw operation.
+    if (length > 0 && output.length + length <= REPLY_FRAME_BYTES) {
+      copyBytes(encoding.region, SHORT_OP_BYTES, output.region, output.length, length);
+      output.length += length;
+    } else {
+      for (let at = 0; at < encoding.length; ) at = this.encode(encoding.region, at, encoding.length);
+    }
+  }
+
+  private encodeShared(protocol: Protocol): ByteBuffer {
     const { shared, scratch } = this;
     const encoding = this.sharedEncodings[protocol - 2];
     if (encoding.length === 0) {
@@ -116,18 +139,22 @@ export class ReplyRouter {
         }
       }
     }
-    for (let at = 0; at < encoding.length; ) at = this.encode(encoding.region, at, encoding.length);
+    return encoding;
   }
 
-  private lendOutput(connection: Connection): RespOutput {
-    if (this.unwritten.length === MAX_OUTPUT_BUFFERS) this.writeAll();
+  private lendOutput(connection: Connection, queue: Connection[]): RespOutput {
+    if (this.unwritten.length + this.audience.length === MAX_OUTPUT_BUFFERS) this.writeAll();
     connection.output = this.spareOutputs.pop() ?? new RespOutput(Region.allocate(OUTPUT_BYTES));
-    this.unwritten.push(connection);
+    queue.push(connection);
     return connection.output;
   }
 
   private writeAll(): void {
-    const { unwritten } = this;
+    this.writeEach(this.unwritten);
+    this.writeEach(this.audience);
+  }
+
+  private writeEach(unwritten: Connection[]): void {
     for (const connection of unwritten) {
       this.write(connection);
       this.spareOutputs.push(connection.output as RespOutput);

@@ -28,21 +28,21 @@ export class SocketWriter {
     private readonly events: WriterEvents,
   ) {}
 
-  write(bytes: Buffer, length: number): void {
+  write(bytes: Buffer, start: number, length: number): void {
     // A closed descriptor may already belong to someone else. `pending` tells as much as `destroyed`, far more cheaply.
     if (this.socket.pending) return;
     const wasIdle = this.backlogBytes === 0;
-    const writtenBytes = wasIdle && this.descriptor >= 0 ? this.writeNow(bytes, length) : 0;
+    const writtenBytes = wasIdle && this.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
     if (writtenBytes < length && !this.socket.destroyed) {
-      this.keep(bytes, writtenBytes, length);
+      this.keep(bytes, start + writtenBytes, start + length);
       if (wasIdle) this.writeNextBlock();
     }
     this.events.progressed(writtenBytes, this.backlogBytes);
   }
 
-  private writeNow(bytes: Buffer, length: number): number {
+  private writeNow(bytes: Buffer, start: number, length: number): number {
     try {
-      return writeSync(this.descriptor, bytes, 0, length);
+      return writeSync(this.descriptor, bytes, start, length);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.socket.destroy();
       return 0;

@@ -1,5 +1,6 @@
 import type { Hasher } from '../bytes/hasher.ts';
 import { copyBytes, type Region } from '../bytes/region.ts';
+import type { Connection } from '../connection/connection.ts';
 import { ConnectionHost } from '../connection/connection-host.ts';
 import type { ConnectionSettings } from '../connection/contract.ts';
 import { Gauges } from '../connection/gauges.ts';
@@ -63,6 +64,7 @@ export class CoreLoop {
   turnCount = 0;
   private links: readonly WorkerLink[];
   private readonly bell: Doorbell;
+  private lastReadSlot = -1;
   private isScheduled = false;
   private isTakingRequests = false;
 
@@ -76,6 +78,7 @@ export class CoreLoop {
     this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
     this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
     this.host = new ConnectionHost(this.ports[0], this.ports[0].gauges, hasher);
+    this.host.onReadable = this.receive;
     this.bell = new Doorbell(bell);
     parts.clients.released.add(this.requestTurn);
   }
@@ -126,6 +129,15 @@ export class CoreLoop {
     this.publish();
     outputLimits.releasePaced();
     if (dispatcher.hasResumable || !this.bell.sleep(this.hasWork, this.turn)) this.requestTurn();
+  };
+
+  /** Two reads in a row from one connection mean a lone client, whose batch need not wait for other sockets. */
+  private readonly receive = (connection: Connection, length: number): void => {
+    const isLone = connection.slot === this.lastReadSlot && !this.isScheduled;
+    this.lastReadSlot = connection.slot;
+    this.isTakingRequests = isLone;
+    connection.receive(length);
+    if (isLone) this.turn();
   };
 
   private readonly scheduledTurn = (): void => {

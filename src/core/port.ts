@@ -21,9 +21,6 @@ export interface PortOwner {
   publish(): void;
 }
 
-/** A batch ends once it has this much output, which is then still in the CPU's cache, and which clients can start on. */
-const EARLY_PUBLISH_BYTES = 48 * 1024;
-
 /** The core's side of one thread's connections. */
 export class Port implements RequestSink {
   /** The core takes whatever it is given. */
@@ -51,7 +48,7 @@ export class Port implements RequestSink {
   received(slot: number, batch: RequestBatch): void {
     this.loop.requestTurn();
     this.parts.dispatcher.receive(this.clientsBySlot[slot] as Client, batch);
-    if (this.outbox.unofferedBytes >= EARLY_PUBLISH_BYTES) this.loop.publish();
+    if (this.outbox.isRipe) this.loop.publish();
   }
 
   inputEnded(slot: number): void {

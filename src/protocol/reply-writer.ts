@@ -187,9 +187,23 @@ export class ReplyWriter {
   }
 
   private longBulk(source: Region, start: number, length: number): void {
-    this.opWith(Op.BulkHeader, length);
-    this.pieces(Op.Raw, source, start, length);
-    this.op(Op.LineEnd);
+    if (!this.encodesAtOnce) {
+      this.opWith(Op.BulkHeader, length);
+      this.pieces(Op.Raw, source, start, length);
+      this.op(Op.LineEnd);
+      return;
+    }
+    const headerAt = this.continueRun(NUMBER_LINE_MAX_BYTES + WHOLE_BULK_MAX_BYTES);
+    this.endRun(writeNumberLine(this.frame.bytes, headerAt, DOLLAR, length));
+    for (let done = 0; done < length; ) {
+      const to = this.continueRun(1);
+      const pieceBytes = Math.min(length - done, REPLY_FRAME_BYTES - to);
+      copyBytes(source, start + done, this.frame, to, pieceBytes);
+      this.endRun(to + pieceBytes);
+      done += pieceBytes;
+    }
+    const endAt = this.continueRun(CRLF_BYTES);
+    this.endRun(writeCrlf(this.frame.bytes, endAt));
   }
 
   /** Returns where up to `maxBytes` of RESP may be written, which `endRun` must then be told the end of. */

@@ -19,8 +19,8 @@ function wireThrough(writer, protocols) {
     protocol,
     generation: 1,
     writes: [],
-    write(bytes, length) {
-      this.writes.push(bytes.toString('latin1', 0, length));
+    write(bytes, length, start = 0) {
+      this.writes.push(bytes.toString('latin1', start, start + length));
     },
   }));
   const router = new ReplyRouter({

@@ -3,6 +3,9 @@ import { Slice } from '../../bytes/slice.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
 
+const RIPE_BYTES = 48 * 1024;
+const RIPE_SHARED_BYTES = 2 * 1024 * 1024;
+
 /** One connection's share of an Outbox. */
 export class Addressee {
   /** Its bytes since it last had none waiting, and the outbox's count of written bytes after the last of them. */
@@ -21,6 +24,7 @@ export class Outbox {
   addressee: Addressee | undefined = undefined;
   private addressedSince = 0;
   private offeredBytes = 0;
+  private hasShared = false;
   private publishedBytes = 0;
   /** Identifies what the other side holds in its shared buffer. */
   private sharedSerial = 0;
@@ -35,9 +39,12 @@ export class Outbox {
     return this.writer.writtenBytes - this.publishedBytes;
   }
 
-  /** What has been written since the latest `publish`. */
-  get unofferedBytes(): number {
-    return this.writer.writtenBytes - this.offeredBytes;
+  /**
+   * Whether the batch should end now, while its output is still in the CPU's cache and clients can start on it. Not
+   * once it has a message for many, since each further one can then share their writes.
+   */
+  get isRipe(): boolean {
+    return this.writer.writtenBytes - this.offeredBytes >= (this.hasShared ? RIPE_SHARED_BYTES : RIPE_BYTES);
   }
 
   /** The writer, ready for operations to this connection. */
@@ -55,6 +62,7 @@ export class Outbox {
   share(source: ReplyWriter, serial: number): void {
     if (this.sharedSerial === serial) return;
     this.sharedSerial = serial;
+    this.hasShared = true;
     this.writer.op(Op.BeginShared);
     source.peek((frame, length) => this.writer.pieces(Op.Shared, frame, 0, length));
   }
@@ -72,6 +80,7 @@ export class Outbox {
   publish(take: (frame: Region, length: number) => boolean): void {
     this.settle();
     this.addressee = undefined;
+    this.hasShared = false;
     this.offeredBytes = this.writer.writtenBytes;
     this.writer.drain(take);
     this.publishedBytes = this.writer.takenBytes;

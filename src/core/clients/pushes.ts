@@ -46,7 +46,7 @@ export class Pushes {
 
   /** Once one push is withheld, later ones must queue behind it. */
   private mustWait(client: Client): boolean {
-    if (this.withheld.has(client)) return true;
+    if (this.withheld.size > 0 && this.withheld.has(client)) return true;
     return client === this.executor.currentClient || (client.holds & Hold.Running) !== 0;
   }
 

@@ -58,7 +58,8 @@ export function replyWithElements(reply: Reply, cursor: Cursor, count: number): 
 
 function push({ db, args, reply }: Call, list: ListValue | undefined, end: End): void {
   if (list) {
-    list.push(end, args.range(2));
+    if (args.count === 3) list.pushOne(end, args.bytes(2));
+    else list.push(end, args.range(2));
     db.commit(args.bytes(1), list, PUSH_EVENTS[end], args.count - 2);
   }
   reply.integer(list?.length ?? 0);

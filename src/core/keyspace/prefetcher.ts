@@ -1,18 +1,43 @@
 import { type Slice, UNHASHED } from '../../bytes/slice.ts';
-import { type RequestBatch, ROW_KEY_HASH, rowAfter } from '../../protocol/request-batch.ts';
-import { MAX_PREFETCH_COUNT } from '../structures/hash-table.ts';
+import {
+  type RequestBatch,
+  ROW_ARGUMENT_COUNT,
+  ROW_HEADER_WORDS,
+  ROW_KEY_HASH,
+  rowAfter,
+  SPAN_LENGTH,
+  SPAN_START,
+  SPAN_WORDS,
+} from '../../protocol/request-batch.ts';
+import { NULL, type Ref } from '../memory/ref.ts';
+import { MAX_PREFETCH_COUNT, MIN_PREFETCHED_SIZE } from '../structures/hash-table.ts';
+import { Storage, ValueType } from '../values/encoding.ts';
+import { KeyRecord } from '../values/key-record.ts';
+import type { Store } from '../values/store.ts';
 import type { Database } from './database.ts';
 
+const VALUE_REACH_BYTES = 64;
+const MEMBER_INDEX = 2;
+/** The handler hashes a member again, which for a longer one costs more than the misses. */
+const MAX_MEMBER_BYTES = 128;
+
 const hashes = new Int32Array(MAX_PREFETCH_COUNT);
+const addresses = new Int32Array(MAX_PREFETCH_COUNT);
+
+function blockOf(record: KeyRecord, ref: Ref): Ref {
+  return ref !== NULL && record.open(ref).storage === Storage.Block ? record.block : NULL;
+}
 
 /**
  * Batched look-ups. In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its
- * record. Loading the slots of many commands in one tight loop, and then their records in another, lets the CPU
- * overlap those misses. It is only a hint: the handlers look their keys up again, and find them in the cache.
+ * record; a value with a block of its own is a third. Loading the slots of many commands in one tight loop, and then
+ * their records in another, lets the CPU overlap those misses. It is only a hint: the handlers look their keys up
+ * again, and find them in the cache.
  */
 export class Prefetcher {
   /** The most keys that are loaded together. Fewer than two means none. */
   windowSize = 64;
+  private record: KeyRecord | undefined = undefined;
 
   /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
   prefetch(db: Database, batch: RequestBatch): number {
@@ -26,7 +51,8 @@ export class Prefetcher {
       if (hash !== previous && hash !== UNHASHED) hashes[count++] = hash;
       previous = hash;
     }
-    if (count > 1) db.data.keys.prefetch(hashes, count);
+    if (count > 1) this.load(db, count);
+    else if (count === 1 && rowAfter(table, batch.row) < row) return this.prefetchMembers(db, batch, row);
     return row;
   }
 
@@ -42,7 +68,45 @@ export class Prefetcher {
     let count = 0;
     let at = from;
     for (; at < args.count && count < windowSize; at += step) hashes[count++] = db.store.hasher.of(args.bytes(at));
-    if (count > 1) db.data.keys.prefetch(hashes, count);
+    if (count > 1) this.load(db, count);
     return at;
+  }
+
+  /** For commands up to `endRow` that are all on one key. If that is a large collection, the misses are in its table. */
+  private prefetchMembers({ data, store }: Database, batch: RequestBatch, endRow: number): number {
+    data.keys.prefetch(hashes, 1, addresses);
+    if (addresses[0] === NULL) return endRow;
+    const record = this.recordFor(store).open(addresses[0] as Ref);
+    const members = record.storage === Storage.Handle ? record.handle.lookUpTable : undefined;
+    if (members === undefined || members.size < MIN_PREFETCHED_SIZE) return endRow;
+    // A member mostly follows the key, but in a sorted set's commands it follows the score too.
+    const isLast = record.type === ValueType.SortedSet;
+    const { table, region, start } = batch;
+    let count = 0;
+    let { row } = batch;
+    for (; row < endRow && count < this.windowSize; row = rowAfter(table, row)) {
+      const argumentCount = table[row + ROW_ARGUMENT_COUNT];
+      if (argumentCount <= MEMBER_INDEX) continue;
+      const span = row + ROW_HEADER_WORDS + (isLast ? argumentCount - 1 : MEMBER_INDEX) * SPAN_WORDS;
+      const length = table[span + SPAN_LENGTH];
+      if (length <= MAX_MEMBER_BYTES)
+        hashes[count++] = store.hasher.ofRange(region, start + table[span + SPAN_START], length);
+    }
+    members.prefetch(hashes, count, addresses);
+    return row;
+  }
+
+  private recordFor(store: Store): KeyRecord {
+    this.record ??= new KeyRecord(store);
+    return this.record;
+  }
+
+  private load({ data, store }: Database, count: number): void {
+    data.keys.prefetch(hashes, count, addresses);
+    const record = this.recordFor(store);
+    // The keys of one pipeline tend to be alike, so the first says whether looking at the others is worth while.
+    if (blockOf(record, addresses[0] as Ref) === NULL) return;
+    for (let index = 0; index < count; index++) addresses[index] = blockOf(record, addresses[index] as Ref);
+    store.arena.touch(addresses, count, VALUE_REACH_BYTES);
   }
 }

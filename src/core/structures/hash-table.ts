@@ -32,6 +32,8 @@ const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
 
 export const MAX_PREFETCH_COUNT = 128;
+/** A collection of this size no longer stays in the CPU's caches. */
+export const MIN_PREFETCHED_SIZE = 16 * 1024;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 
@@ -260,11 +262,14 @@ export class HashTable {
   }
 
   /**
-   * Loads into the cache the slots of the keys with these hashes and, if `wantsEntries`, the entries that they most
-   * likely have. `count` is at most MAX_PREFETCH_COUNT.
+   * Loads into the cache the slots of the keys with these hashes and, given `entries`, the entries that they most
+   * likely have, which it puts there; NULL stands for none. `count` is at most MAX_PREFETCH_COUNT.
    */
-  prefetch(hashes: Int32Array, count: number, wantsEntries = true): void {
-    if (this.size === 0) return;
+  prefetch(hashes: Int32Array, count: number, entries?: Int32Array): void {
+    if (this.size === 0) {
+      entries?.fill(NULL);
+      return;
+    }
     const { arena } = this;
     for (let index = 0; index < count; index++) {
       const rank = this.rankOfHash(hashes[index]);
@@ -272,12 +277,12 @@ export class HashTable {
       prefetchedAddresses[index] = this.segmentOf(rank).homeAddressOf(rank);
     }
     arena.touch(prefetchedAddresses, count, SEEK_REACH_BYTES);
-    if (!wantsEntries) return;
+    if (entries === undefined) return;
     const { wordsBySegment } = arena.segments;
     for (let index = 0; index < count; index++) {
-      prefetchedAddresses[index] = likelyEntryFrom(wordsBySegment, prefetchedAddresses[index], prefetchedRanks[index]);
+      entries[index] = likelyEntryFrom(wordsBySegment, prefetchedAddresses[index], prefetchedRanks[index]);
     }
-    arena.touch(prefetchedAddresses, count);
+    arena.touch(entries, count);
   }
 
   /** A scan has passed a key exactly when its rank is below the cursor. */

@@ -26,6 +26,10 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this.table.size;
   }
 
+  get lookUpTable(): HashTable {
+    return this.table;
+  }
+
   get sizeBytes(): number {
     return this.entryBytes + this.table.sizeBytes;
   }

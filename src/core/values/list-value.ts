@@ -96,6 +96,13 @@ export class ListValue implements Value {
     }
   }
 
+  /** The same for one element. */
+  pushOne(end: End, element: Slice): void {
+    const { items } = this;
+    if (items instanceof Deque) items.push(end, element);
+    else this.push(end, [element]);
+  }
+
   /** Removes `count` elements, which must exist, from one end. */
   drop(end: End, count: number): void {
     this.cut(end, count);

@@ -3,12 +3,14 @@ import type { Config, Setting } from '../../config/config.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Relocate } from '../memory/ref.ts';
-import type { StructureContext } from '../structures/hash-table.ts';
+import type { HashTable, StructureContext } from '../structures/hash-table.ts';
 
 /** The one JavaScript object of a collection that spans many blocks. The keyspace needs only this much of it. */
 export interface LargeValue {
   /** The memory that it takes, in constant time. */
   readonly sizeBytes: number;
+  /** The table in which it finds a field or a member, if it has one. For batched look-ups alone. */
+  readonly lookUpTable?: HashTable;
   clone(): LargeValue;
   /** Frees about `effort` of its blocks, and returns whether that was all. Nothing else is called on it afterwards. */
   release(effort: number): boolean;

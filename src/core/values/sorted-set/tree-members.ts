@@ -4,7 +4,7 @@ import { NULL, type Ref, type Relocate } from '../../memory/ref.ts';
 import type { Capture } from '../../structures/capture.ts';
 import { CountedTree } from '../../structures/counted-tree.ts';
 import { keyOf } from '../../structures/entry.ts';
-import type { StructureContext } from '../../structures/hash-table.ts';
+import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../structures/hash-table.ts';
 import type { LargeValue } from '../store.ts';
 import type { Interval, Members, Place, Span, Visit } from './members.ts';
 import { ScoreTable } from './score-table.ts';
@@ -12,8 +12,6 @@ import { ScoreTable } from './score-table.ts';
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
 const TABLE_PHASE = 2 ** 32;
 
-/** A set of this size no longer stays in the CPU's caches. */
-const MIN_PREFETCHED_SIZE = 16 * 1024;
 const PREFETCH_COUNT = 32;
 const entries = new Int32Array(PREFETCH_COUNT);
 const hashes = new Int32Array(PREFETCH_COUNT);
@@ -42,6 +40,10 @@ export class TreeMembers implements Members, LargeValue {
 
   get sizeBytes(): number {
     return this.table.sizeBytes + this.tree.sizeBytes;
+  }
+
+  get lookUpTable(): HashTable {
+    return this.table.entries;
   }
 
   /** A Place is an entry. */
@@ -159,7 +161,7 @@ export class TreeMembers implements Members, LargeValue {
     });
     arena.touch(entries, count);
     for (let index = 0; index < count; index++) hashes[index] = hasher.of(keyOf(arena, entries[index] as Ref));
-    this.table.entries.prefetch(hashes, count, false);
+    this.table.entries.prefetch(hashes, count);
     this.popsUntilPrefetch = count;
   }
 }
