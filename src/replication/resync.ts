@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, openSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Core } from '../core/core.ts';
 import { ceilingFor, systemBytes } from '../core/memory/ceiling.ts';
@@ -83,7 +83,9 @@ async function receive(parts: ResyncParts, download: Download, path: string, id:
     persistence.loading.begin(servesMeanwhile(parts, id));
   }
   try {
-    const options = { flags: 'wx', mode: OWNER_ONLY, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
+    // A stream would make its file some time later, which may be after a failure has tried to remove it.
+    const fd = openSync(path, 'wx', OWNER_ONLY);
+    const options = { fd, highWaterMark: WRITE_BUFFER_BYTES, flush: keepsFile(parts) };
     await pipeline(download.pieces(), createWriteStream(path, options));
   } catch (error) {
     if (isLoading) log.warning(`Internal error in RDB reading offset ${download.receivedBytes}. The old data stays.`);
