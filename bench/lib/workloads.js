@@ -113,7 +113,7 @@ export const values = () =>
     { valueBytes: 2 ** 20 },
   ].flatMap((shape) => GET_AND_SET.map((test) => stock(test, { ...shape, target: 0.9 })));
 
-const LIMITER = `local count = redis.call('INCR', KEYS[1])
+export const LIMITER = `local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return count <= tonumber(ARGV[2]) and 1 or 0`;
 

@@ -1,8 +1,10 @@
 // What a command costs the core thread and an I/O worker, without the kernel's sockets.
+import { createHash } from 'node:crypto';
 import { Random } from '../../src/numbers/random.ts';
 import { mix, preparation } from '../lib/command-mix.js';
 import { benchmarkKey, encode } from '../lib/load.js';
 import { median } from '../lib/rounds.js';
+import { LIMITER } from '../lib/workloads.js';
 import { Rig } from './rig.ts';
 
 type Words = readonly (string | number)[];
@@ -15,6 +17,8 @@ const MIX_COUNT = 1000;
 const READ_BYTES = 64 * 1024;
 const KEY_COUNT = 1_000_000;
 const VALUE = 'x'.repeat(16);
+
+const LIMITER_SHA = createHash('sha1').update(LIMITER).digest('hex');
 
 const random = new Random(1);
 const key = (count = KEY_COUNT) => benchmarkKey(random.below(count));
@@ -37,6 +41,7 @@ const CASES: Record<string, () => Words> = {
   ZADD: () => ['ZADD', 'sorted', random.below(KEY_COUNT), key(100 * KEY_COUNT)],
   ZPOPMIN: () => ['ZPOPMIN', 'sorted'],
   XADD: () => ['XADD', 'stream', '*', 'field', VALUE],
+  'a rate limiter script': () => ['EVALSHA', LIMITER_SHA, 1, `limit:${key()}`, 600_000, 100],
 };
 
 function toReads(commands: readonly Words[]): Buffer[] {
@@ -53,7 +58,12 @@ function prepareRig(): Rig {
     if (turn % 2 === 0) rig.onCore(reads);
     else rig.throughRings(reads);
   }
-  rig.onCore(toReads([['FLUSHALL', 'SYNC']]));
+  rig.onCore(
+    toReads([
+      ['FLUSHALL', 'SYNC'],
+      ['SCRIPT', 'LOAD', LIMITER],
+    ]),
+  );
   for (let first = 0; first < KEY_COUNT; first += 1000) {
     rig.onCore(toReads(Array.from({ length: 1000 }, (_, index) => ['SET', benchmarkKey(first + index), VALUE])));
   }

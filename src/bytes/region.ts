@@ -90,8 +90,10 @@ const LOOP_TEXT_MAX_LENGTH = 32;
 
 /** Writes a latin1 string, a byte a character. */
 export function writeText(text: string, target: Region, to: number): void {
-  if (text.length > LOOP_TEXT_MAX_LENGTH) target.bytes.write(text, to, text.length, 'latin1');
-  else for (let index = 0; index < text.length; index++) target.bytes[to + index] = text.charCodeAt(index);
+  const { bytes } = target;
+  const { length } = text;
+  if (length > LOOP_TEXT_MAX_LENGTH) bytes.write(text, to, length, 'latin1');
+  else for (let index = 0; index < length; index++) bytes[to + index] = text.charCodeAt(index);
 }
 
 export function alignUp(sizeBytes: number, alignment: number): number {

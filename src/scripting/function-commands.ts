@@ -102,7 +102,8 @@ export function functionCommands(parts: FunctionParts): Family {
         if (!found) throw new CommandError('ERR Function not found');
         const keysEnd = endOfKeys(args, BAD_KEY_COUNT);
         kept.check();
-        runner.run(call, found, [listOf(args, FIRST_KEY_INDEX, keysEnd), listOf(args, keysEnd, args.count)]);
+        const keys = listOf(args, FIRST_KEY_INDEX, keysEnd);
+        runner.run(call, found, keys, [keys, listOf(args, keysEnd, args.count)]);
       },
     }),
     {

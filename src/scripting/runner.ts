@@ -5,6 +5,7 @@ import { CommandError } from '../core/commands/errors.ts';
 import type { Core } from '../core/core.ts';
 import { type Gate, Stage } from '../core/gates.ts';
 import { Audience } from '../core/write-feed.ts';
+import { FIRST_KEY_INDEX } from './declarations.ts';
 import { ScriptFlag } from './flags.ts';
 import { collectGarbage } from './garbage.ts';
 import { ensureHeadroom, run } from './lua/calls.ts';
@@ -75,12 +76,14 @@ export class Runner implements Host {
   }
 
   /** Runs a script for a command, and gives the reply. */
-  run(call: Call, script: Runnable, args: readonly Value[]): void {
+  run(call: Call, script: Runnable, keys: Table, args: readonly Value[]): void {
     const { scriptClient, parts } = this;
     scriptClient.actFor(call.client, this.admit(call, script.flags));
     call.propagateNothing();
     this.libraries.reset();
     this.start(call, script);
+    const firstKey = keys.get(1);
+    if (firstKey !== undefined) scriptClient.expectKey(firstKey, call.args.bytes(FIRST_KEY_INDEX));
     this.audience = parts.feed.audience;
     const outcome = run(this, script.main, args);
     parts.feed.audience = this.audience;
@@ -176,6 +179,7 @@ export class Runner implements Host {
 
   private finish(): void {
     this.script = this.call = undefined;
+    this.scriptClient.expectKey(undefined, undefined);
     if (this.isBusy) this.setBusy(false);
   }
 

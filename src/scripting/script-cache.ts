@@ -1,4 +1,5 @@
-import { lowerCaseAscii, type Slice } from '../bytes/slice.ts';
+import { Region, writeText } from '../bytes/region.ts';
+import { lowerCaseAscii, Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/commands/errors.ts';
 import { compile } from './lua/compiler/compile.ts';
 import { settledEnvironment } from './lua/environment.ts';
@@ -8,6 +9,8 @@ import type { Runnable } from './runner.ts';
 import { readScriptFlags, withoutShebang } from './shebang.ts';
 
 export interface Script extends Runnable {
+  /** Its name again, as bytes, which are much the quicker to compare. */
+  readonly sha: Slice;
   readonly source: string;
   readonly compiledBytes: number;
   /** When it was last run, counted in runs of any script. */
@@ -42,7 +45,7 @@ export class ScriptCache {
     if (sha.length !== SHA_LENGTH) return undefined;
     const slot = (sha.at(0) * 16 + sha.at(1)) % RECENT_SLOTS;
     const recent = this.recent[slot];
-    if (recent && sha.is(recent.name)) return recent;
+    if (recent && sha.equals(recent.sha)) return recent;
     this.recent[slot] = this.bySha.get(lowerCaseAscii(sha.toString()));
     return this.recent[slot];
   }
@@ -86,7 +89,9 @@ export class ScriptCache {
     const compiled = compile(withoutShebang(source), '@user_script', settledEnvironment(this.globals()));
     if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling script (new function): ${compiled}`);
     const { main, sizeBytes: compiledBytes } = compiled;
-    const script: Script = { kind: 'SCRIPT', name, flags, main, source, compiledBytes, lastUse: this.useCount };
+    const sha = new Slice().set(Region.allocate(SHA_LENGTH), 0, SHA_LENGTH);
+    writeText(name, sha.region, 0);
+    const script: Script = { kind: 'SCRIPT', name, sha, flags, main, source, compiledBytes, lastUse: this.useCount };
     this.bySha.set(name, script);
     this.sourceBytes += source.length;
     this.compiledBytes += compiledBytes;

@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import type { Slice } from '../bytes/slice.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import { Args } from '../core/commands/args.ts';
 import { type Command, Flag } from '../core/commands/command.ts';
@@ -59,6 +60,8 @@ export class ScriptClient {
   /** For DEBUG: lets scripts run the commands that are marked as not for them. */
   allowsAnyCommand = false;
   private flags = ScriptFlag.None;
+  private keyText: Value = undefined;
+  private keyBytes: Slice | undefined = undefined;
   private readonly reply: LuaReply;
   private readonly args = new Args();
   private readonly argumentBytes = new ByteBuffer();
@@ -84,6 +87,12 @@ export class ScriptClient {
     this.useProtocol(2);
     this.flags = flags;
     this.hasWritten = false;
+  }
+
+  /** Scripts mostly pass on their first key, whose bytes and hash are then at hand. It holds until the script ends. */
+  expectKey(text: Value, bytes: Slice | undefined): void {
+    this.keyText = text;
+    this.keyBytes = bytes;
   }
 
   useProtocol(protocol: Protocol): void {
@@ -135,19 +144,30 @@ export class ScriptClient {
     for (let index = 0; index < values.length; index++) {
       const value = values[index];
       const start = argumentBytes.length;
-      if (typeof value === 'string') this.appendText(value);
+      const key = index > 0 && value === this.keyText ? this.keyBytes : undefined;
+      if (key) this.appendBytes(key);
+      else if (typeof value === 'string') this.appendText(value);
       else if (typeof value === 'number') this.appendNumber(value);
       else return 'Lua redis lib command arguments must be strings or integers';
       args.push(argumentBytes.region, start, argumentBytes.length - start);
+      if (key) args.bytes(index).hash = key.hash;
     }
     return undefined;
   }
 
+  private appendBytes(bytes: Slice): void {
+    this.chargeFor(bytes.length);
+    this.argumentBytes.append(bytes);
+  }
+
   private appendText(text: string): void {
-    const { argumentBytes } = this;
-    const end = argumentBytes.length + text.length;
-    if (end > argumentBytes.region.sizeBytes) charge(end);
-    argumentBytes.appendText(text);
+    this.chargeFor(text.length);
+    this.argumentBytes.appendText(text);
+  }
+
+  private chargeFor(length: number): void {
+    const end = this.argumentBytes.length + length;
+    if (end > this.argumentBytes.region.sizeBytes) charge(end);
   }
 
   private appendNumber(value: number): void {

@@ -45,8 +45,9 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
     const { args } = call;
     if (!script) throw NO_SCRIPT;
     cache.noteUse(script);
-    setArguments(listOf(args, FIRST_KEY_INDEX, keysEnd), listOf(args, keysEnd, args.count));
-    runner.run(call, script, NOTHING);
+    const keys = listOf(args, FIRST_KEY_INDEX, keysEnd);
+    setArguments(keys, listOf(args, keysEnd, args.count));
+    runner.run(call, script, keys, NOTHING);
     setArguments(undefined, undefined);
   }
 

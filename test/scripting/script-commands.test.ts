@@ -13,6 +13,13 @@ describe('EVAL', () => {
     await expect(redis.call('EVAL', 'return 1', -1)).rejects.toThrow("can't be negative");
   });
 
+  test("an argument that spells the script's first key is that text, also in a later script", async () => {
+    await redis.call('EVAL', "redis.call('MSET', KEYS[1], 'key' .. '1', 'key2', KEYS[1])", 1, 'key1');
+    await expect(redis.call('EVAL_RO', '#!lua\nreturn 1', 1, 'key2')).rejects.toThrow('write flag');
+    const source = "return {redis.call('GET', 'key1'), redis.call('GET', 'key2')}";
+    expect(await run(source, 'other')).toEqual(['key1', 'key1']);
+  });
+
   test.each([
     ['-3.9', ':-3\r\n', ':-3\r\n'],
     ['{true, false, nil, 1}', '*2\r\n:1\r\n$-1\r\n', '*2\r\n:1\r\n_\r\n'],
