@@ -30,7 +30,7 @@ export interface NewSocket {
 export class ConnectionHost implements ConnectionContext, RouterOwner {
   readonly parser: RequestParser;
   readonly readBuffer = Region.allocate(READ_BUFFER_BYTES);
-  readonly inputPool = new InputPool();
+  readonly inputPool = new InputPool(READ_BUFFER_BYTES);
   readonly replies = new ReplyRouter(this);
   maxQueryBytes = 0;
   /** Called after a connection has closed. */

@@ -168,14 +168,11 @@ export class Connection implements WriterEvents {
   /** Adds to the unfinished request. */
   private keep(source: Region, start: number, length: number): void {
     const { partial, partialBytes } = this;
-    const { inputPool, readBuffer } = this.context;
     this.partialBytes += length;
     if (this.partialBytes > partial.sizeBytes) {
-      // The read that completes a request may bring more after it.
-      const { announcedBytes, argumentsLeft } = this.progress;
-      const isLarge = argumentsLeft === 1 && announcedBytes > readBuffer.sizeBytes;
-      const wantedBytes = isLarge ? announcedBytes + readBuffer.sizeBytes : 0;
-      this.partial = inputPool.grow(partial, partialBytes, this.partialBytes, wantedBytes);
+      // Only the last argument tells the size of the whole.
+      const announcedBytes = this.progress.argumentsLeft === 1 ? this.progress.announcedBytes : 0;
+      this.partial = this.context.inputPool.grow(partial, partialBytes, this.partialBytes, announcedBytes);
     }
     copyBytes(source, start, this.partial, partialBytes, length);
   }

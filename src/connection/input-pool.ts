@@ -1,7 +1,7 @@
 import { copyBytes, EMPTY_REGION, Region } from '../bytes/region.ts';
 
 const MIN_BYTES = 256;
-const MAX_SPARE_COUNT = 128;
+const MAX_SPARE_COUNT = 256;
 const MAX_SPARE_BYTES = 64 * 1024 * 1024;
 /** A spare is not lent for a request that is smaller than this share of it. */
 const MIN_FILL = 1 / 4;
@@ -18,17 +18,22 @@ export class InputPool {
   private idle = new Set<Region>();
   private isReviewDue = false;
 
+  /** `readBytes` is the most that one read brings, and so the most that can follow the end of a request. */
+  constructor(private readonly readBytes: number) {}
+
   /**
-   * Copies `keptBytes` of `region` to one of at least `minBytes`. Fresh memory only doubles,
+   * Moves `keptBytes` of `region`, which is given up, to one of at least `minBytes`. Fresh memory only doubles,
    * whatever size the request has announced, so that it follows the bytes received; `announcedBytes` (0 if unknown)
    * merely picks a spare, or keeps the last doubling from overshooting.
    */
   grow(region: Region, keptBytes: number, minBytes: number, announcedBytes: number): Region {
     const doubledBytes = Math.max(region.sizeBytes * 2, MIN_BYTES);
+    const freshBytes = announcedBytes === 0 ? doubledBytes : Math.min(doubledBytes, announcedBytes + this.readBytes);
     const larger =
       this.takeSpare(Math.max(minBytes, announcedBytes || doubledBytes)) ??
-      Region.allocate(Math.max(minBytes, Math.min(doubledBytes, announcedBytes || doubledBytes)));
+      Region.allocate(Math.max(minBytes, freshBytes));
     copyBytes(region, 0, larger, 0, keptBytes);
+    this.release(region);
     return larger;
   }
 
@@ -42,7 +47,7 @@ export class InputPool {
   }
 
   private takeSpare(sizeBytes: number): Region | undefined {
-    const maxBytes = sizeBytes / MIN_FILL;
+    const maxBytes = Math.max(sizeBytes / MIN_FILL, MIN_BYTES);
     const index = this.spares.findLastIndex((spare) => spare.sizeBytes >= sizeBytes && spare.sizeBytes <= maxBytes);
     if (index < 0) return undefined;
     const [spare] = this.spares.splice(index, 1);

@@ -3,9 +3,10 @@ import { EMPTY_REGION, Region } from '../../src/bytes/region.ts';
 import { InputPool } from '../../src/connection/input-pool.ts';
 
 const MB = 2 ** 20;
+const READ_BYTES = 2 ** 16;
 
 test('fresh memory follows the bytes received, not the size announced', () => {
-  const pool = new InputPool();
+  const pool = new InputPool(READ_BYTES);
   const first = pool.grow(EMPTY_REGION, 0, 1000, 500 * MB);
   first.bytes.write('kept');
   const second = pool.grow(first, 4, 1001, 500 * MB);
@@ -14,7 +15,7 @@ test('fresh memory follows the bytes received, not the size announced', () => {
 });
 
 test('a released region serves the next request of about its size, once', () => {
-  const pool = new InputPool();
+  const pool = new InputPool(READ_BYTES);
   const region = Region.allocate(MB);
   pool.release(region);
   expect(pool.grow(EMPTY_REGION, 0, 100, 0)).not.toBe(region);
@@ -26,10 +27,31 @@ test('a released region serves the next request of about its size, once', () => 
 test('spares are let go after a moment, and a huge one at once', () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const pool = new InputPool();
+  const pool = new InputPool(READ_BYTES);
   pool.release(Region.allocate(100 * MB));
   expect(pool.grow(EMPTY_REGION, 0, 1000, 100 * MB).sizeBytes).toBe(1000);
   pool.release(Region.allocate(MB));
   vi.runAllTimers();
   expect(pool.grow(EMPTY_REGION, 0, 1000, MB).sizeBytes).toBe(1000);
 });
+
+test.each([300, READ_BYTES + 45, 2 * READ_BYTES - 1, 2 * READ_BYTES + 45, MB + 45])(
+  'a second request of %i bytes takes no fresh memory, whether or not it announces its size',
+  (sizeBytes) => {
+    for (const announcedBytes of [0, sizeBytes]) {
+      const pool = new InputPool(READ_BYTES);
+      const receive = () => {
+        const regions = [EMPTY_REGION];
+        for (let length = 0; length < sizeBytes; ) {
+          const [region, keptBytes] = [regions.at(-1), length];
+          length = Math.min(length + READ_BYTES, sizeBytes);
+          if (length > region.sizeBytes) regions.push(pool.grow(region, keptBytes, length, announcedBytes));
+        }
+        pool.release(regions.at(-1));
+        return regions;
+      };
+      const first = receive();
+      expect(receive().every((region) => first.includes(region))).toBe(true);
+    }
+  },
+);
