@@ -3,7 +3,6 @@ import { createHash } from 'node:crypto';
 import { Random } from '../../src/numbers/random.ts';
 import { mix, preparation } from '../lib/command-mix.js';
 import { benchmarkKey, encode } from '../lib/load.js';
-import { median } from '../lib/rounds.js';
 import { LIMITER } from '../lib/workloads.js';
 import { Rig } from './rig.ts';
 
@@ -12,13 +11,17 @@ type Words = readonly (string | number)[];
 const PIPELINE = 16;
 const READS_PER_TURN = 16;
 const COMMANDS_PER_TURN = PIPELINE * READS_PER_TURN;
-const TURN_COUNT = 1000;
+const TURN_COUNT = 200;
+/** A shared machine has slow spells of many seconds, so each figure is the best of several passes over all cases. */
+const PASS_COUNT = 5;
 const MIX_COUNT = 1000;
 const READ_BYTES = 64 * 1024;
 const KEY_COUNT = 1_000_000;
 const VALUE = 'x'.repeat(16);
 
 const LIMITER_SHA = createHash('sha1').update(LIMITER).digest('hex');
+
+const UNBATCHED = 'GET among 1,000,000 keys, without batched look-ups';
 
 const random = new Random(1);
 const key = (count = KEY_COUNT) => benchmarkKey(random.below(count));
@@ -28,6 +31,7 @@ const CASES: Record<string, () => Words> = {
   PING: () => ['PING'],
   'GET among 1,000 keys': () => ['GET', key(1000)],
   'GET among 1,000,000 keys': () => ['GET', key()],
+  [UNBATCHED]: () => ['GET', key()],
   'SET among 1,000 keys': () => ['SET', key(1000), VALUE],
   'SET among 1,000,000 keys': () => ['SET', key(), VALUE],
   'SET with EX': () => ['SET', `expiring:${key(100_000)}`, VALUE, 'EX', 3600],
@@ -76,7 +80,7 @@ function measure(rig: Rig, commandFor: () => Words): number[] {
   const shared = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.throughRings(reads));
   const alone = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.onCore(reads));
   const columns = [shared.map(({ coreMs }) => coreMs), shared.map(({ workerMs }) => workerMs), alone];
-  return columns.map((samples) => (median(samples) * 1e6) / COMMANDS_PER_TURN);
+  return columns.map((samples) => (samples.sort((a, b) => a - b)[TURN_COUNT / 2] * 1e6) / COMMANDS_PER_TURN);
 }
 
 export function timeThreads(match: RegExp): void {
@@ -84,8 +88,16 @@ export function timeThreads(match: RegExp): void {
   if (cases.length === 0) return;
   const rig = prepareRig();
   console.log(`Nanoseconds a command at pipeline ${PIPELINE}\n    core  worker  core alone`);
-  for (const [title, commandFor] of cases) {
-    const figures = measure(rig, commandFor).map((nanoseconds) => nanoseconds.toFixed(0).padStart(8));
-    console.log(`${figures.join('')}      ${title}`);
+  const { prefetcher } = rig.core.keyspace.context;
+  const { windowSize } = prefetcher;
+  const passes = Array.from({ length: PASS_COUNT }, () =>
+    cases.map(([title, commandFor]) => {
+      prefetcher.windowSize = title === UNBATCHED ? 0 : windowSize;
+      return measure(rig, commandFor);
+    }),
+  );
+  for (const [index, [title]] of cases.entries()) {
+    const best = passes[0][index].map((_, column) => Math.min(...passes.map((pass) => pass[index][column])));
+    console.log(`${best.map((nanoseconds) => nanoseconds.toFixed(0).padStart(8)).join('')}      ${title}`);
   }
 }
