@@ -27,6 +27,12 @@ export const CASES = {
       'x, 2, 1',
     ],
     [
+      "reads a target's local key at the store, unless a later target is that local",
+      'local t, u, i, j = {}, {}, 1, 1 local function f() i, j = 5, 5 return 0 end ' +
+        "i, t[i], u[j], j = 9, 'x', 'y', f() return t[1], t[5], u[1], u[5]",
+      'nil, x, y, nil',
+    ],
+    [
       'keeps an argument that a later one changes',
       'local a = 1 local function bump() a = 9 return 0 end return math.max(a, bump())',
       '1',

@@ -100,10 +100,18 @@ class FunctionEmitter extends ExpressionEmitter {
     this.emit(js`let ${commaList(variables.map((variable, index) => js`${nameOf(variable)} = ${values[index]}`))};`);
   }
 
-  /** Lua evaluates the targets, then the values, and then stores from right to left. */
+  /**
+   * Lua evaluates the targets, then the values, and then stores from right to left. A local that is a target's table
+   * or key is read only at the store, unless a store before that one overwrites it.
+   */
   private assignment({ targets, values, line }: Assignment): void {
-    const evaluate = (node: Expression) => (targets.length > 1 ? this.snapshot(node) : this.operand(node));
-    const stores = targets.map((target) => this.prepareStore(target, line, evaluate));
+    const lastPlaces = new Map(targets.map((target, place) => [localIn(target), place]));
+    const stores = targets.map((target, place) =>
+      this.prepareStore(target, line, (node) => {
+        const local = localIn(node);
+        return local && (lastPlaces.get(local) ?? place) > place ? this.snapshot(node) : this.operand(node);
+      }),
+    );
     const codes = this.adjusted(values, targets.length);
     for (let index = stores.length - 1; index >= 0; index--) this.emit(stores[index](codes[index]));
   }
@@ -203,4 +211,9 @@ class FunctionEmitter extends ExpressionEmitter {
     }
     this.leave(js`defer(sites[at], ${callee}, [${args}])`);
   }
+}
+
+function localIn(node: Expression): Variable | undefined {
+  if (node.kind === 'parenthesized') return localIn(node.inner);
+  return node.kind === 'local' ? node.variable : undefined;
 }
