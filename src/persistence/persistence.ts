@@ -1,9 +1,10 @@
+import { readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { CommandError } from '../core/commands/errors.ts';
 import { Dataset } from '../core/keyspace/dataset.ts';
 import { AofState } from './aof/aof.ts';
 import { AofFolder } from './aof/folder.ts';
-import { attempt, type Disk, isSystemError, reasonOf } from './disk.ts';
+import { attempt, type Disk, isSystemError, reasonOf, writeFile } from './disk.ts';
 import { LoadError, type LoadSteps } from './loading.ts';
 import type { Storage } from './storage.ts';
 
@@ -16,6 +17,8 @@ export interface Replacement {
   readonly keepsFile?: boolean;
   readonly signal?: AbortSignal;
 }
+
+const AT_ONCE_MAX_BYTES = 1024 * 1024;
 
 type Aux = ReadonlyMap<string, string>;
 
@@ -73,7 +76,9 @@ function keepAsDump({ disk, dumps, log }: Storage, path: string): boolean {
   return !error;
 }
 
+/** Clients get LOADING while a copy is waited for. A small one is made at once, so that, as in Redis, they see none. */
 async function copyAndSync(disk: Disk, from: string, to: string): Promise<void> {
+  if (statSync(from).size <= AT_ONCE_MAX_BYTES) return writeFile(disk, to, [readFileSync(from)]);
   await promisify(disk.copyLater.bind(disk))(from, to);
   const fd = disk.open(to);
   await promisify(disk.syncLater.bind(disk))(fd).finally(() => disk.close(fd));
