@@ -1,7 +1,7 @@
 // What holds between switching the AOF on, or taking a master's data, and the AOF's first base.
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { waitFor } from '../../support/process.ts';
 import { serverForTest } from '../../support/server.ts';
 import { afterRestart, boot, folderForTest, readFiles, session } from '../rig.ts';
@@ -49,8 +49,9 @@ describe('with appendfsync always', () => {
 });
 
 describe("on a replica, the master's snapshot", () => {
-  async function replicaWithDownload(directives) {
-    const master = await session(folderForTest(), { appendonly: 'no' }, 'SET key theirs', 'SAVE');
+  async function replicaWithDownload(directives, paddingBytes = 0) {
+    const commands = ['SET key theirs', ...(paddingBytes > 0 ? [`SETRANGE padding ${paddingBytes} x`] : []), 'SAVE'];
+    const master = await session(folderForTest(), { appendonly: 'no', rdbcompression: 'no' }, ...commands);
     const dir = folderForTest();
     const server = await boot(dir, { ...AOF_ON, ...directives });
     server.call('MSET', 'key', 'ours', 'other', 'ours');
@@ -70,6 +71,19 @@ describe("on a replica, the master's snapshot", () => {
     const read = (loaded) => [loaded.call('GET', 'key'), loaded.call('DBSIZE')];
     expect(await afterRestart(dir, AOF_ON, read)).toEqual(['theirs!', 1]);
     expect(readFiles(join(dir, 'appendonlydir'))).toHaveLength(4);
+  });
+
+  test.each([
+    ['small, is copied at once', 0, false],
+    ['large, is copied while clients are answered', 2 ** 21, true],
+  ])('when %s', async (_, paddingBytes, isCopiedLater) => {
+    const { dir, server, path } = await replicaWithDownload({}, paddingBytes);
+    const copyLater = vi.spyOn(server.disk, 'copyLater');
+    onTestFinished(() => copyLater.mockRestore());
+    await server.loadFromMaster(path, { swaps: true });
+    expect(copyLater.mock.calls.length > 0).toBe(isCopiedLater);
+    server.kill();
+    expect(await valueAfterRestart(dir)).toBe('theirs');
   });
 
   test('is then rewritten, if the base is to be commands', async () => {
