@@ -16,7 +16,6 @@ import type { Core } from '../core/core.ts';
 import { takeArguments } from '../core/dispatcher.ts';
 import { Stage } from '../core/gates.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
-import { Prefetcher } from '../core/keyspace/prefetcher.ts';
 import { CommandIndex } from '../protocol/command-index.ts';
 import { Fault, RequestBatch, ROW_COMMAND_ID } from '../protocol/request-batch.ts';
 import { ParseProgress, RequestParser } from '../protocol/request-parser.ts';
@@ -47,7 +46,6 @@ export class Applier {
   isRunning = false;
   private readonly parser: RequestParser;
   private readonly progress = new ParseProgress();
-  private readonly prefetcher = new Prefetcher();
   private readonly args = new Args();
   private readonly trap: ErrorTrap;
   private readonly input = new ByteBuffer();
@@ -112,7 +110,7 @@ export class Applier {
     const { commands } = this.parts;
     for (let prefetchedRow = 0; batch.hasCommands && client.holds === Hold.None; ) {
       const { row } = batch;
-      if (row >= prefetchedRow) prefetchedRow = this.prefetcher.prefetch(client.db, batch);
+      if (row >= prefetchedRow) prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch);
       const outlined = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
       takeArguments(batch, args);
       const end = args.bytes(args.count - 1).end + CRLF_BYTES;

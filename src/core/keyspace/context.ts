@@ -53,7 +53,7 @@ export class KeyspaceHooks {
 /** What all databases share. */
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
-  readonly prefetcher = new Prefetcher();
+  readonly prefetcher: Prefetcher;
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
   readonly memory: MemoryMeter;
@@ -73,6 +73,7 @@ export class KeyspaceContext {
     readonly store: Store,
     readonly clock: Clock,
   ) {
+    this.prefetcher = new Prefetcher(store);
     this.access = new AccessTracker(clock, store.random);
     this.memory = new MemoryMeter(store.arena);
   }

@@ -37,7 +37,11 @@ function blockOf(record: KeyRecord, ref: Ref): Ref {
 export class Prefetcher {
   /** The most keys that are loaded together. Fewer than two means none. */
   windowSize = 64;
-  private record: KeyRecord | undefined = undefined;
+  private readonly record: KeyRecord;
+
+  constructor(store: Store) {
+    this.record = new KeyRecord(store);
+  }
 
   /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
   prefetch(db: Database, batch: RequestBatch): number {
@@ -76,7 +80,7 @@ export class Prefetcher {
   private prefetchMembers({ data, store }: Database, batch: RequestBatch, endRow: number): number {
     data.keys.prefetch(hashes, 1, addresses);
     if (addresses[0] === NULL) return endRow;
-    const record = this.recordFor(store).open(addresses[0] as Ref);
+    const record = this.record.open(addresses[0] as Ref);
     const members = record.storage === Storage.Handle ? record.handle.lookUpTable : undefined;
     if (members === undefined || members.size < MIN_PREFETCHED_SIZE) return endRow;
     // A member mostly follows the key, but in a sorted set's commands it follows the score too.
@@ -96,14 +100,9 @@ export class Prefetcher {
     return row;
   }
 
-  private recordFor(store: Store): KeyRecord {
-    this.record ??= new KeyRecord(store);
-    return this.record;
-  }
-
   private load({ data, store }: Database, count: number): void {
     data.keys.prefetch(hashes, count, addresses);
-    const record = this.recordFor(store);
+    const { record } = this;
     // The keys of one pipeline tend to be alike, so the first says whether looking at the others is worth while.
     if (blockOf(record, addresses[0] as Ref) === NULL) return;
     for (let index = 0; index < count; index++) addresses[index] = blockOf(record, addresses[index] as Ref);

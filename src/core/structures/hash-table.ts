@@ -81,12 +81,8 @@ export class HashTable {
     if (this.size === 0) return NULL;
     const rank = this.rankOf(key);
     const segment = this.segmentOf(rank);
-    const { words } = segment;
-    for (let slot = segment.seek(rank); words[slot] === rank; slot += SLOT_WORDS) {
-      const entry = words[slot + SLOT_ENTRY] as Ref;
-      if (hasKey(this.arena, entry, key)) return entry;
-    }
-    return NULL;
+    const slot = this.slotOf(segment, rank, key);
+    return slot === NOT_FOUND ? NULL : (segment.words[slot + SLOT_ENTRY] as Ref);
   }
 
   /** Whether an entry whose key had this hash is still in the table. It is not read, and may have been freed. */
