@@ -93,6 +93,9 @@ export function createCore(environment: CoreEnvironment) {
   const pushes = new Pushes(executor, outputLimits, errorCounts);
   const info = new Info();
   const sortPatterns: SortPatternHook = new Hook();
+  loop.beforePublish.add(() => {
+    if (executor.depth === 0) keyspace.context.inliner.settle();
+  });
   cron.every(OUTPUT_REVIEW_MS, () => outputLimits.review());
 
   return {

@@ -13,6 +13,9 @@ import type { Keyspace } from './keyspace/keyspace.ts';
 import { OutOfMemory } from './memory/ref.ts';
 import { Audience, type WriteFeed } from './write-feed.ts';
 
+/** A batch often writes a collection again, so it leaves this many out of their records until it ends. */
+const MAX_PENDING_INLINES = 64;
+
 /**
  * Runs commands, one at a time.
  *
@@ -137,6 +140,7 @@ export class Executor {
       this.depth--;
     }
     if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
+    if (context.inliner.pendingCount > MAX_PENDING_INLINES) context.inliner.settle();
     clock.tick();
     if (client.holds & Hold.Blocked) return;
     const hasFailed = reply.errorCount !== errorsBefore;

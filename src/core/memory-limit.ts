@@ -115,6 +115,7 @@ export class MemoryLimit {
     const { clock, config, executor, latency, loop } = this.core;
     const startedMs = clock.elapsedMs;
     const deadlineMs = startedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
+    this.core.keyspace.context.inliner.settle();
     const bytesBefore = this.memory.usedBytes;
     let canFree = true;
     for (let count = 1; canFree && this.isExceeded; count++) {

@@ -26,7 +26,11 @@ function stop({ command }: Call, cause: unknown): never {
 /** A stream's node can be a large block, and with raised thresholds so can a listpack of pairs. Both grow in steps. */
 function growsInSteps(record: KeyRecord | undefined): boolean {
   if (record?.type === ValueType.Stream) return true;
-  return record?.storage === Storage.Block && (record.type === ValueType.Hash || record.type === ValueType.SortedSet);
+  return (
+    record !== undefined &&
+    record.storage !== Storage.Handle &&
+    (record.type === ValueType.Hash || record.type === ValueType.SortedSet)
+  );
 }
 
 function dumpOrStop(call: Call, record: KeyRecord): Slice {

@@ -33,7 +33,7 @@ test('the index follows writes, expiries, renames and compaction, and frees all 
     const key = Slice.of(name);
     const action = model.has(name) ? random.below(4) : 0;
     if (action === 0) db.setString(key, Slice.of('v'.repeat(random.below(80))), undefined, 'set');
-    else if (action === 1) db.setExpiry(key, 2 ** 50);
+    else if (action === 1) db.setExpiry(key, db.inspect(key), 2 ** 50);
     else if (action === 2 || name === other) db.disown(key);
     else db.move(key, db, Slice.of(other));
     for (const each of [name, other]) model[db.inspect(Slice.of(each)) ? 'add' : 'delete'](each);

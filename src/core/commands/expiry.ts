@@ -42,7 +42,7 @@ function expire(call: Call, unit: TimeUnit): void {
     db.delete(key);
     call.propagateDeletion(key, 'expire');
   } else if (applies) {
-    db.setExpiry(key, expiry);
+    db.setExpiry(key, record, expiry);
     if (call.isPropagating) call.propagate(['PEXPIREAT', key, expiry, ...args.range(3)]);
   }
   reply.integer(Number(applies));
@@ -107,8 +107,9 @@ export const expiryCommands = family({ group: 'generic', categories: ['keyspace'
     syntax: 'key',
     summary: "Takes a key's expiry away.",
     run({ db, args, reply }) {
-      const hasExpiry = db.findForWrite(args.bytes(1))?.hasExpiry ?? false;
-      if (hasExpiry) db.setExpiry(args.bytes(1), undefined);
+      const record = db.findForWrite(args.bytes(1));
+      const hasExpiry = record?.hasExpiry === true;
+      if (hasExpiry) db.setExpiry(args.bytes(1), record, undefined);
       reply.integer(Number(hasExpiry));
     },
   },

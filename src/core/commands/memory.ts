@@ -117,6 +117,7 @@ export function memoryCommands(purge: () => void): Family {
       summary: 'Gives the bytes that a key and its value take.',
       run({ db, args, reply }) {
         USAGE_OPTIONS.read(args, 3);
+        db.context.inliner.settle();
         reply.value(db.inspect(args.bytes(2))?.sizeBytes ?? null);
       },
     },

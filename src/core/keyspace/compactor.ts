@@ -68,6 +68,7 @@ export class Compactor {
     this.stepBytes = 0;
     const { arena, pass } = this;
     if (pass === undefined) return false;
+    this.keyspace.context.inliner.settle();
     if (arena.evacuatingCount > 0 && !pass.next().done) return true;
     if (arena.evacuatingCount === this.plannedSlabCount) this.rest(REST_MS);
     arena.endEvacuation();

@@ -8,6 +8,7 @@ import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import type { DeletionCause } from './deletion.ts';
 import { Hook } from './hook.ts';
+import { Inliner } from './inliner.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';
 
@@ -54,6 +55,7 @@ export class KeyspaceHooks {
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
   readonly prefetcher: Prefetcher;
+  readonly inliner: Inliner;
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
   readonly memory: MemoryMeter;
@@ -74,6 +76,7 @@ export class KeyspaceContext {
     readonly clock: Clock,
   ) {
     this.prefetcher = new Prefetcher(store);
+    this.inliner = new Inliner(store);
     this.access = new AccessTracker(clock, store.random);
     this.memory = new MemoryMeter(store.arena);
   }

@@ -8,11 +8,13 @@
  * A KeyRecord or Slice that this class returns is reused by its next call, unless the method says otherwise; a Value
  * is the caller's own.
  */
+
 import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { NULL } from '../memory/ref.ts';
 import { ValueType } from '../values/encoding.ts';
 import { type Expiry, KeyRecord } from '../values/key-record.ts';
+import { isAtRest } from '../values/small-collections.ts';
 import type { Store } from '../values/store.ts';
 import { createString, overwriteString, readString } from '../values/string-value.ts';
 import type { Value, ValueKind } from '../values/value.ts';
@@ -139,6 +141,7 @@ export class Database {
     const eventClass = record.type as number as EventClass;
     const { isVacant } = value;
     if (isVacant) this.unlink(key, record);
+    else this.inlineLater(key, record);
     if (changeCount === 0) return;
     this.announce(key, eventClass, event, changeCount);
     if (isVacant) this.notify(EventClass.Generic, 'del', key);
@@ -199,11 +202,21 @@ export class Database {
 
   /** Sets a key to a copy of `value`, whatever it held. */
   setString(key: Slice, value: Slice, expiry: Expiry | typeof KEEP_EXPIRY, event: string): void {
-    const old = this.findForWrite(key);
+    this.replaceString(key, this.findForWrite(key), value, expiry, event);
+  }
+
+  /** The same, given what `findForWrite` has just found. */
+  replaceString(
+    key: Slice,
+    old: KeyRecord | undefined,
+    value: Slice,
+    expiry: Expiry | typeof KEEP_EXPIRY,
+    event: string,
+  ): void {
     if (old) this.context.hooks.beforeChange.emit(this, old);
     const newExpiry = expiry === KEEP_EXPIRY ? old?.expiry : expiry;
-    if (old && old.hasExpiry === (newExpiry !== undefined) && overwriteString(old, value)) {
-      if (newExpiry !== undefined) this.data.changeExpiry(old, newExpiry);
+    if (old?.suitsExpiry(newExpiry) && overwriteString(old, value)) {
+      if (newExpiry !== undefined && expiry !== KEEP_EXPIRY) this.data.changeExpiry(old, newExpiry);
     } else {
       createString(this.created, key, value, newExpiry);
       this.put(key, old, this.created);
@@ -211,15 +224,15 @@ export class Database {
     this.announce(key, EventClass.String, event);
   }
 
-  /** Gives an existing key an expiry, or takes it away. Views of the key go stale. */
-  setExpiry(key: Slice, expiry: Expiry): void {
-    const record = this.found.open(this.data.keys.find(key));
+  /** Gives a key whose record was just looked up an expiry, or takes it away. Views of the key go stale. */
+  setExpiry(key: Slice, record: KeyRecord, expiry: Expiry): void {
     this.context.hooks.beforeChange.emit(this, record);
-    if (record.hasExpiry && expiry !== undefined) {
+    if (expiry !== undefined && record.suitsExpiry(expiry)) {
       this.data.changeExpiry(record, expiry);
     } else {
       this.data.replace(key, record, this.created.createLike(record, key, expiry));
       this.store.arena.free(record.ref);
+      if (!this.created.isInline) this.inlineLater(key, this.created);
     }
     this.announce(key, EventClass.Generic, expiry === undefined ? 'persist' : 'expire');
   }
@@ -289,6 +302,7 @@ export class Database {
 
   private put(key: Slice, old: KeyRecord | undefined, record: KeyRecord): void {
     record.mark = this.context.birthMark;
+    if (record.type !== ValueType.String) this.inlineLater(key, record);
     if (old) {
       record.access = old.access;
       this.data.replace(key, old, record);
@@ -298,6 +312,10 @@ export class Database {
       this.data.add(key, record);
       this.notify(EventClass.New, 'new', key);
     }
+  }
+
+  private inlineLater(key: Slice, record: KeyRecord): void {
+    if (!isAtRest(record)) this.context.inliner.note(this, key, record);
   }
 
   private unlink(key: Slice, record: KeyRecord): void {

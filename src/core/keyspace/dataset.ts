@@ -2,13 +2,17 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import { HashTable } from '../structures/hash-table.ts';
-import { Storage, ValueType } from '../values/encoding.ts';
+import { Encoding, Storage } from '../values/encoding.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
 import { FieldExpiryIndex } from './field-expiry-index.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
 import { SlotIndex } from './slot-index.ts';
+
+function canExpireFields({ encoding }: KeyRecord): boolean {
+  return encoding === Encoding.HashListpackWithExpiry || encoding === Encoding.HashTable;
+}
 
 /** The keys of one database, as plain storage: it tells no one of a change. Commands go through Database. */
 export class Dataset implements Garbage {
@@ -39,7 +43,7 @@ export class Dataset implements Garbage {
     this.keys.insert(key, record.ref);
     if (this.bySlot) this.addToSlot(this.bySlot, key, record);
     if (hasExpiry) this.expiring.add(record);
-    if (record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
+    if (canExpireFields(record)) this.fieldExpiries.track(key, record);
   }
 
   /** Puts `record` in the place of `old`, which the caller then frees. */
@@ -49,10 +53,17 @@ export class Dataset implements Garbage {
     else if (old.hasExpiry) this.expiring.remove(old);
     this.keys.replace(key, old.ref, record.ref);
     this.bySlot?.replace(key, old.ref, record.ref);
-    if (old.type === ValueType.Hash || record.type === ValueType.Hash) this.fieldExpiries.track(key, record);
+    if (canExpireFields(old) || canExpireFields(record)) this.fieldExpiries.track(key, record);
   }
 
-  /** For a record that already has an expiry. */
+  /** The same, for a record with the very value and expiry of `old`. */
+  rehouse(key: Slice, old: KeyRecord, record: KeyRecord): void {
+    if (record.hasExpiry) this.expiring.repoint(old.queuePlace, record.ref);
+    this.keys.replace(key, old.ref, record.ref);
+    this.bySlot?.replace(key, old.ref, record.ref);
+  }
+
+  /** For a record that suits the expiry. */
   changeExpiry(record: KeyRecord, expiry: Int64): void {
     record.changeExpiry(expiry);
     this.expiring.replace(record, record);
@@ -63,7 +74,7 @@ export class Dataset implements Garbage {
     if (record.hasExpiry) this.expiring.remove(record);
     this.keys.remove(key);
     this.bySlot?.remove(key);
-    if (record.type === ValueType.Hash) this.fieldExpiries.forget(key);
+    if (canExpireFields(record)) this.fieldExpiries.forget(key);
   }
 
   /** Frees a record that is in no table, and its value. */
@@ -78,7 +89,7 @@ export class Dataset implements Garbage {
     const record = new KeyRecord(this.store);
     return this.keys.compact(cursor, relocate, (ref) => {
       record.open(relocate(ref));
-      if (record.ref !== ref && record.hasExpiry) this.expiring.replace(record, record);
+      if (record.ref !== ref && record.hasExpiry) this.expiring.repoint(record.queuePlace, record.ref);
       if (record.ref !== ref) this.bySlot?.replace(record.key(), ref, record.ref);
       const { storage } = record;
       if (storage === Storage.Block) record.block = relocate(record.block);

@@ -5,21 +5,19 @@
  * it can leave or be given another time without a search. Keys mostly arrive with later times than those before them,
  * and then stay where they are put, at the end.
  *
- * The heap lies in pages of the arena, and so grows and shrinks without being copied.
- *
- *     node:  time: a 64-bit float │ record: 32 bits
+ * A node is only the address of its record, where its time is. The heap lies in pages of the arena, and so grows and
+ * shrinks without being copied.
  */
 
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
-import { KeyRecord } from '../values/key-record.ts';
+import { expiryMsOf, KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
 
 const CHILD_SHIFT = 2;
 const CHILDREN = 1 << CHILD_SHIFT;
-const NODE_RECORD = 8;
-const NODE_BYTES = 12;
-const PAGE_SHIFT = 7;
+const NODE_BYTES = 4;
+const PAGE_SHIFT = 8;
 const PAGE_NODES = 1 << PAGE_SHIFT;
 const PAGE_BYTES = PAGE_NODES * NODE_BYTES;
 const TTL_SAMPLES = 256;
@@ -74,18 +72,25 @@ export class ExpiryQueue {
 
   add(record: KeyRecord): void {
     this.reserve();
-    this.settle(this.size++, Number(record.expiry), record.ref);
+    this.settle(this.size++, record.ref);
   }
 
-  /** Gives `record` the node of `old`. They are one and the same for a record that has moved or has a new time. */
+  /** Gives `record` the node of `old`. They are one and the same for a record that has a new time. */
   replace(old: KeyRecord, record: KeyRecord): void {
-    this.settle(old.queuePlace, Number(record.expiry), record.ref);
+    this.settle(old.queuePlace, record.ref);
+  }
+
+  /** Puts a record at a place that suits its time. */
+  repoint(place: number, record: Ref): void {
+    const page = this.pages[place >>> PAGE_SHIFT];
+    this.arena.regionOf(page).words[this.wordOf(page, place)] = record;
+    this.moved.open(record).queuePlace = place;
   }
 
   remove(record: KeyRecord): void {
     const place = record.queuePlace;
     const last = --this.size;
-    if (place !== last) this.settle(place, this.timeAt(last), this.recordAt(last));
+    if (place !== last) this.settle(place, this.recordAt(last));
     if (last === (this.pages.length - 1) * PAGE_NODES) this.arena.free(this.pages.pop() as Ref);
   }
 
@@ -105,7 +110,8 @@ export class ExpiryQueue {
   }
 
   /** Fills the hole at `start` with a node, after moving the hole up or down to where that node belongs. */
-  private settle(start: number, timeMs: number, record: Ref): void {
+  private settle(start: number, record: Ref): void {
+    const timeMs = expiryMsOf(this.arena, record);
     let hole = start;
     while (hole > 0 && this.timeAt((hole - 1) >>> CHILD_SHIFT) > timeMs) {
       hole = this.fillFrom((hole - 1) >>> CHILD_SHIFT, hole);
@@ -115,7 +121,7 @@ export class ExpiryQueue {
         hole = this.fillFrom(child, hole);
       }
     }
-    this.write(hole, timeMs, record);
+    this.repoint(hole, record);
   }
 
   /** The earliest child of a node if that is before `timeMs`, and otherwise 0. */
@@ -135,31 +141,20 @@ export class ExpiryQueue {
 
   /** Returns the new hole. */
   private fillFrom(place: number, hole: number): number {
-    this.write(hole, this.timeAt(place), this.recordAt(place));
+    this.repoint(hole, this.recordAt(place));
     return place;
   }
 
-  private write(place: number, timeMs: number, record: Ref): void {
-    const view = this.viewOf(place);
-    const offset = this.offsetOf(place);
-    view.setFloat64(offset, timeMs, true);
-    view.setInt32(offset + NODE_RECORD, record, true);
-    this.moved.open(record).queuePlace = place;
-  }
-
   private timeAt(place: number): number {
-    return this.viewOf(place).getFloat64(this.offsetOf(place), true);
+    return expiryMsOf(this.arena, this.recordAt(place));
   }
 
   private recordAt(place: number): Ref {
-    return this.viewOf(place).getInt32(this.offsetOf(place) + NODE_RECORD, true) as Ref;
+    const page = this.pages[place >>> PAGE_SHIFT];
+    return this.arena.regionOf(page).words[this.wordOf(page, place)] as Ref;
   }
 
-  private viewOf(place: number): DataView {
-    return this.arena.regionOf(this.pages[place >>> PAGE_SHIFT]).view;
-  }
-
-  private offsetOf(place: number): number {
-    return this.arena.offsetOf(this.pages[place >>> PAGE_SHIFT]) + (place & (PAGE_NODES - 1)) * NODE_BYTES;
+  private wordOf(page: Ref, place: number): number {
+    return (this.arena.offsetOf(page) >>> 2) + (place & (PAGE_NODES - 1));
   }
 }

@@ -9,24 +9,21 @@ import {
   SPAN_START,
   SPAN_WORDS,
 } from '../../protocol/request-batch.ts';
-import { NULL, type Ref } from '../memory/ref.ts';
+import { NULL, type Ref, UNIT_SHIFT } from '../memory/ref.ts';
 import { MAX_PREFETCH_COUNT, MIN_PREFETCHED_SIZE } from '../structures/hash-table.ts';
 import { Storage, ValueType } from '../values/encoding.ts';
 import { KeyRecord } from '../values/key-record.ts';
 import type { Store } from '../values/store.ts';
 import type { Database } from './database.ts';
 
-const VALUE_REACH_BYTES = 64;
+const CACHE_LINE_BYTES = 64;
+const SHORT_RECORD_BYTES = 56;
 const MEMBER_INDEX = 2;
 /** The handler hashes a member again, which for a longer one costs more than the misses. */
 const MAX_MEMBER_BYTES = 128;
 
 const hashes = new Int32Array(MAX_PREFETCH_COUNT);
 const addresses = new Int32Array(MAX_PREFETCH_COUNT);
-
-function blockOf(record: KeyRecord, ref: Ref): Ref {
-  return ref !== NULL && record.open(ref).storage === Storage.Block ? record.block : NULL;
-}
 
 /**
  * Batched look-ups. In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its
@@ -102,10 +99,19 @@ export class Prefetcher {
 
   private load({ data, store }: Database, count: number): void {
     data.keys.prefetch(hashes, count, addresses);
-    const { record } = this;
     // The keys of one pipeline tend to be alike, so the first says whether looking at the others is worth while.
-    if (blockOf(record, addresses[0] as Ref) === NULL) return;
-    for (let index = 0; index < count; index++) addresses[index] = blockOf(record, addresses[index] as Ref);
-    store.arena.touch(addresses, count, VALUE_REACH_BYTES);
+    if (this.valueAddressOf(addresses[0] as Ref) === NULL) return;
+    for (let index = 0; index < count; index++) addresses[index] = this.valueAddressOf(addresses[index] as Ref);
+    store.arena.touch(addresses, count, CACHE_LINE_BYTES);
+  }
+
+  /** Where a value goes on that the start of its record does not cover, or NULL. */
+  private valueAddressOf(ref: Ref): number {
+    if (ref === NULL) return NULL;
+    const record = this.record.open(ref);
+    if (record.storage === Storage.Block) return record.block;
+    return record.store.arena.capacityOf(ref) > SHORT_RECORD_BYTES
+      ? (ref + (CACHE_LINE_BYTES >> UNIT_SHIFT)) | 0
+      : NULL;
   }
 }

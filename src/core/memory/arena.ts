@@ -4,7 +4,8 @@
  * Segments of 64 MiB are cut into slabs of 256 KiB, and each slab into blocks of one size class. A block has no
  * header: its slab knows its size. A slab hands out its freed blocks first, which are chained through their first
  * word, and then blocks that it has never used, so a page is committed only when needed. Each class keeps a list of
- * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it.
+ * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it. The last
+ * to empty stays with its class until `trim`, so that a lone block which comes and goes does not take it each time.
  */
 import { copyBytes, type Region } from '../../bytes/region.ts';
 import { type ClassCensus, planEvacuation } from './evacuation.ts';
@@ -31,7 +32,7 @@ const SHORT_BLOCK_REACH_BYTES = 36;
 export class Arena {
   /** The sum of the capacities of all blocks. */
   usedBytes = 0;
-  /** The slabs that hold any block, plus the large blocks. */
+  /** The slabs that belong to a class, plus the large blocks. */
   activeBytes = 0;
   /** Called when a slab or a large block has been taken. */
   onGrowth = (): void => {};
@@ -56,6 +57,7 @@ export class Arena {
 
   // By size class.
   private readonly firstOpen = new Int32Array(CLASS_BYTES.length);
+  private readonly lastEmptied = new Int32Array(CLASS_BYTES.length);
   private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
 
   /** Like `activeBytes`, with the empty slabs that the OS has not got back. */
@@ -126,12 +128,14 @@ export class Arena {
     if (this.liveBlocks[slab] > 0) {
       this.regionOf(ref).words[this.offsetOf(ref) >>> 2] = this.firstFreed[slab];
       this.firstFreed[slab] = ref;
-    } else {
-      if (this.evacuating[slab] === 0) this.unlistSlab(slab, sizeClass);
-      else this.evacuatingCount--;
+    } else if (this.evacuating[slab] === 1) {
+      this.evacuatingCount--;
       this.evacuating[slab] = 0;
-      this.segments.returnSlab(slab);
-      this.activeBytes -= SLAB_BYTES;
+      this.returnSlab(slab);
+    } else {
+      this.firstFreed[slab] = NULL;
+      if (this.lastEmptied[sizeClass] !== slab) this.returnLastEmptied(sizeClass);
+      this.lastEmptied[sizeClass] = slab;
     }
   }
 
@@ -170,6 +174,7 @@ export class Arena {
 
   /** Chooses slabs to empty, and allocates from them no more. Returns false if that would gain less than `minBytes`. */
   beginEvacuation(minBytes: number): boolean {
+    this.returnEmptySlabs();
     const segments = this.segments.inUse;
     const { slabs, gainBytes } = planEvacuation(this.takeCensus(segments), segments);
     if (gainBytes < minBytes) return false;
@@ -210,6 +215,7 @@ export class Arena {
 
   /** Lets go of memory that holds nothing, and returns whether a collection is worth while. Only between batches. */
   trim(): boolean {
+    this.returnEmptySlabs();
     const droppedCount = this.segments.dropEmpty();
     return this.large.trim() || droppedCount > 0;
   }
@@ -222,6 +228,23 @@ export class Arena {
     this.listSlab(slab, sizeClass);
     this.onGrowth();
     return slab;
+  }
+
+  private returnSlab(slab: number): void {
+    this.segments.returnSlab(slab);
+    this.activeBytes -= SLAB_BYTES;
+  }
+
+  private returnLastEmptied(sizeClass: number): void {
+    const slab = this.lastEmptied[sizeClass];
+    this.lastEmptied[sizeClass] = NO_SLAB;
+    if (slab === NO_SLAB || this.liveBlocks[slab] > 0) return;
+    this.unlistSlab(slab, sizeClass);
+    this.returnSlab(slab);
+  }
+
+  private returnEmptySlabs(): void {
+    for (const sizeClass of CLASS_BYTES.keys()) this.returnLastEmptied(sizeClass);
   }
 
   private listSlab(slab: number, sizeClass: number): void {

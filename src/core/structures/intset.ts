@@ -3,7 +3,7 @@
  *
  *     width in bytes (2, 4 or 8): 4 bytes │ count: 4 bytes │ integer │ …          (all little-endian)
  */
-import { EMPTY_REGION } from '../../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
@@ -51,6 +51,7 @@ export class Intset {
   block = NULL;
   private region = EMPTY_REGION;
   private base = 0;
+  private inlineCapacityBytes = 0;
 
   constructor(private readonly arena: Arena) {}
 
@@ -58,6 +59,15 @@ export class Intset {
     this.block = block;
     this.region = this.arena.regionOf(block);
     this.base = this.arena.offsetOf(block);
+    return this;
+  }
+
+  /** Points the view at an intset that lies in its owner's block. Its `block` is NULL until it outgrows that room. */
+  openInline(region: Region, base: number, capacityBytes: number): this {
+    this.inlineCapacityBytes = capacityBytes;
+    this.block = NULL;
+    this.region = region;
+    this.base = base;
     return this;
   }
 
@@ -79,9 +89,13 @@ export class Intset {
     return this.region.view.getInt32(this.base + COUNT_OFFSET, true);
   }
 
+  get sizeBytes(): number {
+    return HEADER_BYTES + this.count * this.width;
+  }
+
   /** The whole intset, valid until it changes. */
   toSlice(): Slice {
-    return new Slice().set(this.region, this.base, HEADER_BYTES + this.count * this.width);
+    return new Slice().set(this.region, this.base, this.sizeBytes);
   }
 
   at(index: number): Int64 {
@@ -144,7 +158,14 @@ export class Intset {
 
   private resize(width: Width, count: number): void {
     const sizeBytes = HEADER_BYTES + count * width;
-    this.open(this.arena.resize(this.block, sizeBytes, Math.min(sizeBytes, HEADER_BYTES + this.count * this.width)));
+    const { arena, block, region, base } = this;
+    const keptBytes = Math.min(sizeBytes, this.sizeBytes);
+    if (block !== NULL) {
+      this.open(arena.resize(block, sizeBytes, keptBytes));
+    } else if (sizeBytes > this.inlineCapacityBytes) {
+      this.open(arena.allocate(sizeBytes));
+      copyBytes(region, base, this.region, this.base, keptBytes);
+    }
     this.writeHeader(width, count);
   }
 

@@ -1,4 +1,4 @@
-import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
@@ -28,6 +28,9 @@ export type Position = number;
 /** Before the first element or after the last. */
 export const NOWHERE: Position = 0;
 
+/** A listpack stays in a block of up to this size as long as it fits, so that small changes move nothing. */
+export const ROOMY_BLOCK_BYTES = 256;
+
 /** Text, or an integer that stands for its decimal text. A Slice must not point into the listpack that it goes to. */
 export type Element = Slice | Int64;
 
@@ -54,6 +57,7 @@ export class Listpack {
   region = EMPTY_REGION;
   /** Where the listpack starts in `region`. */
   base = 0;
+  private inlineCapacityBytes = 0;
 
   constructor(protected readonly arena: Arena) {}
 
@@ -65,9 +69,18 @@ export class Listpack {
     return this;
   }
 
+  /** Points the view at a listpack that lies in its owner's block. Its `block` is NULL until it outgrows that room. */
+  openInline(region: Region, base: number, capacityBytes: number): this {
+    this.inlineCapacityBytes = capacityBytes;
+    this.block = NULL;
+    this.region = region;
+    this.base = base;
+    return this;
+  }
+
   /** Points the view at a new, empty listpack. */
-  create(): this {
-    this.open(this.arena.allocate(EMPTY_BYTES));
+  create(capacityBytes = EMPTY_BYTES): this {
+    this.open(this.arena.allocate(capacityBytes));
     this.region.bytes[this.base + HEADER_BYTES] = END_MARK;
     this.writeHeader(EMPTY_BYTES, 0);
     return this;
@@ -210,13 +223,16 @@ export class Listpack {
   protected splice(position: number, oldBytes: number, newBytes: number, countChange: number): void {
     const { arena, block, region, base, sizeBytes, statedCount } = this;
     const newSizeBytes = sizeBytes - oldBytes + newBytes;
-    if (arena.suits(block, newSizeBytes)) {
+    const capacityBytes = block === NULL ? this.inlineCapacityBytes : arena.capacityOf(block);
+    if (capacityBytes <= ROOMY_BLOCK_BYTES ? newSizeBytes <= capacityBytes : arena.suits(block, newSizeBytes)) {
       this.moveTail(position + oldBytes, position + newBytes);
     } else {
       const tail = position + oldBytes;
-      this.open(arena.duplicate(block, arena.sizeToGrowTo(block, newSizeBytes), position));
+      const wantedBytes = block === NULL ? ROOMY_BLOCK_BYTES : arena.sizeToGrowTo(block, newSizeBytes);
+      this.open(arena.allocate(Math.max(wantedBytes, newSizeBytes)));
+      copyBytes(region, base, this.region, this.base, position);
       copyBytes(region, base + tail, this.region, this.base + position + newBytes, sizeBytes - tail);
-      arena.free(block);
+      if (block !== NULL) arena.free(block);
     }
     this.writeHeader(newSizeBytes, statedCount, countChange);
   }

@@ -10,7 +10,10 @@ export enum ValueType {
 /** As TYPE reports them. */
 export const TYPE_NAMES = ['string', 'list', 'set', 'zset', 'hash', 'stream'] as const;
 
-/** Where a value is kept: in its record, in one arena block, or behind a LargeValue. */
+/**
+ * Where a value is kept: in its record, in one arena block, or behind a LargeValue. A collection whose encoding
+ * has a block may be inline instead.
+ */
 export enum Storage {
   Inline,
   Block,

@@ -1,10 +1,10 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { Listpack } from '../structures/listpack.ts';
 import { Encoding, ValueType } from './encoding.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import type { KeyRecord } from './key-record.ts';
 import { LargeHash } from './large-hash.ts';
 import { PackedHash } from './packed-hash.ts';
+import { holdEmptyListpack } from './small-collections.ts';
 import type { Value } from './value.ts';
 
 /**
@@ -25,7 +25,7 @@ export class HashValue implements Value {
   }
 
   static initialize(record: KeyRecord): void {
-    record.holdBlock(Encoding.HashListpack, new Listpack(record.store.arena).create().block);
+    holdEmptyListpack(record, Encoding.HashListpack);
   }
 
   get size(): number {
@@ -115,7 +115,7 @@ export class HashValue implements Value {
     this.forEach((field, value, expiryMs) => {
       table.set(field, value, expiryMs);
     });
-    record.store.arena.free(record.block);
+    record.freeBlock();
     record.holdHandle(Encoding.HashTable, table);
     this.fields = table;
   }

@@ -3,32 +3,45 @@
  *
  *     header: 4 bytes │ expiry, if it has one │ body
  *
- *     header:  access (LRU or LFU): 24 bits │ spare │ snapshot mark │ has expiry │ encoding: 5 bits
- *     expiry:  Unix milliseconds: 8 bytes │ place in the expiry queue: 4 bytes
- *     body:    length: 1 byte │ bytes            an inline string, padded so that either of the next would fit
+ *     header:  access (LRU or LFU): 24 bits │ inline │ snapshot mark │ wide expiry │ has expiry │ encoding: 4 bits
+ *     expiry:  place in the expiry queue: 4 bytes │ Unix milliseconds: 6 bytes, or 8 if wide
+ *     body:    length: 1 byte │ bytes            an inline value, padded so that either of the next would fit
  *              a block, or a handle's id: 4 bytes
  */
-import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
+import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 import { createEntry, keyOf, payloadOffsetAt } from '../structures/entry.ts';
 import { ENCODINGS, Encoding, Storage, type ValueType } from './encoding.ts';
 import type { LargeValue, Store } from './store.ts';
 
 const HEADER_BYTES = 4;
-const QUEUE_PLACE_AT = HEADER_BYTES + 8;
-const EXPIRY_BYTES = 12;
+const QUEUE_PLACE_AT = HEADER_BYTES;
+const TIME_AT = QUEUE_PLACE_AT + 4;
 const WORD_BYTES = 4;
+const WORD_RANGE = 2 ** 32;
 const INLINE_LENGTH_BYTES = 1;
+/** Six bytes reach from 1970 to the year 10889. */
+const NARROW_TIME_LIMIT = 2 ** 48;
 
-const ENCODING_MASK = 0x1f;
-const HAS_EXPIRY = 0x20;
+const ENCODING_MASK = 0xf;
+const EXPIRY_SHIFT = 4;
+const HAS_EXPIRY = 0x10;
+const WIDE_EXPIRY = 0x20;
+const EXPIRY_MASK = HAS_EXPIRY | WIDE_EXPIRY;
 const SNAPSHOT_MARK = 0x40;
+const INLINE = 0x80;
 const FLAGS_MASK = 0xff;
 const ACCESS_SHIFT = 8;
 
-export const INLINE_STRING_MAX_BYTES = 255;
+/** From the header to the body, by the two bits of the expiry. */
+const BODY_OFFSETS = Uint8Array.of(HEADER_BYTES, TIME_AT + 6, 0, TIME_AT + 8);
+const TYPES = Uint8Array.from(ENCODINGS, ({ type }) => type);
+const STORAGES = Uint8Array.from(ENCODINGS, ({ storage }) => storage);
+
+export const INLINE_MAX_BYTES = 255;
 
 /** The time at which a key ends, in Unix milliseconds, or undefined for a key that stays. */
 export type Expiry = Int64 | undefined;
@@ -37,7 +50,36 @@ function inlineBodyBytes(length: number): number {
   return Math.max(INLINE_LENGTH_BYTES + length, WORD_BYTES);
 }
 
-/** A view of a record. It goes stale when the key is deleted, overwritten, or gains or loses its expiry. */
+function expiryFlagsFor(expiry: Expiry): number {
+  if (expiry === undefined) return 0;
+  return typeof expiry === 'number' && expiry >= 0 && expiry < NARROW_TIME_LIMIT ? HAS_EXPIRY : EXPIRY_MASK;
+}
+
+function bodyOffsetFor(flags: number): number {
+  return BODY_OFFSETS[(flags & EXPIRY_MASK) >> EXPIRY_SHIFT];
+}
+
+function expiryAt({ view }: Region, headerAt: number): Int64 {
+  const at = headerAt + TIME_AT;
+  if (view.getUint8(headerAt) & WIDE_EXPIRY) return readInt64(view, at);
+  return view.getUint16(at + WORD_BYTES, true) * WORD_RANGE + view.getUint32(at, true);
+}
+
+/** The expiry of a record that has one, rounded if it is past 2^53. This is quicker than opening a view. */
+export function expiryMsOf(arena: Arena, ref: Ref): number {
+  const region = arena.regionOf(ref);
+  return Number(expiryAt(region, payloadOffsetAt(region, arena.offsetOf(ref))));
+}
+
+/** A view of a listpack or an intset. */
+interface PackedView {
+  readonly block: Ref;
+  readonly sizeBytes: number;
+  open(block: Ref): this;
+  openInline(region: Region, base: number, capacityBytes: number): this;
+}
+
+/** A view of a record. It goes stale when the key is deleted, overwritten, or given another expiry, and with the command. */
 export class KeyRecord {
   ref = NULL;
   private region = EMPTY_REGION;
@@ -56,20 +98,23 @@ export class KeyRecord {
 
   /** Points the view at a new record that holds an empty string, and has room for one of `inlineBytes`. */
   create(key: Slice, expiry?: Expiry, inlineBytes = 0): this {
-    const expiryBytes = expiry === undefined ? 0 : EXPIRY_BYTES;
-    this.open(createEntry(this.store.arena, key, HEADER_BYTES + expiryBytes + inlineBodyBytes(inlineBytes)));
-    this.region.view.setInt32(this.headerAt, Encoding.InlineString | (expiryBytes > 0 ? HAS_EXPIRY : 0), true);
+    const flags = Encoding.InlineString | INLINE | expiryFlagsFor(expiry);
+    this.open(createEntry(this.store.arena, key, bodyOffsetFor(flags) + inlineBodyBytes(inlineBytes)));
+    this.region.view.setInt32(this.headerAt, flags, true);
     if (expiry !== undefined) this.changeExpiry(expiry);
     this.region.bytes[this.bodyAt] = 0;
     return this;
   }
 
-  /** Points the view at a new record that takes over the value, access and mark of `source`. */
-  createLike(source: KeyRecord, key: Slice, expiry: Expiry): this {
-    const inlineBytes = source.encoding === Encoding.InlineString ? source.region.bytes[source.bodyAt] : 0;
-    this.create(key, expiry, inlineBytes);
+  /**
+   * Points the view at a new record that takes over the value, access and mark of `source`. It has room for an inline
+   * value of at least `roomBytes`.
+   */
+  createLike(source: KeyRecord, key: Slice, expiry: Expiry, roomBytes = 0): this {
+    const inlineBytes = source.inlineLength;
+    this.create(key, expiry, Math.max(inlineBytes, roomBytes));
     const header = source.region.view.getInt32(source.headerAt, true);
-    this.region.view.setInt32(this.headerAt, (header & ~HAS_EXPIRY) | (this.flags & HAS_EXPIRY), true);
+    this.region.view.setInt32(this.headerAt, (header & ~EXPIRY_MASK) | expiryFlagsFor(expiry), true);
     copyBytes(source.region, source.bodyAt, this.region, this.bodyAt, inlineBodyBytes(inlineBytes));
     return this;
   }
@@ -84,11 +129,20 @@ export class KeyRecord {
   }
 
   get type(): ValueType {
-    return ENCODINGS[this.encoding].type;
+    return TYPES[this.encoding];
   }
 
   get storage(): Storage {
-    return ENCODINGS[this.encoding].storage;
+    return this.isInline ? Storage.Inline : STORAGES[this.encoding];
+  }
+
+  get isInline(): boolean {
+    return (this.flags & INLINE) !== 0;
+  }
+
+  /** 0 if the value is elsewhere. */
+  get inlineLength(): number {
+    return this.isInline ? this.region.bytes[this.bodyAt] : 0;
   }
 
   get access(): number {
@@ -112,12 +166,24 @@ export class KeyRecord {
   }
 
   get expiry(): Expiry {
-    return this.hasExpiry ? readInt64(this.region.view, this.headerAt + HEADER_BYTES) : undefined;
+    return this.hasExpiry ? expiryAt(this.region, this.headerAt) : undefined;
   }
 
-  /** For a record that already has an expiry. If it is in a database, use `Database.setExpiry`. */
+  /** Whether the record is laid out for this expiry, or for the lack of one. */
+  suitsExpiry(expiry: Expiry): boolean {
+    return (this.flags & EXPIRY_MASK) === expiryFlagsFor(expiry);
+  }
+
+  /** For a record that suits the expiry. If it is in a database, use `Database.setExpiry`. */
   changeExpiry(expiry: Int64): void {
-    writeInt64(this.region.view, this.headerAt + HEADER_BYTES, expiry);
+    const { view } = this.region;
+    const at = this.headerAt + TIME_AT;
+    if (typeof expiry === 'bigint' || this.flags & WIDE_EXPIRY) {
+      writeInt64(view, at, expiry);
+    } else {
+      view.setUint32(at, expiry >>> 0, true);
+      view.setUint16(at + WORD_BYTES, expiry / WORD_RANGE, true);
+    }
   }
 
   get queuePlace(): number {
@@ -145,6 +211,27 @@ export class KeyRecord {
     this.region.view.setInt32(this.bodyAt, block, true);
   }
 
+  /** Points a view at the record's listpack or intset. */
+  show<View extends PackedView>(view: View): View {
+    if (!this.isInline) return view.open(this.block);
+    const { arena } = this.store;
+    const start = this.bodyAt + INLINE_LENGTH_BYTES;
+    const roomBytes = arena.offsetOf(this.ref) + arena.capacityOf(this.ref) - start;
+    return view.openInline(this.region, start, Math.min(roomBytes, INLINE_MAX_BYTES));
+  }
+
+  /** Must come after each change through such a view, which may have moved. */
+  follow(view: PackedView): void {
+    if (view.block === NULL) this.region.bytes[this.bodyAt] = view.sizeBytes;
+    else if (this.isInline) this.hold(this.encoding, view.block);
+    else this.block = view.block;
+  }
+
+  /** Comes before holding the value in another way. */
+  freeBlock(): void {
+    if (!this.isInline) this.store.arena.free(this.block);
+  }
+
   get handleId(): number {
     return this.word;
   }
@@ -161,6 +248,14 @@ export class KeyRecord {
   /** Changes the encoding. The former block or LargeValue is the caller's to free. */
   holdHandle(encoding: Encoding, value: LargeValue): void {
     this.hold(encoding, this.store.handles.add(value));
+  }
+
+  /** Takes in the bytes of its block, and frees that. The record must suit them. */
+  moveIn(value: Slice): void {
+    const { block } = this;
+    this.region.bytes[this.headerAt] = this.flags | INLINE;
+    this.writeInline(value);
+    this.store.arena.free(block);
   }
 
   /** Gives a record made by `createLike` a value of its own, so that the source can stay. */
@@ -186,7 +281,7 @@ export class KeyRecord {
     return into.set(region, bodyAt + INLINE_LENGTH_BYTES, region.bytes[bodyAt]);
   }
 
-  /** Whether the record is of the right size for an inline string of this length. */
+  /** Whether the record is of the right size for an inline value of this length. */
   suitsInline(length: number): boolean {
     const { arena } = this.store;
     return arena.suits(this.ref, this.bodyAt - arena.offsetOf(this.ref) + inlineBodyBytes(length));
@@ -203,7 +298,7 @@ export class KeyRecord {
   }
 
   private get bodyAt(): number {
-    return this.headerAt + HEADER_BYTES + (this.hasExpiry ? EXPIRY_BYTES : 0);
+    return this.headerAt + bodyOffsetFor(this.flags);
   }
 
   private get word(): number {
@@ -216,7 +311,7 @@ export class KeyRecord {
 
   private hold(encoding: Encoding, word: number): void {
     if (this.storage === Storage.Handle) this.store.handles.remove(this.word);
-    this.region.bytes[this.headerAt] = (this.flags & ~ENCODING_MASK) | encoding;
+    this.region.bytes[this.headerAt] = (this.flags & ~(INLINE | ENCODING_MASK)) | encoding;
     this.setWord(word);
   }
 }

@@ -2,6 +2,7 @@
  * A list is one listpack while that would fit in a node, and a deque of them beyond. It turns back when it has shrunk
  * to a single node that is half full, so that a list near the limit does not convert with every command.
  */
+
 import type { Slice } from '../../bytes/slice.ts';
 import { acceptsElement, Deque, type NodeLimits } from '../structures/deque.ts';
 import { Listpack } from '../structures/listpack.ts';
@@ -16,6 +17,7 @@ import {
 } from '../structures/sequence.ts';
 import { Encoding, ValueType } from './encoding.ts';
 import type { KeyRecord } from './key-record.ts';
+import { holdEmptyListpack, listpackOf } from './small-collections.ts';
 import type { Value } from './value.ts';
 
 export { End };
@@ -38,14 +40,11 @@ export class ListValue implements Value {
   private items: Listpack | Deque;
 
   constructor(readonly record: KeyRecord) {
-    this.items =
-      record.encoding === Encoding.ListDeque
-        ? (record.handle as Deque)
-        : new Listpack(record.store.arena).open(record.block);
+    this.items = record.encoding === Encoding.ListDeque ? (record.handle as Deque) : listpackOf(record);
   }
 
   static initialize(record: KeyRecord): void {
-    record.holdBlock(Encoding.ListListpack, new Listpack(record.store.arena).create().block);
+    holdEmptyListpack(record, Encoding.ListListpack);
   }
 
   get length(): number {
@@ -92,7 +91,7 @@ export class ListValue implements Value {
     }
     for (const element of elements) {
       pushOnto(items, end, element);
-      this.record.block = items.block;
+      this.record.follow(items);
     }
   }
 
@@ -139,7 +138,7 @@ export class ListValue implements Value {
       items.insert(index, side, element);
     } else {
       items.insert(positionBeside(items, items.seek(index), side), element);
-      this.record.block = items.block;
+      this.record.follow(items);
     }
     return true;
   }
@@ -193,7 +192,7 @@ export class ListValue implements Value {
       items.drop(end, count);
     } else {
       dropFrom(items, end, count);
-      this.record.block = items.block;
+      this.record.follow(items);
     }
   }
 
@@ -212,7 +211,7 @@ export class ListValue implements Value {
   private settle(): void {
     const { items } = this;
     if (items instanceof Deque) this.contract(1 / 2);
-    else this.record.block = items.block;
+    else this.record.follow(items);
   }
 
   private expand(): Deque {
@@ -220,8 +219,8 @@ export class ListValue implements Value {
     if (items instanceof Deque) return items;
     const { arena } = record.store;
     const deque = new Deque(arena, this.limits);
-    if (items.count > 0) deque.adopt(items.block);
-    else arena.free(items.block);
+    if (items.count === 0) record.freeBlock();
+    else deque.adopt(record.isInline ? new Listpack(arena).createFrom(items.toSlice()).block : items.block);
     record.holdHandle(Encoding.ListDeque, deque);
     this.items = deque;
     return deque;
@@ -240,6 +239,6 @@ export class ListValue implements Value {
         : node.count <= maxCount * share && (node.count > 1 || node.read(node.first()).length <= maxBytes);
     if (!fits) return;
     record.holdBlock(Encoding.ListListpack, deque.surrender());
-    this.items = new Listpack(record.store.arena).open(record.block);
+    this.items = listpackOf(record);
   }
 }

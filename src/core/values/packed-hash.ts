@@ -4,12 +4,14 @@
  *     listpack:     field │ value │ …                 in the order of insertion
  *     listpackex:   field │ value │ expiry │ …        in the order of expiry; fields that stay come last, with 0
  */
+
 import { Slice } from '../../bytes/slice.ts';
-import { Listpack, NOWHERE, type Position } from '../structures/listpack.ts';
+import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
 import { Encoding } from './encoding.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 import type { KeyRecord } from './key-record.ts';
 import { hasRoom, nextRow, rowSampler } from './packed-rows.ts';
+import { listpackOf } from './small-collections.ts';
 
 const PLAIN_WIDTH = 2;
 const EXPIRING_WIDTH = 3;
@@ -20,7 +22,7 @@ export class PackedHash implements Fields {
   private width: number;
 
   constructor(private readonly record: KeyRecord) {
-    this.listpack = new Listpack(record.store.arena).open(record.block);
+    this.listpack = listpackOf(record);
     this.width = record.encoding === Encoding.HashListpack ? PLAIN_WIDTH : EXPIRING_WIDTH;
   }
 
@@ -64,7 +66,7 @@ export class PackedHash implements Fields {
       listpack.remove(row, this.width);
       this.insert(field, value, expiryMs);
     }
-    this.record.block = listpack.block;
+    this.record.follow(listpack);
     return row === NOWHERE;
   }
 
@@ -76,7 +78,7 @@ export class PackedHash implements Fields {
     const row = this.rowOf(field);
     if (row === NOWHERE) return false;
     this.listpack.remove(row, this.width);
-    this.record.block = this.listpack.block;
+    this.record.follow(this.listpack);
     return true;
   }
 
@@ -101,13 +103,12 @@ export class PackedHash implements Fields {
   allowExpiries(): void {
     if (this.width === EXPIRING_WIDTH) return;
     const { listpack, record } = this;
-    const { arena } = record.store;
-    const widened = new Listpack(arena).create();
+    const widened = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
     for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, PLAIN_WIDTH)) {
       widened.appendFrom(listpack, row, PLAIN_WIDTH);
       widened.append(STORED_NEVER);
     }
-    arena.free(listpack.block);
+    record.freeBlock();
     record.holdBlock(Encoding.HashListpackWithExpiry, listpack.open(widened.block).block);
     this.width = EXPIRING_WIDTH;
   }

@@ -1,13 +1,15 @@
 /** The three ways to keep a set. SetValue chooses among them. */
+
 import { Slice } from '../../bytes/slice.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 import { keyOf } from '../structures/entry.ts';
-import { Intset } from '../structures/intset.ts';
-import { Listpack, NOWHERE } from '../structures/listpack.ts';
+import type { Intset } from '../structures/intset.ts';
+import { type Listpack, NOWHERE } from '../structures/listpack.ts';
 import { EntryTable } from './entry-table.ts';
 import type { KeyRecord } from './key-record.ts';
 import { hasRoom, rowSampler } from './packed-rows.ts';
+import { intsetOf, listpackOf } from './small-collections.ts';
 
 /** The member is valid during the call, which must not change the set. */
 export type VisitMember = (member: Slice) => void;
@@ -28,7 +30,7 @@ export class IntegerSet implements Members {
   private readonly intset: Intset;
 
   constructor(private readonly record: KeyRecord) {
-    this.intset = new Intset(record.store.arena).open(record.block);
+    this.intset = intsetOf(record);
   }
 
   get size(): number {
@@ -53,7 +55,7 @@ export class IntegerSet implements Members {
 
   add(member: Slice): boolean {
     const isNew = this.intset.add(parseInt64(member) as Int64);
-    this.record.block = this.intset.block;
+    this.record.follow(this.intset);
     return isNew;
   }
 
@@ -86,7 +88,7 @@ export class IntegerSet implements Members {
 
   private removeAt(index: number): void {
     this.intset.removeAt(index);
-    this.record.block = this.intset.block;
+    this.record.follow(this.intset);
   }
 }
 
@@ -94,7 +96,7 @@ export class PackedSet implements Members {
   private readonly listpack: Listpack;
 
   constructor(private readonly record: KeyRecord) {
-    this.listpack = new Listpack(record.store.arena).open(record.block);
+    this.listpack = listpackOf(record);
   }
 
   get size(): number {
@@ -114,7 +116,7 @@ export class PackedSet implements Members {
   add(member: Slice): boolean {
     if (this.has(member)) return false;
     this.listpack.append(member);
-    this.record.block = this.listpack.block;
+    this.record.follow(this.listpack);
     return true;
   }
 
@@ -122,7 +124,7 @@ export class PackedSet implements Members {
     const position = this.listpack.find(member);
     if (position === NOWHERE) return false;
     this.listpack.remove(position);
-    this.record.block = this.listpack.block;
+    this.record.follow(this.listpack);
     return true;
   }
 
@@ -131,7 +133,7 @@ export class PackedSet implements Members {
     const position = listpack.seek(record.store.random.below(this.size));
     visit(listpack.read(position));
     listpack.remove(position);
-    record.block = listpack.block;
+    record.follow(listpack);
   }
 
   scan(_cursor: number, _count: number, visit: VisitMember): number {

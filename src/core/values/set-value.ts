@@ -1,7 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { parseInt64 } from '../../numbers/int64.ts';
 import { Intset } from '../structures/intset.ts';
-import { Listpack } from '../structures/listpack.ts';
+import { Listpack, ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
 import { Encoding, ValueType } from './encoding.ts';
 import type { KeyRecord } from './key-record.ts';
 import { IntegerSet, LargeSet, type Members, PackedSet, type VisitMember } from './set-encodings.ts';
@@ -90,11 +90,11 @@ export class SetValue implements Value {
 
   private becomeListpack(): void {
     const { record } = this;
-    const listpack = new Listpack(record.store.arena).create();
+    const listpack = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
     this.forEach((member) => {
       listpack.append(member);
     });
-    record.store.arena.free(record.block);
+    record.freeBlock();
     record.holdBlock(Encoding.SetListpack, listpack.block);
     this.members = new PackedSet(record);
   }
@@ -105,7 +105,7 @@ export class SetValue implements Value {
     this.forEach((member) => {
       table.add(member);
     });
-    record.store.arena.free(record.block);
+    record.freeBlock();
     record.holdHandle(Encoding.SetTable, table);
     this.members = table;
   }

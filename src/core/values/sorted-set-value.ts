@@ -1,7 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { Listpack } from '../structures/listpack.ts';
 import { Encoding, ValueType } from './encoding.ts';
 import type { KeyRecord } from './key-record.ts';
+import { holdEmptyListpack } from './small-collections.ts';
 import { ABSENT, type Interval, type Span, type Visit } from './sorted-set/members.ts';
 import { PackedMembers } from './sorted-set/packed-members.ts';
 import type { ScoreTable } from './sorted-set/score-table.ts';
@@ -31,7 +31,7 @@ export class SortedSetValue implements Value {
   }
 
   static initialize(record: KeyRecord): void {
-    record.holdBlock(Encoding.SortedSetListpack, new Listpack(record.store.arena).create().block);
+    holdEmptyListpack(record, Encoding.SortedSetListpack);
   }
 
   get size(): number {
@@ -155,7 +155,7 @@ export class SortedSetValue implements Value {
 
   private holdLarge(large: TreeMembers): void {
     const { record } = this;
-    record.store.arena.free(record.block);
+    record.freeBlock();
     record.holdHandle(Encoding.SortedSetTree, large);
     this.members = large;
   }

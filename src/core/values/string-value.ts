@@ -8,7 +8,7 @@ import { parseInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
 import { Encoding, ValueType } from './encoding.ts';
-import { type Expiry, INLINE_STRING_MAX_BYTES, type KeyRecord } from './key-record.ts';
+import { type Expiry, INLINE_MAX_BYTES, type KeyRecord } from './key-record.ts';
 import type { Value } from './value.ts';
 
 const LENGTH_BYTES = 4;
@@ -47,7 +47,7 @@ export function stringEncodingName(record: KeyRecord): 'int' | 'embstr' | 'raw' 
 
 /** Points `record` at a new record that holds a copy of `value`. */
 export function createString(record: KeyRecord, key: Slice, value: Slice, expiry: Expiry): void {
-  if (value.length <= INLINE_STRING_MAX_BYTES) {
+  if (value.length <= INLINE_MAX_BYTES) {
     record.create(key, expiry, value.length).writeInline(value);
   } else {
     const { arena } = record.store;
@@ -58,7 +58,7 @@ export function createString(record: KeyRecord, key: Slice, value: Slice, expiry
 
 /** Replaces a string with one of about the same size without allocating, and returns whether that was possible. */
 export function overwriteString(record: KeyRecord, value: Slice): boolean {
-  if (value.length <= INLINE_STRING_MAX_BYTES) {
+  if (value.length <= INLINE_MAX_BYTES) {
     if (record.encoding !== Encoding.InlineString || !record.suitsInline(value.length)) return false;
     record.writeInline(value);
   } else {

@@ -6,6 +6,7 @@ import type { Dataset } from '../../core/keyspace/dataset.ts';
 import { NULL, OutOfMemory } from '../../core/memory/ref.ts';
 import { Storage } from '../../core/values/encoding.ts';
 import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
+import { bringToRest } from '../../core/values/small-collections.ts';
 import { createString } from '../../core/values/string-value.ts';
 import {
   CHECKSUM_BYTES,
@@ -54,6 +55,7 @@ export class RdbLoader {
   private readonly key = new Slice();
   private readonly value = new Slice();
   private readonly record: KeyRecord;
+  private readonly successor: KeyRecord;
   private isInValue = false;
   private steps: Steps | undefined = undefined;
   private expiry: Expiry = undefined;
@@ -66,6 +68,7 @@ export class RdbLoader {
     private readonly target: LoadTarget,
   ) {
     this.record = new KeyRecord(target.context.store);
+    this.successor = new KeyRecord(target.context.store);
   }
 
   /**
@@ -163,6 +166,10 @@ export class RdbLoader {
   private addKey(): void {
     const { record, key, dataset } = this;
     const { context } = this.target;
+    if (bringToRest(record, key, this.successor)) {
+      context.store.arena.free(record.ref);
+      record.open(this.successor.ref);
+    }
     record.mark = context.birthMark;
     context.access.start(record);
     if (this.idleSeconds !== ABSENT) context.access.setIdleSeconds(record, this.idleSeconds);

@@ -1,13 +1,13 @@
 /** Encodes a live value whole. */
+
 import { Slice } from '../../bytes/slice.ts';
-import { Intset } from '../../core/structures/intset.ts';
-import { Listpack } from '../../core/structures/listpack.ts';
 import { Encoding } from '../../core/values/encoding.ts';
 import { NEVER } from '../../core/values/hash-fields.ts';
 import { HashValue } from '../../core/values/hash-value.ts';
 import type { KeyRecord } from '../../core/values/key-record.ts';
 import { ListValue } from '../../core/values/list-value.ts';
 import { SetValue } from '../../core/values/set-value.ts';
+import { packedBytesOf } from '../../core/values/small-collections.ts';
 import { SortedSetValue } from '../../core/values/sorted-set-value.ts';
 import { StreamValue } from '../../core/values/stream-value.ts';
 import { readString } from '../../core/values/string-value.ts';
@@ -18,13 +18,9 @@ import type { RdbWriter } from './writer.ts';
 
 const text = new Slice();
 
-function listpackOf(record: KeyRecord): Slice {
-  return new Listpack(record.store.arena).open(record.block).toSlice();
-}
-
 /** Whether every Redis reads the record's listpack alike. If not, the value is written element by element. */
 function isPortable(record: KeyRecord): boolean {
-  return findDisputedElement(listpackOf(record)) === undefined;
+  return findDisputedElement(packedBytesOf(record)) === undefined;
 }
 
 /** The type that `writeValue` encodes a value as. A hash has a type of version 12 only while a field of it expires. */
@@ -107,9 +103,9 @@ export function writeValue(writer: RdbWriter, record: KeyRecord, type: RdbType):
   else if (type === RdbType.SortedSet) writeSortedSet(writer, new SortedSetValue(record));
   else if (type === RdbType.Hash || type === RdbType.HashWithExpiry) writeHash(writer, new HashValue(record));
   else if (type === RdbType.StreamWithActiveTimes) writeStream(writer, new StreamValue(record));
-  else if (type === RdbType.SetIntset) writer.string(new Intset(record.store.arena).open(record.block).toSlice());
+  else if (type === RdbType.SetIntset) writer.string(packedBytesOf(record));
   else {
     if (type === RdbType.HashListpackWithExpiry) writer.time(new HashValue(record).nextExpiryMs);
-    writer.string(listpackOf(record));
+    writer.string(packedBytesOf(record));
   }
 }

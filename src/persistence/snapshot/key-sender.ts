@@ -2,8 +2,6 @@ import { Slice } from '../../bytes/slice.ts';
 import type { AccessTracker } from '../../core/keyspace/access.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import type { Deque } from '../../core/structures/deque.ts';
-import { Intset } from '../../core/structures/intset.ts';
-import { Listpack } from '../../core/structures/listpack.ts';
 import { Storage, ValueType } from '../../core/values/encoding.ts';
 import { NEVER } from '../../core/values/hash-fields.ts';
 import { HashValue } from '../../core/values/hash-value.ts';
@@ -11,6 +9,7 @@ import type { KeyRecord } from '../../core/values/key-record.ts';
 import type { LargeHash } from '../../core/values/large-hash.ts';
 import type { LargeSet } from '../../core/values/set-encodings.ts';
 import { SetValue } from '../../core/values/set-value.ts';
+import { packedBytesOf } from '../../core/values/small-collections.ts';
 import type { TreeMembers } from '../../core/values/sorted-set/tree-members.ts';
 import { SortedSetValue } from '../../core/values/sorted-set-value.ts';
 import type { LargeValue } from '../../core/values/store.ts';
@@ -46,7 +45,7 @@ export class KeySender {
     this.describe(dbIndex, record);
     if (head.type === RdbType.String) sink.whole(head, readString(record, this.text));
     else if (record.storage === Storage.Handle) return this.begin(record.type, large ?? record.handle);
-    else if (isOneBlock(head.type) && this.plan.format === 'rdb') sink.whole(head, this.blockOf(record));
+    else if (isOneBlock(head.type) && this.plan.format === 'rdb') sink.whole(head, packedBytesOf(record));
     else this.sendElements(record);
     return undefined;
   }
@@ -63,16 +62,12 @@ export class KeySender {
     if (usage !== 'none') head.usage = usage === 'idle' ? access.idleSeconds(record) : access.frequency(record);
   }
 
-  private blockOf({ store: { arena }, block }: KeyRecord): Slice {
-    return (this.head.type === RdbType.SetIntset ? new Intset(arena) : new Listpack(arena)).open(block).toSlice();
-  }
-
   private sendElements(record: KeyRecord): void {
     const { sink, head } = this;
     const id = ++this.lastId;
     if (record.type === ValueType.List) {
       sink.open(id, head, 1);
-      sink.element(id, this.blockOf(record), NOTHING, 0);
+      sink.element(id, packedBytesOf(record), NOTHING, 0);
     } else if (record.type === ValueType.Set) {
       const set = new SetValue(record);
       sink.open(id, head, set.size);

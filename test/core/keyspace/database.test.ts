@@ -48,7 +48,7 @@ function createChanger({ keyspace, clock, random, arena }, model) {
     ({ db, key, id }) => db.delete(key) && model.delete(id),
     ({ db, key, id }) => {
       model.get(id).expiry = pickExpiry();
-      db.setExpiry(key, model.get(id).expiry);
+      db.setExpiry(key, db.inspect(key), model.get(id).expiry);
     },
     ({ db, key, id }) => {
       const value = db.write(key, StringValue);
@@ -139,4 +139,19 @@ test('active expiry gives the databases turns, and announces each key', () => {
   expect(announced[1]).toBe(announced[0]);
   while (expiry.step());
   expect(announced).toEqual([1000, 1000]);
+});
+
+test('an expiry reads back exactly, on either side of what six bytes hold', () => {
+  const { db, context } = createKeyspace();
+  context.expiryMode = ExpiryMode.Ignore;
+  const key = Slice.of('key');
+  const expiries = [0, -1, 2 ** 32, 2 ** 48 - 1, 2 ** 48, START_MS, 2n ** 63n - 1n, -(2n ** 63n), 2 ** 53 - 1, 1];
+  for (const expiry of expiries) {
+    db.setString(key, Slice.of('value'), expiry, 'set');
+    expect([db.inspect(key).expiry, db.data.expiring.firstMs]).toEqual([expiry, Number(expiry)]);
+  }
+  for (const expiry of expiries) {
+    db.setExpiry(key, db.inspect(key), expiry);
+    expect([db.inspect(key).expiry, db.readString(key).toString()]).toEqual([expiry, 'value']);
+  }
 });

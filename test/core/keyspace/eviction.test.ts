@@ -46,7 +46,7 @@ test('volatile-ttl evicts in the very order of expiry', () => {
 test('a candidate that has lost its expiry is not evicted by a volatile policy', () => {
   const { db, evict } = createFull('volatile-lru');
   evict(20);
-  for (const key of keys.slice(10)) if (db.inspect(key)?.hasExpiry) db.setExpiry(key, undefined);
+  for (const key of keys.slice(10)) if (db.inspect(key)?.hasExpiry) db.setExpiry(key, db.inspect(key), undefined);
   const { size } = db.data.expiring;
   expect(evict(100)).toBe(size);
 });

@@ -74,14 +74,14 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       const options = GETEX_OPTIONS.read(args, 2);
       const record = db.find(key);
       const value = db.stringOf(record);
-      if (value === undefined) return reply.null();
+      if (record === undefined || value === undefined) return reply.null();
       const expiry = expiryFromOptions(call, options);
       reply.bulk(value);
       if (expiry !== undefined && db.hasPassed(expiry)) {
         db.delete(key);
         call.propagateDeletion(key, 'expire');
-      } else if (expiry !== undefined || (options.persist && record?.hasExpiry)) {
-        db.setExpiry(key, expiry);
+      } else if (expiry !== undefined || (options.persist && record.hasExpiry)) {
+        db.setExpiry(key, record, expiry);
         call.propagate(expiry === undefined ? ['PERSIST', key] : ['PEXPIREAT', key, expiry]);
       }
     },

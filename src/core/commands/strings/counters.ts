@@ -20,13 +20,14 @@ const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
 
 function incrementBy({ db, args, reply }: Call, increment: Int64): void {
   const key = args.bytes(1);
-  const text = db.stringOf(db.findForWrite(key));
+  const record = db.findForWrite(key);
+  const text = db.stringOf(record);
   const current = text === undefined ? 0 : parseInt64(text);
   if (current === undefined) throw NOT_AN_INTEGER;
   const sum = addInt64(current, increment);
   if (sum === undefined) throw INCREMENT_OVERFLOW;
   digits.length = writeDecimal(sum, digits.region.bytes, digits.start) - digits.start;
-  db.setString(key, digits, KEEP_EXPIRY, 'incrby');
+  db.replaceString(key, record, digits, KEEP_EXPIRY, 'incrby');
   reply.integer(sum);
 }
 
@@ -34,14 +35,15 @@ function incrementBy({ db, args, reply }: Call, increment: Int64): void {
 function incrementByFloat(call: Call): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
-  const text = db.stringOf(db.findForWrite(key));
+  const record = db.findForWrite(key);
+  const text = db.stringOf(record);
   const current = text === undefined ? LONG_DOUBLE_ZERO : parseLongDouble(text);
   const increment = parseLongDouble(args.bytes(2));
   if (current === undefined || increment === undefined) throw NOT_A_FLOAT;
   const sum = addLongDouble(current, increment);
   if (sum === undefined) throw NOT_FINITE_RESULT;
   const result = Slice.of(formatLongDouble(sum));
-  db.setString(key, result, KEEP_EXPIRY, 'incrbyfloat');
+  db.replaceString(key, record, result, KEEP_EXPIRY, 'incrbyfloat');
   call.propagate(['SET', key, result, 'KEEPTTL']);
   reply.bulk(result);
 }

@@ -2,10 +2,12 @@
  * A small sorted set, in Redis's bytes: a listpack of member, score, member, score, in order. A score is an integer
  * element where it can be, and otherwise its text.
  */
+
 import { Slice } from '../../../bytes/slice.ts';
 import { parseDouble, printDouble } from '../../../numbers/double.ts';
-import { type Element, Listpack, NOWHERE, type Position } from '../../structures/listpack.ts';
+import { type Element, type Listpack, NOWHERE, type Position } from '../../structures/listpack.ts';
 import type { KeyRecord } from '../key-record.ts';
+import { listpackOf } from '../small-collections.ts';
 import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
 
 const PAIR = 2;
@@ -51,7 +53,7 @@ export class PackedMembers implements Members {
   private readonly member = new Slice();
 
   constructor(private readonly record: KeyRecord) {
-    this.pack = new Listpack(record.store.arena).open(record.block);
+    this.pack = listpackOf(record);
   }
 
   get size(): number {
@@ -158,11 +160,11 @@ export class PackedMembers implements Members {
   private insert(position: Position, member: Slice, score: number): void {
     const { pack } = this;
     pack.insert(pack.next(pack.insert(position, member)), toElement(score));
-    this.record.block = pack.block;
+    this.record.follow(pack);
   }
 
   private removePairs(position: Position, count: number): void {
     this.pack.remove(position, count * PAIR);
-    this.record.block = this.pack.block;
+    this.record.follow(this.pack);
   }
 }
