@@ -5,10 +5,12 @@
  * right size: OK to a SET, and to a GET a value as long as the last one that was set. It tells the two apart by their
  * first letter, refuses the rest, and trusts its input.
  */
-import { writeFileSync, writeSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { parseArgs } from 'node:util';
-import { takeHandle, wrapHandle } from '../../src/io-workers/node-internals.ts';
+import { SocketWriter } from '../../src/connection/socket-writer.ts';
+import { HandleLine } from '../../src/io-workers/node-internals/handle-line.ts';
+import { acceptHandles } from '../../src/io-workers/node-internals/handles.ts';
 
 const [ZERO, NINE, LINE_FEED, G, S] = Buffer.from('09\nGS');
 const LINE_END_BYTES = 2;
@@ -35,10 +37,10 @@ class Connection {
   owedBytes = 0;
 
   constructor(handle) {
-    this.descriptor = handle.fd;
-    this.socket = wrapHandle(handle, { buffer: input, callback: (length) => this.receive(length) });
-    this.socket.setNoDelay(true);
-    for (const event of ['end', 'error']) this.socket.on(event, () => this.socket.destroy());
+    const line = new HandleLine(handle);
+    this.writer = new SocketWriter(line, { progressed() {}, drained() {} });
+    line.tune(0);
+    line.start(input, { read: (length) => this.receive(length), ended: () => line.destroy(), closed() {} });
   }
 
   receive(length) {
@@ -84,26 +86,15 @@ class Connection {
     const { run } = this.reply;
     while (this.owedBytes > 0) {
       const length = Math.min(this.owedBytes, run.length);
-      const written = this.socket.writableLength === 0 ? this.writeNow(run, length) : 0;
-      if (written < length) this.socket.write(run.subarray(written, length));
+      this.writer.write(run, 0, length);
       this.owedBytes -= length;
-    }
-  }
-
-  writeNow(bytes, length) {
-    try {
-      return writeSync(this.descriptor, bytes, 0, length);
-    } catch {
-      // The socket's own write then waits for room, or meets the same error.
-      return 0;
     }
   }
 }
 
 const text = { type: 'string' };
 const { values } = parseArgs({ options: { port: text, bind: text, logfile: text }, strict: false });
-createServer({ pauseOnConnect: true }, (socket) => new Connection(takeHandle(socket))).listen(
-  Number(values.port),
-  values.bind,
-  () => writeFileSync(values.logfile ?? process.stdout.fd, 'Ready to accept connections\n'),
-);
+const server = createServer().listen(Number(values.port), values.bind, () => {
+  acceptHandles(server, (handle) => new Connection(handle));
+  writeFileSync(values.logfile ?? process.stdout.fd, 'Ready to accept connections\n');
+});

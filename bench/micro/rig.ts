@@ -1,11 +1,10 @@
 // A core and an I/O worker on one thread, joined by their real rings. They take turns, so that each can be timed alone.
 // A connection's input is put straight into the read buffer, and its output is written to the null device.
 import { openSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { devNull } from 'node:os';
-import { PassThrough } from 'node:stream';
 import { Config } from '../../src/config/config.ts';
-import type { ConnectionHost } from '../../src/connection/connection-host.ts';
+import type { ConnectionHost, NewSocket } from '../../src/connection/connection-host.ts';
+import type { Line, LineListener } from '../../src/connection/line.ts';
 import { createCore } from '../../src/core/core.ts';
 import { allocateLink } from '../../src/io-workers/link.ts';
 import { WorkerLoop } from '../../src/io-workers/worker-loop.ts';
@@ -18,16 +17,12 @@ type Feed = (input: Buffer) => void;
 
 function connect(host: ConnectionHost): Feed {
   let feed: Feed = () => {};
-  const socket = new PassThrough() as unknown as Socket;
-  host.adopt({
-    transport: 'unix',
-    descriptor: openSync(devNull, 'w'),
-    openPaused: () => socket,
-    open(buffer, onRead) {
-      feed = (input) => onRead(input.copy(buffer));
-      return socket;
-    },
-  });
+  const descriptor = openSync(devNull, 'w');
+  const start = (buffer: Buffer, { read }: LineListener): void => {
+    feed = (input) => read(input.copy(buffer));
+  };
+  const line = { descriptor, isDestroyed: false, start, setPaused() {} } as unknown as Line;
+  host.adopt({ transport: 'unix', descriptor, toLine: () => line } as NewSocket);
   return feed;
 }
 

@@ -7,8 +7,9 @@ import { Connection, type ConnectionContext } from './connection.ts';
 import type { ConnectionSettings, RequestSink, Transport } from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
 import { InputPool } from './input-pool.ts';
+import { type Ends, type Line, StreamLine } from './line.ts';
 import { ReplyRouter, type RouterOwner } from './reply-router.ts';
-import { readInto, TlsAcceptor } from './tls-acceptor.ts';
+import { TlsAcceptor } from './tls-acceptor.ts';
 
 const READ_BUFFER_BYTES = 64 * 1024;
 /** Offsets in a request and its table of arguments are 32-bit, whatever the configuration allows. */
@@ -16,14 +17,15 @@ const MAX_REQUEST_BYTES = 2 ** 31 - 2 ** 28;
 /** Each argument becomes an object on the core's heap, and handlers may put them all in one Set, which ends at 2^24. */
 const MAX_ARGUMENT_COUNT = 16_000_000;
 
+const NO_ENDS: Ends = { remoteHost: '', remotePort: 0, localHost: '', localPort: 0 };
+
 /** An accepted socket that has not been read from. */
 export interface NewSocket {
   readonly transport: Transport;
   readonly descriptor: number;
-  /** Starts reading: each chunk is put at the start of `buffer`, and its length passed to `onRead`. */
-  open(buffer: Buffer, onRead: (length: number) => void): Socket;
-  /** Leaves the reading to a TLS layer. */
-  openPaused(): Socket;
+  toLine(): Line;
+  /** A paused socket instead, for a TLS layer to read. */
+  toSocket(): Socket;
 }
 
 /** All the connections of one thread, be it an I/O worker or the core. */
@@ -55,7 +57,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
 
   adopt(socket: NewSocket): void {
     if (socket.transport === 'tls') this.shakeHands(socket);
-    else this.serve(socket);
+    else this.serve(socket, socket.toLine());
   }
 
   find(slot: number, generation: number): Connection | undefined {
@@ -84,48 +86,40 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   }
 
   private shakeHands(accepted: NewSocket): void {
-    const socket = accepted.openPaused();
+    const socket = accepted.toSocket();
     const giveUp = (): void => this.onClosed();
     socket.once('close', giveUp);
     // TLS may have been turned off since the socket was accepted.
     if (!this.tls) socket.destroy();
     this.tls?.accept(socket, (secure, commonName) => {
       socket.off('close', giveUp);
-      this.serve({ ...accepted, open: (buffer, onRead) => readInto(secure, buffer, onRead) }, commonName);
+      this.serve(accepted, new StreamLine(secure, -1), commonName);
     });
   }
 
-  private serve({ transport, descriptor, open }: NewSocket, commonName?: string): void {
-    const socket = open(this.readBuffer.bytes, (length) => {
-      this.onReadable(connection, length);
-      if (this.sink.isCongested) this.throttle(connection);
-    });
-    // Every error is followed by 'close', and a client's network trouble is no news for the log.
-    socket.on('error', () => {});
+  private serve({ transport, descriptor }: NewSocket, line: Line, commonName?: string): void {
     const slot = this.freeSlots.pop() ?? this.connections.length;
-    this.lastGeneration = (this.lastGeneration % 0x7fff_ffff) + 1;
-    const connection = new Connection(this, slot, this.lastGeneration, socket, transport === 'tls' ? -1 : descriptor);
     if (slot === MAX_SLOTS) {
-      socket.destroy();
+      line.destroy();
       this.onClosed();
       return;
     }
-    if (transport !== 'unix') {
-      socket.setNoDelay(true);
-      if (this.keepAliveSeconds > 0) socket.setKeepAlive(true, this.keepAliveSeconds * 1000);
-    }
-    socket.on('close', () => this.forget(connection));
+    this.lastGeneration = (this.lastGeneration % 0x7fff_ffff) + 1;
+    const connection = new Connection(this, slot, this.lastGeneration, line);
+    const { remoteHost, remotePort, localHost, localPort } =
+      transport === 'unix' ? NO_ENDS : line.tune(this.keepAliveSeconds);
+    line.start(this.readBuffer.bytes, {
+      read: (length) => {
+        this.onReadable(connection, length);
+        if (this.sink.isCongested) this.throttle(connection);
+      },
+      ended: () => connection.endInput(),
+      closed: () => this.forget(connection),
+    });
     this.connections[slot] = connection;
     this.gauges.reset(slot);
-    this.sink.opened(slot, connection.generation, {
-      transport,
-      descriptor,
-      commonName,
-      remoteHost: socket.remoteAddress ?? '',
-      remotePort: socket.remotePort ?? 0,
-      localHost: socket.localAddress ?? '',
-      localPort: socket.localPort ?? 0,
-    });
+    const peer = { transport, descriptor, commonName, remoteHost, remotePort, localHost, localPort };
+    this.sink.opened(slot, connection.generation, peer);
   }
 
   private throttle(connection: Connection): void {
@@ -134,6 +128,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   }
 
   private forget(connection: Connection): void {
+    connection.stopLingering();
     this.connections[connection.slot] = undefined;
     this.freeSlots.push(connection.slot);
     this.throttled.delete(connection);

@@ -1,5 +1,4 @@
 import { readSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { copyBytes, EMPTY_REGION, type Region } from '../bytes/region.ts';
 import type { RespOutput } from '../protocol/reply-encoder.ts';
 import { Fault } from '../protocol/request-batch.ts';
@@ -8,6 +7,7 @@ import type { Protocol } from '../protocol/resp.ts';
 import type { RequestSink } from './contract.ts';
 import { Gauge, type Gauges } from './gauges.ts';
 import type { InputPool } from './input-pool.ts';
+import type { Line } from './line.ts';
 import { SocketWriter, type WriterEvents } from './socket-writer.ts';
 
 /** What the connections of one thread share. */
@@ -48,16 +48,13 @@ export class Connection implements WriterEvents {
   private isClosing = false;
   private lingering: NodeJS.Timeout | undefined = undefined;
 
-  /** `descriptor` is the socket's own if it may be read and written directly, and otherwise negative. */
   constructor(
     private readonly context: ConnectionContext,
     readonly slot: number,
     readonly generation: number,
-    private readonly socket: Socket,
-    private readonly descriptor: number,
+    private readonly line: Line,
   ) {
-    this.writer = new SocketWriter(socket, descriptor, this);
-    socket.on('end', () => this.endInput());
+    this.writer = new SocketWriter(line, this);
   }
 
   /** Takes `length` bytes from the start of the thread's read buffer. */
@@ -76,11 +73,17 @@ export class Connection implements WriterEvents {
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
   receiveNow(): void {
-    if (this.descriptor < 0 || this.socket.destroyed || this.hasInputEnded || this.input !== Input.Flowing) return;
+    if (this.line.descriptor < 0 || this.line.isDestroyed || this.hasInputEnded || this.input !== Input.Flowing) return;
     const { readBuffer } = this.context;
     const length = this.readInto(readBuffer, 0, readBuffer.sizeBytes);
     if (length === 0) this.endInput();
     else if (length > 0) this.receive(length);
+  }
+
+  endInput(): void {
+    if (this.hasInputEnded) return;
+    this.hasInputEnded = true;
+    if (this.input !== Input.AwaitingVerdict) this.context.sink.inputEnded(this.slot);
   }
 
   restrict(isRestricted: boolean): void {
@@ -111,13 +114,17 @@ export class Connection implements WriterEvents {
     this.isClosing = true;
     this.input = Input.Over;
     this.dropPartial();
-    if (this.writer.backlogBytes === 0) this.finish();
+    if (this.writer.backlogBytes === 0) this.line.finish();
     else this.linger();
   }
 
   abort(): void {
     this.input = Input.Over;
-    this.socket.destroy();
+    this.line.destroy();
+  }
+
+  stopLingering(): void {
+    clearTimeout(this.lingering);
   }
 
   progressed(writtenBytes: number, backlogBytes: number): void {
@@ -128,20 +135,13 @@ export class Connection implements WriterEvents {
   }
 
   drained(): void {
-    if (this.isClosing) this.finish();
+    if (this.isClosing) this.line.finish();
     else this.context.sink.drained(this.slot);
   }
 
   private linger(): void {
     this.lingering = setTimeout(() => this.abort(), LINGER_MS).unref();
-    this.socket.once('close', () => clearTimeout(this.lingering));
     this.updateFlow();
-  }
-
-  /** A TLS client takes an end that was not announced for an error. */
-  private finish(): void {
-    if (this.descriptor < 0) this.socket.destroySoon();
-    else this.abort();
   }
 
   private parse(region: Region, end: number): void {
@@ -181,7 +181,7 @@ export class Connection implements WriterEvents {
   private readRestOfValue(): void {
     const { partial, partialBytes } = this;
     const wantedBytes = Math.min(this.progress.announcedBytes, partial.sizeBytes) - partialBytes;
-    if (wantedBytes < this.context.readBuffer.sizeBytes || this.descriptor < 0) return;
+    if (wantedBytes < this.context.readBuffer.sizeBytes || this.line.descriptor < 0) return;
     const length = this.readInto(partial, partialBytes, wantedBytes);
     if (length <= 0) return;
     this.context.gauges.countRead(this.slot, length);
@@ -191,7 +191,7 @@ export class Connection implements WriterEvents {
   /** Gives 0 at the end of the input, and -1 if nothing has arrived or the connection has failed. */
   private readInto({ bytes }: Region, offset: number, maxBytes: number): number {
     try {
-      return readSync(this.descriptor, bytes, offset, maxBytes, null);
+      return readSync(this.line.descriptor, bytes, offset, maxBytes, null);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.abort();
       return -1;
@@ -210,14 +210,7 @@ export class Connection implements WriterEvents {
     this.updateFlow();
   }
 
-  private endInput(): void {
-    if (this.hasInputEnded) return;
-    this.hasInputEnded = true;
-    if (this.input !== Input.AwaitingVerdict) this.context.sink.inputEnded(this.slot);
-  }
-
   private updateFlow(): void {
-    if (this.isThrottled || this.input === Input.AwaitingVerdict) this.socket.pause();
-    else this.socket.resume();
+    this.line.setPaused(this.isThrottled || this.input === Input.AwaitingVerdict);
   }
 }

@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import type { Socket } from 'node:net';
+import type { Line } from './line.ts';
 
 const BACKLOG_BLOCK_BYTES = 64 * 1024;
 
@@ -14,26 +14,24 @@ export interface WriterEvents {
  * Writes to a socket without ever holding on to the caller's bytes.
  *
  * Normally that is one `write` call on the descriptor, which skips the stream machinery. What the kernel refuses is
- * copied into a backlog of large blocks, and those go through the socket one at a time, as it becomes writable.
+ * copied into a backlog of large blocks, and those go through the line one at a time, as it becomes writable.
  */
 export class SocketWriter {
   backlogBytes = 0;
   private readonly blocks: Buffer[] = [];
   private lastBlockBytes = 0;
 
-  /** A negative descriptor (TLS, Windows) sends everything through the socket. */
   constructor(
-    private readonly socket: Socket,
-    private readonly descriptor: number,
+    private readonly line: Line,
     private readonly events: WriterEvents,
   ) {}
 
   write(bytes: Buffer, start: number, length: number): void {
-    // A closed descriptor may already belong to someone else. `pending` tells as much as `destroyed`, far more cheaply.
-    if (this.socket.pending) return;
+    const { line } = this;
+    if (line.isDestroyed) return;
     const wasIdle = this.backlogBytes === 0;
-    const writtenBytes = wasIdle && this.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
-    if (writtenBytes < length && !this.socket.destroyed) {
+    const writtenBytes = wasIdle && line.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
+    if (writtenBytes < length && !line.isDestroyed) {
       this.keep(bytes, start + writtenBytes, start + length);
       if (wasIdle) this.writeNextBlock();
     }
@@ -42,9 +40,9 @@ export class SocketWriter {
 
   private writeNow(bytes: Buffer, start: number, length: number): number {
     try {
-      return writeSync(this.descriptor, bytes, start, length);
+      return writeSync(this.line.descriptor, bytes, start, length);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.socket.destroy();
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.line.destroy();
       return 0;
     }
   }
@@ -67,8 +65,7 @@ export class SocketWriter {
   private writeNextBlock(): void {
     const block = this.blocks.shift() as Buffer;
     const length = this.blocks.length === 0 ? this.lastBlockBytes : block.length;
-    this.socket.write(block.subarray(0, length), (error) => {
-      if (error || this.socket.destroyed) return;
+    this.line.write(block.subarray(0, length), () => {
       this.backlogBytes -= length;
       this.events.progressed(length, this.backlogBytes);
       if (this.backlogBytes > 0) this.writeNextBlock();

@@ -66,10 +66,3 @@ export class TlsAcceptor {
 function endsOf({ remoteAddress, remotePort, localAddress, localPort }: Socket): string {
   return `${remoteAddress} ${remotePort} ${localAddress} ${localPort}`;
 }
-
-/** Reads as a plain socket with `onread` does: each chunk is put at the start of `buffer`. */
-export function readInto(socket: TLSSocket, buffer: Buffer, onRead: (length: number) => void): TLSSocket {
-  return socket.on('data', (chunk: Buffer) => {
-    for (let at = 0; at < chunk.length; at += buffer.length) onRead(chunk.copy(buffer, 0, at));
-  });
-}

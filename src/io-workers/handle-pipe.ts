@@ -5,7 +5,8 @@ import { createServer } from 'node:net';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Handle, HandlePipe, takeHandle } from './node-internals.ts';
+import { type Handle, takeHandle } from './node-internals/handles.ts';
+import { HandlePipe } from './node-internals/ipc-pipe.ts';
 
 const RECLAIM_RETRY_MS = 100;
 
@@ -36,9 +37,12 @@ export class PipeHost {
         const caller = { accepted: takeHandle(socket), pipe: new HandlePipe() };
         this.callers.push(caller);
         caller.pipe.open(caller.accepted.fd);
-        caller.pipe.read((text, handle) => {
+        const { password } = this.invitation;
+        let text = '';
+        caller.pipe.read((byte, handle) => {
           handle?.close();
-          if (text !== this.invitation.password) return;
+          if (text.length <= password.length) text += String.fromCharCode(byte);
+          if (text !== password) return;
           this.server.close();
           resolve(caller.pipe);
         });

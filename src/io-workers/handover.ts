@@ -8,19 +8,17 @@
  * the other side has claimed the duplicate. Offers are numbered, and a shared counter holds the first that is still
  * open: the receiver claims one by moving the counter past it, and the supervisor withdraws all the rest the same way.
  */
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { NewSocket } from '../connection/connection-host.ts';
 import type { Transport } from '../connection/contract.ts';
+import { StreamLine } from '../connection/line.ts';
 import { acceptInvitation, PipeHost, type PipeInvitation } from './handle-pipe.ts';
-import {
-  canPassHandles,
-  canTransferSockets,
-  type Handle,
-  type HandlePipe,
-  takeHandle,
-  wrapHandle,
-} from './node-internals.ts';
+import { HandleLine } from './node-internals/handle-line.ts';
+import { canPassHandles, canTransferSockets, type Handle, takeHandle, wrapHandle } from './node-internals/handles.ts';
+import type { HandlePipe } from './node-internals/ipc-pipe.ts';
+
+export type Accepted = Socket | Handle;
 
 /** What the receiving thread is started with. `port` must be in the transfer list. */
 export interface HandoverEnd {
@@ -40,11 +38,12 @@ interface Offer {
   readonly sent: Promise<void>;
 }
 
-/** An offer's text is the index of its transport here. */
+/** An offer is one byte, the index of its transport here. */
 const TRANSPORTS: readonly Transport[] = ['tcp', 'unix', 'tls'];
 const OFFER_CHECK_MS = 10;
 
-function needsPipe(hasUnixSocket: boolean): boolean {
+/** Where the pipe is used, the supervisor need not make a socket of what it accepts. */
+export function needsPipe(hasUnixSocket: boolean): boolean {
   return hasUnixSocket || !canTransferSockets();
 }
 
@@ -56,7 +55,7 @@ export function canHandOver(hasUnixSocket: boolean): boolean {
 /** How the sender deals with a receiver that can get stuck. */
 export interface Withdrawal {
   isStuck(): boolean;
-  takeBack(socket: Socket, transport: Transport): void;
+  takeBack(handle: Handle, transport: Transport): void;
 }
 
 export class HandoverSender {
@@ -77,12 +76,12 @@ export class HandoverSender {
     this.receivingEnd = { port: port2, invitation: this.pipeHost?.invitation, firstOpenOffer };
   }
 
-  send(socket: Socket, transport: Transport): void {
+  send(socket: Accepted, transport: Transport): void {
     if (this.pipeHost) {
-      const handle = takeHandle(socket);
+      const handle = socket instanceof Socket ? takeHandle(socket) : socket;
       void this.pipeHost.pipe.then((pipe) => this.offer(pipe, handle, transport));
     } else {
-      this.port.postMessage({ socket, transport } satisfies Transfer, [socket as never]);
+      this.port.postMessage({ socket: socket as Socket, transport } satisfies Transfer, [socket as never]);
     }
   }
 
@@ -93,7 +92,9 @@ export class HandoverSender {
   }
 
   private offer(pipe: HandlePipe, handle: Handle, transport: Transport): void {
-    const sent = new Promise<void>((resolve) => pipe.write(String(TRANSPORTS.indexOf(transport)), handle, resolve));
+    const sent = new Promise<void>((resolve) =>
+      pipe.write(String.fromCharCode(TRANSPORTS.indexOf(transport)), handle, resolve),
+    );
     this.nextOffer = (this.nextOffer + 1) | 0;
     if (this.offers.push({ handle, transport, sent }) === 1) void this.settleOffers();
   }
@@ -108,7 +109,7 @@ export class HandoverSender {
       const firstOpen = isStuck ? Atomics.exchange(firstOpenOffer, 0, this.nextOffer) : Atomics.load(firstOpenOffer, 0);
       for (const { handle, sent } of offers.splice(0, (firstOpen - first) | 0)) void sent.then(() => handle.close());
       for (const { handle, transport, sent } of isStuck ? offers.splice(0) : []) {
-        void sent.then(() => withdrawal?.takeBack(wrapHandle(handle, 'paused'), transport));
+        void sent.then(() => withdrawal?.takeBack(handle, transport));
       }
     }
   }
@@ -116,12 +117,10 @@ export class HandoverSender {
 
 /** Readies an accepted socket's handle for a ConnectionHost. */
 export function toNewSocket(handle: Handle, transport: Transport): NewSocket {
-  return {
-    transport,
-    descriptor: handle.fd,
-    open: (buffer, callback) => wrapHandle(handle, { buffer, callback }),
-    openPaused: () => wrapHandle(handle, 'paused'),
-  };
+  const descriptor = handle.fd;
+  const toSocket = (): Socket => wrapHandle(handle);
+  const toLine = () => (canPassHandles() ? new HandleLine(handle) : new StreamLine(toSocket(), descriptor));
+  return { transport, descriptor, toLine, toSocket };
 }
 
 export class HandoverReceiver {
@@ -149,13 +148,13 @@ export class HandoverReceiver {
 
   private readonly takeTransfer = ({ socket, transport }: Transfer): void => this.adopt(takeHandle(socket), transport);
 
-  private readonly takeOffer = (text: string, handle: Handle | undefined): void => {
+  private readonly takeOffer = (byte: number, handle: Handle | undefined): void => {
     const { firstOpenOffer } = this.end;
     const offer = this.nextOffer;
     this.nextOffer = (offer + 1) | 0;
     if (Atomics.compareExchange(firstOpenOffer, 0, offer, this.nextOffer) === offer) {
       Atomics.notify(firstOpenOffer, 0);
-      this.adopt(handle, TRANSPORTS[Number(text)]);
+      this.adopt(handle, TRANSPORTS[byte]);
     } else {
       handle?.close();
     }

@@ -6,7 +6,7 @@ import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts'
 import { createCore } from '../core/core.ts';
 import { LifecycleError } from '../core/lifecycle.ts';
 import { toNewSocket } from '../io-workers/handover.ts';
-import { takeHandle } from '../io-workers/node-internals.ts';
+import { takeHandle } from '../io-workers/node-internals/handles.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';

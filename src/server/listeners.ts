@@ -29,6 +29,7 @@ export class Listeners {
   constructor(
     private readonly accept: (socket: Socket, transport: Transport) => void,
     private readonly warn: (message: string) => void,
+    private readonly onListening?: (server: Server, transport: Transport) => void,
   ) {}
 
   /** Resolves to undefined, or to one line that says why it failed. Nothing of that transport then listens. */
@@ -86,6 +87,7 @@ export class Listeners {
     return new Promise((resolve) => {
       server.once('error', resolve).listen({ ...options, exclusive: true }, () => {
         server.on('error', (error) => this.warn(`Accepting client connection: ${error.message}`));
+        this.onListening?.(server, transport);
         this.servers.set(transport, [...(this.servers.get(transport) ?? []), server]);
         resolve(undefined);
       });

@@ -1,7 +1,6 @@
-import type { Socket } from 'node:net';
 import type { Config } from '../config/config.ts';
 import type { Transport } from '../connection/contract.ts';
-import { HandoverSender, type Withdrawal } from '../io-workers/handover.ts';
+import { type Accepted, HandoverSender, type Withdrawal } from '../io-workers/handover.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 
 /** The supervisor's way to one thread that serves sockets. */
@@ -23,7 +22,7 @@ class Destination {
     Atomics.add(this.intake.socketCount, 0, change);
   }
 
-  send(socket: Socket, transport: Transport): void {
+  send(socket: Accepted, transport: Transport): void {
     this.count(1);
     this.sender.send(socket, transport);
   }
@@ -62,7 +61,7 @@ export class SocketRouter {
   }
 
   /** The core serves only what it could still serve from inside a stuck script, which leaves out TLS. */
-  route(socket: Socket, transport: Transport): void {
+  route(socket: Accepted, transport: Transport): void {
     const isForCore = transport !== 'tls' && this.core.socketCount < this.coreQuota && !this.isCoreStuck();
     (isForCore ? this.core : this.leastBusyWorker()).send(socket, transport);
   }

@@ -4,9 +4,10 @@ import type { Worker } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
-import { canHandOver } from '../io-workers/handover.ts';
+import { canHandOver, needsPipe } from '../io-workers/handover.ts';
 import type { IoWorkerData } from '../io-workers/io-worker.ts';
 import { allocateLink, type LinkMemory } from '../io-workers/link.ts';
+import { acceptHandles } from '../io-workers/node-internals/handles.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 import type { Log } from '../log/log.ts';
 import { Doorbell } from '../ring/doorbell.ts';
@@ -62,12 +63,16 @@ export class Supervisor {
     // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
     this.links = Array.from({ length: Math.max(this.config.get('io-threads') - 1, 1) }, () => allocateLink(bell));
     const stuckFlag = sharedFlag();
-    this.router = canHandOver(this.config.get('unixsocket') !== '')
+    const hasUnixSocket = this.config.get('unixsocket') !== '';
+    this.router = canHandOver(hasUnixSocket)
       ? new SocketRouter(this.config, () => Atomics.load(stuckFlag, 0) === 1, this.startWorker)
       : undefined;
     this.listeners = new Listeners(
       (socket, transport) => this.router?.route(socket, transport),
       (message) => this.log.warning(message),
+      (server, transport) => {
+        if (needsPipe(hasUnixSocket)) acceptHandles(server, (handle) => this.router?.route(handle, transport));
+      },
     );
 
     const intake = this.router?.coreIntake;

@@ -1,0 +1,84 @@
+import type { Socket } from 'node:net';
+import type { Peer } from './contract.ts';
+
+export type Ends = Pick<Peer, 'remoteHost' | 'remotePort' | 'localHost' | 'localPort'>;
+
+export interface LineListener {
+  /** So many bytes have been put at the start of the buffer. */
+  read(length: number): void;
+  /** The peer has finished sending. */
+  ended(): void;
+  /** Comes last, also after a failure, and never from inside a call to the line. */
+  closed(): void;
+}
+
+/** The little that a Connection needs of a socket. */
+export interface Line {
+  /** Negative unless the socket may be read and written directly. Once it is destroyed, the number is another's. */
+  readonly descriptor: number;
+  readonly isDestroyed: boolean;
+  /** For TCP alone. */
+  tune(keepAliveSeconds: number): Ends;
+  start(buffer: Buffer, listener: LineListener): void;
+  setPaused(isPaused: boolean): void;
+  /** Calls `done` later, if all has been written. Until then the bytes must not change. */
+  write(bytes: Buffer, done: () => void): void;
+  /** Closes in good order, when nothing is being written. */
+  finish(): void;
+  destroy(): void;
+}
+
+/** A Line over one of Node's streams, which is what TLS gives. */
+export class StreamLine implements Line {
+  constructor(
+    private readonly socket: Socket,
+    private readonly ownDescriptor: number,
+  ) {
+    // Every error is followed by 'close', and a client's network trouble is no news for the log.
+    socket.on('error', () => {});
+  }
+
+  /** A direct read must not overtake what the stream holds. */
+  get descriptor(): number {
+    return this.socket.readableLength === 0 ? this.ownDescriptor : -1;
+  }
+
+  get isDestroyed(): boolean {
+    return this.socket.destroyed;
+  }
+
+  tune(keepAliveSeconds: number): Ends {
+    const { socket } = this;
+    socket.setNoDelay(true);
+    if (keepAliveSeconds > 0) socket.setKeepAlive(true, keepAliveSeconds * 1000);
+    const { remoteAddress = '', remotePort = 0, localAddress = '', localPort = 0 } = socket;
+    return { remoteHost: remoteAddress, remotePort, localHost: localAddress, localPort };
+  }
+
+  start(buffer: Buffer, listener: LineListener): void {
+    this.socket.on('data', (chunk: Buffer) => {
+      for (let at = 0; at < chunk.length; at += buffer.length) listener.read(chunk.copy(buffer, 0, at));
+    });
+    this.socket.on('end', listener.ended).on('close', listener.closed).resume();
+  }
+
+  setPaused(isPaused: boolean): void {
+    if (isPaused) this.socket.pause();
+    else this.socket.resume();
+  }
+
+  write(bytes: Buffer, done: () => void): void {
+    this.socket.write(bytes, (error) => {
+      if (!error && !this.isDestroyed) done();
+    });
+  }
+
+  /** A TLS client takes an end that was not announced for an error. */
+  finish(): void {
+    this.socket.destroySoon();
+  }
+
+  destroy(): void {
+    this.socket.destroy();
+  }
+}

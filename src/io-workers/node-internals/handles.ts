@@ -1,0 +1,98 @@
+/** This folder holds every use of Node's undocumented parts: socket handles, and the pipe that `cluster` passes them over. */
+import { type Server, Socket } from 'node:net';
+
+/** libuv's UV_EOF. */
+export const END_OF_FILE = -4095;
+
+export interface Address {
+  address: string;
+  family: string;
+  port: number;
+}
+
+/** Methods that return a number give a negative one on failure. */
+export interface Handle {
+  readonly fd: number;
+  /** Finds the length, or the error, in `streamBaseState`. */
+  onread: () => void;
+  /** The handle does not keep the buffer from being collected. */
+  useUserBuffer(buffer: Buffer): void;
+  readStart(): number;
+  readStop(): number;
+  writeBuffer(request: Request, bytes: Buffer): number;
+  close(done?: () => void): void;
+  // A Unix socket's handle lacks these.
+  setNoDelay(isOn: boolean): number;
+  setKeepAlive(isOn: boolean, seconds: number): number;
+  getpeername(into: Address): number;
+  getsockname(into: Address): number;
+}
+
+/** Whatever else is put on a request is kept from being collected until it is complete. */
+interface Request {
+  oncomplete?: (status: number) => void;
+}
+
+interface Pipe extends Handle {
+  pendingHandle: Handle | undefined;
+  open(descriptor: number): number;
+  connect(request: Request, path: string): number;
+  writeUtf8String(request: Request, text: string, handle?: Handle): number;
+}
+
+interface ServerHandle {
+  onconnection(status: number, handle: Handle): void;
+}
+
+interface Bindings {
+  Pipe: new (mode: number) => Pipe;
+  PipeConnectWrap: new () => Request;
+  WriteWrap: new () => Request;
+  constants: { IPC: number };
+  streamBaseState: Int32Array;
+  kReadBytesOrError: number;
+  kLastWriteWasAsync: number;
+}
+
+let bindings: Bindings | undefined;
+
+export function loadBindings(): Bindings {
+  const { binding } = process as unknown as { binding(name: string): object };
+  bindings ??= { ...binding('pipe_wrap'), ...binding('stream_wrap') } as Bindings;
+  return bindings;
+}
+
+export function canPassHandles(): boolean {
+  try {
+    return process.platform !== 'win32' && loadBindings().Pipe !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether `postMessage` can transfer a TCP socket. */
+export function canTransferSockets(): boolean {
+  return Object.getOwnPropertySymbols(Socket.prototype).some((key) => key.description === 'messaging_transfer_symbol');
+}
+
+/** Takes the handle out of a socket that has not been used, and leaves the socket destroyed. */
+export function takeHandle(socket: Socket): Handle {
+  const holder = socket as unknown as { _handle: Handle | null };
+  const handle = holder._handle as Handle;
+  holder._handle = null;
+  socket.destroy();
+  return handle;
+}
+
+/** A paused socket. */
+export function wrapHandle(handle: Handle): Socket {
+  const undocumented: object = { handle, pauseOnCreate: true };
+  return new Socket({ allowHalfOpen: true, ...undocumented });
+}
+
+/** Has a listening server hand over what it accepts without making a socket of it. Errors are still its events. */
+export function acceptHandles(server: Server, accept: (handle: Handle) => void): void {
+  const listener = (server as unknown as { _handle: ServerHandle })._handle;
+  const tellServer = listener.onconnection.bind(listener);
+  listener.onconnection = (status, handle) => (status === 0 ? accept(handle) : tellServer(status, handle));
+}
