@@ -90,10 +90,18 @@ const LOOP_TEXT_MAX_LENGTH = 32;
 
 /** Writes a latin1 string, a byte a character. */
 export function writeText(text: string, target: Region, to: number): void {
-  const { bytes } = target;
   const { length } = text;
-  if (length > LOOP_TEXT_MAX_LENGTH) bytes.write(text, to, length, 'latin1');
-  else for (let index = 0; index < length; index++) bytes[to + index] = text.charCodeAt(index);
+  if (length > LOOP_TEXT_MAX_LENGTH) {
+    target.bytes.write(text, to, length, 'latin1');
+    return;
+  }
+  const { view } = target;
+  let done = 0;
+  for (; done + 4 <= length; done += 4) {
+    const low = text.charCodeAt(done) | (text.charCodeAt(done + 1) << 8);
+    view.setInt32(to + done, low | (text.charCodeAt(done + 2) << 16) | (text.charCodeAt(done + 3) << 24), true);
+  }
+  for (; done < length; done++) view.setUint8(to + done, text.charCodeAt(done));
 }
 
 export function alignUp(sizeBytes: number, alignment: number): number {

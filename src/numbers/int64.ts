@@ -15,6 +15,10 @@ export const INT64_MAX_TEXT_LENGTH = 20;
 const MINUS = 0x2d;
 const ZERO = 0x30;
 const ALWAYS_SAFE_DIGITS = 15;
+const BILLION = 1_000_000_000;
+const BILLION_ZEROS = 9;
+/** Below this, no quotient by a billion is rounded up to a whole number. */
+const SPLIT_LIMIT = 1e15;
 const WORD_RANGE = 2 ** 32;
 /** A high word in this range, exclusive, makes a safe integer whatever the low word. */
 const SAFE_HIGH_WORD = 2 ** 21;
@@ -60,19 +64,37 @@ export function parseInt64Range(region: Region, start: number, length: number): 
 
 /** Writes an integer in decimal, and returns the offset after it. */
 export function writeDecimal(value: Int64, bytes: Buffer, at: number): number {
-  if (typeof value !== 'number' || value > 0x7fff_ffff || value < -0x7fff_ffff) {
-    return at + bytes.write(String(value), at, 'latin1');
-  }
-  let rest = Math.abs(value) | 0;
-  let start = at;
-  if (value < 0) bytes[start++] = MINUS;
-  let end = start + 1;
-  for (let higher = rest; higher >= 10; higher = (higher / 10) | 0) end++;
-  for (let digitAt = end - 1; digitAt >= start; digitAt--) {
-    bytes[digitAt] = ZERO + (rest % 10);
-    rest = (rest / 10) | 0;
-  }
+  if (typeof value !== 'number' || value < 0 || value >= BILLION) return writeLongDecimal(value, bytes, at);
+  const end = at + digitCountOf(value | 0);
+  writeDigits(value | 0, bytes, at, end);
   return end;
+}
+
+function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
+  if (typeof value !== 'number' || Math.abs(value) >= SPLIT_LIMIT) return at + bytes.write(String(value), at, 'latin1');
+  if (value < 0) {
+    bytes[at] = MINUS;
+    return writeDecimal(-value, bytes, at + 1);
+  }
+  const billions = Math.floor(value / BILLION);
+  const start = writeDecimal(billions, bytes, at);
+  writeDigits((value - billions * BILLION) | 0, bytes, start, start + BILLION_ZEROS);
+  return start + BILLION_ZEROS;
+}
+
+function digitCountOf(value: number): number {
+  if (value < 10_000) return value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4;
+  if (value < 1_000_000) return value < 100_000 ? 5 : 6;
+  return value < 10_000_000 ? 7 : value < 100_000_000 ? 8 : 9;
+}
+
+/** Fills a range with digits, led by zeros if need be. */
+function writeDigits(value: number, bytes: Buffer, start: number, end: number): void {
+  for (let at = end - 1, rest = value; at >= start; at--) {
+    const higher = (rest / 10) | 0;
+    bytes[at] = ZERO + rest - Math.imul(higher, 10);
+    rest = higher;
+  }
 }
 
 /** A slice that owns the integer's decimal text. */

@@ -1,25 +1,25 @@
 import { copyBytes, type Region, writeText } from '../bytes/region.ts';
-import { printDouble } from '../numbers/double.ts';
 import { LONG_OP_BYTES, OP_BYTES, Op, SHORT_OP_BYTES } from './reply-frame.ts';
 import {
   ASTERISK,
   COLON,
   DOLLAR,
+  DOUBLE_MAX_BYTES,
   EQUALS,
   GREATER_THAN,
-  NUMBER_LINE_MAX_BYTES,
   OPEN_PARENTHESIS,
   PERCENT,
   type Protocol,
   TILDE,
   VERTICAL_BAR,
   writeCrlf,
+  writeDouble,
   writeNumberLine,
   writeOk,
 } from './resp.ts';
 
 /** More than any operation adds to the bytes that it carries; a double as a bulk string is the longest. */
-export const ENCODING_MARGIN_BYTES = NUMBER_LINE_MAX_BYTES + 32;
+export const ENCODING_MARGIN_BYTES = DOUBLE_MAX_BYTES;
 
 /** Where encoded bytes go. */
 export class RespOutput {
@@ -61,10 +61,7 @@ export function encodeReplies(
       to = encodeNumber(op, view.getInt32(at + OP_BYTES, true), protocol, target, to);
       at += SHORT_OP_BYTES;
     } else if (op === Op.Double) {
-      const text = printDouble(view.getFloat64(at + OP_BYTES, true));
-      to = protocol === 2 ? writeNumberLine(bytes, to, DOLLAR, text.length) : put(',', target, to);
-      text.copyTo(target, to);
-      to = writeCrlf(bytes, to + text.length);
+      to = writeDouble(target, to, view.getFloat64(at + OP_BYTES, true), protocol);
       at += LONG_OP_BYTES;
     } else {
       break;

@@ -15,12 +15,15 @@ import {
   CR,
   CRLF_BYTES,
   DOLLAR,
+  DOUBLE_MAX_BYTES,
   LF,
   NUMBER_LINE_MAX_BYTES,
   OK_BYTES,
   PLUS,
+  type Protocol,
   SPACE,
   writeCrlf,
+  writeDouble,
   writeNumberLine,
   writeOk,
 } from './resp.ts';
@@ -99,7 +102,12 @@ export class ReplyWriter {
     view.setInt32(at + SHORT_OP_BYTES, generation, true);
   }
 
-  double(value: number): void {
+  double(value: number, protocol: Protocol): void {
+    if (this.encodesAtOnce) {
+      const to = this.continueRun(DOUBLE_MAX_BYTES);
+      this.endRun(writeDouble(this.frame, to, value, protocol));
+      return;
+    }
     const at = this.claim(LONG_OP_BYTES);
     const { view } = this.frame;
     view.setUint8(at, Op.Double);

@@ -1,4 +1,5 @@
 import type { Region } from '../bytes/region.ts';
+import { printDouble } from '../numbers/double.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../numbers/int64.ts';
 
 export type Protocol = 2 | 3;
@@ -13,6 +14,7 @@ export const SINGLE_QUOTE = 0x27;
 export const OPEN_PARENTHESIS = 0x28;
 export const ASTERISK = 0x2a;
 export const PLUS = 0x2b;
+const COMMA = 0x2c;
 export const ZERO = 0x30;
 export const COLON = 0x3a;
 export const EQUALS = 0x3d;
@@ -25,6 +27,7 @@ export const OK_BYTES = 5;
 const OK_WORD = 0x0d4b4f2b; // "+OK\r", little-endian
 /** The most that `writeNumberLine` writes. */
 export const NUMBER_LINE_MAX_BYTES = 1 + INT64_MAX_TEXT_LENGTH + CRLF_BYTES;
+export const DOUBLE_MAX_BYTES = NUMBER_LINE_MAX_BYTES + 32;
 
 export function writeCrlf(bytes: Buffer, at: number): number {
   bytes[at] = CR;
@@ -36,6 +39,15 @@ export function writeOk(target: Region, at: number): number {
   target.view.setInt32(at, OK_WORD, true);
   target.bytes[at + OK_BYTES - 1] = LF;
   return at + OK_BYTES;
+}
+
+export function writeDouble(target: Region, at: number, value: number, protocol: Protocol): number {
+  const { bytes } = target;
+  const text = printDouble(value);
+  if (protocol === 3) bytes[at] = COMMA;
+  const to = protocol === 3 ? at + 1 : writeNumberLine(bytes, at, DOLLAR, text.length);
+  text.copyTo(target, to);
+  return writeCrlf(bytes, to + text.length);
 }
 
 /** Writes a line such as `$16` or `:-1`, and returns the offset after it. */

@@ -83,7 +83,7 @@ export class Runner implements Host {
     this.libraries.reset();
     this.start(call, script);
     const firstKey = keys.get(1);
-    if (firstKey !== undefined) scriptClient.expectKey(firstKey, call.args.bytes(FIRST_KEY_INDEX));
+    if (firstKey !== undefined) scriptClient.request.expectKey(firstKey, call.args.bytes(FIRST_KEY_INDEX));
     this.audience = parts.feed.audience;
     const outcome = run(this, script.main, args);
     parts.feed.audience = this.audience;
@@ -179,7 +179,7 @@ export class Runner implements Host {
 
   private finish(): void {
     this.script = this.call = undefined;
-    this.scriptClient.expectKey(undefined, undefined);
+    this.scriptClient.request.expectKey(undefined, undefined);
     if (this.isBusy) this.setBusy(false);
   }
 

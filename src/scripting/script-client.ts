@@ -1,29 +1,23 @@
-import { ByteBuffer } from '../bytes/byte-buffer.ts';
-import type { Slice } from '../bytes/slice.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
-import { Args } from '../core/commands/args.ts';
 import { type Command, Flag } from '../core/commands/command.ts';
 import type { Core } from '../core/core.ts';
 import { Stage } from '../core/gates.ts';
-import { formatDouble } from '../numbers/double.ts';
-import { INT64_MAX_TEXT_LENGTH, writeDecimal } from '../numbers/int64.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import { apiError, errorTable } from './error-tables.ts';
 import { ScriptFlag } from './flags.ts';
 import type { Arguments } from './lua/arguments.ts';
 import { ensureHeadroomInCall } from './lua/calls.ts';
 import { LuaError } from './lua/errors.ts';
-import { charge, spend } from './lua/meter.ts';
+import { spend } from './lua/meter.ts';
 import type { Value } from './lua/values.ts';
 import { LuaReply } from './lua-reply.ts';
+import { LuaRequest } from './lua-request.ts';
 
 export type ScriptClientParts = Pick<Core, 'clients' | 'commands' | 'config' | 'errorCounts' | 'executor'>;
 
 /** A command can take any time, so the clock is read after every few. */
 const TICKS_PER_COMMAND = 100;
 const INHERITED_FLAGS = ClientFlag.Asking | ClientFlag.ReadOnly | ClientFlag.Master | ClientFlag.Loader;
-const WRITE_STAGES = [Stage.ReadOnly, Stage.Disk, Stage.Replicas];
-const LONG_ARGUMENTS_BYTES = 64 * 1024;
 
 /** A script cannot follow a redirection, so it is told of one in other words. */
 function wordClusterRefusal(message: string, { name }: Command): string {
@@ -47,30 +41,22 @@ export function isObeyed({ flags }: Client): boolean {
   return (flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
 }
 
-function textOfNumber(value: number): string {
-  if (Number.isSafeInteger(value)) return `${value}`;
-  return Number.isNaN(value) ? '-nan' : formatDouble(value);
-}
-
 /** Runs the commands of scripts, with the rights of whoever called the script. */
 export class ScriptClient {
   readonly client: Client;
+  readonly request: LuaRequest;
   /** Whether the script has run a write command. It must then run to its end, for there is no undoing it. */
   hasWritten = false;
   /** For DEBUG: lets scripts run the commands that are marked as not for them. */
   allowsAnyCommand = false;
   private flags = ScriptFlag.None;
-  private keyText: Value = undefined;
-  private keyBytes: Slice | undefined = undefined;
   private readonly reply: LuaReply;
-  private readonly args = new Args();
-  private readonly argumentBytes = new ByteBuffer();
-  private readonly commandsBySpelling = new Map<string, Command>();
 
   constructor(private readonly parts: ScriptClientParts) {
     this.client = parts.clients.createInternal(ClientFlag.Script);
     this.reply = new LuaReply(parts.errorCounts, parts.config.setting('lua-memory-limit'));
     this.client.reply = this.reply;
+    this.request = new LuaRequest(parts.commands);
   }
 
   get isObeyed(): boolean {
@@ -89,27 +75,21 @@ export class ScriptClient {
     this.hasWritten = false;
   }
 
-  /** Scripts mostly pass on their first key, whose bytes and hash are then at hand. It holds until the script ends. */
-  expectKey(text: Value, bytes: Slice | undefined): void {
-    this.keyText = text;
-    this.keyBytes = bytes;
-  }
-
   useProtocol(protocol: Protocol): void {
     this.client.output.protocol = this.reply.protocol = protocol;
   }
 
   /** `redis.call`, which throws an error reply, and `redis.pcall`, which returns it. */
-  call(values: Arguments, throwsErrors: boolean): Value {
-    const { args, client, reply } = this;
+  readonly call = (values: Arguments, throwsErrors: boolean): Value => {
+    const { client, reply, request } = this;
     ensureHeadroomInCall();
     spend(TICKS_PER_COMMAND);
-    const complaint = this.takeArguments(values);
+    const complaint = request.take(values);
     if (complaint !== undefined) {
       if (throwsErrors) throw apiError(complaint);
       return errorTable(`ERR ${complaint}`);
     }
-    const command = this.findCommand(values[0]);
+    const { command, args } = request;
     const refusal = command ? this.refusalOf(command) : 'ERR Unknown Redis command called from script';
     if (refusal !== undefined) {
       if (command) command.stats.rejectedCalls++;
@@ -118,94 +98,32 @@ export class ScriptClient {
       client.lastCommand = command;
       this.parts.executor.invoke(client, command, args);
     }
-    if (this.argumentBytes.length > LONG_ARGUMENTS_BYTES) this.dropArguments();
+    request.dropIfLong();
     const isThrown = throwsErrors && reply.isError;
     const result = reply.take();
     if (isThrown) throw new LuaError(result);
     return result;
-  }
+  };
 
   /** `redis.acl_check_cmd`. */
   isPermitted(values: Arguments): boolean {
-    const complaint = this.takeArguments(values);
+    const complaint = this.request.take(values);
     if (complaint !== undefined) throw apiError(complaint);
-    const command = this.findCommand(values[0]);
+    const { command, args } = this.request;
     if (!command) throw apiError('Invalid command passed to redis.acl_check_cmd()');
     if (!command.accepts(values.length)) throw apiError('Wrong number of args for redis.acl_check_cmd()');
-    return this.parts.clients.authority.permits(this.client, command, this.args);
-  }
-
-  /** Fills `args`, or returns why it cannot. */
-  private takeArguments(values: Arguments): string | undefined {
-    const { args, argumentBytes } = this;
-    if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
-    args.reset();
-    argumentBytes.clear();
-    for (let index = 0; index < values.length; index++) {
-      const value = values[index];
-      const start = argumentBytes.length;
-      const key = index > 0 && value === this.keyText ? this.keyBytes : undefined;
-      if (key) this.appendBytes(key);
-      else if (typeof value === 'string') this.appendText(value);
-      else if (typeof value === 'number') this.appendNumber(value);
-      else return 'Lua redis lib command arguments must be strings or integers';
-      args.push(argumentBytes.region, start, argumentBytes.length - start);
-      if (key) args.bytes(index).hash = key.hash;
-    }
-    return undefined;
-  }
-
-  private appendBytes(bytes: Slice): void {
-    this.chargeFor(bytes.length);
-    this.argumentBytes.append(bytes);
-  }
-
-  private appendText(text: string): void {
-    this.chargeFor(text.length);
-    this.argumentBytes.appendText(text);
-  }
-
-  private chargeFor(length: number): void {
-    const end = this.argumentBytes.length + length;
-    if (end > this.argumentBytes.region.sizeBytes) charge(end);
-  }
-
-  private appendNumber(value: number): void {
-    const { argumentBytes } = this;
-    if ((value | 0) === value) {
-      argumentBytes.reserve(INT64_MAX_TEXT_LENGTH);
-      argumentBytes.length = writeDecimal(value | 0, argumentBytes.region.bytes, argumentBytes.length);
-    } else {
-      this.appendText(textOfNumber(value));
-    }
-  }
-
-  private dropArguments(): void {
-    this.args.clear();
-    this.argumentBytes.clear();
-  }
-
-  /** Names that are all in one case are remembered, which saves turning the argument back into a string. */
-  private findCommand(name: Value): Command | undefined {
-    const { commands } = this.parts;
-    if (typeof name !== 'string') return undefined;
-    if (this.commandsBySpelling.size === 0) {
-      for (const [known, command] of commands.byName) {
-        this.commandsBySpelling.set(known, command).set(known.toUpperCase(), command);
-      }
-    }
-    const command = this.commandsBySpelling.get(name);
-    return command ? commands.resolve(command, this.args) : commands.find(this.args);
+    return this.parts.clients.authority.permits(this.client, command, args);
   }
 
   private objectionAt(stage: Stage, command: Command): string | undefined {
-    if (this.isObeyed) return undefined;
-    const outcome = this.parts.executor.gates.checkStage(stage, this.client, command, this.args);
+    const { gates } = this.parts.executor;
+    if (!gates.isSet(stage) || this.isObeyed) return undefined;
+    const outcome = gates.checkStage(stage, this.client, command, this.request.args);
     return typeof outcome === 'object' ? outcome.message : undefined;
   }
 
   private refusalOf(command: Command): string | undefined {
-    if (!command.accepts(this.args.count)) return 'ERR Wrong number of args calling Redis command from script';
+    if (!command.accepts(this.request.args.count)) return 'ERR Wrong number of args calling Redis command from script';
     if (command.flags & Flag.NoScript && !this.allowsAnyCommand)
       return 'ERR This Redis command is not allowed from script';
     if (this.objectionAt(Stage.Stale, command)) return 'ERR Can not execute the command on a stale replica';
@@ -226,10 +144,11 @@ export class ScriptClient {
       return 'ERR Write commands are not allowed from read-only scripts.';
     }
     if (this.hasWritten) return undefined;
-    for (const stage of WRITE_STAGES) {
-      const objection = this.objectionAt(stage, command);
-      if (objection) return objection;
-    }
-    return this.flags & ScriptFlag.AllowOom ? undefined : this.objectionAt(Stage.Memory, command);
+    return (
+      this.objectionAt(Stage.ReadOnly, command) ??
+      this.objectionAt(Stage.Disk, command) ??
+      this.objectionAt(Stage.Replicas, command) ??
+      (this.flags & ScriptFlag.AllowOom ? undefined : this.objectionAt(Stage.Memory, command))
+    );
   }
 }

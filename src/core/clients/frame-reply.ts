@@ -46,7 +46,7 @@ export class FrameReply extends Reply {
   }
 
   double(value: number): void {
-    this.writer.double(value);
+    this.writer.double(value, this.protocol);
   }
 
   override doubleText(digits: string): void {

@@ -113,14 +113,14 @@ export class Database {
 
   /** Throws WRONG_TYPE. */
   read<V extends Value>(key: Slice, kind: ValueKind<V>): V | undefined {
-    return this.viewOf(this.find(key), kind);
+    const record = this.recordToRead(key, kind.type);
+    return record === undefined ? undefined : new kind(record);
   }
 
   /** A value that may be changed in place, and must then be committed. Throws WRONG_TYPE. */
   write<V extends Value>(key: Slice, kind: ValueKind<V>): V | undefined {
-    const value = this.viewOf(this.findForWrite(key), kind);
-    if (value) this.context.hooks.beforeChange.emit(this, value.record);
-    return value;
+    const record = this.recordToWrite(key, kind.type);
+    return record === undefined ? undefined : new kind(record);
   }
 
   /** Like `write`, but a missing key is created empty. Call it only once nothing can fail any more. */
@@ -137,14 +137,7 @@ export class Database {
 
   /** Ends a change made in place, which came to `changeCount` changes. A value left vacant takes its key with it. */
   commit(key: Slice, value: Value, event: string, changeCount = 1): void {
-    const { record } = value;
-    const eventClass = record.type as number as EventClass;
-    const { isVacant } = value;
-    if (isVacant) this.unlink(key, record);
-    else this.inlineLater(key, record);
-    if (changeCount === 0) return;
-    this.announce(key, eventClass, event, changeCount);
-    if (isVacant) this.notify(EventClass.Generic, 'del', key);
+    this.commitRecord(key, value.record, value.isVacant, event, changeCount);
   }
 
   /** An empty value that is not in the database. It must end in `install` or `discard`. */
@@ -284,10 +277,33 @@ export class Database {
     this.context.hooks.event.emit(this, eventClass, event, key);
   }
 
-  private viewOf<V extends Value>(record: KeyRecord | undefined, kind: ValueKind<V>): V | undefined {
-    if (record === undefined) return undefined;
-    if (record.type !== kind.type) throw WRONG_TYPE;
-    return new kind(new KeyRecord(this.store).open(record.ref));
+  // The methods above that take a kind or a value are kept bare, so that V8 inlines them where the type is known.
+
+  private recordToRead(key: Slice, type: ValueType): KeyRecord | undefined {
+    const found = this.find(key);
+    return found === undefined ? undefined : this.ownViewOf(found, type);
+  }
+
+  private recordToWrite(key: Slice, type: ValueType): KeyRecord | undefined {
+    const found = this.findForWrite(key);
+    if (found === undefined) return undefined;
+    const record = this.ownViewOf(found, type);
+    this.context.hooks.beforeChange.emit(this, record);
+    return record;
+  }
+
+  private ownViewOf(record: KeyRecord, type: ValueType): KeyRecord {
+    if (record.type !== type) throw WRONG_TYPE;
+    return record.copyView();
+  }
+
+  private commitRecord(key: Slice, record: KeyRecord, isVacant: boolean, event: string, changeCount: number): void {
+    const eventClass = record.type as number as EventClass;
+    if (isVacant) this.unlink(key, record);
+    else this.inlineLater(key, record);
+    if (changeCount === 0) return;
+    this.announce(key, eventClass, event, changeCount);
+    if (isVacant) this.notify(EventClass.Generic, 'del', key);
   }
 
   /** Like `attach`, but the key counts as new even if it existed. */

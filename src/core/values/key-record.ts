@@ -81,11 +81,16 @@ interface PackedView {
 
 /** A view of a record. It goes stale when the key is deleted, overwritten, or given another expiry, and with the command. */
 export class KeyRecord {
-  ref = NULL;
-  private region = EMPTY_REGION;
-  private headerAt = 0;
+  constructor(
+    readonly store: Store,
+    public ref = NULL,
+    private region = EMPTY_REGION,
+    private headerAt = 0,
+  ) {}
 
-  constructor(readonly store: Store) {}
+  copyView(): KeyRecord {
+    return new KeyRecord(this.store, this.ref, this.region, this.headerAt);
+  }
 
   open(ref: Ref): this {
     const { arena } = this.store;

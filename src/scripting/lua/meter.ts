@@ -38,7 +38,8 @@ export const LAZY_STRING_MAX_LENGTH = 256 * 1024;
 export const meter = { ticks: TICKS_PER_POLL, lastByteRead: 0 };
 
 let host: Host | undefined;
-let auditedMs = 0;
+/** Counts from a script's first poll. */
+let auditedMs: number | undefined;
 /** Measured at a script's first audit, since most scripts end before they have one. */
 let baselineBytes: number | undefined;
 
@@ -46,7 +47,7 @@ let baselineBytes: number | undefined;
 export function meterFor(newHost: Host | undefined): Host | undefined {
   const oldHost = host;
   host = newHost;
-  baselineBytes = undefined;
+  auditedMs = baselineBytes = undefined;
   return oldHost;
 }
 
@@ -88,6 +89,7 @@ export function poll(wantedBytes = 0): void {
   if (host === undefined) return;
   host.poll();
   const nowMs = performance.now();
+  auditedMs ??= nowMs;
   if (wantedBytes < LARGE_ALLOCATION_BYTES && nowMs - auditedMs < AUDIT_INTERVAL_MS) return;
   auditedMs = nowMs;
   if (shareUsed(wantedBytes, host.memoryLimitBytes) <= 1 + GARBAGE_SHARE) return;

@@ -1,0 +1,99 @@
+import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { Slice } from '../bytes/slice.ts';
+import { Args } from '../core/commands/args.ts';
+import type { Command } from '../core/commands/command.ts';
+import type { CommandTable } from '../core/commands/command-table.ts';
+import { formatDouble } from '../numbers/double.ts';
+import { INT64_MAX_TEXT_LENGTH, writeDecimal } from '../numbers/int64.ts';
+import type { Arguments } from './lua/arguments.ts';
+import { charge } from './lua/meter.ts';
+import type { Value } from './lua/values.ts';
+
+const LONG_ARGUMENTS_BYTES = 64 * 1024;
+
+/** A command's name, all in one letter case. */
+interface Spelling {
+  readonly command: Command;
+  readonly bytes: Slice;
+}
+
+function point(slice: Slice, { region, start, length, hash }: Slice): void {
+  slice.set(region, start, length).hash = hash;
+}
+
+/** Turns what a script passes to `redis.call` into a command and its arguments, which hold until the next. */
+export class LuaRequest {
+  readonly args = new Args();
+  /** Undefined if there is none of that name. */
+  command: Command | undefined = undefined;
+  private keyText: Value = undefined;
+  private keyBytes: Slice | undefined = undefined;
+  private readonly buffer = new ByteBuffer();
+  private readonly spellings = new Map<Value, Spelling>();
+
+  constructor(private readonly commands: CommandTable) {}
+
+  /** Scripts mostly pass on their first key, whose bytes and hash are then at hand. It holds until the script ends. */
+  expectKey(text: Value, bytes: Slice | undefined): void {
+    this.keyText = text;
+    this.keyBytes = bytes;
+  }
+
+  /** Returns why it cannot, if so. */
+  take(values: Arguments): string | undefined {
+    const { args, commands, keyBytes } = this;
+    if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
+    const slices = args.resize(values.length);
+    const spelling = this.spellingOf(values[0]);
+    this.buffer.clear();
+    let index = 0;
+    if (spelling !== undefined) {
+      point(slices[index++], spelling.bytes);
+      if (keyBytes !== undefined && values.length > 1 && values[1] === this.keyText) point(slices[index++], keyBytes);
+    }
+    for (; index < values.length; index++) {
+      const value = values[index];
+      if (typeof value === 'string') this.putText(slices[index], value);
+      else if (typeof value === 'number') this.putNumber(slices[index], value);
+      else return 'Lua redis lib command arguments must be strings or integers';
+    }
+    this.command = spelling === undefined ? commands.find(args) : commands.resolve(spelling.command, args);
+    return undefined;
+  }
+
+  dropIfLong(): void {
+    if (this.buffer.length <= LONG_ARGUMENTS_BYTES) return;
+    this.args.clear();
+    this.buffer.clear();
+  }
+
+  private spellingOf(name: Value): Spelling | undefined {
+    const { spellings } = this;
+    if (spellings.size === 0) {
+      for (const [known, command] of this.commands.byName) {
+        for (const text of [known, known.toUpperCase()]) spellings.set(text, { command, bytes: Slice.of(text) });
+      }
+    }
+    return spellings.get(name);
+  }
+
+  private putText(slice: Slice, text: string): void {
+    const { buffer } = this;
+    const start = buffer.length;
+    if (start + text.length > buffer.region.sizeBytes) charge(start + text.length);
+    buffer.appendText(text);
+    slice.set(buffer.region, start, text.length);
+  }
+
+  private putNumber(slice: Slice, value: number): void {
+    if (!Number.isSafeInteger(value)) {
+      this.putText(slice, Number.isNaN(value) ? '-nan' : formatDouble(value));
+      return;
+    }
+    const { buffer } = this;
+    const start = buffer.length;
+    buffer.reserve(INT64_MAX_TEXT_LENGTH);
+    buffer.length = writeDecimal(value, buffer.region.bytes, start);
+    slice.set(buffer.region, start, buffer.length - start);
+  }
+}
