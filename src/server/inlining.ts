@@ -6,8 +6,9 @@ import { setFlagsFromString } from 'node:v8';
  */
 const FLAGS = [
   '--max-inlined-bytecode-size=800',
+  '--max-inlined-bytecode-size-small=64',
   '--max-inlined-bytecode-size-cumulative=3000',
-  '--max-inlined-bytecode-size-absolute=10000',
+  '--max-inlined-bytecode-size-absolute=20000',
 ];
 
 /**
