@@ -2,7 +2,7 @@ import { CommandError } from '../core/commands/errors.ts';
 import type { Log } from '../log/log.ts';
 import { apiError, errorText } from './error-tables.ts';
 import type { Arguments } from './lua/arguments.ts';
-import { compile } from './lua/compiler/compile.ts';
+import { compile, Role } from './lua/compiler/compile.ts';
 import type { Environment } from './lua/environment.ts';
 import { freeze } from './lua/libraries/library.ts';
 import { Table } from './lua/table.ts';
@@ -42,7 +42,7 @@ export class LibraryLoader {
 
   /** A trusted library has been loaded before, by a master or an earlier run, and is given as long as it takes. */
   load(name: string, source: string, isTrusted: boolean): FunctionLibrary {
-    const compiled = compile(withoutShebang(source), '@user_function', this.environment);
+    const compiled = compile(withoutShebang(source), '@user_function', this.environment, Role.Library);
     if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling function: ${compiled}`);
     const functions = new Map<string, RegisteredFunction>();
     this.registerInto(functions);

@@ -1,7 +1,7 @@
 import { Region, writeText } from '../bytes/region.ts';
 import { lowerCaseAscii, Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/commands/errors.ts';
-import { compile } from './lua/compiler/compile.ts';
+import { compile, Role } from './lua/compiler/compile.ts';
 import { settledEnvironment } from './lua/environment.ts';
 import type { Table } from './lua/table.ts';
 import { sha1 } from './redis-api.ts';
@@ -86,7 +86,7 @@ export class ScriptCache {
 
   private add(name: string, source: string): Script {
     const flags = readScriptFlags(source);
-    const compiled = compile(withoutShebang(source), '@user_script', settledEnvironment(this.globals()));
+    const compiled = compile(withoutShebang(source), '@user_script', settledEnvironment(this.globals()), Role.Script);
     if (typeof compiled === 'string') throw new CommandError(`ERR Error compiling script (new function): ${compiled}`);
     const { main, sizeBytes: compiledBytes } = compiled;
     const sha = new Slice().set(Region.allocate(SHA_LENGTH), 0, SHA_LENGTH);

@@ -4,8 +4,8 @@
  * Segments of 64 MiB are cut into slabs of 256 KiB, and each slab into blocks of one size class. A block has no
  * header: its slab knows its size. A slab hands out its freed blocks first, which are chained through their first
  * word, and then blocks that it has never used, so a page is committed only when needed. Each class keeps a list of
- * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it. The last
- * to empty stays with its class until `trim`, so that a lone block which comes and goes does not take it each time.
+ * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it. A class of
+ * small blocks keeps its last to empty until `trim`, so that a lone block which comes and goes does not take it anew.
  */
 import { copyBytes, type Region } from '../../bytes/region.ts';
 import { type ClassCensus, planEvacuation } from './evacuation.ts';
@@ -27,6 +27,7 @@ import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
 
 const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
+const MAX_KEPT_CLASS_BYTES = 256;
 const SHORT_BLOCK_REACH_BYTES = 36;
 
 export class Arena {
@@ -131,6 +132,9 @@ export class Arena {
     } else if (this.evacuating[slab] === 1) {
       this.evacuatingCount--;
       this.evacuating[slab] = 0;
+      this.returnSlab(slab);
+    } else if (CLASS_BYTES[sizeClass] > MAX_KEPT_CLASS_BYTES) {
+      this.unlistSlab(slab, sizeClass);
       this.returnSlab(slab);
     } else {
       this.firstFreed[slab] = NULL;

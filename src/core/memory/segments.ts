@@ -1,7 +1,10 @@
 import { EMPTY_REGION, Region } from '../../bytes/region.ts';
 import { LARGE_SEGMENT, OutOfMemory, SEGMENT_BYTES, SLAB_BYTES, SLABS_PER_SEGMENT } from './ref.ts';
 
-/** The first segment stays while it has used no more slabs than this, or a small server would drop it at each flush. */
+/**
+ * One empty segment stays if it has used no more slabs than this. Otherwise, data that hovers at the edge of a segment
+ * would take and drop it over and over, with a garbage collection each time.
+ */
 const KEPT_SLABS = 32;
 
 export function allocateRegion(sizeBytes: number): Region {
@@ -70,8 +73,13 @@ export class Segments {
   /** Drops the segments that hold nothing, and returns how many. The OS gets them back at the next collection. */
   dropEmpty(): number {
     let dropped = 0;
+    let hasSpare = false;
     for (const [segment, slabs] of this.freeSlabs.entries()) {
-      if (this.takenSlabs(segment) > 0 || (segment === 0 && this.touchedSlabs[0] <= KEPT_SLABS)) continue;
+      if (this.regions[segment] === EMPTY_REGION || this.takenSlabs(segment) > 0) continue;
+      if (!hasSpare && this.touchedSlabs[segment] <= KEPT_SLABS) {
+        hasSpare = true;
+        continue;
+      }
       slabs.length = 0;
       hollowOut(this.regions[segment]);
       this.place(segment, EMPTY_REGION);

@@ -82,3 +82,13 @@ test("the ceiling leaves room for the runtime, and is never above the arena's ow
   expect(ceilingFor(1024 * MEGABYTE)).toBeLessThan(768 * MEGABYTE);
   expect(ceilingFor(2 ** 40)).toBe(ARENA_CEILING_BYTES);
 });
+
+test('data that hovers at the edge of a segment does not drop it each time', () => {
+  const arena = new Arena();
+  const fill = (sizeBytes) => Array.from({ length: sizeBytes / 65_536 }, () => arena.allocate(65_536));
+  fill(63 * 2 ** 20);
+  for (const block of fill(2 * 2 ** 20)) arena.free(block);
+  expect(arena.trim()).toBe(false);
+  for (const block of fill(20 * 2 ** 20)) arena.free(block);
+  expect(arena.trim()).toBe(true);
+});

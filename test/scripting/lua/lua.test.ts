@@ -116,3 +116,31 @@ describe('the sandbox', () => {
     expect(second).not.toBe(first);
   });
 });
+
+test('helpers at the top of a script see the values of their own run', async () => {
+  const script = `
+    local call, step = redis.call, 2
+    local function double(n) if n == 0 then return 0 end return step + double(n - 1) end
+    local seen, count, name = {}, 0, ARGV[1]
+    local first = ARGV[1]
+    local function greet() return (function() return first end)() end
+    local function viaGreet() return greet() .. '!' end
+    local function note() seen[#seen + 1] = name; count = count + 1; return #seen + count end
+    local function swapped() return 'old' end
+    local function viaSwapped() return swapped() end
+    local before = viaSwapped()
+    swapped = function() return 'new' end
+    local step = 5
+    local function counter() local n = 0; return function() n = n + step; return n end end
+    local next = counter()
+    next()
+    return {call('ECHO', viaGreet()), double(3), note(), note(), before, viaSwapped(), next()}`;
+  for (const name of ['a', 'b']) {
+    expect(await redis.call('EVAL', script, 0, name)).toEqual([`${name}!`, 6, 2, 4, 'old', 'new', 10]);
+  }
+});
+
+test('a loaded chunk makes its functions anew each time', async () => {
+  const script = "local make = loadstring('local function f() end return f') return tostring(make() == make())";
+  expect(await redis.call('EVAL', script, 0)).toBe('false');
+});

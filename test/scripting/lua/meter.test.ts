@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { deferred, ensureHeadroom, run } from '../../../src/scripting/lua/calls.ts';
-import { compile } from '../../../src/scripting/lua/compiler/compile.ts';
+import { compile, Role } from '../../../src/scripting/lua/compiler/compile.ts';
 import { Unit } from '../../../src/scripting/lua/compiler/unit.ts';
 import { settledEnvironment } from '../../../src/scripting/lua/environment.ts';
 import { StandardLibraries } from '../../../src/scripting/lua/libraries/index.ts';
@@ -9,7 +9,7 @@ import { Table } from '../../../src/scripting/lua/table.ts';
 const globals = new Table();
 for (const [name, value] of Object.entries(new StandardLibraries().globalsFor(globals))) globals.set(name, value);
 
-const compileChunk = (source) => compile(source, '=test', settledEnvironment(globals));
+const compileChunk = (source) => compile(source, '=test', settledEnvironment(globals), Role.Script);
 
 function countPolls(source, ...args) {
   let count = 0;

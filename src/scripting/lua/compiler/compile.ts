@@ -3,10 +3,11 @@ import { type ChunkName, isStackExhausted } from '../errors.ts';
 import { charge } from '../meter.ts';
 import { type LuaFunction, untilNul } from '../values.ts';
 import { emitFunction } from './emitter.ts';
+import { hoist } from './hoisting.ts';
 import { parse } from './parser.ts';
 import { runtime } from './runtime.ts';
-import { CompileError } from './syntax.ts';
-import { Unit } from './unit.ts';
+import { CompileError, type FunctionNode } from './syntax.ts';
+import { type Code, js, nameOf, Unit } from './unit.ts';
 
 /** A chunk that names none of these cannot get hold of the coroutine library, or be called by one that has. */
 const WAYS_TO_COROUTINES = ['coroutine', '_G', 'load', 'loadstring'];
@@ -29,6 +30,29 @@ export interface CompiledChunk {
   readonly sizeBytes: number;
 }
 
+/** What a chunk is compiled for. */
+export enum Role {
+  /** Its main function is run many times, and no run can see a value of another. Its environment is settled. */
+  Script,
+  Library,
+  /** It comes from `load` or `loadstring`, and so may run in a coroutine. */
+  Loaded,
+}
+
+function emitChunk(unit: Unit, whole: FunctionNode, role: Role): Code {
+  const { hoisted, main } = role === Role.Script ? hoist(unit, whole) : { hoisted: [], main: whole };
+  let emitted = js``;
+  const bindings = hoisted.map(({ variable, value }) => {
+    const binding = js`${nameOf(variable)} = ${typeof value === 'string' ? value : emitFunction(unit, value)}`;
+    unit.account(emitted, binding);
+    emitted = js`${emitted}${binding}`;
+    return binding;
+  });
+  const mainCode = emitFunction(unit, main);
+  unit.account(emitted, mainCode);
+  return unit.wrap(mainCode, bindings);
+}
+
 function labelOf(source: string, sizeBytes: number): string {
   if (source.startsWith('=')) return source.slice(1, sizeBytes);
   if (source.startsWith('@')) {
@@ -40,17 +64,13 @@ function labelOf(source: string, sizeBytes: number): string {
 }
 
 /** Turns Lua source into a function, or gives the message of its syntax error. */
-export function compile(
-  source: string,
-  name: string,
-  environment: Environment,
-  isResumable = false,
-): CompiledChunk | string {
+export function compile(source: string, name: string, environment: Environment, role: Role): CompiledChunk | string {
   const chunk: ChunkName = { source: untilNul(name), label: labelOf(untilNul(name), LABEL_BYTES) };
   try {
     const { main, globalNames } = parse(source);
-    const unit = new Unit(chunk, environment, isResumable || WAYS_TO_COROUTINES.some((way) => globalNames.has(way)));
-    const body = unit.wrap(emitFunction(unit, main));
+    const isResumable = role === Role.Loaded || WAYS_TO_COROUTINES.some((way) => globalNames.has(way));
+    const unit = new Unit(chunk, environment, isResumable);
+    const body = emitChunk(unit, main, role);
     charge(body.length * V8_BYTES_PER_CODE_BYTE);
     const instantiate = new Function(PARAMETERS, body);
     const { constants, sites } = unit;

@@ -94,8 +94,8 @@ export abstract class ExpressionParser {
       lexer.expect(')');
       const body = this.statements();
       lexer.expectClosing('end', 'function', line);
-      const { isVariadic, usesVarargs } = scope;
-      return { kind: 'function', parameters, isVariadic, legacyArguments, usesVarargs, body };
+      const { isVariadic, usesVarargs, captured } = scope;
+      return { kind: 'function', parameters, isVariadic, legacyArguments, usesVarargs, captured, body };
     });
   }
 

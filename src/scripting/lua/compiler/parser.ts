@@ -21,8 +21,8 @@ class Parser extends ExpressionParser {
     current.isVariadic = true;
     const body = this.statements();
     this.lexer.expect('<eof>');
-    const { isVariadic, usesVarargs } = current;
-    const main = { parameters: [], isVariadic, legacyArguments: undefined, usesVarargs, body };
+    const { isVariadic, usesVarargs, captured } = current;
+    const main = { parameters: [], isVariadic, legacyArguments: undefined, usesVarargs, captured, body };
     return { main: { kind: 'function', ...main }, globalNames };
   }
 

@@ -10,6 +10,7 @@ const MAX_DECLARED_LOCALS = 32_767;
 export class FunctionScope {
   /** The locals in sight, oldest first. */
   readonly locals: Variable[] = [];
+  readonly captured = new Set<Variable>();
   declaredCount = 0;
   loopDepth = 0;
   isVariadic = false;
@@ -45,11 +46,13 @@ export class Scopes {
   }
 
   resolve(name: string): Target {
-    for (let scope: FunctionScope | undefined = this.current; scope; scope = scope.parent) {
+    let inner: FunctionScope | undefined;
+    for (let scope: FunctionScope | undefined = this.current; scope; inner = scope, scope = scope.parent) {
       spend(scope.locals.length >> 4);
       const variable = scope.locals.findLast((local) => local.name === name);
       if (!variable) continue;
       variable.isUsed = true;
+      inner?.captured.add(variable);
       return { kind: scope === this.current ? 'local' : 'upvalue', variable };
     }
     this.globalNames.add(name);

@@ -15,6 +15,8 @@ export interface FunctionNode {
   /** The local `arg` of a variadic function. It holds the extra arguments unless the body uses `...`. */
   readonly legacyArguments: Variable | undefined;
   readonly usesVarargs: boolean;
+  /** The locals of the function around it that it refers to, at any depth. */
+  readonly captured: ReadonlySet<Variable>;
   readonly body: Block;
 }
 

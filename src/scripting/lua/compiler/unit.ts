@@ -58,9 +58,10 @@ export class Unit {
     return index < MAX_NAMED_CONSTANTS ? js`k${index}` : js`constants[${index}]`;
   }
 
-  /** The body of a function that gives the chunk's main function. */
-  wrap(main: Code): Code {
-    const named = this.constants.slice(0, MAX_NAMED_CONSTANTS).map((_, index) => js`k${index} = constants[${index}]`);
+  /** The body of a function that gives the chunk's main function. `bindings` are made once, before it. */
+  wrap(main: Code, bindings: readonly Code[]): Code {
+    const constants = this.constants.slice(0, MAX_NAMED_CONSTANTS);
+    const named = [...constants.map((_, index) => js`k${index} = constants[${index}]`), ...bindings];
     return js`'use strict'; ${named.length > 0 ? js`var ${commaList(named)};` : js``} return ${main};`;
   }
 
@@ -78,13 +79,18 @@ export class Unit {
 
   /** Reads a global, or a field of one, without `lookUp` if it is part of the libraries. Undefined if it is not. */
   libraryMember(global: string, field: string | undefined, lookUp: () => Code): Code | undefined {
-    const { settled, globals } = this.environment;
-    const head = settled.get(global);
+    const known = this.settledMember(global, field);
+    if (known === undefined || this.environment.settled === this.environment.globals) return known;
+    return js`environment.isSettled ? ${known} : ${lookUp()}`;
+  }
+
+  /** The same, for an environment that is settled. */
+  settledMember(global: string, field: string | undefined): Code | undefined {
+    const head = this.environment.settled.get(global);
     const isLibrary = head instanceof Table && head.isReadOnly;
     const member = field === undefined ? head : isLibrary ? head.get(field) : undefined;
-    if (typeof member !== 'function' && !(member instanceof Table && member.isReadOnly)) return undefined;
-    const known = this.constant(member);
-    return settled === globals ? known : js`environment.isSettled ? ${known} : ${lookUp()}`;
+    const isFixed = typeof member === 'function' || (member instanceof Table && member.isReadOnly);
+    return isFixed ? this.constant(member) : undefined;
   }
 
   /** A string and its hash, as two arguments. A long one is hashed at each use, which pays for comparing it. */

@@ -10,7 +10,7 @@ import {
   valueAt,
 } from '../arguments.ts';
 import { callBack, protectedCall } from '../calls.ts';
-import { compile } from '../compiler/compile.ts';
+import { compile, Role } from '../compiler/compile.ts';
 import { settledEnvironment } from '../environment.ts';
 import { argumentError, LuaError, libraryError } from '../errors.ts';
 import { nextEntry, nextItem } from '../iterators.ts';
@@ -134,7 +134,7 @@ function collectgarbage(...args: Arguments): Value {
 /** The functions that are globals themselves. */
 export function baseLibrary(globals: Table): Library {
   function load(source: string, name: string): Results {
-    const compiled = compile(source, name, settledEnvironment(globals), true);
+    const compiled = compile(source, name, settledEnvironment(globals), Role.Loaded);
     return typeof compiled === 'string' ? [undefined, compiled] : compiled.main;
   }
 
