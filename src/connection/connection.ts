@@ -1,5 +1,6 @@
 import { readSync } from 'node:fs';
 import { copyBytes, EMPTY_REGION, type Region } from '../bytes/region.ts';
+import { Slice } from '../bytes/slice.ts';
 import type { RespOutput } from '../protocol/reply-encoder.ts';
 import { Fault } from '../protocol/request-batch.ts';
 import { ParseProgress, type RequestParser } from '../protocol/request-parser.ts';
@@ -37,6 +38,8 @@ export class Connection implements WriterEvents {
   protocol: Protocol = 2;
   /** Encoded replies that have not been written yet. The reply router lends and takes back the buffer. */
   output: RespOutput | undefined = undefined;
+  /** Or else shared messages that have not been written yet, which lie in the router's memory. */
+  readonly run = new Slice();
   private readonly writer: SocketWriter;
   private readonly progress = new ParseProgress();
   /** What has arrived of an unfinished request. */

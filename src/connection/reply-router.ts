@@ -1,10 +1,11 @@
-import { ByteBuffer } from '../bytes/byte-buffer.ts';
-import { copyBytes, Region } from '../bytes/region.ts';
+import { EMPTY_REGION, Region } from '../bytes/region.ts';
+import type { Slice } from '../bytes/slice.ts';
 import { ENCODING_MARGIN_BYTES, encodeReplies, RespOutput } from '../protocol/reply-encoder.ts';
 import { LONG_OP_BYTES, OP_BYTES, Op, REPLY_FRAME_BYTES, SHORT_OP_BYTES } from '../protocol/reply-frame.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import type { Connection } from './connection.ts';
 import type { ConnectionSettings } from './contract.ts';
+import { SharedMessages } from './shared-messages.ts';
 
 /** Any one operation fits in an empty output buffer. */
 const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
@@ -12,6 +13,9 @@ const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
 const MAX_OUTPUT_BUFFERS = 256;
 /** So many bytes of ready RESP are written from where they lie, unless other output is waiting ahead of them. */
 const UNCOPIED_MIN_BYTES = 12 * 1024;
+const LARGE_AUDIENCE = 16;
+/** With more shared messages than this in one batch, the earlier ones are written before its end. */
+const MAX_SHARED_BYTES = 256 * 1024;
 
 export interface RouterOwner {
   /** The connection in a slot, unless that has been closed or has a new owner. */
@@ -23,14 +27,13 @@ export interface RouterOwner {
 export class ReplyRouter {
   private target: Connection | undefined = undefined;
   private readonly unwritten: Connection[] = [];
-  /** Those whose output begins with a shared message. They are written last, so that its senders can go on meanwhile. */
+  /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
   private readonly audience: Connection[] = [];
+  private isLingering = false;
   private readonly unrestricted: Connection[] = [];
   private readonly spareOutputs: RespOutput[] = [];
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
-  private readonly shared = new ByteBuffer();
-  /** The shared message as Raw operations in RESP2 and in RESP3, each made when first needed. */
-  private readonly sharedEncodings = [new ByteBuffer(), new ByteBuffer()];
+  private readonly shared = new SharedMessages();
 
   constructor(private readonly owner: RouterOwner) {}
 
@@ -48,10 +51,16 @@ export class ReplyRouter {
     }
   }
 
-  /** Ends a batch. */
-  flush(): void {
-    this.writeAll();
+  /**
+   * Ends a batch. A write to each of a large audience is dear, so with `mayLinger` those wait for one more batch, in
+   * which the senders that have just been answered can add to them. It then returns true, and that batch must follow.
+   */
+  flush(mayLinger = false): boolean {
+    this.isLingering = mayLinger && !this.isLingering && this.audience.length >= LARGE_AUDIENCE;
+    this.writeOutputs();
+    if (!this.isLingering) this.writeAudience();
     while (this.unrestricted.length > 0) this.unrestricted.pop()?.retry();
+    return this.isLingering;
   }
 
   private encode(frame: Region, start: number, end: number): number {
@@ -60,9 +69,9 @@ export class ReplyRouter {
       scratch.length = 0;
       return encodeReplies(frame, start, end, 2, scratch);
     }
-    const output = target.output ?? this.lendOutput(target, this.unwritten);
+    const output = target.output ?? this.lendOutput(target);
     const next = encodeReplies(frame, start, end, target.protocol, output);
-    if (next === start) this.write(target);
+    if (next === start) this.writeOutput(target);
     return next;
   }
 
@@ -73,6 +82,7 @@ export class ReplyRouter {
       case Op.Raw: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
         if (!target || length < UNCOPIED_MIN_BYTES || target.output?.length) return at;
+        this.writeRun(target);
         target.write(frame.bytes, length, at + SHORT_OP_BYTES);
         return at + SHORT_OP_BYTES + length;
       }
@@ -85,20 +95,22 @@ export class ReplyRouter {
         return at + SHORT_OP_BYTES;
       case Op.Shared: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
-        this.shared.appendRange(frame, at + SHORT_OP_BYTES, length);
+        this.shared.operations.appendRange(frame, at + SHORT_OP_BYTES, length);
         return at + SHORT_OP_BYTES + length;
       }
       case Op.BeginShared:
-        for (const buffer of [this.shared, ...this.sharedEncodings]) buffer.clear();
+        if (this.shared.encodedBytes > MAX_SHARED_BYTES) this.writeAudience();
+        this.shared.begin();
         break;
       case Op.DeliverShared:
         if (target) this.deliverShared(target);
         break;
       case Op.Configure:
-        this.owner.configure(JSON.parse(this.shared.toSlice().toBuffer().toString()));
+        this.owner.configure(JSON.parse(this.shared.operations.toSlice().toBuffer().toString()));
         break;
       case Op.Close:
-        if (target) this.write(target);
+        if (target) this.writeRun(target);
+        if (target) this.writeOutput(target);
         target?.close();
         break;
       case Op.Abort:
@@ -111,52 +123,45 @@ export class ReplyRouter {
   }
 
   private deliverShared(target: Connection): void {
-    const encoding = this.encodeShared(target.protocol);
-    const output = target.output ?? this.lendOutput(target, this.audience);
-    const length = encoding.length - SHORT_OP_BYTES;
-    // What fits is one Raw operation.
-    if (length > 0 && output.length + length <= REPLY_FRAME_BYTES) {
-      copyBytes(encoding.region, SHORT_OP_BYTES, output.region, output.length, length);
-      output.length += length;
+    const message = this.shared.encode(target.protocol);
+    const { run } = target;
+    if (run.length === 0 && target.output === undefined) {
+      run.set(message.region, message.start, message.length);
+      this.audience.push(target);
+    } else if (run.region === message.region && run.end === message.start) {
+      run.length += message.length;
     } else {
-      for (let at = 0; at < encoding.length; ) at = this.encode(encoding.region, at, encoding.length);
+      this.append(target, target.output ?? this.lendOutput(target), message);
     }
   }
 
-  private encodeShared(protocol: Protocol): ByteBuffer {
-    const { shared, scratch } = this;
-    const encoding = this.sharedEncodings[protocol - 2];
-    if (encoding.length === 0) {
-      for (let at = 0; at < shared.length; ) {
-        scratch.length = 0;
-        at = encodeReplies(shared.region, at, shared.length, protocol, scratch);
-        for (let done = 0; done < scratch.length; done += REPLY_FRAME_BYTES) {
-          const length = Math.min(scratch.length - done, REPLY_FRAME_BYTES);
-          const header = encoding.extend(SHORT_OP_BYTES);
-          encoding.region.view.setUint8(header, Op.Raw);
-          encoding.region.view.setInt32(header + OP_BYTES, length, true);
-          encoding.appendRange(scratch.region, done, length);
-        }
-      }
+  /** A connection has a run or an output, never both. */
+  private lendOutput(connection: Connection): RespOutput {
+    if (this.unwritten.length === MAX_OUTPUT_BUFFERS) this.writeOutputs();
+    const output = this.spareOutputs.pop() ?? new RespOutput(Region.allocate(OUTPUT_BYTES));
+    connection.output = output;
+    this.unwritten.push(connection);
+    if (connection.run.length > 0) {
+      this.append(connection, output, connection.run);
+      connection.run.set(EMPTY_REGION, 0, 0);
     }
-    return encoding;
+    return output;
   }
 
-  private lendOutput(connection: Connection, queue: Connection[]): RespOutput {
-    if (this.unwritten.length + this.audience.length === MAX_OUTPUT_BUFFERS) this.writeAll();
-    connection.output = this.spareOutputs.pop() ?? new RespOutput(Region.allocate(OUTPUT_BYTES));
-    queue.push(connection);
-    return connection.output;
+  private append(connection: Connection, output: RespOutput, bytes: Slice): void {
+    if (output.length + bytes.length > REPLY_FRAME_BYTES) this.writeOutput(connection);
+    if (bytes.length > REPLY_FRAME_BYTES) {
+      connection.write(bytes.region.bytes, bytes.length, bytes.start);
+    } else {
+      bytes.copyTo(output.region, output.length);
+      output.length += bytes.length;
+    }
   }
 
-  private writeAll(): void {
-    this.writeEach(this.unwritten);
-    this.writeEach(this.audience);
-  }
-
-  private writeEach(unwritten: Connection[]): void {
+  private writeOutputs(): void {
+    const { unwritten } = this;
     for (const connection of unwritten) {
-      this.write(connection);
+      this.writeOutput(connection);
       this.spareOutputs.push(connection.output as RespOutput);
       connection.output = undefined;
     }
@@ -164,10 +169,23 @@ export class ReplyRouter {
     while (unwritten.length > 0) unwritten.pop();
   }
 
-  private write(connection: Connection): void {
+  private writeAudience(): void {
+    if (this.shared.encodedBytes === 0) return;
+    for (const connection of this.audience.splice(0)) this.writeRun(connection);
+    this.shared.forgetEncodings();
+  }
+
+  private writeOutput(connection: Connection): void {
     const { output } = connection;
     if (output === undefined || output.length === 0) return;
     connection.write(output.region.bytes, output.length);
     output.length = 0;
+  }
+
+  private writeRun(connection: Connection): void {
+    const { run } = connection;
+    if (run.length === 0) return;
+    connection.write(run.region.bytes, run.length, run.start);
+    run.set(EMPTY_REGION, 0, 0);
   }
 }

@@ -112,11 +112,11 @@ export class CoreLoop {
   }
 
   /** Ends the batch now. */
-  publish(): void {
+  publish(mayLinger = false): void {
     this.beforePublish.emit();
     for (const link of this.links) link.publish();
     this.ports[0].outbox.publish(this.routeLocally);
-    this.host.replies.flush();
+    if (this.host.replies.flush(mayLinger)) this.requestTurn();
   }
 
   readonly turn = (): void => {
@@ -126,7 +126,7 @@ export class CoreLoop {
     for (const link of this.links) link.takeRequests();
     dispatcher.resume();
     this.isTakingRequests = false;
-    this.publish();
+    this.publish(true);
     outputLimits.releasePaced();
     if (dispatcher.hasResumable || !this.bell.sleep(this.hasWork, this.turn)) this.requestTurn();
   };

@@ -17,8 +17,6 @@ const ZERO = 0x30;
 const ALWAYS_SAFE_DIGITS = 15;
 const BILLION = 1_000_000_000;
 const BILLION_ZEROS = 9;
-/** Below this, no quotient by a billion is rounded up to a whole number. */
-const SPLIT_LIMIT = 1e15;
 const WORD_RANGE = 2 ** 32;
 /** A high word in this range, exclusive, makes a safe integer whatever the low word. */
 const SAFE_HIGH_WORD = 2 ** 21;
@@ -71,12 +69,14 @@ export function writeDecimal(value: Int64, bytes: Buffer, at: number): number {
 }
 
 function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
-  if (typeof value !== 'number' || Math.abs(value) >= SPLIT_LIMIT) return at + bytes.write(String(value), at, 'latin1');
+  if (typeof value !== 'number' || !Number.isSafeInteger(value)) return at + bytes.write(String(value), at, 'latin1');
   if (value < 0) {
     bytes[at] = MINUS;
     return writeDecimal(-value, bytes, at + 1);
   }
-  const billions = Math.floor(value / BILLION);
+  // Near 2^53, a quotient just below a whole number is rounded up to it.
+  const quotient = Math.floor(value / BILLION);
+  const billions = quotient * BILLION > value ? quotient - 1 : quotient;
   const start = writeDecimal(billions, bytes, at);
   writeDigits((value - billions * BILLION) | 0, bytes, start, start + BILLION_ZEROS);
   return start + BILLION_ZEROS;

@@ -48,3 +48,10 @@ test.each(['', '-', '-0', '+1', '01', ' 1', '1 ', '1.0', '9223372036854775808', 
     expect(parseInt64(Slice.of(text))).toBeUndefined();
   },
 );
+
+test('integers on either side of each power of ten, and of the last billions that are exact, print in full', () => {
+  const rounds = [...Array.from({ length: 16 }, (_, power) => 10 ** power), 9_007_199e9, 9_007_198e9, 2 ** 31];
+  for (const value of rounds.flatMap((round) => [round - 1, round, round + 1, -round, 1 - round])) {
+    expect(formatInt64(value).toString()).toBe(BigInt(value).toString());
+  }
+});

@@ -76,7 +76,7 @@ test('so it has when a write of a collection is refused a large block', async ()
 });
 
 test.each([
-  ['ZADD key 1 x 2 y', 'ZADD key 3 x 4 z', 2, 0],
+  ['ZADD key 1 x 2 y', `ZADD key 3 x 4 ${'z'.repeat(40)}`, 1, 0],
   ['XADD key 1 f v', `XADD key 2 f ${LARGE}`, 1, LARGE_BYTES],
 ])(
   'a write that may have left half a change after %s stops the server, unlogged',
@@ -96,8 +96,8 @@ test('a load that is refused memory frees no block twice', () => {
   const file = fileOf((writer) => {
     writer.byte(RdbType.Hash);
     writer.text('key');
-    writer.length(2);
-    for (const text of ['first', 'value', 'second', 'value']) writer.text(text.repeat(2));
+    writer.length(5);
+    for (const letter of 'abcdefghij') writer.text(letter.repeat(60));
   });
   for (let nth = 1; nth <= 6; nth++) {
     const rig = createRig();

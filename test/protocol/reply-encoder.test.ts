@@ -18,6 +18,7 @@ function wireThrough(writer, protocols) {
   const connections = protocols.map((protocol) => ({
     protocol,
     generation: 1,
+    run: new Slice(),
     writes: [],
     write(bytes, length, start = 0) {
       this.writes.push(bytes.toString('latin1', start, start + length));

@@ -33,7 +33,7 @@ const SHORT_BLOCK_REACH_BYTES = 36;
 export class Arena {
   /** The sum of the capacities of all blocks. */
   usedBytes = 0;
-  /** The slabs that belong to a class, plus the large blocks. */
+  /** The slabs that hold any block, plus the large blocks. */
   activeBytes = 0;
   /** Called when a slab or a large block has been taken. */
   onGrowth = (): void => {};
@@ -107,6 +107,7 @@ export class Arena {
     const blockBytes = CLASS_BYTES[sizeClass];
     const slab = this.firstOpen[sizeClass] || this.startSlab(sizeClass);
     const liveBlocks = this.liveBlocks[slab]++;
+    if (liveBlocks === 0) this.activeBytes += SLAB_BYTES;
     let ref = this.firstFreed[slab] as Ref;
     // With nothing on the chain, the live blocks are exactly the ones ever used.
     if (ref === NULL) ref = ((slab << SLAB_SHIFT) | ((liveBlocks * blockBytes) >>> UNIT_SHIFT)) as Ref;
@@ -129,17 +130,8 @@ export class Arena {
     if (this.liveBlocks[slab] > 0) {
       this.regionOf(ref).words[this.offsetOf(ref) >>> 2] = this.firstFreed[slab];
       this.firstFreed[slab] = ref;
-    } else if (this.evacuating[slab] === 1) {
-      this.evacuatingCount--;
-      this.evacuating[slab] = 0;
-      this.returnSlab(slab);
-    } else if (CLASS_BYTES[sizeClass] > MAX_KEPT_CLASS_BYTES) {
-      this.unlistSlab(slab, sizeClass);
-      this.returnSlab(slab);
     } else {
-      this.firstFreed[slab] = NULL;
-      if (this.lastEmptied[sizeClass] !== slab) this.returnLastEmptied(sizeClass);
-      this.lastEmptied[sizeClass] = slab;
+      this.retireSlab(slab, sizeClass);
     }
   }
 
@@ -228,15 +220,23 @@ export class Arena {
     const slab = this.segments.takeSlab();
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
-    this.activeBytes += SLAB_BYTES;
     this.listSlab(slab, sizeClass);
     this.onGrowth();
     return slab;
   }
 
-  private returnSlab(slab: number): void {
-    this.segments.returnSlab(slab);
+  private retireSlab(slab: number, sizeClass: number): void {
     this.activeBytes -= SLAB_BYTES;
+    if (this.evacuating[slab] === 1) {
+      this.evacuatingCount--;
+      this.evacuating[slab] = 0;
+      this.segments.returnSlab(slab);
+      return;
+    }
+    this.firstFreed[slab] = NULL;
+    if (this.lastEmptied[sizeClass] !== slab) this.returnLastEmptied(sizeClass);
+    this.lastEmptied[sizeClass] = slab;
+    if (CLASS_BYTES[sizeClass] > MAX_KEPT_CLASS_BYTES) this.returnLastEmptied(sizeClass);
   }
 
   private returnLastEmptied(sizeClass: number): void {
@@ -244,7 +244,7 @@ export class Arena {
     this.lastEmptied[sizeClass] = NO_SLAB;
     if (slab === NO_SLAB || this.liveBlocks[slab] > 0) return;
     this.unlistSlab(slab, sizeClass);
-    this.returnSlab(slab);
+    this.segments.returnSlab(slab);
   }
 
   private returnEmptySlabs(): void {

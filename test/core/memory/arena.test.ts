@@ -43,7 +43,6 @@ test('blocks keep their bytes, and are counted, whatever happens around them', (
     expect(arena.usedBytes).toBe(blocks.reduce((total, { ref }) => total + arena.capacityOf(ref), 0));
     expect(blocks.every((block) => bytesOf(arena, block).equals(Buffer.alloc(block.size, block.byte)))).toBe(true);
     for (const { ref } of blocks) arena.free(ref);
-    arena.trim();
     expect([arena.usedBytes, arena.activeBytes]).toEqual([0, 0]);
   });
   fc.assert(property, SEEDED);

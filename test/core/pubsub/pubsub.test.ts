@@ -23,6 +23,30 @@ describeInBothModes('pub/sub', (args) => {
     }
   });
 
+  test('a large audience with overlapping channels gets each message once and in order', async () => {
+    const channelsOf = (index) => ['a', 'b', 'c'].filter((_, bit) => ((index % 7) + 1) & (1 << bit));
+    const listeners = [];
+    for (let index = 0; index < 28; index++) {
+      const client = await subscriber(2 + (index % 2), 'SUBSCRIBE', channelsOf(index)[0]);
+      for (const channel of channelsOf(index).slice(1)) await client.call('SUBSCRIBE', channel);
+      listeners.push(client);
+    }
+    const messages = Array.from({ length: 120 }, (_, index) => [
+      'aaabaacccb'[index % 10],
+      `${index}`.padEnd([1, 40, 3000, 5, 70_000][index % 23] ?? 9, '.'),
+    ]);
+    await t.call('MULTI');
+    for (const message of messages.slice(0, 100)) await t.call('PUBLISH', ...message);
+    await t.call('EXEC');
+    for (const message of messages.slice(100)) await t.call('PUBLISH', ...message);
+    for (const [index, listener] of listeners.entries()) {
+      for (const message of messages.filter(([channel]) => channelsOf(index).includes(channel))) {
+        expect(await listener.read()).toEqual(['message', ...message]);
+      }
+      expect(await listener.call('QUIT')).toBe('OK');
+    }
+  });
+
   test('patterns match channels, and shard channels stand apart', async () => {
     const byPattern = await subscriber(2, 'PSUBSCRIBE', 'a.*');
     const byShard = await subscriber(2, 'SSUBSCRIBE', 'a.b');
