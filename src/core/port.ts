@@ -47,8 +47,10 @@ export class Port implements RequestSink {
 
   received(slot: number, batch: RequestBatch): void {
     this.loop.requestTurn();
+    const { outbox } = this;
+    const bytesBefore = outbox.writer.writtenBytes;
     this.parts.dispatcher.receive(this.clientsBySlot[slot] as Client, batch);
-    if (this.outbox.isRipe) this.loop.publish();
+    if (outbox.isRipe(outbox.writer.writtenBytes - bytesBefore)) this.loop.publish();
   }
 
   inputEnded(slot: number): void {

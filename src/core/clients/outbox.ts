@@ -1,9 +1,9 @@
 import type { Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { Op } from '../../protocol/reply-frame.ts';
+import { Op, REPLY_FRAME_BYTES } from '../../protocol/reply-frame.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
 
-const RIPE_BYTES = 48 * 1024;
+const RIPE_BYTES = REPLY_FRAME_BYTES - 4 * 1024;
 const RIPE_SHARED_BYTES = 2 * 1024 * 1024;
 
 /** One connection's share of an Outbox. */
@@ -40,11 +40,13 @@ export class Outbox {
   }
 
   /**
-   * Whether the batch should end now, while its output is still in the CPU's cache and clients can start on it. Not
-   * once it has a message for many, since each further one can then share their writes.
+   * Whether the batch should end now, while its output is still in the CPU's cache and clients can start on it: before
+   * as much again as the last read brought would straddle two frames. Not once it has a message for many, since each
+   * further one can then share their writes.
    */
-  get isRipe(): boolean {
-    return this.writer.writtenBytes - this.offeredBytes >= (this.hasShared ? RIPE_SHARED_BYTES : RIPE_BYTES);
+  isRipe(lastBytes: number): boolean {
+    const waitingBytes = this.writer.writtenBytes - this.offeredBytes;
+    return this.hasShared ? waitingBytes >= RIPE_SHARED_BYTES : waitingBytes + lastBytes >= RIPE_BYTES;
   }
 
   /** The writer, ready for operations to this connection. */
