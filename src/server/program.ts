@@ -1,6 +1,7 @@
 /** Runs a server for the command line. It alone deals with signals and exit codes. */
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
@@ -17,6 +18,9 @@ import {
 import { Supervisor } from './supervisor.ts';
 import type { CoreThread } from './threads.ts';
 
+/** So long after the server listens, its threads have loaded their code, even if the data is still being read. */
+const THREADS_STARTED_MS = 200;
+
 async function serve(source: ConfigSource, coreThread: CoreThread): Promise<never> {
   const supervisor = new Supervisor(source, { coreThread });
   const { config, log } = supervisor;
@@ -28,8 +32,9 @@ async function serve(source: ConfigSource, coreThread: CoreThread): Promise<neve
 
   // Not before it listens: a second server that fails to start must not take the first one's pid file.
   const removePidFile = (await supervisor.listening) ? writePidFile(config, log) : undefined;
+  await Promise.race([supervisor.ready, sleep(THREADS_STARTED_MS)]);
+  raiseInliningBudgets();
   if (await supervisor.ready) {
-    raiseInliningBudgets();
     signalReady(config, log);
     await reportStart(undefined);
   }

@@ -15,6 +15,7 @@ const MIN_WASTE_SHARE = 0.04;
 const URGENT_WASTE_SHARE = 0.06;
 /** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
 const EVICTED_BYTES_PER_STEP = 4096;
+const FAST_SHRINKING_SHARE = 0.005;
 const MAX_STEPS_OWED = 16;
 /** The most that one step copies. */
 const STEP_BYTES = 1024 ** 2;
@@ -32,6 +33,7 @@ export class Compactor {
   private stepsOwed = 0;
   private wasteAtRestBytes = 0;
   private plannedSlabCount = 0;
+  private reviewedBytes = 0;
 
   constructor(private readonly keyspace: Keyspace) {
     this.arena = keyspace.context.store.arena;
@@ -40,6 +42,14 @@ export class Compactor {
   /** The room in the slabs in use that holds nothing. */
   private get wasteBytes(): number {
     return this.arena.activeBytes - this.arena.usedBytes;
+  }
+
+  /** Like `consider`, for each tick of the cron. While the data shrinks fast, slabs may yet empty by themselves. */
+  review(): boolean {
+    const { usedBytes } = this.arena;
+    const isShrinking = usedBytes < this.reviewedBytes * (1 - FAST_SHRINKING_SHARE);
+    this.reviewedBytes = usedBytes;
+    return isShrinking ? this.pass !== undefined : this.consider();
   }
 
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */

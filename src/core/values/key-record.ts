@@ -255,12 +255,10 @@ export class KeyRecord {
     this.hold(encoding, this.store.handles.add(value));
   }
 
-  /** Takes in the bytes of its block, and frees that. The record must suit them. */
-  moveIn(value: Slice): void {
-    const { block } = this;
-    this.region.bytes[this.headerAt] = this.flags | INLINE;
+  /** Changes the encoding. The record must suit the bytes, and its former block is the caller's to free. */
+  holdInline(encoding: Encoding, value: Slice): void {
+    this.region.bytes[this.headerAt] = (this.flags & ~ENCODING_MASK) | INLINE | encoding;
     this.writeInline(value);
-    this.store.arena.free(block);
   }
 
   /** Gives a record made by `createLike` a value of its own, so that the source can stay. */

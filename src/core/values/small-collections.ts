@@ -28,6 +28,18 @@ export function holdEmptyListpack(record: KeyRecord, encoding: Encoding): void {
   record.holdBlock(encoding, new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES).block);
 }
 
+/** Gives a new record a copy of a valid listpack. The view may then be on another record. */
+export function holdListpack(record: KeyRecord, encoding: Encoding, bytes: Slice): void {
+  const { arena } = record.store;
+  if (bytes.length > INLINE_MAX_BYTES) {
+    record.holdBlock(encoding, new Listpack(arena).createFrom(bytes).block);
+    return;
+  }
+  const { ref } = record;
+  record.create(record.key(), record.expiry, bytes.length).holdInline(encoding, bytes);
+  arena.free(ref);
+}
+
 function mightFitInline(record: KeyRecord): boolean {
   if (record.storage !== Storage.Block || record.type === ValueType.String) return false;
   return record.store.arena.capacityOf(record.block) <= ROOMY_BLOCK_BYTES;
@@ -47,6 +59,10 @@ export function bringToRest(record: KeyRecord, key: Slice, successor: KeyRecord)
   const inlineLength = movesIn ? packed.length : record.inlineLength;
   const isReplaced = !record.suitsInline(inlineLength);
   const resting = isReplaced ? successor.createLike(record, key, record.expiry, inlineLength) : record;
-  if (movesIn) resting.moveIn(packed);
+  if (movesIn) {
+    const { block } = resting;
+    resting.holdInline(resting.encoding, packed);
+    record.store.arena.free(block);
+  }
   return isReplaced;
 }

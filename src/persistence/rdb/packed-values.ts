@@ -6,7 +6,6 @@ import type { Hasher } from '../../bytes/hasher.ts';
 import { equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { Intset, isValidIntset } from '../../core/structures/intset.ts';
-import { Listpack } from '../../core/structures/listpack.ts';
 import {
   END_MARK,
   elementBytesAt,
@@ -19,6 +18,7 @@ import { NEVER } from '../../core/values/hash-fields.ts';
 import { HashValue } from '../../core/values/hash-value.ts';
 import type { KeyRecord } from '../../core/values/key-record.ts';
 import { SetValue } from '../../core/values/set-value.ts';
+import { holdListpack } from '../../core/values/small-collections.ts';
 import { Change, SortedSetValue } from '../../core/values/sorted-set-value.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { formatInt64, type Int64 } from '../../numbers/int64.ts';
@@ -85,9 +85,9 @@ class Rows {
   }
 
   copyInto(record: KeyRecord, encoding: Encoding): void {
-    const { arena, hasher } = record.store;
+    const { hasher } = record.store;
     if (this.count <= FEW_ROWS ? this.repeatsAmongFew() : this.repeats(hasher)) refuseRepeat(this.reader);
-    record.holdBlock(encoding, new Listpack(arena).createFrom(this.listpack).block);
+    holdListpack(record, encoding, this.listpack);
   }
 
   private startAlike(row: number, other: number): boolean {

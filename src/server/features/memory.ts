@@ -28,7 +28,7 @@ function attachCompaction(core: Core, compactor: Compactor): void {
   const { commands, cron, info, store } = core;
   const job = new BackgroundJob(core, () => compactor.step(), 'active-defrag-cycle');
   cron.eachTick(() => {
-    if (compactor.consider()) job.start();
+    if (compactor.review()) job.start();
   });
   cron.every(TRIM_MS, () => {
     if (store.arena.trim()) askForCollection();
