@@ -132,18 +132,21 @@ for n = 2, 5000 do
 end
 return count`;
 
-const script = (title, source, words, pipeline = 1) => ({
+const script = (title, target, source, words, pipeline = 1) => ({
   title,
+  target,
   pipeline,
   args: ['EVALSHA', createHash('sha1').update(source).digest('hex'), ...words],
   prepare: (servers) => Promise.all(servers.map(({ client }) => client.script('LOAD', source))),
 });
 
 export const scripts = () => [
-  script('a rate limiter script, pipeline 16', LIMITER, [1, 'limit:__rand_int__', 600_000, 100], 16),
-  script('a script that recurses', RECURSION, [0]),
-  script('a script that fills a sparse table', SIEVE, [0]),
+  script('a rate limiter script, pipeline 16', 1.3, LIMITER, [1, 'limit:__rand_int__', 600_000, 100], 16),
+  script('a script that recurses', 2, RECURSION, [0]),
+  script('a script that fills a sparse table', 2, SIEVE, [0]),
 ];
+
+export const reconnecting = () => [{ title: 'GET, a new connection for each', args: ['-t', 'get', '-k', 0] }];
 
 /** The lists whose workloads have targets, in an order that reloads the keys least. */
 export const TARGET_LISTS = [strings, clients, pubsub, types, ttls, values];

@@ -5,7 +5,8 @@ import { withServers } from '../lib/servers.js';
 
 const JOB_COUNT = 4000;
 const BULK = 200;
-const WARM_UP_RUNS = 2;
+/** V8 is still compiling the scripts and their commands during these. */
+const WARM_UP_RUNS = 5;
 
 async function runJobs(server) {
   const connection = { host: '127.0.0.1', port: server.port };
@@ -30,8 +31,10 @@ async function runJobs(server) {
 
 export function bullmq({ kinds, rounds, report }) {
   return withServers(kinds, [], async (servers) => {
-    await compareInRounds(servers, WARM_UP_RUNS, runJobs);
-    const comparison = await compareInRounds(servers, rounds, runJobs);
-    report({ title: 'BullMQ jobs', ...comparison }, describeComparison('BullMQ jobs', comparison));
+    const first = { title: `BullMQ, the first ${WARM_UP_RUNS * JOB_COUNT} jobs` };
+    Object.assign(first, await compareInRounds(servers, WARM_UP_RUNS, runJobs));
+    report(first, describeComparison(first.title, first));
+    const later = { title: 'BullMQ jobs', least: 1, ...(await compareInRounds(servers, rounds, runJobs)) };
+    report(later, describeComparison(later.title, later));
   });
 }

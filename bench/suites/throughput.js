@@ -29,6 +29,7 @@ export const clients = suiteOf(workloads.clients);
 export const pubsub = suiteOf(workloads.pubsub);
 export const ttls = suiteOf(workloads.ttls);
 export const values = suiteOf(workloads.values);
+export const reconnecting = suiteOf(workloads.reconnecting);
 export const scripts = suiteOf(workloads.scripts);
 
 export async function targets(context) {

@@ -10,7 +10,7 @@ import type { Clock } from './keyspace/clock.ts';
 import type { KeyspaceContext } from './keyspace/context.ts';
 import { Hook } from './keyspace/hook.ts';
 import type { Keyspace } from './keyspace/keyspace.ts';
-import { OutOfMemory } from './memory/ref.ts';
+import { NULL, OutOfMemory } from './memory/ref.ts';
 import { Audience, type WriteFeed } from './write-feed.ts';
 
 /** A batch often writes a collection again, so it leaves this many out of their records until it ends. */
@@ -123,6 +123,7 @@ export class Executor {
     if (call.db !== client.db) call.db = client.db;
     if (call.reply !== reply) call.reply = reply;
     call.hasPropagated = false;
+    context.access.lastWritten = NULL;
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();

@@ -58,6 +58,15 @@ test('the holes that eviction leaves among small values are closed while large o
   expect(await figure('allocator_active')).toBeLessThan(60 * MEGABYTE);
 });
 
+test('a command that checks a key and then changes it counts as one use', async () => {
+  await call('CONFIG', 'SET', 'maxmemory-policy', 'allkeys-lfu', 'lfu-log-factor', 0, 'lfu-decay-time', 0);
+  await call('SET', 'key', 1);
+  const lines = ['INCR key', 'INCR key', 'SET key 1 XX', 'APPEND key 1', 'SETRANGE key 0 2', 'SETBIT key 7 1'];
+  for (const line of lines) await call(...line.split(' '));
+  expect(await call('OBJECT', 'FREQ', 'key')).toBe(5 + lines.length);
+  await call('CONFIG', 'SET', 'lfu-log-factor', 10, 'lfu-decay-time', 1);
+});
+
 test('one large victim does not take the small keys with it', async () => {
   await call('HSET', 'large', ...Array.from({ length: 40_000 }, (_, index) => index));
   await call('EXPIRE', 'large', 1000);

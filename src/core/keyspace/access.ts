@@ -7,6 +7,7 @@
  * The counter is logarithmic: the higher it is, the less likely a use is to raise it. It falls while the key lies idle.
  */
 import type { Random } from '../../numbers/random.ts';
+import { NULL } from '../memory/ref.ts';
 import type { KeyRecord } from '../values/key-record.ts';
 import type { Clock } from './clock.ts';
 
@@ -26,6 +27,8 @@ export class AccessTracker {
   countsFrequency = false;
   logFactor = 10;
   decayMinutes = 1;
+  /** The record that the running command has last looked up for a write. */
+  lastWritten = NULL;
 
   constructor(
     private readonly clock: Clock,
@@ -46,6 +49,12 @@ export class AccessTracker {
       const { second } = this;
       if (record.access !== second) record.access = second;
     }
+  }
+
+  /** A command that checks a key and then changes it uses it once. */
+  touchForWrite(record: KeyRecord): void {
+    if (record.ref !== this.lastWritten) this.touch(record);
+    this.lastWritten = record.ref;
   }
 
   /** Meaningful unless `countsFrequency`. */

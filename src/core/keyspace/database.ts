@@ -68,7 +68,7 @@ export class Database {
   /** Looks a key up on behalf of a write, without counting. The record must not be changed. */
   findForWrite(key: Slice): KeyRecord | undefined {
     const record = this.lookUp(key, true);
-    if (record) this.context.access.touch(record);
+    if (record) this.context.access.touchForWrite(record);
     return record;
   }
 
