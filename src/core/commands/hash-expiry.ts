@@ -71,8 +71,11 @@ class ExpiryChange {
 
   commit(): void {
     const { call, hash, changed, expiryMs } = this;
-    if (hash === undefined || changed.length === 0) return;
-    if (this.isDeletion) {
+    if (hash === undefined) return;
+    if (changed.length === 0) {
+      // Making room for expiries may have taken the hash out of its record.
+      commitHash(call.db, call.args.bytes(1), hash, 'hexpire', 0);
+    } else if (this.isDeletion) {
       commitDeletion(call, hash, changed);
     } else {
       commitHash(call.db, call.args.bytes(1), hash, expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);

@@ -89,3 +89,12 @@ test.each([
   await expect(call(...line.split(' '))).rejects.toThrow(message);
   expect(await call('EXISTS', 'h')).toBe(0);
 });
+
+test.each([
+  ['HEXPIRE', 100, 'XX', 'FIELDS', 1, 'f'],
+  ['HGETEX', 'EX', 100, 'FIELDS', 1, 'missing'],
+])('a small hash stays small when %s only gives it room for expiries', async (name, ...rest) => {
+  await call('HSET', 'h', 'f', 'v');
+  await call(name, 'h', ...rest);
+  expect(await call('MEMORY', 'USAGE', 'h')).toBe(24);
+});
