@@ -31,6 +31,8 @@ export class Keyspace {
   }
 
   swap(first: Database, second: Database): void {
+    // The inliner knows a key by its database.
+    this.context.inliner.settle();
     [first.data, second.data] = [second.data, first.data];
     this.context.changeCount++;
     if (first === second) return;

@@ -102,3 +102,14 @@ test('a key that has become a string in the meantime is left as it is', () => {
   context.inliner.settle();
   expect(db.readString(key).toString()).toBe('ab');
 });
+
+test('a collection moves into its record even if its database is swapped first', () => {
+  const { db, keyspace, context } = createKeyspace();
+  const key = Slice.of('key');
+  const set = db.writeOrCreate(key, SetValue);
+  set.add(Slice.of('member'));
+  db.commit(key, set, 'sadd');
+  keyspace.swap(db, keyspace.databases[1]);
+  context.inliner.settle();
+  expect(keyspace.databases[1].inspect(key).isInline).toBe(true);
+});
