@@ -74,9 +74,8 @@ function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
     bytes[at] = MINUS;
     return writeDecimal(-value, bytes, at + 1);
   }
-  // Near 2^53, a quotient just below a whole number is rounded up to it.
-  const quotient = Math.floor(value / BILLION);
-  const billions = quotient * BILLION > value ? quotient - 1 : quotient;
+  // The quotient is below 2^24, where one that is a billionth short of a whole number is not yet rounded up to it.
+  const billions = Math.floor(value / BILLION);
   const start = writeDecimal(billions, bytes, at);
   writeDigits((value - billions * BILLION) | 0, bytes, start, start + BILLION_ZEROS);
   return start + BILLION_ZEROS;
