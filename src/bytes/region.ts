@@ -98,8 +98,9 @@ export function writeText(text: string, target: Region, to: number): void {
   const { view } = target;
   let done = 0;
   for (; done + 4 <= length; done += 4) {
-    const low = text.charCodeAt(done) | (text.charCodeAt(done + 1) << 8);
-    view.setInt32(to + done, low | (text.charCodeAt(done + 2) << 16) | (text.charCodeAt(done + 3) << 24), true);
+    const low = (text.charCodeAt(done) & 0xff) | ((text.charCodeAt(done + 1) & 0xff) << 8);
+    const high = (text.charCodeAt(done + 2) & 0xff) | (text.charCodeAt(done + 3) << 8);
+    view.setInt32(to + done, low | (high << 16), true);
   }
   for (; done < length; done++) view.setUint8(to + done, text.charCodeAt(done));
 }

@@ -61,7 +61,7 @@ export class Arena {
   private readonly lastEmptied = new Int32Array(CLASS_BYTES.length);
   private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
 
-  /** Like `activeBytes`, with the empty slabs that the OS has not got back. */
+  /** Like `activeBytes`, with the slabs in the pool that the OS has not got back. */
   get residentBytes(): number {
     return this.activeBytes + this.segments.idleBytes;
   }

@@ -46,7 +46,7 @@ export function isValidIntset({ region: { view }, start, length }: Slice): boole
   return true;
 }
 
-/** A view of an intset in the arena. Any change may move the block, so its owner must store `block` again. */
+/** A view of an intset in the arena. Any change may move it, so its record must `follow` the view afterwards. */
 export class Intset {
   block = NULL;
   private region = EMPTY_REGION;

@@ -50,7 +50,7 @@ export function elementBytes(element: Element): number {
 
 /**
  * A view of a listpack in the arena: a short sequence of strings and integers in one block.
- * Any change may move the block, so its owner must store `block` again afterwards.
+ * Any change may move it, so afterwards its owner must store `block` again or, if it is a KeyRecord, call `follow`.
  */
 export class Listpack {
   block = NULL;
