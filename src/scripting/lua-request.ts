@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { Region } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import { Args } from '../core/commands/args.ts';
 import type { Command } from '../core/commands/command.ts';
@@ -10,6 +11,7 @@ import { charge } from './lua/meter.ts';
 import type { Value } from './lua/values.ts';
 
 const LONG_ARGUMENTS_BYTES = 64 * 1024;
+const MAX_EXPECTED_KEY_BYTES = 1024;
 
 /** A command's name, all in one letter case. */
 interface Spelling {
@@ -27,21 +29,28 @@ export class LuaRequest {
   /** Undefined if there is none of that name. */
   command: Command | undefined = undefined;
   private keyText: Value = undefined;
-  private keyBytes: Slice | undefined = undefined;
+  private readonly keyBytes = new Slice().set(Region.allocate(MAX_EXPECTED_KEY_BYTES), 0, 0);
   private readonly buffer = new ByteBuffer();
   private readonly spellings = new Map<Value, Spelling>();
 
   constructor(private readonly commands: CommandTable) {}
 
-  /** Scripts mostly pass on their first key, whose bytes and hash are then at hand. It holds until the script ends. */
+  /**
+   * Scripts mostly pass on their first key, whose bytes and hash are then at hand. The bytes are copied, because a slow
+   * script reads other clients' requests into the memory that its own lay in, even half way through `take`.
+   */
   expectKey(text: Value, bytes: Slice | undefined): void {
+    const { keyBytes } = this;
+    this.keyText = undefined;
+    if (bytes === undefined || bytes.length > MAX_EXPECTED_KEY_BYTES) return;
     this.keyText = text;
-    this.keyBytes = bytes;
+    bytes.copyTo(keyBytes.region, 0);
+    keyBytes.set(keyBytes.region, 0, bytes.length).hash = bytes.hash;
   }
 
   /** Returns why it cannot, if so. */
   take(values: Arguments): string | undefined {
-    const { args, commands, keyBytes } = this;
+    const { args, commands, keyText } = this;
     if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
     const slices = args.resize(values.length);
     const spelling = this.spellingOf(values[0]);
@@ -49,7 +58,7 @@ export class LuaRequest {
     let index = 0;
     if (spelling !== undefined) {
       point(slices[index++], spelling.bytes);
-      if (keyBytes !== undefined && values.length > 1 && values[1] === this.keyText) point(slices[index++], keyBytes);
+      if (keyText !== undefined && values.length > 1 && values[1] === keyText) point(slices[index++], this.keyBytes);
     }
     for (; index < values.length; index++) {
       const value = values[index];

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { waitFor } from '../support/process.ts';
 import { ON_CORE, ON_WORKERS, serverForTest, useServer } from '../support/server.ts';
@@ -52,6 +53,21 @@ describe.each(Object.entries(MODES))('a runaway script, with connections %s', (_
     other.send('SHUTDOWN', 'NOSAVE');
     expect(await server.exited).toBe(0);
   });
+});
+
+test('a slow script keeps its key while the requests of others are read', async () => {
+  const server = await serverForTest([...ON_CORE, '--busy-reply-threshold', '50']);
+  const [caller, other] = [await server.connect(), await server.connect()];
+  const script = `
+    local value, started = ('x'):rep(2e6), os.clock()
+    repeat redis.call('SET', KEYS[1], value) until os.clock() - started > 0.1`;
+  const sha = await caller.call('SCRIPT', 'LOAD', script);
+  for (let round = 0; round < 3; round++) {
+    const done = caller.call('EVALSHA', sha, 1, 'mine');
+    await sleep(10);
+    await Promise.all([done, other.raw('ECHO', 'z'.repeat(200))]);
+  }
+  expect(await caller.call('KEYS', '*')).toEqual(['mine']);
 });
 
 describe('a script', () => {
