@@ -14,6 +14,7 @@ const MAX_OUTPUT_BUFFERS = 256;
 /** So many bytes of ready RESP are written from where they lie, unless other output is waiting ahead of them. */
 const UNCOPIED_MIN_BYTES = 12 * 1024;
 const LARGE_AUDIENCE = 16;
+const MANY_MESSAGES = 8;
 /** With more shared messages than this in one batch, the earlier ones are written before its end. */
 const MAX_SHARED_BYTES = 256 * 1024;
 
@@ -30,6 +31,7 @@ export class ReplyRouter {
   /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
   private readonly audience: Connection[] = [];
   private isLingering = false;
+  private messageCount = 0;
   private readonly unrestricted: Connection[] = [];
   private readonly spareOutputs: RespOutput[] = [];
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
@@ -52,11 +54,14 @@ export class ReplyRouter {
   }
 
   /**
-   * Ends a batch. A write to each of a large audience is dear, so with `mayLinger` those wait for one more batch, in
-   * which the senders that have just been answered can add to them. It then returns true, and that batch must follow.
+   * Ends a batch. A write to each of a large audience is dear. So with `mayLinger`, and if messages are coming thick,
+   * those wait for one more batch, in which the senders that have just been answered can add to them. It then returns
+   * true, and that batch must follow.
    */
   flush(mayLinger = false): boolean {
-    this.isLingering = mayLinger && !this.isLingering && this.audience.length >= LARGE_AUDIENCE;
+    const isBusy = this.audience.length >= LARGE_AUDIENCE && this.messageCount >= MANY_MESSAGES;
+    this.isLingering = mayLinger && isBusy && !this.isLingering;
+    this.messageCount = 0;
     this.writeOutputs();
     if (!this.isLingering) this.writeAudience();
     while (this.unrestricted.length > 0) this.unrestricted.pop()?.retry();
@@ -101,6 +106,7 @@ export class ReplyRouter {
       case Op.BeginShared:
         if (this.shared.encodedBytes > MAX_SHARED_BYTES) this.writeAudience();
         this.shared.begin();
+        this.messageCount++;
         break;
       case Op.DeliverShared:
         if (target) this.deliverShared(target);

@@ -35,7 +35,7 @@ function wireThrough(writer, protocols) {
     router.flush();
     return connections.map(({ writes }) => writes.splice(0));
   };
-  return { outbox, connections, replies, publish };
+  return { outbox, router, connections, replies, publish };
 }
 
 test.each([
@@ -108,6 +108,24 @@ test("a late reply never reaches the slot's next owner", () => {
   replies[1].ok();
   connections[0].generation = 2;
   expect(publish()).toEqual([[], ['+OK\r\n']]);
+});
+
+test.each([
+  [1, false],
+  [8, true],
+])('whether a large audience waits a batch for %i messages is %s, and it never waits two', (count, waits) => {
+  const { connections, replies, outbox, router } = wire(...Array.from({ length: 16 }, () => 2));
+  const message = new SharedMessage(new ErrorCounts());
+  const runBatch = () => {
+    for (let left = count; left > 0; left--) {
+      message.compose().integer(1);
+      for (const reply of replies) message.sendTo(reply);
+    }
+    outbox.publish((frame, length) => router.route(frame, 0, length) ?? true);
+    return [router.flush(true), connections[0].writes.join('')];
+  };
+  expect(runBatch()).toEqual([waits, waits ? '' : ':1\r\n']);
+  expect(runBatch()).toEqual([false, ':1\r\n'.repeat(2 * count)]);
 });
 
 test('a shared message crosses once, and each connection gets it in its own protocol', () => {

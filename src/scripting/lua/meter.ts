@@ -28,6 +28,8 @@ const LAZY_BYTES_PER_TICK = 8192;
 /** Copying a shorter string takes no more memory than the code that reads it. */
 export const SHORT_STRING_LENGTH = 256;
 export const AUDIT_INTERVAL_MS = 10;
+/** An audit takes longer than most scripts, and before so many polls a script has allocated a few megabytes at most. */
+const UNAUDITED_POLLS = 3;
 /** Without this allowance, a script close to its limit would cause one collection after another. */
 export const GARBAGE_SHARE = 0.25;
 const LARGE_ALLOCATION_BYTES = 1024 * 1024;
@@ -38,8 +40,8 @@ export const LAZY_STRING_MAX_LENGTH = 256 * 1024;
 export const meter = { ticks: TICKS_PER_POLL, lastByteRead: 0 };
 
 let host: Host | undefined;
-/** Counts from a script's first poll. */
-let auditedMs: number | undefined;
+let auditedMs = 0;
+let pollCount = 0;
 /** Measured at a script's first audit, since most scripts end before they have one. */
 let baselineBytes: number | undefined;
 
@@ -47,7 +49,8 @@ let baselineBytes: number | undefined;
 export function meterFor(newHost: Host | undefined): Host | undefined {
   const oldHost = host;
   host = newHost;
-  auditedMs = baselineBytes = undefined;
+  baselineBytes = undefined;
+  pollCount = 0;
   return oldHost;
 }
 
@@ -88,8 +91,8 @@ export function poll(wantedBytes = 0): void {
   refillTicks();
   if (host === undefined) return;
   host.poll();
+  if (++pollCount <= UNAUDITED_POLLS && wantedBytes < LARGE_ALLOCATION_BYTES) return;
   const nowMs = performance.now();
-  auditedMs ??= nowMs;
   if (wantedBytes < LARGE_ALLOCATION_BYTES && nowMs - auditedMs < AUDIT_INTERVAL_MS) return;
   auditedMs = nowMs;
   if (shareUsed(wantedBytes, host.memoryLimitBytes) <= 1 + GARBAGE_SHARE) return;
