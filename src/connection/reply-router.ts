@@ -115,9 +115,7 @@ export class ReplyRouter {
         this.owner.configure(JSON.parse(this.shared.operations.toSlice().toBuffer().toString()));
         break;
       case Op.Close:
-        if (target) this.writeRun(target);
-        if (target) this.writeOutput(target);
-        target?.close();
+        if (target) this.close(target);
         break;
       case Op.Abort:
         target?.abort();
@@ -126,6 +124,12 @@ export class ReplyRouter {
         return at;
     }
     return at + OP_BYTES;
+  }
+
+  private close(connection: Connection): void {
+    this.writeRun(connection);
+    this.writeOutput(connection);
+    connection.close();
   }
 
   private deliverShared(target: Connection): void {

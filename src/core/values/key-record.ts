@@ -19,8 +19,10 @@ import type { LargeValue, Store } from './store.ts';
 
 const HEADER_BYTES = 4;
 const QUEUE_PLACE_AT = HEADER_BYTES;
-const TIME_AT = QUEUE_PLACE_AT + 4;
 const WORD_BYTES = 4;
+const TIME_AT = QUEUE_PLACE_AT + WORD_BYTES;
+const NARROW_TIME_BYTES = 6;
+const WIDE_TIME_BYTES = 8;
 const WORD_RANGE = 2 ** 32;
 const INLINE_LENGTH_BYTES = 1;
 /** Six bytes reach from 1970 to the year 10889. */
@@ -37,7 +39,7 @@ const FLAGS_MASK = 0xff;
 const ACCESS_SHIFT = 8;
 
 /** From the header to the body, by the two bits of the expiry. */
-const BODY_OFFSETS = Uint8Array.of(HEADER_BYTES, TIME_AT + 6, 0, TIME_AT + 8);
+const BODY_OFFSETS = Uint8Array.of(HEADER_BYTES, TIME_AT + NARROW_TIME_BYTES, 0, TIME_AT + WIDE_TIME_BYTES);
 const TYPES = Uint8Array.from(ENCODINGS, ({ type }) => type);
 const STORAGES = Uint8Array.from(ENCODINGS, ({ storage }) => storage);
 
@@ -79,7 +81,7 @@ interface PackedView {
   openInline(region: Region, base: number, capacityBytes: number): this;
 }
 
-/** A view of a record. It goes stale when the key is deleted, overwritten, or given another expiry, and with the command. */
+/** A view of a record. It goes stale when the key is deleted, overwritten or given an expiry, or the command ends. */
 export class KeyRecord {
   constructor(
     readonly store: Store,

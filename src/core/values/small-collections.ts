@@ -1,7 +1,7 @@
 /**
  * At rest, a listpack or intset of a few hundred bytes lies inline in its record, which saves a block and a cache miss.
  * It is changed there as long as it fits, and otherwise moves to a block with room to grow. The record itself stays
- * where it is until the write is over and no view points at it.
+ * where it is until the Inliner comes to it, between commands, when no view points at it.
  */
 import type { Slice } from '../../bytes/slice.ts';
 import { Intset } from '../structures/intset.ts';

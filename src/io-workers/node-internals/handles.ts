@@ -1,4 +1,4 @@
-/** This folder holds every use of Node's undocumented parts: socket handles, and the pipe that `cluster` passes them over. */
+/** This folder holds every use of Node's undocumented parts: socket handles, and the pipe that passes them on. */
 import { type Server, Socket } from 'node:net';
 
 /** libuv's UV_EOF. */
