@@ -41,17 +41,11 @@ export type Gate = (client: Client, command: Command, args: Args) => CommandErro
 export class Gates {
   private readonly byStage: (Gate | undefined)[] = [];
   private active: Gate[] = [];
-  private activeStages = 0;
 
   set(stage: Stage, gate: Gate | undefined): void {
     if (this.byStage[stage] === gate) return;
     this.byStage[stage] = gate;
     this.active = this.byStage.filter((other) => other !== undefined);
-    this.activeStages = gate ? this.activeStages | (1 << stage) : this.activeStages & ~(1 << stage);
-  }
-
-  isSet(stage: Stage): boolean {
-    return (this.activeStages & (1 << stage)) !== 0;
   }
 
   /** The first objection of any gate. */

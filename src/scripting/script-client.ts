@@ -116,9 +116,8 @@ export class ScriptClient {
   }
 
   private objectionAt(stage: Stage, command: Command): string | undefined {
-    const { gates } = this.parts.executor;
-    if (!gates.isSet(stage) || this.isObeyed) return undefined;
-    const outcome = gates.checkStage(stage, this.client, command, this.request.args);
+    if (this.isObeyed) return undefined;
+    const outcome = this.parts.executor.gates.checkStage(stage, this.client, command, this.request.args);
     return typeof outcome === 'object' ? outcome.message : undefined;
   }
 

@@ -3,11 +3,11 @@
  *
  *     width in bytes (2, 4 or 8): 4 bytes │ count: 4 bytes │ integer │ …          (all little-endian)
  */
-import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
-import { Slice } from '../../bytes/slice.ts';
+import { copyBytes } from '../../bytes/region.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
-import type { Arena } from '../memory/arena.ts';
-import { NULL, type Ref } from '../memory/ref.ts';
+import { NULL } from '../memory/ref.ts';
+import { PackedView } from './packed-view.ts';
 
 const WIDTH_OFFSET = 0;
 const COUNT_OFFSET = 4;
@@ -46,42 +46,11 @@ export function isValidIntset({ region: { view }, start, length }: Slice): boole
   return true;
 }
 
-/** A view of an intset in the arena. Any change may move it, so its record must `follow` the view afterwards. */
-export class Intset {
-  block = NULL;
-  private region = EMPTY_REGION;
-  private base = 0;
-  private inlineCapacityBytes = 0;
-
-  constructor(private readonly arena: Arena) {}
-
-  open(block: Ref): this {
-    this.block = block;
-    this.region = this.arena.regionOf(block);
-    this.base = this.arena.offsetOf(block);
-    return this;
-  }
-
-  /** Points the view at an intset that lies in its owner's block. Its `block` is NULL until it outgrows that room. */
-  openInline(region: Region, base: number, capacityBytes: number): this {
-    this.inlineCapacityBytes = capacityBytes;
-    this.block = NULL;
-    this.region = region;
-    this.base = base;
-    return this;
-  }
-
+export class Intset extends PackedView {
   /** Points the view at a new, empty intset. */
   create(): this {
     this.open(this.arena.allocate(HEADER_BYTES));
     this.writeHeader(Width.Int16, 0);
-    return this;
-  }
-
-  /** Points the view at a new copy of an intset's bytes, which must be valid. */
-  createFrom(bytes: Slice): this {
-    this.open(this.arena.allocate(bytes.length));
-    bytes.copyTo(this.region, this.base);
     return this;
   }
 
@@ -91,11 +60,6 @@ export class Intset {
 
   get sizeBytes(): number {
     return HEADER_BYTES + this.count * this.width;
-  }
-
-  /** The whole intset, valid until it changes. */
-  toSlice(): Slice {
-    return new Slice().set(this.region, this.base, this.sizeBytes);
   }
 
   at(index: number): Int64 {

@@ -1,8 +1,7 @@
-import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
+import { copyBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
-import type { Arena } from '../memory/arena.ts';
-import { NULL, type Ref } from '../memory/ref.ts';
+import { NULL } from '../memory/ref.ts';
 import {
   bodyBytesAt,
   COUNT_OFFSET,
@@ -22,6 +21,7 @@ import {
   writeInteger,
   writeString,
 } from './listpack-format.ts';
+import { PackedView } from './packed-view.ts';
 
 /** The offset of an element in its listpack. A change keeps the positions before it, even if the block moves. */
 export type Position = number;
@@ -48,48 +48,13 @@ export function elementBytes(element: Element): number {
   return storedBytes(toStored(element));
 }
 
-/**
- * A view of a listpack in the arena: a short sequence of strings and integers in one block.
- * Any change may move it, so afterwards its owner must store `block` again or, if it is a KeyRecord, call `follow`.
- */
-export class Listpack {
-  block = NULL;
-  region = EMPTY_REGION;
-  /** Where the listpack starts in `region`. */
-  base = 0;
-  private inlineCapacityBytes = 0;
-
-  constructor(protected readonly arena: Arena) {}
-
-  /** Points the view at an existing listpack. */
-  open(block: Ref): this {
-    this.block = block;
-    this.region = this.arena.regionOf(block);
-    this.base = this.arena.offsetOf(block);
-    return this;
-  }
-
-  /** Points the view at a listpack that lies in its owner's block. Its `block` is NULL until it outgrows that room. */
-  openInline(region: Region, base: number, capacityBytes: number): this {
-    this.inlineCapacityBytes = capacityBytes;
-    this.block = NULL;
-    this.region = region;
-    this.base = base;
-    return this;
-  }
-
+/** A view of a listpack: a short sequence of strings and integers, in one run of bytes. */
+export class Listpack extends PackedView {
   /** Points the view at a new, empty listpack. */
   create(capacityBytes = EMPTY_BYTES): this {
     this.open(this.arena.allocate(capacityBytes));
     this.region.bytes[this.base + HEADER_BYTES] = END_MARK;
     this.writeHeader(EMPTY_BYTES, 0);
-    return this;
-  }
-
-  /** Points the view at a new copy of a listpack's bytes, which must be valid. */
-  createFrom(bytes: Slice): this {
-    this.open(this.arena.allocate(bytes.length));
-    bytes.copyTo(this.region, this.base);
     return this;
   }
 
@@ -104,11 +69,6 @@ export class Listpack {
     for (let position = this.first(); position !== NOWHERE; position = this.next(position)) count++;
     this.writeHeader(this.sizeBytes, count);
     return count;
-  }
-
-  /** The whole listpack, valid until it changes. */
-  toSlice(): Slice {
-    return new Slice().set(this.region, this.base, this.sizeBytes);
   }
 
   first(): Position {

@@ -14,6 +14,7 @@ import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 import { createEntry, keyOf, payloadOffsetAt } from '../structures/entry.ts';
+import type { PackedView } from '../structures/packed-view.ts';
 import { ENCODINGS, Encoding, Storage, type ValueType } from './encoding.ts';
 import type { LargeValue, Store } from './store.ts';
 
@@ -71,14 +72,6 @@ function expiryAt({ view }: Region, headerAt: number): Int64 {
 export function expiryMsOf(arena: Arena, ref: Ref): number {
   const region = arena.regionOf(ref);
   return Number(expiryAt(region, payloadOffsetAt(region, arena.offsetOf(ref))));
-}
-
-/** A view of a listpack or an intset. */
-interface PackedView {
-  readonly block: Ref;
-  readonly sizeBytes: number;
-  open(block: Ref): this;
-  openInline(region: Region, base: number, capacityBytes: number): this;
 }
 
 /** A view of a record. It goes stale when the key is deleted, overwritten or given an expiry, or the command ends. */
