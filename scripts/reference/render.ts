@@ -2,7 +2,7 @@
 import { Config } from '../../src/config/config.ts';
 import type { Directive } from '../../src/config/directive.ts';
 import { directives } from '../../src/config/directives/index.ts';
-import type { Command } from '../../src/core/commands/command.ts';
+import type { Command } from '../../src/core/command/command.ts';
 import { createCore } from '../../src/core/core.ts';
 import { Log } from '../../src/log/log.ts';
 import { Doorbell } from '../../src/ring/doorbell.ts';

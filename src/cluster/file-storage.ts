@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { replaceFile } from '../config/rewrite.ts';
-import { LifecycleError } from '../core/lifecycle.ts';
+import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { FileLock } from '../persistence/lock.ts';
 import type { Storage } from './member/environment.ts';
 

@@ -2,8 +2,8 @@ import { slotOf } from '../bytes/hash-slot.ts';
 import type { Slice } from '../bytes/slice.ts';
 import type { Client } from '../core/clients/client.ts';
 import type { QueuedCommand } from '../core/clients/transaction.ts';
-import type { Args } from '../core/commands/args.ts';
-import type { Command } from '../core/commands/command.ts';
+import type { Args } from '../core/command/args.ts';
+import type { Command } from '../core/command/command.ts';
 
 export const NO_SLOT = -1;
 export const MANY_SLOTS = -2;

@@ -1,12 +1,12 @@
 import { slotOf } from '../bytes/hash-slot.ts';
 import { Slice } from '../bytes/slice.ts';
-import type { Waiter } from '../core/clients/blocking.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
-import type { Args } from '../core/commands/args.ts';
-import { type Command, Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import type { Args } from '../core/command/args.ts';
+import { type Command, Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
 import type { Core } from '../core/core.ts';
-import type { Gate } from '../core/gates.ts';
+import type { Waiter } from '../core/execution/blocking.ts';
+import type { Gate } from '../core/execution/gates.ts';
 import type { Endpoints } from './endpoints.ts';
 import type { Member } from './member/member.ts';
 import type { ClusterNode } from './member/node.ts';

@@ -1,6 +1,6 @@
 import { Slice } from '../bytes/slice.ts';
+import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import { Hook } from '../core/keyspace/hook.ts';
 import type { SlotIndex } from '../core/keyspace/slot-index.ts';
 import type { Loading } from '../persistence/loading.ts';
 import type { ReplicationControl } from '../replication/control.ts';

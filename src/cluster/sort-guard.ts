@@ -1,8 +1,8 @@
 import { slotOf } from '../bytes/hash-slot.ts';
 import type { Slice } from '../bytes/slice.ts';
 import { ClientFlag } from '../core/clients/client.ts';
-import type { Call } from '../core/commands/call.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import type { Call } from '../core/command/call.ts';
+import { CommandError } from '../core/command/errors.ts';
 
 /** A tag that comes before any wildcard is in every key that the pattern can form. */
 const FIXED_TAG = /^[^{*?[\\]*\{[^}*?[\\]+\}/;

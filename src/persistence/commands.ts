@@ -1,7 +1,7 @@
-import type { Call } from '../core/commands/call.ts';
-import { type Family, Flag, family } from '../core/commands/command.ts';
-import type { DebugSubcommand } from '../core/commands/debug-table.ts';
-import { CommandError, SYNTAX_ERROR } from '../core/commands/errors.ts';
+import type { Call } from '../core/command/call.ts';
+import { type Family, Flag, family } from '../core/command/command.ts';
+import type { DebugSubcommand } from '../core/command/debug-table.ts';
+import { CommandError, SYNTAX_ERROR } from '../core/command/errors.ts';
 import { AofFolder } from './aof/folder.ts';
 import { Replay } from './aof/replay.ts';
 import { isSystemError } from './disk.ts';

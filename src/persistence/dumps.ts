@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import type { Slice } from '../bytes/slice.ts';
 import { decodeUtf8 } from '../bytes/text.ts';
+import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import { Hook } from '../core/keyspace/hook.ts';
 import { attempt, type Disk, type Done, reasonOf } from './disk.ts';
 import { JobRecord } from './job-record.ts';
 import type { Loading, LoadSteps } from './loading.ts';

@@ -1,4 +1,4 @@
-import type { InfoFields } from '../core/stats/info.ts';
+import type { InfoFields } from '../core/execution/info.ts';
 import { AofState } from './aof/aof.ts';
 import type { Storage } from './storage.ts';
 

@@ -1,19 +1,19 @@
 import { closeSync, openSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
 import type { Slice } from '../bytes/slice.ts';
-import { Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
+import { Audience } from '../core/command/write-feed.ts';
+import { sleep } from '../core/common/sleep.ts';
 import type { Core } from '../core/core.ts';
-import { type Gate, Stage } from '../core/gates.ts';
+import { type Gate, Stage } from '../core/execution/gates.ts';
+import type { InfoFields } from '../core/execution/info.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
-import { sleep } from '../core/sleep.ts';
-import type { InfoFields } from '../core/stats/info.ts';
-import { Audience } from '../core/write-feed.ts';
+import { RdbError, RdbReader } from '../core/rdb/reader.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
 import { isSystemError, reasonOf } from './disk.ts';
 import { type LoadTarget, RdbLoader } from './rdb/loader.ts';
-import { RdbError, RdbReader } from './rdb/reader.ts';
 import { delayPerKeyMs } from './snapshot/plan.ts';
 import type { Snapshots } from './snapshot/snapshots.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { CommandError } from '../core/commands/errors.ts';
+import { CommandError } from '../core/command/errors.ts';
 import { Dataset } from '../core/keyspace/dataset.ts';
 import { AofState } from './aof/aof.ts';
 import { AofFolder } from './aof/folder.ts';

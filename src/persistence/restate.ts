@@ -6,11 +6,11 @@
  * score. The server then stops, as Redis does, before it can serve or save such a value. Its AOF is whole up to there.
  */
 import type { Slice } from '../bytes/slice.ts';
-import type { Call } from '../core/commands/call.ts';
-import { Flag, type Group } from '../core/commands/command.ts';
+import type { Call } from '../core/command/call.ts';
+import { Flag, type Group } from '../core/command/command.ts';
+import { Storage, ValueType } from '../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../core/keyspace/key-record.ts';
 import type { OutOfMemory } from '../core/memory/ref.ts';
-import { Storage, ValueType } from '../core/values/encoding.ts';
-import type { KeyRecord } from '../core/values/key-record.ts';
 import { dumpValue } from './rdb/payload.ts';
 import { isVacant } from './rdb/value-reader.ts';
 

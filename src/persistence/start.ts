@@ -1,6 +1,6 @@
 /** The start of a server: which files hold the truth, and loading them. */
 import { existsSync } from 'node:fs';
-import { LifecycleError } from '../core/lifecycle.ts';
+import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { AofFolder } from './aof/folder.ts';
 import { Ledger } from './aof/ledger.ts';
 import { Replay } from './aof/replay.ts';

@@ -1,7 +1,7 @@
-import { Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
 import type { Core } from '../core/core.ts';
-import { Stage } from '../core/gates.ts';
+import { Stage } from '../core/execution/gates.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
 import { Aof } from './aof/aof.ts';
 import { type Disk, reasonOf } from './disk.ts';

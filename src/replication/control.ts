@@ -1,4 +1,4 @@
-import type { Hook } from '../core/keyspace/hook.ts';
+import type { Hook } from '../core/common/hook.ts';
 
 export interface Address {
   readonly host: string;

@@ -1,8 +1,8 @@
 import { formatAddress } from '../core/clients/client.ts';
-import type { Args } from '../core/commands/args.ts';
-import { type Family, Flag, family } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
-import { flag, Options, parsed } from '../core/commands/options.ts';
+import type { Args } from '../core/command/args.ts';
+import { type Family, Flag, family } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
+import { flag, Options, parsed } from '../core/command/options.ts';
 import type { Core } from '../core/core.ts';
 import type { Address } from './control.ts';
 import type { Replica } from './replica.ts';

@@ -2,9 +2,9 @@
 import { MAX_SPLIT_BYTES, splitWords } from '../bytes/quoting.ts';
 import { Slice } from '../bytes/slice.ts';
 import type { Client } from '../core/clients/client.ts';
-import { CommandError, echoed } from '../core/commands/errors.ts';
-import { PORTABLE_VERSION } from '../persistence/rdb/format.ts';
-import { RdbWriter } from '../persistence/rdb/writer.ts';
+import { CommandError, echoed } from '../core/command/errors.ts';
+import { PORTABLE_VERSION } from '../core/rdb/format.ts';
+import { RdbWriter } from '../core/rdb/writer.ts';
 
 export type Filter = 'functions' | 'nothing';
 

@@ -1,8 +1,8 @@
 import { ClientFlag } from '../core/clients/client.ts';
-import { Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
 import type { Core } from '../core/core.ts';
-import { type Gate, Stage, Verdict } from '../core/gates.ts';
+import { type Gate, Stage, Verdict } from '../core/execution/gates.ts';
 import type { Replication } from './replication.ts';
 
 const READ_ONLY = new CommandError("READONLY You can't write against a read only replica.");

@@ -8,9 +8,9 @@
  */
 import { randomBytes } from 'node:crypto';
 import type { Slice } from '../bytes/slice.ts';
-import { Args } from '../core/commands/args.ts';
-import { Hook } from '../core/keyspace/hook.ts';
-import { Audience, type FeedStream, type WriteFeed } from '../core/write-feed.ts';
+import { Args } from '../core/command/args.ts';
+import { Audience, type FeedStream, type WriteFeed } from '../core/command/write-feed.ts';
+import { Hook } from '../core/common/hook.ts';
 import type { AuxFields } from '../persistence/snapshot/sink.ts';
 import { Backlog } from './backlog.ts';
 import { encodeRequest } from './wire.ts';

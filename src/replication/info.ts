@@ -1,6 +1,6 @@
+import { RATE_SAMPLE_MS, Rate } from '../admin/info/rate.ts';
 import type { Core } from '../core/core.ts';
-import type { InfoFields } from '../core/stats/info.ts';
-import { RATE_SAMPLE_MS, Rate } from '../core/stats/rate.ts';
+import type { InfoFields } from '../core/execution/info.ts';
 import type { Failover } from './failover.ts';
 import type { Guards } from './guards.ts';
 import { type History, ID_LENGTH } from './history.ts';

@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { Region } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import type { Peer } from '../connection/contract.ts';
-import { Args, type Argument } from '../core/commands/args.ts';
+import { Args, type Argument } from '../core/command/args.ts';
 import { LF } from '../protocol/resp.ts';
 import { encodeRequest, SIGN_OF_LIFE, type Traffic } from './wire.ts';
 

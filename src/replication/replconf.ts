@@ -1,7 +1,7 @@
 import { ClientFlag } from '../core/clients/client.ts';
-import type { Args } from '../core/commands/args.ts';
-import type { Call } from '../core/commands/call.ts';
-import { CommandError, echoed, SYNTAX_ERROR } from '../core/commands/errors.ts';
+import type { Args } from '../core/command/args.ts';
+import type { Call } from '../core/command/call.ts';
+import { CommandError, echoed, SYNTAX_ERROR } from '../core/command/errors.ts';
 import { readFilter } from './filtered-sync.ts';
 import type { Introduction } from './replica.ts';
 import type { Replication } from './replication.ts';

@@ -1,6 +1,6 @@
 import { type Client, ClientFlag } from '../core/clients/client.ts';
+import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import { Hook } from '../core/keyspace/hook.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import { FullSyncs } from './full-syncs.ts';
 import type { History } from './history.ts';

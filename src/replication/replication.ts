@@ -1,7 +1,7 @@
 import { formatAddress } from '../core/clients/client.ts';
+import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
-import { Hook } from '../core/keyspace/hook.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import type { Address, LinkState, ReplicationControl } from './control.ts';
 import { Refusal } from './handshake.ts';

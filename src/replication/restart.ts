@@ -1,8 +1,8 @@
 /** A dump says where in the stream its data stands, so that a restart from it needs no full sync on either side. */
 import type { Slice } from '../bytes/slice.ts';
-import { Args } from '../core/commands/args.ts';
+import { Args } from '../core/command/args.ts';
+import { Audience, FeedStream } from '../core/command/write-feed.ts';
 import type { Core } from '../core/core.ts';
-import { Audience, FeedStream } from '../core/write-feed.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import { positionFields, readPosition } from './history.ts';
 import type { Replication } from './replication.ts';

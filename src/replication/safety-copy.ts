@@ -5,10 +5,10 @@
  * snapshot counts one database only, so a copy is made whenever that leaves a doubt, and judged once the load is over.
  */
 import type { Core } from '../core/core.ts';
+import { Opcode, SIGNATURE_BYTES } from '../core/rdb/format.ts';
+import { RdbReader } from '../core/rdb/reader.ts';
 import { attempt, withFile } from '../persistence/disk.ts';
 import type { Persistence } from '../persistence/persistence.ts';
-import { Opcode, SIGNATURE_BYTES } from '../persistence/rdb/format.ts';
-import { RdbReader } from '../persistence/rdb/reader.ts';
 
 interface Parts extends Pick<Core, 'config' | 'keyspace' | 'log'> {
   readonly persistence: Persistence;

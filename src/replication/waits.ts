@@ -1,10 +1,10 @@
 import type { Client } from '../core/clients/client.ts';
-import type { Call } from '../core/commands/call.ts';
-import { type Family, Flag, family } from '../core/commands/command.ts';
-import { CommandError, MUST_BE_POSITIVE } from '../core/commands/errors.ts';
-import type { Reply } from '../core/commands/reply.ts';
-import { deadlineFromMilliseconds } from '../core/commands/timeouts.ts';
+import type { Call } from '../core/command/call.ts';
+import { type Family, Flag, family } from '../core/command/command.ts';
+import { CommandError, MUST_BE_POSITIVE } from '../core/command/errors.ts';
+import type { Reply } from '../core/command/reply.ts';
 import type { Core } from '../core/core.ts';
+import { deadlineFromMilliseconds } from '../core/execution/timeouts.ts';
 import { INT64_MAX } from '../numbers/int64.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import type { History } from './history.ts';

@@ -9,8 +9,8 @@
  */
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
 import type { Slice } from '../bytes/slice.ts';
-import type { Args } from '../core/commands/args.ts';
-import { encodeCommand } from '../core/write-feed.ts';
+import type { Args } from '../core/command/args.ts';
+import { encodeCommand } from '../core/command/write-feed.ts';
 
 export const MARKED_HEADER = '$EOF:';
 export const MARK_BYTES = 40;

@@ -1,8 +1,8 @@
 /** What the commands of scripts and of functions have in common. */
-import type { Args } from '../core/commands/args.ts';
-import { type Declaration, Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
-import { countedKeys } from '../core/commands/key-specs.ts';
+import type { Args } from '../core/command/args.ts';
+import { type Declaration, Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
+import { countedKeys } from '../core/command/key-specs.ts';
 import { commandFlagsFor, type ScriptFlag } from './flags.ts';
 import { MAX_STRING_LENGTH } from './lua/errors.ts';
 import { MAX_SLOTS } from './lua/slots.ts';

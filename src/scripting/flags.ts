@@ -1,4 +1,4 @@
-import { Flag } from '../core/commands/command.ts';
+import { Flag } from '../core/command/command.ts';
 
 /** What a script declares about itself, in its first line or when it registers a function. */
 export enum ScriptFlag {

@@ -1,11 +1,11 @@
 import { matchesGlob } from '../bytes/glob.ts';
 import { Slice } from '../bytes/slice.ts';
-import type { Args } from '../core/commands/args.ts';
-import type { Call } from '../core/commands/call.ts';
-import { type Family, Flag, family } from '../core/commands/command.ts';
-import { helpFor } from '../core/commands/command-table.ts';
-import { CommandError, echoed, subcommandSyntaxError } from '../core/commands/errors.ts';
-import type { Reply, ReplyValue } from '../core/commands/reply.ts';
+import type { Args } from '../core/command/args.ts';
+import type { Call } from '../core/command/call.ts';
+import { type Family, Flag, family } from '../core/command/command.ts';
+import { helpFor } from '../core/command/command-table.ts';
+import { CommandError, echoed, subcommandSyntaxError } from '../core/command/errors.ts';
+import type { Reply, ReplyValue } from '../core/command/reply.ts';
 import {
   endOfKeys,
   FIRST_KEY_INDEX,

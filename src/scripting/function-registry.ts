@@ -1,5 +1,5 @@
 import { lowerCaseAscii } from '../bytes/slice.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { CommandError } from '../core/command/errors.ts';
 import type { FunctionLibrary, LibraryLoader } from './library-loader.ts';
 import type { RegisteredFunction } from './registration.ts';
 import { readLibraryName } from './shebang.ts';

@@ -1,6 +1,6 @@
 import type { Setting } from '../config/config.ts';
-import { CommandError } from '../core/commands/errors.ts';
-import type { Clock } from '../core/keyspace/clock.ts';
+import { CommandError } from '../core/command/errors.ts';
+import type { Clock } from '../core/common/clock.ts';
 import { collectGarbage } from './garbage.ts';
 import { AUDIT_INTERVAL_MS, GARBAGE_SHARE, usedBytes } from './lua/meter.ts';
 

@@ -1,4 +1,4 @@
-import { CommandError } from '../core/commands/errors.ts';
+import { CommandError } from '../core/command/errors.ts';
 import type { Log } from '../log/log.ts';
 import { apiError, errorText } from './error-tables.ts';
 import type { Arguments } from './lua/arguments.ts';

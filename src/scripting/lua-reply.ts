@@ -1,7 +1,7 @@
 import type { Slice } from '../bytes/slice.ts';
 import type { Setting } from '../config/config.ts';
-import { type Aggregate, Reply } from '../core/commands/reply.ts';
-import type { ErrorCounts } from '../core/stats/error-counts.ts';
+import type { ErrorCounts } from '../core/command/error-counts.ts';
+import { type Aggregate, Reply } from '../core/command/reply.ts';
 import { formatDouble } from '../numbers/double.ts';
 import type { Int64 } from '../numbers/int64.ts';
 import { errorTable } from './error-tables.ts';

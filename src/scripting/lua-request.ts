@@ -1,9 +1,9 @@
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
 import { Region } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
-import { Args } from '../core/commands/args.ts';
-import type { Command } from '../core/commands/command.ts';
-import type { CommandTable } from '../core/commands/command-table.ts';
+import { Args } from '../core/command/args.ts';
+import type { Command } from '../core/command/command.ts';
+import type { CommandTable } from '../core/command/command-table.ts';
 import { formatDouble } from '../numbers/double.ts';
 import { INT64_MAX_TEXT_LENGTH, writeDecimal } from '../numbers/int64.ts';
 import type { Arguments } from './lua/arguments.ts';

@@ -1,8 +1,8 @@
 /** The table `redis`, and the globals around it. */
 import { hash } from 'node:crypto';
 import { decodeUtf8 } from '../bytes/text.ts';
-import { REDIS_VERSION } from '../core/version.ts';
-import { Audience } from '../core/write-feed.ts';
+import { Audience } from '../core/command/write-feed.ts';
+import { REDIS_VERSION } from '../core/common/version.ts';
 import { LOG_LEVELS, type Log } from '../log/log.ts';
 import { apiError, errorTable, MAX_LINE_LENGTH } from './error-tables.ts';
 import type { Arguments } from './lua/arguments.ts';

@@ -1,4 +1,4 @@
-import type { Reply } from '../core/commands/reply.ts';
+import type { Reply } from '../core/command/reply.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import { errorText, isCounted, MAX_LINE_LENGTH } from './error-tables.ts';
 import { truncate } from './lua/number-text.ts';

@@ -1,10 +1,10 @@
 import type { Setting } from '../config/config.ts';
-import type { Call } from '../core/commands/call.ts';
-import { Flag } from '../core/commands/command.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import type { Call } from '../core/command/call.ts';
+import { Flag } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
+import { Audience } from '../core/command/write-feed.ts';
 import type { Core } from '../core/core.ts';
-import { type Gate, Stage } from '../core/gates.ts';
-import { Audience } from '../core/write-feed.ts';
+import { type Gate, Stage } from '../core/execution/gates.ts';
 import { FIRST_KEY_INDEX } from './declarations.ts';
 import { ScriptFlag } from './flags.ts';
 import { collectGarbage } from './garbage.ts';

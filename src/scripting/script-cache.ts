@@ -1,6 +1,6 @@
 import { Region, writeText } from '../bytes/region.ts';
 import { lowerCaseAscii, Slice } from '../bytes/slice.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { CommandError } from '../core/command/errors.ts';
 import { compile, Role } from './lua/compiler/compile.ts';
 import { settledEnvironment } from './lua/environment.ts';
 import type { Table } from './lua/table.ts';

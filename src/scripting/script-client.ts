@@ -1,7 +1,7 @@
 import { type Client, ClientFlag } from '../core/clients/client.ts';
-import { type Command, Flag } from '../core/commands/command.ts';
+import { type Command, Flag } from '../core/command/command.ts';
 import type { Core } from '../core/core.ts';
-import { Stage } from '../core/gates.ts';
+import { Stage } from '../core/execution/gates.ts';
 import type { Protocol } from '../protocol/resp.ts';
 import { apiError, errorTable } from './error-tables.ts';
 import { ScriptFlag } from './flags.ts';

@@ -1,8 +1,8 @@
-import type { Args } from '../core/commands/args.ts';
-import type { Call } from '../core/commands/call.ts';
-import { type Family, Flag, family } from '../core/commands/command.ts';
-import { helpFor } from '../core/commands/command-table.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import type { Args } from '../core/command/args.ts';
+import type { Call } from '../core/command/call.ts';
+import { type Family, Flag, family } from '../core/command/command.ts';
+import { helpFor } from '../core/command/command-table.ts';
+import { CommandError } from '../core/command/errors.ts';
 import {
   endOfKeys,
   FIRST_KEY_INDEX,

@@ -1,7 +1,7 @@
 /** The `#!` line that may open a script, and must open a library. */
 import { splitWords } from '../bytes/quoting.ts';
 import { lowerCaseAscii } from '../bytes/slice.ts';
-import { CommandError } from '../core/commands/errors.ts';
+import { CommandError } from '../core/command/errors.ts';
 import { SCRIPT_FLAGS, ScriptFlag } from './flags.ts';
 
 const MARK = '#!';

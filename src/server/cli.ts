@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /** The entry point of the command-line program. */
 import { writeSync } from 'node:fs';
-import { REDIS_VERSION, REDTHREAD_VERSION } from '../core/version.ts';
+import { REDIS_VERSION, REDTHREAD_VERSION } from '../core/common/version.ts';
 import { startCoreThread } from './threads.ts';
 
 const USAGE = `Usage: redthread-server [/path/to/redis.conf] [--directive value ...] [-]

@@ -4,7 +4,7 @@ import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
-import { LifecycleError } from '../core/lifecycle.ts';
+import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { toNewSocket } from '../io-workers/handover.ts';
 import { takeHandle } from '../io-workers/node-internals/handles.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';

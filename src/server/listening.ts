@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
-import { LifecycleError } from '../core/lifecycle.ts';
+import { LifecycleError } from '../core/execution/lifecycle.ts';
 import type { Endpoints } from './listeners.ts';
 
 const PORT_DIRECTIVES = ['port', 'tls-port'] as const;

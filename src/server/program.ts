@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
-import { REDTHREAD_VERSION } from '../core/version.ts';
+import { REDTHREAD_VERSION } from '../core/common/version.ts';
 import { raiseInliningBudgets } from './inlining.ts';
 import {
   DAEMON_ARGUMENT,

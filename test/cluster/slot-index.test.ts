@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
-import { Clock } from '../../src/core/keyspace/clock.ts';
+import { Clock } from '../../src/core/common/clock.ts';
 import { KeyspaceContext } from '../../src/core/keyspace/context.ts';
 import { Keyspace } from '../../src/core/keyspace/keyspace.ts';
 import { slotOfKey } from '../support/cluster.ts';

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createRig } from '../core/commands/streams/rig.ts';
 import { ReplyError } from '../support/client.ts';
 import { startPeer } from '../support/peers.ts';
 import { serverForTest } from '../support/server.ts';
+import { createRig } from '../types/stream/rig.ts';
 import { Dice } from './fuzz/dice.ts';
 import { family, withoutTimes } from './fuzz/families/streams.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
-import { RdbType } from '../../src/persistence/rdb/format.ts';
+import { RdbType } from '../../src/core/rdb/format.ts';
 import { createRig, fileOf } from './rdb/rig.ts';
 import { afterRestart, boot, folderForTest } from './rig.ts';
 

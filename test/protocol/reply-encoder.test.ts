@@ -5,7 +5,7 @@ import { ReplyRouter } from '../../src/connection/reply-router.ts';
 import { FrameReply } from '../../src/core/clients/frame-reply.ts';
 import { Addressee, Outbox } from '../../src/core/clients/outbox.ts';
 import { SharedMessage } from '../../src/core/clients/shared-message.ts';
-import { ErrorCounts } from '../../src/core/stats/error-counts.ts';
+import { ErrorCounts } from '../../src/core/command/error-counts.ts';
 import { ReplyWriter } from '../../src/protocol/reply-writer.ts';
 
 /** An outbox joined to connections that record what is written to them. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { Args } from '../../src/core/commands/args.ts';
-import { CommandError } from '../../src/core/commands/errors.ts';
-import { Stage } from '../../src/core/gates.ts';
-import { Audience } from '../../src/core/write-feed.ts';
+import { Args } from '../../src/core/command/args.ts';
+import { CommandError } from '../../src/core/command/errors.ts';
+import { Audience } from '../../src/core/command/write-feed.ts';
+import { Stage } from '../../src/core/execution/gates.ts';
 import { attachScripting } from '../../src/server/features/scripting.ts';
 import { attachStrings } from '../../src/server/features/strings.ts';
 import { createBareCore } from '../support/bare-core.ts';

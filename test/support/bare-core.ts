@@ -1,8 +1,8 @@
 // A core with no sockets, for tests of what commands propagate, announce and count.
 import { Config } from '../../src/config/config.ts';
-import { Args } from '../../src/core/commands/args.ts';
+import { Args } from '../../src/core/command/args.ts';
+import { Audience } from '../../src/core/command/write-feed.ts';
 import { createCore } from '../../src/core/core.ts';
-import { Audience } from '../../src/core/write-feed.ts';
 import { Doorbell } from '../../src/ring/doorbell.ts';
 import { parseReply } from './client.ts';
 

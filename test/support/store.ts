@@ -1,8 +1,8 @@
 // The parts that structures and values are built on, for tests that need no server.
 import { Hasher } from '../../src/bytes/hasher.ts';
 import { Config } from '../../src/config/config.ts';
+import { EncodingLimits, Store } from '../../src/core/keyspace/store.ts';
 import { Arena } from '../../src/core/memory/arena.ts';
-import { EncodingLimits, Store } from '../../src/core/values/store.ts';
 import { Random } from '../../src/numbers/random.ts';
 
 /** For `fc.assert`. */

@@ -1,6 +1,6 @@
 /** The commands by which a client tells a node how to route it. */
 import { type Client, ClientFlag } from '../../core/clients/client.ts';
-import { Flag } from '../../core/commands/command.ts';
+import { Flag } from '../../core/command/command.ts';
 import { type ClusterDeclaration, IN_ANY_STATE } from './subcommand.ts';
 
 const PLAIN = { arity: 1, since: '3.0.0', syntax: '', categories: ['connection'] } as const;

@@ -1,8 +1,8 @@
 /** What an operator can learn of a node's state and its links. */
-import { Flag } from '../../core/commands/command.ts';
-import type { DebugSubcommand } from '../../core/commands/debug-table.ts';
-import { CommandError, echoed, subcommandSyntaxError } from '../../core/commands/errors.ts';
-import type { ReplyValue } from '../../core/commands/reply.ts';
+import { Flag } from '../../core/command/command.ts';
+import type { DebugSubcommand } from '../../core/command/debug-table.ts';
+import { CommandError, echoed, subcommandSyntaxError } from '../../core/command/errors.ts';
+import type { ReplyValue } from '../../core/command/reply.ts';
 import { MessageType, NodeFlag } from '../bus/message.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode, Link } from '../member/node.ts';

@@ -1,5 +1,5 @@
-import { type Family, Flag, family } from '../../core/commands/command.ts';
-import { helpFor } from '../../core/commands/command-table.ts';
+import { type Family, Flag, family } from '../../core/command/command.ts';
+import { helpFor } from '../../core/command/command-table.ts';
 import { routingCommands } from './connection.ts';
 import { diagnosticCommands } from './diagnostics.ts';
 import { nodeCommands } from './nodes.ts';

@@ -1,11 +1,11 @@
 /** The subcommands that change which nodes there are, their roles and their epochs. */
 import { isIP, SocketAddress } from 'node:net';
 import { encodeUtf8 } from '../../bytes/text.ts';
-import type { Args } from '../../core/commands/args.ts';
-import type { Call } from '../../core/commands/call.ts';
-import { Flag } from '../../core/commands/command.ts';
-import { CommandError, echoed, SYNTAX_ERROR, subcommandSyntaxError } from '../../core/commands/errors.ts';
-import { LifecycleError } from '../../core/lifecycle.ts';
+import type { Args } from '../../core/command/args.ts';
+import type { Call } from '../../core/command/call.ts';
+import { Flag } from '../../core/command/command.ts';
+import { CommandError, echoed, SYNTAX_ERROR, subcommandSyntaxError } from '../../core/command/errors.ts';
+import { LifecycleError } from '../../core/execution/lifecycle.ts';
 import { MAX_EPOCH } from '../bus/decoder.ts';
 import { NodeFlag } from '../bus/message.ts';
 import { BUS_PORT_OFFSET, MAX_PORT } from '../member/node.ts';

@@ -1,10 +1,10 @@
 /** The subcommands that give slots to nodes, and look into them. */
 import { SLOT_COUNT, slotOf } from '../../bytes/hash-slot.ts';
 import { ClientFlag } from '../../core/clients/client.ts';
-import type { Args } from '../../core/commands/args.ts';
-import type { Call } from '../../core/commands/call.ts';
-import { Flag } from '../../core/commands/command.ts';
-import { CommandError, wrongArgumentCount } from '../../core/commands/errors.ts';
+import type { Args } from '../../core/command/args.ts';
+import type { Call } from '../../core/command/call.ts';
+import { Flag } from '../../core/command/command.ts';
+import { CommandError, wrongArgumentCount } from '../../core/command/errors.ts';
 import type { SlotRange } from '../bus/slot-set.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';

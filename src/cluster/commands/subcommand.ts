@@ -1,7 +1,7 @@
-import type { Args } from '../../core/commands/args.ts';
-import type { Call } from '../../core/commands/call.ts';
-import { type Declaration, Flag } from '../../core/commands/command.ts';
-import { CommandError, echoed } from '../../core/commands/errors.ts';
+import type { Args } from '../../core/command/args.ts';
+import type { Call } from '../../core/command/call.ts';
+import { type Declaration, Flag } from '../../core/command/command.ts';
+import { CommandError, echoed } from '../../core/command/errors.ts';
 import type { Endpoints } from '../endpoints.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';

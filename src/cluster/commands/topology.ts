@@ -1,8 +1,8 @@
 /** The subcommands from which clients learn who serves what. */
 import type { Client } from '../../core/clients/client.ts';
-import { Flag } from '../../core/commands/command.ts';
-import { CommandError } from '../../core/commands/errors.ts';
-import type { ReplyValue } from '../../core/commands/reply.ts';
+import { Flag } from '../../core/command/command.ts';
+import { CommandError } from '../../core/command/errors.ts';
+import type { ReplyValue } from '../../core/command/reply.ts';
 import { NodeFlag } from '../bus/message.ts';
 import type { ClusterNode } from '../member/node.ts';
 import { describeNode } from '../member/nodes-file.ts';

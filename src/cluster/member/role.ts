@@ -1,4 +1,4 @@
-import { Hook } from '../../core/keyspace/hook.ts';
+import { Hook } from '../../core/common/hook.ts';
 import type { Environment } from './environment.ts';
 import type { Gossip } from './gossip.ts';
 import type { ClusterNode } from './node.ts';

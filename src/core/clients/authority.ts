@@ -1,6 +1,6 @@
-import type { Args } from '../commands/args.ts';
-import type { Command } from '../commands/command.ts';
-import { CommandError } from '../commands/errors.ts';
+import type { Args } from '../command/args.ts';
+import type { Command } from '../command/command.ts';
+import { CommandError } from '../command/errors.ts';
 import type { Client } from './client.ts';
 
 /** What connection handling needs to know of users and passwords. */

@@ -2,8 +2,8 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import type { ReplyWriter } from '../../protocol/reply-writer.ts';
-import { type Aggregate, Reply } from '../commands/reply.ts';
-import type { ErrorCounts } from '../stats/error-counts.ts';
+import type { ErrorCounts } from '../command/error-counts.ts';
+import { type Aggregate, Reply } from '../command/reply.ts';
 import type { Addressee, Outbox } from './outbox.ts';
 
 const AGGREGATE_OPS = { array: Op.Array, map: Op.Map, set: Op.Set };

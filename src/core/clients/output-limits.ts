@@ -10,7 +10,7 @@ import type { Config, Setting } from '../../config/config.ts';
 import type { OutputClass, OutputLimit } from '../../config/directives/clients.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import type { Log } from '../../log/log.ts';
-import type { Clock } from '../keyspace/clock.ts';
+import type { Clock } from '../common/clock.ts';
 import { type Client, ClientFlag, Hold } from './client.ts';
 import type { Clients } from './clients.ts';
 

@@ -1,6 +1,6 @@
 import { Op } from '../../protocol/reply-frame.ts';
-import type { Reply } from '../commands/reply.ts';
-import type { ErrorCounts } from '../stats/error-counts.ts';
+import type { ErrorCounts } from '../command/error-counts.ts';
+import type { Reply } from '../command/reply.ts';
 import { FrameReply } from './frame-reply.ts';
 import { Outbox } from './outbox.ts';
 

@@ -1,5 +1,5 @@
-import type { Args } from '../commands/args.ts';
-import { type Command, Flag } from '../commands/command.ts';
+import type { Args } from '../command/args.ts';
+import { type Command, Flag } from '../command/command.ts';
 
 /** EXEC has each of these flags if any of its commands has it. */
 const FLAGS_OF_ANY = Flag.Write | Flag.Readonly | Flag.DenyOom | Flag.MayReplicate | Flag.NoAsyncLoading;

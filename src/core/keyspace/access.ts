@@ -7,9 +7,9 @@
  * The counter is logarithmic: the higher it is, the less likely a use is to raise it. It falls while the key lies idle.
  */
 import type { Random } from '../../numbers/random.ts';
+import type { Clock } from '../common/clock.ts';
 import { NULL } from '../memory/ref.ts';
-import type { KeyRecord } from '../values/key-record.ts';
-import type { Clock } from './clock.ts';
+import type { KeyRecord } from './key-record.ts';
 
 const SECOND_MASK = 0xff_ffff;
 const MINUTE_MASK = 0xffff;

@@ -1,7 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
-import { KeyRecord } from '../values/key-record.ts';
 import { EventClass, ExpiryMode } from './context.ts';
 import type { Database } from './database.ts';
+import { KeyRecord } from './key-record.ts';
 import type { Keyspace } from './keyspace.ts';
 
 const KEYS_PER_STEP = 32;

@@ -1,16 +1,16 @@
 import type { Slice } from '../../bytes/slice.ts';
+import type { Clock } from '../common/clock.ts';
+import { Hook } from '../common/hook.ts';
 import { MemoryMeter } from '../memory/meter.ts';
-import type { KeyRecord } from '../values/key-record.ts';
-import type { Store } from '../values/store.ts';
 import { AccessTracker } from './access.ts';
-import type { Clock } from './clock.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import type { DeletionCause } from './deletion.ts';
-import { Hook } from './hook.ts';
 import { Inliner } from './inliner.ts';
+import type { KeyRecord } from './key-record.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';
+import type { Store } from './store.ts';
 
 /** The classes of `notify-keyspace-events`. The first six are in the order of ValueType. */
 export enum EventClass {

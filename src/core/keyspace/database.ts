@@ -11,16 +11,16 @@
 
 import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
+import { createString, overwriteString, readString } from '../../types/string/string-value.ts';
+import { WRONG_TYPE } from '../common/command-error.ts';
 import { NULL } from '../memory/ref.ts';
-import { ValueType } from '../values/encoding.ts';
-import { type Expiry, KeyRecord } from '../values/key-record.ts';
-import { isAtRest } from '../values/small-collections.ts';
-import type { Store } from '../values/store.ts';
-import { createString, overwriteString, readString } from '../values/string-value.ts';
-import type { Value, ValueKind } from '../values/value.ts';
 import { EventClass, ExpiryMode, type KeyspaceContext } from './context.ts';
 import { Dataset } from './dataset.ts';
-import { WRONG_TYPE } from './errors.ts';
+import { ValueType } from './encoding.ts';
+import { type Expiry, KeyRecord } from './key-record.ts';
+import { isAtRest } from './small-collections.ts';
+import type { Store } from './store.ts';
+import type { Value, ValueKind } from './value.ts';
 
 /** In place of an expiry: whatever the key has now. */
 export const KEEP_EXPIRY = 'keep';

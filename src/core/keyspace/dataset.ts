@@ -1,14 +1,14 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
+import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import { HashTable } from '../structures/hash-table.ts';
-import { Encoding, Storage } from '../values/encoding.ts';
-import { KeyRecord } from '../values/key-record.ts';
-import type { Store } from '../values/store.ts';
+import { Encoding, Storage } from './encoding.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
-import { FieldExpiryIndex } from './field-expiry-index.ts';
+import { KeyRecord } from './key-record.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
 import { SlotIndex } from './slot-index.ts';
+import type { Store } from './store.ts';
 
 function canExpireFields({ encoding }: KeyRecord): boolean {
   return encoding === Encoding.HashListpackWithExpiry || encoding === Encoding.HashTable;

@@ -10,10 +10,10 @@ import type { Setting } from '../../config/config.ts';
 import { type EvictionPolicy, MAX_EVICTION_SAMPLES } from '../../config/directives/keyspace.ts';
 import type { Ref } from '../memory/ref.ts';
 import type { HashTable } from '../structures/hash-table.ts';
-import { KeyRecord } from '../values/key-record.ts';
 import { EventClass } from './context.ts';
 import type { Database } from './database.ts';
 import type { ExpiryQueue } from './expiry-queue.ts';
+import { KeyRecord } from './key-record.ts';
 import type { Keyspace } from './keyspace.ts';
 
 const POOL_SIZE = 32;

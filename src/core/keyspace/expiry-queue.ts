@@ -11,8 +11,8 @@
 
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
-import { expiryMsOf, KeyRecord } from '../values/key-record.ts';
-import type { Store } from '../values/store.ts';
+import { expiryMsOf, KeyRecord } from './key-record.ts';
+import type { Store } from './store.ts';
 
 const CHILD_SHIFT = 2;
 const CHILDREN = 1 << CHILD_SHIFT;

@@ -1,9 +1,9 @@
 import { Slice } from '../../bytes/slice.ts';
 import { OutOfMemory, type Ref } from '../memory/ref.ts';
-import { KeyRecord } from '../values/key-record.ts';
-import { bringToRest } from '../values/small-collections.ts';
-import type { Store } from '../values/store.ts';
 import type { Database } from './database.ts';
+import { KeyRecord } from './key-record.ts';
+import { bringToRest } from './small-collections.ts';
+import type { Store } from './store.ts';
 
 /** Remembers the small collections that commands have written, and afterwards puts them back into their records. */
 export class Inliner {

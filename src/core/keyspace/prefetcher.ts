@@ -11,10 +11,10 @@ import {
 } from '../../protocol/request-batch.ts';
 import { NULL, type Ref, UNIT_SHIFT } from '../memory/ref.ts';
 import { MAX_PREFETCH_COUNT, MIN_PREFETCHED_SIZE } from '../structures/hash-table.ts';
-import { Storage, ValueType } from '../values/encoding.ts';
-import { KeyRecord } from '../values/key-record.ts';
-import type { Store } from '../values/store.ts';
 import type { Database } from './database.ts';
+import { Storage, ValueType } from './encoding.ts';
+import { KeyRecord } from './key-record.ts';
+import type { Store } from './store.ts';
 
 const CACHE_LINE_BYTES = 64;
 const SHORT_RECORD_BYTES = 56;

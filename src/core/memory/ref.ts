@@ -22,6 +22,9 @@ export const SLAB_BYTES = 1 << (SLAB_SHIFT + UNIT_SHIFT);
 export const SEGMENT_BYTES = 1 << (SEGMENT_SHIFT + UNIT_SHIFT);
 export const SLABS_PER_SEGMENT = 1 << (SEGMENT_SHIFT - SLAB_SHIFT);
 
+/** Whatever `proto-max-bulk-len` says: offsets within a block are 32-bit signed integers, and a length takes 4 bytes. */
+export const MAX_STRING_BYTES = 2 ** 31 - 1 - 4;
+
 /** The arena has no room, or the OS refused to give more. */
 export class OutOfMemory extends Error {
   /** A large block is asked for before anything is changed for it. A small one may be one step of several. */

@@ -1,4 +1,4 @@
-import { Hook } from '../../core/keyspace/hook.ts';
+import { Hook } from '../../core/common/hook.ts';
 import type { FunctionRegistry } from '../../scripting/function-registry.ts';
 import { attempt, isSystemError, reasonOf } from '../disk.ts';
 import type { Dumps, DumpWitness } from '../dumps.ts';

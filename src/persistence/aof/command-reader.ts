@@ -1,7 +1,7 @@
 import { fstatSync, readSync } from 'node:fs';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import { Args } from '../../core/commands/args.ts';
-import { MAX_STRING_BYTES } from '../../core/values/string-value.ts';
+import { Args } from '../../core/command/args.ts';
+import { MAX_STRING_BYTES } from '../../core/memory/ref.ts';
 import { ASTERISK, CR, CRLF_BYTES, DOLLAR, LF, ZERO } from '../../protocol/resp.ts';
 
 const WINDOW_BYTES = 256 * 1024;

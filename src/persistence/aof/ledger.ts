@@ -9,10 +9,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, fstatSync, readFileSync, readSync } from 'node:fs';
 import { relative } from 'node:path';
+import { Opcode, SIGNATURE_BYTES } from '../../core/rdb/format.ts';
+import { RdbError, RdbReader } from '../../core/rdb/reader.ts';
 import { replaceFile, withFile } from '../disk.ts';
 import { LoadError } from '../loading.ts';
-import { Opcode, SIGNATURE_BYTES } from '../rdb/format.ts';
-import { RdbError, RdbReader } from '../rdb/reader.ts';
 import type { AuxFields } from '../snapshot/sink.ts';
 import type { AofFolder } from './folder.ts';
 import type { AofFile } from './manifest.ts';

@@ -3,11 +3,10 @@ import { quote } from '../../bytes/quoting.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyspaceContext } from '../../core/keyspace/context.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
+import { Storage } from '../../core/keyspace/encoding.ts';
+import { type Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
+import { bringToRest } from '../../core/keyspace/small-collections.ts';
 import { NULL, OutOfMemory } from '../../core/memory/ref.ts';
-import { Storage } from '../../core/values/encoding.ts';
-import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
-import { bringToRest } from '../../core/values/small-collections.ts';
-import { createString } from '../../core/values/string-value.ts';
 import {
   CHECKSUM_BYTES,
   FIRST_VERSION_WITH_CHECKSUM,
@@ -16,8 +15,9 @@ import {
   RdbType,
   SIGNATURE_BYTES,
   VALKEY_VERSION,
-} from './format.ts';
-import { RdbError, type RdbReader } from './reader.ts';
+} from '../../core/rdb/format.ts';
+import { RdbError, type RdbReader } from '../../core/rdb/reader.ts';
+import { createString } from '../../types/string/string-value.ts';
 import { isVacant, readCollection, readModuleName, type Steps } from './value-reader.ts';
 
 /** The clock is read after about this much input. */

@@ -5,7 +5,10 @@
 import type { Hasher } from '../../bytes/hasher.ts';
 import { equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { Intset, isValidIntset } from '../../core/structures/intset.ts';
+import { Encoding } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { holdListpack } from '../../core/keyspace/small-collections.ts';
+import type { RdbReader } from '../../core/rdb/reader.ts';
 import {
   END_MARK,
   elementBytesAt,
@@ -13,16 +16,13 @@ import {
   integerAt,
   readElement,
 } from '../../core/structures/listpack-format.ts';
-import { Encoding } from '../../core/values/encoding.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
-import { HashValue } from '../../core/values/hash-value.ts';
-import type { KeyRecord } from '../../core/values/key-record.ts';
-import { SetValue } from '../../core/values/set-value.ts';
-import { holdListpack } from '../../core/values/small-collections.ts';
-import { Change, SortedSetValue } from '../../core/values/sorted-set-value.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { formatInt64, type Int64 } from '../../numbers/int64.ts';
-import type { RdbReader } from './reader.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
+import { HashValue } from '../../types/hash/hash-value.ts';
+import { Intset, isValidIntset } from '../../types/set/intset.ts';
+import { SetValue } from '../../types/set/set-value.ts';
+import { Change, SortedSetValue } from '../../types/sorted-set/sorted-set-value.ts';
 
 /** Redis keeps a field's expiry in 48 bits. */
 const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;

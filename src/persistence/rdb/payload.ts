@@ -1,14 +1,14 @@
 /** The payloads of DUMP and FUNCTION DUMP. See the format's diagram. */
 import type { Slice } from '../../bytes/slice.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
-import type { Expiry, KeyRecord } from '../../core/values/key-record.ts';
-import { createString } from '../../core/values/string-value.ts';
-import { Crc64 } from './crc64.ts';
-import { CHECKSUM_BYTES, isKnownVersion, PORTABLE_VERSION, RdbType } from './format.ts';
-import { RdbReader } from './reader.ts';
+import type { Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
+import { Crc64 } from '../../core/rdb/crc64.ts';
+import { CHECKSUM_BYTES, isKnownVersion, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import { RdbReader } from '../../core/rdb/reader.ts';
+import { RdbWriter } from '../../core/rdb/writer.ts';
+import { createString } from '../../types/string/string-value.ts';
 import { isVacant, readCollection } from './value-reader.ts';
 import { rdbTypeOf, versionFor, writeValue } from './value-writer.ts';
-import { RdbWriter } from './writer.ts';
 
 const VERSION_BYTES = 2;
 /** A payload is one string, and those end at 2 GiB. */

@@ -1,5 +1,12 @@
 /** Reads a collection of any type and age into a new record. */
 import { Slice } from '../../bytes/slice.ts';
+import { ValueType } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import type { Value, ValueKind } from '../../core/keyspace/value.ts';
+import { NodeKind, RdbType } from '../../core/rdb/format.ts';
+import { checkListpack } from '../../core/rdb/listpack-check.ts';
+import { ziplistToListpack, zipmapToListpack } from '../../core/rdb/old-encodings.ts';
+import type { RdbReader } from '../../core/rdb/reader.ts';
 import {
   COUNT_OFFSET,
   END_MARK,
@@ -8,19 +15,14 @@ import {
   readElement,
   UNKNOWN_COUNT,
 } from '../../core/structures/listpack-format.ts';
-import { ValueType } from '../../core/values/encoding.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
-import { HashValue } from '../../core/values/hash-value.ts';
-import type { KeyRecord } from '../../core/values/key-record.ts';
-import { ListValue } from '../../core/values/list-value.ts';
-import { SetValue } from '../../core/values/set-value.ts';
-import { Change, SortedSetValue } from '../../core/values/sorted-set-value.ts';
-import { StreamValue } from '../../core/values/stream-value.ts';
-import type { Value, ValueKind } from '../../core/values/value.ts';
 import { parseLenientDouble } from '../../numbers/double.ts';
-import { NodeKind, RdbType } from './format.ts';
-import { checkListpack } from './listpack-check.ts';
-import { ziplistToListpack, zipmapToListpack } from './old-encodings.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
+import { HashValue } from '../../types/hash/hash-value.ts';
+import { ListValue } from '../../types/list/list-value.ts';
+import { SetValue } from '../../types/set/set-value.ts';
+import { Change, SortedSetValue } from '../../types/sorted-set/sorted-set-value.ts';
+import { StreamReader } from '../../types/stream/stream-reader.ts';
+import { StreamValue } from '../../types/stream/stream-value.ts';
 import {
   checkFieldExpiry,
   checkScore,
@@ -31,8 +33,6 @@ import {
   takePackedSortedSet,
   takeZipmap,
 } from './packed-values.ts';
-import type { RdbReader } from './reader.ts';
-import { StreamReader } from './stream-reader.ts';
 
 /** The rest of a value. Each step reads one element or node. */
 export type Steps = Iterator<void>;

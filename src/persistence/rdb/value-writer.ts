@@ -1,20 +1,20 @@
 /** Encodes a live value whole. */
 
 import { Slice } from '../../bytes/slice.ts';
-import { Encoding } from '../../core/values/encoding.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
-import { HashValue } from '../../core/values/hash-value.ts';
-import type { KeyRecord } from '../../core/values/key-record.ts';
-import { ListValue } from '../../core/values/list-value.ts';
-import { SetValue } from '../../core/values/set-value.ts';
-import { packedBytesOf } from '../../core/values/small-collections.ts';
-import { SortedSetValue } from '../../core/values/sorted-set-value.ts';
-import { StreamValue } from '../../core/values/stream-value.ts';
-import { readString } from '../../core/values/string-value.ts';
-import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from './format.ts';
-import { findDisputedElement } from './listpack-check.ts';
-import { StreamWriter } from './stream-writer.ts';
-import type { RdbWriter } from './writer.ts';
+import { Encoding } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { packedBytesOf } from '../../core/keyspace/small-collections.ts';
+import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import { findDisputedElement } from '../../core/rdb/listpack-check.ts';
+import type { RdbWriter } from '../../core/rdb/writer.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
+import { HashValue } from '../../types/hash/hash-value.ts';
+import { ListValue } from '../../types/list/list-value.ts';
+import { SetValue } from '../../types/set/set-value.ts';
+import { SortedSetValue } from '../../types/sorted-set/sorted-set-value.ts';
+import { StreamValue } from '../../types/stream/stream-value.ts';
+import { StreamWriter } from '../../types/stream/stream-writer.ts';
+import { readString } from '../../types/string/string-value.ts';
 
 const text = new Slice();
 

@@ -1,11 +1,11 @@
 import { Slice } from '../../bytes/slice.ts';
-import { type Argument, toSlice } from '../../core/commands/args.ts';
+import { type Argument, toSlice } from '../../core/command/args.ts';
+import { Crc64 } from '../../core/rdb/crc64.ts';
+import { CHECKSUM_BYTES, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import type { RdbWriter } from '../../core/rdb/writer.ts';
 import { elementBytesAt, HEADER_BYTES, readElement } from '../../core/structures/listpack-format.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
 import { formatDouble } from '../../numbers/double.ts';
-import { Crc64 } from '../rdb/crc64.ts';
-import { CHECKSUM_BYTES, PORTABLE_VERSION, RdbType } from '../rdb/format.ts';
-import type { RdbWriter } from '../rdb/writer.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
 import type { HeldValue } from './held-value.ts';
 import type { KeyHead } from './sink.ts';
 import { type FileFormat, type SnapshotFile, writeStreamElement } from './snapshot-file.ts';

@@ -2,8 +2,8 @@
 import { readSync } from 'node:fs';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import { RdbWriter } from '../../core/rdb/writer.ts';
 import { appendAll, type Disk } from '../disk.ts';
-import { RdbWriter } from '../rdb/writer.ts';
 import { KeyHead } from './sink.ts';
 
 const RUN_BYTES = 64 * 1024;

@@ -1,7 +1,7 @@
+import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
-import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/version.ts';
+import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION } from '../../core/rdb/format.ts';
 import type { FunctionRegistry } from '../../scripting/function-registry.ts';
-import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION } from '../rdb/format.ts';
 import type { AuxFields, FilePlan } from './sink.ts';
 
 export interface FileRequest {

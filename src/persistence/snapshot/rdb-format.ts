@@ -1,6 +1,6 @@
 import { Slice } from '../../bytes/slice.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
-import { RdbType } from '../rdb/format.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
 import type { HeldValue } from './held-value.ts';
 import type { KeyHead } from './sink.ts';
 import { type FileFormat, type SnapshotFile, writeStreamElement } from './snapshot-file.ts';

@@ -13,8 +13,8 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
 import { readInt64, writeInt64 } from '../../numbers/int64.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
 import { KeyHead, type SnapshotSink } from './sink.ts';
 
 enum Kind {

@@ -1,8 +1,8 @@
 import { Slice } from '../../bytes/slice.ts';
-import { NEVER } from '../../core/values/hash-fields.ts';
-import type { Expiry } from '../../core/values/key-record.ts';
-import { RdbType } from '../rdb/format.ts';
-import type { WriterSettings } from '../rdb/writer.ts';
+import type { Expiry } from '../../core/keyspace/key-record.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import type { WriterSettings } from '../../core/rdb/writer.ts';
+import { NEVER } from '../../types/hash/hash-fields.ts';
 
 export type AuxFields = Record<string, string | number>;
 

@@ -1,7 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import { RdbWriter } from '../../core/rdb/writer.ts';
 import { appendAll, type Disk } from '../disk.ts';
-import { RdbType } from '../rdb/format.ts';
-import { RdbWriter } from '../rdb/writer.ts';
 import { HeldValue, RunStore } from './held-value.ts';
 import type { FilePlan, KeyHead, SnapshotSink } from './sink.ts';
 

@@ -1,8 +1,8 @@
-import { BackgroundJob } from '../../core/background-job.ts';
+import { sleep } from '../../core/common/sleep.ts';
 import type { Core } from '../../core/core.ts';
-import { sleep } from '../../core/sleep.ts';
-import { Storage } from '../../core/values/encoding.ts';
-import { KeyRecord } from '../../core/values/key-record.ts';
+import { BackgroundJob } from '../../core/execution/background-job.ts';
+import { Storage } from '../../core/keyspace/encoding.ts';
+import { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { attempt, type Disk, type Done } from '../disk.ts';
 import { KeySender } from './key-sender.ts';
 import { Outflow } from './outflow.ts';

@@ -16,11 +16,11 @@
  */
 import type { Database } from '../../core/keyspace/database.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
+import { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
+import type { LargeValue } from '../../core/keyspace/store.ts';
 import type { Ref } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
-import { KeyRecord } from '../../core/values/key-record.ts';
-import type { LargeValue } from '../../core/values/store.ts';
 import type { KeySender } from './key-sender.ts';
 
 const KEYS_PER_STEP = 128;

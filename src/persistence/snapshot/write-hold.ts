@@ -1,7 +1,7 @@
 import { type Client, Hold } from '../../core/clients/client.ts';
-import { Flag } from '../../core/commands/command.ts';
+import { Flag } from '../../core/command/command.ts';
 import type { Core } from '../../core/core.ts';
-import { type Gate, Stage, Verdict } from '../../core/gates.ts';
+import { type Gate, Stage, Verdict } from '../../core/execution/gates.ts';
 
 export type HoldReason = 'slow writer' | 'first base';
 

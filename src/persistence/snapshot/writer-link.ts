@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { performance } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
-import { Hook } from '../../core/keyspace/hook.ts';
+import { Hook } from '../../core/common/hook.ts';
 import { attempt } from '../disk.ts';
 import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, type FrameKind, type Outcome } from './writer.ts';
 

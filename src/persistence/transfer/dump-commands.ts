@@ -1,10 +1,10 @@
-import type { Call } from '../../core/commands/call.ts';
-import { type Declaration, type Family, Flag, family } from '../../core/commands/command.ts';
-import { CommandError, invalidExpireTime } from '../../core/commands/errors.ts';
-import { firstKey } from '../../core/commands/key-specs.ts';
-import { flag, Options, parsed } from '../../core/commands/options.ts';
+import type { Call } from '../../core/command/call.ts';
+import { type Declaration, type Family, Flag, family } from '../../core/command/command.ts';
+import { CommandError, invalidExpireTime } from '../../core/command/errors.ts';
+import { firstKey } from '../../core/command/key-specs.ts';
+import { flag, Options, parsed } from '../../core/command/options.ts';
 import { EventClass } from '../../core/keyspace/context.ts';
-import type { Expiry } from '../../core/values/key-record.ts';
+import type { Expiry } from '../../core/keyspace/key-record.ts';
 import { addInt64 } from '../../numbers/int64.ts';
 import type { Payloads } from './payloads.ts';
 

@@ -1,11 +1,13 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { Setting } from '../../config/config.ts';
-import { CommandError } from '../../core/commands/errors.ts';
+import { CommandError } from '../../core/command/errors.ts';
 import type { Database } from '../../core/keyspace/database.ts';
-import { type Expiry, KeyRecord } from '../../core/values/key-record.ts';
+import { type Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
+import { Opcode, PORTABLE_VERSION } from '../../core/rdb/format.ts';
+import { RdbError, type RdbReader } from '../../core/rdb/reader.ts';
+import { Overflow } from '../../core/rdb/writer.ts';
 import type { Log } from '../../log/log.ts';
 import type { LibraryCodec } from '../../scripting/function-commands.ts';
-import { Opcode, PORTABLE_VERSION } from '../rdb/format.ts';
 import {
   dumpLibraries,
   dumpValue,
@@ -14,8 +16,6 @@ import {
   PAYLOAD_FRAME_BYTES,
   restoreValue,
 } from '../rdb/payload.ts';
-import { RdbError, type RdbReader } from '../rdb/reader.ts';
-import { Overflow } from '../rdb/writer.ts';
 
 const WRONG_SEAL = new CommandError('ERR DUMP payload version or checksum are wrong');
 const TOO_LARGE = new CommandError('ERR the serialized data would exceed the limit of 2 GB');

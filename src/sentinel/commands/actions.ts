@@ -2,11 +2,11 @@
 import { isIP } from 'node:net';
 import { matchesGlob } from '../../bytes/glob.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { type Blocking, NO_DEADLINE } from '../../core/clients/blocking.ts';
-import type { Call } from '../../core/commands/call.ts';
-import type { Declaration } from '../../core/commands/command.ts';
-import { CommandError } from '../../core/commands/errors.ts';
-import type { Reply } from '../../core/commands/reply.ts';
+import type { Call } from '../../core/command/call.ts';
+import type { Declaration } from '../../core/command/command.ts';
+import { CommandError } from '../../core/command/errors.ts';
+import type { Reply } from '../../core/command/reply.ts';
+import { type Blocking, NO_DEADLINE } from '../../core/execution/blocking.ts';
 import { CRASH_POINTS } from '../context.ts';
 import { Failover } from '../failover.ts';
 import { MAX_EPOCH } from '../hello.ts';

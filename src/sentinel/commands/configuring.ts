@@ -2,9 +2,9 @@
 import { matchesGlob } from '../../bytes/glob.ts';
 import { lowerCaseAscii, Slice } from '../../bytes/slice.ts';
 import type { Config } from '../../config/config.ts';
-import type { Call } from '../../core/commands/call.ts';
-import type { Declaration } from '../../core/commands/command.ts';
-import { CommandError } from '../../core/commands/errors.ts';
+import type { Call } from '../../core/command/call.ts';
+import type { Declaration } from '../../core/command/command.ts';
+import { CommandError } from '../../core/command/errors.ts';
 import { LOG_LEVELS } from '../../log/log.ts';
 import type { Group } from '../group.ts';
 import { findOption, Option, type OptionTable, parseWhole, SCRIPT_TITLES } from '../options.ts';

@@ -1,5 +1,5 @@
 /** The state of a Sentinel and of what it watches, as its commands show it. */
-import type { InfoFields } from '../../core/stats/info.ts';
+import type { InfoFields } from '../../core/execution/info.ts';
 import { NEVER } from '../clock.ts';
 import { CRASH_POINTS } from '../context.ts';
 import { DataServer } from '../data-server.ts';

@@ -1,6 +1,6 @@
-import { type Family, Flag, family } from '../../core/commands/command.ts';
-import { helpFor } from '../../core/commands/command-table.ts';
-import { CommandError } from '../../core/commands/errors.ts';
+import { type Family, Flag, family } from '../../core/command/command.ts';
+import { helpFor } from '../../core/command/command-table.ts';
+import { CommandError } from '../../core/command/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { HELLO_CHANNEL } from '../hello.ts';
 import type { Sentinel } from '../sentinel.ts';

@@ -1,6 +1,6 @@
 /** The subcommands that change nothing. */
-import type { Declaration } from '../../core/commands/command.ts';
-import { CommandError } from '../../core/commands/errors.ts';
+import type { Declaration } from '../../core/command/command.ts';
+import { CommandError } from '../../core/command/errors.ts';
 import type { Group } from '../group.ts';
 import type { Sentinel } from '../sentinel.ts';
 import { ageOfReport, describeJob, describePeer, describeServer } from './describing.ts';

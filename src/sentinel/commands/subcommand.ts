@@ -1,8 +1,8 @@
 /** What the subcommands of SENTINEL have in common. */
-import type { Args } from '../../core/commands/args.ts';
-import { type Declaration, Flag } from '../../core/commands/command.ts';
-import { CommandError } from '../../core/commands/errors.ts';
-import type { Reply } from '../../core/commands/reply.ts';
+import type { Args } from '../../core/command/args.ts';
+import { type Declaration, Flag } from '../../core/command/command.ts';
+import { CommandError } from '../../core/command/errors.ts';
+import type { Reply } from '../../core/command/reply.ts';
 import type { Group } from '../group.ts';
 import type { Sentinel } from '../sentinel.ts';
 

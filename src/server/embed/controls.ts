@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
 import { ClientFlag } from '../../core/clients/client.ts';
-import { Args, type Argument } from '../../core/commands/args.ts';
+import { Args, type Argument } from '../../core/command/args.ts';
 import type { Core } from '../../core/core.ts';
 import { answerCalls, invoke } from './calls.ts';
 import { Faults } from './faults.ts';

@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import { Hook } from '../../core/keyspace/hook.ts';
+import { Hook } from '../../core/common/hook.ts';
 import type { FrameKind, Outcome } from '../../persistence/snapshot/writer.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
 import { sharedFlag, startThread } from '../threads.ts';

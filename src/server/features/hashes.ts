@@ -1,15 +1,15 @@
-import { BackgroundJob } from '../../core/background-job.ts';
-import { Args } from '../../core/commands/args.ts';
-import { HashAccess } from '../../core/commands/hash-access.ts';
-import { hashExpiryCommands } from '../../core/commands/hash-expiry.ts';
-import { hashListingCommands } from '../../core/commands/hash-listings.ts';
-import { hashCommands } from '../../core/commands/hashes.ts';
-import { setAlgebraCommands } from '../../core/commands/set-algebra.ts';
-import { setPopCommands } from '../../core/commands/set-pops.ts';
-import { setCommands } from '../../core/commands/sets.ts';
+import { Args } from '../../core/command/args.ts';
+import { Audience } from '../../core/command/write-feed.ts';
 import type { Core } from '../../core/core.ts';
-import { FieldExpirer } from '../../core/keyspace/field-expirer.ts';
-import { Audience } from '../../core/write-feed.ts';
+import { BackgroundJob } from '../../core/execution/background-job.ts';
+import { HashAccess } from '../../types/hash/commands/access.ts';
+import { hashExpiryCommands } from '../../types/hash/commands/expiry.ts';
+import { hashCommands } from '../../types/hash/commands/fields.ts';
+import { hashListingCommands } from '../../types/hash/commands/listings.ts';
+import { FieldExpirer } from '../../types/hash/field-expirer.ts';
+import { setAlgebraCommands } from '../../types/set/commands/algebra.ts';
+import { setCommands } from '../../types/set/commands/members.ts';
+import { setPopCommands } from '../../types/set/commands/pops.ts';
 
 function attachFieldExpiry(core: Core): FieldExpirer {
   const { keyspace, feed, cron, info } = core;

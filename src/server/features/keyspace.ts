@@ -1,12 +1,12 @@
-import { BackgroundJob } from '../../core/background-job.ts';
-import { databaseCommands } from '../../core/commands/databases.ts';
-import { expiryCommands } from '../../core/commands/expiry.ts';
-import { keyMoveCommands } from '../../core/commands/key-moves.ts';
-import { keyCommands } from '../../core/commands/keys.ts';
-import { debugObject, objectCommands } from '../../core/commands/object.ts';
 import type { Core } from '../../core/core.ts';
+import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
 import { DELETION_CAUSES } from '../../core/keyspace/deletion.ts';
+import { databaseCommands } from '../../keys/databases.ts';
+import { expiryCommands } from '../../keys/expiry.ts';
+import { keyMoveCommands } from '../../keys/key-moves.ts';
+import { keyCommands } from '../../keys/keys.ts';
+import { debugObject, objectCommands } from '../../keys/object.ts';
 import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;

@@ -1,9 +1,9 @@
 import { parseSize } from '../../config/directive.ts';
-import { CommandError } from '../../core/commands/errors.ts';
-import { blockingListCommands, listPopCommands } from '../../core/commands/list-pops.ts';
-import { listCommands } from '../../core/commands/lists.ts';
-import { sortCommands } from '../../core/commands/sort.ts';
+import { CommandError } from '../../core/command/errors.ts';
 import type { Core } from '../../core/core.ts';
+import { sortCommands } from '../../keys/sort.ts';
+import { listCommands } from '../../types/list/commands/elements.ts';
+import { blockingListCommands, listPopCommands } from '../../types/list/commands/pops.ts';
 
 const MAX_PACKED_THRESHOLD_BYTES = 2 ** 32 - 2 ** 20;
 const BAD_THRESHOLD = new CommandError('ERR argument must be a memory value bigger than 1 and smaller than 4gb');

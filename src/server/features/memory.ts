@@ -1,12 +1,12 @@
-import { BackgroundJob } from '../../core/background-job.ts';
+import { attachKeyspaceInfo } from '../../admin/info/keyspace-info.ts';
+import { memoryCommands } from '../../admin/memory.ts';
 import { ClientFlag } from '../../core/clients/client.ts';
-import { memoryCommands } from '../../core/commands/memory.ts';
 import type { Core } from '../../core/core.ts';
+import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { Compactor } from '../../core/keyspace/compactor.ts';
 import { ceilingFor, systemBytes } from '../../core/memory/ceiling.ts';
 import { askForCollection } from '../../core/memory/collector.ts';
-import { MemoryLimit } from '../../core/memory-limit.ts';
-import { attachKeyspaceInfo } from '../../core/stats/keyspace-info.ts';
+import { MemoryLimit } from '../../keys/memory-limit.ts';
 
 const TRIM_MS = 1000;
 

@@ -1,19 +1,19 @@
+import { configCommands } from '../../admin/config.ts';
+import { attachDebug } from '../../admin/debug/debug.ts';
+import { debugTools } from '../../admin/debug/debug-tools.ts';
+import { attachCommandInfo } from '../../admin/info/command-info.ts';
+import { infoCommands } from '../../admin/info/commands.ts';
+import { attachServerInfo } from '../../admin/info/server-info.ts';
+import { attachThreadInfo } from '../../admin/info/thread-info.ts';
+import { attachTrafficInfo } from '../../admin/info/traffic-info.ts';
+import { introspectionCommands } from '../../admin/introspection.ts';
+import { latencyCommands } from '../../admin/latency.ts';
+import { shutdownCommands } from '../../admin/shutdown-command.ts';
+import { SlowLog } from '../../admin/slow-log.ts';
+import { slowlogCommands } from '../../admin/slow-log-commands.ts';
 import { lowerCaseAscii } from '../../bytes/slice.ts';
 import { ConfigError } from '../../config/directive.ts';
-import { configCommands } from '../../core/commands/config.ts';
-import { attachDebug } from '../../core/commands/debug.ts';
-import { debugTools } from '../../core/commands/debug-tools.ts';
-import { infoCommands } from '../../core/commands/info.ts';
-import { introspectionCommands } from '../../core/commands/introspection.ts';
-import { latencyCommands } from '../../core/commands/latency.ts';
-import { shutdownCommands } from '../../core/commands/shutdown.ts';
-import { slowlogCommands } from '../../core/commands/slowlog.ts';
 import type { Core } from '../../core/core.ts';
-import { attachCommandInfo } from '../../core/stats/command-info.ts';
-import { attachServerInfo } from '../../core/stats/server-info.ts';
-import { SlowLog } from '../../core/stats/slow-log.ts';
-import { attachThreadInfo } from '../../core/stats/thread-info.ts';
-import { attachTrafficInfo } from '../../core/stats/traffic-info.ts';
 
 export function attachOperations(core: Core): void {
   const { commands, debug } = core;

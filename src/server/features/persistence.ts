@@ -1,6 +1,6 @@
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
-import { LifecycleError, type ShutdownRequest } from '../../core/lifecycle.ts';
+import { LifecycleError, type ShutdownRequest } from '../../core/execution/lifecycle.ts';
 import { AofState } from '../../persistence/aof/aof.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
 import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';

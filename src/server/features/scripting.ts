@@ -1,5 +1,5 @@
 import type { Core } from '../../core/core.ts';
-import { humanBytes, type InfoFields } from '../../core/stats/info.ts';
+import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import { type FunctionParts, functionCommands } from '../../scripting/function-commands.ts';
 import { FunctionRegistry } from '../../scripting/function-registry.ts';
 import { KeptMemory } from '../../scripting/kept-memory.ts';

@@ -1,11 +1,11 @@
-import { aclCommands } from '../../core/acl/acl-commands.ts';
-import { authCommands } from '../../core/acl/auth-command.ts';
-import { Authenticator } from '../../core/acl/authenticator.ts';
-import { DenialLog } from '../../core/acl/denial-log.ts';
-import { Permissions } from '../../core/acl/permissions.ts';
-import { userCommands } from '../../core/acl/user-commands.ts';
-import { loadUsers } from '../../core/acl/user-files.ts';
-import { Users } from '../../core/acl/users.ts';
+import { aclCommands } from '../../admin/acl/acl-commands.ts';
+import { authCommands } from '../../admin/acl/auth-command.ts';
+import { Authenticator } from '../../admin/acl/authenticator.ts';
+import { DenialLog } from '../../admin/acl/denial-log.ts';
+import { Permissions } from '../../admin/acl/permissions.ts';
+import { userCommands } from '../../admin/acl/user-commands.ts';
+import { loadUsers } from '../../admin/acl/user-files.ts';
+import { Users } from '../../admin/acl/users.ts';
 import type { Core } from '../../core/core.ts';
 
 /** Comes after every other feature, since the rules of the configured users name their commands. */

@@ -1,12 +1,12 @@
-import { family } from '../../core/commands/command.ts';
-import { placeCommands } from '../../core/commands/geo/places.ts';
-import { searchCommands } from '../../core/commands/geo/searches.ts';
-import { algebraCommands } from '../../core/commands/sorted-sets/algebra.ts';
-import { browsingCommands } from '../../core/commands/sorted-sets/browsing.ts';
-import { memberCommands } from '../../core/commands/sorted-sets/members.ts';
-import { popCommands } from '../../core/commands/sorted-sets/pops.ts';
-import { rangeCommands } from '../../core/commands/sorted-sets/ranges.ts';
+import { family } from '../../core/command/command.ts';
 import type { Core } from '../../core/core.ts';
+import { algebraCommands } from '../../types/sorted-set/commands/algebra.ts';
+import { browsingCommands } from '../../types/sorted-set/commands/browsing.ts';
+import { placeCommands } from '../../types/sorted-set/commands/geo/places.ts';
+import { searchCommands } from '../../types/sorted-set/commands/geo/searches.ts';
+import { memberCommands } from '../../types/sorted-set/commands/members.ts';
+import { popCommands } from '../../types/sorted-set/commands/pops.ts';
+import { rangeCommands } from '../../types/sorted-set/commands/ranges.ts';
 
 export function attachSortedSets({ commands, blocking }: Core): void {
   const declarations = [memberCommands, rangeCommands, popCommands(blocking), algebraCommands, browsingCommands];

@@ -1,5 +1,5 @@
-import { streamCommands } from '../../core/commands/streams/index.ts';
 import type { Core } from '../../core/core.ts';
+import { streamCommands } from '../../types/stream/commands/index.ts';
 
 export function attachStreams({ commands, blocking }: Core): void {
   commands.add(streamCommands(blocking));

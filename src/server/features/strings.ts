@@ -1,13 +1,13 @@
-import { basicStringCommands } from '../../core/commands/strings/basic.ts';
-import { bitfieldCommands } from '../../core/commands/strings/bitfields.ts';
-import { bitmapCommands } from '../../core/commands/strings/bitmaps.ts';
-import { bloomCommands } from '../../core/commands/strings/bloom.ts';
-import { stringComparingCommands } from '../../core/commands/strings/comparing.ts';
-import { counterCommands } from '../../core/commands/strings/counters.ts';
-import { hyperLogLogCommands } from '../../core/commands/strings/hyperloglog.ts';
-import { lcsCommands } from '../../core/commands/strings/lcs.ts';
-import { stringSettingCommands } from '../../core/commands/strings/setting.ts';
 import type { Core } from '../../core/core.ts';
+import { basicStringCommands } from '../../types/string/commands/basic.ts';
+import { bitfieldCommands } from '../../types/string/commands/bitfields.ts';
+import { bitmapCommands } from '../../types/string/commands/bitmaps.ts';
+import { bloomCommands } from '../../types/string/commands/bloom.ts';
+import { stringComparingCommands } from '../../types/string/commands/comparing.ts';
+import { counterCommands } from '../../types/string/commands/counters.ts';
+import { hyperLogLogCommands } from '../../types/string/commands/hyperloglog.ts';
+import { lcsCommands } from '../../types/string/commands/lcs.ts';
+import { stringSettingCommands } from '../../types/string/commands/setting.ts';
 
 /** Strings, and the types that are kept in them. */
 export function attachStrings({ commands }: Core): void {

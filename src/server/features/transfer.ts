@@ -1,6 +1,6 @@
-import { debugDigests } from '../../core/commands/digest.ts';
-import { debugObject } from '../../core/commands/object.ts';
+import { debugDigests } from '../../admin/debug/digest.ts';
 import type { Core } from '../../core/core.ts';
+import { debugObject } from '../../keys/object.ts';
 import { dumpCommands } from '../../persistence/transfer/dump-commands.ts';
 import { migrateCommand } from '../../persistence/transfer/migrate-command.ts';
 import { Migrator } from '../../persistence/transfer/migrator.ts';

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { ActiveExpiry } from '../../../src/core/keyspace/active-expiry.ts';
 import { EventClass, ExpiryMode } from '../../../src/core/keyspace/context.ts';
-import { KeyRecord } from '../../../src/core/values/key-record.ts';
-import { readString, StringValue } from '../../../src/core/values/string-value.ts';
+import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
+import { readString, StringValue } from '../../../src/types/string/string-value.ts';
 import { moveEverything } from '../../support/store.ts';
 import { createKeyspace, START_MS } from './support.ts';
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { commitHash } from '../../../src/core/keyspace/field-expirer.ts';
-import { HashValue } from '../../../src/core/values/hash-value.ts';
-import { End, ListValue } from '../../../src/core/values/list-value.ts';
-import { SetValue } from '../../../src/core/values/set-value.ts';
-import { isAtRest } from '../../../src/core/values/small-collections.ts';
-import { SortedSetValue } from '../../../src/core/values/sorted-set-value.ts';
+import { isAtRest } from '../../../src/core/keyspace/small-collections.ts';
+import { commitHash } from '../../../src/types/hash/field-expirer.ts';
+import { HashValue } from '../../../src/types/hash/hash-value.ts';
+import { End, ListValue } from '../../../src/types/list/list-value.ts';
+import { SetValue } from '../../../src/types/set/set-value.ts';
+import { SortedSetValue } from '../../../src/types/sorted-set/sorted-set-value.ts';
 import { createKeyspace, START_MS } from './support.ts';
 
 const membersOf = (value) => {

@@ -1,4 +1,4 @@
-import { Clock } from '../../../src/core/keyspace/clock.ts';
+import { Clock } from '../../../src/core/common/clock.ts';
 import { KeyspaceContext } from '../../../src/core/keyspace/context.ts';
 import { Keyspace } from '../../../src/core/keyspace/keyspace.ts';
 import { createStore } from '../../support/store.ts';

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { LifecycleError } from '../../../src/core/lifecycle.ts';
+import { LifecycleError } from '../../../src/core/execution/lifecycle.ts';
 import { formatManifest, parseManifest } from '../../../src/persistence/aof/manifest.ts';
 import { Dice } from '../../interop/fuzz/dice.ts';
 import { encode } from '../../support/client.ts';

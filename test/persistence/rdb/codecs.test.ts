@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
+import { Crc64 } from '../../../src/core/rdb/crc64.ts';
+import { compress, decompress } from '../../../src/core/rdb/lzf.ts';
+import { RdbReader } from '../../../src/core/rdb/reader.ts';
+import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { narrow } from '../../../src/numbers/int64.ts';
-import { Crc64 } from '../../../src/persistence/rdb/crc64.ts';
-import { compress, decompress } from '../../../src/persistence/rdb/lzf.ts';
-import { RdbReader } from '../../../src/persistence/rdb/reader.ts';
-import { RdbWriter } from '../../../src/persistence/rdb/writer.ts';
 import { SEEDED } from '../../support/store.ts';
 
 const bytes = fc.string({ unit: fc.nat(255).map((code) => String.fromCharCode(code)), maxLength: 80, size: 'max' });

@@ -1,11 +1,11 @@
 // Damages files and payloads at random. Each must be refused, or give data that is sound in every way we can see.
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { KeyRecord } from '../../../src/core/values/key-record.ts';
+import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
+import { RdbError } from '../../../src/core/rdb/reader.ts';
+import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { Random } from '../../../src/numbers/random.ts';
 import { dumpValue, openPayload, restoreValue } from '../../../src/persistence/rdb/payload.ts';
-import { RdbError } from '../../../src/persistence/rdb/reader.ts';
-import { RdbWriter } from '../../../src/persistence/rdb/writer.ts';
 import { OLD_FORMS, writeParts } from './old-forms.ts';
 import { createRig } from './rig.ts';
 import { SAMPLES } from './samples.ts';

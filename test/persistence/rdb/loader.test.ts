@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { Dataset } from '../../../src/core/keyspace/dataset.ts';
-import { Encoding } from '../../../src/core/values/encoding.ts';
-import { Opcode, RdbType } from '../../../src/persistence/rdb/format.ts';
+import { Encoding } from '../../../src/core/keyspace/encoding.ts';
+import { Opcode, RdbType } from '../../../src/core/rdb/format.ts';
 import { dumpValue } from '../../../src/persistence/rdb/payload.ts';
 import { listpack, OLD_FORMS, RELEASED_STREAM, writeParts } from './old-forms.ts';
 import { createRig, fileOf } from './rig.ts';

@@ -1,7 +1,7 @@
 // Values in forms that only other servers write, laid out by hand.
 import { Slice } from '../../../src/bytes/slice.ts';
-import { RdbType } from '../../../src/persistence/rdb/format.ts';
-import { ListpackBuilder } from '../../../src/persistence/rdb/listpack-builder.ts';
+import { RdbType } from '../../../src/core/rdb/format.ts';
+import { ListpackBuilder } from '../../../src/core/rdb/listpack-builder.ts';
 import { DISPUTED_TEXT } from './samples.ts';
 
 const FAR_MS = 4_102_444_800_000;

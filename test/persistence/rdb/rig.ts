@@ -2,12 +2,12 @@
 import { closeSync, ftruncateSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { digestKeyspace } from '../../../src/core/commands/digest.ts';
-import { KeyRecord } from '../../../src/core/values/key-record.ts';
+import { digestKeyspace } from '../../../src/admin/debug/digest.ts';
+import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
+import { RdbReader } from '../../../src/core/rdb/reader.ts';
+import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { RdbLoader } from '../../../src/persistence/rdb/loader.ts';
-import { RdbReader } from '../../../src/persistence/rdb/reader.ts';
 import { rdbTypeOf, writeValue } from '../../../src/persistence/rdb/value-writer.ts';
-import { RdbWriter } from '../../../src/persistence/rdb/writer.ts';
 import { attachHashesAndSets } from '../../../src/server/features/hashes.ts';
 import { attachKeyspace } from '../../../src/server/features/keyspace.ts';
 import { attachLists } from '../../../src/server/features/lists.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { Crc64 } from '../../../src/persistence/rdb/crc64.ts';
+import { Crc64 } from '../../../src/core/rdb/crc64.ts';
 import { dumpCommands } from '../../../src/persistence/transfer/dump-commands.ts';
 import { Payloads } from '../../../src/persistence/transfer/payloads.ts';
 import { ReplyError } from '../../support/client.ts';

@@ -1,0 +1,68 @@
+import { type Client, ClientFlag } from '../../core/clients/client.ts';
+import type { Core } from '../../core/core.ts';
+import { NO_DEADLINE } from '../../core/execution/blocking.ts';
+import type { Tracking } from '../../tracking/tracking.ts';
+import type { Watches } from '../../transactions/watches.ts';
+import type { ClientEviction } from '../clients/client-eviction.ts';
+
+const SAMPLE_MS = 1000;
+const RECENT_SAMPLES = 8;
+
+export interface ClientFeatures {
+  readonly watches: Watches;
+  readonly tracking: Tracking;
+  readonly eviction: ClientEviction;
+}
+
+function countWhere<T>(items: Iterable<T>, test: (item: T) => unknown): number {
+  return [...items].filter(test).length;
+}
+
+/** The largest of a figure of any client, now or at one of the last few samples. */
+function recentMax({ clients, cron }: Core, figure: (client: Client) => number): () => number {
+  const current = (): number => [...clients.byId.values()].reduce((max, client) => Math.max(max, figure(client)), 0);
+  let samples: number[] = [];
+  cron.every(SAMPLE_MS, () => {
+    samples = [current(), ...samples].slice(0, RECENT_SAMPLES);
+  });
+  return () => Math.max(current(), ...samples);
+}
+
+/** INFO's clients section, and the statistics of pub/sub, tracking and the limits on clients. */
+export function attachClientInfo(core: Core, { watches, tracking, eviction }: ClientFeatures): void {
+  const { info, config, clients, blocking, pause, pubsub, dispatcher, outputLimits } = core;
+  const maxInputBytes = recentMax(core, (client) => client.inputBytes);
+  const maxOutputBytes = recentMax(core, (client) => client.outputBytes);
+
+  info.add('clients', () => ({
+    connected_clients: countWhere(clients.byId.values(), ({ flags }) => !(flags & ClientFlag.Replica)),
+    cluster_connections: 0,
+    maxclients: config.get('maxclients'),
+    client_recent_max_input_buffer: maxInputBytes(),
+    client_recent_max_output_buffer: maxOutputBytes(),
+    blocked_clients: blocking.waiters.size + pause.postponed.size,
+    tracking_clients: tracking.trackers.size,
+    pubsub_clients: pubsub.subscriberCount,
+    watching_clients: watches.clientCount,
+    clients_in_timeout_table: countWhere(blocking.waiters.values(), ({ deadlineMs }) => deadlineMs !== NO_DEADLINE),
+    total_watched_keys: watches.keyCount,
+    total_blocking_keys: [...blocking.keyQueues()].length,
+    total_blocking_keys_on_nokey: countWhere(blocking.keyQueues(), (waiters) =>
+      [...waiters].some(({ wait }) => wait.wakesOnLoss),
+    ),
+  }));
+  info.add('stats', () => ({
+    evicted_clients: eviction.evictedCount,
+    pubsub_channels: pubsub.subscriptions.channel.byName.size,
+    pubsub_patterns: pubsub.subscriptions.pattern.byName.size,
+    pubsubshard_channels: pubsub.subscriptions.shard.byName.size,
+    tracking_total_keys: tracking.table.keyCount,
+    tracking_total_items: tracking.table.itemCount,
+    tracking_total_prefixes: tracking.broadcasts.size,
+    client_query_buffer_limit_disconnections: dispatcher.queryLimitDisconnectionCount,
+    client_output_buffer_limit_disconnections: outputLimits.disconnectionCount,
+  }));
+  info.reset.add(() => {
+    eviction.evictedCount = dispatcher.queryLimitDisconnectionCount = outputLimits.disconnectionCount = 0;
+  });
+}

@@ -1,0 +1,36 @@
+import { totalmem } from 'node:os';
+import type { Keyspace } from '../../core/keyspace/keyspace.ts';
+
+export type MemoryReport = ReturnType<typeof reportMemory>;
+
+export function ratio(part: number, whole: number): number {
+  return whole === 0 ? 0 : part / whole;
+}
+
+/** The figures of this moment, which INFO and MEMORY present each in their own way. */
+export function reportMemory({ context, databases }: Keyspace) {
+  const { memory, clock, store } = context;
+  const { arena } = store;
+  memory.measure(clock.nowMs);
+  const tables = databases
+    .filter(({ size }) => size > 0)
+    .map(({ index, size, data }) => ({
+      index,
+      size,
+      keysBytes: data.keys.sizeBytes + (data.bySlot?.sizeBytes ?? 0),
+      expiryBytes: data.expiring.sizeBytes,
+    }));
+  const datasetBytes = tables.reduce((left, table) => left - table.keysBytes - table.expiryBytes, arena.usedBytes);
+  return {
+    memory,
+    tables,
+    keyCount: tables.reduce((total, { size }) => total + size, 0),
+    datasetBytes,
+    overheadBytes: memory.usedBytes - datasetBytes,
+    allocatedBytes: arena.usedBytes,
+    activeBytes: arena.activeBytes,
+    residentBytes: arena.residentBytes,
+    rssBytes: process.memoryUsage.rss(),
+    machineBytes: totalmem(),
+  };
+}

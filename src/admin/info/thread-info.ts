@@ -1,0 +1,112 @@
+/** INFO threads: a line for each thread. docs/benchmarks.md gives the meaning of the fields. */
+import { Total } from '../../connection/gauges.ts';
+import type { Core } from '../../core/core.ts';
+import type { Info } from '../../core/execution/info.ts';
+import type { Port } from '../../core/execution/port.ts';
+import type { LinkMemory } from '../../io-workers/link.ts';
+import { Figure, ThreadMeter } from '../../io-workers/thread-meter.ts';
+import { Doorbell } from '../../ring/doorbell.ts';
+import { RingFigures } from '../../ring/ring.ts';
+import { RATE_SAMPLE_MS, Rate } from './rate.ts';
+
+type Fields = Record<string, string | number>;
+
+const mean = (sum: number, count: number): string => (count === 0 ? 0 : sum / count).toFixed(2);
+const microseconds = (ms: number): number => Math.round(ms * 1000);
+
+/** Other threads write the counters, so CONFIG RESETSTAT only moves the mark that they are read from. */
+function sinceReset(info: Info, read: () => number): () => number {
+  let mark = 0;
+  info.reset.add(() => {
+    mark = read();
+  });
+  return () => read() - mark;
+}
+
+function threadFields({ info, clock, cron }: Core, port: Port, meter: ThreadMeter, bell: Doorbell): () => Fields {
+  const total = (figure: Total) => sinceReset(info, () => port.gauges.total(figure));
+  const counter = (figure: Figure) => sinceReset(info, () => meter.get(figure));
+  const [reads, writes, inputBytes] = [Total.Reads, Total.Writes, Total.InputBytes].map(total);
+  const [batches, busyMs] = [Figure.Batches, Figure.BusyMs].map(counter);
+  const [collections, collectionMs] = [Figure.Collections, Figure.CollectionMs].map(counter);
+  const wakeUps = sinceReset(info, () => bell.wakeUpCount);
+  const busyRate = new Rate(clock, busyMs);
+  cron.every(RATE_SAMPLE_MS, busyRate.sample);
+  info.reset.add(() => meter.forgetPeaks());
+  return () => ({
+    clients: port.clientCount,
+    reads: reads(),
+    writes: writes(),
+    busy_usec: microseconds(busyMs()),
+    // A worker's busy time arrives a little late, which can put more than a second of it into one second.
+    busy_share: Math.min(busyRate.perSecond / 1000, 1).toFixed(2),
+    batches: batches(),
+    batch_reads_avg: mean(reads(), batches()),
+    batch_reads_max: meter.get(Figure.MostReadsInBatch),
+    batch_bytes_avg: mean(inputBytes(), batches()),
+    wakeups: wakeUps(),
+    gc_pauses: collections(),
+    gc_usec: microseconds(collectionMs()),
+    gc_max_usec: microseconds(meter.get(Figure.LongestCollectionMs)),
+  });
+}
+
+function ringFields(info: Info, name: string, memory: SharedArrayBuffer): () => Fields {
+  const ring = new RingFigures(memory);
+  const fullWaits = sinceReset(info, () => ring.fullWaitCount);
+  info.reset.add(() => ring.forgetPeak());
+  return () => ({
+    [`${name}_ring_bytes`]: ring.depthBytes,
+    [`${name}_ring_peak_bytes`]: ring.peakBytes,
+    [`${name}_ring_full_waits`]: fullWaits(),
+  });
+}
+
+/** The commands that the core runs before it publishes, whichever thread read them. */
+function turnFields({ info, loop, executor }: Core): () => Fields {
+  const turns = { count: 0, commandCount: 0, mostCommands: 0 };
+  loop.beforePublish.add(() => {
+    const size = executor.commandCount - turns.commandCount;
+    if (size === 0) return;
+    turns.count++;
+    turns.commandCount += size;
+    turns.mostCommands = Math.max(turns.mostCommands, size);
+  });
+  // The executor's count starts again too.
+  info.reset.add(() => {
+    turns.count = turns.commandCount = turns.mostCommands = 0;
+  });
+  return () => ({
+    turns: turns.count,
+    turn_commands_avg: mean(turns.commandCount, turns.count),
+    turn_commands_max: turns.mostCommands,
+  });
+}
+
+function coreLine(core: Core): (() => Fields)[] {
+  const { loop, cron, info, threadMemory } = core;
+  const meter = new ThreadMeter(ThreadMeter.allocate(), loop.host.gauges);
+  meter.watchCollector();
+  loop.beforePublish.add(() => meter.endBatch());
+  cron.every(RATE_SAMPLE_MS, meter.noteBusyTime);
+  info.reset.add(meter.noteBusyTime);
+  return [threadFields(core, loop.ports[0], meter, new Doorbell(threadMemory.bell)), turnFields(core)];
+}
+
+function workerLine(core: Core, port: Port, link: LinkMemory): (() => Fields)[] {
+  return [
+    threadFields(core, port, new ThreadMeter(link.meter, port.gauges), new Doorbell(link.workerBell)),
+    ringFields(core.info, 'request', link.requests),
+    ringFields(core.info, 'reply', link.replies),
+  ];
+}
+
+export function attachThreadInfo(core: Core): void {
+  const workerLines = core.threadMemory.links.map((link, index) => workerLine(core, core.loop.ports[index + 1], link));
+  const lines = [coreLine(core), ...workerLines];
+  const render = (parts: (() => Fields)[]): string =>
+    parts.flatMap((part) => Object.entries(part()).map(([name, value]) => `${name}=${value}`)).join();
+  core.info.add('threads', () =>
+    Object.fromEntries(lines.map((parts, thread) => [`io_thread_${thread}`, render(parts)])),
+  );
+}

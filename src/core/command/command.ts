@@ -1,0 +1,183 @@
+import type { Client } from '../clients/client.ts';
+import type { Args } from './args.ts';
+import type { Call } from './call.ts';
+import { CommandStats } from './command-stats.ts';
+import type { CommandError } from './errors.ts';
+import { findKeysBySpecs, type KeyPosition, type KeySpec } from './key-specs.ts';
+
+/** Up to AllowBusy, these are the flags of COMMAND INFO, in its order. */
+export enum Flag {
+  None = 0,
+  Write = 1 << 0,
+  Readonly = 1 << 1,
+  DenyOom = 1 << 2,
+  Admin = 1 << 3,
+  PubSub = 1 << 4,
+  NoScript = 1 << 5,
+  Blocking = 1 << 6,
+  Loading = 1 << 7,
+  Stale = 1 << 8,
+  SkipMonitor = 1 << 9,
+  SkipSlowlog = 1 << 10,
+  Asking = 1 << 11,
+  Fast = 1 << 12,
+  NoAuth = 1 << 13,
+  NoMandatoryKeys = 1 << 14,
+  NoAsyncLoading = 1 << 15,
+  NoMulti = 1 << 16,
+  AllowBusy = 1 << 17,
+  /** Not a write, but it may reach replicas: PUBLISH, EVAL, PFCOUNT. */
+  MayReplicate = 1 << 18,
+  /** It may expire keys that it does not name, and those deletions need not be one transaction. */
+  TouchesArbitraryKeys = 1 << 19,
+  /** Runs at once inside MULTI instead of being queued. */
+  ControlsTransaction = 1 << 20,
+}
+
+export type Group =
+  | 'generic'
+  | 'string'
+  | 'list'
+  | 'set'
+  | 'sorted-set'
+  | 'hash'
+  | 'pubsub'
+  | 'transactions'
+  | 'connection'
+  | 'server'
+  | 'scripting'
+  | 'hyperloglog'
+  | 'cluster'
+  | 'sentinel'
+  | 'geo'
+  | 'stream'
+  | 'bitmap'
+  | 'bf';
+
+/** In the order in which Redis lists them. */
+export const CATEGORIES = [
+  'keyspace',
+  'read',
+  'write',
+  'set',
+  'sortedset',
+  'list',
+  'hash',
+  'string',
+  'bitmap',
+  'hyperloglog',
+  'geo',
+  'stream',
+  'pubsub',
+  'admin',
+  'fast',
+  'slow',
+  'blocking',
+  'dangerous',
+  'connection',
+  'transaction',
+  'scripting',
+  'bloom',
+] as const;
+export type Category = (typeof CATEGORIES)[number];
+
+/** One command, as its family's file declares it. */
+export interface Declaration {
+  /** In lower case. A subcommand is "container|name", and its container is a declaration with no `run`. */
+  readonly name: string;
+  /** The number of arguments with the name, or minus the least number. */
+  readonly arity: number;
+  readonly flags: Flag;
+  readonly keys?: readonly KeySpec[];
+  /** ACL categories, in place of those of the family. Those that follow from the flags are always added. */
+  readonly categories?: readonly Category[];
+  /** Hints for cluster clients, such as "request_policy:all_shards". */
+  readonly tips?: readonly string[];
+  /** The Redis version that introduced it. */
+  readonly since: string;
+  /** What follows the name: keywords in upper case, `[optional]`, `<one | other>`, and `...` for repetition. */
+  readonly syntax: string;
+  readonly summary: string;
+  /** Finds the keys where the specs cannot say it all. Undefined means that the arguments make no sense. */
+  findKeys?(args: Args): KeyPosition[] | undefined;
+  /** The channels that it publishes or subscribes to, which ACLs restrict. */
+  findChannels?(args: Args): { index: number; isPattern: boolean }[];
+  /** The indexes of the arguments that must not be shown or logged. */
+  findSecrets?(args: Args): number[];
+  /** Its flags for these arguments, where they vary. A script states its own. */
+  flagsFor?(args: Args): Flag;
+  run?(call: Call): void;
+}
+
+export interface Family {
+  readonly group: Group;
+  readonly categories: readonly Category[];
+  readonly declarations: readonly Declaration[];
+}
+
+export function family(traits: Omit<Family, 'declarations'>, declarations: readonly Declaration[]): Family {
+  return { ...traits, declarations };
+}
+
+export function acceptsCount(arity: number, argumentCount: number): boolean {
+  return arity > 0 ? argumentCount === arity : argumentCount >= -arity;
+}
+
+function categoriesOf(flags: Flag, stated: readonly Category[]): Category[] {
+  const all = new Set(stated);
+  if (flags & Flag.Write) all.add('write');
+  if (flags & Flag.Readonly && !all.has('scripting')) all.add('read');
+  if (flags & Flag.Admin) all.add('admin').add('dangerous');
+  if (flags & Flag.PubSub) all.add('pubsub');
+  if (flags & Flag.Blocking) all.add('blocking');
+  all.add(flags & Flag.Fast ? 'fast' : 'slow');
+  return CATEGORIES.filter((category) => all.has(category));
+}
+
+/** A declaration in a server's table. All have one shape, which keeps dispatch monomorphic. */
+export class Command {
+  readonly name: string;
+  readonly arity: number;
+  readonly flags: Flag;
+  readonly group: Group;
+  readonly categories: readonly Category[];
+  readonly keySpecs: readonly KeySpec[];
+  readonly run: ((call: Call) => void) | undefined;
+  private readonly findFlags: Declaration['flagsFor'];
+  readonly stats = new CommandStats();
+  /** By the part of the name after the bar. Undefined unless this is a container. */
+  subcommands: Map<string, Command> | undefined = undefined;
+  /** Refuses this one command to some clients, ahead of all the gates. */
+  guard: ((client: Client) => CommandError | undefined) | undefined = undefined;
+
+  /** `id` is unique among commands and subcommands, and small enough to index a bit set. */
+  constructor(
+    readonly id: number,
+    readonly declaration: Declaration,
+    { group, categories }: Family,
+    readonly container: Command | undefined,
+  ) {
+    this.name = declaration.name;
+    this.arity = declaration.arity;
+    this.flags = declaration.flags;
+    this.group = group;
+    this.categories = categoriesOf(this.flags, declaration.categories ?? categories);
+    this.keySpecs = declaration.keys ?? [];
+    this.run = declaration.run;
+    this.findFlags = declaration.flagsFor;
+  }
+
+  accepts(argumentCount: number): boolean {
+    return acceptsCount(this.arity, argumentCount);
+  }
+
+  flagsFor(args: Args): Flag {
+    return this.findFlags === undefined ? this.flags : this.findFlags(args);
+  }
+
+  /** Includes shard channels, which have the flag `not_key`. Undefined means that the arguments make no sense. */
+  findKeys(args: Args): KeyPosition[] | undefined {
+    const { findKeys } = this.declaration;
+    return findKeys ? findKeys(args) : findKeysBySpecs(this.keySpecs, args);
+  }
+}

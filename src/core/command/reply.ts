@@ -1,0 +1,105 @@
+import type { Slice } from '../../bytes/slice.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import type { Protocol } from '../../protocol/resp.ts';
+import type { ErrorCounts } from './error-counts.ts';
+
+export type Aggregate = 'array' | 'map' | 'set';
+
+/**
+ * Where a command puts its answer, in RESP3's terms. A connection's Reply sends it to be encoded; a script's turns it
+ * into Lua values. Bytes are copied at once, and all strings are latin1. An aggregate is its header, then its elements.
+ */
+export abstract class Reply {
+  protocol: Protocol = 2;
+  /** True once nobody will read this reply. A command whose reply has no bound must then stop. */
+  isAbandoned = false;
+  /** How many errors it has been given. */
+  errorCount = 0;
+
+  constructor(private readonly errorCounts: ErrorCounts) {}
+
+  abstract ok(): void;
+  abstract status(text: string): void;
+  abstract integer(value: Int64): void;
+  abstract bulk(bytes: Slice): void;
+  /** A bulk string. */
+  abstract text(text: string): void;
+  abstract double(value: number): void;
+  abstract null(): void;
+  abstract nullArray(): void;
+  abstract boolean(value: boolean): void;
+  abstract bigNumber(digits: string): void;
+  /** Text for people. `format` has three characters. */
+  abstract verbatim(text: string, format?: string): void;
+  abstract array(length: number): void;
+  abstract map(pairCount: number): void;
+  abstract set(length: number): void;
+  abstract push(length: number): void;
+  /** For RESP3 alone. */
+  abstract attribute(pairCount: number): void;
+  /** Starts an aggregate whose length is not known yet. Call the result with it after the last element. */
+  abstract begin(aggregate: Aggregate): (length: number) => void;
+  protected abstract writeError(line: string): void;
+
+  /** The message starts with the error's code, such as "ERR". */
+  error(message: string): void {
+    this.errorCounts.count(message);
+    this.relayError(message);
+  }
+
+  /** An error that the statistics have seen already, as the reply to a script's command. */
+  relayError(message: string): void {
+    this.errorCount++;
+    let end = message.length;
+    while (message[end - 1] === '\r' || message[end - 1] === '\n') end--;
+    this.writeError(message.slice(0, end).replace(/[\r\n]/g, ' '));
+  }
+
+  /** A double whose digits are already chosen, because there are more than a number holds. */
+  doubleText(digits: string): void {
+    if (this.protocol === 2) this.text(digits);
+    else this.double(Number(digits));
+  }
+
+  bulkOrNull(bytes: Slice | undefined): void {
+    if (bytes === undefined) this.null();
+    else this.bulk(bytes);
+  }
+
+  /** Starts so many pairs, such as members with scores: nested arrays in RESP3, and one flat array in RESP2. */
+  pairs(count: number): void {
+    this.array(this.protocol === 2 ? count * 2 : count);
+  }
+
+  /** Starts one of them. */
+  pair(): void {
+    if (this.protocol === 3) this.array(2);
+  }
+
+  /** Writes plain data, for replies off the hot path: numbers are integers, and an object or a Map is a map. */
+  value(value: ReplyValue): void {
+    if (value === null) this.null();
+    else if (typeof value === 'string') this.text(value);
+    else if (typeof value === 'number' || typeof value === 'bigint') this.integer(value);
+    else if (typeof value === 'function') value(this);
+    else if (value instanceof Set) this.elements('set', [...value]);
+    else if (Array.isArray(value)) this.elements('array', value);
+    else this.elements('map', (value instanceof Map ? [...value] : Object.entries(value)).flat());
+  }
+
+  private elements(aggregate: Aggregate, elements: readonly ReplyValue[]): void {
+    this[aggregate](aggregate === 'map' ? elements.length / 2 : elements.length);
+    for (const element of elements) this.value(element);
+  }
+}
+
+/** A function stands for whatever it writes. */
+export type ReplyValue =
+  | null
+  | string
+  | Int64
+  | ((reply: Reply) => void)
+  | readonly ReplyValue[]
+  | ReadonlySet<ReplyValue>
+  | ReadonlyMap<string, ReplyValue>
+  | { readonly [name: string]: ReplyValue };

@@ -1,6 +1,0 @@
-import type { Protection } from '../../config/directives/security.ts';
-import type { Client } from '../clients/client.ts';
-
-export function allows(protection: Protection, client: Client): boolean {
-  return protection === 'yes' || (protection === 'local' && client.isLocal);
-}

@@ -1,0 +1,157 @@
+import type { Hasher } from '../../bytes/hasher.ts';
+import { copyBytes, type Region } from '../../bytes/region.ts';
+import type { Connection } from '../../connection/connection.ts';
+import { ConnectionHost } from '../../connection/connection-host.ts';
+import type { ConnectionSettings } from '../../connection/contract.ts';
+import { Gauges } from '../../connection/gauges.ts';
+import type { LinkMemory } from '../../io-workers/link.ts';
+import { RingSource } from '../../io-workers/request-messages.ts';
+import { Receiver } from '../../ring/channel.ts';
+import { Doorbell } from '../../ring/doorbell.ts';
+import { RING_FULL, RingConsumer, RingProducer } from '../../ring/ring.ts';
+import { Hook } from '../common/hook.ts';
+import { Port, type PortParts } from './port.ts';
+
+const REPLY_TAG = 0;
+
+/** The core's end of the two rings to one I/O worker. */
+class WorkerLink {
+  private readonly requests: RingSource;
+  private readonly replies: RingProducer;
+
+  constructor(
+    memory: LinkMemory,
+    readonly port: Port,
+  ) {
+    const workerBell = new Doorbell(memory.workerBell);
+    this.requests = new RingSource(new Receiver(new RingConsumer(memory.requests, workerBell)));
+    this.replies = new RingProducer(memory.replies, workerBell);
+  }
+
+  get hasWork(): boolean {
+    return this.requests.hasMessages || (this.port.outbox.waitingBytes > 0 && this.replies.mayHaveRoom);
+  }
+
+  takeRequests(): void {
+    this.requests.replay(this.port);
+  }
+
+  publish(): void {
+    this.port.outbox.publish(this.send);
+    this.replies.publish();
+  }
+
+  private readonly send = (frame: Region, length: number): boolean => {
+    const offset = this.replies.claim(REPLY_TAG, length);
+    if (offset !== RING_FULL) copyBytes(frame, 0, this.replies.region, offset, length);
+    return offset !== RING_FULL;
+  };
+}
+
+/**
+ * The core thread's rhythm. A turn runs the requests that have arrived, lets the AOF write what they changed, and only
+ * then lets anyone see a reply. With nothing to do, the thread sleeps in its event loop.
+ */
+export class CoreLoop {
+  /** The core's own connections. */
+  readonly host: ConnectionHost;
+  /** The core's own port, then those of the workers. */
+  readonly ports: readonly Port[];
+  /** The batch is over, and nothing that it produced has been published yet. */
+  readonly beforePublish = new Hook();
+  /** The core is stuck in a command, and is looking for requests from inside it. */
+  readonly polled = new Hook();
+  turnCount = 0;
+  private links: readonly WorkerLink[];
+  private readonly bell: Doorbell;
+  private lastReadSlot = -1;
+  private isScheduled = false;
+  private isTakingRequests = false;
+
+  constructor(
+    private readonly parts: PortParts,
+    hasher: Hasher,
+    bell: SharedArrayBuffer,
+    links: readonly LinkMemory[],
+  ) {
+    const gauges = [Gauges.allocate(), ...links.map((link) => link.gauges)];
+    this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
+    this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
+    this.host = new ConnectionHost(this.ports[0], this.ports[0].gauges, hasher);
+    this.host.onReadable = this.receive;
+    this.bell = new Doorbell(bell);
+    parts.clients.released.add(this.requestTurn);
+  }
+
+  /**
+   * Tells every thread how to parse from now on. The thread of the client that asked is published to last, so that
+   * by the time the client has its answer, every other thread can see the change.
+   */
+  configure(settings: ConnectionSettings, askingThreadIndex?: number): void {
+    const isAsking = ({ port }: WorkerLink): number => Number(port.threadIndex === askingThreadIndex);
+    this.links = this.links.toSorted((a, b) => isAsking(a) - isAsking(b));
+    for (const { outbox } of this.ports) outbox.configure(settings);
+  }
+
+  /** For work outside a request that changed the data. A reply asks for a turn by itself. */
+  readonly requestTurn = (): void => {
+    if (this.isScheduled || this.isTakingRequests) return;
+    this.isScheduled = true;
+    // An immediate runs after the event loop has read every ready socket, which is what makes a batch.
+    setImmediate(this.scheduledTurn);
+  };
+
+  /** Answers other clients from inside a command that is taking long, without the event loop. */
+  pollWhileStuck(): void {
+    this.parts.dispatcher.setAside();
+    this.polled.emit();
+    this.host.receiveNow();
+    for (const link of this.links) link.takeRequests();
+    this.publish();
+    this.parts.outputLimits.releasePaced();
+  }
+
+  /** Ends the batch now. */
+  publish(mayLinger = false): void {
+    this.beforePublish.emit();
+    for (const link of this.links) link.publish();
+    this.ports[0].outbox.publish(this.routeLocally);
+    if (this.host.replies.flush(mayLinger)) this.requestTurn();
+  }
+
+  readonly turn = (): void => {
+    const { dispatcher, outputLimits } = this.parts;
+    this.turnCount++;
+    this.isTakingRequests = true;
+    for (const link of this.links) link.takeRequests();
+    dispatcher.resume();
+    this.isTakingRequests = false;
+    this.publish(true);
+    outputLimits.releasePaced();
+    if (dispatcher.hasResumable || !this.bell.sleep(this.hasWork, this.turn)) this.requestTurn();
+  };
+
+  /** Two reads in a row from one connection mean a lone client, whose batch need not wait for other sockets. */
+  private readonly receive = (connection: Connection, length: number): void => {
+    const isLone = connection.slot === this.lastReadSlot && !this.isScheduled;
+    this.lastReadSlot = connection.slot;
+    this.isTakingRequests = isLone;
+    connection.receive(length);
+    if (isLone) this.turn();
+  };
+
+  private readonly scheduledTurn = (): void => {
+    this.isScheduled = false;
+    this.turn();
+  };
+
+  private readonly hasWork = (): boolean => {
+    for (const link of this.links) if (link.hasWork) return true;
+    return false;
+  };
+
+  private readonly routeLocally = (frame: Region, length: number): boolean => {
+    this.host.replies.route(frame, 0, length);
+    return true;
+  };
+}

@@ -1,0 +1,201 @@
+import { type Client, ClientFlag, Hold } from '../clients/client.ts';
+import { Args } from '../command/args.ts';
+import { Call } from '../command/call.ts';
+import { type Command, Flag } from '../command/command.ts';
+import type { CommandTable } from '../command/command-table.ts';
+import { CommandError, OUT_OF_MEMORY } from '../command/errors.ts';
+import type { Reply } from '../command/reply.ts';
+import { Audience, type WriteFeed } from '../command/write-feed.ts';
+import type { Clock } from '../common/clock.ts';
+import { Hook } from '../common/hook.ts';
+import type { KeyspaceContext } from '../keyspace/context.ts';
+import type { Keyspace } from '../keyspace/keyspace.ts';
+import { NULL, OutOfMemory } from '../memory/ref.ts';
+import { type Gate, Gates, Stage, Verdict } from './gates.ts';
+
+/** A batch often writes a collection again, so it leaves this many out of their records until it ends. */
+const MAX_PENDING_INLINES = 64;
+
+/**
+ * Runs commands, one at a time.
+ *
+ * A unit is a top-level command with all that it causes: the commands of its transaction or script, and the keys that
+ * expire on the way. Time stands still within a unit, and its writes are propagated as one.
+ *
+ * The hottest methods here and in the dispatcher are arrow functions. A thread has only one of each, and V8 then takes
+ * `this`, and every part reached from it, for a constant.
+ */
+export class Executor {
+  readonly gates = new Gates();
+  /** A command has run and replied, at any depth; with its duration in microseconds. */
+  readonly afterCommand = new Hook<Client, Command, Args, number>();
+  /** Like `afterCommand`, but only for those that took `slowMicroseconds` or more. */
+  readonly afterSlowCommand = new Hook<Client, Command, Args, number>();
+  /** A top-level command is about to run; it has passed the gates. */
+  readonly beforeUnit = new Hook<Client, Command, Args>();
+  /** A unit is over. Its client is given, unless it was the server's own work. */
+  readonly afterUnit = new Hook<Client | undefined>();
+  /** A top-level command has been refused with an error. */
+  readonly rejected = new Hook<Client, Command | undefined>();
+  /** A request names no command, and is about to be refused. */
+  readonly unrecognized = new Hook<Client, Args>();
+  /** A handler has been cut short for lack of memory; with whether it had announced any change. */
+  readonly starved = new Hook<Call, boolean, OutOfMemory>();
+  /** Words the error for a refused top-level command. Transactions change this for EXEC. */
+  wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
+  slowMicroseconds = Number.POSITIVE_INFINITY;
+  keepsHistograms = false;
+  commandCount = 0;
+  /** The client whose top-level command is running. */
+  currentClient: Client | undefined = undefined;
+  /** How many commands are running, one inside the other. */
+  depth = 0;
+  private readonly calls: Call[] = [];
+  private readonly context: KeyspaceContext;
+  private readonly clock: Clock;
+
+  constructor(
+    private readonly commands: CommandTable,
+    private readonly keyspace: Keyspace,
+    private readonly feed: WriteFeed,
+  ) {
+    this.context = keyspace.context;
+    this.clock = keyspace.context.clock;
+    this.context.hooks.dropped.add((db, key, cause) => {
+      if (feed.isActive) feed.write(db.index, Args.of([keyspace.deletionCommands[cause], key]), Audience.All);
+    });
+  }
+
+  /**
+   * Takes a top-level command through the gates, and runs it. `command` is what the table gave for the arguments.
+   * Returns false if it was postponed, and must be offered again. The clock must have been synced for this batch.
+   */
+  process(client: Client, command: Command | undefined, args: Args): boolean {
+    if (client.lastCommand !== command) client.lastCommand = command;
+    if (command === undefined || !command.accepts(args.count)) {
+      if (command === undefined) this.unrecognized.emit(client, args);
+      this.reject(client, command, this.commands.errorFor(command, args));
+      return true;
+    }
+    const outcome = this.admit(client, command, args);
+    if (outcome === undefined) this.runUnit(client, command, args);
+    else if (typeof outcome === 'object') this.reject(client, command, outcome);
+    return outcome !== Verdict.Postponed;
+  }
+
+  /** Runs the command of a client that was blocked. Since it was admitted, its user may have changed or its keys moved. */
+  retry(client: Client, command: Command, args: Args): void {
+    const { gates } = this;
+    const outcome =
+      gates.checkStage(Stage.Permissions, client, command, args) ??
+      gates.checkStage(Stage.Cluster, client, command, args);
+    if (typeof outcome === 'object') this.reject(client, command, outcome);
+    else this.runUnit(client, command, args);
+  }
+
+  /** Runs a top-level command with no checks, as for the AOF or a master. */
+  readonly runUnit = (client: Client, command: Command, args: Args): void => {
+    const outerClient = this.currentClient;
+    this.currentClient = client;
+    this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
+    this.beforeUnit.emit(client, command, args);
+    this.invoke(client, command, args);
+    this.currentClient = outerClient;
+    if (this.depth > 0) return;
+    this.clock.catchUp();
+    this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);
+  };
+
+  /** Ends a unit of the server's own work, such as a round of expiry. Its writes need not be one transaction. */
+  endBackgroundUnit(): void {
+    if (this.depth === 0) this.endUnit(undefined, false);
+  }
+
+  /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
+  readonly invoke = (client: Client, command: Command, args: Args): void => {
+    const { clock, context } = this;
+    const { reply } = client;
+    const call = this.calls[this.depth] ?? this.createCall();
+    // Looking is cheaper than storing a reference, and these seldom change within a batch.
+    if (call.client !== client) call.client = client;
+    if (call.command !== command) call.command = command;
+    if (call.args !== args) call.args = args;
+    if (call.db !== client.db) call.db = client.db;
+    if (call.reply !== reply) call.reply = reply;
+    call.hasPropagated = false;
+    context.access.lastWritten = NULL;
+
+    // A top-level command starts where the one before it ended, which halves the looks at the clock.
+    if (this.depth > 0) clock.tick();
+    const startedMs = clock.elapsedMs;
+    const changesBefore = context.changeCount;
+    const errorsBefore = reply.errorCount;
+    this.depth++;
+    try {
+      command.run?.(call);
+    } catch (error) {
+      if (error instanceof CommandError) call.reply.error(error.message);
+      else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
+      else throw error;
+    } finally {
+      this.depth--;
+    }
+    if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
+    if (context.inliner.pendingCount > MAX_PENDING_INLINES) context.inliner.settle();
+    clock.tick();
+    if (client.holds & Hold.Blocked) return;
+    const hasFailed = reply.errorCount !== errorsBefore;
+    // An error inside a transaction is not a failure of EXEC.
+    if (this.depth > 0) reply.errorCount = errorsBefore;
+    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, hasFailed);
+  };
+
+  /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */
+  completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {
+    const errorsBefore = client.reply.errorCount;
+    write(client.reply);
+    this.count(client, command, args, 0, client.reply.errorCount !== errorsBefore);
+  }
+
+  /** A gate that reads the arguments can meet the same errors in them as a handler. */
+  private admit(client: Client, command: Command, args: Args): ReturnType<Gate> {
+    try {
+      return command.guard?.(client) ?? this.gates.check(client, command, args);
+    } catch (error) {
+      if (error instanceof CommandError) return error;
+      throw error;
+    }
+  }
+
+  private starve(call: Call, error: OutOfMemory, hasAnnounced: boolean): void {
+    call.reply.error(OUT_OF_MEMORY.message);
+    this.starved.emit(call, hasAnnounced, error);
+  }
+
+  private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {
+    this.commandCount++;
+    client.commandCount++;
+    command.stats.record(microseconds, hasFailed, this.keepsHistograms);
+    if (microseconds >= this.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
+    if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args, microseconds);
+  }
+
+  private reject(client: Client, command: Command | undefined, error: CommandError): void {
+    if (command) command.stats.rejectedCalls++;
+    client.reply.error(this.wordRejection(client, command, error));
+    this.rejected.emit(client, command);
+  }
+
+  private endUnit(client: Client | undefined, isAtomic: boolean): void {
+    if (this.feed.isActive) this.feed.endUnit(isAtomic);
+    if (this.afterUnit.isEmpty) return;
+    this.afterUnit.emit(client);
+    // Looking for clients to unblock can expire keys.
+    if (this.feed.isActive) this.feed.endUnit(false);
+  }
+
+  private createCall(): Call {
+    this.calls[this.depth] = new Call(this.keyspace, this.feed, this.depth > 0);
+    return this.calls[this.depth];
+  }
+}

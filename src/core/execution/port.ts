@@ -1,0 +1,76 @@
+import type { Peer, RequestSink } from '../../connection/contract.ts';
+import type { Gauges } from '../../connection/gauges.ts';
+import { ReplyWriter } from '../../protocol/reply-writer.ts';
+import type { RequestBatch } from '../../protocol/request-batch.ts';
+import type { Client } from '../clients/client.ts';
+import type { Clients } from '../clients/clients.ts';
+import { Outbox } from '../clients/outbox.ts';
+import type { OutputLimits } from '../clients/output-limits.ts';
+import type { Dispatcher } from './dispatcher.ts';
+
+export interface PortParts {
+  readonly clients: Clients;
+  readonly dispatcher: Dispatcher;
+  readonly outputLimits: OutputLimits;
+}
+
+export interface PortOwner {
+  /** Ends the batch soon. */
+  readonly requestTurn: () => void;
+  /** Ends the batch now. */
+  publish(): void;
+}
+
+/** The core's side of one thread's connections. */
+export class Port implements RequestSink {
+  /** The core takes whatever it is given. */
+  readonly isCongested = false;
+  readonly outbox: Outbox;
+  clientCount = 0;
+  private readonly clientsBySlot: (Client | undefined)[] = [];
+
+  constructor(
+    readonly threadIndex: number,
+    readonly gauges: Gauges,
+    private readonly parts: PortParts,
+    private readonly loop: PortOwner,
+  ) {
+    this.outbox = new Outbox(loop.requestTurn, new ReplyWriter(threadIndex === 0));
+    this.outbox.writer.onFrameFilled = () => this.checkGrowingReply();
+  }
+
+  opened(slot: number, generation: number, peer: Peer): void {
+    const { gauges, threadIndex } = this;
+    this.clientsBySlot[slot] = this.parts.clients.accept({ peer, slot, generation, gauges, threadIndex }, this.outbox);
+    this.clientCount++;
+  }
+
+  received(slot: number, batch: RequestBatch): void {
+    this.loop.requestTurn();
+    const { outbox } = this;
+    const bytesBefore = outbox.writer.writtenBytes;
+    this.parts.dispatcher.receive(this.clientsBySlot[slot] as Client, batch);
+    if (outbox.isRipe(outbox.writer.writtenBytes - bytesBefore)) this.loop.publish();
+  }
+
+  inputEnded(slot: number): void {
+    const client = this.clientsBySlot[slot];
+    if (client) this.parts.dispatcher.endInput(client);
+  }
+
+  drained(): void {
+    this.loop.requestTurn();
+  }
+
+  closed(slot: number): void {
+    this.parts.clients.forget(this.clientsBySlot[slot] as Client);
+    this.clientsBySlot[slot] = undefined;
+    this.clientCount--;
+  }
+
+  private checkGrowingReply(): void {
+    const { addressee } = this.outbox;
+    const client = addressee && this.clientsBySlot[addressee.slot];
+    if (client) this.parts.outputLimits.enforce(client);
+  }
+}

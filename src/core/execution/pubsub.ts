@@ -1,0 +1,121 @@
+import { matchesGlob } from '../../bytes/glob.ts';
+import { MAX_TEXT_BYTES, type Slice } from '../../bytes/slice.ts';
+import { type Client, ClientFlag } from '../clients/client.ts';
+import type { Clients } from '../clients/clients.ts';
+import { CommandError } from '../command/errors.ts';
+import { type Gate, type Gates, Stage } from './gates.ts';
+import type { Push, Pushes } from './pushes.ts';
+import { PatternSubscriptions, Subscriptions } from './subscriptions.ts';
+
+export type SubscriptionKind = 'channel' | 'pattern' | 'shard';
+export const SUBSCRIPTION_KINDS: readonly SubscriptionKind[] = ['channel', 'pattern', 'shard'];
+
+/** What the names of a kind's commands and confirmations start with. */
+export const KIND_LETTERS = { channel: '', pattern: 'p', shard: 's' };
+
+const ALLOWED_WHILE_SUBSCRIBED = /^(?:[ps]?(?:un)?subscribe|ping|quit|reset)$/;
+
+/** In RESP2, a reply could not be told from a message. */
+const restrictSubscribers: Gate = (client, { name }) => {
+  if (!(client.flags & ClientFlag.Subscriber) || client.protocol === 3) return undefined;
+  if (ALLOWED_WHILE_SUBSCRIBED.test(name)) return undefined;
+  return new CommandError(
+    `ERR Can't execute '${name}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context`,
+  );
+};
+
+/** The subscriptions of this server's clients, and the delivery of messages to them. */
+export class PubSub {
+  readonly subscriptions = {
+    channel: new Subscriptions(),
+    pattern: new PatternSubscriptions(),
+    shard: new Subscriptions(),
+  };
+  /** If set, this carries what clients publish to other servers, in place of the replication stream. */
+  forward: ((channel: Slice, message: Slice, isShard: boolean) => void) | undefined = undefined;
+  subscriberCount = 0;
+
+  constructor(
+    clients: Clients,
+    private readonly pushes: Pushes,
+    private readonly gates: Gates,
+  ) {
+    for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.forget(client));
+  }
+
+  /** Delivers to this server's subscribers alone, and counts them. */
+  publish(channel: Slice, message: Slice, isShard = false): number {
+    if (this.subscriberCount === 0) return 0;
+    const { subscriptions } = this;
+    const { byName } = isShard ? subscriptions.shard : subscriptions.channel;
+    const subscribers = channel.length > MAX_TEXT_BYTES ? undefined : byName.get(channel.toString());
+    let count = this.deliver(subscribers, isShard ? 'smessage' : 'message', [channel, message]);
+    if (isShard) return count;
+    for (const [name, pattern] of subscriptions.pattern.patterns) {
+      if (!matchesGlob(pattern, channel)) continue;
+      count += this.deliver(subscriptions.pattern.byName.get(name), 'pmessage', [pattern, channel, message]);
+    }
+    return count;
+  }
+
+  subscribe(client: Client, kind: SubscriptionKind, name: string): void {
+    if (client.isClosed) return;
+    this.subscriptions[kind].add(client, name);
+    this.mark(client);
+    this.confirmation(client, kind, 'subscribe', name)(client.output);
+  }
+
+  /** A null name only confirms that there was nothing to end. */
+  unsubscribe(client: Client, kind: SubscriptionKind, name: string | null): void {
+    if (name !== null) this.remove(client, kind, name);
+    this.confirmation(client, kind, 'unsubscribe', name)(client.output);
+  }
+
+  /** Ends every subscription to a shard channel, as when its slot has moved away, and tells the subscribers. */
+  closeShardChannel(name: string): void {
+    for (const client of this.subscriptions.shard.byName.get(name) ?? []) {
+      this.remove(client, 'shard', name);
+      this.pushes.send(client, this.confirmation(client, 'shard', 'unsubscribe', name));
+    }
+  }
+
+  private deliver(subscribers: ReadonlySet<Client> | undefined, type: string, parts: readonly Slice[]): number {
+    if (!subscribers) return 0;
+    const { size } = subscribers;
+    this.pushes.broadcast(subscribers, (reply) => {
+      reply.push(1 + parts.length);
+      reply.text(type);
+      for (const part of parts) reply.bulk(part);
+    });
+    return size;
+  }
+
+  private confirmation(client: Client, kind: SubscriptionKind, verb: string, name: string | null): Push {
+    const count = (of: SubscriptionKind): number => this.subscriptions[of].namesOf(client).size;
+    return (reply) => {
+      reply.push(3);
+      reply.text(KIND_LETTERS[kind] + verb);
+      reply.value(name);
+      reply.integer(kind === 'shard' ? count('shard') : count('channel') + count('pattern'));
+    };
+  }
+
+  private remove(client: Client, kind: SubscriptionKind, name: string): void {
+    this.subscriptions[kind].remove(client, name);
+    this.mark(client);
+  }
+
+  private forget(client: Client): void {
+    for (const kind of SUBSCRIPTION_KINDS) {
+      for (const name of this.subscriptions[kind].namesOf(client)) this.remove(client, kind, name);
+    }
+  }
+
+  private mark(client: Client): void {
+    const isSubscriber = SUBSCRIPTION_KINDS.some((kind) => this.subscriptions[kind].namesOf(client).size > 0);
+    if (isSubscriber === Boolean(client.flags & ClientFlag.Subscriber)) return;
+    client.flags ^= ClientFlag.Subscriber;
+    this.subscriberCount += isSubscriber ? 1 : -1;
+    this.gates.set(Stage.Subscriber, this.subscriberCount > 0 ? restrictSubscribers : undefined);
+  }
+}

@@ -1,0 +1,219 @@
+import { constants } from 'node:buffer';
+import { fstatSync, readSync } from 'node:fs';
+import { copyBytes, EMPTY_REGION, Region } from '../../bytes/region.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { type Int64, narrow, readInt64, writeDecimal } from '../../numbers/int64.ts';
+import { MAX_STRING_BYTES } from '../memory/ref.ts';
+import { Crc64 } from './crc64.ts';
+import { DOUBLE_BYTES, Lead, TIME_BYTES, VALKEY_VERSION } from './format.ts';
+import { decompress, MAX_EXPANSION } from './lzf.ts';
+
+const WINDOW_BYTES = 256 * 1024;
+const INT32_MAX_TEXT_LENGTH = 11;
+const BRIEF_REGION = Region.allocate(16 * 1024);
+
+/** A file or a payload that is damaged, or holds something that this server lacks. The texts are latin1. */
+export class RdbError extends Error {
+  constructor(
+    readonly reason: string,
+    /** How far the reading had got. */
+    readonly offset: number,
+    /** Whether the data may well be sound. */
+    readonly isUnsupported = false,
+  ) {
+    super(`${reason} (at offset ${offset})`);
+  }
+}
+
+/**
+ * Decodes the parts of a file or a payload, and throws RdbError rather than read past its end.
+ *
+ * A file is read through a window. Each window is a new one, so the bytes of a slice stay valid as long as it is held.
+ * Nothing is allocated for an announced length until the input has been seen to be long enough for it.
+ */
+export class RdbReader {
+  /** Decides what the types mean that Redis and Valkey number alike. */
+  version = 0;
+  private region = EMPTY_REGION;
+  private at = 0;
+  private end = 0;
+  /** The offset in the input of the window's byte 0. */
+  private origin = 0;
+  private summedTo = 0;
+  private readonly crc = new Crc64();
+  private readonly packed = new Slice();
+
+  private constructor(
+    private readonly fd: number,
+    /** The offset at which the input ends. */
+    readonly sizeBytes: number,
+    private readonly sums: boolean,
+  ) {}
+
+  static ofBytes({ region, start, length }: Slice): RdbReader {
+    const reader = new RdbReader(-1, length, false);
+    reader.region = region;
+    reader.at = start;
+    reader.end = start + length;
+    reader.origin = 0 - start;
+    return reader;
+  }
+
+  /** The descriptor's own position is neither used nor moved. Without `sums`, `checksum` means nothing. */
+  static ofFile(fd: number, offset = 0, sums = true): RdbReader {
+    const reader = new RdbReader(fd, fstatSync(fd).size, sums);
+    reader.origin = offset;
+    return reader;
+  }
+
+  get offset(): number {
+    return this.origin + this.at;
+  }
+
+  get leftBytes(): number {
+    return this.sizeBytes - this.offset;
+  }
+
+  get isFromValkey(): boolean {
+    return this.version >= VALKEY_VERSION;
+  }
+
+  /** Of all that has been read from a file, or undefined if it is not being summed. */
+  checksum(): Slice | undefined {
+    this.sum();
+    return this.sums ? this.crc.toBytes() : undefined;
+  }
+
+  fail(reason: string): never {
+    throw new RdbError(reason, this.offset);
+  }
+
+  lack(reason: string): never {
+    throw new RdbError(reason, this.offset, true);
+  }
+
+  byte(): number {
+    const at = this.advance(1);
+    return this.region.bytes[at];
+  }
+
+  raw(length: number, into = new Slice()): Slice {
+    const at = this.advance(length);
+    return into.set(this.region, at, length);
+  }
+
+  int32(): number {
+    const at = this.advance(4);
+    return this.region.view.getInt32(at, true);
+  }
+
+  time(): Int64 {
+    const at = this.advance(TIME_BYTES);
+    return readInt64(this.region.view, at);
+  }
+
+  double(): number {
+    const at = this.advance(DOUBLE_BYTES);
+    return this.region.view.getFloat64(at, true);
+  }
+
+  /** A length that stands for any 64-bit integer, taken as signed. */
+  integer(): Int64 {
+    return this.integerAfter(this.byte());
+  }
+
+  length(): number {
+    return this.lengthAfter(this.byte());
+  }
+
+  /** A length that announces so many things, each of a byte or more. */
+  count(): number {
+    const count = this.length();
+    if (count > this.leftBytes) this.fail(`${count} elements are announced, but only ${this.leftBytes} bytes follow`);
+    return count;
+  }
+
+  /** If `isBrief`, its bytes are valid only until the next such string of any reader, which spares an allocation. */
+  string(into = new Slice(), isBrief = false): Slice {
+    const lead = this.byte();
+    if (lead < Lead.Length14) return this.raw(lead, into);
+    if (lead < Lead.Int8) return this.raw(this.lengthAfter(lead), into);
+    return lead === Lead.Lzf ? this.compressedString(into, isBrief) : this.integerString(lead, into);
+  }
+
+  text(): string {
+    const bytes = this.string();
+    if (bytes.length > constants.MAX_STRING_LENGTH) this.fail('a name is too long');
+    return bytes.toString();
+  }
+
+  private integerAfter(lead: number): Int64 {
+    if (lead < Lead.Length14) return lead;
+    if (lead < Lead.Length32) return ((lead - Lead.Length14) << 8) | this.byte();
+    if (lead > Lead.Length64) this.fail(`unknown length encoding ${lead}`);
+    const at = this.advance(lead === Lead.Length32 ? 4 : 8);
+    const { view } = this.region;
+    return lead === Lead.Length32 ? view.getUint32(at) : narrow(view.getBigInt64(at));
+  }
+
+  private lengthAfter(lead: number): number {
+    const length = this.integerAfter(lead);
+    return typeof length === 'number' && length >= 0 ? length : this.fail('a length is out of range');
+  }
+
+  private integerString(lead: number, into: Slice): Slice {
+    if (lead > Lead.Int32) this.fail(`unknown string encoding ${lead}`);
+    const sizeBytes = 1 << (lead - Lead.Int8);
+    const at = this.advance(sizeBytes);
+    const value = this.region.bytes.readIntLE(at, sizeBytes);
+    const { region, start } = Slice.allocate(INT32_MAX_TEXT_LENGTH);
+    return into.set(region, start, writeDecimal(value, region.bytes, start) - start);
+  }
+
+  private compressedString(into: Slice, isBrief: boolean): Slice {
+    const packedBytes = this.length();
+    const length = this.length();
+    const packed = this.raw(packedBytes, this.packed);
+    if (length > Math.min(packedBytes * MAX_EXPANSION, MAX_STRING_BYTES)) this.fail('invalid compressed string');
+    if (isBrief && length <= BRIEF_REGION.sizeBytes) {
+      into.set(BRIEF_REGION, 0, length);
+    } else {
+      const { region, start } = Slice.allocate(length);
+      into.set(region, start, length);
+    }
+    return decompress(packed, into) ? into : this.fail('invalid compressed string');
+  }
+
+  /** Passes `length` bytes, and returns where they start. Read `region` after the call. */
+  private advance(length: number): number {
+    if (length > this.end - this.at) this.slide(length);
+    const { at } = this;
+    this.at = at + length;
+    return at;
+  }
+
+  /** Moves to a window that starts with the next `length` bytes. */
+  private slide(length: number): void {
+    const { offset, leftBytes } = this;
+    if (length > leftBytes) this.fail(`unexpected end: ${length} more bytes are needed, and ${leftBytes} are left`);
+    if (length > MAX_STRING_BYTES) this.lack(`a string of ${length} bytes is over the limit of 2 GiB`);
+    this.sum();
+    const window = Region.allocate(Math.min(Math.max(length, WINDOW_BYTES), leftBytes));
+    let filled = this.end - this.at;
+    copyBytes(this.region, this.at, window, 0, filled);
+    while (filled < length) {
+      const readBytes = readSync(this.fd, window.bytes, filled, window.sizeBytes - filled, offset + filled);
+      if (readBytes === 0) this.fail('unexpected end: the file has shrunk');
+      filled += readBytes;
+    }
+    this.region = window;
+    this.origin = offset;
+    this.at = this.summedTo = 0;
+    this.end = filled;
+  }
+
+  private sum(): void {
+    if (this.sums) this.crc.update(new Slice().set(this.region, this.summedTo, this.at - this.summedTo));
+    this.summedTo = this.at;
+  }
+}

@@ -1,0 +1,74 @@
+import { Slice } from '../../bytes/slice.ts';
+import type { LargeValue, Store } from '../keyspace/store.ts';
+import type { Arena } from '../memory/arena.ts';
+import type { Ref, Relocate } from '../memory/ref.ts';
+import type { Capture } from './capture.ts';
+import { createEntry } from './entry.ts';
+import { HashTable } from './hash-table.ts';
+
+/** What large sets and hashes share: a table that owns its entries. `Visit` is a function that is shown one. */
+export abstract class EntryTable<Visit> implements LargeValue {
+  protected readonly arena: Arena;
+  protected readonly table: HashTable;
+  private entryBytes = 0;
+
+  constructor(protected readonly store: Store) {
+    this.arena = store.arena;
+    this.table = new HashTable(store);
+  }
+
+  abstract clone(): LargeValue;
+
+  /** Calls `visit` with an entry's content, for which it may use `key`. */
+  protected abstract show(entry: Ref, visit: Visit, key: Slice): void;
+
+  get size(): number {
+    return this.table.size;
+  }
+
+  get lookUpTable(): HashTable {
+    return this.table;
+  }
+
+  get sizeBytes(): number {
+    return this.entryBytes + this.table.sizeBytes;
+  }
+
+  scan(cursor: number, count: number, visit: Visit): number {
+    return this.table.scan(cursor, count, this.showing(visit));
+  }
+
+  sampler(): (visit: Visit) => void {
+    const key = new Slice();
+    return (visit) => this.show(this.table.randomEntry(), visit, key);
+  }
+
+  /** Shows `visit` the content as it is now, while it goes on changing. */
+  capture(visit: Visit): Capture {
+    return this.table.capture(this.showing(visit));
+  }
+
+  release(effort: number): boolean {
+    return this.table.release(effort, (entry) => this.freeEntry(entry));
+  }
+
+  compact(cursor: number, relocate: Relocate): number {
+    return this.table.compact(cursor, relocate);
+  }
+
+  protected allocateEntry(key: Slice, payloadBytes: number): Ref {
+    const entry = createEntry(this.arena, key, payloadBytes);
+    this.entryBytes += this.arena.capacityOf(entry);
+    return entry;
+  }
+
+  protected freeEntry(entry: Ref): void {
+    this.entryBytes -= this.arena.capacityOf(entry);
+    this.arena.free(entry);
+  }
+
+  private showing(visit: Visit): (entry: Ref) => void {
+    const key = new Slice();
+    return (entry) => this.show(entry, visit, key);
+  }
+}

@@ -1,0 +1,31 @@
+/** What small sets and hashes share: a listpack whose elements come in rows of one width. */
+import type { Random } from '../../numbers/random.ts';
+import { type Listpack, NOWHERE, type Position } from './listpack.ts';
+
+/** Whatever the directives allow, a listpack stays well within what its 32-bit header can state. */
+const MAX_LISTPACK_BYTES = 2 ** 30;
+
+export function hasRoom(listpack: Listpack, addedBytes: number): boolean {
+  return listpack.sizeBytes + addedBytes <= MAX_LISTPACK_BYTES;
+}
+
+export function nextRow(listpack: Listpack, row: Position, width: number): Position {
+  let position = row;
+  for (let left = width; left > 0; left--) position = listpack.next(position);
+  return position;
+}
+
+/** Gives a function that draws a row, in constant time from its second call on. */
+export function rowSampler(listpack: Listpack, width: number, random: Random): () => Position {
+  const rowCount = listpack.count / width;
+  const rows: Position[] = [];
+  let drawCount = 0;
+  return () => {
+    const index = random.below(rowCount);
+    if (drawCount++ === 0) return listpack.seek(index * width);
+    if (rows.length === 0) {
+      for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, width)) rows.push(row);
+    }
+    return rows[index];
+  };
+}

@@ -1,0 +1,157 @@
+import type { Setting } from '../config/config.ts';
+import { Flag } from '../core/command/command.ts';
+import { OUT_OF_MEMORY } from '../core/command/errors.ts';
+import type { Core } from '../core/core.ts';
+import { BackgroundJob } from '../core/execution/background-job.ts';
+import { type Gate, Stage } from '../core/execution/gates.ts';
+import type { Compactor } from '../core/keyspace/compactor.ts';
+import { ExpiryMode } from '../core/keyspace/context.ts';
+import { Evictor } from '../core/keyspace/eviction.ts';
+import { ARENA_CEILING_BYTES } from '../core/memory/ceiling.ts';
+import type { MemoryMeter } from '../core/memory/meter.ts';
+
+/** With no `maxmemory`, commands are not checked until this share of the ceiling is in use. */
+const WATCHED_SHARE = 0.9;
+const EVICTIONS_PER_CLOCK_READ = 16;
+/** Measuring visits every client, so the more there are, the less often it is done. */
+const MEASURE_MS_PER_CLIENT = 0.02;
+const LATENCY_EVENT = 'eviction-cycle';
+const MAX_TENACITY = 100;
+
+type Parts = Pick<
+  Core,
+  'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'latency' | 'loop' | 'pause'
+>;
+
+/** How long eviction may hold up one command: linear up to a tenacity of 10, and then 15% more for each step. */
+function evictionBudgetMs(tenacity: number): number {
+  if (tenacity === MAX_TENACITY) return Number.POSITIVE_INFINITY;
+  return 0.05 * Math.min(tenacity, 10) * 1.15 ** Math.max(tenacity - 10, 0);
+}
+
+/** Keeps memory under `maxmemory` by evicting before each command, and refuses the writes for which it cannot. */
+export class MemoryLimit {
+  private readonly memory: MemoryMeter;
+  private readonly maxmemory: Setting<number>;
+  private readonly evictor: Evictor;
+  private readonly job: BackgroundJob;
+  private nextMeasureMs = 0;
+  private exceededSinceMs: number | undefined = undefined;
+  private formerlyExceededMs = 0;
+
+  constructor(
+    private readonly core: Parts,
+    private readonly ceilingBytes: number,
+    private readonly compactor: Compactor,
+  ) {
+    const { config, keyspace } = core;
+    this.memory = keyspace.context.memory;
+    this.maxmemory = config.setting('maxmemory');
+    this.evictor = new Evictor(keyspace, config.setting('maxmemory-policy'), config.setting('maxmemory-samples'));
+    this.job = new BackgroundJob(core, () => this.isExceeded && this.mayEvict && this.freeSome(), LATENCY_EVENT);
+    keyspace.context.store.arena.onGrowth = this.placeGate;
+    config.follow(['maxmemory', 'maxmemory-policy'], () => {
+      this.evictor.forgetCandidates();
+      this.review();
+    });
+  }
+
+  /** For how long memory has been over the limit, this time. */
+  get exceededMs(): number {
+    return this.exceededSinceMs === undefined ? 0 : this.core.clock.elapsedMs - this.exceededSinceMs;
+  }
+
+  get totalExceededMs(): number {
+    return this.formerlyExceededMs + this.exceededMs;
+  }
+
+  resetStats(): void {
+    this.exceededSinceMs = undefined;
+    this.formerlyExceededMs = 0;
+  }
+
+  /** Run periodically, since memory also grows and shrinks while no command comes. */
+  review(): void {
+    this.measure();
+    this.placeGate();
+    if (this.isExceeded) this.job.start();
+    else this.noteExcess(false);
+  }
+
+  private get followsMaxmemory(): boolean {
+    const { config, identity } = this.core;
+    return this.maxmemory.value > 0 && (identity.role === 'master' || !config.get('replica-ignore-maxmemory'));
+  }
+
+  private get isExceeded(): boolean {
+    const limitBytes = this.followsMaxmemory ? Math.min(this.maxmemory.value, ARENA_CEILING_BYTES) : this.ceilingBytes;
+    return this.memory.countedBytes > limitBytes;
+  }
+
+  /** The data must stand still while clients are paused, and while it is being loaded. */
+  private get mayEvict(): boolean {
+    const { keyspace, pause } = this.core;
+    return !pause.isOn && keyspace.context.expiryMode !== ExpiryMode.Ignore;
+  }
+
+  private readonly placeGate = (): void => {
+    const isWatched = this.maxmemory.value > 0 || this.memory.countedBytes > this.ceilingBytes * WATCHED_SHARE;
+    this.core.executor.gates.set(Stage.Memory, isWatched ? this.gate : undefined);
+    if (!isWatched) this.memory.isOverLimit = false;
+  };
+
+  /** Inside a transaction or a script nothing is evicted, and the finding from its start stands. */
+  private readonly gate: Gate = (client, command, args) => {
+    const { memory, core } = this;
+    if (core.executor.depth === 0) {
+      if (core.clock.elapsedMs >= this.nextMeasureMs) this.measure();
+      memory.isOverLimit = this.isExceeded && this.mayEvict && !this.makeRoom();
+    }
+    return memory.isOverLimit && client.flagsOf(command, args) & Flag.DenyOom ? OUT_OF_MEMORY : undefined;
+  };
+
+  /** Returns false if there is nothing more to free. What it has no time for goes on in the background. */
+  private makeRoom(): boolean {
+    const { clock, config, executor, latency, loop } = this.core;
+    const startedMs = clock.elapsedMs;
+    const deadlineMs = startedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
+    this.core.keyspace.context.inliner.settle();
+    const bytesBefore = this.memory.usedBytes;
+    let canFree = true;
+    for (let count = 1; canFree && this.isExceeded; count++) {
+      canFree = this.freeSome();
+      if (count % EVICTIONS_PER_CLOCK_READ !== 0) continue;
+      clock.tick();
+      if (clock.elapsedMs < deadlineMs) continue;
+      this.job.start();
+      break;
+    }
+    this.compactor.keepUpWith(bytesBefore - this.memory.usedBytes);
+    executor.endBackgroundUnit();
+    loop.requestTurn();
+    clock.tick();
+    latency.report(LATENCY_EVENT, clock.elapsedMs - startedMs);
+    this.noteExcess(this.isExceeded);
+    return canFree;
+  }
+
+  /** What has been deleted already is freed first, or one large victim would take many small ones with it. */
+  private freeSome(): boolean {
+    return this.core.keyspace.context.reclaimer.step() || (this.followsMaxmemory && this.evictor.evictOne());
+  }
+
+  private measure(): void {
+    const { clients, clock } = this.core;
+    this.memory.measure(clock.nowMs);
+    this.nextMeasureMs = clock.elapsedMs + Math.max(clients.byId.size * MEASURE_MS_PER_CLIENT, 1);
+  }
+
+  private noteExcess(isExceeded: boolean): void {
+    if (isExceeded) {
+      this.exceededSinceMs ??= this.core.clock.elapsedMs;
+    } else {
+      this.formerlyExceededMs += this.exceededMs;
+      this.exceededSinceMs = undefined;
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { type Family, Flag, family } from '../core/command/command.ts';
+import { CommandError } from '../core/command/errors.ts';
+import { keysFrom } from '../core/command/key-specs.ts';
+import type { Transactions } from './transactions.ts';
+
+const IN_ANY_STATE = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.AllowBusy;
+/** In one database. It keeps the watches well within what a Map can hold. */
+const MAX_WATCHED_KEYS = 8_000_000;
+
+export function transactionCommands(transactions: Transactions): Family {
+  const { watches } = transactions;
+  return family({ group: 'transactions', categories: ['transaction'] }, [
+    {
+      name: 'multi',
+      arity: 1,
+      flags: IN_ANY_STATE | Flag.ControlsTransaction,
+      since: '1.2.0',
+      syntax: '',
+      summary: 'Starts a transaction: the commands that follow are queued until EXEC.',
+      run({ client, reply }) {
+        if (client.transaction) throw new CommandError('ERR MULTI calls can not be nested');
+        transactions.begin(client);
+        reply.ok();
+      },
+    },
+    {
+      name: 'exec',
+      arity: 1,
+      flags: Flag.NoScript | Flag.Loading | Flag.Stale | Flag.SkipSlowlog | Flag.ControlsTransaction,
+      since: '1.2.0',
+      syntax: '',
+      summary: 'Runs the queued commands as one, unless a watched key has changed.',
+      run(call) {
+        const { client, reply } = call;
+        if (!client.transaction) throw new CommandError('ERR EXEC without MULTI');
+        transactions.execute(client, client.transaction, reply);
+        call.propagateNothing();
+      },
+    },
+    {
+      name: 'discard',
+      arity: 1,
+      flags: IN_ANY_STATE | Flag.ControlsTransaction,
+      since: '2.0.0',
+      syntax: '',
+      summary: 'Drops the queued commands, and stops watching keys.',
+      run({ client, reply }) {
+        if (!client.transaction) throw new CommandError('ERR DISCARD without MULTI');
+        transactions.discard(client);
+        reply.ok();
+      },
+    },
+    {
+      name: 'watch',
+      arity: -2,
+      flags: IN_ANY_STATE | Flag.ControlsTransaction,
+      keys: [keysFrom(1, {}, 'RO')],
+      since: '2.2.0',
+      syntax: 'key [key ...]',
+      summary: 'Makes the next EXEC fail if any of the keys changes before it.',
+      run({ client, args, reply }) {
+        if (client.transaction) throw new CommandError('ERR WATCH inside MULTI is not allowed');
+        if (watches.keyCountIn(client.db) + args.count - 1 > MAX_WATCHED_KEYS) {
+          throw new CommandError(`ERR at most ${MAX_WATCHED_KEYS} keys of a database can be watched`);
+        }
+        for (const name of args.texts(1)) watches.add(client, name);
+        reply.ok();
+      },
+    },
+    {
+      name: 'unwatch',
+      arity: 1,
+      flags: IN_ANY_STATE,
+      since: '2.2.0',
+      syntax: '',
+      summary: 'Stops watching all keys.',
+      run({ client, reply }) {
+        watches.clear(client);
+        reply.ok();
+      },
+    },
+  ]);
+}

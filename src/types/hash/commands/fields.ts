@@ -1,0 +1,243 @@
+import { Slice } from '../../../bytes/slice.ts';
+import type { Call } from '../../../core/command/call.ts';
+import { type Family, Flag, family } from '../../../core/command/command.ts';
+import {
+  CommandError,
+  INCREMENT_OVERFLOW,
+  NOT_A_FLOAT,
+  NOT_FINITE_RESULT,
+  wrongArgumentCount,
+} from '../../../core/command/errors.ts';
+import { firstKey } from '../../../core/command/key-specs.ts';
+import { addInt64, formatInt64, parseInt64 } from '../../../numbers/int64.ts';
+import {
+  addLongDouble,
+  formatLongDouble,
+  isFiniteLongDouble,
+  LONG_DOUBLE_ZERO,
+  parseLongDouble,
+} from '../../../numbers/long-double.ts';
+import { commitHash, horizonOf } from '../field-expirer.ts';
+import { SAME_EXPIRY } from '../hash-fields.ts';
+import { HashValue } from '../hash-value.ts';
+import { type HashAccess, propagateKeptExpiries } from './access.ts';
+
+const VALUE_NOT_AN_INTEGER = new CommandError('ERR hash value is not an integer');
+const VALUE_NOT_A_FLOAT = new CommandError('ERR hash value is not a float');
+const INCREMENT_NOT_FINITE = new CommandError('ERR value is NaN or Infinity');
+
+const READ = Flag.Readonly | Flag.Fast;
+const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
+
+/** Returns how many of the fields are new. */
+function setPairs({ db, args, command }: Call): number {
+  if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
+  const key = args.bytes(1);
+  const hash = db.writeOrCreate(key, HashValue);
+  let added = 0;
+  let at = 2;
+  try {
+    hash.expect((args.count - 2) / 2);
+    for (; at < args.count; at += 2) if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
+  } finally {
+    // Even if memory runs out, no empty hash may stay behind.
+    commitHash(db, key, hash, 'hset', (at - 2) / 2);
+  }
+  return added;
+}
+
+/** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
+function setField({ db, args }: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
+  const hash = existing ?? db.create(args.bytes(1), HashValue);
+  let changeCount = 0;
+  try {
+    hash.set(args.bytes(2), value, SAME_EXPIRY);
+    changeCount++;
+  } finally {
+    commitHash(db, args.bytes(1), hash, event, changeCount);
+  }
+  return hash;
+}
+
+function incrementByInteger(call: Call, hashes: HashAccess): void {
+  const field = call.args.bytes(2);
+  const increment = call.args.int64(3);
+  const hash = hashes.write(call, [field]);
+  const text = hash?.get(field);
+  const current = text === undefined ? 0 : parseInt64(text);
+  if (current === undefined) throw VALUE_NOT_AN_INTEGER;
+  const sum = addInt64(current, increment);
+  if (sum === undefined) throw INCREMENT_OVERFLOW;
+  setField(call, hash, formatInt64(sum), 'hincrby');
+  call.reply.integer(sum);
+}
+
+/** The sum is propagated, since another machine might round it otherwise. */
+function incrementByFloat(call: Call, hashes: HashAccess): void {
+  const [key, field, amount] = call.args.range(1);
+  const increment = parseLongDouble(amount);
+  if (increment === undefined) throw NOT_A_FLOAT;
+  if (!isFiniteLongDouble(increment)) throw INCREMENT_NOT_FINITE;
+  const existing = hashes.write(call, [field]);
+  const text = existing?.get(field);
+  const current = text === undefined ? LONG_DOUBLE_ZERO : parseLongDouble(text);
+  if (current === undefined) throw VALUE_NOT_A_FLOAT;
+  const sum = addLongDouble(current, increment);
+  if (sum === undefined) throw NOT_FINITE_RESULT;
+  const value = Slice.of(formatLongDouble(sum));
+  const hash = setField(call, existing, value, 'hincrbyfloat');
+  call.reply.bulk(value);
+  call.propagate(['HSET', key, field, value]);
+  propagateKeptExpiries(call, hash, [field]);
+}
+
+/** The commands for fields that are given by name. */
+export function hashCommands(hashes: HashAccess): Family {
+  const readField = (call: Call): Slice | undefined => hashes.read(call)?.get(call.args.bytes(2), horizonOf(call.db));
+
+  return family({ group: 'hash', categories: ['hash'] }, [
+    {
+      name: 'hset',
+      arity: -4,
+      flags: WRITE,
+      keys: firstKey('RW', 'update'),
+      since: '2.0.0',
+      syntax: 'key field value [field value ...]',
+      summary: 'Sets fields of a hash, and counts those that are new. They lose any expiry.',
+      run(call) {
+        call.reply.integer(setPairs(call));
+      },
+    },
+    {
+      name: 'hmset',
+      arity: -4,
+      flags: WRITE,
+      keys: firstKey('RW', 'update'),
+      since: '2.0.0',
+      syntax: 'key field value [field value ...]',
+      summary: 'An older form of HSET, which replies OK.',
+      run(call) {
+        setPairs(call);
+        call.reply.ok();
+      },
+    },
+    {
+      name: 'hsetnx',
+      arity: 4,
+      flags: WRITE,
+      keys: firstKey('RW', 'insert'),
+      since: '2.0.0',
+      syntax: 'key field value',
+      summary: 'Sets a field of a hash, unless it exists.',
+      run(call) {
+        const field = call.args.bytes(2);
+        const hash = hashes.write(call, [field]);
+        const isNew = hash?.get(field) === undefined;
+        if (isNew) setField(call, hash, call.args.bytes(3), 'hset');
+        call.reply.integer(Number(isNew));
+      },
+    },
+    {
+      name: 'hincrby',
+      arity: 4,
+      flags: WRITE,
+      keys: firstKey('RW', 'access', 'update'),
+      since: '2.0.0',
+      syntax: 'key field increment',
+      summary: "Adds an integer to a field's value. A missing field counts as 0.",
+      run: (call) => incrementByInteger(call, hashes),
+    },
+    {
+      name: 'hincrbyfloat',
+      arity: 4,
+      flags: WRITE,
+      keys: firstKey('RW', 'access', 'update'),
+      since: '2.6.0',
+      syntax: 'key field increment',
+      summary: "Adds a decimal number to a field's value. A missing field counts as 0.",
+      run: (call) => incrementByFloat(call, hashes),
+    },
+    {
+      name: 'hdel',
+      arity: -3,
+      flags: Flag.Write | Flag.Fast,
+      keys: firstKey('RW', 'delete'),
+      since: '2.0.0',
+      syntax: 'key field [field ...]',
+      summary: 'Deletes fields of a hash, and counts those that were there.',
+      run({ db, args, reply }) {
+        const key = args.bytes(1);
+        const hash = db.write(key, HashValue);
+        let deleted = 0;
+        if (hash) {
+          for (let at = 2; at < args.count; at++) if (hash.delete(args.bytes(at))) deleted++;
+          commitHash(db, key, hash, 'hdel', deleted);
+        }
+        reply.integer(deleted);
+      },
+    },
+    {
+      name: 'hget',
+      arity: 3,
+      flags: READ,
+      keys: firstKey('RO', 'access'),
+      since: '2.0.0',
+      syntax: 'key field',
+      summary: "Gives one field's value.",
+      run(call) {
+        call.reply.bulkOrNull(readField(call));
+      },
+    },
+    {
+      name: 'hmget',
+      arity: -3,
+      flags: READ,
+      keys: firstKey('RO', 'access'),
+      since: '2.0.0',
+      syntax: 'key field [field ...]',
+      summary: 'Gives the values of several fields.',
+      run(call) {
+        const { db, args, reply } = call;
+        const hash = hashes.read(call);
+        reply.array(args.count - 2);
+        for (let at = 2; at < args.count; at++) reply.bulkOrNull(hash?.get(args.bytes(at), horizonOf(db)));
+      },
+    },
+    {
+      name: 'hexists',
+      arity: 3,
+      flags: READ,
+      keys: firstKey('RO'),
+      since: '2.0.0',
+      syntax: 'key field',
+      summary: 'Tells whether a hash has a field.',
+      run(call) {
+        call.reply.integer(readField(call) ? 1 : 0);
+      },
+    },
+    {
+      name: 'hstrlen',
+      arity: 3,
+      flags: READ,
+      keys: firstKey('RO'),
+      since: '3.2.0',
+      syntax: 'key field',
+      summary: "Gives the length in bytes of one field's value.",
+      run(call) {
+        call.reply.integer(readField(call)?.length ?? 0);
+      },
+    },
+    {
+      name: 'hlen',
+      arity: 2,
+      flags: READ,
+      keys: firstKey('RO'),
+      since: '2.0.0',
+      syntax: 'key',
+      summary: "Counts a hash's fields, with any that have expired but are yet to be deleted.",
+      run({ db, args, reply }) {
+        reply.integer(db.read(args.bytes(1), HashValue)?.size ?? 0);
+      },
+    },
+  ]);
+}

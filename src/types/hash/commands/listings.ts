@@ -1,0 +1,138 @@
+/** The commands that list a hash's fields: all of them, some at a time, or at random. */
+import type { Slice } from '../../../bytes/slice.ts';
+import type { Call } from '../../../core/command/call.ts';
+import { type Declaration, type Family, Flag, family } from '../../../core/command/command.ts';
+import { firstKey } from '../../../core/command/key-specs.ts';
+import { flag, Options } from '../../../core/command/options.ts';
+import { readPickCount, replyWithPicks, type Sampled } from '../../../core/command/random-picks.ts';
+import {
+  DEFAULT_SCAN_COUNT,
+  passesMatch,
+  readCursor,
+  replyWithScan,
+  SCAN_OPTIONS,
+} from '../../../core/command/scanning.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
+import { horizonOf } from '../field-expirer.ts';
+import { HashValue } from '../hash-value.ts';
+import type { HashAccess } from './access.ts';
+
+const HSCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, novalues: flag() });
+
+type VisitPair = (field: Slice, value: Slice) => void;
+
+/** A hash without the fields that have expired but are yet to be deleted. */
+class LiveFields implements Sampled<Slice> {
+  size = 0;
+
+  constructor(
+    private readonly db: Database,
+    private readonly hash: HashValue,
+  ) {
+    this.forEach(() => {
+      this.size++;
+    });
+  }
+
+  static of(db: Database, hash: HashValue | undefined): Sampled<Slice> | undefined {
+    return hash && hash.nextExpiryMs < horizonOf(db) ? new LiveFields(db, hash) : hash;
+  }
+
+  forEach(visit: VisitPair): void {
+    const horizonMs = horizonOf(this.db);
+    this.hash.forEach((field, value, expiryMs) => {
+      if (expiryMs >= horizonMs) visit(field, value);
+    });
+  }
+
+  sampler(): (visit: VisitPair) => void {
+    const pairs: [Slice, Slice][] = [];
+    this.forEach((field, value) => {
+      pairs.push([field.sub(0), value.sub(0)]);
+    });
+    return (visit) => visit(...pairs[this.db.store.random.below(pairs.length)]);
+  }
+}
+
+function replyWithAll({ db, args, reply }: Call, aggregate: 'array' | 'map', write: VisitPair): void {
+  const fields = LiveFields.of(db, db.read(args.bytes(1), HashValue));
+  reply[aggregate](fields?.size ?? 0);
+  fields?.forEach(write);
+}
+
+function replyWithRandomFields(call: Call, hashes: HashAccess): void {
+  const { db, args, reply } = call;
+  const picks = args.count > 2 ? readPickCount(args, 'withvalues') : undefined;
+  const fields = LiveFields.of(db, hashes.readAny(call));
+  const writeValue = picks?.withDetails ? (value: Slice) => reply.bulk(value) : undefined;
+  if (picks) replyWithPicks(reply, db.store.random, fields, picks.count, writeValue);
+  else if (fields?.size) fields.sampler()((field) => reply.bulk(field));
+  else reply.null();
+}
+
+function scanFields({ db, args, reply }: Call): void {
+  const cursor = readCursor(args, 2);
+  const hash = db.read(args.bytes(1), HashValue);
+  const found: Slice[] = [];
+  let next = 0;
+  if (hash) {
+    const { match, novalues, count = DEFAULT_SCAN_COUNT } = HSCAN_OPTIONS.read(args, 3);
+    next = hash.scan(cursor, count, (field, value, expiryMs) => {
+      if (expiryMs < horizonOf(db) || !passesMatch(match, field)) return;
+      found.push(field.sub(0));
+      if (!novalues) found.push(value.sub(0));
+    });
+  }
+  replyWithScan(reply, next, found);
+}
+
+const LISTING = { flags: Flag.Readonly, keys: firstKey('RO', 'access') } satisfies Partial<Declaration>;
+const WHOLE = { ...LISTING, arity: 2, since: '2.0.0', tips: ['nondeterministic_output_order'], syntax: 'key' };
+
+export function hashListingCommands(hashes: HashAccess): Family {
+  return family({ group: 'hash', categories: ['hash'] }, [
+    {
+      ...WHOLE,
+      name: 'hkeys',
+      summary: "Lists a hash's fields.",
+      run: (call) => replyWithAll(call, 'array', (field) => call.reply.bulk(field)),
+    },
+    {
+      ...WHOLE,
+      name: 'hvals',
+      summary: "Lists a hash's values.",
+      run: (call) => replyWithAll(call, 'array', (_, value) => call.reply.bulk(value)),
+    },
+    {
+      ...WHOLE,
+      name: 'hgetall',
+      summary: "Lists a hash's fields with their values.",
+      run(call) {
+        replyWithAll(call, 'map', (field, value) => {
+          call.reply.bulk(field);
+          call.reply.bulk(value);
+        });
+      },
+    },
+    {
+      ...LISTING,
+      name: 'hrandfield',
+      arity: -2,
+      since: '6.2.0',
+      tips: ['nondeterministic_output'],
+      syntax: 'key [count [WITHVALUES]]',
+      summary: 'Gives random fields of a hash. A negative count allows repeats.',
+      run: (call) => replyWithRandomFields(call, hashes),
+    },
+    {
+      ...LISTING,
+      name: 'hscan',
+      arity: -3,
+      since: '2.8.0',
+      tips: ['nondeterministic_output'],
+      syntax: 'key cursor [MATCH pattern] [COUNT count] [NOVALUES]',
+      summary: 'Lists some fields of a hash with their values, and gives the cursor for the next ones.',
+      run: scanFields,
+    },
+  ]);
+}

@@ -1,0 +1,122 @@
+import type { Slice } from '../../bytes/slice.ts';
+import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { holdEmptyListpack } from '../../core/keyspace/small-collections.ts';
+import type { Value } from '../../core/keyspace/value.ts';
+import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
+import { LargeHash } from './large-hash.ts';
+import { PackedHash } from './packed-hash.ts';
+
+/**
+ * A hash. It starts as a listpack, and becomes a table when Redis's would.
+ *
+ * It keeps the expiries of its fields but has no clock: a field whose time is up is there until someone deletes it.
+ * A Slice that it returns is valid until it changes.
+ */
+export class HashValue implements Value {
+  static readonly type = ValueType.Hash;
+  private fields: Fields;
+  /** Undefined for NEVER, which as a double would cost every view an allocation. */
+  private seenExpiryMs: number | undefined = undefined;
+
+  constructor(readonly record: KeyRecord) {
+    this.fields = record.encoding === Encoding.HashTable ? (record.handle as LargeHash) : new PackedHash(record);
+    this.takeExpiryChange();
+  }
+
+  static initialize(record: KeyRecord): void {
+    holdEmptyListpack(record, Encoding.HashListpack);
+  }
+
+  get size(): number {
+    return this.fields.size;
+  }
+
+  get isVacant(): boolean {
+    return this.size === 0;
+  }
+
+  /** The earliest expiry of any field, or NEVER. */
+  get nextExpiryMs(): number {
+    return this.fields.nextExpiryMs;
+  }
+
+  /** The field with the earliest expiry. There must be one. */
+  nextToExpire(): Slice {
+    return this.fields.nextToExpire();
+  }
+
+  /** Whether `nextExpiryMs` has changed since this view was opened, or last asked. */
+  takeExpiryChange(): boolean {
+    const { seenExpiryMs, nextExpiryMs } = this;
+    this.seenExpiryMs = nextExpiryMs === NEVER ? undefined : nextExpiryMs;
+    return this.seenExpiryMs !== seenExpiryMs;
+  }
+
+  /** A field that expires before `horizonMs` counts as missing. */
+  get(field: Slice, horizonMs = 0): Slice | undefined {
+    return this.expiresBefore(field, horizonMs) ? undefined : this.fields.get(field);
+  }
+
+  /** NEVER for a field that stays, and undefined for one that is missing. */
+  expiryOf(field: Slice): number | undefined {
+    return this.fields.expiryOf(field);
+  }
+
+  expiresBefore(field: Slice, horizonMs: number): boolean {
+    return this.nextExpiryMs < horizonMs && (this.expiryOf(field) ?? NEVER) < horizonMs;
+  }
+
+  /** Chooses the encoding for so many fields that are about to be set. */
+  expect(count: number): void {
+    if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value) this.becomeTable();
+  }
+
+  /** Chooses the encoding for a hash whose fields are about to be given expiries. */
+  expectExpiries(): void {
+    if (this.fields instanceof PackedHash) this.fields.allowExpiries();
+  }
+
+  /** Returns whether the field is new. `expiryMs` may be SAME_EXPIRY. */
+  set(field: Slice, value: Slice, expiryMs = NEVER): boolean {
+    if (this.fields instanceof PackedHash && !this.fields.canTake(field, value)) this.becomeTable();
+    const isNew = this.fields.set(field, value, expiryMs);
+    if (isNew) this.expect(this.size);
+    return isNew;
+  }
+
+  /** The field must exist. */
+  setExpiry(field: Slice, expiryMs: number): void {
+    this.fields.setExpiry(field, expiryMs);
+  }
+
+  /** Returns whether the field was there. */
+  delete(field: Slice): boolean {
+    return this.fields.delete(field);
+  }
+
+  forEach(visit: VisitField): void {
+    this.fields.scan(0, this.size, visit);
+  }
+
+  /** Visits about `count` fields, or all of a small hash, and returns the next cursor; 0 starts and ends a scan. */
+  scan(cursor: number, count: number, visit: VisitField): number {
+    return this.fields.scan(cursor, count, visit);
+  }
+
+  /** Gives a function that visits one random field a call, until the hash changes. */
+  sampler(): (visit: VisitField) => void {
+    return this.fields.sampler();
+  }
+
+  private becomeTable(): void {
+    const { record } = this;
+    const table = new LargeHash(record.store);
+    this.forEach((field, value, expiryMs) => {
+      table.set(field, value, expiryMs);
+    });
+    record.freeBlock();
+    record.holdHandle(Encoding.HashTable, table);
+    this.fields = table;
+  }
+}

@@ -1,0 +1,140 @@
+/**
+ * A small hash: a listpack in one of Redis's two layouts.
+ *
+ *     listpack:     field │ value │ …                 in the order of insertion
+ *     listpackex:   field │ value │ expiry │ …        in the order of expiry; fields that stay come last, with 0
+ */
+
+import { Slice } from '../../bytes/slice.ts';
+import { Encoding } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { listpackOf } from '../../core/keyspace/small-collections.ts';
+import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
+import { hasRoom, nextRow, rowSampler } from '../../core/structures/packed-rows.ts';
+import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
+
+const PLAIN_WIDTH = 2;
+const EXPIRING_WIDTH = 3;
+const STORED_NEVER = 0;
+
+export class PackedHash implements Fields {
+  private readonly listpack: Listpack;
+  private width: number;
+
+  constructor(private readonly record: KeyRecord) {
+    this.listpack = listpackOf(record);
+    this.width = record.encoding === Encoding.HashListpack ? PLAIN_WIDTH : EXPIRING_WIDTH;
+  }
+
+  get size(): number {
+    return this.listpack.count / this.width;
+  }
+
+  get nextExpiryMs(): number {
+    return this.width === PLAIN_WIDTH || this.size === 0 ? NEVER : this.expiryAt(this.listpack.first());
+  }
+
+  /** Whether a field and a value are short enough for a listpack. */
+  canTake(field: Slice, value: Slice): boolean {
+    const maxBytes = this.record.store.limits.hashValueBytes.value;
+    return field.length <= maxBytes && value.length <= maxBytes && hasRoom(this.listpack, field.length + value.length);
+  }
+
+  nextToExpire(): Slice {
+    return this.listpack.read(this.listpack.first());
+  }
+
+  get(field: Slice): Slice | undefined {
+    const row = this.rowOf(field);
+    return row === NOWHERE ? undefined : this.listpack.read(this.listpack.next(row));
+  }
+
+  expiryOf(field: Slice): number | undefined {
+    const row = this.rowOf(field);
+    return row === NOWHERE ? undefined : this.expiryAt(row);
+  }
+
+  set(field: Slice, value: Slice, expiryMs: number): boolean {
+    const { listpack } = this;
+    if (expiryMs !== NEVER && expiryMs !== SAME_EXPIRY) this.allowExpiries();
+    const row = this.rowOf(field);
+    if (row === NOWHERE) {
+      this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
+    } else if (expiryMs === SAME_EXPIRY || expiryMs === this.expiryAt(row)) {
+      listpack.replace(listpack.next(row), value);
+    } else {
+      listpack.remove(row, this.width);
+      this.insert(field, value, expiryMs);
+    }
+    this.record.follow(listpack);
+    return row === NOWHERE;
+  }
+
+  setExpiry(field: Slice, expiryMs: number): void {
+    this.set(field, (this.get(field) as Slice).copy(), expiryMs);
+  }
+
+  delete(field: Slice): boolean {
+    const row = this.rowOf(field);
+    if (row === NOWHERE) return false;
+    this.listpack.remove(row, this.width);
+    this.record.follow(this.listpack);
+    return true;
+  }
+
+  scan(_cursor: number, _count: number, visit: VisitField): number {
+    const { listpack, width } = this;
+    const field = new Slice();
+    const value = new Slice();
+    for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, width)) {
+      this.show(row, visit, field, value);
+    }
+    return 0;
+  }
+
+  sampler(): (visit: VisitField) => void {
+    const draw = rowSampler(this.listpack, this.width, this.record.store.random);
+    const field = new Slice();
+    const value = new Slice();
+    return (visit) => this.show(draw(), visit, field, value);
+  }
+
+  /** Changes to the layout with expiries. */
+  allowExpiries(): void {
+    if (this.width === EXPIRING_WIDTH) return;
+    const { listpack, record } = this;
+    const widened = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
+    for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, PLAIN_WIDTH)) {
+      widened.appendFrom(listpack, row, PLAIN_WIDTH);
+      widened.append(STORED_NEVER);
+    }
+    record.freeBlock();
+    record.holdBlock(Encoding.HashListpackWithExpiry, listpack.open(widened.block).block);
+    this.width = EXPIRING_WIDTH;
+  }
+
+  private rowOf(field: Slice): Position {
+    return this.listpack.find(field, this.width);
+  }
+
+  private expiryAt(row: Position): number {
+    if (this.width === PLAIN_WIDTH) return NEVER;
+    const stored = this.listpack.integerAt(nextRow(this.listpack, row, PLAIN_WIDTH)) as number;
+    return stored === STORED_NEVER ? NEVER : stored;
+  }
+
+  private show(row: Position, visit: VisitField, field: Slice, value: Slice): void {
+    const { listpack } = this;
+    visit(listpack.read(row, field), listpack.read(listpack.next(row), value), this.expiryAt(row));
+  }
+
+  private insert(field: Slice, value: Slice, expiryMs: number): void {
+    const { listpack, width } = this;
+    let before = expiryMs === NEVER ? NOWHERE : listpack.first();
+    while (before !== NOWHERE && this.expiryAt(before) < expiryMs) before = nextRow(listpack, before, width);
+    const valueAt = listpack.insert(listpack.next(listpack.insert(before, field)), value);
+    if (width === PLAIN_WIDTH) return;
+    // Time 0 would read as "never", and one millisecond later is just as long ago.
+    listpack.insert(listpack.next(valueAt), expiryMs === NEVER ? STORED_NEVER : Math.max(expiryMs, 1));
+  }
+}

@@ -1,0 +1,310 @@
+/**
+ * A long sequence as a doubly linked chain of listpacks, none of them empty.
+ *
+ * Pushes and pops take constant time: the two end nodes keep room to grow into, in proportion to the whole so that a
+ * short deque wastes little, and the others fit their blocks tightly. Reaching an index skips whole nodes from the
+ * nearer end. A change in the middle moves the bytes of one node, which is split when full and then merged with its
+ * neighbours where they fit together.
+ */
+import type { Slice } from '../../bytes/slice.ts';
+import type { Arena } from '../../core/memory/arena.ts';
+import type { Ref, Relocate } from '../../core/memory/ref.ts';
+import type { Capture } from '../../core/structures/capture.ts';
+import { Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
+import { EMPTY_BYTES } from '../../core/structures/listpack-format.ts';
+import { DequeNode, NOT_OWED, type NodeOwner } from './deque-node.ts';
+import { Cursor, dropFrom, End, opposite, positionAtEnd, positionBeside, pushOnto, removeMatches } from './sequence.ts';
+
+/** What an element is assumed to take besides its text: Redis's figure, so that nodes fill up as they do there. */
+const ELEMENT_OVERHEAD_BYTES = 8;
+/** An end node may have room for 1/32 of the deque's size. */
+const ROOM_SHARE = 1 / 32;
+/** Pops give the room back only when it is several times that, so that pushes and pops in turn move nothing. */
+const MAX_ROOM_SHARE = 4 * ROOM_SHARE;
+/** The JavaScript objects of a deque and of one node. */
+const DEQUE_OBJECT_BYTES = 96;
+const NODE_OBJECT_BYTES = 104;
+const NODES_PER_COMPACTION_STEP = 512;
+
+/** When a node is full. An element longer than `maxBytes` has a node to itself. */
+export interface NodeLimits {
+  readonly maxBytes: number;
+  readonly maxCount: number;
+}
+
+/** Is given a node's listpack, valid during the call, and the node's place among those that the capture began with. */
+export type NodeVisitor = (listpack: Slice, index: number) => void;
+
+interface Place {
+  readonly node: DequeNode;
+  readonly position: Position;
+}
+
+function neighbourOf(node: DequeNode, side: End): DequeNode | undefined {
+  return side === End.Head ? node.before : node.after;
+}
+
+export class Deque implements NodeOwner {
+  count = 0;
+  blockBytes = 0;
+  nodeCount = 0;
+  head: DequeNode | undefined = undefined;
+  private tail: DequeNode | undefined = undefined;
+  private captureVisit: NodeVisitor | undefined = undefined;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly limits: NodeLimits,
+  ) {}
+
+  get sizeBytes(): number {
+    return DEQUE_OBJECT_BYTES + this.nodeCount * NODE_OBJECT_BYTES + this.blockBytes;
+  }
+
+  /** From head to tail. */
+  *nodes(): Generator<DequeNode> {
+    for (let node = this.head; node; node = node.after) yield node;
+  }
+
+  /** A cursor that starts at an existing index, and moves away from `from`. */
+  cursor(index: number, from: End): Cursor {
+    const { node, position } = this.locate(index);
+    return new Cursor(node, position, from);
+  }
+
+  /** Takes over a block that holds a listpack of at least one element, as the new tail. */
+  adopt(block: Ref): void {
+    this.link(block, this.tail, undefined);
+  }
+
+  /** Ends a deque of one node, and returns a block with its listpack. */
+  surrender(): Ref {
+    const node = this.head as DequeNode;
+    const block = node.surrender();
+    this.unlink(node);
+    return block;
+  }
+
+  push(end: End, element: Slice): void {
+    const node = this.nodeAt(end);
+    if (node !== undefined && this.accepts(node, element)) {
+      pushOnto(node, end, element);
+    } else {
+      node?.tighten();
+      this.linkBeside(node, end, element);
+    }
+  }
+
+  /** Removes `count` elements, which must exist, from one end. */
+  drop(end: End, count: number): void {
+    for (let left = count; left > 0; ) {
+      const node = this.nodeAt(end) as DequeNode;
+      if (left < node.count) {
+        dropFrom(node, end, left);
+        if (node.spareBytes > this.blockBytes * MAX_ROOM_SHARE && node.spareBytes > node.sizeBytes) node.tighten();
+        return;
+      }
+      left -= node.count;
+      this.remove(node);
+    }
+  }
+
+  /** Inserts an element on one side of an existing index. */
+  insert(index: number, side: End, element: Slice): void {
+    const { node, position } = this.locate(index);
+    if (this.accepts(node, element)) {
+      node.insert(positionBeside(node, position, side), element);
+      node.tighten();
+    } else if (position !== positionAtEnd(node, side)) {
+      this.splitAndInsert(node, positionBeside(node, position, side), side, element);
+    } else {
+      const neighbour = neighbourOf(node, side);
+      if (neighbour && this.accepts(neighbour, element)) pushOnto(neighbour, opposite(side), element);
+      else this.linkBeside(node, side, element);
+      neighbour?.tighten();
+      node.tighten();
+    }
+  }
+
+  replace(index: number, element: Slice): void {
+    const { node, position } = this.locate(index);
+    const { maxBytes } = this.limits;
+    if (node.count === 1 || (element.length <= maxBytes && node.sizeBytes + element.length <= 2 * maxBytes)) {
+      node.replace(position, element);
+      node.tighten();
+      return;
+    }
+    const next = node.next(position);
+    if (next !== NOWHERE) this.split(node, next);
+    const own = this.linkBeside(node, End.Tail, element);
+    node.remove(position);
+    this.settle(node);
+    this.mergeAround(own);
+  }
+
+  /** Removes up to `limit` elements equal to `unwanted`, those nearest to `from` first. Returns how many. */
+  removeMatches(unwanted: Slice, limit: number, from: End): number {
+    let total = 0;
+    for (let node = this.nodeAt(from); node && total < limit; node = neighbourOf(node, opposite(from))) {
+      const count = removeMatches(node, unwanted, limit - total, from);
+      if (count > 0) this.settle(node);
+      total += count;
+    }
+    return total;
+  }
+
+  clone(): Deque {
+    const { arena } = this;
+    const copy = new Deque(arena, this.limits);
+    for (const node of this.nodes()) copy.adopt(new Listpack(arena).createFrom(node.toSlice()).block);
+    return copy;
+  }
+
+  release(effort: number): boolean {
+    for (let left = effort; left > 0 && this.head; left--) this.remove(this.head);
+    return this.head === undefined;
+  }
+
+  /** The cursor counts nodes. */
+  compact(cursor: number, relocate: Relocate): number {
+    const stop = cursor + NODES_PER_COMPACTION_STEP;
+    let node = this.head;
+    for (let index = 0; node && index < stop; index++, node = node.after) if (index >= cursor) node.compact(relocate);
+    return node ? stop : 0;
+  }
+
+  /** Hands `visit` the `nodeCount` nodes that the deque has now, not always in their order. See Capture. */
+  capture(visit: NodeVisitor): Capture {
+    const owed: DequeNode[] = [];
+    for (let node = this.head; node; node = node.after) node.captureIndex = owed.push(node) - 1;
+    this.captureVisit = visit;
+    let next = 0;
+    const cancel = (): void => {
+      this.captureVisit = undefined;
+    };
+    const step = (): boolean => {
+      while (next < owed.length && owed[next].captureIndex === NOT_OWED) next++;
+      if (next < owed.length) this.preserve(owed[next++]);
+      if (next === owed.length) cancel();
+      return next === owed.length;
+    };
+    return { step, cancel };
+  }
+
+  preserve(node: DequeNode): void {
+    this.captureVisit?.(node.toSlice(), node.captureIndex);
+    node.captureIndex = NOT_OWED;
+  }
+
+  roomyBytes(sizeBytes: number): number {
+    return Math.max(sizeBytes, Math.min(sizeBytes + Math.floor(this.blockBytes * ROOM_SHARE), this.limits.maxBytes));
+  }
+
+  nodeAt(end: End): DequeNode | undefined {
+    return end === End.Head ? this.head : this.tail;
+  }
+
+  private locate(index: number): Place {
+    const isNearHead = index < this.count / 2;
+    let node = (isNearHead ? this.head : this.tail) as DequeNode;
+    let distance = isNearHead ? index : this.count - 1 - index;
+    while (distance >= node.count) {
+      distance -= node.count;
+      node = (isNearHead ? node.after : node.before) as DequeNode;
+    }
+    return { node, position: node.seek(isNearHead ? distance : node.count - 1 - distance) };
+  }
+
+  private accepts(node: DequeNode, element: Slice): boolean {
+    return acceptsElement(node, element, this.limits);
+  }
+
+  /** Splits a full node at `position`, and gives the element to the part on that `side` of the cut. */
+  private splitAndInsert(node: DequeNode, position: Position, side: End, element: Slice): void {
+    const rest = this.split(node, position);
+    if (element.length > this.limits.maxBytes) {
+      this.linkBeside(node, End.Tail, element);
+      return;
+    }
+    const [receiver, other] = side === End.Head ? [node, rest] : [rest, node];
+    pushOnto(receiver, opposite(side), element);
+    receiver.tighten();
+    this.mergeAround(other);
+  }
+
+  /** Moves the elements from `position` on, which are not all, to a new node after this one. */
+  private split(node: DequeNode, position: Position): DequeNode {
+    let count = 0;
+    for (let at = position; at !== NOWHERE; at = node.next(at)) count++;
+    const rest = new Listpack(this.arena).create();
+    rest.appendFrom(node, position, count);
+    node.remove(position, count);
+    node.tighten();
+    return this.link(rest.block, node, node.after);
+  }
+
+  private mergeAround(node: DequeNode): void {
+    const { before, after } = node;
+    this.absorbNext(before?.before);
+    this.absorbNext(after);
+    const previous = node.before;
+    this.absorbNext(this.absorbNext(previous) ? previous : node);
+  }
+
+  /** Joins a node and the one after it if they fit together, and returns whether they did. */
+  private absorbNext(node: DequeNode | undefined): boolean {
+    const next = node?.after;
+    if (node === undefined || next === undefined) return false;
+    const { maxBytes, maxCount } = this.limits;
+    if (node.sizeBytes + next.sizeBytes - EMPTY_BYTES > maxBytes || node.count + next.count > maxCount) return false;
+    node.appendFrom(next, next.first(), next.count);
+    node.tighten();
+    this.remove(next);
+    return true;
+  }
+
+  /** For a node that has lost elements. */
+  private settle(node: DequeNode): void {
+    if (node.count === 0) this.remove(node);
+    else node.tighten();
+  }
+
+  /** Gives an element a node of its own, beside another unless the deque is empty. */
+  private linkBeside(node: DequeNode | undefined, side: End, element: Slice): DequeNode {
+    const listpack = new Listpack(this.arena).create();
+    listpack.append(element);
+    const { block } = listpack;
+    return side === End.Head ? this.link(block, node?.before, node) : this.link(block, node, node?.after);
+  }
+
+  private link(block: Ref, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {
+    const node = new DequeNode(this.arena, this, block);
+    this.join(before, node);
+    this.join(node, after);
+    this.nodeCount++;
+    return node;
+  }
+
+  private remove(node: DequeNode): void {
+    node.free();
+    this.unlink(node);
+  }
+
+  /** The node keeps its own links, so that a walk can go on from it. */
+  private unlink(node: DequeNode): void {
+    this.join(node.before, node.after);
+    this.nodeCount--;
+  }
+
+  private join(before: DequeNode | undefined, after: DequeNode | undefined): void {
+    if (before) before.after = after;
+    else this.head = after;
+    if (after) after.before = before;
+    else this.tail = before;
+  }
+}
+
+/** Whether a listpack within these limits has room for one more element. */
+export function acceptsElement(listpack: Listpack, element: Slice, { maxBytes, maxCount }: NodeLimits): boolean {
+  return listpack.sizeBytes + element.length + ELEMENT_OVERHEAD_BYTES <= maxBytes && listpack.count < maxCount;
+}

@@ -1,0 +1,190 @@
+/** The three ways to keep a set. SetValue chooses among them. */
+
+import { Slice } from '../../bytes/slice.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { intsetOf, listpackOf } from '../../core/keyspace/small-collections.ts';
+import { NULL, type Ref } from '../../core/memory/ref.ts';
+import { keyOf } from '../../core/structures/entry.ts';
+import { EntryTable } from '../../core/structures/entry-table.ts';
+import { type Listpack, NOWHERE } from '../../core/structures/listpack.ts';
+import { hasRoom, rowSampler } from '../../core/structures/packed-rows.ts';
+import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
+import type { Intset } from './intset.ts';
+
+/** The member is valid during the call, which must not change the set. */
+export type VisitMember = (member: Slice) => void;
+
+export interface Members {
+  readonly size: number;
+  /** Whether this encoding can hold the set with this member added to it. */
+  canTake(member: Slice): boolean;
+  has(member: Slice): boolean;
+  add(member: Slice): boolean;
+  delete(member: Slice): boolean;
+  pop(visit: VisitMember): void;
+  scan(cursor: number, count: number, visit: VisitMember): number;
+  sampler(): (visit: VisitMember) => void;
+}
+
+export class IntegerSet implements Members {
+  private readonly intset: Intset;
+
+  constructor(private readonly record: KeyRecord) {
+    this.intset = intsetOf(record);
+  }
+
+  get size(): number {
+    return this.intset.count;
+  }
+
+  /** The length of the longest member's text. */
+  get maxLength(): number {
+    const { intset, size } = this;
+    return size === 0 ? 0 : Math.max(String(intset.at(0)).length, String(intset.at(size - 1)).length);
+  }
+
+  canTake(member: Slice): boolean {
+    return this.size < this.record.store.limits.intsetEntries.value
+      ? parseInt64(member) !== undefined
+      : this.has(member);
+  }
+
+  has(member: Slice): boolean {
+    return this.indexOf(member) >= 0;
+  }
+
+  add(member: Slice): boolean {
+    const isNew = this.intset.add(parseInt64(member) as Int64);
+    this.record.follow(this.intset);
+    return isNew;
+  }
+
+  delete(member: Slice): boolean {
+    const index = this.indexOf(member);
+    if (index >= 0) this.removeAt(index);
+    return index >= 0;
+  }
+
+  pop(visit: VisitMember): void {
+    const index = this.record.store.random.below(this.size);
+    visit(formatInt64(this.intset.at(index)));
+    this.removeAt(index);
+  }
+
+  scan(_cursor: number, _count: number, visit: VisitMember): number {
+    const { intset, size } = this;
+    for (let index = 0; index < size; index++) visit(formatInt64(intset.at(index)));
+    return 0;
+  }
+
+  sampler(): (visit: VisitMember) => void {
+    return (visit) => visit(formatInt64(this.intset.at(this.record.store.random.below(this.size))));
+  }
+
+  private indexOf(member: Slice): number {
+    const value = parseInt64(member);
+    return value === undefined ? -1 : this.intset.search(value);
+  }
+
+  private removeAt(index: number): void {
+    this.intset.removeAt(index);
+    this.record.follow(this.intset);
+  }
+}
+
+export class PackedSet implements Members {
+  private readonly listpack: Listpack;
+
+  constructor(private readonly record: KeyRecord) {
+    this.listpack = listpackOf(record);
+  }
+
+  get size(): number {
+    return this.listpack.count;
+  }
+
+  canTake(member: Slice): boolean {
+    const { setEntries, setValueBytes } = this.record.store.limits;
+    const fits = this.size < setEntries.value && member.length <= setValueBytes.value;
+    return (fits && hasRoom(this.listpack, member.length)) || this.has(member);
+  }
+
+  has(member: Slice): boolean {
+    return this.listpack.find(member) !== NOWHERE;
+  }
+
+  add(member: Slice): boolean {
+    if (this.has(member)) return false;
+    this.listpack.append(member);
+    this.record.follow(this.listpack);
+    return true;
+  }
+
+  delete(member: Slice): boolean {
+    const position = this.listpack.find(member);
+    if (position === NOWHERE) return false;
+    this.listpack.remove(position);
+    this.record.follow(this.listpack);
+    return true;
+  }
+
+  pop(visit: VisitMember): void {
+    const { listpack, record } = this;
+    const position = listpack.seek(record.store.random.below(this.size));
+    visit(listpack.read(position));
+    listpack.remove(position);
+    record.follow(listpack);
+  }
+
+  scan(_cursor: number, _count: number, visit: VisitMember): number {
+    const { listpack } = this;
+    const member = new Slice();
+    for (let at = listpack.first(); at !== NOWHERE; at = listpack.next(at)) visit(listpack.read(at, member));
+    return 0;
+  }
+
+  sampler(): (visit: VisitMember) => void {
+    const draw = rowSampler(this.listpack, 1, this.record.store.random);
+    const member = new Slice();
+    return (visit) => visit(this.listpack.read(draw(), member));
+  }
+}
+
+/** Each member is an entry with no payload. */
+export class LargeSet extends EntryTable<VisitMember> implements Members {
+  canTake(): boolean {
+    return true;
+  }
+
+  has(member: Slice): boolean {
+    return this.table.find(member) !== NULL;
+  }
+
+  add(member: Slice): boolean {
+    if (this.has(member)) return false;
+    this.table.insert(member, this.allocateEntry(member, 0));
+    return true;
+  }
+
+  delete(member: Slice): boolean {
+    const entry = this.table.remove(member);
+    if (entry !== NULL) this.freeEntry(entry);
+    return entry !== NULL;
+  }
+
+  pop(visit: VisitMember): void {
+    const entry = this.table.removeRandom();
+    visit(keyOf(this.arena, entry));
+    this.freeEntry(entry);
+  }
+
+  clone(): LargeSet {
+    const copy = new LargeSet(this.store);
+    this.scan(0, this.size, (member) => copy.add(member));
+    return copy;
+  }
+
+  protected show(entry: Ref, visit: VisitMember, key: Slice): void {
+    visit(keyOf(this.arena, entry, key));
+  }
+}

@@ -1,0 +1,112 @@
+import type { Slice } from '../../bytes/slice.ts';
+import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import type { Value } from '../../core/keyspace/value.ts';
+import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
+import { parseInt64 } from '../../numbers/int64.ts';
+import { Intset } from './intset.ts';
+import { IntegerSet, LargeSet, type Members, PackedSet, type VisitMember } from './set-encodings.ts';
+
+function openMembers(record: KeyRecord): Members {
+  const { encoding } = record;
+  if (encoding === Encoding.SetTable) return record.handle as LargeSet;
+  return encoding === Encoding.SetListpack ? new PackedSet(record) : new IntegerSet(record);
+}
+
+/** A set. It starts as an intset, and becomes a listpack or a table when Redis's would. */
+export class SetValue implements Value {
+  static readonly type = ValueType.Set;
+  private members: Members;
+
+  constructor(readonly record: KeyRecord) {
+    this.members = openMembers(record);
+  }
+
+  static initialize(record: KeyRecord): void {
+    record.holdBlock(Encoding.SetIntset, new Intset(record.store.arena).create().block);
+  }
+
+  get size(): number {
+    return this.members.size;
+  }
+
+  get isVacant(): boolean {
+    return this.size === 0;
+  }
+
+  has(member: Slice): boolean {
+    return this.members.has(member);
+  }
+
+  /** Chooses the encoding for so many members that are about to be added, of which `first` is one. */
+  expect(count: number, first: Slice): void {
+    if (this.members instanceof LargeSet) return;
+    const { intsetEntries, setEntries } = this.record.store.limits;
+    if (this.isVacant && (count > intsetEntries.value || parseInt64(first) === undefined)) this.becomeListpack();
+    if (count > (this.members instanceof IntegerSet ? intsetEntries : setEntries).value) this.becomeTable();
+  }
+
+  /** Returns whether the member is new. */
+  add(member: Slice): boolean {
+    if (!this.members.canTake(member)) this.makeRoomFor(member);
+    return this.members.add(member);
+  }
+
+  /** Returns whether the member was there. */
+  delete(member: Slice): boolean {
+    return this.members.delete(member);
+  }
+
+  /** Shows `visit` a random member, and removes it. The set must not be empty. */
+  pop(visit: VisitMember): void {
+    this.members.pop(visit);
+  }
+
+  forEach(visit: VisitMember): void {
+    this.members.scan(0, this.size, visit);
+  }
+
+  /** Visits about `count` members, or all of a small set, and returns the next cursor; 0 starts and ends a scan. */
+  scan(cursor: number, count: number, visit: VisitMember): number {
+    return this.members.scan(cursor, count, visit);
+  }
+
+  /** Gives a function that visits one random member a call, until the set changes. */
+  sampler(): (visit: VisitMember) => void {
+    return this.members.sampler();
+  }
+
+  private makeRoomFor(member: Slice): void {
+    const { members } = this;
+    const { setEntries, setValueBytes } = this.record.store.limits;
+    const suitsListpack =
+      members instanceof IntegerSet &&
+      parseInt64(member) === undefined &&
+      members.size < setEntries.value &&
+      members.maxLength <= setValueBytes.value;
+    if (suitsListpack) this.becomeListpack();
+    if (!this.members.canTake(member)) this.becomeTable();
+  }
+
+  private becomeListpack(): void {
+    const { record } = this;
+    const listpack = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
+    this.forEach((member) => {
+      listpack.append(member);
+    });
+    record.freeBlock();
+    record.holdBlock(Encoding.SetListpack, listpack.block);
+    this.members = new PackedSet(record);
+  }
+
+  private becomeTable(): void {
+    const { record } = this;
+    const table = new LargeSet(record.store);
+    this.forEach((member) => {
+      table.add(member);
+    });
+    record.freeBlock();
+    record.holdHandle(Encoding.SetTable, table);
+    this.members = table;
+  }
+}

@@ -1,0 +1,114 @@
+/**
+ * Finds the members inside a shape. A grid is chosen so coarse that the center's cell and the eight around it cover the
+ * shape. Each of those is one range of scores, and every member in it is measured.
+ *
+ * An unsorted search gives members in the order of the cells, so the grid and that order must be the ones Redis takes.
+ */
+import type { Slice } from '../../../bytes/slice.ts';
+import { ScoreInterval } from '../members.ts';
+import type { SortedSetValue } from '../sorted-set-value.ts';
+import { type Axis, FINEST_LEVEL, interleave, LATITUDES, LONGITUDES, type Point, pointOfScore } from './geohash.ts';
+import { EARTH_RADIUS_METERS, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
+
+const HALF_EQUATOR_METERS = 20037726.37;
+/** Cells narrow towards the poles. Beyond each of these latitudes, the grid is one level coarser. */
+const NARROWING_LATITUDES = [66, 80];
+/** A search with a limit looks at it after this many members. */
+const BATCH_SIZE = 256;
+
+type Step = -1 | 0 | 1;
+
+/** Steps east and north from the center's cell. */
+const VISITING_ORDER: readonly (readonly [Step, Step])[] = [
+  [0, 0],
+  [0, 1],
+  [0, -1],
+  [1, 0],
+  [-1, 0],
+  [1, 1],
+  [-1, 1],
+  [1, -1],
+  [-1, -1],
+];
+
+/** The degrees that a shape takes up along one axis. */
+class Extent {
+  private readonly low: number;
+  private readonly high: number;
+
+  constructor(
+    private readonly axis: Axis,
+    private readonly center: number,
+    halfRadians: number,
+  ) {
+    this.low = center - halfRadians / RADIANS_PER_DEGREE;
+    this.high = center + halfRadians / RADIANS_PER_DEGREE;
+  }
+
+  /** The center's cell or a neighbour, which may lie across the edge of the map. */
+  cellAt(step: Step, level: number): number {
+    const cell = this.axis.cellOf(this.center, level);
+    return step === 0 ? cell : (cell + step) & ((1 << level) - 1);
+  }
+
+  fitsThreeCells(level: number): boolean {
+    const { axis, low, high } = this;
+    return !(
+      axis.startOf(this.cellAt(-1, level), level) > low || axis.startOf(this.cellAt(1, level) + 1, level) < high
+    );
+  }
+
+  reaches(step: Step, level: number): boolean {
+    if (step === 0 || level === 1) return true;
+    const edge = this.axis.startOf(this.cellAt(0, level) + Math.max(step, 0), level);
+    return !(step < 0 ? edge < this.low : edge > this.high);
+  }
+}
+
+function estimateLevel({ reachMeters }: Shape, { latitude }: Point): number {
+  if (reachMeters === 0) return FINEST_LEVEL;
+  let level = -1 - NARROWING_LATITUDES.filter((limit) => Math.abs(latitude) > limit).length;
+  for (let meters = reachMeters; meters < HALF_EQUATOR_METERS; meters *= 2) level++;
+  return Math.min(Math.max(level, 1), FINEST_LEVEL);
+}
+
+function coveringIntervals(center: Point, shape: Shape): ScoreInterval[] {
+  const halfHeight = shape.halfHeightMeters / EARTH_RADIUS_METERS;
+  const polewardLatitude = Math.abs(center.latitude) + halfHeight / RADIANS_PER_DEGREE;
+  const halfWidth = shape.halfWidthMeters / EARTH_RADIUS_METERS / Math.cos(polewardLatitude * RADIANS_PER_DEGREE);
+  const columns = new Extent(LONGITUDES, center.longitude, halfWidth);
+  const rows = new Extent(LATITUDES, center.latitude, halfHeight);
+  const estimate = estimateLevel(shape, center);
+  const level =
+    columns.fitsThreeCells(estimate) && rows.fitsThreeCells(estimate) ? estimate : Math.max(estimate - 1, 1);
+
+  const reached = VISITING_ORDER.filter(([east, north]) => columns.reaches(east, level) && rows.reaches(north, level));
+  const cells = new Set(
+    reached.map(([east, north]) => interleave(columns.cellAt(east, level), rows.cellAt(north, level))),
+  );
+  const scoresPerCell = 4 ** (FINEST_LEVEL - level);
+  return [...cells].map((cell) => new ScoreInterval(cell * scoresPerCell, false, (cell + 1) * scoresPerCell, true));
+}
+
+export interface Hit {
+  /** Valid until the set changes. */
+  readonly member: Slice;
+  readonly score: number;
+  readonly meters: number;
+}
+
+/** Stops once it has found `limit` members. */
+export function search(set: SortedSetValue, center: Point, shape: Shape, limit: number): Hit[] {
+  const hits: Hit[] = [];
+  const measure = (member: Slice, score: number): void => {
+    const meters = shape.metersTo(center, pointOfScore(score));
+    if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
+  };
+  for (const interval of coveringIntervals(center, shape)) {
+    const span = set.spanOf(interval);
+    for (let { from } = span; from < span.to && hits.length < limit; from += BATCH_SIZE) {
+      set.forEach(measure, { from, to: Math.min(from + BATCH_SIZE, span.to) });
+    }
+  }
+  return hits;
+}

@@ -1,0 +1,60 @@
+import type { Slice } from '../../bytes/slice.ts';
+
+/** The member is valid only during the call, which must not change the set. */
+export type Visit = (member: Slice, score: number) => void;
+
+/** The ranks from `from` up to but excluding `to`. The member with the lowest score has rank 0. */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+export const EMPTY_SPAN: Span = { from: 0, to: 0 };
+
+/** A stretch of a sorted set's order, given by scores or by members. */
+export interface Interval {
+  readonly isByScore: boolean;
+  startsAfter(member: Slice, score: number): boolean;
+  endsBefore(member: Slice, score: number): boolean;
+}
+
+export class ScoreInterval implements Interval {
+  readonly isByScore = true;
+
+  constructor(
+    private readonly min: number,
+    private readonly isMinOpen: boolean,
+    private readonly max: number,
+    private readonly isMaxOpen: boolean,
+  ) {}
+
+  startsAfter(_member: Slice, score: number): boolean {
+    return this.isMinOpen ? score <= this.min : score < this.min;
+  }
+
+  endsBefore(_member: Slice, score: number): boolean {
+    return this.isMaxOpen ? score >= this.max : score > this.max;
+  }
+}
+
+/** Where an encoding keeps a member. It is valid until the set changes. */
+export type Place = number;
+export const ABSENT: Place = 0;
+
+/** What the two encodings of a sorted set have in common. */
+export interface Members {
+  readonly size: number;
+  find(member: Slice): Place;
+  scoreAt(place: Place): number;
+  rankAt(place: Place): number;
+  /** The member must be absent. */
+  add(member: Slice, score: number): void;
+  rescore(place: Place, member: Slice, score: number): void;
+  remove(member: Slice): boolean;
+  removeSpan(span: Span): void;
+  pop(isHighest: boolean, visit: Visit): void;
+  /** The direction matters only to an interval of members in a set whose scores differ. */
+  spanOf(interval: Interval, isReverse: boolean): Span;
+  /** Without `needsScores`, the scores that `visit` gets mean nothing. */
+  forEach(span: Span, isReverse: boolean, needsScores: boolean, visit: Visit): void;
+}

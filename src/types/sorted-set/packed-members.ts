@@ -1,0 +1,170 @@
+/**
+ * A small sorted set, in Redis's bytes: a listpack of member, score, member, score, in order. A score is an integer
+ * element where it can be, and otherwise its text.
+ */
+
+import { Slice } from '../../bytes/slice.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { listpackOf } from '../../core/keyspace/small-collections.ts';
+import { type Element, type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
+import { parseDouble, printDouble } from '../../numbers/double.ts';
+import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
+
+const PAIR = 2;
+
+/** Where each pair starts, noted anew for each search. */
+const positions: Position[] = [];
+
+/** Negative zero becomes the integer 0, as it does in Redis. */
+function toElement(score: number): Element {
+  return Number.isSafeInteger(score) ? score + 0 : printDouble(score);
+}
+
+type RankTest = (rank: number) => boolean;
+
+/** Searches by halves, because stepping over a score is much cheaper than reading it. */
+function countWhile(size: number, holds: RankTest): number {
+  let low = 0;
+  for (let high = size; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (holds(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Members whose scores differ are not in the order of their bytes. Redis then takes the first run that it meets. */
+function firstRun(size: number, isBelow: RankTest, isAbove: RankTest, isReverse: boolean): Span {
+  let from = 0;
+  let to = size;
+  if (isReverse) {
+    while (isAbove(to - 1)) to--;
+    for (from = to; from > 0 && !isBelow(from - 1); ) from--;
+  } else {
+    while (isBelow(from)) from++;
+    for (to = from; to < size && !isAbove(to); ) to++;
+  }
+  return { from, to };
+}
+
+/** A Place is the position of a member. */
+export class PackedMembers implements Members {
+  private readonly pack: Listpack;
+  private readonly member = new Slice();
+
+  constructor(private readonly record: KeyRecord) {
+    this.pack = listpackOf(record);
+  }
+
+  get size(): number {
+    return this.pack.count / PAIR;
+  }
+
+  get sizeBytes(): number {
+    return this.pack.sizeBytes;
+  }
+
+  find(member: Slice): Place {
+    return this.pack.find(member, PAIR);
+  }
+
+  scoreAt(place: Place): number {
+    const { pack } = this;
+    const position = pack.next(place);
+    const integer = pack.integerAt(position);
+    return integer === undefined ? (parseDouble(pack.read(position)) ?? 0) : Number(integer);
+  }
+
+  rankAt(place: Place): number {
+    let rank = 0;
+    for (let position = this.pack.first(); position !== place; position = this.after(position)) rank++;
+    return rank;
+  }
+
+  add(member: Slice, score: number): void {
+    const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
+    this.insert(positions[countWhile(this.notePositions(), precedes)], member, score);
+  }
+
+  /** For a member that belongs after all the others. */
+  append(member: Slice, score: number): void {
+    this.insert(NOWHERE, member, score);
+  }
+
+  rescore(place: Place, member: Slice, score: number): void {
+    this.pack.remove(place, PAIR);
+    this.add(member, score);
+  }
+
+  remove(member: Slice): boolean {
+    const place = this.find(member);
+    if (place !== NOWHERE) this.removePairs(place, 1);
+    return place !== NOWHERE;
+  }
+
+  removeSpan({ from, to }: Span): void {
+    this.removePairs(this.pack.seek(from * PAIR), to - from);
+  }
+
+  pop(isHighest: boolean, visit: Visit): void {
+    const { pack } = this;
+    const place = isHighest ? pack.previous(pack.last()) : pack.first();
+    visit(pack.read(place, this.member), this.scoreAt(place));
+    this.removePairs(place, 1);
+  }
+
+  spanOf(interval: Interval, isReverse: boolean): Span {
+    const size = this.notePositions();
+    const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
+    const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
+    if (size === 0 || isBelow(size - 1) || isAbove(0)) return EMPTY_SPAN;
+    if (!interval.isByScore && this.scoreOf(0) !== this.scoreOf(size - 1)) {
+      return firstRun(size, isBelow, isAbove, isReverse);
+    }
+    const from = countWhile(size, isBelow);
+    const to = countWhile(size, (rank) => rank < from || !isAbove(rank));
+    return { from, to };
+  }
+
+  forEach({ from, to }: Span, isReverse: boolean, needsScores: boolean, visit: Visit): void {
+    const { pack, member } = this;
+    let position = pack.seek((isReverse ? to - 1 : from) * PAIR);
+    for (let left = to - from; left > 0; left--) {
+      visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
+      if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);
+    }
+  }
+
+  private after(place: Place): Position {
+    return this.pack.next(this.pack.next(place));
+  }
+
+  /** Returns the size. The position after the last pair is NOWHERE. */
+  private notePositions(): number {
+    let size = 0;
+    for (let position = this.pack.first(); position !== NOWHERE; position = this.after(position)) {
+      positions[size++] = position;
+    }
+    positions[size] = NOWHERE;
+    return size;
+  }
+
+  private memberOf(rank: number): Slice {
+    return this.pack.read(positions[rank], this.member);
+  }
+
+  private scoreOf(rank: number): number {
+    return this.scoreAt(positions[rank]);
+  }
+
+  private insert(position: Position, member: Slice, score: number): void {
+    const { pack } = this;
+    pack.insert(pack.next(pack.insert(position, member)), toElement(score));
+    this.record.follow(pack);
+  }
+
+  private removePairs(position: Position, count: number): void {
+    this.pack.remove(position, count * PAIR);
+    this.record.follow(this.pack);
+  }
+}

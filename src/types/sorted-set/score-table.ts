@@ -1,0 +1,75 @@
+/**
+ * Members with scores, in no order: a hash table that owns its entries.
+ *
+ *     entry:  member │ score: 8 bytes
+ */
+import { Slice } from '../../bytes/slice.ts';
+import type { Arena } from '../../core/memory/arena.ts';
+import { NULL, type Ref } from '../../core/memory/ref.ts';
+import { createEntry, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { HashTable, type StructureContext } from '../../core/structures/hash-table.ts';
+import type { Visit } from './members.ts';
+
+const SCORE_BYTES = 8;
+
+export class ScoreTable {
+  readonly entries: HashTable;
+  private readonly arena: Arena;
+  private entryBytes = 0;
+
+  constructor(context: StructureContext) {
+    this.entries = new HashTable(context);
+    this.arena = context.arena;
+  }
+
+  get sizeBytes(): number {
+    return this.entries.sizeBytes + this.entryBytes;
+  }
+
+  scoreOf(entry: Ref): number {
+    const { arena } = this;
+    return arena.regionOf(entry).view.getFloat64(payloadOffsetOf(arena, entry), true);
+  }
+
+  setScore(entry: Ref, score: number): void {
+    const { arena } = this;
+    arena.regionOf(entry).view.setFloat64(payloadOffsetOf(arena, entry), score, true);
+  }
+
+  /** The member must be absent. */
+  add(member: Slice, score: number): Ref {
+    const entry = createEntry(this.arena, member, SCORE_BYTES);
+    this.setScore(entry, score);
+    this.entries.insert(member, entry);
+    this.entryBytes += this.arena.capacityOf(entry);
+    return entry;
+  }
+
+  /** Adds a member or, if it is there, gives it what `combine` makes of its old score and this one. */
+  merge(member: Slice, score: number, combine: (old: number, score: number) => number): void {
+    const entry = this.entries.find(member);
+    if (entry === NULL) this.add(member, score);
+    else this.setScore(entry, combine(this.scoreOf(entry), score));
+  }
+
+  remove(member: Slice): void {
+    const entry = this.entries.remove(member);
+    if (entry !== NULL) this.free(entry);
+  }
+
+  /** Frees an entry that has been taken out of `entries`. */
+  free(entry: Ref): void {
+    this.entryBytes -= this.arena.capacityOf(entry);
+    this.arena.free(entry);
+  }
+
+  release(effort: number): boolean {
+    return this.entries.release(effort, (entry) => this.free(entry));
+  }
+
+  /** Adapts a visitor of members to the table's methods, which visit entries. */
+  reading(visit: Visit): (entry: Ref) => void {
+    const member = new Slice();
+    return (entry) => visit(keyOf(this.arena, entry, member), this.scoreOf(entry));
+  }
+}

@@ -1,0 +1,162 @@
+import type { Slice } from '../../bytes/slice.ts';
+import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { holdEmptyListpack } from '../../core/keyspace/small-collections.ts';
+import type { Value } from '../../core/keyspace/value.ts';
+import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
+import { PackedMembers } from './packed-members.ts';
+import type { ScoreTable } from './score-table.ts';
+import { TreeMembers } from './tree-members.ts';
+
+/** A listpack states its size in 32 bits. It is given up long before that, whatever the limits allow. */
+const MAX_PACKED_BYTES = 2 ** 30;
+
+export enum Change {
+  None,
+  Added,
+  Updated,
+}
+
+/**
+ * Members ordered by score, and by their bytes where scores are equal. No score is NaN, and a member that is passed in
+ * must not point into this set.
+ */
+export class SortedSetValue implements Value {
+  static readonly type = ValueType.SortedSet;
+  private members: PackedMembers | TreeMembers;
+
+  constructor(readonly record: KeyRecord) {
+    const isPacked = record.encoding === Encoding.SortedSetListpack;
+    this.members = isPacked ? new PackedMembers(record) : (record.handle as TreeMembers);
+  }
+
+  static initialize(record: KeyRecord): void {
+    holdEmptyListpack(record, Encoding.SortedSetListpack);
+  }
+
+  get size(): number {
+    return this.members.size;
+  }
+
+  get isVacant(): boolean {
+    return this.size === 0;
+  }
+
+  get whole(): Span {
+    return { from: 0, to: this.size };
+  }
+
+  scoreOf(member: Slice): number | undefined {
+    const place = this.members.find(member);
+    return place === ABSENT ? undefined : this.members.scoreAt(place);
+  }
+
+  rankOf(member: Slice): number | undefined {
+    const place = this.members.find(member);
+    return place === ABSENT ? undefined : this.members.rankAt(place);
+  }
+
+  /** The ranks of the members inside an interval. */
+  spanOf(interval: Interval, isReverse = false): Span {
+    return this.members.spanOf(interval, isReverse);
+  }
+
+  /** Visits members with their scores, by default all of them from the lowest up. */
+  forEach(visit: Visit, span = this.whole, isReverse = false): void {
+    this.members.forEach(span, isReverse, true, visit);
+  }
+
+  /** Like `forEach`, without the cost of reading the scores. */
+  forEachMember(visit: (member: Slice) => void, span = this.whole, isReverse = false): void {
+    this.members.forEach(span, isReverse, false, visit);
+  }
+
+  /** One step of ZSCAN, which returns the next cursor. A small set is visited whole. */
+  scan(cursor: number, count: number, visit: Visit): number {
+    if (this.members instanceof TreeMembers) return this.members.scan(cursor, count, visit);
+    this.forEach(visit);
+    return 0;
+  }
+
+  /** Each call of the result visits one member, and all are equally likely. */
+  sampler(): (visit: Visit) => void {
+    const { members } = this;
+    if (members instanceof TreeMembers) return (visit) => members.visitRandom(visit);
+    return (visit) => {
+      const rank = this.record.store.random.below(members.size);
+      this.forEach(visit, { from: rank, to: rank + 1 });
+    };
+  }
+
+  /** Adds a member, or gives it another score. */
+  set(member: Slice, score: number): Change {
+    const { members } = this;
+    const place = members.find(member);
+    if (place === ABSENT) {
+      if (members instanceof PackedMembers && !this.fitsPacked(members.size + 1, member.length)) this.unpack();
+      this.members.add(member, score);
+      return Change.Added;
+    }
+    if (members.scoreAt(place) === score) return Change.None;
+    members.rescore(place, member, score);
+    return Change.Updated;
+  }
+
+  remove(member: Slice): boolean {
+    return this.members.remove(member);
+  }
+
+  removeSpan(span: Span): void {
+    if (span.from < span.to) this.members.removeSpan(span);
+  }
+
+  /** Shows `visit` the member at one end, and removes it. The set must not be empty. */
+  pop(isHighest: boolean, visit: Visit): void {
+    this.members.pop(isHighest, visit);
+  }
+
+  /** Changes to the large encoding at once if so many members would not fit the small one. */
+  expect(count: number): void {
+    if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack();
+  }
+
+  /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
+  adopt(table: ScoreTable): void {
+    this.holdLarge(new TreeMembers(this.record.store, table));
+  }
+
+  /** Changes to the small encoding if the members fit it. As in Redis, only a set that was just computed does so. */
+  shrink(): void {
+    const { record, members, size, whole } = this;
+    if (members instanceof PackedMembers || !this.fitsPacked(size, 0)) return;
+    let longest = 0;
+    this.forEachMember((member) => {
+      longest = Math.max(longest, member.length);
+    });
+    if (!this.fitsPacked(size, longest)) return;
+    SortedSetValue.initialize(record);
+    const packed = new PackedMembers(record);
+    members.forEach(whole, false, true, (member, score) => packed.append(member, score));
+    members.release(Number.POSITIVE_INFINITY);
+    this.members = packed;
+  }
+
+  private fitsPacked(count: number, memberBytes: number): boolean {
+    const { sortedSetEntries, sortedSetValueBytes } = this.record.store.limits;
+    const isSmall = count <= sortedSetEntries.value && memberBytes <= sortedSetValueBytes.value;
+    return isSmall && this.members.sizeBytes + memberBytes < MAX_PACKED_BYTES;
+  }
+
+  private unpack(): void {
+    const large = new TreeMembers(this.record.store);
+    this.forEach(large.add.bind(large));
+    this.holdLarge(large);
+  }
+
+  private holdLarge(large: TreeMembers): void {
+    const { record } = this;
+    record.freeBlock();
+    record.holdHandle(Encoding.SortedSetTree, large);
+    this.members = large;
+  }
+}

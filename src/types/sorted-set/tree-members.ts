@@ -1,0 +1,167 @@
+import { Slice } from '../../bytes/slice.ts';
+import type { LargeValue } from '../../core/keyspace/store.ts';
+import type { Arena } from '../../core/memory/arena.ts';
+import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
+import type { Capture } from '../../core/structures/capture.ts';
+import { CountedTree } from '../../core/structures/counted-tree.ts';
+import { keyOf } from '../../core/structures/entry.ts';
+import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
+import type { Interval, Members, Place, Span, Visit } from './members.ts';
+import { ScoreTable } from './score-table.ts';
+
+/** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
+const TABLE_PHASE = 2 ** 32;
+
+const PREFETCH_COUNT = 32;
+const entries = new Int32Array(PREFETCH_COUNT);
+const hashes = new Int32Array(PREFETCH_COUNT);
+
+/** A large sorted set: a table finds an entry by its member, and a tree keeps the same entries in order. */
+export class TreeMembers implements Members, LargeValue {
+  private readonly arena: Arena;
+  private readonly tree: CountedTree;
+  private popsUntilPrefetch = 0;
+
+  /** Takes over the table, with whatever it holds. */
+  constructor(
+    private readonly context: StructureContext,
+    private readonly table = new ScoreTable(context),
+  ) {
+    this.arena = context.arena;
+    this.tree = new CountedTree(context.arena);
+    table.entries.forEach((entry) => {
+      this.tree.insert(table.scoreOf(entry), keyOf(this.arena, entry), entry);
+    });
+  }
+
+  get size(): number {
+    return this.tree.size;
+  }
+
+  get sizeBytes(): number {
+    return this.table.sizeBytes + this.tree.sizeBytes;
+  }
+
+  get lookUpTable(): HashTable {
+    return this.table.entries;
+  }
+
+  /** A Place is an entry. */
+  find(member: Slice): Place {
+    return this.table.entries.find(member);
+  }
+
+  scoreAt(place: Place): number {
+    return this.table.scoreOf(place as Ref);
+  }
+
+  rankAt(place: Place): number {
+    return this.tree.rankOf(this.scoreAt(place), keyOf(this.arena, place as Ref));
+  }
+
+  add(member: Slice, score: number): void {
+    this.tree.insert(score, member, this.table.add(member, score));
+  }
+
+  rescore(place: Place, member: Slice, score: number): void {
+    const { table, tree } = this;
+    table.entries.willChange(member);
+    tree.remove(this.scoreAt(place), member);
+    table.setScore(place as Ref, score);
+    tree.insert(score, member, place as Ref);
+  }
+
+  remove(member: Slice): boolean {
+    const { table } = this;
+    const entry = table.entries.remove(member);
+    if (entry === NULL) return false;
+    this.tree.remove(table.scoreOf(entry), member);
+    table.free(entry);
+    return true;
+  }
+
+  removeSpan({ from, to }: Span): void {
+    const { arena, table } = this;
+    this.tree.removeRange(from, to, (entry) => table.remove(keyOf(arena, entry)));
+  }
+
+  pop(isHighest: boolean, visit: Visit): void {
+    const { arena, table, tree } = this;
+    const isLarge = tree.size >= MIN_PREFETCHED_SIZE;
+    if (isLarge && --this.popsUntilPrefetch <= 0) this.prefetch(isHighest ? tree.size - PREFETCH_COUNT : 0);
+    const entry = tree.pop(isHighest);
+    const member = keyOf(arena, entry);
+    visit(member, table.scoreOf(entry));
+    // If the set has changed since the prefetch, or another set has made one, this hash is the wrong one.
+    const likelyHash = hashes[isHighest ? this.popsUntilPrefetch - 1 : PREFETCH_COUNT - this.popsUntilPrefetch];
+    if (isLarge && table.entries.removeEntry(likelyHash, entry)) table.free(entry);
+    else table.remove(member);
+  }
+
+  spanOf(interval: Interval): Span {
+    const { arena, tree } = this;
+    const member = new Slice();
+    const from = tree.countWhile((score, entry) => interval.startsAfter(keyOf(arena, entry, member), score));
+    const to = tree.countWhile((score, entry) => !interval.endsBefore(keyOf(arena, entry, member), score));
+    return { from, to: Math.max(from, to) };
+  }
+
+  forEach({ from, to }: Span, isReverse: boolean, _needsScores: boolean, visit: Visit): void {
+    const { arena } = this;
+    const member = new Slice();
+    this.tree.forEach(from, to, isReverse, (score, entry) => visit(keyOf(arena, entry, member), score));
+  }
+
+  scan(cursor: number, count: number, visit: Visit): number {
+    return this.table.entries.scan(cursor, count, this.table.reading(visit));
+  }
+
+  visitRandom(visit: Visit): void {
+    this.table.reading(visit)(this.table.entries.randomEntry());
+  }
+
+  /** Hands `visit` the members that the set has now, in no order. See Capture. */
+  capture(visit: Visit): Capture {
+    return this.table.entries.capture(this.table.reading(visit));
+  }
+
+  clone(): TreeMembers {
+    const copy = new TreeMembers(this.context);
+    this.forEach({ from: 0, to: this.size }, false, true, (member, score) => copy.add(member, score));
+    return copy;
+  }
+
+  release(effort: number): boolean {
+    return this.tree.release(effort) && this.table.release(effort);
+  }
+
+  compact(cursor: number, relocate: Relocate): number {
+    const { entries } = this.table;
+    if (cursor >= TABLE_PHASE) {
+      const next = entries.compact(cursor - TABLE_PHASE, relocate, (entry) => entry);
+      return next === 0 ? 0 : TABLE_PHASE + next;
+    }
+    const relocateEntry = (entry: Ref): Ref => {
+      const moved = relocate(entry);
+      if (moved !== entry) entries.replace(keyOf(this.arena, moved), entry, moved);
+      return moved;
+    };
+    return this.tree.compact(cursor, relocate, relocateEntry) || TABLE_PHASE;
+  }
+
+  /**
+   * A pop misses the cache twice, at the entry and at its slot in the table. The next pops are likely to take the next
+   * members from the same end, and loading all of theirs at once lets the misses overlap.
+   */
+  private prefetch(from: number): void {
+    const { arena, hasher } = this.context;
+    let count = 0;
+    this.tree.forEach(from, from + PREFETCH_COUNT, false, (_, entry) => {
+      entries[count++] = entry;
+    });
+    arena.touch(entries, count);
+    for (let index = 0; index < count; index++) hashes[index] = hasher.of(keyOf(arena, entries[index] as Ref));
+    this.table.entries.prefetch(hashes, count);
+    this.popsUntilPrefetch = count;
+  }
+}

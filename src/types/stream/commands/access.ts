@@ -1,0 +1,60 @@
+/** How the stream commands reach streams and groups, and report changes to groups. */
+import type { Slice } from '../../../bytes/slice.ts';
+import type { Call } from '../../../core/command/call.ts';
+import { CommandError, echoed } from '../../../core/command/errors.ts';
+import { EventClass } from '../../../core/keyspace/context.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
+import type { Group } from '../group.ts';
+import type { Stream } from '../stream.ts';
+import { StreamValue } from '../stream-value.ts';
+
+/** For a stream's groups, and for a group's consumers. It keeps them well within what a Map can hold. */
+const MAX_NAMES = 8_000_000;
+const TOO_MANY_NAMES = new CommandError(`ERR a stream can have ${MAX_NAMES} groups, and a group as many consumers`);
+
+/** Call before anything that may add a group or a consumer of this name. */
+export function requireRoom(byName: ReadonlyMap<string, unknown>, name: string): void {
+  if (byName.size >= MAX_NAMES && !byName.has(name)) throw TOO_MANY_NAMES;
+}
+
+export function readStream(db: Database, key: Slice): Stream | undefined {
+  return db.read(key, StreamValue)?.stream;
+}
+
+export function writeStream(db: Database, key: Slice): Stream | undefined {
+  return db.write(key, StreamValue)?.stream;
+}
+
+/** For a command that changes a group, but counts as a read of the key: as a hit or a miss. */
+export function consumeStream(db: Database, key: Slice): Stream | undefined {
+  const value = db.read(key, StreamValue);
+  if (value) db.context.hooks.beforeChange.emit(db, value.record);
+  return value?.stream;
+}
+
+/** Counts changes that leave the entries as they are. As in Redis, WATCH and client tracking do not hear of those. */
+export function countQuietly({ db }: Call, changeCount: number): void {
+  db.context.changeCount += changeCount;
+}
+
+export function announceQuietly(call: Call, key: Slice, event: string): void {
+  countQuietly(call, 1);
+  call.db.notify(EventClass.Stream, event, key);
+}
+
+export function whole(name: Slice): string {
+  return echoed(name, name.length);
+}
+
+export function noKeyOrGroup(key: Slice, groupName: Slice, context = ''): CommandError {
+  return new CommandError(`NOGROUP No such key '${whole(key)}' or consumer group '${whole(groupName)}'${context}`);
+}
+
+/** The group of a subcommand whose arguments start with a key and a group's name. */
+export function requireGroup({ args }: Call, stream: Stream): Group {
+  const group = stream.groups.get(args.text(3));
+  if (group) return group;
+  throw new CommandError(
+    `NOGROUP No such consumer group '${whole(args.bytes(3))}' for key name '${whole(args.bytes(2))}'`,
+  );
+}

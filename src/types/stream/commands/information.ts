@@ -1,0 +1,195 @@
+/** XINFO. */
+
+import type { Args } from '../../../core/command/args.ts';
+import type { Call } from '../../../core/command/call.ts';
+import { type Declaration, Flag } from '../../../core/command/command.ts';
+import { helpFor } from '../../../core/command/command-table.ts';
+import { NO_SUCH_KEY, subcommandSyntaxError } from '../../../core/command/errors.ts';
+import { keyAt } from '../../../core/command/key-specs.ts';
+import type { ReplyValue } from '../../../core/command/reply.ts';
+import { NEVER, type PendingEntry, UNKNOWN } from '../capture.ts';
+import type { Entry } from '../entries.ts';
+import { type Consumer, type Group, inNameOrder } from '../group.ts';
+import type { Stream } from '../stream.ts';
+import { StreamId } from '../stream-id.ts';
+import { readStream, requireGroup } from './access.ts';
+import { NO_LIMIT, replyEntry, replyRange } from './entry-replies.ts';
+
+type Fields = Record<string, ReplyValue>;
+
+const DEFAULT_FULL_COUNT = 10;
+
+/** What Redis reports of a stream that no idempotent producer has written to, which here is every stream. */
+const NO_PRODUCERS: Fields = {
+  'idmp-duration': 100,
+  'idmp-maxsize': 100,
+  'pids-tracked': 0,
+  'iids-tracked': 0,
+  'iids-added': 0,
+  'iids-duplicates': 0,
+};
+
+function requireStream({ db, args }: Call): Stream {
+  const stream = readStream(db, args.bytes(2));
+  if (stream === undefined) throw NO_SUCH_KEY;
+  return stream;
+}
+
+function describeCounters(stream: Stream): Fields {
+  return {
+    length: stream.length,
+    'radix-tree-keys': stream.nodeCount,
+    // The pages of the index stand in for Redis's tree, which has a root even when it is empty.
+    'radix-tree-nodes': stream.entries.nodes.pageCount + 1,
+    'last-generated-id': String(stream.lastId),
+    'max-deleted-entry-id': String(stream.maxDeletedId),
+    'entries-added': stream.entriesAdded,
+    'recorded-first-entry-id': String(stream.firstId),
+    ...NO_PRODUCERS,
+  };
+}
+
+function describeProgress(stream: Stream, group: Group): Fields {
+  return {
+    'last-delivered-id': String(group.lastId),
+    'entries-read': group.entriesRead === UNKNOWN ? null : group.entriesRead,
+    lag: stream.lagOf(group) ?? null,
+  };
+}
+
+/** An entry is valid only until the next is sought, so it is sought when its turn comes. */
+function describeEntry(seek: () => Entry | undefined): ReplyValue {
+  return (reply) => {
+    const entry = seek();
+    if (entry) replyEntry(reply, entry);
+    else reply.null();
+  };
+}
+
+function describePending(group: Group, consumer: Consumer | undefined, count: number): ReplyValue {
+  const describe = ({ id, consumerName, deliveredMs, deliveryCount }: PendingEntry): ReplyValue => [
+    String(id),
+    ...(consumer ? [] : [consumerName]),
+    deliveredMs,
+    deliveryCount,
+  ];
+  return (reply) => {
+    let left = Math.min(count, (consumer ?? group).pendingCount);
+    reply.array(left);
+    for (const entry of group.pendingFrom(StreamId.MIN, consumer)) {
+      if (left-- === 0) break;
+      reply.value(describe(entry));
+    }
+  };
+}
+
+function describeGroupFully(stream: Stream, group: Group, count: number): Fields {
+  return {
+    name: group.name,
+    ...describeProgress(stream, group),
+    'pel-count': group.pendingCount,
+    'nacked-count': 0,
+    pending: describePending(group, undefined, count),
+    consumers: inNameOrder(group.consumers).map((consumer) => ({
+      name: consumer.name,
+      'seen-time': consumer.seenMs,
+      'active-time': consumer.activeMs,
+      'pel-count': consumer.pendingCount,
+      pending: describePending(group, consumer, count),
+    })),
+  };
+}
+
+function readFullCount(args: Args): number {
+  const hasCount = args.count === 6 && args.is(4, 'count');
+  if (!args.is(3, 'full') || !(hasCount || args.count === 4)) throw subcommandSyntaxError(args);
+  const count = hasCount ? args.integer(5) : DEFAULT_FULL_COUNT;
+  return count < 0 ? DEFAULT_FULL_COUNT : count || NO_LIMIT;
+}
+
+function describeFully(stream: Stream, count: number): Fields {
+  return {
+    entries: (reply) => replyRange(reply, stream, { start: StreamId.MIN, end: StreamId.MAX, count, isReversed: false }),
+    groups: inNameOrder(stream.groups).map((group) => describeGroupFully(stream, group, count)),
+  };
+}
+
+function describeBriefly({ groups, entries }: Stream): Fields {
+  return {
+    groups: groups.size,
+    'first-entry': describeEntry(() => entries.first()),
+    'last-entry': describeEntry(() => entries.last()),
+  };
+}
+
+const READ_KEY = [keyAt(2, 'RO', 'access')];
+
+export const informationCommands: Declaration[] = [
+  {
+    name: 'xinfo',
+    arity: -2,
+    flags: Flag.None,
+    categories: [],
+    since: '5.0.0',
+    syntax: '',
+    summary: 'Describes streams, their groups and their consumers.',
+  },
+  {
+    name: 'xinfo|stream',
+    arity: -3,
+    flags: Flag.Readonly,
+    keys: READ_KEY,
+    since: '5.0.0',
+    syntax: 'key [FULL [COUNT count]]',
+    summary: "Gives a stream's counters, and with FULL its entries, groups and pending lists.",
+    run(call) {
+      const { args, reply } = call;
+      const stream = requireStream(call);
+      const details = args.count === 3 ? describeBriefly(stream) : describeFully(stream, readFullCount(args));
+      reply.value({ ...describeCounters(stream), ...details });
+    },
+  },
+  {
+    name: 'xinfo|groups',
+    arity: 3,
+    flags: Flag.Readonly,
+    keys: READ_KEY,
+    since: '5.0.0',
+    syntax: 'key',
+    summary: "Lists a stream's groups, with how far each has read.",
+    run(call) {
+      const stream = requireStream(call);
+      call.reply.value(
+        inNameOrder(stream.groups).map((group) => ({
+          name: group.name,
+          consumers: group.consumers.size,
+          pending: group.pendingCount,
+          ...describeProgress(stream, group),
+        })),
+      );
+    },
+  },
+  {
+    name: 'xinfo|consumers',
+    arity: 4,
+    flags: Flag.Readonly,
+    keys: READ_KEY,
+    tips: ['nondeterministic_output'],
+    since: '5.0.0',
+    syntax: 'key group',
+    summary: "Lists a group's consumers, with how long each has been idle.",
+    run(call) {
+      const { reply, nowMs } = call;
+      const { consumers } = requireGroup(call, requireStream(call));
+      reply.value(
+        inNameOrder(consumers).map(({ name, pendingCount, seenMs, activeMs }) => ({
+          name,
+          pending: pendingCount,
+          idle: Math.max(nowMs - seenMs, 0),
+          inactive: activeMs === NEVER ? NEVER : nowMs - activeMs,
+        })),
+      );
+    },
+  },
+  helpFor('xinfo', '5.0.0'),
+];

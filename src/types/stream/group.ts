@@ -1,0 +1,226 @@
+/**
+ * A consumer group. Its pending list is a map by id in the arena, whose payload is
+ *
+ *     time of delivery: 8 bytes │ delivery count: 8 │ the consumer's number: 4 │ capture stamp: 4
+ *
+ * Each consumer has a map of its own share of those ids, with no payload.
+ */
+
+import type { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import {
+  type CaptureState,
+  type ConsumerState,
+  type GroupState,
+  NEVER,
+  type PendingEntry,
+  walkRecords,
+} from './capture.ts';
+import { IdMap } from './id-map.ts';
+import type { StreamId } from './stream-id.ts';
+
+const DELIVERED_OFFSET = 0;
+const DELIVERY_COUNT_OFFSET = 8;
+const CONSUMER_OFFSET = 16;
+const STAMP_OFFSET = 20;
+const PAYLOAD_BYTES = 24;
+
+/** About what the JavaScript objects take, without the name. */
+const GROUP_BYTES = 640;
+const CONSUMER_BYTES = 280;
+const CAPTURE_BATCH = 64;
+
+export function inNameOrder<T>(byName: ReadonlyMap<string, T>): T[] {
+  return [...byName.keys()].sort().map((name) => byName.get(name) as T);
+}
+
+/** Only its group changes it. */
+export class Consumer implements ConsumerState {
+  seenMs = NEVER;
+  activeMs = NEVER;
+
+  constructor(
+    readonly name: string,
+    readonly number: number,
+    readonly pendingIds: IdMap,
+    public stamp: number,
+  ) {}
+
+  get pendingCount(): number {
+    return this.pendingIds.size;
+  }
+}
+
+export class Group implements GroupState {
+  readonly consumers = new Map<string, Consumer>();
+  private readonly consumersByNumber = new Map<number, Consumer>();
+  private nextNumber = 0;
+  private readonly pending: IdMap;
+  /** The latest capture that began while the group was in its stream. A later one must not hear of its release. */
+  private capturedIn = 0;
+
+  constructor(
+    readonly name: string,
+    public lastId: StreamId,
+    public entriesRead: Int64,
+    private readonly account: ArenaAccount,
+    private readonly capture: CaptureState,
+  ) {
+    this.pending = new IdMap(account, PAYLOAD_BYTES);
+    account.charge(GROUP_BYTES + name.length);
+  }
+
+  get pendingCount(): number {
+    return this.pending.size;
+  }
+
+  get firstPendingId(): StreamId | undefined {
+    return this.pending.first() ? this.pending.id : undefined;
+  }
+
+  get lastPendingId(): StreamId | undefined {
+    return this.pending.last() ? this.pending.id : undefined;
+  }
+
+  /** The name must be free. */
+  createConsumer(name: string, seenMs: number, activeMs = NEVER): Consumer {
+    while (this.consumersByNumber.has(this.nextNumber)) this.nextNumber = (this.nextNumber + 1) | 0;
+    const consumer = new Consumer(name, this.nextNumber, new IdMap(this.account, 0), this.capture.serial);
+    this.consumers.set(name, consumer);
+    this.consumersByNumber.set(consumer.number, consumer);
+    this.account.charge(CONSUMER_BYTES + name.length);
+    this.touch(consumer, seenMs, activeMs);
+    return consumer;
+  }
+
+  touch(consumer: Consumer, seenMs: number, activeMs = consumer.activeMs): void {
+    this.preserveConsumer(consumer);
+    consumer.seenMs = seenMs;
+    consumer.activeMs = activeMs;
+  }
+
+  /** Its pending entries go with it. */
+  deleteConsumer(consumer: Consumer): void {
+    while (consumer.pendingIds.last()) this.acknowledge(consumer.pendingIds.id);
+    this.forget(consumer);
+  }
+
+  isPending(id: StreamId): boolean {
+    return this.pending.find(id);
+  }
+
+  findPending(id: StreamId): PendingEntry | undefined {
+    return this.pending.find(id) ? this.readPending() : undefined;
+  }
+
+  /** The pending entries from `start` on, of one consumer or of all. They may be changed on the way. */
+  *pendingFrom(start: StreamId, consumer?: Consumer): Generator<PendingEntry> {
+    const ids = consumer?.pendingIds ?? this.pending;
+    for (let from: StreamId | undefined = start; from && ids.seekAtLeast(from); ) {
+      if (consumer) this.pending.find(ids.id);
+      const entry = this.readPending();
+      from = entry.id.next();
+      yield entry;
+    }
+  }
+
+  /** Makes an id pending for a consumer, whoever had it before. */
+  assign(id: StreamId, consumer: Consumer, deliveredMs: number, deliveryCount: Int64): void {
+    const { pending } = this;
+    const owner = pending.find(id) ? this.owner : undefined;
+    if (owner) this.preservePending();
+    else pending.insert(id);
+    pending.setInt64(DELIVERED_OFFSET, deliveredMs);
+    pending.setInt64(DELIVERY_COUNT_OFFSET, deliveryCount);
+    pending.setWord(CONSUMER_OFFSET, consumer.number);
+    pending.setWord(STAMP_OFFSET, this.capture.serial);
+    if (owner === consumer) return;
+    if (owner?.pendingIds.find(id)) owner.pendingIds.remove();
+    consumer.pendingIds.insert(id);
+  }
+
+  /** Returns whether the id was pending. */
+  acknowledge(id: StreamId): boolean {
+    if (!this.pending.find(id)) return false;
+    this.preservePending();
+    const { pendingIds } = this.owner;
+    if (pendingIds.find(id)) pendingIds.remove();
+    this.pending.remove();
+    return true;
+  }
+
+  copyFrom(source: Group): void {
+    this.pending.copyFrom(source.pending);
+    for (const { name, number, seenMs, activeMs, pendingIds } of source.consumers.values()) {
+      this.nextNumber = number;
+      this.createConsumer(name, seenMs, activeMs).pendingIds.copyFrom(pendingIds);
+    }
+  }
+
+  /** Frees about `effort` of its records, and returns whether that was all. */
+  release(effort: number): boolean {
+    let left = this.pending.release(effort, () => this.preservePending());
+    for (const consumer of this.consumers.values()) {
+      left = consumer.pendingIds.release(left) - 1;
+      if (left < 0) return false;
+      this.forget(consumer);
+    }
+    this.account.charge(-GROUP_BYTES - this.name.length);
+    return true;
+  }
+
+  *maps(): Generator<IdMap> {
+    yield this.pending;
+    for (const { pendingIds } of this.consumers.values()) yield pendingIds;
+  }
+
+  /** Joins the capture that is beginning, and returns the steps for it. */
+  joinCapture(): Generator<void> {
+    this.capturedIn = this.capture.serial;
+    return this.walk();
+  }
+
+  private *walk(): Generator<void> {
+    // Consumers are in order of creation, so those made from now on are beyond this count.
+    let left = this.consumers.size;
+    for (const consumer of this.consumers.values()) {
+      if (left-- === 0) break;
+      this.preserveConsumer(consumer);
+      yield;
+    }
+    yield* walkRecords(this.pending, CAPTURE_BATCH, () => this.preservePending());
+  }
+
+  private get owner(): Consumer {
+    return this.consumersByNumber.get(this.pending.getWord(CONSUMER_OFFSET)) as Consumer;
+  }
+
+  private readPending(): PendingEntry {
+    const { pending } = this;
+    return {
+      id: pending.id,
+      consumerName: this.owner.name,
+      deliveredMs: Number(pending.getInt64(DELIVERED_OFFSET)),
+      deliveryCount: pending.getInt64(DELIVERY_COUNT_OFFSET),
+    };
+  }
+
+  private forget(consumer: Consumer): void {
+    this.preserveConsumer(consumer);
+    this.consumers.delete(consumer.name);
+    this.consumersByNumber.delete(consumer.number);
+    this.account.charge(-CONSUMER_BYTES - consumer.name.length);
+  }
+
+  private preservePending(): void {
+    if (this.capturedIn !== this.capture.serial) return;
+    this.capture.claim(this.pending, STAMP_OFFSET)?.pending(this.name, this.readPending());
+  }
+
+  private preserveConsumer(consumer: Consumer): void {
+    const { visitor, serial } = this.capture;
+    if (visitor === undefined || this.capturedIn !== serial || consumer.stamp === serial) return;
+    consumer.stamp = serial;
+    visitor.consumer(this.name, consumer);
+  }
+}

@@ -1,0 +1,132 @@
+/**
+ * Reads a stream in any of its five forms. StreamWriter shows the third. The first lacks the counters after the last id
+ * and each group's entries read, and the second each consumer's time active. The fourth ends with what Redis 8.6 knows
+ * of idempotent producers, and the fifth ends each group with the raw ids that XNACK has released.
+ */
+
+import { RdbType } from '../../core/rdb/format.ts';
+import { checkListpack } from '../../core/rdb/listpack-check.ts';
+import type { RdbReader } from '../../core/rdb/reader.ts';
+import type { Consumer, Group } from './group.ts';
+import type { Stream } from './stream.ts';
+import { STREAM_ID_BYTES, StreamId } from './stream-id.ts';
+
+/** Owns the pending entries until their consumers have been read. No real name has a character beyond latin1. */
+const UNCLAIMED = '\u0100';
+
+export class StreamReader {
+  constructor(
+    private readonly reader: RdbReader,
+    private readonly type: RdbType,
+    private readonly stream: Stream,
+    private readonly warn: (loss: string) => void,
+  ) {}
+
+  *read(): Generator<void> {
+    const { reader, stream } = this;
+    for (let left = reader.count(); left > 0; left--) yield this.readNode();
+    this.readCounters();
+    for (let left = reader.count(); left > 0; left--) {
+      const name = reader.text();
+      if (stream.groups.has(name)) reader.fail('a consumer group occurs twice');
+      const lastId = this.id();
+      const entriesRead = this.type === RdbType.Stream ? stream.countAddedUpTo(lastId) : reader.integer();
+      yield* this.readGroup(stream.createGroup(name, lastId, entriesRead));
+    }
+    if (this.type >= RdbType.StreamWithProducers) yield* this.skipProducers();
+  }
+
+  private id(): StreamId {
+    return StreamId.of(this.reader.integer(), this.reader.integer());
+  }
+
+  private rawId(): StreamId {
+    return StreamId.fromBytes(this.reader.raw(STREAM_ID_BYTES));
+  }
+
+  private readNode(): void {
+    const { reader, stream } = this;
+    const key = reader.string();
+    if (key.length !== STREAM_ID_BYTES) reader.fail('a stream node has an invalid id');
+    const masterId = StreamId.fromBytes(key);
+    const listpack = checkListpack(reader.string());
+    if (!listpack || !stream.restoreNode(masterId, listpack)) reader.fail('damaged stream node');
+  }
+
+  private readCounters(): void {
+    const { reader } = this;
+    const length = reader.length();
+    const lastId = this.id();
+    const hasCounters = this.type !== RdbType.Stream;
+    // The first id, which the nodes tell.
+    if (hasCounters) this.id();
+    const maxDeletedId = hasCounters ? this.id() : StreamId.MIN;
+    const entriesAdded = hasCounters ? reader.integer() : length;
+    if (!this.stream.restoreCounters({ length, lastId, maxDeletedId, entriesAdded })) {
+      reader.fail("a stream's length or last id contradicts its entries");
+    }
+  }
+
+  private *readGroup(group: Group): Generator<void> {
+    const { reader } = this;
+    const unclaimed = group.createConsumer(UNCLAIMED, 0);
+    for (let left = reader.count(); left > 0; left--) {
+      const id = this.rawId();
+      if (group.isPending(id)) reader.fail('a pending entry occurs twice');
+      yield group.assign(id, unclaimed, this.time(), reader.integer());
+    }
+    for (let left = reader.count(); left > 0; left--) {
+      const name = reader.text();
+      if (group.consumers.has(name)) reader.fail('a consumer occurs twice');
+      const seenMs = this.time();
+      const consumer = group.createConsumer(
+        name,
+        seenMs,
+        this.type >= RdbType.StreamWithActiveTimes ? this.time() : seenMs,
+      );
+      yield* this.claim(group, consumer, reader.count());
+    }
+    const releasedCount = this.type >= RdbType.StreamWithReleasedEntries ? reader.count() : 0;
+    if (releasedCount > 0) {
+      this.warn('entries released with XNACK now belong to a consumer with an empty name');
+      yield* this.claim(group, group.consumers.get('') ?? group.createConsumer('', 0), releasedCount);
+    }
+    if (unclaimed.pendingCount > 0) reader.fail('a pending entry has no consumer');
+    yield group.deleteConsumer(unclaimed);
+  }
+
+  private *claim(group: Group, consumer: Consumer, count: number): Generator<void> {
+    for (let left = count; left > 0; left--) {
+      const entry = group.findPending(this.rawId());
+      if (entry?.consumerName !== UNCLAIMED) this.reader.fail("a consumer's pending entry is not its own");
+      group.assign(entry.id, consumer, entry.deliveredMs, entry.deliveryCount);
+      yield;
+    }
+    yield;
+  }
+
+  private time(): number {
+    const unixMs = this.reader.time();
+    // A time some 285,000 years away means no more than the nearest one that a double holds exactly.
+    return typeof unixMs === 'number' ? unixMs : Math.sign(Number(unixMs)) * Number.MAX_SAFE_INTEGER;
+  }
+
+  /** duration │ limit │ producers │ (name │ ids │ (the producer's id │ the entry's id) …) … │ added │ duplicates */
+  private *skipProducers(): Generator<void> {
+    const { reader } = this;
+    reader.integer();
+    reader.integer();
+    const producerCount = reader.count();
+    if (producerCount > 0) this.warn('the ids that XADD IDMP remembered are dropped');
+    for (let producersLeft = producerCount; producersLeft > 0; producersLeft--) {
+      reader.string();
+      for (let left = reader.count(); left > 0; left--) {
+        reader.string();
+        this.id();
+        yield;
+      }
+    }
+    reader.integer();
+    reader.integer();
+  }
+}

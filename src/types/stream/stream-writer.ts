@@ -1,0 +1,110 @@
+/**
+ * A stream in an RDB file. An id is 16 big-endian bytes where it is marked raw, and otherwise two lengths.
+ *
+ *     stream:    nodes │ (raw master id as a string │ listpack) … │ length │ last id │ first id │ greatest deleted id
+ *                │ entries added │ groups │ group …
+ *     group:     name │ last id │ entries read │ pending entries │ (raw id │ time │ deliveries) … │ consumers │ consumer …
+ *     consumer:  name │ time seen │ time active │ pending entries │ raw id …
+ */
+import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import { RdbWriter } from '../../core/rdb/writer.ts';
+import type { ConsumerState, GroupState, PendingEntry, StreamCounters, StreamVisitor } from './capture.ts';
+import { STREAM_ID_BYTES, type StreamId } from './stream-id.ts';
+
+interface HeldGroup extends GroupState {
+  readonly pending: RdbWriter;
+  pendingCount: number;
+  readonly consumers: ConsumerState[];
+  readonly idsByConsumer: Map<string, ByteBuffer>;
+}
+
+/**
+ * Encodes what a stream's capture hands over, in whatever order that comes. Nodes go straight to the writer, which may
+ * be drained between calls; the groups are held until `finish`.
+ */
+export class StreamWriter implements StreamVisitor {
+  private readonly tail: RdbWriter;
+  private readonly groups = new Map<string, HeldGroup>();
+
+  constructor(private readonly writer: RdbWriter) {
+    this.tail = this.newPiece();
+  }
+
+  counters({ nodeCount, length, lastId, firstId, maxDeletedId, entriesAdded }: StreamCounters): void {
+    const { tail } = this;
+    this.writer.length(nodeCount);
+    tail.length(length);
+    for (const id of [lastId, firstId, maxDeletedId]) writeId(tail, id);
+    tail.length(entriesAdded);
+  }
+
+  group({ name, lastId, entriesRead }: GroupState): void {
+    const pending = this.newPiece();
+    this.groups.set(name, {
+      name,
+      lastId,
+      entriesRead,
+      pending,
+      pendingCount: 0,
+      consumers: [],
+      idsByConsumer: new Map(),
+    });
+  }
+
+  node(masterId: StreamId, listpack: Slice): void {
+    this.writer.string(masterId.toBytes());
+    this.writer.string(listpack);
+  }
+
+  consumer(groupName: string, { name, seenMs, activeMs }: ConsumerState): void {
+    (this.groups.get(groupName) as HeldGroup).consumers.push({ name, seenMs, activeMs });
+  }
+
+  pending(groupName: string, { id, consumerName, deliveredMs, deliveryCount }: PendingEntry): void {
+    const group = this.groups.get(groupName) as HeldGroup;
+    const rawId = id.toBytes();
+    group.pendingCount++;
+    group.pending.raw(rawId);
+    group.pending.time(deliveredMs);
+    group.pending.length(deliveryCount);
+    const ids = group.idsByConsumer.get(consumerName) ?? new ByteBuffer();
+    group.idsByConsumer.set(consumerName, ids);
+    ids.append(rawId);
+  }
+
+  /** Follows the capture's last step. */
+  finish(): void {
+    const { writer, groups } = this;
+    writer.raw(this.tail.take());
+    writer.length(groups.size);
+    for (const group of groups.values()) this.writeGroup(group);
+  }
+
+  private writeGroup({ name, lastId, entriesRead, pending, pendingCount, consumers, idsByConsumer }: HeldGroup): void {
+    const { writer } = this;
+    writer.text(name);
+    writeId(writer, lastId);
+    writer.length(entriesRead);
+    writer.length(pendingCount);
+    writer.raw(pending.take());
+    writer.length(consumers.length);
+    for (const consumer of consumers) {
+      const ids = idsByConsumer.get(consumer.name) ?? new ByteBuffer();
+      writer.text(consumer.name);
+      writer.time(consumer.seenMs);
+      writer.time(consumer.activeMs);
+      writer.length(ids.length / STREAM_ID_BYTES);
+      writer.raw(ids.toSlice());
+    }
+  }
+
+  private newPiece(): RdbWriter {
+    return new RdbWriter({ compresses: false, hasChecksum: false });
+  }
+}
+
+function writeId(writer: RdbWriter, id: StreamId): void {
+  writer.length(id.ms);
+  writer.length(id.sequence);
+}

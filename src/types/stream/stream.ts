@@ -1,0 +1,255 @@
+import type { Slice } from '../../bytes/slice.ts';
+import type { LargeValue, Store } from '../../core/keyspace/store.ts';
+import type { Relocate } from '../../core/memory/ref.ts';
+import { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { Capture } from '../../core/structures/capture.ts';
+import { addInt64, type Int64, narrow } from '../../numbers/int64.ts';
+import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
+import { Entries, type Entry, type Trim } from './entries.ts';
+import { Group, inNameOrder } from './group.ts';
+import type { IdMap } from './id-map.ts';
+import { StreamId } from './stream-id.ts';
+import { isStreamNode } from './stream-node-check.ts';
+
+/** About what the JavaScript objects of an empty stream take. */
+const STREAM_BYTES = 720;
+const COMPACTION_PAGES = 32;
+
+type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId'>;
+
+/** Counters can be set to any 64-bit integer, and wrap around as Redis's do. */
+export function addWrapping(a: Int64, b: Int64): Int64 {
+  return addInt64(a, b) ?? narrow(BigInt.asIntN(64, BigInt(a) + BigInt(b)));
+}
+
+/** A stream's entries, counters and consumer groups. */
+export class Stream implements LargeValue, StreamCounters {
+  lastId = StreamId.MIN;
+  maxDeletedId = StreamId.MIN;
+  entriesAdded: Int64 = 0;
+  /** For reading. Changes go through the stream, which keeps the counters. */
+  readonly entries: Entries;
+  readonly groups = new Map<string, Group>();
+  private readonly account: ArenaAccount;
+  private readonly captureState = new CaptureState();
+  /** Undefined when it has to be looked up again. */
+  private knownFirstId: StreamId | undefined = undefined;
+  private compaction: Generator<void, void, Relocate> | undefined = undefined;
+
+  constructor(private readonly store: Store) {
+    this.account = new ArenaAccount(store.arena);
+    this.entries = new Entries(this.account, this.captureState, store.limits);
+    this.account.charge(STREAM_BYTES);
+  }
+
+  get sizeBytes(): number {
+    return this.account.sizeBytes;
+  }
+
+  get length(): number {
+    return this.entries.length;
+  }
+
+  get nodeCount(): number {
+    return this.entries.nodes.size;
+  }
+
+  get firstId(): StreamId {
+    this.knownFirstId ??= this.entries.first()?.id;
+    return this.knownFirstId ?? StreamId.MIN;
+  }
+
+  /** `id` must be above `lastId`. `texts` are fields and values in turn. */
+  append(id: StreamId, texts: readonly Slice[]): void {
+    this.entries.append(id, texts);
+    this.lastId = id;
+    this.entriesAdded = addWrapping(this.entriesAdded, 1);
+  }
+
+  /**
+   * Adds a saved node, and returns false if it is damaged. Nodes may come in any order, and are copied whole.
+   * After an XSETID below a deleted entry Redis can save ids out of order; those nodes are taken entry by entry.
+   */
+  restoreNode(masterId: StreamId, listpack: Slice): boolean {
+    const { entries } = this;
+    this.knownFirstId = undefined;
+    return isStreamNode(listpack) && (entries.addNode(masterId, listpack) || entries.appendNode(masterId, listpack));
+  }
+
+  /** Follows the nodes, and returns false if it contradicts them. */
+  restoreCounters({ length, lastId, maxDeletedId, entriesAdded }: SavedCounters): boolean {
+    if (length !== this.length || this.entries.last()?.id.isAfter(lastId)) return false;
+    this.setLastId(lastId);
+    this.maxDeletedId = maxDeletedId;
+    this.entriesAdded = entriesAdded;
+    return true;
+  }
+
+  /** No live entry may be above `id`. Deleted ones that are go for good, so that the ids in the nodes stay in order. */
+  setLastId(id: StreamId): void {
+    this.entries.dropDeletedAfter(id);
+    this.lastId = id;
+  }
+
+  /** Returns whether there was such an entry. */
+  delete(id: StreamId): boolean {
+    if (!this.entries.delete(id)) return false;
+    if (id.isAfter(this.maxDeletedId)) this.maxDeletedId = id;
+    if (this.knownFirstId?.equals(id)) this.knownFirstId = undefined;
+    return true;
+  }
+
+  /** See `Entries.trim`. */
+  trim(trim: Trim, mayRemove?: (id: StreamId) => boolean): number {
+    const count = this.entries.trim(trim, mayRemove);
+    if (count > 0) this.knownFirstId = undefined;
+    return count;
+  }
+
+  /** The name must be free. */
+  createGroup(name: string, lastId: StreamId, entriesRead: Int64): Group {
+    const group = new Group(name, lastId, entriesRead, this.account, this.captureState);
+    this.groups.set(name, group);
+    return group;
+  }
+
+  /** Returns the group, if there was one, for the caller to release. */
+  removeGroup(name: string): Group | undefined {
+    const group = this.groups.get(name);
+    this.groups.delete(name);
+    return group;
+  }
+
+  /** Whether some group has yet to read or to acknowledge an id. */
+  isAwaited(id: StreamId): boolean {
+    for (const group of this.groups.values()) if (group.lastId.isBefore(id) || group.isPending(id)) return true;
+    return false;
+  }
+
+  /** Whether there is an entry above `id`. */
+  hasEntryAfter(id: StreamId): boolean {
+    return this.lastId.isAfter(id) && (this.entries.last()?.id.isAfter(id) ?? false);
+  }
+
+  /** Moves a group on by up to `count` entries, and returns how many. `visit` must not use the stream's entries. */
+  readNew(group: Group, count: number, visit: (entry: Entry) => void): number {
+    const { firstId, entries } = this;
+    const start = group.lastId.next();
+    let done = 0;
+    for (let entry = start && entries.seekAtLeast(start); entry; entry = ++done < count ? entries.next() : undefined) {
+      const { id } = entry;
+      if (!group.lastId.isBefore(firstId) && this.isCounted(group))
+        group.entriesRead = addWrapping(group.entriesRead, 1);
+      else if (this.entriesAdded !== 0) group.entriesRead = this.countAddedUpTo(id);
+      group.lastId = id;
+      visit(entry);
+    }
+    return done;
+  }
+
+  /** How many entries a group has yet to read, unless deletions have made that unknowable without counting. */
+  lagOf(group: Group): Int64 | undefined {
+    const { lastId, entriesRead } = group;
+    const { firstId, length } = this;
+    if (this.entriesAdded === 0 || length === 0) return 0;
+    if (lastId.isBefore(firstId) && this.maxDeletedId.isBefore(firstId)) return length;
+    const read = this.isCounted(group) ? entriesRead : this.countAddedUpTo(lastId);
+    return read === UNKNOWN ? undefined : addWrapping(this.entriesAdded, -read);
+  }
+
+  /** How many entries were ever added up to and including an id, where the counters tell; otherwise UNKNOWN. */
+  countAddedUpTo(id: StreamId): Int64 {
+    const { entriesAdded, firstId, lastId, maxDeletedId, length } = this;
+    if (entriesAdded === 0) return 0;
+    if (id.isAfter(lastId)) return UNKNOWN;
+    if (length === 0) return entriesAdded;
+    if (!id.equals(StreamId.MIN) && id.isBefore(maxDeletedId)) return UNKNOWN;
+    if (id.equals(lastId)) return entriesAdded;
+    if (id.isAfter(firstId) || !maxDeletedId.isBefore(firstId)) return UNKNOWN;
+    return addWrapping(entriesAdded, (id.equals(firstId) ? 1 : 0) - length);
+  }
+
+  clone(): Stream {
+    const copy = new Stream(this.store);
+    copy.captureState.serial = this.captureState.serial;
+    copy.entries.copyFrom(this.entries);
+    copy.lastId = this.lastId;
+    copy.maxDeletedId = this.maxDeletedId;
+    copy.entriesAdded = this.entriesAdded;
+    for (const group of this.groups.values())
+      copy.createGroup(group.name, group.lastId, group.entriesRead).copyFrom(group);
+    return copy;
+  }
+
+  release(effort: number): boolean {
+    let left = this.entries.release(effort);
+    for (const group of this.groups.values()) {
+      const groupEffort = 1 + 2 * group.pendingCount + group.consumers.size;
+      if (left <= 0 || !group.release(left)) return false;
+      this.groups.delete(group.name);
+      left -= groupEffort;
+    }
+    if (this.nodeCount > 0) return false;
+    this.account.charge(-STREAM_BYTES);
+    return true;
+  }
+
+  /** The stream remembers how far the pass has got, and the cursor says only whether one is under way. */
+  compact(cursor: number, relocate: Relocate): number {
+    if (cursor === 0 || this.compaction === undefined) this.compaction = this.compactPages(relocate);
+    for (let left = COMPACTION_PAGES; left > 0; left--) {
+      if (!this.compaction.next(relocate).done) continue;
+      this.compaction = undefined;
+      return 0;
+    }
+    return 1;
+  }
+
+  /** Hands `visitor` all that the stream holds at once, and leaves any capture undisturbed. */
+  show(visitor: StreamVisitor): void {
+    visitor.counters(this);
+    this.entries.showNodes(visitor);
+    for (const group of this.groups.values()) {
+      visitor.group(group);
+      for (const consumer of inNameOrder(group.consumers)) visitor.consumer(group.name, consumer);
+      for (const entry of group.pendingFrom(StreamId.MIN)) visitor.pending(group.name, entry);
+    }
+  }
+
+  /** Hands `visitor` all that the stream holds now. See Capture. */
+  capture(visitor: StreamVisitor): Capture {
+    const { captureState } = this;
+    captureState.serial++;
+    captureState.visitor = visitor;
+    visitor.counters(this);
+    for (const group of this.groups.values()) visitor.group(group);
+    const walks = [this.entries.walk(), ...[...this.groups.values()].map((group) => group.joinCapture())].reverse();
+    const cancel = (): void => {
+      walks.length = 0;
+      if (captureState.visitor === visitor) captureState.visitor = undefined;
+    };
+    const step = (): boolean => {
+      if (walks.at(-1)?.next().done) walks.pop();
+      if (walks.length === 0) cancel();
+      return walks.length === 0;
+    };
+    return { step, cancel };
+  }
+
+  /** Whether a group's count of entries read is known, with no deleted entry ahead that would put it out. */
+  private isCounted({ lastId, entriesRead }: Group): boolean {
+    return entriesRead !== UNKNOWN && (this.maxDeletedId.isBefore(this.firstId) || this.maxDeletedId.isBefore(lastId));
+  }
+
+  private *compactPages(firstRelocate: Relocate): Generator<void, void, Relocate> {
+    let relocate = firstRelocate;
+    for (const part of this.compactedParts()) {
+      for (let from: StreamId | undefined = StreamId.MIN; from; relocate = yield) from = part.compact(from, relocate);
+    }
+  }
+
+  private *compactedParts(): Generator<Entries | IdMap> {
+    yield this.entries;
+    for (const group of this.groups.values()) yield* group.maps();
+  }
+}

@@ -1,0 +1,159 @@
+/**
+ * A HyperLogLog is a string in Redis's format:
+ *
+ *     "HYLL" │ encoding: 1 byte │ unused: 3 bytes │ cached count: 8 bytes, stale if negative │ registers
+ *
+ * Any client can write such a string, so whatever reads sparse registers may throw CorruptRegisters.
+ */
+import { writeText } from '../../../bytes/region.ts';
+import { Slice } from '../../../bytes/slice.ts';
+import { ValueType } from '../../../core/keyspace/encoding.ts';
+import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
+import type { Value } from '../../../core/keyspace/value.ts';
+import { type Int64, readInt64, writeInt64 } from '../../../numbers/int64.ts';
+import { StringValue } from '../string-value.ts';
+import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from './dense.ts';
+import { emptyHistogram, estimate, estimateRanks, type Offer, offerOf, REGISTER_COUNT, rankOf } from './registers.ts';
+import { applySplit, describeRuns, encodeRun, forEachRun, MAX_SPARSE_RANK, planSplit, type Split } from './sparse.ts';
+
+const MAGIC = 'HYLL';
+const ENCODING_AT = 4;
+const COUNT_AT = 8;
+const STALE_AT = 15;
+const HEADER_BYTES = 16;
+
+const DENSE = 0;
+const SPARSE = 1;
+const STALE = 0x80;
+
+const scratchRanks = new Uint8Array(REGISTER_COUNT);
+const magic = Slice.of(MAGIC);
+
+export class HyperLogLog implements Value {
+  static readonly type = ValueType.String;
+  readonly isVacant = false;
+  private readonly string: StringValue;
+  /** The whole string, and the part of it after the header. */
+  private bytes: Slice;
+  private registers: Slice;
+  private latestSplit: Split | undefined = undefined;
+
+  constructor(readonly record: KeyRecord) {
+    this.string = new StringValue(record);
+    this.bytes = this.string.bytes;
+    this.registers = this.bytes.sub(HEADER_BYTES);
+  }
+
+  static initialize(record: KeyRecord): void {
+    const zeros = encodeRun(0, REGISTER_COUNT);
+    const { region, start } = new StringValue(record).resize(HEADER_BYTES + zeros.length);
+    writeText(MAGIC, region, start);
+    region.bytes[start + ENCODING_AT] = SPARSE;
+    region.bytes.set(zeros, start + HEADER_BYTES);
+  }
+
+  /** Nothing else may be used unless this is true. */
+  get hasValidHeader(): boolean {
+    const { bytes } = this;
+    if (bytes.length < HEADER_BYTES || !bytes.sub(0, MAGIC.length).equals(magic)) return false;
+    return this.isDense ? this.registers.length === DENSE_BYTES : bytes.at(ENCODING_AT) === SPARSE;
+  }
+
+  get isDense(): boolean {
+    return this.bytes.at(ENCODING_AT) === DENSE;
+  }
+
+  get cachedCount(): Int64 | undefined {
+    const { region, start } = this.bytes;
+    return this.bytes.at(STALE_AT) & STALE ? undefined : readInt64(region.view, start + COUNT_AT);
+  }
+
+  /** Counts afresh, and caches the count. */
+  recount(): Int64 {
+    const count = this.isDense ? estimateRanks(this.ranks()) : this.estimateSparse();
+    writeInt64(this.bytes.region.view, this.bytes.start + COUNT_AT, count);
+    return count;
+  }
+
+  dropCachedCount(): void {
+    this.bytes.region.bytes[this.bytes.start + STALE_AT] |= STALE;
+  }
+
+  /** Returns whether a register rose. */
+  take(offer: Offer): boolean {
+    const hasRisen = this.isDense ? offerToDense(this.registers, offer) : this.takeSparse(offer);
+    if (hasRisen) this.dropCachedCount();
+    return hasRisen;
+  }
+
+  /** Takes on `ranks`, which must be at least its own. */
+  raiseTo(ranks: Uint8Array): void {
+    const own = this.ranks().slice();
+    for (let index = 0; index < REGISTER_COUNT && !this.isDense; index++) {
+      if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
+    }
+    if (this.isDense) writeDense(this.registers, ranks);
+    this.dropCachedCount();
+  }
+
+  /** Raises each of `ranks` to its register. */
+  mergeInto(ranks: Uint8Array): void {
+    if (this.isDense) {
+      mergeDense(this.registers, ranks);
+      return;
+    }
+    forEachRun(this.registers, (rank, from, to) => {
+      for (let index = from; rank > 0 && index < to; index++) ranks[index] = Math.max(ranks[index], rank);
+    });
+  }
+
+  /** The registers, a byte each. Valid until the next call on any HyperLogLog. */
+  ranks(): Uint8Array {
+    this.mergeInto(scratchRanks.fill(0));
+    return scratchRanks;
+  }
+
+  /** Returns whether it was sparse. */
+  makeDense(): boolean {
+    if (this.isDense) return false;
+    const ranks = this.ranks();
+    this.resizeRegisters(DENSE_BYTES);
+    this.bytes.region.bytes[this.bytes.start + ENCODING_AT] = DENSE;
+    writeDense(this.registers, ranks);
+    return true;
+  }
+
+  describeRuns(): string {
+    return describeRuns(this.registers);
+  }
+
+  private estimateSparse(): Int64 {
+    const histogram = emptyHistogram();
+    forEachRun(this.registers, (rank, from, to) => {
+      histogram[rank] += to - from;
+    });
+    return estimate(histogram);
+  }
+
+  private takeSparse(offer: Offer): boolean {
+    if (rankOf(offer) <= MAX_SPARSE_RANK) {
+      const split = planSplit(this.registers, offer, this.latestSplit);
+      if (split === undefined) return false;
+      const { length } = this.registers;
+      const growth = split.codes.length - (split.end - split.at);
+      if (growth <= 0 || this.bytes.length + growth <= this.record.store.limits.sparseHyperLogLogBytes.value) {
+        this.resizeRegisters(length + Math.max(growth, 0));
+        this.resizeRegisters(applySplit(this.registers, length, split));
+        this.latestSplit = split;
+        return true;
+      }
+    }
+    this.makeDense();
+    return offerToDense(this.registers, offer);
+  }
+
+  private resizeRegisters(sizeBytes: number): void {
+    this.bytes = this.string.resize(HEADER_BYTES + sizeBytes);
+    this.registers = this.bytes.sub(HEADER_BYTES);
+  }
+}
