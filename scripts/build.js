@@ -8,6 +8,7 @@ await build({
   entryPoints: {
     cli: 'src/server/cli.ts',
     'sentinel-cli': 'src/server/sentinel-cli.ts',
+    'check-cli': 'src/check/cli.ts',
     'writer-process': 'src/persistence/snapshot/writer-process.ts',
     'migration-thread': 'src/persistence/transfer/migration-thread.ts',
   },

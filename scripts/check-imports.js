@@ -35,6 +35,7 @@ const LAYERS = [
   'sentinel/',
   'cluster/',
   'server/',
+  'check/',
 ];
 
 /** Layers that must stay ignorant of most of what precedes them. */

@@ -69,6 +69,7 @@ async function check(title, bin, project, commands) {
   cpSync(join(root, 'test/package'), project, { recursive: true });
   for (const node of nodes) {
     await checkProgram(node, join(bin, 'redthread-server'));
+    assert.match(run(project, node, join(bin, 'redthread-check'), '--version'), /^redthread-check /);
     for (const command of commands) run(project, node, ...command.split(' '));
     console.log(`ok: ${title}, on Node ${run(project, node, '--version').trim()}`);
   }
