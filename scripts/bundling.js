@@ -1,4 +1,8 @@
 import { fileURLToPath } from 'node:url';
+import compileKernels from './compile-kernels.js';
+
+// Any bundle may import them.
+await compileKernels();
 
 /**
  * esbuild's options for code that must be fast.

@@ -5,6 +5,8 @@ import { fileURLToPath } from 'node:url';
 
 /** A file belongs to the longest entry that its path starts with, and may import from that entry and earlier ones. */
 const LAYERS = [
+  'bytes/region.ts',
+  'kernels/',
   'bytes/',
   'numbers/',
   'protocol/',
@@ -38,10 +40,12 @@ const LAYERS = [
   'check/',
 ];
 
+const FOUNDATION = LAYERS.slice(0, LAYERS.indexOf('numbers/') + 1);
+
 /** Layers that must stay ignorant of most of what precedes them. */
 const ONLY_FROM = {
-  'scripting/lua/': ['bytes/', 'numbers/'],
-  'core/structures/': ['bytes/', 'numbers/', 'core/memory/'],
+  'scripting/lua/': FOUNDATION,
+  'core/structures/': [...FOUNDATION, 'core/memory/'],
 };
 
 /** A handler is told its client, and a client remembers its commands, so these two name each other's types. */

@@ -1,7 +1,7 @@
-// Installs the development dependencies in a fresh clone, so that `npm start`, `npm test` and an install from git need
-// nothing run first.
+// Installs the dependencies if any is missing, as in a fresh clone, so that `npm start`, `npm test` and an install from
+// git need nothing run first.
 import { execSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, unlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const root = new URL('..', import.meta.url);
@@ -25,7 +25,10 @@ function undoLinkToClone() {
 // npm sets this only for that second install, so `npm link` keeps its link.
 if (env._PACOTE_NO_PREPARE_ && env.npm_package_name && env.npm_config_global_prefix) undoLinkToClone();
 
-if (!existsSync(new URL('node_modules/esbuild', root))) {
+const { dependencies, devDependencies } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
+const isMissing = (name) => !existsSync(new URL(`node_modules/${name}/package.json`, root));
+
+if (Object.keys({ ...dependencies, ...devDependencies }).some(isMissing)) {
   // Under `-g`, the environment would make this install global as well.
   const options = '--global=false --location=project --include=dev --ignore-scripts --prefer-offline';
   execSync(`npm ci ${options} --no-audit --no-fund`, { cwd: root, stdio: 'inherit' });

@@ -1,4 +1,6 @@
 /** Bytes seen as bits, with bit 0 the highest of the first byte. Positions pass 2^32, so they are never shifted. */
+import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../kernels/kernels.ts';
+import { copyBytes, type Region } from './region.ts';
 import type { Slice } from './slice.ts';
 
 export function byteOfBit(position: number): number {
@@ -15,36 +17,49 @@ export function flipBit({ region, start }: Slice, position: number): void {
   region.bytes[start + byteOfBit(position)] ^= 0x80 >> (position & 7);
 }
 
-function countWordBits(word: number): number {
-  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
-  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
-}
-
 /** How many bits are set from `from` up to but excluding `to`. */
 export function countBits(bytes: Slice, from: number, to: number): number {
-  const { view } = bytes.region;
+  const { memory, run } = kernels();
   let count = 0;
-  let position = from;
-  for (; position < to && (position & 7) !== 0; position++) count += getBit(bytes, position);
-  const wordCount = Math.floor(Math.max(to - position, 0) / 32);
-  const wordsAt = bytes.start + byteOfBit(position);
-  for (let word = 0; word < wordCount; word++) count += countWordBits(view.getInt32(wordsAt + word * 4, true));
-  for (position += wordCount * 32; position < to; position++) count += getBit(bytes, position);
+  let first = from;
+  let last = to;
+  for (; first < last && (first & 7) !== 0; first++) count += getBit(bytes, first);
+  for (; first < last && (last & 7) !== 0; last--) count += getBit(bytes, last - 1);
+  for (let at = byteOfBit(first), end = byteOfBit(last); at < end; at += CHUNK_BYTES) {
+    const length = Math.min(end - at, CHUNK_BYTES);
+    copyBytes(bytes.region, bytes.start + at, memory, SCRATCH_AT, length);
+    count += run.countSetBits(SCRATCH_AT, length);
+  }
   return count;
+}
+
+/** A search steps over a long run by comparing it with these, in place, which beats copying it to a kernel. */
+const RUN_STEPS_BYTES = [32 * 1024, 1024];
+const runsWithout: Buffer[] = [];
+
+/** The first byte from `start` on that has such a bit, or `end`. */
+function skipBytesWithout({ bytes, view }: Region, bit: number, start: number, end: number): number {
+  const wordWithout = bit - 1;
+  let at = start;
+  for (const stepBytes of RUN_STEPS_BYTES) {
+    for (; at + stepBytes <= end && view.getInt32(at) === wordWithout; at += stepBytes) {
+      runsWithout[bit] ??= Buffer.alloc(RUN_STEPS_BYTES[0], wordWithout);
+      if (bytes.compare(runsWithout[bit], 0, stepBytes, at, at + stepBytes) !== 0) break;
+    }
+  }
+  while (at + 4 <= end && view.getInt32(at, true) === wordWithout) at += 4;
+  while (at < end && view.getInt8(at) === wordWithout) at++;
+  return at;
 }
 
 /** The position of the first such bit from `from` up to but excluding `to`, or -1. */
 export function findBit(bytes: Slice, bit: number, from: number, to: number): number {
-  const { view } = bytes.region;
+  const { region, start } = bytes;
   let position = from;
   for (; position < to && (position & 7) !== 0; position++) if (getBit(bytes, position) === bit) return position;
-  const wordCount = Math.floor(Math.max(to - position, 0) / 32);
-  const wordsAt = bytes.start + byteOfBit(position);
-  const wordWithout = bit - 1;
-  let word = 0;
-  while (word < wordCount && view.getInt32(wordsAt + word * 4, true) === wordWithout) word++;
-  for (position += word * 32; position < to; position++) if (getBit(bytes, position) === bit) return position;
+  if (position >= to) return -1;
+  position = (skipBytesWithout(region, bit, start + byteOfBit(position), start + byteOfBit(to)) - start) * 8;
+  for (; position < to; position++) if (getBit(bytes, position) === bit) return position;
   return -1;
 }
 

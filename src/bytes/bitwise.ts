@@ -1,76 +1,68 @@
 /**
  * Bitwise operations over many byte strings, the shorter ones padded with zeros.
  *
- * The work goes a chunk at a time through aligned scratch words, which stay in the cache. That keeps each operation to
- * one plain loop, whatever the lengths and alignments of its sources, and the extra memory constant.
+ * The work goes a chunk at a time through the kernels' scratch memory. That keeps each operation to one plain loop,
+ * whatever the lengths and alignments of its sources, and the extra memory constant.
  */
-import { copyBytes, Region } from './region.ts';
+import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../kernels/kernels.ts';
+import { copyBytes } from './region.ts';
 import type { Slice } from './slice.ts';
 
-/** Leaves in `result` the first `count` words of what it makes of the sources. */
-export type BitOperation = (sources: readonly Slice[], at: number, count: number) => void;
+/** Leaves at RESULT what it makes of `length` bytes of the sources, from `at` on. */
+export type BitOperation = (sources: readonly Slice[], at: number, length: number) => void;
 
-const CHUNK_BYTES = 8 * 1024;
-const result = Region.allocate(CHUNK_BYTES);
-const operand = Region.allocate(CHUNK_BYTES);
-const RESULT = result.words;
-const OPERAND = operand.words;
-const REPEATED = new Int32Array(RESULT.length);
+const RESULT = SCRATCH_AT;
+const OPERAND = RESULT + CHUNK_BYTES;
+const REPEATED = OPERAND + CHUNK_BYTES;
 
-function load(target: Region, source: Slice, at: number, count: number): void {
-  const length = Math.max(Math.min(source.length - at, count * 4), 0);
-  copyBytes(source.region, source.start + at, target, 0, length);
-  if (length < count * 4) target.bytes.fill(0, length, count * 4);
+function load(to: number, source: Slice, at: number, length: number): void {
+  const { memory } = kernels();
+  const presentBytes = Math.max(Math.min(source.length - at, length), 0);
+  copyBytes(source.region, source.start + at, memory, to, presentBytes);
+  if (presentBytes < length) memory.bytes.fill(0, to + presentBytes, to + length);
 }
 
-function folding(merge: (count: number) => void): BitOperation {
-  return (sources, at, count) => {
-    load(result, sources[0], at, count);
+function folding(merge: (length: number) => void): BitOperation {
+  return (sources, at, length) => {
+    load(RESULT, sources[0], at, length);
     for (let index = 1; index < sources.length; index++) {
-      load(operand, sources[index], at, count);
-      merge(count);
+      load(OPERAND, sources[index], at, length);
+      merge(length);
     }
   };
 }
 
-const and = folding((count) => {
-  for (let word = 0; word < count; word++) RESULT[word] &= OPERAND[word];
+const and = folding((length) => kernels().run.andBlocks(RESULT, OPERAND, length));
+const or = folding((length) => kernels().run.orBlocks(RESULT, OPERAND, length));
+const xor = folding((length) => kernels().run.xorBlocks(RESULT, OPERAND, length));
+
+const orNotingRepeats = folding((length) => {
+  const { run } = kernels();
+  run.noteRepeatedBits(REPEATED, RESULT, OPERAND, length);
+  run.orBlocks(RESULT, OPERAND, length);
 });
 
-const or = folding((count) => {
-  for (let word = 0; word < count; word++) RESULT[word] |= OPERAND[word];
-});
-
-const xor = folding((count) => {
-  for (let word = 0; word < count; word++) RESULT[word] ^= OPERAND[word];
-});
-
-const orNotingRepeats = folding((count) => {
-  for (let word = 0; word < count; word++) {
-    REPEATED[word] |= RESULT[word] & OPERAND[word];
-    RESULT[word] |= OPERAND[word];
-  }
-});
-
-const not: BitOperation = (sources, at, count) => {
-  load(result, sources[0], at, count);
-  for (let word = 0; word < count; word++) RESULT[word] = ~RESULT[word];
+const not: BitOperation = (sources, at, length) => {
+  load(RESULT, sources[0], at, length);
+  kernels().run.invertBlock(RESULT, length);
 };
 
-const one: BitOperation = (sources, at, count) => {
-  REPEATED.fill(0, 0, count);
-  orNotingRepeats(sources, at, count);
-  for (let word = 0; word < count; word++) RESULT[word] &= ~REPEATED[word];
+const one: BitOperation = (sources, at, length) => {
+  const { memory, run } = kernels();
+  memory.bytes.fill(0, REPEATED, REPEATED + length);
+  orNotingRepeats(sources, at, length);
+  run.andNotBlocks(RESULT, REPEATED, length);
 };
 
 /** Keeps the bits where the first source has `inFirst`, and the union of the others has `inOthers`. */
 function firstAgainstOthers(inFirst: 0 | 1, inOthers: 0 | 1): BitOperation {
-  return (sources, at, count) => {
-    or(sources.slice(1), at, count);
-    load(operand, sources[0], at, count);
-    for (let word = 0; word < count; word++) {
-      RESULT[word] = (OPERAND[word] ^ (inFirst - 1)) & (RESULT[word] ^ (inOthers - 1));
-    }
+  return (sources, at, length) => {
+    const { run } = kernels();
+    or(sources.slice(1), at, length);
+    if (inOthers === 0) run.invertBlock(RESULT, length);
+    load(OPERAND, sources[0], at, length);
+    if (inFirst === 0) run.andNotBlocks(RESULT, OPERAND, length);
+    else run.andBlocks(RESULT, OPERAND, length);
   };
 }
 
@@ -91,7 +83,7 @@ export const BIT_OPERATIONS: ReadonlyMap<string, BitOperation> = new Map(
 export function combineBits(operation: BitOperation, sources: readonly Slice[], target: Slice): void {
   for (let at = 0; at < target.length; at += CHUNK_BYTES) {
     const length = Math.min(target.length - at, CHUNK_BYTES);
-    operation(sources, at, Math.ceil(length / 4));
-    copyBytes(result, 0, target.region, target.start + at, length);
+    operation(sources, at, length);
+    copyBytes(kernels().memory, RESULT, target.region, target.start + at, length);
   }
 }

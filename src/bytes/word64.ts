@@ -39,11 +39,6 @@ export class Word64 {
     return this.set(crossed + multiplyHigh(this.low, low), Math.imul(this.low, low));
   }
 
-  /** Becomes the product of its own two halves. */
-  multiplyHalves(): this {
-    return this.set(multiplyHigh(this.high, this.low), Math.imul(this.high, this.low));
-  }
-
   xor(other: Word64): this {
     return this.set(this.high ^ other.high, this.low ^ other.low);
   }

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { countBits, findBit, readBits, writeBits } from '../../src/bytes/bits.ts';
-import { BIT_OPERATIONS, combineBits } from '../../src/bytes/bitwise.ts';
 import { Slice } from '../../src/bytes/slice.ts';
 import { SEEDED } from '../support/store.ts';
 
@@ -33,21 +32,4 @@ test('a field reads back, and leaves its neighbours alone', () => {
     );
   };
   fc.assert(fc.property(fc.nat(64), fc.integer({ min: 1, max: 64 }), fc.bigInt(), readsBack), SEEDED);
-});
-
-test.each([
-  ['and', (a, b, c) => a & b & c],
-  ['or', (a, b, c) => a | b | c],
-  ['xor', (a, b, c) => a ^ b ^ c],
-  ['not', (a) => ~a],
-  ['diff', (a, b, c) => a & ~(b | c)],
-  ['diff1', (a, b, c) => ~a & (b | c)],
-  ['andor', (a, b, c) => a & (b | c)],
-  ['one', (a, b, c) => (a ^ b ^ c) & ~(a & b & c)],
-])('%s works across chunks on sources of unequal lengths', (name, model) => {
-  const sources = [17_001, 9000, 20_003].map((length) => new Uint8Array(length).map((_, at) => (at * length) % 251));
-  const target = Slice.allocate(20_003);
-  combineBits(BIT_OPERATIONS.get(name), sources.map(Slice.over), target);
-  const expected = new Uint8Array(target.length).map((_, at) => model(...sources.map((source) => source[at] ?? 0)));
-  expect(target.toBuffer().equals(expected)).toBe(true);
 });

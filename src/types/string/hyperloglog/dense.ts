@@ -1,10 +1,14 @@
 /** Dense registers: six bits each, packed from the lowest bit up, so that three bytes hold four. */
+import { copyBytes } from '../../../bytes/region.ts';
 import type { Slice } from '../../../bytes/slice.ts';
+import { kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
 import { indexOf, type Offer, REGISTER_BITS, REGISTER_COUNT, REGISTER_MASK, rankOf } from './registers.ts';
 
 export const DENSE_BYTES = (REGISTER_COUNT * REGISTER_BITS) / 8;
 const GROUP_BYTES = 3;
 const GROUP_REGISTERS = 4;
+const RANKS_AT = SCRATCH_AT;
+const REGISTERS_AT = RANKS_AT + REGISTER_COUNT;
 
 function readGroup(bytes: Uint8Array, at: number): number {
   return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
@@ -23,21 +27,17 @@ export function offerToDense({ region: { bytes }, start }: Slice, offer: Offer):
 }
 
 /** Raises each of `ranks` to its register. */
-export function mergeDense({ region: { bytes }, start }: Slice, ranks: Uint8Array): void {
-  for (let index = 0, at = start; index < REGISTER_COUNT; at += GROUP_BYTES) {
-    let group = readGroup(bytes, at);
-    for (const end = index + GROUP_REGISTERS; index < end; index++, group >>>= REGISTER_BITS) {
-      // A maximum without a branch, which ranks would make unpredictable.
-      const shortfall = ranks[index] - (group & REGISTER_MASK);
-      ranks[index] -= shortfall & (shortfall >> 31);
-    }
-  }
+export function mergeDense(registers: Slice, ranks: Uint8Array): void {
+  const { memory, run } = kernels();
+  memory.bytes.set(ranks, RANKS_AT);
+  registers.copyTo(memory, REGISTERS_AT);
+  run.raiseRanks(RANKS_AT, REGISTERS_AT, REGISTER_COUNT);
+  memory.bytes.copy(ranks, 0, RANKS_AT, RANKS_AT + REGISTER_COUNT);
 }
 
-export function writeDense({ region: { bytes }, start }: Slice, ranks: Uint8Array): void {
-  for (let index = 0, at = start; index < REGISTER_COUNT; index += GROUP_REGISTERS, at += GROUP_BYTES) {
-    let group = 0;
-    for (let place = 0; place < GROUP_REGISTERS; place++) group |= ranks[index + place] << (place * REGISTER_BITS);
-    bytes.writeUIntLE(group, at, GROUP_BYTES);
-  }
+export function writeDense({ region, start }: Slice, ranks: Uint8Array): void {
+  const { memory, run } = kernels();
+  memory.bytes.set(ranks, RANKS_AT);
+  run.packRanks(REGISTERS_AT, RANKS_AT, REGISTER_COUNT);
+  copyBytes(memory, REGISTERS_AT, region, start, DENSE_BYTES);
 }

@@ -3,8 +3,10 @@
  * tosses of the hash's other bits it takes to get a 1. Each register keeps the highest rank that it was offered, and
  * how the ranks are spread tells how many distinct elements there were.
  */
+
 import { murmur64 } from '../../../bytes/murmur64.ts';
 import type { Slice } from '../../../bytes/slice.ts';
+import { kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
 import { INT64_MIN, type Int64, toInt64 } from '../../../numbers/int64.ts';
 
 const INDEX_BITS = 14;
@@ -72,7 +74,9 @@ export function emptyHistogram(): Int32Array {
 
 /** The estimate for registers of a byte each. */
 export function estimateRanks(ranks: Uint8Array): Int64 {
-  const histogram = emptyHistogram();
-  for (let index = 0; index < REGISTER_COUNT; index++) histogram[ranks[index]]++;
-  return estimate(histogram);
+  const { memory, run } = kernels();
+  const histogramAt = SCRATCH_AT + REGISTER_COUNT;
+  memory.bytes.set(ranks, SCRATCH_AT);
+  run.tallyRanks(histogramAt, SCRATCH_AT, REGISTER_COUNT);
+  return estimate(memory.words.subarray(histogramAt >> 2));
 }

@@ -1,0 +1,65 @@
+/** Blocks start at multiples of 16. Combining works in whole lanes, so it may write up to 15 bytes past the length. */
+
+const LANE_BYTES: usize = ASC_FEATURE_SIMD ? 16 : 4;
+
+export function countSetBits(at: usize, length: usize): i32 {
+  const end = at + length;
+  let count = 0;
+  if (ASC_FEATURE_SIMD) {
+    // A scalar instruction, but faster than the vector one, which x86 has to emulate.
+    let even: u64 = 0;
+    let odd: u64 = 0;
+    for (; at + 64 <= end; at += 64) {
+      even += popcnt(load<u64>(at, 0)) + popcnt(load<u64>(at, 8));
+      odd += popcnt(load<u64>(at, 16)) + popcnt(load<u64>(at, 24));
+      even += popcnt(load<u64>(at, 32)) + popcnt(load<u64>(at, 40));
+      odd += popcnt(load<u64>(at, 48)) + popcnt(load<u64>(at, 56));
+    }
+    count = i32(even + odd);
+  }
+  for (; at + 4 <= end; at += 4) count += popcnt(load<i32>(at));
+  for (; at < end; at++) count += popcnt(i32(load<u8>(at)));
+  return count;
+}
+
+export function andBlocks(target: usize, source: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.and(v128.load(target), v128.load(source)));
+    else store<i32>(target, load<i32>(target) & load<i32>(source));
+  }
+}
+
+export function orBlocks(target: usize, source: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.or(v128.load(target), v128.load(source)));
+    else store<i32>(target, load<i32>(target) | load<i32>(source));
+  }
+}
+
+export function xorBlocks(target: usize, source: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.xor(v128.load(target), v128.load(source)));
+    else store<i32>(target, load<i32>(target) ^ load<i32>(source));
+  }
+}
+
+export function andNotBlocks(target: usize, source: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.andnot(v128.load(target), v128.load(source)));
+    else store<i32>(target, load<i32>(target) & ~load<i32>(source));
+  }
+}
+
+export function invertBlock(target: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.not(v128.load(target)));
+    else store<i32>(target, ~load<i32>(target));
+  }
+}
+
+export function noteRepeatedBits(target: usize, a: usize, b: usize, length: usize): void {
+  for (const end = target + length; target < end; target += LANE_BYTES, a += LANE_BYTES, b += LANE_BYTES) {
+    if (ASC_FEATURE_SIMD) v128.store(target, v128.or(v128.load(target), v128.and(v128.load(a), v128.load(b))));
+    else store<i32>(target, load<i32>(target) | (load<i32>(a) & load<i32>(b)));
+  }
+}

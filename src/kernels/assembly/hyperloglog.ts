@@ -1,0 +1,74 @@
+/** Ranks take a byte each. Registers take six bits, packed from the lowest bit up, so that three bytes hold four. */
+
+const MASK = 0x3f;
+const RANK_COUNT: usize = 64;
+/** Neighbouring ranks are often equal, and each would wait for the other's count if they shared a table. */
+const TABLE_COUNT: usize = 4;
+const TABLE_BYTES: usize = RANK_COUNT * 4;
+const TABLES = memory.data(i32(TABLE_COUNT * TABLE_BYTES), 16);
+
+/** Reads up to four bytes past the registers. */
+export function raiseRanks(ranks: usize, registers: usize, count: usize): void {
+  const end = ranks + count;
+  if (ASC_FEATURE_SIMD) {
+    const spread = i8x16(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
+    const first = i32x4.splat(MASK);
+    const second = i32x4.splat(MASK << 8);
+    const third = i32x4.splat(MASK << 16);
+    const fourth = i32x4.splat(MASK << 24);
+    for (; ranks + 16 <= end; ranks += 16, registers += 12) {
+      const groups = i8x16.swizzle(v128.load(registers, 0, 1), spread);
+      const low = v128.or(v128.and(groups, first), v128.and(i32x4.shl(groups, 2), second));
+      const high = v128.or(v128.and(i32x4.shl(groups, 4), third), v128.and(i32x4.shl(groups, 6), fourth));
+      v128.store(ranks, i8x16.max_u(v128.load(ranks), v128.or(low, high)));
+    }
+  }
+  for (; ranks < end; registers += 3) {
+    let group = load<u32>(registers, 0, 1);
+    for (const next = ranks + 4; ranks < next; ranks++, group >>= 6) {
+      store<u8>(ranks, max<u32>(load<u8>(ranks), group & MASK));
+    }
+  }
+}
+
+/** Writes up to four bytes past the registers. */
+export function packRanks(registers: usize, ranks: usize, count: usize): void {
+  const end = ranks + count;
+  if (ASC_FEATURE_SIMD) {
+    const gather = i8x16(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1);
+    const lowBytes = i16x8.splat(0xff);
+    const weights = i32x4.splat(1 | (1 << (16 + 12)));
+    for (; ranks + 16 <= end; ranks += 16, registers += 12) {
+      const bytes = v128.load(ranks);
+      const pairs = v128.or(v128.and(bytes, lowBytes), i16x8.shr_u(v128.andnot(bytes, lowBytes), 2));
+      v128.store(registers, i8x16.swizzle(i32x4.dot_i16x8_s(pairs, weights), gather), 0, 1);
+    }
+  }
+  for (; ranks < end; ranks += 4, registers += 3) {
+    const bytes = load<u32>(ranks);
+    const pairs = (bytes & 0x00ff00ff) | ((bytes & 0xff00ff00) >> 2);
+    store<u32>(registers, (pairs & 0xffff) | ((pairs >> 16) << 12), 0, 1);
+  }
+}
+
+function tally(table: usize, rank: usize): void {
+  const counter = TABLES + table * TABLE_BYTES + (rank << 2);
+  store<i32>(counter, load<i32>(counter) + 1);
+}
+
+export function tallyRanks(histogram: usize, ranks: usize, count: usize): void {
+  for (const end = ranks + count; ranks < end; ranks += TABLE_COUNT) {
+    tally(0, load<u8>(ranks, 0));
+    tally(1, load<u8>(ranks, 1));
+    tally(2, load<u8>(ranks, 2));
+    tally(3, load<u8>(ranks, 3));
+  }
+  for (let at: usize = 0; at < TABLE_BYTES; at += 4) {
+    let total = 0;
+    for (let counter = TABLES + at; counter < TABLES + TABLE_COUNT * TABLE_BYTES; counter += TABLE_BYTES) {
+      total += load<i32>(counter);
+      store<i32>(counter, 0);
+    }
+    store<i32>(histogram + at, total);
+  }
+}

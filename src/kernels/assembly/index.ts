@@ -1,0 +1,11 @@
+/**
+ * The kernels, in AssemblyScript. `../kernels.ts` declares them for their callers.
+ *
+ * They are compiled twice. `ASC_FEATURE_SIMD` is true for WebAssembly, and false for the copy that is translated to
+ * JavaScript, so each vector loop has a plain one beside it. That translation trusts the alignment of every load and
+ * store: one that may be unaligned must say so.
+ */
+export { andBlocks, andNotBlocks, countSetBits, invertBlock, noteRepeatedBits, orBlocks, xorBlocks } from './bitmaps';
+export { advanceCrc64 } from './crc64';
+export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';
+export { absorbXxh3, finishXxh3, hashShortXxh3, startXxh3 } from './xxh3';

@@ -1,0 +1,87 @@
+/**
+ * The loops that JavaScript is slow at: V8 does not vectorise it, and it has no cheap 64-bit integers. They are written
+ * in AssemblyScript, in `assembly/`, and the build embeds them as WebAssembly with 128-bit vector instructions.
+ *
+ * A kernel sees only the module's own memory. Its caller copies the input to the scratch part of that, a chunk at a
+ * time, and names it by offset. Scratch is anyone's: nothing may be left there across a call to other code.
+ */
+import { runInThisContext } from 'node:vm';
+import { Region } from '../bytes/region.ts';
+import { PLAIN_SCRIPT, WEB_ASSEMBLY_BASE64 } from './compiled.js';
+
+/** The kernels' own tables come before it. */
+export const SCRATCH_AT = 64 * 1024;
+export const SCRATCH_BYTES = 1024 * 1024;
+/** Small enough to stay in the first-level cache from the copy until the kernel has read it. */
+export const CHUNK_BYTES = 16 * 1024;
+
+/** An offset in the memory. A multiple of 16, unless it is that of text. */
+type At = number;
+
+interface Exports {
+  readonly memory: { readonly buffer: ArrayBuffer };
+
+  countSetBits(at: At, length: number): number;
+  andBlocks(target: At, source: At, length: number): void;
+  orBlocks(target: At, source: At, length: number): void;
+  xorBlocks(target: At, source: At, length: number): void;
+  /** Clears in `target` the bits of `source`. */
+  andNotBlocks(target: At, source: At, length: number): void;
+  invertBlock(target: At, length: number): void;
+  /** Sets in `target` the bits that both others have. */
+  noteRepeatedBits(target: At, a: At, b: At, length: number): void;
+
+  /** Raises each rank to its HyperLogLog register. In these three, `count` is a multiple of 4. */
+  raiseRanks(ranks: At, registers: At, count: number): void;
+  packRanks(registers: At, ranks: At, count: number): void;
+  /** Writes 64 words: how many times each rank occurs. */
+  tallyRanks(histogram: At, ranks: At, count: number): void;
+
+  /** `state` holds the eight bytes of the checksum so far. */
+  advanceCrc64(state: At, at: At, length: number): void;
+
+  /** For up to 240 bytes. Writes eight. */
+  hashShortXxh3(result: At, at: At, length: number): void;
+  startXxh3(): void;
+  /** Takes stripes of 64 bytes, in multiples of 16 except for the last time. */
+  absorbXxh3(at: At, stripeCount: number): void;
+  finishXxh3(result: At, lastStripe: At, totalLength: number): void;
+}
+
+export interface Kernels {
+  readonly memory: Region;
+  readonly run: Exports;
+}
+
+export type KernelForm = 'vectorised' | 'plain';
+
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object) => { exports: Exports };
+};
+
+let instance: Kernels | undefined;
+
+/** Makes this thread use a new instance of that form. Throws if it cannot run here. */
+export function instantiateKernels(form: KernelForm): Kernels {
+  const run: Exports =
+    form === 'plain'
+      ? runInThisContext(PLAIN_SCRIPT)
+      : new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(WEB_ASSEMBLY_BASE64, 'base64'))).exports;
+  instance = { memory: new Region(run.memory.buffer), run };
+  return instance;
+}
+
+function instantiateBest(): Kernels {
+  try {
+    return instantiateKernels('vectorised');
+  } catch {
+    // `--jitless` has no WebAssembly, an old CPU no vector instructions, and `ulimit -v` may refuse the address space.
+    return instantiateKernels('plain');
+  }
+}
+
+/** This thread's instance, made on first use. */
+export function kernels(): Kernels {
+  return instance ?? instantiateBest();
+}
