@@ -30,7 +30,7 @@ const GROUP_TITLES = {
   sentinel: 'Sentinel',
 };
 /** Their defaults depend on the machine, and their summaries say how. */
-const VARYING_DEFAULTS = ['dir', 'io-threads', 'io-core-clients'];
+const VARYING_DEFAULTS = ['dir', 'io-threads'];
 
 const cell = (text: string) => text.replaceAll('|', '\\|');
 const code = (text: string) => (text === '' ? '' : `\`${text}\``);

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { replaceFile } from '../config/rewrite.ts';
+import { SpareDescriptor } from '../core/common/descriptors.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { FileLock } from '../persistence/lock.ts';
 import type { Storage } from './member/environment.ts';
@@ -8,6 +9,7 @@ import type { Storage } from './member/environment.ts';
 /** nodes.conf on disk. Two servers that shared one would both be the same node. */
 export class FileStorage implements Storage {
   private readonly lock: FileLock;
+  private readonly spare = new SpareDescriptor();
   private loadedText = '';
 
   constructor(readonly path: string) {
@@ -21,7 +23,7 @@ export class FileStorage implements Storage {
 
   /** A failure stops the server, which could otherwise vote twice or forget which slots it has lost. */
   save(text: string): void {
-    this.guard(() => replaceFile(this.path, text));
+    this.guard(() => this.spare.use(() => replaceFile(this.path, text)));
   }
 
   /** Comes between `load` and the first `save`. A server that was just stopping may have written since the load. */
@@ -34,6 +36,7 @@ export class FileStorage implements Storage {
 
   release(): void {
     this.lock.release();
+    this.spare.close();
   }
 
   private read(): string {

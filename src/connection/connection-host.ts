@@ -39,11 +39,14 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   onClosed: () => void = () => {};
   /** The event loop has read from a socket. Whoever replaces this must call `receive`. */
   onReadable = (connection: Connection, length: number): void => connection.receive(length);
+  /** Set where sockets can pass between threads. The duplicate reaches `expect` on that thread. */
+  sendDuplicate = (_line: Line, _thread: number, _ticket: number): void => {};
   private keepAliveSeconds = 0;
   private tls: TlsAcceptor | undefined = undefined;
   private readonly connections: (Connection | undefined)[] = [];
   private readonly freeSlots: number[] = [];
   private readonly throttled = new Set<Connection>();
+  private readonly handshakes = new Set<Socket>();
   private lastGeneration = 0;
 
   constructor(
@@ -58,6 +61,19 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   adopt(socket: NewSocket): void {
     if (socket.transport === 'tls') this.shakeHands(socket);
     else this.serve(socket, socket.toLine());
+  }
+
+  /** Holds the duplicate of a connection that is moving here. */
+  expect(line: Line, ticket: number): void {
+    const connection = this.open(line);
+    if (!connection) return;
+    connection.suspend();
+    this.sink.arrived(connection.slot, connection.generation, ticket, line.descriptor);
+  }
+
+  abortAll(): void {
+    for (const socket of this.handshakes) socket.destroy();
+    for (const connection of this.connections) connection?.abort();
   }
 
   find(slot: number, generation: number): Connection | undefined {
@@ -87,27 +103,38 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
 
   private shakeHands(accepted: NewSocket): void {
     const socket = accepted.toSocket();
-    const giveUp = (): void => this.onClosed();
+    const giveUp = (): void => {
+      this.handshakes.delete(socket);
+      this.onClosed();
+    };
+    this.handshakes.add(socket);
     socket.once('close', giveUp);
     // TLS may have been turned off since the socket was accepted.
     if (!this.tls) socket.destroy();
     this.tls?.accept(socket, (secure, commonName) => {
+      this.handshakes.delete(socket);
       socket.off('close', giveUp);
       this.serve(accepted, new StreamLine(secure, -1), commonName);
     });
   }
 
   private serve({ transport, descriptor }: NewSocket, line: Line, commonName?: string): void {
+    const { remoteHost, remotePort, localHost, localPort } =
+      transport === 'unix' ? NO_ENDS : line.tune(this.keepAliveSeconds);
+    const connection = this.open(line);
+    const peer = { transport, descriptor, commonName, remoteHost, remotePort, localHost, localPort };
+    if (connection) this.sink.opened(connection.slot, connection.generation, peer);
+  }
+
+  private open(line: Line): Connection | undefined {
     const slot = this.freeSlots.pop() ?? this.connections.length;
     if (slot === MAX_SLOTS) {
       line.destroy();
       this.onClosed();
-      return;
+      return undefined;
     }
     this.lastGeneration = (this.lastGeneration % 0x7fff_ffff) + 1;
     const connection = new Connection(this, slot, this.lastGeneration, line);
-    const { remoteHost, remotePort, localHost, localPort } =
-      transport === 'unix' ? NO_ENDS : line.tune(this.keepAliveSeconds);
     line.start(this.readBuffer.bytes, {
       read: (length) => {
         this.onReadable(connection, length);
@@ -118,8 +145,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     });
     this.connections[slot] = connection;
     this.gauges.reset(slot);
-    const peer = { transport, descriptor, commonName, remoteHost, remotePort, localHost, localPort };
-    this.sink.opened(slot, connection.generation, peer);
+    return connection;
   }
 
   private throttle(connection: Connection): void {

@@ -33,6 +33,18 @@ enum Input {
   Over,
 }
 
+/** See core/execution/mover.ts. */
+enum Residence {
+  Settled,
+  /** The thread that it comes from still reads and writes. */
+  Arriving,
+  /** It has the unfinished request from that thread, and has not looked at it yet. */
+  Resuming,
+  /** It reads on while it has output to write, since a client may send all its requests before it reads a reply. */
+  Leaving,
+  Left,
+}
+
 /** One socket's reading, parsing and writing. */
 export class Connection implements WriterEvents {
   protocol: Protocol = 2;
@@ -46,6 +58,7 @@ export class Connection implements WriterEvents {
   private partial = EMPTY_REGION;
   private partialBytes = 0;
   private input = Input.Flowing;
+  private residence = Residence.Settled;
   private hasInputEnded = false;
   private isThrottled = false;
   private isClosing = false;
@@ -55,7 +68,7 @@ export class Connection implements WriterEvents {
     private readonly context: ConnectionContext,
     readonly slot: number,
     readonly generation: number,
-    private readonly line: Line,
+    readonly line: Line,
   ) {
     this.writer = new SocketWriter(line, this);
   }
@@ -76,7 +89,8 @@ export class Connection implements WriterEvents {
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
   receiveNow(): void {
-    if (this.line.descriptor < 0 || this.line.isDestroyed || this.hasInputEnded || this.input !== Input.Flowing) return;
+    if (this.line.descriptor < 0 || this.line.isDestroyed || this.hasInputEnded) return;
+    if (this.input !== Input.Flowing || !this.ownsInput) return;
     const { readBuffer } = this.context;
     const length = this.readInto(readBuffer, 0, readBuffer.sizeBytes);
     if (length === 0) this.endInput();
@@ -93,13 +107,32 @@ export class Connection implements WriterEvents {
     this.progress.isRestricted = isRestricted;
   }
 
-  /** Goes on with a request that was over the limits for unauthenticated clients, if they have been lifted. */
-  retry(): void {
-    if (this.input !== Input.AwaitingVerdict || this.progress.isRestricted || this.partialBytes === 0) return;
-    this.input = Input.Flowing;
+  /** For the duplicate of a connection that is moving here. */
+  suspend(): void {
+    this.residence = Residence.Arriving;
+    this.writer.isCorked = true;
     this.updateFlow();
-    this.parse(this.partial, this.partialBytes);
-    if (this.hasInputEnded) this.context.sink.inputEnded(this.slot);
+  }
+
+  /** Takes over from the thread that it came from. `proceed` must follow. */
+  resume(unfinished: Slice | undefined): void {
+    this.residence = Residence.Resuming;
+    if (unfinished === undefined) this.input = Input.Over;
+    else if (unfinished.length > 0 && !this.isClosing)
+      this.keep(unfinished.region, unfinished.start, unfinished.length);
+  }
+
+  /** `proceed` must follow. */
+  release(): void {
+    this.residence = Residence.Leaving;
+  }
+
+  /** Does what `restrict`, `resume` or `release` has made due. It is apart from them because it calls the sink. */
+  proceed(): void {
+    if (this.line.isDestroyed) return;
+    if (this.residence === Residence.Resuming) this.settle();
+    else if (this.residence === Residence.Leaving && this.writer.backlogBytes === 0) this.leave();
+    else if (this.ownsInput) this.retry();
   }
 
   throttle(isThrottled: boolean): void {
@@ -117,8 +150,9 @@ export class Connection implements WriterEvents {
     this.isClosing = true;
     this.input = Input.Over;
     this.dropPartial();
-    if (this.writer.backlogBytes === 0) this.line.finish();
-    else this.linger();
+    if (this.writer.isCorked) return;
+    if (this.writer.backlogBytes > 0) this.linger();
+    else if (this.residence !== Residence.Leaving) this.line.finish();
   }
 
   abort(): void {
@@ -138,8 +172,38 @@ export class Connection implements WriterEvents {
   }
 
   drained(): void {
-    if (this.isClosing) this.line.finish();
+    if (this.residence === Residence.Leaving) this.leave();
+    else if (this.isClosing) this.line.finish();
     else this.context.sink.drained(this.slot);
+  }
+
+  private get ownsInput(): boolean {
+    return this.residence === Residence.Settled || this.residence === Residence.Leaving;
+  }
+
+  /** Goes on with a request that was over the limits for unauthenticated clients, if they have been lifted. */
+  private retry(): void {
+    if (this.input !== Input.AwaitingVerdict || this.progress.isRestricted || this.partialBytes === 0) return;
+    this.input = Input.Flowing;
+    this.updateFlow();
+    this.parse(this.partial, this.partialBytes);
+    if (this.hasInputEnded) this.context.sink.inputEnded(this.slot);
+  }
+
+  private settle(): void {
+    this.residence = Residence.Settled;
+    this.writer.uncork();
+    this.updateFlow();
+    if (this.isClosing) this.close();
+    else if (this.partialBytes > 0) this.parse(this.partial, this.partialBytes);
+  }
+
+  private leave(): void {
+    const unfinished = this.input === Input.Over ? undefined : new Slice().set(this.partial, 0, this.partialBytes);
+    this.residence = Residence.Left;
+    this.updateFlow();
+    this.dropPartial();
+    this.context.sink.released(this.slot, unfinished);
   }
 
   private linger(): void {
@@ -214,6 +278,6 @@ export class Connection implements WriterEvents {
   }
 
   private updateFlow(): void {
-    this.line.setPaused(this.isThrottled || this.input === Input.AwaitingVerdict);
+    this.line.setPaused(this.isThrottled || this.input === Input.AwaitingVerdict || !this.ownsInput);
   }
 }

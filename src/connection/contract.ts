@@ -1,9 +1,14 @@
 /** What a thread that owns sockets and the core know of each other, whether a ring or a direct call joins them. */
+import type { Slice } from '../bytes/slice.ts';
 import type { TlsServerSettings } from '../config/tls-options.ts';
 import type { CommandOutline } from '../protocol/command-index.ts';
 import type { RequestBatch } from '../protocol/request-batch.ts';
 
 export type Transport = 'tcp' | 'unix' | 'tls';
+
+export const TOO_MANY_CLIENTS = 'ERR max number of clients reached';
+/** A connection that is moving to another thread has a descriptor on each. */
+export const MAX_MOVES_UNDER_WAY = 16;
 
 export interface Peer {
   readonly transport: Transport;
@@ -40,5 +45,12 @@ export interface RequestSink {
   inputEnded(slot: number): void;
   /** Output that the kernel had refused has now all been written. */
   drained(slot: number): void;
+  /** The duplicate of a moving connection has come, and waits for Op.Resume. */
+  arrived(slot: number, generation: number, ticket: number, descriptor: number): void;
+  /**
+   * Answers Op.Release: all output is written, and nothing more is read. `unfinished` is what has come of the next
+   * request, valid only during the call. It is missing if all further input is to be thrown away.
+   */
+  released(slot: number, unfinished: Slice | undefined): void;
   closed(slot: number): void;
 }

@@ -3,6 +3,13 @@ import type { Peer } from './contract.ts';
 
 export type Ends = Pick<Peer, 'remoteHost' | 'remotePort' | 'localHost' | 'localPort'>;
 
+/** As in Redis, a silent peer gets three probes, and is given up after twice `tcp-keepalive` in all. */
+export const PROBE_COUNT = 3;
+
+export function probeIntervalSeconds(keepAliveSeconds: number): number {
+  return Math.max(Math.floor(keepAliveSeconds / PROBE_COUNT), 1);
+}
+
 export interface LineListener {
   /** So many bytes have been put at the start of the buffer. */
   read(length: number): void;
@@ -50,7 +57,9 @@ export class StreamLine implements Line {
   tune(keepAliveSeconds: number): Ends {
     const { socket } = this;
     socket.setNoDelay(true);
-    if (keepAliveSeconds > 0) socket.setKeepAlive(true, keepAliveSeconds * 1000);
+    // Older versions of Node ignore the last two.
+    const probing = [keepAliveSeconds * 1000, probeIntervalSeconds(keepAliveSeconds) * 1000, PROBE_COUNT];
+    if (keepAliveSeconds > 0) socket.setKeepAlive(true, ...probing);
     const { remoteAddress = '', remotePort = 0, localAddress = '', localPort = 0 } = socket;
     return { remoteHost: remoteAddress, remotePort, localHost: localAddress, localPort };
   }

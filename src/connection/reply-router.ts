@@ -5,6 +5,7 @@ import { LONG_OP_BYTES, OP_BYTES, Op, REPLY_FRAME_BYTES, SHORT_OP_BYTES } from '
 import type { Protocol } from '../protocol/resp.ts';
 import type { Connection } from './connection.ts';
 import type { ConnectionSettings } from './contract.ts';
+import type { Line } from './line.ts';
 import { SharedMessages } from './shared-messages.ts';
 
 /** Any one operation fits in an empty output buffer. */
@@ -22,6 +23,7 @@ export interface RouterOwner {
   /** The connection in a slot, unless that has been closed or has a new owner. */
   find(slot: number, generation: number): Connection | undefined;
   configure(settings: ConnectionSettings): void;
+  sendDuplicate(line: Line, thread: number, ticket: number): void;
 }
 
 /** Follows the core's stream of reply operations, and gathers each connection's RESP for one write a batch. */
@@ -32,7 +34,8 @@ export class ReplyRouter {
   private readonly audience: Connection[] = [];
   private isLingering = false;
   private messageCount = 0;
-  private readonly unrestricted: Connection[] = [];
+  /** Those whose `proceed` is due. The sink may write replies, so it is not called while they are being routed. */
+  private readonly steered: Connection[] = [];
   private readonly spareOutputs: RespOutput[] = [];
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
   private readonly shared = new SharedMessages();
@@ -64,7 +67,7 @@ export class ReplyRouter {
     this.messageCount = 0;
     this.writeOutputs();
     if (!this.isLingering) this.writeAudience();
-    while (this.unrestricted.length > 0) this.unrestricted.pop()?.retry();
+    while (this.steered.length > 0) this.steered.pop()?.proceed();
     return this.isLingering;
   }
 
@@ -96,7 +99,19 @@ export class ReplyRouter {
         return at + SHORT_OP_BYTES;
       case Op.Restrict:
         target?.restrict(frame.view.getInt32(at + OP_BYTES, true) === 1);
-        if (target) this.unrestricted.push(target);
+        if (target) this.steered.push(target);
+        return at + SHORT_OP_BYTES;
+      case Op.Duplicate: {
+        const thread = frame.view.getInt32(at + OP_BYTES, true);
+        if (target) this.owner.sendDuplicate(target.line, thread, frame.view.getInt32(at + SHORT_OP_BYTES, true));
+        return at + LONG_OP_BYTES;
+      }
+      case Op.Release:
+        if (target) this.release(target);
+        break;
+      case Op.Resume:
+        target?.resume(frame.view.getInt32(at + OP_BYTES, true) === 1 ? this.shared.operations.toSlice() : undefined);
+        if (target) this.steered.push(target);
         return at + SHORT_OP_BYTES;
       case Op.Shared: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
@@ -130,6 +145,13 @@ export class ReplyRouter {
     this.writeRun(connection);
     this.writeOutput(connection);
     connection.close();
+  }
+
+  private release(connection: Connection): void {
+    this.writeRun(connection);
+    this.writeOutput(connection);
+    connection.release();
+    this.steered.push(connection);
   }
 
   private deliverShared(target: Connection): void {

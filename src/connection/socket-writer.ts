@@ -18,6 +18,8 @@ export interface WriterEvents {
  */
 export class SocketWriter {
   backlogBytes = 0;
+  /** Everything goes into the backlog, until `uncork`. */
+  isCorked = false;
   private readonly blocks: Buffer[] = [];
   private lastBlockBytes = 0;
 
@@ -29,13 +31,22 @@ export class SocketWriter {
   write(bytes: Buffer, start: number, length: number): void {
     const { line } = this;
     if (line.isDestroyed) return;
-    const wasIdle = this.backlogBytes === 0;
+    const wasIdle = this.backlogBytes === 0 && !this.isCorked;
     const writtenBytes = wasIdle && line.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
     if (writtenBytes < length && !line.isDestroyed) {
       this.keep(bytes, start + writtenBytes, start + length);
       if (wasIdle) this.writeNextBlock();
     }
     this.events.progressed(writtenBytes, this.backlogBytes);
+  }
+
+  uncork(): void {
+    const blocks = this.blocks.splice(0);
+    const { lastBlockBytes } = this;
+    this.isCorked = false;
+    this.backlogBytes = 0;
+    for (const block of blocks) this.write(block, 0, block === blocks.at(-1) ? lastBlockBytes : block.length);
+    if (blocks.length > 0 && this.backlogBytes === 0) this.events.drained();
   }
 
   private writeNow(bytes: Buffer, start: number, length: number): number {

@@ -1,14 +1,18 @@
-/** Sets up the Unix socket over which the supervisor sends descriptors to one other thread. */
+/**
+ * Sets up the Unix socket over which the supervisor and one other thread send each other descriptors.
+ *
+ * Node accepts a socket only in a mode that cannot carry descriptors, so the accepting end must be opened again in the
+ * right one, under the same number. A thread that ends closes all its handles, and would close that number twice: the
+ * second time it may be another thread's. So only the main thread hosts pipes, and it keeps them until the process exits.
+ */
 import { randomBytes } from 'node:crypto';
-import { closeSync, openSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { devNull, tmpdir } from 'node:os';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Handle, takeHandle } from './node-internals/handles.ts';
+import { isMainThread } from 'node:worker_threads';
+import { HandleLine } from './node-internals/handle-line.ts';
+import { hasHandles, takeHandle } from './node-internals/handles.ts';
 import { HandlePipe } from './node-internals/ipc-pipe.ts';
-
-const RECLAIM_RETRY_MS = 100;
 
 /** Another process could connect to the path too, so the thread proves itself with the password. */
 export interface PipeInvitation {
@@ -16,16 +20,19 @@ export interface PipeInvitation {
   readonly password: string;
 }
 
+export function canHostPipes(): boolean {
+  return isMainThread && hasHandles();
+}
+
 export function acceptInvitation({ path, password }: PipeInvitation): Promise<HandlePipe> {
   const pipe = new HandlePipe();
-  return new Promise((resolve) => pipe.connect(path, () => pipe.write(password, undefined, () => resolve(pipe))));
+  return new Promise((resolve) => pipe.connect(path, Buffer.from(password), () => resolve(pipe)));
 }
 
 export class PipeHost {
   readonly invitation: PipeInvitation;
   readonly pipe: Promise<HandlePipe>;
   private readonly server = createServer({ pauseOnConnect: true });
-  private readonly callers: { accepted: Handle; pipe: HandlePipe }[] = [];
 
   constructor() {
     const name = `redthread-${randomBytes(12).toString('hex')}`;
@@ -33,57 +40,31 @@ export class PipeHost {
     const path = process.platform === 'linux' ? `\0${name}` : join(tmpdir(), name);
     this.invitation = { path, password: randomBytes(16).toString('hex') };
     this.pipe = new Promise((resolve) => {
-      this.server.listen({ path, exclusive: true }).on('connection', (socket) => {
-        const caller = { accepted: takeHandle(socket), pipe: new HandlePipe() };
-        this.callers.push(caller);
-        caller.pipe.open(caller.accepted.fd);
-        const { password } = this.invitation;
-        let text = '';
-        caller.pipe.read((byte, handle) => {
-          handle?.close();
-          if (text.length <= password.length) text += String.fromCharCode(byte);
-          if (text !== password) return;
-          this.server.close();
-          resolve(caller.pipe);
-        });
-      });
+      this.server.listen({ path, exclusive: true }).on('connection', (socket) => this.greet(socket, resolve));
     });
   }
 
+  /** Withdraws the invitation, if it has not been accepted. */
   close(): void {
     this.server.close();
-    for (const { accepted, pipe } of this.callers.splice(0)) closeShared(accepted, pipe);
   }
-}
 
-/** The closes that are waiting for another thread to give up their descriptor's number. This thread must outlive them. */
-export const unfinishedCloses = new Set<Promise<void>>();
-
-/**
- * Node accepts a socket in plain mode only, so its descriptor has two owners, and each will close it. Between the two,
- * the number is taken again for a file of our own: the second close then cannot hit someone else's. In a Worker,
- * `trackUnmanagedFds` must be off, or Node would close that file once more at the end.
- */
-function closeShared(accepted: Handle, pipe: HandlePipe): void {
-  const descriptor = accepted.fd;
-  pipe.close();
-  if (occupy(descriptor)) {
-    accepted.close();
-    return;
+  private greet(socket: Socket, admit: (pipe: HandlePipe) => void): void {
+    const { password } = this.invitation;
+    const caller = new HandleLine(takeHandle(socket));
+    const greeting = Buffer.alloc(password.length);
+    const hangUp = (): void => caller.destroy();
+    const read = (): void => {
+      if (greeting.toString() !== password) {
+        hangUp();
+        return;
+      }
+      caller.setPaused(true);
+      this.server.close();
+      const pipe = new HandlePipe();
+      pipe.open(caller.descriptor);
+      admit(pipe);
+    };
+    caller.start(greeting, { read, ended: hangUp, closed() {} });
   }
-  const finishing = (async () => {
-    do await sleep(RECLAIM_RETRY_MS);
-    while (!occupy(descriptor));
-    accepted.close();
-  })();
-  unfinishedCloses.add(finishing);
-  void finishing.then(() => unfinishedCloses.delete(finishing));
-}
-
-/** The OS hands out the lowest free descriptor, so opening files reaches any that is free. */
-function occupy(descriptor: number): boolean {
-  const opened = [openSync(devNull, 'r')];
-  while (opened[opened.length - 1] < descriptor) opened.push(openSync(devNull, 'r'));
-  for (const other of opened) if (other !== descriptor) closeSync(other);
-  return opened.includes(descriptor);
 }

@@ -13,10 +13,9 @@ export interface IoWorkerData {
 
 const { link, intake, hashSecret }: IoWorkerData = workerData;
 const loop = new WorkerLoop(link, new Hasher(hashSecret));
-loop.meter.watchCollector();
 // The core's first operations are the settings, which must be in place before a socket is read.
 loop.turn();
-takeSockets(intake, loop.host, loop.turn);
+void takeSockets(intake, loop.host, loop.turn);
 
 // The only message is the order to stop. The core has ended by then, and its last replies are in the ring.
 parentPort?.once('message', () => {

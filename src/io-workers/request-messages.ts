@@ -1,7 +1,7 @@
 /**
  * A RequestSink stretched over a ring: the worker calls one end, and the core replays the calls at the other.
  *
- *     message:  slot │ generation │ a flat RequestBatch, or a Peer as JSON, or nothing
+ *     message:  slot │ generation │ a flat RequestBatch, a Peer as JSON, a ticket and a descriptor, input, or nothing
  */
 import { writeText } from '../bytes/region.ts';
 import type { Slice } from '../bytes/slice.ts';
@@ -14,12 +14,18 @@ enum Message {
   Received,
   InputEnded,
   Drained,
+  Arrived,
+  Released,
+  ReleasedWithoutInput,
   Closed,
 }
 
 const SLOT_WORD = 0;
 const GENERATION_WORD = 1;
 const HEADER_BYTES = 8;
+const TICKET_WORD = 2;
+const DESCRIPTOR_WORD = 3;
+const ARRIVAL_BYTES = 8;
 
 export class RingSink implements RequestSink {
   /** `onMessage` must see to it that the sender publishes soon. */
@@ -50,6 +56,19 @@ export class RingSink implements RequestSink {
 
   drained(slot: number): void {
     this.claim(Message.Drained, slot, 0);
+  }
+
+  arrived(slot: number, generation: number, ticket: number, descriptor: number): void {
+    const { region, start } = this.claim(Message.Arrived, slot, ARRIVAL_BYTES);
+    region.words[(start >>> 2) + GENERATION_WORD] = generation;
+    region.words[(start >>> 2) + TICKET_WORD] = ticket;
+    region.words[(start >>> 2) + DESCRIPTOR_WORD] = descriptor;
+  }
+
+  released(slot: number, unfinished: Slice | undefined): void {
+    const message = unfinished ? Message.Released : Message.ReleasedWithoutInput;
+    const { region, start } = this.claim(message, slot, unfinished?.length ?? 0);
+    unfinished?.copyTo(region, start + HEADER_BYTES);
   }
 
   closed(slot: number): void {
@@ -94,6 +113,17 @@ export class RingSource {
           break;
         case Message.Drained:
           sink.drained(slot);
+          break;
+        case Message.Arrived: {
+          const words = region.words.subarray(start >>> 2);
+          sink.arrived(slot, words[GENERATION_WORD], words[TICKET_WORD], words[DESCRIPTOR_WORD]);
+          break;
+        }
+        case Message.Released:
+          sink.released(slot, receiver.body.sub(HEADER_BYTES));
+          break;
+        case Message.ReleasedWithoutInput:
+          sink.released(slot, undefined);
           break;
         case Message.Closed:
           sink.closed(slot);

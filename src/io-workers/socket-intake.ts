@@ -1,23 +1,32 @@
 import type { ConnectionHost } from '../connection/connection-host.ts';
-import { type HandoverEnd, HandoverReceiver, toNewSocket } from './handover.ts';
+import { toNewSocket } from './accepted.ts';
+import { type HandoverEnd, MOVING, receiveHandovers, SOCKET_KINDS } from './handover.ts';
+import { HandleLine } from './node-internals/handle-line.ts';
+import { SocketTally } from './socket-tally.ts';
 
 /** What a thread needs to take sockets from the supervisor. */
 export interface Intake {
   readonly handover: HandoverEnd;
-  /** How many sockets the thread has: the supervisor adds to it, and the thread subtracts. */
-  readonly socketCount: Int32Array;
+  /** The supervisor counts a socket in, and the thread counts it out. */
+  readonly tally: SharedArrayBuffer;
+  readonly thread: number;
 }
 
-/** `catchUp` takes the core's latest settings, so that a TLS client never meets a certificate that has been replaced. */
-export function takeSockets(
-  { handover, socketCount }: Intake,
-  host: ConnectionHost,
-  catchUp?: () => void,
-): HandoverReceiver {
-  host.onClosed = () => Atomics.sub(socketCount, 0, 1);
-  return new HandoverReceiver(handover, (handle, transport) => {
-    if (transport === 'tls') catchUp?.();
-    if (handle) host.adopt(toNewSocket(handle, transport));
-    else host.onClosed();
+/**
+ * Resolves once sockets can arrive. `catchUp` takes the core's latest settings, so that a TLS client never meets a
+ * certificate that has been replaced.
+ */
+export async function takeSockets(intake: Intake, host: ConnectionHost, catchUp?: () => void): Promise<void> {
+  const tally = new SocketTally(intake.tally);
+  host.onClosed = () => tally.add(intake.thread, -1);
+  const pipe = await receiveHandovers(intake.handover, ({ kind, ticket }, handle) => {
+    const kindName = SOCKET_KINDS[kind];
+    if (kindName === 'tls') catchUp?.();
+    if (!handle) host.onClosed();
+    else if (kindName === 'moving') host.expect(new HandleLine(handle), ticket);
+    else host.adopt(toNewSocket(handle, kindName));
   });
+  host.sendDuplicate = (line, thread, ticket) => {
+    if (line instanceof HandleLine && !line.isDestroyed) pipe.send({ kind: MOVING, thread, ticket }, line.handle);
+  };
 }

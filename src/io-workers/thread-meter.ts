@@ -65,15 +65,17 @@ export class ThreadMeter {
     setTimeout(this.noteBusyTime, BUSY_TIME_LAG_MS).unref();
   }
 
-  /** Counts the calling thread's garbage collections from now on. */
-  watchCollector(): void {
-    new PerformanceObserver((list) => {
+  /** Counts the calling thread's garbage collections from now on, until the result is disconnected. */
+  watchCollector(): PerformanceObserver {
+    const observer = new PerformanceObserver((list) => {
       for (const { duration } of list.getEntries()) {
         this.figures[Figure.Collections]++;
         this.figures[Figure.CollectionMs] += duration;
         this.raise(Figure.LongestCollectionMs, duration);
       }
-    }).observe({ type: 'gc' });
+    });
+    observer.observe({ type: 'gc' });
+    return observer;
   }
 
   private raise(peak: Figure, value: number): void {

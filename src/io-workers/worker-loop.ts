@@ -1,3 +1,4 @@
+import type { PerformanceObserver } from 'node:perf_hooks';
 import type { Hasher } from '../bytes/hasher.ts';
 import { ConnectionHost } from '../connection/connection-host.ts';
 import { Gauges } from '../connection/gauges.ts';
@@ -16,11 +17,13 @@ import { ThreadMeter } from './thread-meter.ts';
  */
 export class WorkerLoop {
   readonly host: ConnectionHost;
-  readonly meter: ThreadMeter;
+  private readonly meter: ThreadMeter;
+  private readonly collector: PerformanceObserver;
   private readonly bell: Doorbell;
   private readonly requests: Sender;
   private readonly replies: RingConsumer;
   private isScheduled = false;
+  private isStopped = false;
 
   constructor(link: LinkMemory, hasher: Hasher) {
     const coreBell = new Doorbell(link.coreBell);
@@ -29,10 +32,21 @@ export class WorkerLoop {
     this.replies = new RingConsumer(link.replies, coreBell);
     this.host = new ConnectionHost(new RingSink(this.requests, this.schedule), new Gauges(link.gauges), hasher);
     this.meter = new ThreadMeter(link.meter, this.host.gauges);
+    this.collector = this.meter.watchCollector();
+  }
+
+  /** For a thread that outlives its server: writes the last replies, closes every socket, and lets go of the link. */
+  stop(): void {
+    this.turn();
+    this.isStopped = true;
+    this.host.abortAll();
+    this.collector.disconnect();
+    this.bell.ring();
   }
 
   readonly turn = (): void => {
     const { host, replies } = this;
+    if (this.isStopped) return;
     this.meter.endBatch();
     this.requests.publish();
     this.meter.noteBusyTimeSoon();

@@ -23,6 +23,8 @@ export enum Op {
   DeliverShared,
   /** Applies the ConnectionSettings that the shared buffer holds as JSON. */
   Configure,
+  /** The connection is moving away: no more output follows, and it stops reading once the rest is written. */
+  Release,
 
   // With a 32-bit operand.
   Integer,
@@ -40,10 +42,14 @@ export enum Op {
   Protocol,
   /** Turns the limits for unauthenticated clients on (1) or off (0). */
   Restrict,
+  /** Starts a connection that has moved here. With 1, its input goes on from the bytes in the shared buffer. */
+  Resume,
 
   // With a 64-bit operand.
   /** A slot and its generation: the connection that the following operations are for. */
   Target,
+  /** A thread and a ticket: sends that thread a duplicate of the connection's descriptor. */
+  Duplicate,
   Double,
 
   // With a length and bytes.

@@ -94,12 +94,12 @@ export class ReplyWriter {
     return (operand) => view.setInt32(at, operand, true);
   }
 
-  target(slot: number, generation: number): void {
+  opWithPair(op: Op, first: number, second: number): void {
     const at = this.claim(LONG_OP_BYTES);
     const { view } = this.frame;
-    view.setUint8(at, Op.Target);
-    view.setInt32(at + OP_BYTES, slot, true);
-    view.setInt32(at + SHORT_OP_BYTES, generation, true);
+    view.setUint8(at, op);
+    view.setInt32(at + OP_BYTES, first, true);
+    view.setInt32(at + SHORT_OP_BYTES, second, true);
   }
 
   double(value: number, protocol: Protocol): void {

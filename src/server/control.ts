@@ -1,4 +1,5 @@
 /** What the supervisor and the core thread say to each other. */
+
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
@@ -6,6 +7,7 @@ import type { LinkMemory } from '../io-workers/link.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 import type { Embedding } from './embed/controls.ts';
 import type { Endpoints } from './listeners.ts';
+import type { FileBudget } from './open-files.ts';
 
 export interface CoreThreadData {
   readonly source: ConfigSource;
@@ -13,8 +15,10 @@ export interface CoreThreadData {
   readonly seed: number;
   readonly bell: SharedArrayBuffer;
   readonly links: readonly LinkMemory[];
-  /** Missing where sockets cannot pass between threads. The core then listens by itself. */
+  /** Missing where sockets cannot pass between threads. The supervisor then serves them all. */
   readonly intake: Intake | undefined;
+  readonly tally: SharedArrayBuffer;
+  readonly fileBudget: FileBudget;
   /** 1 while the core is stuck in a command. */
   readonly stuckFlag: Int32Array;
   readonly embedding: Embedding | undefined;

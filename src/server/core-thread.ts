@@ -1,26 +1,28 @@
 /** The entry point of the core thread. */
+
 import { receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
-import { toNewSocket } from '../io-workers/handover.ts';
-import { takeHandle } from '../io-workers/node-internals/handles.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
+import { SocketTally } from '../io-workers/socket-tally.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';
 import { embeddedDisk } from './embed/disk.ts';
 import { SteeredClock } from './embed/steered-clock.ts';
 import { ThreadedWriter } from './embed/threaded-writer.ts';
+import { attachBalancing } from './features/balancing.ts';
 import { attachFeatures } from './features/index.ts';
-import { Listeners } from './listeners.ts';
 import { type Listen, startListening } from './listening.ts';
+import { fitMaxClients } from './open-files.ts';
 import { openLog } from './open-log.ts';
 import type { CoreLine } from './threads.ts';
 
 const { port: supervisor, answers }: CoreLine = workerData;
-const { source, hashSecret, seed, bell, links, intake, stuckFlag, embedding } = waitForAnswer<CoreThreadData>(answers);
+const data = waitForAnswer<CoreThreadData>(answers);
+const { source, hashSecret, seed, bell, links, intake, fileBudget, stuckFlag, embedding } = data;
 const config = new Config(source.lines, source.path);
 const log = openLog(config);
 const clock = embedding && new SteeredClock(embedding.steering);
@@ -57,18 +59,17 @@ function configureConnections(): void {
   loop.configure(settings, core.executor.currentClient?.wire?.threadIndex);
 }
 
-/** Arranges for sockets to reach this thread, and returns the way to listen for them. */
+/** Arranges for sockets to reach the server, and returns the way to listen for them. */
 async function prepareToListen(): Promise<Listen> {
-  if (intake === undefined) {
-    const listeners = new Listeners(
-      (socket, transport) => loop.host.adopt(toNewSocket(takeHandle(socket), transport)),
-      (message) => log.warning(message),
-    );
-    return (endpoints) => listeners.listen(endpoints);
+  fitMaxClients(config, log, fileBudget);
+  const tally = new SocketTally(data.tally);
+  core.cron.eachTick(() => {
+    core.clients.rejectedCount += tally.takeRefusedCount();
+  });
+  if (intake) {
+    await takeSockets(intake, loop.host);
+    attachBalancing(core);
   }
-  const receiver = takeSockets(intake, loop.host);
-  loop.polled.add(() => receiver.receiveNow());
-  await receiver.ready;
   lifecycle.stopping.add(() => {
     tell({ type: 'stopping' });
     waitForAnswer(answers);
@@ -95,7 +96,7 @@ async function start(): Promise<void> {
   });
 
   lifecycle.starting.emit();
-  await startListening(config, await prepareToListen(), intake !== undefined);
+  startListening(config, await prepareToListen());
   tell({ type: 'listening' });
   log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);
   log.notice('Server initialized');

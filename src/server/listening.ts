@@ -6,11 +6,11 @@ import type { Endpoints } from './listeners.ts';
 const PORT_DIRECTIVES = ['port', 'tls-port'] as const;
 type PortDirective = (typeof PORT_DIRECTIVES)[number];
 
-/** Gives undefined, or the reason for a failure. Only the supervisor's listeners can answer at once. */
-export type Listen = (endpoints: Endpoints) => string | undefined | Promise<string | undefined>;
+/** Gives undefined, or the reason for a failure. */
+export type Listen = (endpoints: Endpoints) => string | undefined;
 
 /** Listens where the configuration says, and keeps that true as it changes. */
-export async function startListening(config: Config, listen: Listen, canRebind: boolean): Promise<void> {
+export function startListening(config: Config, listen: Listen): void {
   const backlog = config.get('tcp-backlog');
   const endpointsOf = (name: PortDirective): Endpoints => {
     return {
@@ -29,12 +29,11 @@ export async function startListening(config: Config, listen: Listen, canRebind: 
   }
   if (all.length === 0) throw new LifecycleError('Configured to not listen anywhere, exiting.');
   for (const endpoints of all) {
-    const failure = await listen(endpoints);
+    const failure = listen(endpoints);
     if (failure !== undefined) throw new LifecycleError(failure);
   }
 
   const rebind = (names: readonly PortDirective[], refusal: string) => (): void => {
-    if (!canRebind) throw new ConfigError('this platform cannot change where it listens at run time');
     if (names.some((name) => listen(endpointsOf(name)) !== undefined)) throw new ConfigError(refusal);
   };
   for (const name of PORT_DIRECTIVES) {

@@ -1,82 +1,109 @@
+import type { Worker } from 'node:worker_threads';
+import type { HashSecret } from '../bytes/hasher.ts';
 import type { Config } from '../config/config.ts';
+import { BY_LOAD } from '../config/directives/network.ts';
 import type { Transport } from '../connection/contract.ts';
-import { type Accepted, HandoverSender, type Withdrawal } from '../io-workers/handover.ts';
+import type { Accepted } from '../io-workers/accepted.ts';
+import { HandoverSender, MOVING, SOCKET_KINDS } from '../io-workers/handover.ts';
+import type { IoWorkerData } from '../io-workers/io-worker.ts';
+import type { LinkMemory } from '../io-workers/link.ts';
+import type { Handle } from '../io-workers/node-internals/handles.ts';
+import type { Parcel } from '../io-workers/node-internals/ipc-pipe.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
+import type { SocketTally } from '../io-workers/socket-tally.ts';
+import { startThread } from './threads.ts';
 
-/** The supervisor's way to one thread that serves sockets. */
-class Destination {
-  readonly intake: Intake;
-  readonly sender: HandoverSender;
+const CORE = 0;
+const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
 
-  constructor(hasUnixSocket: boolean, withdrawal?: Withdrawal) {
-    this.sender = new HandoverSender(hasUnixSocket, withdrawal);
-    const socketCount = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-    this.intake = { handover: this.sender.receivingEnd, socketCount };
-  }
-
-  get socketCount(): number {
-    return Atomics.load(this.intake.socketCount, 0);
-  }
-
-  count(change: number): void {
-    Atomics.add(this.intake.socketCount, 0, change);
-  }
-
-  send(socket: Accepted, transport: Transport): void {
-    this.count(1);
-    this.sender.send(socket, transport);
-  }
+export interface RouterParts {
+  readonly config: Config;
+  readonly links: readonly LinkMemory[];
+  readonly hashSecret: HashSecret;
+  readonly tally: SocketTally;
+  isCoreStuck(): boolean;
+  crash(thread: string, error: unknown): void;
 }
 
-/** Chooses the thread for each new connection. */
-export class SocketRouter {
-  private readonly core: Destination;
-  private readonly workers: Destination[] = [];
-  private readonly hasUnixSocket: boolean;
+/** Where the supervisor puts the sockets that it accepts. */
+export interface Router {
+  /** Missing if the core gets no sockets. */
+  readonly coreIntake?: Intake;
+  /** Comes after the core has published its settings, which a worker needs first. It may be called again. */
+  start(): void;
+  route(socket: Accepted, transport: Transport): void;
+  /** Comes after the core has ended. Its last replies are still sent. */
+  stop(): Promise<void>;
+}
+
+/** Runs the I/O workers, chooses the first thread of each connection, and relays those that move. */
+export class SocketRouter implements Router {
+  readonly coreIntake: Intake;
+  /** By thread. */
+  private readonly senders: HandoverSender[] = [];
+  private readonly workers = new Map<Worker, Promise<unknown>>();
   private readonly coreQuota: number;
 
-  /** `startWorker` starts the I/O worker with this index. */
-  constructor(
-    private readonly config: Config,
-    private readonly isCoreStuck: () => boolean,
-    private readonly startWorker: (index: number, intake: Intake) => void,
-  ) {
-    this.hasUnixSocket = config.get('unixsocket') !== '';
-    this.coreQuota = config.get('io-threads') === 1 ? Number.POSITIVE_INFINITY : config.get('io-core-clients');
-    this.core = new Destination(this.hasUnixSocket, {
-      isStuck: isCoreStuck,
-      takeBack: (socket, transport) => {
-        this.core.count(-1);
-        this.leastBusyWorker().send(socket, transport);
-      },
-    });
+  constructor(private readonly parts: RouterParts) {
+    const quota = parts.config.get('io-core-clients');
+    this.coreQuota = parts.config.get('io-threads') === 1 || quota === BY_LOAD ? Number.POSITIVE_INFINITY : quota;
+    this.coreIntake = this.addThread(parts.isCoreStuck);
   }
 
-  get coreIntake(): Intake {
-    return this.core.intake;
-  }
-
-  startWorkers(): void {
-    while (this.workers.length < this.config.get('io-threads') - 1) this.addWorker();
+  start(): void {
+    while (this.senders.length < this.parts.config.get('io-threads')) this.addWorker();
   }
 
   /** The core serves only what it could still serve from inside a stuck script, which leaves out TLS. */
   route(socket: Accepted, transport: Transport): void {
-    const isForCore = transport !== 'tls' && this.core.socketCount < this.coreQuota && !this.isCoreStuck();
-    (isForCore ? this.core : this.leastBusyWorker()).send(socket, transport);
+    const { tally, isCoreStuck } = this.parts;
+    const isForCore = transport !== 'tls' && tally.countOf(CORE) < this.coreQuota && !isCoreStuck();
+    this.send(isForCore ? CORE : this.emptiestWorker(), { kind: SOCKET_KINDS.indexOf(transport) }, socket as Handle);
   }
 
-  close(): void {
-    for (const { sender } of [this.core, ...this.workers]) void sender.close();
+  async stop(): Promise<void> {
+    for (const worker of this.workers.keys()) worker.postMessage('stop');
+    await Promise.all(this.workers.values());
+    for (const sender of this.senders) sender.close();
   }
 
-  private leastBusyWorker(): Destination {
-    if (this.workers.length === 0) this.addWorker();
-    return this.workers.reduce((best, worker) => (worker.socketCount < best.socketCount ? worker : best));
+  private send(thread: number, parcel: Parcel, handle: Handle): void {
+    this.parts.tally.add(thread, 1);
+    this.senders[thread].send(parcel, handle);
+  }
+
+  private emptiestWorker(): number {
+    const { tally } = this.parts;
+    if (this.workers.size === 0) this.addWorker();
+    let best = 1;
+    for (let thread = 2; thread < this.senders.length; thread++) {
+      if (tally.countOf(thread) < tally.countOf(best)) best = thread;
+    }
+    return best;
+  }
+
+  private addThread(isStuck: () => boolean): Intake {
+    const { tally } = this.parts;
+    const thread = this.senders.length;
+    const sender = new HandoverSender({
+      isStuck,
+      relay: (parcel, handle) => this.send(parcel.thread, parcel, handle),
+      takeBack: (parcel, handle) => {
+        tally.add(thread, -1);
+        if (parcel.kind === MOVING) handle.close();
+        else this.send(this.emptiestWorker(), parcel, handle);
+      },
+    });
+    this.senders.push(sender);
+    return { handover: sender.receivingEnd, tally: tally.memory, thread };
   }
 
   private addWorker(): void {
-    const worker = new Destination(this.hasUnixSocket);
-    this.startWorker(this.workers.push(worker) - 1, worker.intake);
+    const { links, hashSecret, crash } = this.parts;
+    const intake = this.addThread(() => false);
+    const workerData: IoWorkerData = { link: links[intake.thread - 1], intake, hashSecret };
+    const worker = startThread('io-worker', { workerData, resourceLimits: WORKER_LIMITS });
+    worker.on('error', (error) => crash('io-worker', error));
+    this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
   }
 }

@@ -1,14 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
-import type { Worker } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
-import { canHandOver, needsPipe } from '../io-workers/handover.ts';
-import type { IoWorkerData } from '../io-workers/io-worker.ts';
-import { allocateLink, type LinkMemory } from '../io-workers/link.ts';
-import { acceptHandles } from '../io-workers/node-internals/handles.ts';
-import type { Intake } from '../io-workers/socket-intake.ts';
+import type { Transport } from '../connection/contract.ts';
+import type { Accepted } from '../io-workers/accepted.ts';
+import { toNewSocket } from '../io-workers/accepted.ts';
+import { canHostPipes } from '../io-workers/handle-pipe.ts';
+import { allocateLink } from '../io-workers/link.ts';
+import { acceptHandles, hasHandles } from '../io-workers/node-internals/handles.ts';
+import { SocketTally } from '../io-workers/socket-tally.ts';
 import type { Log } from '../log/log.ts';
 import { Doorbell } from '../ring/doorbell.ts';
 import {
@@ -20,11 +21,12 @@ import {
 } from './control.ts';
 import type { Embedding } from './embed/controls.ts';
 import { Listeners } from './listeners.ts';
+import { LocalWorker } from './local-worker.ts';
+import { planOpenFiles } from './open-files.ts';
 import { openLog } from './open-log.ts';
+import type { Router } from './socket-router.ts';
 import { SocketRouter } from './socket-router.ts';
-import { type CoreThread, sharedFlag, startCoreThread, startThread } from './threads.ts';
-
-const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
+import { type CoreThread, sharedFlag, startCoreThread } from './threads.ts';
 
 export interface SupervisorOptions {
   /** Stands in for the system's entropy, so that random choices and the order of hash tables repeat. */
@@ -43,12 +45,10 @@ export class Supervisor {
   readonly ready: Promise<boolean>;
   /** Resolves once every thread has ended: to the reason if that was a failure. It has been logged. */
   readonly ended: Promise<string | undefined>;
-  private readonly hashSecret: HashSecret;
-  private readonly links: readonly LinkMemory[];
-  private readonly router: SocketRouter | undefined;
+  private readonly tally: SocketTally;
+  private readonly router: Router;
   private readonly listeners: Listeners;
   private readonly core: CoreThread;
-  private readonly workers = new Map<Worker, Promise<unknown>>();
   private failure: string | undefined;
 
   /** Throws ConfigError before anything has been started. */
@@ -58,36 +58,43 @@ export class Supervisor {
     this.core = coreThread ?? startCoreThread();
     const { port, answers } = this.core.line;
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
-    this.hashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
+    const hashSecret: HashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
     const bell = Doorbell.allocate();
     // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
-    this.links = Array.from({ length: Math.max(this.config.get('io-threads') - 1, 1) }, () => allocateLink(bell));
+    const workerCount = canHostPipes() ? Math.max(this.config.get('io-threads') - 1, 1) : 1;
+    const links = Array.from({ length: workerCount }, () => allocateLink(bell));
+    const fileBudget = planOpenFiles(1 + workerCount);
+    this.tally = SocketTally.allocate(1 + workerCount, fileBudget.socketCount);
     const stuckFlag = sharedFlag();
-    const hasUnixSocket = this.config.get('unixsocket') !== '';
-    this.router = canHandOver(hasUnixSocket)
-      ? new SocketRouter(this.config, () => Atomics.load(stuckFlag, 0) === 1, this.startWorker)
-      : undefined;
+    this.router = new (canHostPipes() ? SocketRouter : LocalWorker)({
+      config: this.config,
+      links,
+      hashSecret,
+      tally: this.tally,
+      isCoreStuck: () => Atomics.load(stuckFlag, 0) === 1,
+      crash: (thread, error) => this.crash(thread, error),
+    });
     this.listeners = new Listeners(
-      (socket, transport) => this.router?.route(socket, transport),
+      this.admit,
       (message) => this.log.warning(message),
       (server, transport) => {
-        if (needsPipe(hasUnixSocket)) acceptHandles(server, (handle) => this.router?.route(handle, transport));
+        if (hasHandles()) acceptHandles(server, (handle) => this.admit(handle, transport));
       },
     );
 
-    const intake = this.router?.coreIntake;
     const data: CoreThreadData = {
       source,
-      hashSecret: this.hashSecret,
+      hashSecret,
       seed: entropy.readUIntLE(8, 6),
       bell,
-      links: this.links,
-      intake,
+      links,
+      intake: this.router.coreIntake,
+      tally: this.tally.memory,
+      fileBudget,
       stuckFlag,
       embedding,
     };
-    const transferList = [intake?.handover.port, embedding?.port].filter((given) => given !== undefined);
-    sendAnswer(answers, data, transferList);
+    sendAnswer(answers, data, embedding ? [embedding.port] : []);
     port.on('message', (message: CoreMessage) => {
       if (message.type === 'failed') this.failure = message.reason;
       else if (message.type === 'listen') void this.listen(message, answers);
@@ -127,25 +134,19 @@ export class Supervisor {
   }
 
   private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {
-    // Not earlier, because a worker needs the settings that the core publishes before it asks to listen.
-    this.router?.startWorkers();
+    this.router.start();
     sendAnswer(answers, await this.listeners.listen(endpoints));
   }
 
-  private readonly startWorker = (index: number, intake: Intake): void => {
-    const workerData: IoWorkerData = { link: this.links[index], intake, hashSecret: this.hashSecret };
-    const transferList = [intake.handover.port];
-    const worker = startThread('io-worker', { workerData, transferList, resourceLimits: WORKER_LIMITS });
-    worker.on('error', (error) => this.crash('io-worker', error));
-    this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
+  private readonly admit = (socket: Accepted, transport: Transport): void => {
+    if (this.tally.isFull) this.tally.refuse(toNewSocket(socket, transport));
+    else this.router.route(socket, transport);
   };
 
   private async cleanUp(): Promise<string | undefined> {
     this.listeners.closeAll();
-    for (const worker of this.workers.keys()) worker.postMessage('stop');
-    const [coreCrash] = await Promise.all([this.core.exited, ...this.workers.values()]);
+    const [coreCrash] = await Promise.all([this.core.exited, this.router.stop()]);
     if (coreCrash !== undefined) this.crash('core-thread', coreCrash);
-    this.router?.close();
     return this.failure;
   }
 }

@@ -109,10 +109,10 @@ describeInBothModes('the program', (mode) => {
   });
 });
 
-test('where sockets cannot pass between threads, the core serves them all', async () => {
+test('where sockets cannot pass between threads, the supervisor serves them all', async () => {
   const preload = join(folderForTest(), 'no-binding.cjs');
   writeFileSync(preload, 'process.binding = undefined;');
   const args = ['--io-threads', '2', '--io-core-clients', '0', '--unixsocket', 's.sock'];
   const server = await serverForTest(args, { env: { NODE_OPTIONS: `--require "${preload}"` } });
-  expect((await (await server.connect()).info('threads')).io_thread_0).toMatch(/^clients=1,/);
+  expect((await (await server.connect()).info('threads')).io_thread_1).toMatch(/^clients=1,/);
 });

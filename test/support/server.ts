@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, onTestFinished } 
 import { startServer } from './process.ts';
 
 export const ON_WORKERS = ['--io-threads', '2', '--io-core-clients', '0'];
+export const SHUFFLED = ['--io-threads', '3', '--io-shuffle-interval', '2'];
 export const ON_CORE = ['--io-threads', '1'];
 
 /** A server for the current test alone. */

@@ -1,4 +1,5 @@
 import { totalmem } from 'node:os';
+import { memoryUsage } from '../../bytes/process-memory.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
 
 export type MemoryReport = ReturnType<typeof reportMemory>;
@@ -30,7 +31,7 @@ export function reportMemory({ context, databases }: Keyspace) {
     allocatedBytes: arena.usedBytes,
     activeBytes: arena.activeBytes,
     residentBytes: arena.residentBytes,
-    rssBytes: process.memoryUsage.rss(),
+    rssBytes: memoryUsage().rss,
     machineBytes: totalmem(),
   };
 }

@@ -30,11 +30,13 @@ function threadFields({ info, clock, cron }: Core, port: Port, meter: ThreadMete
   const [batches, busyMs] = [Figure.Batches, Figure.BusyMs].map(counter);
   const [collections, collectionMs] = [Figure.Collections, Figure.CollectionMs].map(counter);
   const wakeUps = sinceReset(info, () => bell.wakeUpCount);
+  const arrivals = sinceReset(info, () => port.arrivalCount);
   const busyRate = new Rate(clock, busyMs);
   cron.every(RATE_SAMPLE_MS, busyRate.sample);
   info.reset.add(() => meter.forgetPeaks());
   return () => ({
     clients: port.clientCount,
+    moves_in: arrivals(),
     reads: reads(),
     writes: writes(),
     busy_usec: microseconds(busyMs()),

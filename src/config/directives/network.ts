@@ -1,11 +1,11 @@
-import { availableParallelism } from 'node:os';
 import { INT64_MAX } from '../../numbers/int64.ts';
+import { usableCpuCount } from '../cpu-count.ts';
 import { boolean, ConfigError, type Directive, INT32_MAX, integer, octal, size, text } from '../directive.ts';
 
 const MAX_BIND_ADDRESSES = 16;
 const MAX_DEFAULT_THREADS = 8;
-/** With so few, a worker seldom has a CPU to itself, and passing it requests costs more than it saves. */
-const FEW_CPUS = 2;
+/** The value of `io-core-clients` that lets connections move. */
+export const BY_LOAD = -1;
 const MEGABYTE = 1024 * 1024;
 
 const bind: Directive<readonly string[]> = {
@@ -48,7 +48,13 @@ export const networkDirectives = {
     default: true,
     summary: 'Refuses clients on other machines while the default user has no password.',
   }),
-  maxclients: integer({ default: 10000, min: 1, max: 2 ** 32 - 1, summary: 'The most clients connected at once.' }),
+  maxclients: integer({
+    default: 10000,
+    min: 1,
+    max: 2 ** 32 - 1,
+    summary:
+      'The most clients connected at once. It is lowered at the start if the limit on open files is too low for it.',
+  }),
   'proto-max-bulk-len': size({
     default: 512 * MEGABYTE,
     min: MEGABYTE,
@@ -62,19 +68,26 @@ export const networkDirectives = {
     summary: 'A client is closed when this much of its input is waiting to be run.',
   }),
   'io-threads': integer({
-    default: Math.min(availableParallelism(), MAX_DEFAULT_THREADS),
+    default: Math.min(usableCpuCount(), MAX_DEFAULT_THREADS),
     min: 1,
     max: 128,
     immutable: true,
-    summary: 'The core thread plus the I/O workers; 1 is the core alone. By default one a CPU, at most 8.',
+    summary:
+      'The core thread plus the I/O workers; 1 is the core alone. By default one for each CPU that the process may use, at most 8.',
   }),
   'io-core-clients': integer({
-    default: availableParallelism() > FEW_CPUS ? 4 : 128,
-    min: 0,
+    default: BY_LOAD,
+    min: BY_LOAD,
     max: INT32_MAX,
     immutable: true,
     summary:
-      'How many connections the core thread serves itself before the rest go to the I/O workers. By default 4, or 128 with two CPUs.',
+      'How many connections the core thread serves itself before the rest go to the I/O workers, where they stay. With -1, connections move between the threads by measured load.',
+  }),
+  'io-shuffle-interval': integer({
+    default: 0,
+    min: 0,
+    max: INT32_MAX,
+    summary: 'For tests: every so many milliseconds, each connection moves to a random thread. 0 turns that off.',
   }),
   'prefetch-batch-max-size': integer({
     default: 64,

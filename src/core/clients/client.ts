@@ -7,6 +7,7 @@ import type { Command, Flag } from '../command/command.ts';
 import type { Reply } from '../command/reply.ts';
 import type { Database } from '../keyspace/database.ts';
 import type { FrameReply } from './frame-reply.ts';
+import type { Addressee, Outbox } from './outbox.ts';
 import type { RequestQueue } from './request-queue.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -88,11 +89,16 @@ export class Client {
   stateBytes = 0;
   /** It has closed its side of the connection. */
   hasInputEnded = false;
+  /** While its connection moves: the place that it is leaving, which still reads and writes. */
+  formerWire: Wire | undefined = undefined;
+  /** All its reading and writing so far, as the balancer last weighed it. */
+  weighedCost = 0;
+  private isRestricted = true;
 
   /** A client that the server makes for itself has no wire, and its output goes nowhere. */
   constructor(
     readonly id: number,
-    readonly wire: Wire | undefined,
+    public wire: Wire | undefined,
     readonly output: FrameReply,
     public db: Database,
     readonly createdMs: number,
@@ -163,11 +169,26 @@ export class Client {
   }
 
   gauge(gauge: Gauge): number {
-    return this.wire === undefined ? 0 : this.wire.gauges.get(this.wire.slot, gauge);
+    const { wire, formerWire } = this;
+    if (wire === undefined) return 0;
+    const value = wire.gauges.get(wire.slot, gauge);
+    return formerWire === undefined ? value : value + formerWire.gauges.get(formerWire.slot, gauge);
+  }
+
+  /** Sends its output to another thread from now on, and tells that thread how to treat the connection. */
+  rewire(wire: Wire, outbox: Outbox, addressee: Addressee): void {
+    this.formerWire = this.wire;
+    this.wire = wire;
+    this.peer = { ...(this.peer as Peer), descriptor: wire.peer.descriptor };
+    this.output.outbox = outbox;
+    this.output.addressee = addressee;
+    this.output.writer.opWith(Op.Protocol, this.protocol);
+    this.restrictInput(this.isRestricted);
   }
 
   /** Turns the parser's small limits for unauthenticated clients on or off. */
   restrictInput(isRestricted: boolean): void {
+    this.isRestricted = isRestricted;
     this.output.writer.opWith(Op.Restrict, Number(isRestricted));
   }
 }

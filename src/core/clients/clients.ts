@@ -1,5 +1,6 @@
 import type { Config } from '../../config/config.ts';
 import type { Peer } from '../../connection/contract.ts';
+import { TOO_MANY_CLIENTS } from '../../connection/contract.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import type { Args } from '../command/args.ts';
@@ -32,6 +33,8 @@ export class Clients {
   hasUser = (name: string): boolean => name === 'default';
   /** A client's line in CLIENT LIST. `args` are those of the command that it is running. */
   describe = (client: Client, _args?: Args): string => `id=${client.id} addr=${client.address}`;
+  /** The links of the cluster bus, which count towards `maxclients`. */
+  countBusLinks: (() => number) | undefined = undefined;
   acceptedCount = 0;
   rejectedCount = 0;
   private readonly voidOutbox = createVoidOutbox();
@@ -104,8 +107,9 @@ export class Clients {
 
   /** Closes the connection at once, and drops its output. */
   abort(client: Client): void {
-    const { wire } = client;
-    if (!client.isClosed) wire?.gauges.set(wire.slot, Gauge.AbortedGeneration, wire.generation);
+    for (const wire of client.isClosed ? [] : [client.wire, client.formerWire]) {
+      wire?.gauges.set(wire.slot, Gauge.AbortedGeneration, wire.generation);
+    }
     this.end(client, Op.Abort);
   }
 
@@ -131,7 +135,9 @@ export class Clients {
   }
 
   private refusalOf(client: Client): string | undefined {
-    if (this.byId.size >= this.config.get('maxclients')) return 'ERR max number of clients reached';
+    if (this.byId.size + (this.countBusLinks?.() ?? 0) >= this.config.get('maxclients')) {
+      return this.countBusLinks ? 'ERR max number of clients + cluster connections reached' : TOO_MANY_CLIENTS;
+    }
     const isProtected = this.config.get('protected-mode') && this.authority.isOpenToAll;
     return isProtected && !client.isLocal ? PROTECTED_MODE_REFUSAL : undefined;
   }

@@ -14,7 +14,7 @@ export class FrameReply extends Reply {
   constructor(
     errorCounts: ErrorCounts,
     public outbox: Outbox,
-    readonly addressee: Addressee | undefined,
+    public addressee: Addressee | undefined,
   ) {
     super(errorCounts);
   }

@@ -69,11 +69,15 @@ export class Outbox {
     source.peek((frame, length) => this.writer.pieces(Op.Shared, frame, 0, length));
   }
 
-  configure(settings: object): void {
-    const { region, start, length } = Slice.over(Buffer.from(JSON.stringify(settings)));
+  /** Puts plain bytes there, for the operation that follows. */
+  shareBytes({ region, start, length }: Slice): void {
     this.sharedSerial = 0;
     this.writer.op(Op.BeginShared);
     this.writer.pieces(Op.Shared, region, start, length);
+  }
+
+  configure(settings: object): void {
+    this.shareBytes(Slice.over(Buffer.from(JSON.stringify(settings))));
     this.writer.op(Op.Configure);
     this.onWrite();
   }
@@ -92,7 +96,7 @@ export class Outbox {
     this.settle();
     this.addressee = addressee;
     if (addressee.queuedUntil <= this.publishedBytes) addressee.queuedBytes = 0;
-    this.writer.target(addressee.slot, addressee.generation);
+    this.writer.opWithPair(Op.Target, addressee.slot, addressee.generation);
     this.onWrite();
   }
 

@@ -9,7 +9,9 @@ import { RingSource } from '../../io-workers/request-messages.ts';
 import { Receiver } from '../../ring/channel.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
 import { RING_FULL, RingConsumer, RingProducer } from '../../ring/ring.ts';
+import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
+import { Mover } from './mover.ts';
 import { Port, type PortParts } from './port.ts';
 
 const REPLY_TAG = 0;
@@ -57,6 +59,7 @@ export class CoreLoop {
   readonly host: ConnectionHost;
   /** The core's own port, then those of the workers. */
   readonly ports: readonly Port[];
+  readonly mover: Mover;
   /** The batch is over, and nothing that it produced has been published yet. */
   readonly beforePublish = new Hook();
   /** The core is stuck in a command, and is looking for requests from inside it. */
@@ -71,12 +74,14 @@ export class CoreLoop {
   constructor(
     private readonly parts: PortParts,
     hasher: Hasher,
+    clock: Clock,
     bell: SharedArrayBuffer,
     links: readonly LinkMemory[],
   ) {
     const gauges = [Gauges.allocate(), ...links.map((link) => link.gauges)];
     this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
     this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
+    this.mover = new Mover(this.ports, clock);
     this.host = new ConnectionHost(this.ports[0], this.ports[0].gauges, hasher);
     this.host.onReadable = this.receive;
     this.bell = new Doorbell(bell);
@@ -127,6 +132,7 @@ export class CoreLoop {
     dispatcher.resume();
     this.isTakingRequests = false;
     this.publish(true);
+    if (this.mover.isBusy) this.mover.advance();
     outputLimits.releasePaced();
     if (dispatcher.hasResumable || !this.bell.sleep(this.hasWork, this.turn)) this.requestTurn();
   };

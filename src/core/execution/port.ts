@@ -1,3 +1,4 @@
+import type { Slice } from '../../bytes/slice.ts';
 import type { Peer, RequestSink } from '../../connection/contract.ts';
 import type { Gauges } from '../../connection/gauges.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
@@ -7,6 +8,7 @@ import type { Clients } from '../clients/clients.ts';
 import { Outbox } from '../clients/outbox.ts';
 import type { OutputLimits } from '../clients/output-limits.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import type { Mover } from './mover.ts';
 
 export interface PortParts {
   readonly clients: Clients;
@@ -17,6 +19,7 @@ export interface PortParts {
 export interface PortOwner {
   /** Ends the batch soon. */
   readonly requestTurn: () => void;
+  readonly mover: Mover;
   /** Ends the batch now. */
   publish(): void;
 }
@@ -27,6 +30,8 @@ export class Port implements RequestSink {
   readonly isCongested = false;
   readonly outbox: Outbox;
   clientCount = 0;
+  /** How many connections have moved here. */
+  arrivalCount = 0;
   private readonly clientsBySlot: (Client | undefined)[] = [];
 
   constructor(
@@ -41,8 +46,7 @@ export class Port implements RequestSink {
 
   opened(slot: number, generation: number, peer: Peer): void {
     const { gauges, threadIndex } = this;
-    this.clientsBySlot[slot] = this.parts.clients.accept({ peer, slot, generation, gauges, threadIndex }, this.outbox);
-    this.clientCount++;
+    this.seat(slot, this.parts.clients.accept({ peer, slot, generation, gauges, threadIndex }, this.outbox));
   }
 
   received(slot: number, batch: RequestBatch): void {
@@ -62,8 +66,31 @@ export class Port implements RequestSink {
     this.loop.requestTurn();
   }
 
+  arrived(slot: number, generation: number, ticket: number, descriptor: number): void {
+    const { gauges, threadIndex } = this;
+    this.loop.mover.arrived(this, { slot, generation, gauges, threadIndex }, ticket, descriptor);
+    this.loop.requestTurn();
+  }
+
+  released(slot: number, unfinished: Slice | undefined): void {
+    this.loop.mover.released(this, slot, unfinished);
+  }
+
+  /** The two ends of a move have no client before the switch and after the release. */
   closed(slot: number): void {
-    this.parts.clients.forget(this.clientsBySlot[slot] as Client);
+    const client = this.clientsBySlot[slot];
+    this.loop.mover.closed(this, slot);
+    if (!client) return;
+    this.parts.clients.forget(client);
+    this.vacate(slot);
+  }
+
+  seat(slot: number, client: Client): void {
+    this.clientsBySlot[slot] = client;
+    this.clientCount++;
+  }
+
+  vacate(slot: number): void {
     this.clientsBySlot[slot] = undefined;
     this.clientCount--;
   }

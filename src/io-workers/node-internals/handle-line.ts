@@ -1,4 +1,4 @@
-import type { Ends, Line, LineListener } from '../../connection/line.ts';
+import { type Ends, type Line, type LineListener, PROBE_COUNT, probeIntervalSeconds } from '../../connection/line.ts';
 import { type Address, END_OF_FILE, type Handle, loadBindings } from './handles.ts';
 
 /** A Line over a bare handle. Making a `net.Socket` takes longer than all the rest of a short connection. */
@@ -8,14 +8,15 @@ export class HandleLine implements Line {
   private hasEnded = false;
   private onClosed = (): void => {};
 
-  constructor(private readonly handle: Handle) {
+  constructor(readonly handle: Handle) {
     this.descriptor = handle.fd;
   }
 
   tune(keepAliveSeconds: number): Ends {
     const { handle } = this;
     handle.setNoDelay(true);
-    if (keepAliveSeconds > 0) handle.setKeepAlive(true, keepAliveSeconds);
+    if (keepAliveSeconds > 0)
+      handle.setKeepAlive(true, keepAliveSeconds, probeIntervalSeconds(keepAliveSeconds), PROBE_COUNT);
     const remote: Address = { address: '', family: '', port: 0 };
     const local = { ...remote };
     handle.getpeername(remote);

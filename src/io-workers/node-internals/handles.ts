@@ -19,11 +19,13 @@ export interface Handle {
   useUserBuffer(buffer: Buffer): void;
   readStart(): number;
   readStop(): number;
-  writeBuffer(request: Request, bytes: Buffer): number;
+  /** Only a pipe can send a handle along. */
+  writeBuffer(request: Request, bytes: Buffer, handle?: Handle): number;
   close(done?: () => void): void;
   // A Unix socket's handle lacks these.
   setNoDelay(isOn: boolean): number;
-  setKeepAlive(isOn: boolean, seconds: number): number;
+  /** Older versions of Node ignore the last two. */
+  setKeepAlive(isOn: boolean, idleSeconds: number, intervalSeconds: number, probeCount: number): number;
   getpeername(into: Address): number;
   getsockname(into: Address): number;
 }
@@ -37,7 +39,6 @@ interface Pipe extends Handle {
   pendingHandle: Handle | undefined;
   open(descriptor: number): number;
   connect(request: Request, path: string): number;
-  writeUtf8String(request: Request, text: string, handle?: Handle): number;
 }
 
 interface ServerHandle {
@@ -62,7 +63,8 @@ export function loadBindings(): Bindings {
   return bindings;
 }
 
-export function canPassHandles(): boolean {
+/** Whether sockets can be used by their bare handles, and sent through a pipe. */
+export function hasHandles(): boolean {
   try {
     return process.platform !== 'win32' && loadBindings().Pipe !== undefined;
   } catch {
@@ -70,9 +72,9 @@ export function canPassHandles(): boolean {
   }
 }
 
-/** Whether `postMessage` can transfer a TCP socket. */
-export function canTransferSockets(): boolean {
-  return Object.getOwnPropertySymbols(Socket.prototype).some((key) => key.description === 'messaging_transfer_symbol');
+/** Negative where a socket has none that can be read and written directly. */
+export function descriptorOf(socket: Socket): number {
+  return (socket as unknown as { _handle?: Partial<Handle> })._handle?.fd ?? -1;
 }
 
 /** Takes the handle out of a socket that has not been used, and leaves the socket destroyed. */

@@ -6,8 +6,10 @@
  * too: a large allocation is checked before it is made, and small ones by measuring the heap every few milliseconds,
  * in which they cannot add up to much.
  */
+
 import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
+import { memoryUsage } from '../../bytes/process-memory.ts';
 import { MAX_STRING_LENGTH, outOfMemory } from './errors.ts';
 import type { Value } from './values.ts';
 
@@ -66,7 +68,7 @@ export function unmetered<T>(work: () => T): T {
 
 /** Node keeps long strings that come from buffers outside the heap. The buffers themselves are not a script's. */
 export function usedBytes(): number {
-  const { heapUsed, external, arrayBuffers } = process.memoryUsage();
+  const { heapUsed, external, arrayBuffers } = memoryUsage();
   return heapUsed + external - arrayBuffers;
 }
 

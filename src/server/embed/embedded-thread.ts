@@ -1,7 +1,6 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
 import { inspect } from 'node:util';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { unfinishedCloses } from '../../io-workers/handle-pipe.ts';
 import type { ClusterOptions, SentinelOptions, ServerOptions } from './api.d.ts';
 import { answerCalls, invoke } from './calls.ts';
 import { findMasterOf, formCluster } from './cluster.ts';
@@ -45,11 +44,7 @@ const service = {
     const failure = await settleAll(chosen.map((instance) => instance.stop())).catch((error: Error) => error.message);
     return { failure, isOver: instances.every(({ isStopped }) => isStopped) };
   },
-  /** Returns only if the thread has to stay for a while. */
-  exit(): void {
-    if (unfinishedCloses.size === 0) process.exit();
-    void Promise.all(unfinishedCloses).then(() => process.exit());
-  },
+  exit: (): void => process.exit(),
 };
 
 export type Service = typeof service;

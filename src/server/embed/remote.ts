@@ -19,7 +19,7 @@ export class Remote extends Caller<Service> {
     const isolation = { execArgv: [], env };
     const core = startCoreThread(isolation);
     const { loan, transferList } = lendCore(core);
-    const options = { ...isolation, workerData: loan, transferList, trackUnmanagedFds: false };
+    const options = { ...isolation, workerData: loan, transferList };
     const remote = new Remote(startThread('embedded-thread', options), core);
     try {
       return await begin(remote);
@@ -30,7 +30,7 @@ export class Remote extends Caller<Service> {
   }
 
   private constructor(
-    private readonly thread: Worker,
+    thread: Worker,
     private readonly lentCore: CoreThread,
   ) {
     super(thread);
@@ -53,11 +53,8 @@ export class Remote extends Caller<Service> {
 
   private async end(): Promise<void> {
     this.isEnded = true;
-    // The call is rejected once the thread has gone. One that has to stay must not keep the host alive.
-    await this.call('exit').then(
-      () => this.thread.unref(),
-      () => {},
-    );
+    // The call is rejected once the thread has gone.
+    await this.call('exit').catch(() => {});
     // If the options were refused, it is still waiting to be used.
     this.lentCore.terminate();
     await this.lentCore.exited;

@@ -103,6 +103,7 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   attachRouting(core, cluster);
   config.onChange(SELF_DESCRIBING, () => member.describeMyself());
   debug.add(...clusterDebugTools(member));
+  core.clients.countBusLinks = () => member.links.count;
   info.add('clients', () => ({ cluster_connections: member.links.count }));
   keyspace.context.memory.track('cluster.links', () => member.links.sizeBytes);
   lifecycle.startSteps.unshift(() => storage.claim());

@@ -19,6 +19,8 @@ import { Dice } from './dice.ts';
 const SEQUENCE_LENGTH = 150;
 const DAMAGE_CHANCE = 0.08;
 const SERVER_ARGS = ['--enable-debug-command', 'local'];
+/** Our connection keeps moving between threads, which no reply may show. */
+const SHUFFLING = ['--io-threads', '3', '--io-shuffle-interval', '20'];
 
 export const unordered = (reply) => (Array.isArray(reply) ? reply.map((element) => String(element)).sort() : reply);
 
@@ -94,7 +96,10 @@ async function observe(server, family, { protocol, opening, body }) {
 export class Fuzzer {
   static async start() {
     const fuzzer = new Fuzzer();
-    [fuzzer.ours, fuzzer.theirs] = await Promise.all([startServer(SERVER_ARGS), startPeer('redis8', SERVER_ARGS)]);
+    [fuzzer.ours, fuzzer.theirs] = await Promise.all([
+      startServer([...SERVER_ARGS, ...SHUFFLING]),
+      startPeer('redis8', SERVER_ARGS),
+    ]);
     return fuzzer;
   }
 

@@ -142,3 +142,9 @@ test("the host's process is left as it was, and its preloads and fake timers sta
   expect(refusal).toContain('must be a memory value');
   expect(after).toEqual({ ...before, children: '', signals: [], files: ['preload.cjs'] });
 });
+
+test('Workers that embed servers can be terminated without harm to their process', async () => {
+  const program = [process.execPath, resolve('test/server/embed/threaded-host.cjs'), 3];
+  const host = launch(program, { env: { ...process.env, TMPDIR: folderForTest() } });
+  expect([await host.exited, host.output]).toEqual([0, 'Done\n']);
+});
