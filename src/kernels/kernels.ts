@@ -12,6 +12,8 @@ import { PLAIN_SCRIPT, WEB_ASSEMBLY_BASE64 } from './compiled.js';
 /** The kernels' own tables come before it. */
 export const SCRATCH_AT = 64 * 1024;
 export const SCRATCH_BYTES = 1024 * 1024;
+/** Room for the text of one number, which other kernels leave alone. */
+export const NUMBER_TEXT_AT = SCRATCH_AT + SCRATCH_BYTES + 1024;
 /** Small enough to stay in the first-level cache from the copy until the kernel has read it. */
 export const CHUNK_BYTES = 16 * 1024;
 
@@ -46,6 +48,17 @@ interface Exports {
   /** Takes stripes of 64 bytes, in multiples of 16 except for the last time. */
   absorbXxh3(at: At, stripeCount: number): void;
   finishXxh3(result: At, lastStripe: At, totalLength: number): void;
+
+  /** As Redis prints a score above zero. Like the three that follow, this returns the offset after its text. */
+  printShortest(at: At, value: number): At;
+  /** For a whole number from 2^53 to 2^63. */
+  printLargeInteger(at: At, value: number): At;
+  /** As C's `%.*f`, from 0 to below 2^64, with 1 to 19 decimals. `trims` drops the fraction's last zeros. */
+  printFixed(at: At, value: number, decimals: number, trims: boolean): At;
+  /** Returns 0 unless both texts are decimals of ordinary size, and so is their sum. */
+  printLongDoubleSum(at: At, a: At, aLength: number, b: At, bLength: number): At;
+  /** NaN unless the text is a decimal of ordinary size: up to 38 digits, scaled by up to 27 places. */
+  readDouble(at: At, length: number): number;
 }
 
 export interface Kernels {

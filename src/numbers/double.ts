@@ -1,7 +1,6 @@
-import { writeText } from '../bytes/region.ts';
 import { MAX_TEXT_BYTES, Slice } from '../bytes/slice.ts';
-import { Grisu } from './grisu.ts';
-import { writeDecimal } from './int64.ts';
+import { kernels, NUMBER_TEXT_AT, SCRATCH_AT } from '../kernels/kernels.ts';
+import { INT64_MAX_TEXT_LENGTH, writeDecimal } from './int64.ts';
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const HEXADECIMAL = /^([+-]?)0x(?=\.?[0-9a-f])([0-9a-f]*)(?:\.([0-9a-f]*))?(?:p([+-]?\d+))?$/i;
@@ -12,13 +11,18 @@ const NON_ZERO_DIGITS = /^[+-]?(?:0x[0.]*[1-9a-f]|[0.]*[1-9])/i;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
+/** So few digits are below 2^53. */
+const SHORT_LENGTH = 15;
+/** No longer text is a decimal that the kernels read. */
+export const MAX_ORDINARY_LENGTH = 48;
 /** The powers of ten that a double holds exactly. */
 const EXACT_POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 /** Reads a whole slice as C's `strtod` would. NaN, and values that overflow or vanish, give undefined. */
 export function parseDouble(slice: Slice): number | undefined {
-  const short = parseShortDecimal(slice);
-  if (short !== undefined || slice.length > MAX_TEXT_BYTES) return short;
+  const ordinary = parseOrdinaryDouble(slice);
+  if (!Number.isNaN(ordinary)) return ordinary;
+  if (slice.length > MAX_TEXT_BYTES) return undefined;
   const text = slice.toString();
   const value = parseText(text);
   const isAtLimit = value === 0 || !Number.isFinite(value);
@@ -30,25 +34,35 @@ export function parseDouble(slice: Slice): number | undefined {
  * and with values out of range becoming 0 or infinite.
  */
 export function parseLenientDouble(slice: Slice): number | undefined {
-  const short = parseShortDecimal(slice);
-  if (short !== undefined || slice.length > MAX_TEXT_BYTES) return short;
+  const ordinary = parseOrdinaryDouble(slice);
+  if (!Number.isNaN(ordinary)) return ordinary;
+  if (slice.length > MAX_TEXT_BYTES) return undefined;
   const [text] = slice.toString().split('\0', 1);
   return text === '' ? 0 : parseText(text.replace(/^[ \t-\r]+/, ''));
 }
 
+/** The quick part of `parseDouble`: NaN unless the text is a decimal of ordinary size. */
+export function parseOrdinaryDouble(slice: Slice): number {
+  const { length } = slice;
+  const short = length <= SHORT_LENGTH ? parseShort(slice) : Number.NaN;
+  if (!Number.isNaN(short) || length > MAX_ORDINARY_LENGTH) return short;
+  const { memory, run } = kernels();
+  slice.copyTo(memory, SCRATCH_AT);
+  return run.readDouble(SCRATCH_AT, length);
+}
+
 /** Most input has few digits and no exponent. Then both sides of the division are exact, so it rounds correctly. */
-function parseShortDecimal({ region: { bytes }, start, end }: Slice): number | undefined {
+function parseShort({ region: { bytes }, start, end }: Slice): number {
   const first = bytes[start] === MINUS ? start + 1 : start;
-  if (first >= end || end - first > EXACT_POWERS.length) return undefined;
+  if (first >= end) return Number.NaN;
   let digits = 0;
   let fractionLength = -1;
   for (let at = first; at < end; at++) {
     const digit = bytes[at] - ZERO;
     if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
     else if (bytes[at] === POINT && fractionLength < 0 && at > first) fractionLength = end - at - 1;
-    else return undefined;
+    else return Number.NaN;
   }
-  if (digits > Number.MAX_SAFE_INTEGER) return undefined;
   const magnitude = fractionLength > 0 ? digits / EXACT_POWERS[fractionLength] : digits;
   return first > start ? -magnitude : magnitude;
 }
@@ -80,20 +94,38 @@ function fromHexadecimal(allDigits: string, lastPower: number): number {
 
 /** Whole numbers up to here are written out in full. */
 const PLAIN_INTEGER_MAX = 2 ** 62;
-const MAX_PADDING_ZEROS = 7;
-const MAX_PLAIN_FRACTION_DIGITS = 6;
-const MAX_PLAIN_EXPONENT = 3;
-const MAX_TEXT_LENGTH = 32;
+const NEGATIVE_ZERO = Slice.of('-0');
+const INFINITY = Slice.of('inf');
+const NEGATIVE_INFINITY = Slice.of('-inf');
+const NOT_A_NUMBER = Slice.of('nan');
 
-const grisu = new Grisu();
-const printed = Slice.allocate(MAX_TEXT_LENGTH);
+const integerText = Slice.allocate(INT64_MAX_TEXT_LENGTH);
+const kernelText = new Slice();
+/** Where a kernel prints a magnitude, after room for its sign. */
+const MAGNITUDE_AT = NUMBER_TEXT_AT + 1;
 
-/** Text that reads back as `value`, exactly as Redis prints a score. It is valid until the next call. */
+function signedText(isNegative: boolean, end: number): Slice {
+  const { memory } = kernels();
+  const start = isNegative ? NUMBER_TEXT_AT : MAGNITUDE_AT;
+  memory.bytes[NUMBER_TEXT_AT] = MINUS;
+  return kernelText.set(memory, start, end - start);
+}
+
+/** Text that reads back as `value`, exactly as Redis prints a score. It is valid until another number is printed. */
 export function printDouble(value: number): Slice {
-  const { region, start } = printed;
-  const isNegative = value < 0 || Object.is(value, -0);
-  if (isNegative) region.bytes[start] = MINUS;
-  return printed.set(region, start, writeMagnitude(Math.abs(value), isNegative ? start + 1 : start) - start);
+  if (Number.isSafeInteger(value)) {
+    if (Object.is(value, -0)) return NEGATIVE_ZERO;
+    const { region, start } = integerText;
+    return integerText.set(region, start, writeDecimal(value, region.bytes, start) - start);
+  }
+  if (!Number.isFinite(value)) return value > 0 ? INFINITY : value < 0 ? NEGATIVE_INFINITY : NOT_A_NUMBER;
+  const { run } = kernels();
+  const magnitude = Math.abs(value);
+  const isPlainInteger = magnitude > Number.MAX_SAFE_INTEGER && magnitude <= PLAIN_INTEGER_MAX;
+  const end = isPlainInteger
+    ? run.printLargeInteger(MAGNITUDE_AT, magnitude)
+    : run.printShortest(MAGNITUDE_AT, magnitude);
+  return signedText(value < 0, end);
 }
 
 export function formatDouble(value: number): string {
@@ -103,46 +135,17 @@ export function formatDouble(value: number): string {
 /** Like `formatDouble`, but a round integer may take an exponent too, as in Redis's digests. */
 export function formatShortest(value: number): string {
   if (value === 0 || !Number.isFinite(value)) return formatDouble(value);
-  const { region, start } = printed;
-  return (value < 0 ? '-' : '') + region.bytes.toString('latin1', start, writeShortest(Math.abs(value), start));
+  return signedText(value < 0, kernels().run.printShortest(MAGNITUDE_AT, Math.abs(value))).toString();
 }
 
-/** Like the three that follow, this writes into `printed` and returns the offset after its text. */
-function writeMagnitude(value: number, at: number): number {
-  const { bytes } = printed.region;
-  if (Number.isSafeInteger(value)) return writeDecimal(value, bytes, at);
-  if (!Number.isFinite(value)) return writeWord(Number.isNaN(value) ? 'nan' : 'inf', at);
-  if (Number.isInteger(value) && value <= PLAIN_INTEGER_MAX) return writeDecimal(BigInt(value), bytes, at);
-  return writeShortest(value, at);
-}
+const MAX_KERNEL_DECIMALS = 19;
+const KERNEL_FIXED_LIMIT = 2 ** 64;
+/** The doubles nearest to 0.001, 0.01 and 0.1 are each just above it, so comparing with these is exact. */
+const DECADES = [0.001, 0.01, 0.1, ...EXACT_POWERS.slice(0, 16)];
 
-function writeShortest(value: number, at: number): number {
-  const { bytes } = printed.region;
-  const { count, lastPower } = grisu.convert(value);
-  const exponent = lastPower + count - 1;
-  const isPlain =
-    lastPower >= 0
-      ? lastPower <= MAX_PADDING_ZEROS
-      : -lastPower <= MAX_PLAIN_FRACTION_DIGITS || Math.abs(exponent) <= MAX_PLAIN_EXPONENT;
-  if (isPlain) return writeDigits(exponent + 1, at);
-  return writeDecimal(Math.abs(exponent), bytes, writeWord(exponent < 0 ? 'e-' : 'e+', writeDigits(1, at)));
-}
-
-/** Puts the point after `wholeCount` digits, and pads with zeros where that lies outside them. */
-function writeDigits(wholeCount: number, at: number): number {
-  const { bytes } = printed.region;
-  const { digits, count } = grisu;
-  let to = at;
-  for (let index = Math.min(wholeCount - 1, 0); index < Math.max(count, wholeCount); index++) {
-    if (index === wholeCount) bytes[to++] = POINT;
-    bytes[to++] = index >= 0 && index < count ? digits[index] : ZERO;
-  }
-  return to;
-}
-
-function writeWord(word: string, at: number): number {
-  writeText(word, printed.region, at);
-  return at + word.length;
+function formatWithKernel(value: number, decimals: number, trims: boolean): string {
+  const end = kernels().run.printFixed(MAGNITUDE_AT, Math.abs(value), decimals, trims);
+  return signedText(value < 0 || Object.is(value, -0), end).toString();
 }
 
 const FULL_PRECISION = 17;
@@ -153,6 +156,12 @@ const TIE_CHECK_DIGITS = 60;
 /** As C's `%.17g`. */
 export function formatDoubleInFull(value: number): string {
   if (!Number.isFinite(value) || Number.isSafeInteger(value)) return formatDouble(value);
+  const magnitude = Math.abs(value);
+  if (magnitude >= DECADES[0] && magnitude < Number.MAX_SAFE_INTEGER) {
+    let decade = 0;
+    while (decade + 1 < DECADES.length && magnitude >= DECADES[decade + 1]) decade++;
+    return formatWithKernel(value, MAX_KERNEL_DECIMALS - decade, true);
+  }
   // JavaScript rounds an exact tie away from zero, and C to the even digit.
   const evenTie = /^(-?\d\.\d{15}[02468])50*(e.*)$/.exec(value.toExponential(TIE_CHECK_DIGITS));
   const [mantissa, power] = (evenTie ? evenTie[1] + evenTie[2] : value.toExponential(FULL_PRECISION - 1)).split('e');
@@ -166,13 +175,9 @@ export function formatDoubleInFull(value: number): string {
   return trim(`${value < 0 ? '-' : ''}${digits.slice(0, wholeCount)}.${digits.slice(wholeCount)}`);
 }
 
-/** From here on, `toFixed` would use an exponent. */
-const TO_FIXED_LIMIT = 1e21;
-
-/** As C's `%.*f`, with at least one decimal. */
+/** As C's `%.*f`, with 1 to 18 decimals. */
 export function formatFixed(value: number, decimals: number): string {
   if (!Number.isFinite(value)) return formatDouble(value);
-  if (Math.abs(value) >= TO_FIXED_LIMIT) return `${BigInt(value)}.${'0'.repeat(decimals)}`;
-  const evenTie = new RegExp(`^(.*\\.\\d{${decimals - 1}}[02468])50*$`).exec(value.toFixed(TIE_CHECK_DIGITS));
-  return (Object.is(value, -0) ? '-' : '') + (evenTie?.[1] ?? value.toFixed(decimals));
+  if (Math.abs(value) >= KERNEL_FIXED_LIMIT) return `${BigInt(value)}.${'0'.repeat(decimals)}`;
+  return formatWithKernel(value, decimals, false);
 }

@@ -1,8 +1,12 @@
 /**
  * The 80-bit floating point of x86, in which Redis does its float increments. Its eleven extra bits are why 0.1 plus
- * 0.2 gives "0.3" there. Each operation finds the exact result as a bigint, then rounds it once, ties to even.
+ * 0.2 gives "0.3" there. Each operation finds the exact result as a bigint, then rounds it once, ties to even. A kernel
+ * does the same in 128 bits, many times faster, for the commonest case: the sum of two decimals of ordinary size.
  */
-import type { Slice } from '../bytes/slice.ts';
+
+import { Slice } from '../bytes/slice.ts';
+import { kernels, NUMBER_TEXT_AT, SCRATCH_AT } from '../kernels/kernels.ts';
+import { MAX_ORDINARY_LENGTH, parseOrdinaryDouble } from './double.ts';
 
 /** `significand` times two to the `exponent`. An infinity has an infinite exponent and a significand of 1 or -1. */
 export interface LongDouble {
@@ -115,6 +119,9 @@ export function addLongDouble(a: LongDouble, b: LongDouble): LongDouble | undefi
 export function compareLongDouble(a: LongDouble, b: LongDouble): number {
   const infinitySign = (value: LongDouble) => (isFiniteLongDouble(value) ? 0 : Number(value.significand));
   if (!isFiniteLongDouble(a) || !isFiniteLongDouble(b)) return infinitySign(a) - infinitySign(b);
+  // Aligning a value with one that dwarfs it would take thousands of bits.
+  if (a.significand !== 0n && a.exponent - b.exponent > PRECISION_BITS) return a.significand < 0n ? -1 : 1;
+  if (b.significand !== 0n && b.exponent - a.exponent > PRECISION_BITS) return b.significand < 0n ? 1 : -1;
   return Math.sign(Number(exactSum(a, negateLongDouble(b)).significand));
 }
 
@@ -125,4 +132,34 @@ export function formatLongDouble({ significand, exponent }: LongDouble): string 
   const fraction = digits.slice(-FRACTION_DIGITS).replace(/0+$/, '');
   const sign = significand < 0n && scaled > 0n ? '-' : '';
   return `${sign}${digits.slice(0, -FRACTION_DIGITS)}${fraction && '.'}${fraction}`;
+}
+
+/** Whether `parseLongDouble` gives a finite value. */
+export function isFiniteLongDoubleText(text: Slice): boolean {
+  if (!Number.isNaN(parseOrdinaryDouble(text))) return true;
+  const value = parseLongDouble(text);
+  return value !== undefined && isFiniteLongDouble(value);
+}
+
+function addWithKernel(a: Slice, b: Slice): Slice | undefined {
+  if (a.length > MAX_ORDINARY_LENGTH || b.length > MAX_ORDINARY_LENGTH) return undefined;
+  const { memory, run } = kernels();
+  const bAt = SCRATCH_AT + MAX_ORDINARY_LENGTH;
+  a.copyTo(memory, SCRATCH_AT);
+  b.copyTo(memory, bAt);
+  const end = run.printLongDoubleSum(NUMBER_TEXT_AT, SCRATCH_AT, a.length, bAt, b.length);
+  return end === 0 ? undefined : new Slice().set(memory, NUMBER_TEXT_AT, end - NUMBER_TEXT_AT).copy();
+}
+
+function addWithBigints(a: Slice, b: Slice): Slice | undefined {
+  const [first, second] = [a, b].map(parseLongDouble);
+  const sum = first && second && addLongDouble(first, second);
+  return sum && Slice.of(formatLongDouble(sum));
+}
+
+const ZERO_TEXT = Slice.of('0');
+
+/** The text of the sum, where a missing value is 0. Undefined unless both texts and the sum are finite numbers. */
+export function addLongDoubleTexts(value: Slice | undefined, increment: Slice): Slice | undefined {
+  return addWithKernel(value ?? ZERO_TEXT, increment) ?? addWithBigints(value ?? ZERO_TEXT, increment);
 }

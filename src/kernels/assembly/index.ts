@@ -7,5 +7,7 @@
  */
 export { andBlocks, andNotBlocks, countSetBits, invertBlock, noteRepeatedBits, orBlocks, xorBlocks } from './bitmaps';
 export { advanceCrc64 } from './crc64';
+export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
 export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';
+export { printLongDoubleSum } from './long-double';
 export { absorbXxh3, finishXxh3, hashShortXxh3, startXxh3 } from './xxh3';

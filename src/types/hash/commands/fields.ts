@@ -1,4 +1,4 @@
-import { Slice } from '../../../bytes/slice.ts';
+import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Family, Flag, family } from '../../../core/command/command.ts';
 import {
@@ -10,13 +10,7 @@ import {
 } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { addInt64, formatInt64, parseInt64 } from '../../../numbers/int64.ts';
-import {
-  addLongDouble,
-  formatLongDouble,
-  isFiniteLongDouble,
-  LONG_DOUBLE_ZERO,
-  parseLongDouble,
-} from '../../../numbers/long-double.ts';
+import { addLongDoubleTexts, isFiniteLongDoubleText, parseLongDouble } from '../../../numbers/long-double.ts';
 import { commitHash, horizonOf } from '../field-expirer.ts';
 import { SAME_EXPIRY } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
@@ -75,16 +69,11 @@ function incrementByInteger(call: Call, hashes: HashAccess): void {
 /** The sum is propagated, since another machine might round it otherwise. */
 function incrementByFloat(call: Call, hashes: HashAccess): void {
   const [key, field, amount] = call.args.range(1);
-  const increment = parseLongDouble(amount);
-  if (increment === undefined) throw NOT_A_FLOAT;
-  if (!isFiniteLongDouble(increment)) throw INCREMENT_NOT_FINITE;
+  if (!isFiniteLongDoubleText(amount)) throw parseLongDouble(amount) ? INCREMENT_NOT_FINITE : NOT_A_FLOAT;
   const existing = hashes.write(call, [field]);
   const text = existing?.get(field);
-  const current = text === undefined ? LONG_DOUBLE_ZERO : parseLongDouble(text);
-  if (current === undefined) throw VALUE_NOT_A_FLOAT;
-  const sum = addLongDouble(current, increment);
-  if (sum === undefined) throw NOT_FINITE_RESULT;
-  const value = Slice.of(formatLongDouble(sum));
+  const value = addLongDoubleTexts(text, amount);
+  if (value === undefined) throw text && !parseLongDouble(text) ? VALUE_NOT_A_FLOAT : NOT_FINITE_RESULT;
   const hash = setField(call, existing, value, 'hincrbyfloat');
   call.reply.bulk(value);
   call.propagate(['HSET', key, field, value]);

@@ -1,4 +1,5 @@
 /** Strings as numbers. */
+
 import { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { Flag, family } from '../../../core/command/command.ts';
@@ -19,7 +20,7 @@ import {
   parseInt64,
   writeDecimal,
 } from '../../../numbers/int64.ts';
-import { addLongDouble, formatLongDouble, LONG_DOUBLE_ZERO, parseLongDouble } from '../../../numbers/long-double.ts';
+import { addLongDoubleTexts, parseLongDouble } from '../../../numbers/long-double.ts';
 import { incrementWithinBounds } from './bounded-increment.ts';
 
 const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
@@ -43,12 +44,10 @@ function incrementByFloat(call: Call): void {
   const key = args.bytes(1);
   const record = db.findForWrite(key);
   const text = db.stringOf(record);
-  const current = text === undefined ? LONG_DOUBLE_ZERO : parseLongDouble(text);
-  const increment = parseLongDouble(args.bytes(2));
-  if (current === undefined || increment === undefined) throw NOT_A_FLOAT;
-  const sum = addLongDouble(current, increment);
-  if (sum === undefined) throw NOT_FINITE_RESULT;
-  const result = Slice.of(formatLongDouble(sum));
+  const increment = args.bytes(2);
+  const result = addLongDoubleTexts(text, increment);
+  if (result === undefined)
+    throw [text ?? increment, increment].every(parseLongDouble) ? NOT_FINITE_RESULT : NOT_A_FLOAT;
   db.replaceString(key, record, result, KEEP_EXPIRY, 'incrbyfloat');
   call.propagate(['SET', key, result, 'KEEPTTL']);
   reply.bulk(result);

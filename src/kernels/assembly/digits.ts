@@ -1,0 +1,93 @@
+/** Writing decimal text. Each function returns the offset after what it wrote. */
+import { spillOf, upperProduct } from './wide';
+
+export const ZERO: u32 = 0x30;
+export const POINT: u32 = 0x2e;
+export const MINUS: u32 = 0x2d;
+export const PLUS: u32 = 0x2b;
+export const LETTER_E: u32 = 0x65;
+export const TOP_BIT: u64 = u64(1) << 63;
+
+/** The highest power of five that fits 64 bits. */
+export const MAX_POWER_OF_FIVE = 27;
+const MAX_POWER_OF_TEN = 19;
+const POWERS_OF_FIVE = memory.data((MAX_POWER_OF_FIVE + 1) * 8, 8);
+
+export function powerOfFive(power: i32): u64 {
+  return load<u64>(POWERS_OF_FIVE + (power << 3));
+}
+
+export function powerOfTen(power: i32): u64 {
+  return powerOfFive(power) << u64(power);
+}
+
+function fillPowers(): void {
+  store<u64>(POWERS_OF_FIVE, 1);
+  for (let power = 1; power <= MAX_POWER_OF_FIVE; power++) {
+    store<u64>(POWERS_OF_FIVE + (power << 3), powerOfFive(power - 1) * 5);
+  }
+}
+
+fillPowers();
+
+export function digitCountOf(value: u64): i32 {
+  // 1233 / 4096 is just above the logarithm of two.
+  const guess = min(((64 - i32(clz(value | 1))) * 1233) >> 12, MAX_POWER_OF_TEN);
+  return guess + i32((value | 1) >= powerOfTen(guess));
+}
+
+export function writeByte(at: usize, byte: u32): usize {
+  store<u8>(at, byte);
+  return at + 1;
+}
+
+/** Writes exactly `count` digits, led by zeros if need be. */
+function writeDigits(at: usize, value: u64, count: i32): usize {
+  let to = at + count;
+  while (to > at) {
+    // V8 turns the division of a word by a constant into a multiplication, but not that of 64 bits.
+    const higher = value > 999_999_999 ? value / 1_000_000_000 : 0;
+    let group = u32(value - higher * 1_000_000_000);
+    for (const first = max(at, to - 9); to > first; group /= 10) store<u8>(--to, ZERO + (group % 10));
+    value = higher;
+  }
+  return at + count;
+}
+
+export function writeWhole(at: usize, value: u64): usize {
+  return writeDigits(at, value, digitCountOf(value));
+}
+
+/**
+ * As C's `%.*f`, for `significand * 2^exponent` below 2^64, with 1 to 19 decimals. The fraction is laid out in 128
+ * bits, so its product with a power of ten is exact, and a tie goes to the even digit.
+ */
+export function writeFixed(at: usize, significand: u64, exponent: i32, decimals: i32): usize {
+  let whole: u64 = 0;
+  let high: u64 = 0;
+  let low: u64 = 0;
+  if (exponent >= 0) {
+    whole = significand << u64(exponent);
+  } else if (exponent >= -64) {
+    whole = spillOf(significand, u64(64 + exponent));
+    high = significand << u64(64 + exponent);
+  } else if (exponent >= -128) {
+    high = spillOf(significand, u64(128 + exponent));
+    low = significand << u64(128 + exponent);
+  }
+  const scale = powerOfTen(decimals);
+  const dropped = high * scale + upperProduct(low, scale);
+  let fraction = upperProduct(high, scale) + u64(dropped < high * scale);
+  if (dropped > TOP_BIT || (dropped === TOP_BIT && ((low * scale) | (fraction & 1)) !== 0)) fraction++;
+  if (fraction === scale) {
+    whole++;
+    fraction = 0;
+  }
+  return writeDigits(writeByte(writeWhole(at, whole), POINT), fraction, decimals);
+}
+
+/** Drops the zeros that end a fraction, and then a point that ends it. */
+export function trimFraction(end: usize): usize {
+  while (u32(load<u8>(end - 1)) === ZERO) end--;
+  return u32(load<u8>(end - 1)) === POINT ? end - 1 : end;
+}

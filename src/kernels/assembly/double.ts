@@ -1,0 +1,59 @@
+/** Doubles to text and back. Those that print take a finite number above zero, and return the offset after it. */
+import { LETTER_E, MINUS, PLUS, POINT, trimFraction, writeByte, writeFixed, writeWhole, ZERO } from './digits';
+import { exponent, guard, isNegative, readDecimal, significand } from './extended';
+import { convertByGrisu, DIGITS, digitCount, lastPower } from './grisu';
+
+const FRACTION_BITS: u64 = 52;
+const HIDDEN_BIT: u64 = u64(1) << FRACTION_BITS;
+const EXPONENT_BIAS = 1023;
+
+const MAX_PADDING_ZEROS = 7;
+const MAX_PLAIN_FRACTION_DIGITS = 6;
+const MAX_PLAIN_EXPONENT = 3;
+
+function significandOf(value: f64): u64 {
+  const bits = reinterpret<u64>(value);
+  return bits < HIDDEN_BIT ? bits : (bits & (HIDDEN_BIT - 1)) | HIDDEN_BIT;
+}
+
+function exponentOf(value: f64): i32 {
+  return max(i32(reinterpret<u64>(value) >> FRACTION_BITS), 1) - EXPONENT_BIAS - i32(FRACTION_BITS);
+}
+
+/** Puts the point after `wholeCount` of Grisu's digits, and pads with zeros where that lies outside them. */
+function placeDigits(at: usize, wholeCount: i32): usize {
+  const count = digitCount;
+  for (let index = min(wholeCount - 1, 0), end = max(count, wholeCount); index < end; index++) {
+    if (index === wholeCount) at = writeByte(at, POINT);
+    at = writeByte(at, u32(index) < u32(count) ? load<u8>(DIGITS + index) : ZERO);
+  }
+  return at;
+}
+
+export function printShortest(at: usize, value: f64): usize {
+  convertByGrisu(significandOf(value), exponentOf(value));
+  const power = lastPower + digitCount - 1;
+  const isPlain =
+    lastPower >= 0
+      ? lastPower <= MAX_PADDING_ZEROS
+      : -lastPower <= MAX_PLAIN_FRACTION_DIGITS || abs(power) <= MAX_PLAIN_EXPONENT;
+  if (isPlain) return placeDigits(at, power + 1);
+  return writeWhole(writeByte(writeByte(placeDigits(at, 1), LETTER_E), power < 0 ? MINUS : PLUS), abs(power));
+}
+
+export function printLargeInteger(at: usize, value: f64): usize {
+  return writeWhole(at, significandOf(value) << u64(exponentOf(value)));
+}
+
+export function printFixed(at: usize, value: f64, decimals: i32, trims: bool): usize {
+  const end = writeFixed(at, significandOf(value), exponentOf(value), decimals);
+  return trims ? trimFraction(end) : end;
+}
+
+export function readDouble(at: usize, length: usize): f64 {
+  if (!readDecimal(at, length)) return f64.NaN;
+  // The conversion rounds. It drops ten bits or more, so the lowest can stand for all that follow.
+  const halved = f64(i64((significand >> 1) | u64(((significand & 1) | guard) !== 0)));
+  const magnitude = halved * reinterpret<f64>(u64(exponent + 1 + EXPONENT_BIAS) << FRACTION_BITS);
+  return isNegative ? -magnitude : magnitude;
+}
