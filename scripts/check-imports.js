@@ -11,6 +11,7 @@ const LAYERS = [
   'numbers/',
   'protocol/',
   'ring/',
+  'system/',
   'log/',
   'config/',
   'connection/',

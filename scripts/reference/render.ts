@@ -88,7 +88,7 @@ letter case, CRLF line ends and a UTF-8 byte order mark. Options override the fi
 value stops the start with the file, the line and the cause.`,
     `Sizes take the units \`k\`, \`m\` and \`g\` (powers of 1000) and \`kb\`, \`mb\` and \`gb\` (powers of 1024). \`CONFIG SET\`
 changes the directives marked as live; a protected one also needs \`enable-protected-configs\`. \`CONFIG REWRITE\` writes
-the current values back to the file.`,
+the current values back to the file. [Running a server](operations.md#config-files) says more about both.`,
     '## Directives',
     table(
       ['directive', 'value', 'default', 'live', 'what it does'],

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { replaceFile } from '../config/rewrite.ts';
 import { SpareDescriptor } from '../core/common/descriptors.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { FileLock } from '../persistence/lock.ts';
+import { replaceSettingsFile } from '../system/settings-file.ts';
 import type { Storage } from './member/environment.ts';
 
 /** nodes.conf on disk. Two servers that shared one would both be the same node. */
@@ -23,7 +23,7 @@ export class FileStorage implements Storage {
 
   /** A failure stops the server, which could otherwise vote twice or forget which slots it has lost. */
   save(text: string): void {
-    this.guard(() => this.spare.use(() => replaceFile(this.path, text)));
+    this.guard(() => this.spare.use(() => replaceSettingsFile(this.path, text)));
   }
 
   /** Comes between `load` and the first `save`. A server that was just stopping may have written since the load. */

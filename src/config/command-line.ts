@@ -3,14 +3,17 @@ import { splitWords } from '../bytes/quoting.ts';
 import { lowerCaseAscii } from '../bytes/slice.ts';
 import { encodeUtf8 } from '../bytes/text.ts';
 import type { ConfigLine } from './config.ts';
-import { expandIncludes, readConfigFile, STANDARD_INPUT } from './config-file.ts';
+import { readConfigFile, STANDARD_INPUT } from './config-file.ts';
 import { ConfigError } from './directive.ts';
+import { expandIncludes } from './includes.ts';
 
 /** Everything that a server is configured from. Each thread builds its own Config out of it. */
 export interface ConfigSource {
   readonly lines: readonly ConfigLine[];
   /** The config file's absolute path, or empty. */
   readonly path: string;
+  /** For the log, once there is one. */
+  readonly warnings?: readonly string[];
 }
 
 const ORIGIN = 'command line';
@@ -22,7 +25,7 @@ const SENTINEL_DEFAULTS = [
   ['protected-mode', 'no'],
 ];
 
-const toLine = (words: readonly string[]): ConfigLine => ({ words, origin: ORIGIN });
+const toLine = (words: readonly string[]): ConfigLine => ({ words, origin: ORIGIN, place: 'option' });
 
 /** Reads `redis-server`'s arguments: an optional config file, then `--directive value…` to override it. */
 export function readCommandLine(argv: readonly string[]): ConfigSource {
@@ -32,11 +35,15 @@ export function readCommandLine(argv: readonly string[]): ConfigSource {
   const lines = path === '' ? [] : readConfigFile(path);
   if (options[0] === STANDARD_INPUT || options.at(-1) === STANDARD_INPUT) {
     options.splice(options[0] === STANDARD_INPUT ? 0 : -1, 1);
-    lines.push(...readConfigFile(STANDARD_INPUT));
+    // As with any config file, the AOF is off unless it says otherwise.
+    lines.unshift(toLine(['appendonly', 'no']));
+    for (const line of readConfigFile(STANDARD_INPUT)) lines.push({ ...line, place: 'option' });
   }
   lines.push(...readOptions(options).map(toLine));
   if (argv.includes(SENTINEL_OPTION)) lines.push(toLine(SENTINEL_MODE));
-  return { path, lines: withDefaultsOfMode(expandIncludes(lines)) };
+  const warnings: string[] = [];
+  const expanded = expandIncludes(lines, { warn: (message) => warnings.push(message) });
+  return { path, lines: withDefaultsOfMode(expanded), warnings };
 }
 
 function withDefaultsOfMode(lines: ConfigLine[]): ConfigLine[] {

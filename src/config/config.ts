@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { quote, splitWords } from '../bytes/quoting.ts';
 import { lowerCaseAscii } from '../bytes/slice.ts';
 import { decodeUtf8 } from '../bytes/text.ts';
+import type { Rows } from './directive.ts';
 import { ConfigError, type Directive } from './directive.ts';
 import { type DirectiveName, type DirectiveValue, directives } from './directives/index.ts';
+import { dropOverruled } from './overruling.ts';
 
 /** One directive as it was given at start. */
 export interface ConfigLine {
@@ -11,6 +13,8 @@ export interface ConfigLine {
   readonly words: readonly string[];
   /** Where it stands, such as "redis.conf, line 12". */
   readonly origin: string;
+  /** Missing for a line that someone wrote in the main file. A `generated` one was added to that file by a rewrite. */
+  readonly place?: 'generated' | 'included' | 'option';
 }
 
 /** The live value of one directive. A hot path keeps its Setting and reads `value`. */
@@ -20,8 +24,11 @@ export class Setting<T> {
   words: readonly string[] = [];
   /** Whether the config file or the command line named this directive. */
   wasGiven = false;
-  /** For a directive whose live state a feature holds: the words of each line that CONFIG REWRITE should write. */
-  describe: (() => string[][]) | undefined = undefined;
+  /**
+   * For a directive whose live state a feature holds: the words of each line that states it. `included` are those in
+   * included files, which CONFIG REWRITE cannot change. It should repeat the ones that hold, and undo the others.
+   */
+  describe: ((included: Rows) => Rows) | undefined = undefined;
   /** Called before a run-time change. What it throws reaches the client as it is. */
   guard: (() => void) | undefined = undefined;
   readonly appliers: (() => void)[] = [];
@@ -71,7 +78,7 @@ export class Config {
       const setting = new Setting(name, directive);
       for (const spelling of [name, ...(directive.aliases ?? [])]) this.settings.set(spelling, setting);
     }
-    for (const line of lines) this.readLine(line);
+    for (const line of dropOverruled(lines)) this.readLine(line);
   }
 
   setting<Name extends DirectiveName>(name: Name): Setting<DirectiveValue<Name>> {
@@ -129,7 +136,7 @@ export class Config {
     const setting = this.settings.get(lowerCaseAscii(name));
     if (!setting) throw new ConfigError(`${origin}: ${quote(name)}: Bad directive or wrong number of arguments`);
     try {
-      setting.parse(values, setting.wasGiven);
+      setting.parse(setting.directive.mayLackQuotes ? [values.join(' ')] : values, setting.wasGiven);
       setting.wasGiven = true;
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;

@@ -4,6 +4,9 @@ import { parseInt64 } from '../numbers/int64.ts';
 /** A value or a directive that cannot be accepted. The message is shown to the user as it is. */
 export class ConfigError extends Error {}
 
+/** The values on each of a directive's lines. */
+export type Rows = readonly (readonly string[])[];
+
 /** What every row of the directive table states. */
 export interface DirectiveRow<T> {
   readonly default: T;
@@ -18,6 +21,8 @@ export interface DirectiveRow<T> {
   readonly sensitive?: boolean;
   /** CONFIG GET shows it only when asked for by its exact name. */
   readonly hidden?: boolean;
+  /** In a file, several words count as one value, because an earlier release's CONFIG REWRITE wrote it so. */
+  readonly mayLackQuotes?: boolean;
 }
 
 export interface Directive<T> extends DirectiveRow<T> {
@@ -33,6 +38,12 @@ export interface Directive<T> extends DirectiveRow<T> {
   readonly fileOnly?: boolean;
   /** What one of its many lines is about. A rewritten line takes the place of the old one on the same subject. */
   subjectOf?(words: readonly string[]): string;
+  /** Whether a line is something that the server remembers, so that what a rewrite wrote is newer than any option. */
+  isMemory?(words: readonly string[]): boolean;
+  /** Each line adds to the value of those before it, and an empty one clears it. */
+  readonly addsUp?: boolean;
+  /** The value in parts that can each stand on a line. */
+  partsOf?(value: T): Rows;
   /** Throws ConfigError. `isRepeat` says that an earlier line of the same start-up already gave this directive. */
   parse(words: readonly string[], current: T, isRepeat: boolean): T;
   /** `words` are those that the value was parsed from; the default has none. */
@@ -107,9 +118,9 @@ const UNIT_BYTES = new Map([
   ['gb', 1024n ** 3n],
 ]);
 
-/** Reads a size such as `512mb`, in bytes. */
+/** Reads a size such as `512mb`, in bytes. As in Redis, no digits mean 0. */
 export function parseSize(word: string): bigint | undefined {
-  const match = /^(\d{1,20})([a-z]*)$/.exec(lowerCaseAscii(word));
+  const match = /^(\d{0,20})([a-z]*)$/.exec(lowerCaseAscii(word));
   const unitBytes = match ? UNIT_BYTES.get(match[2]) : undefined;
   return match && unitBytes ? BigInt(match[1]) * unitBytes : undefined;
 }
@@ -159,6 +170,7 @@ export function repeated(row: {
   syntax: string;
   sensitive?: boolean;
   subjectOf?(words: readonly string[]): string;
+  isMemory?(words: readonly string[]): boolean;
 }): Directive<readonly string[][]> {
   return {
     ...row,

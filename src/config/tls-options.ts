@@ -1,12 +1,14 @@
 /** Turns the tls-* directives into options for Node. They are plain data, and can be sent to another thread. */
+
 import { constants, randomBytes, X509Certificate } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createSecureContext, DEFAULT_CIPHERS, type SecureContextOptions } from 'node:tls';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { decodeUtf8, encodeUtf8 } from '../bytes/text.ts';
 import type { Config } from './config.ts';
 import { ConfigError } from './directive.ts';
 import { readTlsVersions, tlsContextDirectives } from './directives/tls.ts';
+import { joinCiphers } from './tls-ciphers.ts';
 
 export interface TlsServerSettings {
   readonly context: SecureContextOptions;
@@ -84,18 +86,10 @@ function readIdentity(config: Config, prefix: 'tls' | 'tls-client'): SecureConte
   return identity;
 }
 
-/** Node takes both kinds of cipher in one list, and tells them apart by the prefix. */
 function readCiphers(config: Config): string {
-  const isSuite = (name: string): boolean => /^!?TLS_/.test(name);
-  const defaults = DEFAULT_CIPHERS.split(':');
-  const older = config.get('tls-ciphers') || defaults.filter((name) => !isSuite(name)).join(':');
-  const suites = config.get('tls-ciphersuites') || defaults.filter(isSuite).join(':');
-  const ciphers = `${suites}:${older}`;
-  blaming('tls-ciphers and tls-ciphersuites', () => {
-    if (!suites.split(':').every(isSuite)) throw new Error('the name of a TLS 1.3 suite starts with TLS_');
-    createSecureContext({ ciphers });
-  });
-  return ciphers;
+  return blaming('tls-ciphers and tls-ciphersuites', () =>
+    joinCiphers(config.get('tls-ciphers'), config.get('tls-ciphersuites')),
+  );
 }
 
 function linksUseTls(config: Config): boolean {

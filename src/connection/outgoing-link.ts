@@ -1,4 +1,5 @@
 /** Links to other servers: a master, a Sentinel's instances, the cluster bus, the target of MIGRATE. */
+import { type EventEmitter, errorMonitor } from 'node:events';
 import { connect, isIP, type OnReadOpts, type Socket } from 'node:net';
 import { connect as connectTls, type SecureContextOptions } from 'node:tls';
 import type { Config } from '../config/config.ts';
@@ -18,6 +19,16 @@ export function linkOptions(config: Config, tlsSwitch: 'tls-replication' | 'tls-
   };
 }
 
+/** When every address of a name has failed, Node's error holds the reasons and has no message of its own. */
+function spellOut(error: Error): void {
+  if (error instanceof AggregateError) error.message ||= error.errors.map(({ message }) => message).join(', ');
+}
+
+function prepare(socket: Socket): Socket {
+  (socket as EventEmitter).on(errorMonitor, spellOut);
+  return socket.setNoDelay(true);
+}
+
 /**
  * The socket may be written to at once. `onReady` is called once it is connected and, with TLS, verified.
  * With `onread`, what arrives goes there instead of into `data` events.
@@ -30,9 +41,9 @@ export function openLink(
   onread?: OnReadOpts,
 ): Socket {
   const target = { host, port, localAddress, onread };
-  if (!tls) return connect(target, onReady).setNoDelay(true);
+  if (!tls) return prepare(connect(target, onReady));
   // Servers find each other by addresses that change, so, as in Redis, the authority is checked but not the name.
   const trust = { rejectUnauthorized: true, checkServerIdentity: () => undefined };
   const servername = isIP(host) === 0 ? host : undefined;
-  return connectTls({ ...target, ...tls, ...trust, servername }, onReady).setNoDelay(true);
+  return prepare(connectTls({ ...target, ...tls, ...trust, servername }, onReady));
 }

@@ -6,9 +6,8 @@ import {
   copyFile,
   fdatasync,
   fdatasyncSync,
-  fsync,
-  fsyncSync,
   ftruncateSync,
+  linkSync,
   mkdirSync,
   openSync,
   renameSync,
@@ -17,6 +16,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import { syncFolder, syncFolderLater } from '../system/folder-sync.ts';
 
 export type Done = (error?: Error) => void;
 
@@ -34,6 +34,8 @@ export interface Disk {
   /** The copy is not synced. */
   copyLater(from: string, to: string, done: Done): void;
   rename(from: string, to: string): void;
+  /** Gives a file a second name. */
+  link(from: string, to: string): void;
   /** A missing file is no error. */
   remove(path: string): void;
   makeFolder(path: string): void;
@@ -44,8 +46,6 @@ export interface Disk {
 
 const FILE_MODE = 0o600;
 const FOLDER_MODE = 0o700;
-/** What a system that cannot sync a folder says. */
-const UNSUPPORTED = ['EINVAL', 'EBADF', 'EPERM', 'ENOTSUP'];
 
 export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && 'syscall' in error;
@@ -81,10 +81,6 @@ function unlinking(path: string, unlink: () => void): void {
   }
 }
 
-function unlessUnsupported(error: NodeJS.ErrnoException | null | undefined): Error | undefined {
-  return error && !UNSUPPORTED.includes(error.code ?? '') ? error : undefined;
-}
-
 export const realDisk: Disk = {
   create(path) {
     rmSync(path, { force: true });
@@ -98,19 +94,11 @@ export const realDisk: Disk = {
   close: closeSync,
   copyLater: (from, to, done) => copyFile(from, to, constants.COPYFILE_FICLONE, (error) => done(error ?? undefined)),
   rename: (from, to) => unlinking(to, () => renameSync(from, to)),
+  link: linkSync,
   remove: (path) => unlinking(path, () => rmSync(path, { force: true })),
   makeFolder: (path) => void mkdirSync(path, { recursive: true, mode: FOLDER_MODE }),
-  syncFolder(path) {
-    const error = withFile(path, (fd) => unlessUnsupported(attempt(() => fsyncSync(fd))));
-    if (error) throw error;
-  },
-  syncFolderLater(path, done) {
-    const fd = openSync(path, 'r');
-    fsync(fd, (error) => {
-      closeSync(fd);
-      done(unlessUnsupported(error));
-    });
-  },
+  syncFolder,
+  syncFolderLater,
 };
 
 /** Opens a file for `read`. */

@@ -51,8 +51,10 @@ export class Dumps {
 
   constructor(private readonly parts: DumpParts) {}
 
+  /** Empty with an empty `dbfilename`. No file has that path, and none can be given it. */
   get path(): string {
-    return this.parts.config.resolvePath(this.parts.config.get('dbfilename'));
+    const { config } = this.parts;
+    return config.get('dbfilename') && config.resolvePath(config.get('dbfilename'));
   }
 
   get hasRules(): boolean {
@@ -73,7 +75,7 @@ export class Dumps {
   }
 
   temporaryPath(): string {
-    return temporaryPathFor(this.path);
+    return temporaryPathFor(this.path || this.parts.config.resolvePath('dump.rdb'));
   }
 
   /** The data has just been loaded. */

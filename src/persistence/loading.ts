@@ -132,6 +132,7 @@ export class Loading {
       datasets: keyspace.databases.map(({ data }) => data),
       addFunctionLibrary: (code) => this.addLibrary(code, target.replacesKeys),
       warn: (message) => log.warning(message),
+      showKey: (name) => log.userData(name),
       ...target,
     });
     const startBytes = this.loadedBytes;

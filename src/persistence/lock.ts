@@ -15,8 +15,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
 import { attempt } from './disk.ts';
 
-/** The least that any system allows. Node cuts a longer path short without a word. */
-const MAX_SOCKET_PATH_BYTES = 103;
+/** The least that any system allows for a socket. Node cuts a longer path short without a word. */
+const MAX_PATH_BYTES = 103;
 const SOCKET_MODE = 0o600;
 /** A notice has as many random digits in its place, so its path fits wherever the lock's does. */
 const EXTENSION = 'lock';
@@ -113,7 +113,7 @@ export class FileLock {
       realFolder = realpathSync(folder);
     });
     const paths = [join(realFolder, socketName(name)), join(tmpdir(), socketName(join(realFolder, name)))];
-    this.paths = paths.filter((path) => Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES);
+    this.paths = paths.filter((path) => Buffer.byteLength(path) <= MAX_PATH_BYTES);
   }
 
   get refusal(): string {

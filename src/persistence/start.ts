@@ -1,6 +1,9 @@
 /** The start of a server: which files hold the truth, and loading them. */
-import { existsSync } from 'node:fs';
+
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
+import { nameAof } from './aof/default.ts';
 import { AofFolder } from './aof/folder.ts';
 import { Ledger } from './aof/ledger.ts';
 import { Replay } from './aof/replay.ts';
@@ -75,6 +78,20 @@ async function loadDump({ dumps, loading }: Storage): Promise<void> {
   if (existsSync(dumps.path)) await loading.run(dumps.load());
 }
 
+/**
+ * A dump beside another server's AOF may have writes that the AOF lacks, and the next save would replace it. It gets a
+ * second name, so it also stays in place for whoever goes back to that server.
+ */
+function keepPassedOverDump({ dumps, disk, log }: Storage): void {
+  const { path } = dumps;
+  if (!existsSync(path)) return;
+  const keptPath = `${path}.passed-over-${new Date().toISOString().replace(/[-:.]/g, '')}`;
+  // Where a file cannot have two names, it is moved.
+  if (attempt(() => disk.link(realpathSync(path), keptPath))) disk.rename(path, keptPath);
+  disk.syncFolder(dirname(path));
+  log.warning(`The AOF has been loaded, and the dump has not. It is kept as ${keptPath}`);
+}
+
 async function startWithAof(storage: Storage, folder: AofFolder): Promise<void> {
   const { aof, dumps, loading, log, disk } = storage;
   clearTemporaryFiles(disk, folder.pathWith(''));
@@ -88,6 +105,7 @@ async function startWithAof(storage: Storage, folder: AofFolder): Promise<void> 
     await loading.run(new Replay(storage, folder).run());
     // Only now is it known how much of a torn AOF is whole.
     if (!ledger?.isBehind(dumps.path)) {
+      if (ledger?.readPosition() === undefined) keepPassedOverDump(storage);
       dumps.startCounting(false);
       aof.resume(folder, ledger);
       return;
@@ -116,6 +134,7 @@ function describeSafety({ aof, dumps, config }: Storage): string {
 /** Throws LifecycleError. */
 export async function loadAtStart(storage: Storage): Promise<void> {
   const { aof, dumps, disk, config, log } = storage;
+  await nameAof(disk, config);
   const folder = new AofFolder(disk, config);
   try {
     dumps.updateLock();

@@ -182,7 +182,7 @@ export class MasterLink {
   private judgeFailure(name: string, error: string): void {
     const { config, log } = this.parts;
     const behavior = config.get('propagation-error-behavior');
-    const description = `the command ${quote(name)} from the master failed: ${error}`;
+    const description = `the command ${quote(name)} from the master failed: ${log.errorReply(error)}`;
     if (behavior === 'stop' && !error.startsWith(DAMAGED_VALUE)) throw new CannotFollow(description);
     log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
     // On a writable replica, its own clients may be the cause.

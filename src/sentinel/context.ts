@@ -1,4 +1,4 @@
-import type { LogLevel } from '../log/log.ts';
+import type { LogLevel } from '../log/log-line.ts';
 import { AddressBook } from './addresses.ts';
 import { SteadyClock } from './clock.ts';
 import { ContactPool } from './contact.ts';

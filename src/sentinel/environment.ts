@@ -1,5 +1,5 @@
 /** All that a Sentinel knows of the world. The server gives it sockets and files; the simulation, models of them. */
-import type { LogLevel } from '../log/log.ts';
+import type { LogLevel } from '../log/log-line.ts';
 import type { Random } from '../numbers/random.ts';
 
 export class ErrorReply {

@@ -1,5 +1,5 @@
 import { lowerCaseAscii } from '../bytes/slice.ts';
-import type { LogLevel } from '../log/log.ts';
+import type { LogLevel } from '../log/log-line.ts';
 import type { Address } from './addresses.ts';
 import type { Context } from './context.ts';
 import { DataServer } from './data-server.ts';

@@ -1,4 +1,4 @@
-import type { LogLevel } from '../log/log.ts';
+import type { LogLevel } from '../log/log-line.ts';
 import type { Address } from './addresses.ts';
 import { NEVER, Pacer } from './clock.ts';
 import type { Contact } from './contact.ts';

@@ -1,12 +1,23 @@
 /** The `sentinel …` lines of the config file, which hold both a Sentinel's options and its memory. */
+
 import { quote } from '../bytes/quoting.ts';
 import { lowerCaseAscii } from '../bytes/slice.ts';
+import type { Rows } from '../config/directive.ts';
 import { ConfigError } from '../config/directive.ts';
 import { type Address, NAMES_ARE_OFF, parseAddress } from './addresses.ts';
 import type { Context } from './context.ts';
 import type { Group } from './group.ts';
 import { SENTINEL_ID } from './hello.ts';
-import { findOption, type Option, type OptionTable, parseWhole, SCRIPT_TITLES } from './options.ts';
+import {
+  createGroupOptions,
+  createSettings,
+  createTimings,
+  findOption,
+  type Option,
+  type OptionTable,
+  parseWhole,
+  SCRIPT_TITLES,
+} from './options.ts';
 import { NOBODY } from './peer.ts';
 import type { Sentinel } from './sentinel.ts';
 
@@ -130,4 +141,24 @@ export function describeState({ context, groups }: Sentinel): string[][] {
     ...changedOptions({ ...context.settings, ...context.guards }),
     ...[...groups.values()].flatMap(describeGroup),
   ];
+}
+
+/**
+ * What must be said besides `statements` so that the `included` ones, which cannot be rewritten, do not bring back an
+ * option that is at its default again. No statement undoes one about a master that has been removed.
+ */
+export function undoIncluded(statements: Rows, included: Rows, onRemoved: (groupName: string) => void): Rows {
+  const isStated = (...start: string[]): boolean =>
+    statements.some((words) => start.every((word, at) => words[at] === word));
+  const [globals, groupOptions] = [createSettings(), createGroupOptions(createTimings())];
+  return included.flatMap(([word = '', ...values]) => {
+    const name = lowerCaseAscii(word);
+    const subject = values.length > 1 ? [name, values[0]] : [name];
+    if (values.length > 1 && !isStated('monitor', values[0])) {
+      onRemoved(values[0]);
+      return [];
+    }
+    const option = findOption(values.length > 1 ? groupOptions : globals, name);
+    return option && !isStated(...subject) ? [[...subject, option.text]] : [];
+  });
 }

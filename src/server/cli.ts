@@ -24,6 +24,8 @@ if (args[0] === '-v' || args[0] === '--version') {
 } else if (args[0] === '-h' || args[0] === '--help') {
   writeSync(1, USAGE);
 } else {
+  // Log rotation often sends this signal, on which Node would open its debugger's port.
+  process.on('SIGUSR1', () => {});
   // Loading the core's code is the longest part of a start, so it begins before this thread loads the rest of its own.
   const coreThread = startCoreThread();
   void import('./program.ts').then(({ runProgram }) => runProgram(args, coreThread));

@@ -8,6 +8,7 @@ import type { Intake } from '../io-workers/socket-intake.ts';
 import type { Embedding } from './embed/controls.ts';
 import type { Endpoints } from './listeners.ts';
 import type { FileBudget } from './open-files.ts';
+import type { LogMessage } from './open-log.ts';
 
 export interface CoreThreadData {
   readonly source: ConfigSource;
@@ -25,6 +26,8 @@ export interface CoreThreadData {
 }
 
 export type CoreMessage =
+  | LogMessage
+  | { readonly type: 'title'; readonly title: string }
   | { readonly type: 'listening' | 'ready' }
   /** The start failed, for a reason that has been logged. */
   | { readonly type: 'failed'; readonly reason: string }

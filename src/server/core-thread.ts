@@ -17,14 +17,15 @@ import { attachBalancing } from './features/balancing.ts';
 import { attachFeatures } from './features/index.ts';
 import { type Listen, startListening } from './listening.ts';
 import { fitMaxClients } from './open-files.ts';
-import { openLog } from './open-log.ts';
+import { openCoreLog } from './open-log.ts';
+import { formatTitle, TITLE_DIRECTIVES } from './process-title.ts';
 import type { CoreLine } from './threads.ts';
 
 const { port: supervisor, answers }: CoreLine = workerData;
 const data = waitForAnswer<CoreThreadData>(answers);
 const { source, hashSecret, seed, bell, links, intake, fileBudget, stuckFlag, embedding } = data;
 const config = new Config(source.lines, source.path);
-const log = openLog(config);
+const log = openCoreLog(config, tell);
 const clock = embedding && new SteeredClock(embedding.steering);
 const core = createCore({
   config,
@@ -88,6 +89,7 @@ async function start(): Promise<void> {
     reloadTls(config);
     configureConnections();
   });
+  config.follow(TITLE_DIRECTIVES, () => tell({ type: 'title', title: formatTitle(config) }));
   loop.publish();
   supervisor.on('message', obey);
   loop.polled.add(() => {

@@ -1,6 +1,8 @@
-import { chmodSync, lstatSync, unlinkSync } from 'node:fs';
-import { createServer, type ListenOptions, type Server, type Socket } from 'node:net';
+import { lookup } from 'node:dns/promises';
+import { chmodSync, rmSync } from 'node:fs';
+import { createServer, isIP, type ListenOptions, type Server, type Socket } from 'node:net';
 import type { Transport } from '../connection/contract.ts';
+import { shortSocketPath } from '../system/socket-path.ts';
 
 /** Everything that one transport listens on. It replaces whatever that transport listened on before. */
 export type Endpoints =
@@ -21,6 +23,14 @@ const REASONS = new Map([
 
 function reasonOf({ code = '', message }: NodeJS.ErrnoException): string {
   return REASONS.get(code) ?? message;
+}
+
+/** As in Redis, a name stands for its IPv4 address. One that has none is left for `listen` to look up. */
+async function addressOf(name: string): Promise<string> {
+  return lookup(name, { family: 4 }).then(
+    ({ address }) => address,
+    () => name,
+  );
 }
 
 export class Listeners {
@@ -54,7 +64,7 @@ export class Listeners {
     const { transport, addresses, port, backlog } = endpoints;
     for (const address of port === 0 ? [] : addresses) {
       const name = address.replace(/^-/, '');
-      const host = WILDCARDS.get(name) ?? name;
+      const host = WILDCARDS.get(name) ?? (isIP(name) ? name : await addressOf(name));
       const error = await this.open(transport, { host, port, backlog, ipv6Only: host.includes(':') });
       if (error && !(address.startsWith('-') && UNAVAILABLE.includes(error.code ?? ''))) {
         return `Failed listening on port ${port} (${transport}), aborting: ${name}:${port}: ${reasonOf(error)}`;
@@ -69,9 +79,12 @@ export class Listeners {
     backlog,
   }: Extract<Endpoints, { path: string }>): Promise<string | undefined> {
     try {
-      // A killed server leaves its socket behind. Anything else at that path is not ours to delete.
-      if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) unlinkSync(path);
-      const error = await this.open('unix', { path, backlog });
+      const short = shortSocketPath(path);
+      // A killed server leaves its socket behind. As in Redis, any other file there gives way too.
+      rmSync(path, { force: true });
+      const error = await this.open('unix', { path: short.path, backlog });
+      if (error) short.release();
+      else this.servers.get('unix')?.[0].once('close', short.release);
       if (error) throw error;
       if (mode !== 0) chmodSync(path, mode);
       return undefined;

@@ -1,6 +1,7 @@
 import type { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
+import { MAX_SOCKET_PATH_BYTES } from '../system/socket-path.ts';
 import type { Endpoints } from './listeners.ts';
 
 const PORT_DIRECTIVES = ['port', 'tls-port'] as const;
@@ -24,6 +25,11 @@ export function startListening(config: Config, listen: Listen): void {
     endpointsOf,
   );
   if (config.get('unixsocket') !== '') {
+    const { length } = config.get('unixsocket');
+    if (length > MAX_SOCKET_PATH_BYTES) {
+      const reason = `unix socket path too long (${length}), must be under ${MAX_SOCKET_PATH_BYTES + 1}`;
+      throw new LifecycleError(`Failed opening Unix socket: ${reason}`);
+    }
     const path = config.resolvePath(config.get('unixsocket'));
     all.push({ transport: 'unix', backlog, path, mode: config.get('unixsocketperm') });
   }

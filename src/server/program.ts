@@ -1,4 +1,5 @@
 /** Runs a server for the command line. It alone deals with signals and exit codes. */
+
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,7 +7,9 @@ import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { REDTHREAD_VERSION } from '../core/common/version.ts';
+import type { CoreMessage } from './control.ts';
 import { raiseInliningBudgets } from './inlining.ts';
+import { setTitle } from './process-title.ts';
 import {
   DAEMON_ARGUMENT,
   moveToBackground,
@@ -25,6 +28,10 @@ async function serve(source: ConfigSource, coreThread: CoreThread): Promise<neve
   const supervisor = new Supervisor(source, { coreThread });
   const { config, log } = supervisor;
   log.notice(`redthread ${REDTHREAD_VERSION} is starting, on Node ${process.versions.node}`);
+  for (const warning of source.warnings ?? []) log.warning(warning);
+  coreThread.line.port.on('message', (message: CoreMessage) => {
+    if (message.type === 'title' && config.get('set-proc-title')) setTitle(message.title);
+  });
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => supervisor.requestShutdown(signal));
   // As for Redis, losing the terminal is no reason to stop.
   process.on('SIGHUP', () => {});

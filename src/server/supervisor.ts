@@ -11,6 +11,7 @@ import { allocateLink } from '../io-workers/link.ts';
 import { acceptHandles, hasHandles } from '../io-workers/node-internals/handles.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
 import type { Log } from '../log/log.ts';
+import type { Syslog } from '../log/syslog.ts';
 import { Doorbell } from '../ring/doorbell.ts';
 import {
   type AnswerChannel,
@@ -23,7 +24,7 @@ import type { Embedding } from './embed/controls.ts';
 import { Listeners } from './listeners.ts';
 import { LocalWorker } from './local-worker.ts';
 import { planOpenFiles } from './open-files.ts';
-import { openLog } from './open-log.ts';
+import { followCoreLog, openLog, openSyslog } from './open-log.ts';
 import type { Router } from './socket-router.ts';
 import { SocketRouter } from './socket-router.ts';
 import { type CoreThread, sharedFlag, startCoreThread } from './threads.ts';
@@ -47,6 +48,7 @@ export class Supervisor {
   readonly ended: Promise<string | undefined>;
   private readonly tally: SocketTally;
   private readonly router: Router;
+  private readonly syslog: Syslog | undefined;
   private readonly listeners: Listeners;
   private readonly core: CoreThread;
   private failure: string | undefined;
@@ -55,8 +57,10 @@ export class Supervisor {
   constructor(source: ConfigSource, { seed, embedding, coreThread }: SupervisorOptions = {}) {
     this.config = new Config(source.lines, source.path);
     this.log = openLog(this.config);
+    this.syslog = openSyslog(this.config, this.log);
     this.core = coreThread ?? startCoreThread();
     const { port, answers } = this.core.line;
+    followCoreLog(this.log, port);
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
     const hashSecret: HashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
     const bell = Doorbell.allocate();
@@ -118,10 +122,10 @@ export class Supervisor {
 
   /** Stops the server after an error that nothing handled, since its state can no longer be trusted. */
   crash(thread: string, error: unknown): void {
-    const lines = (typeof error === 'string' ? error : inspect(error)).split('\n');
-    this.failure ??= `Uncaught error in ${thread}: ${lines[0]}`;
+    const report = typeof error === 'string' ? error : inspect(error);
+    this.failure ??= `Uncaught error in ${thread}: ${this.log.userData(report.split('\n')[0])}`;
     this.log.warning(`Uncaught error in ${thread}. The server stops.`);
-    for (const line of lines) this.log.warning(line);
+    this.log.crashReport(report);
     this.kill();
   }
 
@@ -147,6 +151,7 @@ export class Supervisor {
     this.listeners.closeAll();
     const [coreCrash] = await Promise.all([this.core.exited, this.router.stop()]);
     if (coreCrash !== undefined) this.crash('core-thread', coreCrash);
+    await this.syslog?.close();
     return this.failure;
   }
 }

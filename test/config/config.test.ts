@@ -6,6 +6,7 @@ import { Config } from '../../src/config/config.ts';
 import { ConfigError } from '../../src/config/directive.ts';
 import { rewriteConfigFile } from '../../src/config/rewrite.ts';
 import { scratchFolder } from '../support/process.ts';
+import { set } from './support.ts';
 
 const folder = scratchFolder();
 const path = join(folder, 'redis.conf');
@@ -19,10 +20,6 @@ function load(...argv) {
 function loadText(text, ...options) {
   writeFileSync(path, text, { encoding: 'latin1', mode: 0o640 });
   return load(path, ...options);
-}
-
-function set(config, changes) {
-  config.change(new Map(Object.entries(changes).map(([name, value]) => [config.settings.get(name), value])));
 }
 
 describe('a config file', () => {
@@ -41,7 +38,9 @@ describe('a config file', () => {
   });
 
   test('takes old names, and directives that have no effect', () => {
-    const config = loadText('hash-max-ziplist-entries 9\njemalloc-bg-thread yes\noom-score-adj-values 0 1 2\n');
+    const config = loadText(
+      'hash-max-ziplist-entries 9\njemalloc-bg-thread yes\noom-score-adj-values 0 1 2\nlist-max-ziplist-entries 512\nlist-max-ziplist-value 64\nactive-defrag-ignore-bytes 100mb',
+    );
     expect(config.get('hash-max-listpack-entries')).toBe(9);
   });
 
@@ -50,6 +49,8 @@ describe('a config file', () => {
     ['port 70000', /line 1: 'port "70000"': argument must be between 0 and 65535/],
     ['port 1 # mine', /line 1: .*wrong number of arguments/],
     ['logfile "open', /line 1: Unbalanced quotes/],
+    ['activedefrag maybe', /must be 'yes' or 'no'/],
+    ['socket-mark-id 7', /cannot mark a socket/],
     ['loadmodule /lib/x.so', /line 1: .*cannot load modules/],
     ['include redis.conf', /can't open config file/],
     [`include ${path}`, /nested too deeply/],
@@ -96,18 +97,36 @@ describe('rewriting', () => {
     expect([readFileSync(path, 'latin1'), statSync(path).mode & 0o777]).toEqual([text, 0o640]);
   });
 
+  test('changes only what has changed, under the name that the file uses, one part a line', () => {
+    const same = `dir ${folder}\nproc-title-template "{title} {port}"\nMaxMemory 1gb\n`;
+    const config = loadText(`${same}slave-priority 1\nsave 1 1\nsave 2 2\n`);
+    set(config, { 'replica-priority': '2', save: '3 3 4 4' });
+    rewriteConfigFile(config);
+    expect(readFileSync(path, 'latin1')).toBe(`${same}slave-priority 2\nsave 3 3\nsave 4 4\n`);
+  });
+
+  test('puts back the quotes that an earlier release dropped', () => {
+    rewriteConfigFile(loadText('proc-title-template {title} {port}\n'));
+    expect(readFileSync(path, 'latin1')).toContain('proc-title-template "{title} {port}"\n');
+  });
+
+  test('does not multiply a save rule that an option gives', () => {
+    loadText('');
+    for (let round = 0; round < 3; round++) rewriteConfigFile(load(path, '--save', '60', '1'));
+    expect(load(path).setting('save').text).toBe('60 1');
+  });
+
   test('never lets a value forge a line', () => {
     const value = 'a"\nport 1\r\n\'\\\xff';
     const config = loadText('port 7\n');
-    set(config, { 'syslog-ident': value, 'proc-title-template': `x ${JSON.stringify('\nport 1')}` });
+    set(config, { 'proc-title-template': value });
     rewriteConfigFile(config);
-    expect([load(path).settings.get('syslog-ident').value, load(path).get('port')]).toEqual([value, 7]);
+    expect([load(path).get('proc-title-template'), load(path).get('port')]).toEqual([value, 7]);
   });
 
   test('can state every directive', () => {
     const config = loadText('');
-    for (const setting of config.settings.values()) setting.wasGiven = true;
-    rewriteConfigFile(config);
+    rewriteConfigFile(config, true);
     const texts = ({ settings }) => [...settings].map(([name, { text }]) => [name, text]);
     expect(texts(load(path))).toEqual(texts(config));
   });

@@ -116,6 +116,8 @@ describe('a TLS port', () => {
     expect((await visit(reversed)).cipher).toBe(second);
     await set('tls-prefer-server-ciphers', 'yes');
     expect((await visit(reversed)).cipher).toBe(first);
+    await set('tls-ciphers', 'TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256:TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256');
+    expect((await visit()).cipher).toBe('ECDHE-ECDSA-CHACHA20-POLY1305');
   });
 
   test('resumes a session until the settings change, and not at all without tls-session-caching', async () => {
@@ -161,6 +163,7 @@ describe('a TLS port', () => {
     ['tls-ca-cert-file', '', /need tls-ca-cert-file/],
     ['tls-dh-params-file', tlsFile('ca.crt'), /no PEM parameters/],
     ['tls-ciphers', 'NONSENSE', /no cipher match/],
+    ['tls-ciphers', 'TLS_AES_128_GCM_SHA256', /no cipher match/],
     ['tls-ciphersuites', 'TLS_NONSENSE', /no cipher match/],
     ['tls-protocols', 'SSLv3', /must be among/],
     ['tls-protocols', 'TLSv1.1 TLSv1.3', /leave out/],

@@ -10,6 +10,7 @@ import { createVoidOutbox } from '../../src/core/clients/outbox.ts';
 import { Args } from '../../src/core/command/args.ts';
 import { Hook } from '../../src/core/common/hook.ts';
 import { createCore } from '../../src/core/core.ts';
+import { Log } from '../../src/log/log.ts';
 import { realDisk } from '../../src/persistence/disk.ts';
 import { Writer } from '../../src/persistence/snapshot/writer.ts';
 import { Doorbell } from '../../src/ring/doorbell.ts';
@@ -116,7 +117,7 @@ export async function boot(dir, directives = {}, disk = UNSYNCED_DISK) {
   const lines = Object.entries(given).map(([name, value]) => ({ words: [name, String(value)], origin: 'test' }));
   const logged = [];
   const write = (line) => logged.push(line);
-  const log = { debug: write, verbose: write, notice: write, warning: write };
+  const log = Object.assign(new Log(''), { write: (_level, message) => write(message) });
   const environment = { hashSecret: [1, 2], seed: 1, bell: Doorbell.allocate(), links: [], setStuck() {}, exit() {} };
   const core = createCore({ config: new Config(lines), log, ...environment });
   for (const attach of FEATURES) attach(core);

@@ -86,6 +86,11 @@ export class SimulatedDisk {
     this.#change([to, this.#names.get(from)], [from, undefined]);
   }
 
+  link(from, to) {
+    realDisk.link(from, to);
+    this.#change([to, this.#names.get(from)]);
+  }
+
   remove(path) {
     realDisk.remove(path);
     this.#change([path, undefined]);

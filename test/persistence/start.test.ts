@@ -1,4 +1,14 @@
-import { appendFileSync, copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { encode } from '../support/client.ts';
@@ -46,9 +56,47 @@ describe('the AOF', () => {
     writeFileSync(join(dir, 'appendonly.aof'), encode(['SET', 'key', 'logged']));
     const read = (server) => [server.call('GET', 'key'), server.logged.join('\n')];
     expect(await afterRestart(dir, AOF_OFF, read)).toEqual(['saved', expect.stringContaining('is not loaded')]);
+    await session(dir, AOF_ON, 'SAVE');
     expect(await valueAfterRestart(dir, AOF_ON)).toBe('logged');
-    expect(await valueAfterRestart(dir, AOF_ON)).toBe('logged');
+
+    const kept = readdirSync(dir).filter((name) => name.startsWith('dump.rdb.passed-over-'));
+    const elsewhere = folderForTest();
+    copyFileSync(join(dir, kept[0]), join(elsewhere, 'dump.rdb'));
+    expect([kept.length, await valueAfterRestart(elsewhere, AOF_OFF)]).toEqual([1, 'saved']);
   });
+
+  test('that nobody asked for is named after the dump, so that servers can share a folder', async () => {
+    const dir = folderForTest();
+    const servers = [{}, { dbfilename: 'a.rdb' }, { dbfilename: 'b.rdb' }];
+    await session(dir, servers[0], 'SET key 0');
+    await session(dir, servers[1], 'SET key 1');
+    await afterRestart(dir, servers[0], () => session(dir, servers[2], 'SET key 2'));
+    for (const [index, directives] of servers.entries()) {
+      expect(await valueAfterRestart(dir, directives)).toBe(`${index}`);
+      expect(await valueAfterRestart(dir, { ...directives, ...AOF_ON })).toBe(`${index}`);
+    }
+    await expectRefusal(dir, { ...servers[1], ...AOF_OFF }, 'has writes that');
+  });
+
+  test.each([[[]], [['SAVE']]])('keeps the usual name that it had without an owner, after %j', async (steps) => {
+    const dir = await session(folderForTest(), { dbfilename: 'a.rdb', ...AOF_ON }, ...steps, 'SET key logged');
+    const stamp = join(dir, 'appendonlydir', 'appendonly.aof.stamp');
+    writeFileSync(stamp, JSON.stringify({ ...JSON.parse(readFileSync(stamp, 'utf8')), owner: undefined }));
+    expect(await valueAfterRestart(dir, { dbfilename: 'a.rdb' })).toBe('logged');
+    expect(await valueAfterRestart(dir, { dbfilename: 'a.rdb' })).toBe('logged');
+  });
+});
+
+test('an empty dbfilename loads nothing and saves nothing, and the AOF still works', async () => {
+  const dir = await session(folderForTest(), AOF_OFF, 'SET key saved', 'SAVE');
+  const directives = { dbfilename: '', save: '', ...AOF_ON };
+  await afterRestart(dir, directives, (server) => {
+    expect(server.call('SET', 'key', 'logged', 'GET')).toBe(null);
+    server.call('SAVE');
+    expect(server.logged.at(-1)).toContain('Failed saving');
+  });
+  expect(await valueAfterRestart(dir, directives)).toBe('logged');
+  expect(readdirSync(dir).sort()).toEqual(['appendonlydir', 'dump.rdb']);
 });
 
 describe('the start stops', () => {

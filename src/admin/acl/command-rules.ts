@@ -2,6 +2,7 @@ import { lowerCaseAscii } from '../../bytes/slice.ts';
 import type { Args } from '../../core/command/args.ts';
 import { CATEGORIES, type Command } from '../../core/command/command.ts';
 import type { CommandTable } from '../../core/command/command-table.ts';
+import { existsElsewhere } from './absent-commands.ts';
 import { Complaint, RuleError, readWord } from './rule-error.ts';
 
 /** Whether a command is allowed, or else the first arguments with which it is. */
@@ -81,6 +82,7 @@ export class CommandRules {
 
 function checkSubject(subject: string, isAllowed: boolean, commands: CommandTable): void {
   if (CATEGORIES.some((category) => subject === `@${category}`) || commands.named(subject)) return;
+  if (existsElsewhere(subject)) return;
   const barAt = subject.lastIndexOf('|');
   const command = isAllowed && barAt >= 0 ? commands.named(subject.slice(0, barAt)) : undefined;
   if (!command) throw new RuleError(Complaint.UnknownName);

@@ -6,6 +6,7 @@ export enum Complaint {
   ChannelsAfterAll = "Adding a pattern after the * pattern (or the 'allchannels' flag) is not valid and does not have any effect. Try 'resetchannels' to start with an empty list of channels",
   NoSuchPassword = 'The password you are trying to remove from the user does not exist',
   BadHash = 'The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters',
+  Databases = 'A user cannot be limited to some databases here. Limit its keys, or give it alldbs',
   Unmatched = 'Unmatched parenthesis in selector definition',
 }
 
@@ -16,12 +17,6 @@ export class RuleError extends Error {
 
   constructor(readonly complaint: Complaint) {
     super(complaint);
-  }
-
-  /** For a log, or for someone who did not write the rule. */
-  get discreetMessage(): string {
-    const isHarmless = this.complaint === Complaint.UnknownName;
-    return isHarmless ? `Error in applying operation '${this.rule}': ${this.complaint}` : this.complaint;
   }
 }
 

@@ -69,6 +69,9 @@ export class Selector {
   apply(given: string, commands: CommandTable): void {
     const keyword = lowerCaseAscii(given);
     const rule = SYNONYMS.get(keyword) ?? given;
+    // Valkey's word for what every selector has here.
+    if (keyword === 'alldbs') return;
+    if (keyword === 'resetdbs' || keyword.startsWith('db=')) throw new RuleError(Complaint.Databases);
     if (keyword === 'resetkeys') this.keys = new Map();
     else if (keyword === 'resetchannels') this.channels = new Map();
     else if (rule === '~*') this.keys = undefined;

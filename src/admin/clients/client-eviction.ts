@@ -55,7 +55,9 @@ export class ClientEviction {
       .sort((first, second) => second.sizeBytes - first.sizeBytes);
     for (const { client, sizeBytes } of candidates) {
       if (excessBytes <= 0) break;
-      log.notice(`Evicting client: id=${client.id} addr=${client.address} name=${client.name} tot-mem=${sizeBytes}`);
+      log.notice(
+        `Evicting client: id=${client.id} addr=${client.address} name=${log.userData(client.name)} tot-mem=${sizeBytes}`,
+      );
       clients.abort(client);
       excessBytes -= sizeBytes;
       this.evictedCount++;

@@ -114,8 +114,7 @@ export function debugTools({ config, log }: Core): DebugSubcommand[] {
       summary: 'Rewrites the config file with every directive in it.',
       run({ reply }) {
         if (config.path === '') throw new CommandError('ERR The server is running without a config file');
-        for (const setting of config.settings.values()) setting.wasGiven = true;
-        rewriteConfigFile(config);
+        rewriteConfigFile(config, true);
         reply.ok();
       },
     },

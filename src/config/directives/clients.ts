@@ -1,4 +1,5 @@
 import { lowerCaseAscii } from '../../bytes/slice.ts';
+import type { Rows } from '../directive.ts';
 import { ConfigError, type Directive, INT32_MAX, integer, parseSize } from '../directive.ts';
 
 /** A limit of 0 is no limit. */
@@ -18,6 +19,13 @@ const OUTPUT_CLASSES = new Map<string, OutputClass>([
   ['replica', 'slave'],
   ['pubsub', 'pubsub'],
 ]);
+
+function limitRows(limits: Readonly<Record<OutputClass, OutputLimit>>): Rows {
+  return Object.entries(limits).map(([name, { hardBytes, softBytes, softSeconds }]) => [
+    name,
+    ...[hardBytes, softBytes, softSeconds].map(String),
+  ]);
+}
 
 const outputLimits: Directive<Readonly<Record<OutputClass, OutputLimit>>> = {
   default: {
@@ -49,10 +57,8 @@ const outputLimits: Directive<Readonly<Record<OutputClass, OutputLimit>>> = {
     }
     return limits;
   },
-  format: (limits) =>
-    Object.entries(limits)
-      .map(([name, limit]) => `${name} ${limit.hardBytes} ${limit.softBytes} ${limit.softSeconds}`)
-      .join(' '),
+  format: (limits) => limitRows(limits).flat().join(' '),
+  partsOf: limitRows,
 };
 
 /** The classes that `A` stands for. Those of modules and arrays are accepted, and never occur. */

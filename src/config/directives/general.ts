@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeUtf8, encodeUtf8 } from '../../bytes/text.ts';
-import { LOG_LEVELS } from '../../log/log.ts';
-import { ConfigError, choice, type Directive, INT32_MAX, integer, repeated, text } from '../directive.ts';
+import { ConfigError, type Directive, INT32_MAX, integer, repeated } from '../directive.ts';
 
 const MAX_HZ = 500;
 
@@ -55,6 +54,4 @@ export const generalDirectives = {
     sensitive: true,
     summary: 'Gives a command another name or, with an empty one, removes it.',
   }),
-  loglevel: choice({ default: 'notice', of: LOG_LEVELS, summary: 'The least severe level that is logged.' }),
-  logfile: text({ default: '', immutable: true, summary: 'The log file. Empty means standard output.' }),
 };

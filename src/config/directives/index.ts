@@ -6,9 +6,11 @@ import { generalDirectives } from './general.ts';
 import { inertDirectives } from './inert.ts';
 import { keyspaceDirectives } from './keyspace.ts';
 import { listDirectives } from './lists.ts';
+import { loggingDirectives } from './logging.ts';
 import { networkDirectives } from './network.ts';
 import { operationsDirectives } from './operations.ts';
 import { persistenceDirectives } from './persistence.ts';
+import { processDirectives } from './process.ts';
 import { rdbDirectives } from './rdb.ts';
 import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
@@ -18,7 +20,9 @@ import { sentinelDirectives } from './sentinel.ts';
 /** The one table that the file reader, CONFIG and the configuration reference share. */
 export const directives = {
   ...generalDirectives,
+  ...loggingDirectives,
   ...operationsDirectives,
+  ...processDirectives,
   ...persistenceDirectives,
   ...inertDirectives,
   ...networkDirectives,

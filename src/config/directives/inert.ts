@@ -1,5 +1,8 @@
 /** Directives of Redis and Valkey that redthread does not act on, so that their config files still start it. */
-import { ConfigError, type Directive } from '../directive.ts';
+
+import { INT64_MAX } from '../../numbers/int64.ts';
+import type { DirectiveRow } from '../directive.ts';
+import { boolean, ConfigError, choice, type Directive, integer, size, text } from '../directive.ts';
 
 /** By the reason why they have no effect, with the values that CONFIG GET shows until they are set. */
 const INERT: Record<string, Record<string, string>> = {
@@ -15,18 +18,26 @@ const INERT: Record<string, Record<string, string>> = {
   },
   'It tunes a part of the C servers that has no counterpart here.': {
     activerehashing: 'yes',
-    'crash-log-enabled': 'yes',
+    'cluster-message-gossip-perc': '10',
     'crash-memcheck-enabled': 'yes',
+    'debug-context': '',
     'disable-thp': 'yes',
     'dynamic-hz': 'yes',
+    'enable-debug-assert': 'no',
+    'events-per-io-thread': '2',
     'hash-seed': '',
     'ignore-warnings': '',
+    'io-threads-always-active': 'no',
     'io-threads-do-reads': 'yes',
     'jemalloc-bg-thread': 'yes',
     'key-memory-histograms': 'no',
+    'lazyexpire-nested-arbitrary-keys': 'yes',
     lookahead: '16',
     'max-new-connections-per-cycle': '10',
     'max-new-tls-connections-per-cycle': '1',
+    'min-io-threads-avoid-copy-reply': '7',
+    'min-string-size-avoid-copy-reply': '16384',
+    'min-string-size-avoid-copy-reply-threaded': '65536',
     'use-exit-on-panic': 'no',
     'watchdog-period': '0',
   },
@@ -38,23 +49,10 @@ const INERT: Record<string, Record<string, string>> = {
     'bio-cpulist': '',
     bio_cpulist: '',
     mptcp: 'no',
-    'oom-score-adj': 'no',
-    'oom-score-adj-values': '0 200 800',
-    'proc-title-template': '{title} {listen-addr} {server-mode}',
     'server-cpulist': '',
     server_cpulist: '',
-    'set-proc-title': 'yes',
-    'socket-mark-id': '0',
   },
-  "The log has Redis's classic format, no logo, and goes to `logfile` alone.": {
-    'always-show-logo': 'no',
-    'hide-user-data-from-log': 'no',
-    'log-format': 'legacy',
-    'log-timestamp-format': 'legacy',
-    'syslog-enabled': 'no',
-    'syslog-facility': 'local0',
-    'syslog-ident': 'redis',
-  },
+  'The log has no logo.': { 'always-show-logo': 'no' },
   'It belongs to a feature that redthread lacks.': {
     'array-slice-size': '4096',
     'array-sparse-kmax': '10',
@@ -63,6 +61,8 @@ const INERT: Record<string, Record<string, string>> = {
     'cluster-compatibility-sample-ratio': '0',
     'cluster-slot-migration-handoff-max-lag-bytes': '1048576',
     'cluster-slot-migration-log-max-len': '1000',
+    'cluster-slot-migration-max-archived-tasks': '32',
+    'cluster-slot-migration-sync-buffer-drain-timeout': '60000',
     'cluster-slot-migration-write-pause-timeout': '10000',
     'cluster-slot-stats-enabled': 'no',
     'commandlog-large-reply-max-len': '128',
@@ -72,6 +72,8 @@ const INERT: Record<string, Record<string, string>> = {
     'enable-module-command': 'no',
     'extended-redis-compatibility': 'no',
     'gopher-enabled': 'no',
+    'lua-enable-deprecated-api': 'no',
+    'lua-enable-insecure-api': 'no',
     'rdma-bind': '',
     'rdma-completion-vector': '-1',
     'rdma-rx-size': '1048576',
@@ -81,19 +83,33 @@ const INERT: Record<string, Record<string, string>> = {
     'vset-force-single-threaded-execution': 'no',
   },
   'A node always saves its view of the cluster before it acts on it.': { 'cluster-config-save-behavior': 'sync' },
+  'A list is split into nodes by `list-max-listpack-size` alone.': {
+    'list-max-ziplist-entries': '512',
+    'list-max-ziplist-value': '64',
+  },
   "A script's effects are always what is replicated.": { 'lua-replicate-commands': 'yes' },
 };
 
-function inert(value: string, reason: string): Directive<string> {
+/** Those that Redis takes in a file, but does not list. */
+const UNLISTED = /^list-max-ziplist-/;
+
+/** A count, which may be -1, or a size. */
+function anyNumber(row: DirectiveRow<number>): Directive<number> {
+  const [count, bytes] = [integer, size].map((kind) => kind({ ...row, min: -1, max: INT64_MAX }));
+  const kindOf = ([word = '']: readonly string[]) => (word.startsWith('-') ? count : bytes);
   return {
-    default: value,
-    summary: reason,
-    syntax: '',
-    hasNoEffect: true,
-    takesWords: value.includes(' '),
-    parse: (words) => words.join(' '),
-    format: String,
+    ...count,
+    parse: (words, ...rest) => kindOf(words).parse(words, ...rest),
+    format: (value, words) => kindOf(words).format(value, words),
   };
+}
+
+/** The value must be of the same kind as the default, or Redis could not start from a file that we rewrite. */
+function inert(name: string, value: string, reason: string): Directive<unknown> {
+  const row = { summary: reason, hasNoEffect: true, hidden: UNLISTED.test(name) };
+  if (name === 'enable-module-command') return choice({ ...row, default: 'no', of: ['no', 'yes', 'local'] });
+  if (value === 'yes' || value === 'no') return boolean({ ...row, default: value === 'yes' });
+  return /^-?\d+$/.test(value) ? anyNumber({ ...row, default: Number(value) }) : text({ ...row, default: value });
 }
 
 /** One whose absence would change what happens to the data or who can reach it, unless it has the harmless value. */
@@ -115,7 +131,7 @@ function unsupported(reason: string, harmless?: string): Directive<string> {
 export const inertDirectives = {
   ...Object.fromEntries(
     Object.entries(INERT).flatMap(([reason, values]) =>
-      Object.entries(values).map(([name, value]) => [name, inert(value, reason)]),
+      Object.entries(values).map(([name, value]) => [name, inert(name, value, reason)]),
     ),
   ),
   'cluster-announce-client-ipv4': unsupported('clients and nodes are told the same address', ''),
@@ -126,6 +142,12 @@ export const inertDirectives = {
   loadmodule: unsupported('redthread cannot load modules'),
   'import-mode': unsupported('redthread has no import mode', 'no'),
   'rdma-port': unsupported('redthread does not speak RDMA', '0'),
+  'socket-mark-id': {
+    ...unsupported('Node cannot mark a socket for the firewall', '0'),
+    default: '0',
+    fileOnly: false,
+    immutable: true,
+  },
   'tls-auto-reload-interval': unsupported('certificates are read again only at CONFIG SET', '0'),
   unixsocketgroup: unsupported("redthread cannot set a socket's group; use a setgid folder", ''),
 };

@@ -1,5 +1,5 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
-import { boolean, ConfigError, choice, type Directive, INT32_MAX, integer, text } from '../directive.ts';
+import { boolean, ConfigError, type Directive, INT32_MAX, integer } from '../directive.ts';
 
 /** INFO repeats them for every command. */
 const MAX_PERCENTILES = 100;
@@ -26,18 +26,6 @@ const percentiles: Directive<readonly number[]> = {
 };
 
 export const operationsDirectives = {
-  daemonize: boolean({
-    default: false,
-    immutable: true,
-    summary: 'Runs the server in the background. The command returns once it is ready, or has failed.',
-  }),
-  pidfile: text({ default: '', immutable: true, summary: 'A file that holds the process id while the server runs.' }),
-  supervised: choice({
-    default: 'no',
-    of: ['upstart', 'systemd', 'auto', 'no'],
-    immutable: true,
-    summary: 'The service manager to tell when the server is ready. systemd is told through `systemd-notify`.',
-  }),
   'slowlog-log-slower-than': integer({
     default: 10000,
     min: -1,
@@ -61,7 +49,7 @@ export const operationsDirectives = {
   'slowlog-entry-max-string-len': integer({
     default: 128,
     min: 1,
-    max: INT32_MAX,
+    max: INT64_MAX,
     summary: 'How many bytes of an argument the slow log keeps.',
   }),
   'latency-monitor-threshold': integer({

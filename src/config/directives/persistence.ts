@@ -17,6 +17,7 @@ const save: Directive<readonly SaveRule[]> = {
   syntax: 'seconds changes …',
   takesWords: true,
   mayBeBare: true,
+  addsUp: true,
   parse(words, current, isRepeat) {
     if (words.length <= 1 && !words[0]) return [];
     const rules = isRepeat ? [...current] : [];
@@ -28,6 +29,11 @@ const save: Directive<readonly SaveRule[]> = {
     return rules;
   },
   format: (rules) => rules.map(({ seconds, changes }) => `${seconds} ${changes}`).join(' '),
+  partsOf(rules) {
+    // A rule that an option gives is given again at the next start.
+    const distinct = new Set(rules.map(({ seconds, changes }) => `${seconds} ${changes}`));
+    return distinct.size === 0 ? [['']] : [...distinct].map((rule) => rule.split(' '));
+  },
 };
 
 const SHUTDOWN_FLAGS = ['default', 'save', 'nosave', 'now', 'force'];
@@ -73,8 +79,8 @@ const dumpDirectives = {
   dbfilename: text({
     default: 'dump.rdb',
     protected: true,
-    check: plainName('dbfilename'),
-    summary: 'The name of the dump in `dir`.',
+    check: (name) => name === '' || plainName('dbfilename')(name),
+    summary: 'The name of the dump in `dir`. With an empty one, no dump is loaded and none can be saved.',
   }),
   'stop-writes-on-bgsave-error': boolean({
     default: true,

@@ -136,7 +136,8 @@ const masterDirectives = {
   }),
   'repl-backlog-ttl': integer({
     default: 3600,
-    ...ZERO_OR_MORE,
+    min: 0,
+    max: INT64_MAX,
     summary: 'After so many seconds without a replica, a master frees its backlog. 0 keeps it.',
   }),
   'min-replicas-to-write': integer({

@@ -9,7 +9,12 @@ export type Protection = (typeof WHO)[number];
 
 export const securityDirectives = {
   requirepass: volatileText({ sensitive: true, summary: 'The password of the default user.' }),
-  user: repeated({ syntax: 'name rule …', sensitive: true, summary: 'Defines an ACL user.' }),
+  user: repeated({
+    syntax: 'name rule …',
+    sensitive: true,
+    subjectOf: ([name = '']) => name,
+    summary: 'Defines an ACL user.',
+  }),
   aclfile: text({ default: '', immutable: true, summary: 'A file of ACL users, in place of `user` lines.' }),
   'acl-pubsub-default': choice({
     default: 'resetchannels',

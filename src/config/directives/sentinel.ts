@@ -11,6 +11,7 @@ export const sentinelDirectives = {
     sensitive: true,
     // A statement with more than one argument is about the master that the first names.
     subjectOf: ([name = '', ...args]) => `${lowerCaseAscii(name)} ${args.length > 1 ? args[0] : ''}`,
+    isMemory: ([name = '']) => lowerCaseAscii(name) === 'monitor',
     summary: 'What a Sentinel watches, and what it remembers. Sentinel rewrites these lines.',
   }),
 };

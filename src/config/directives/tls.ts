@@ -50,7 +50,10 @@ export const tlsContextDirectives = {
     check: readTlsVersions,
     summary: 'The versions allowed, such as "TLSv1.2 TLSv1.3", which is what empty means.',
   }),
-  'tls-ciphers': text({ default: '', summary: "The ciphers up to TLS 1.2, in OpenSSL's notation." }),
+  'tls-ciphers': text({
+    default: '',
+    summary: "The ciphers up to TLS 1.2, in OpenSSL's notation, by its names or the standard ones.",
+  }),
   'tls-ciphersuites': text({ default: '', summary: 'The cipher suites of TLS 1.3, separated by colons.' }),
   'tls-prefer-server-ciphers': boolean({ default: false, summary: "Chooses the cipher by the server's order." }),
   'tls-session-caching': boolean({ default: true, summary: 'Lets a client resume an earlier TLS session.' }),

@@ -164,7 +164,9 @@ export class Dispatcher {
       this.cutOff(client);
     } else {
       const cause = PROTOCOL_ERRORS.get(fault) ?? `expected '$', got '${String.fromCharCode(batch.faultByte)}'`;
-      log.verbose(`Protocol error (${cause}) from client: id=${client.id} addr=${client.address}`);
+      log.verbose(
+        `Protocol error (${PROTOCOL_ERRORS.get(fault) ?? log.userData(cause)}) from client: id=${client.id} addr=${client.address}`,
+      );
       client.output.error(`ERR Protocol error: ${cause}`);
       clients.close(client);
     }

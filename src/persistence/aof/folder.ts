@@ -18,19 +18,23 @@ export class AofFolder {
   manifest = EMPTY_MANIFEST;
   /** The AOF is one file in `dir`, as before Redis 7. The manifest describes what `adoptSingleFile` makes of it. */
   isSingleFile = false;
-  /** What the names begin with, in latin1. */
-  private readonly stem: string;
   /** These only rise, because a manifest whose saving failed may still have reached the disk. */
   private readonly sequences = { base: 0, incr: 0 };
 
   constructor(
     readonly disk: Disk,
-    config: Config,
+    private readonly config: Config,
+    /** What the names begin with, in latin1. */
+    private readonly stem = config.get('appendfilename'),
   ) {
     this.dir = config.resolvePath('.');
     this.path = config.resolvePath(config.get('appenddirname'));
-    this.stem = config.get('appendfilename');
     this.lock = new FileLock(this.dir, decodeUtf8(join(config.get('appenddirname'), this.stem)));
+  }
+
+  /** That of the server that uses the AOF, in latin1. */
+  get dumpName(): string {
+    return this.config.get('dbfilename');
   }
 
   get singleFilePath(): string {

@@ -6,9 +6,11 @@
  * AOF's own is that plus the file's size, and no write has to touch the ledger. A dump bears the lineage and position
  * of its cut in an aux field. The ledger also lists the dump that is in place, which is how an older one is noticed.
  */
+
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, fstatSync, readFileSync, readSync } from 'node:fs';
 import { relative } from 'node:path';
+import { decodeUtf8 } from '../../bytes/text.ts';
 import { Opcode, SIGNATURE_BYTES } from '../../core/rdb/format.ts';
 import { RdbError, RdbReader } from '../../core/rdb/reader.ts';
 import { replaceFile, withFile } from '../disk.ts';
@@ -43,6 +45,8 @@ interface Entries {
   /** The last file of the manifest, and the one that is about to be. */
   readonly starts: readonly { readonly name: string; readonly position: number }[];
   readonly dumps: readonly DumpEntry[];
+  /** The `dbfilename` of the server that wrote this last. */
+  readonly owner?: string;
 }
 
 /** Tells dumps apart, whoever wrote them: one begins with its time, and ends with its checksum. */
@@ -129,6 +133,13 @@ export class Ledger {
     return position === undefined ? undefined : this.pointAt(position);
   }
 
+  /** Whether this can be the AOF of a server with this `dbfilename`. */
+  mayBelongTo(dumpName: string): boolean {
+    const { owner, dumps } = this.entries;
+    const isListed = dumps.some(({ path }) => path === decodeUtf8(dumpName));
+    return isListed || (owner === undefined ? dumps.length === 0 : owner === dumpName);
+  }
+
   stamp(position: number): AuxFields {
     return { [STAMP_FIELD]: this.pointAt(position) };
   }
@@ -195,7 +206,7 @@ export class Ledger {
   }
 
   private write(changes: Partial<Entries>): void {
-    const entries = { ...this.entries, ...changes };
+    const entries = { ...this.entries, ...changes, owner: this.folder.dumpName };
     replaceFile(this.folder.disk, this.folder.pathWith(SUFFIX), Buffer.from(`${JSON.stringify(entries)}\n`));
     this.entries = entries;
   }

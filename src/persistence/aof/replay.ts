@@ -96,7 +96,7 @@ export class Replay {
     if (!isQueued) executor.runUnit(client, command, args);
     if (this.reply.errors.length === 0) return;
     for (const error of this.reply.errors.splice(0)) {
-      const message = `'${command.name}' failed ${this.place(offset)}: ${error}`;
+      const message = `'${command.name}' failed ${this.place(offset)}: ${this.parts.log.errorReply(error)}`;
       if (FATAL_ERRORS.test(error)) throw new LoadError(message);
       if (this.errorCount++ < MAX_REPORTED_ERRORS) this.parts.log.warning(message);
     }

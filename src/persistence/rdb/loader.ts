@@ -37,6 +37,8 @@ export interface LoadTarget {
   addFunctionLibrary(code: Slice): string | undefined;
   /** Is told, in latin1, of whatever could not be kept as it was. */
   warn(message: string): void;
+  /** What a message may show in place of a key's name. */
+  showKey?(quotedName: string): string;
   onExpired?(dbIndex: number, key: Slice): void;
 }
 
@@ -105,7 +107,8 @@ export class RdbLoader {
 
   private aboutKey(text: string): string {
     const { key } = this;
-    return `key ${quote(key.sub(0, Math.min(key.length, SHOWN_KEY_BYTES)).toString())} in database ${this.dbIndex}: ${text}`;
+    const name = quote(key.sub(0, Math.min(key.length, SHOWN_KEY_BYTES)).toString());
+    return `key ${this.target.showKey?.(name) ?? name} in database ${this.dbIndex}: ${text}`;
   }
 
   private readSignature(): void {

@@ -12,6 +12,8 @@ export interface WriterLink {
   readonly lost: Hook<string>;
   /** How long the latest start held the server up. */
   readonly latestStartMs: number;
+  /** While the writer is a running process. */
+  readonly pid?: number;
   /** Gets the writer ready ahead of its first frame. */
   start(): void;
   stop(): void;
@@ -25,6 +27,10 @@ export class WriterProcess implements WriterLink {
   readonly lost = new Hook<string>();
   latestStartMs = 0;
   private child: ChildProcess | undefined = undefined;
+
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
 
   start(): void {
     if (this.child) return;

@@ -28,8 +28,8 @@ function read(sizeBytes: number): boolean {
 }
 
 process.title = 'redthread-writer';
-// A terminal sends these to the whole group of processes, and the server decides what they mean.
-for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
+// A terminal or log rotation sends these to the whole group of processes, and the server decides what they mean.
+for (const signal of ['SIGINT', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
 
 while (read(FRAME_HEADER_BYTES)) {
   const { view } = input.region;

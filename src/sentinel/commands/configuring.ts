@@ -5,7 +5,7 @@ import type { Config } from '../../config/config.ts';
 import type { Call } from '../../core/command/call.ts';
 import type { Declaration } from '../../core/command/command.ts';
 import { CommandError } from '../../core/command/errors.ts';
-import { LOG_LEVELS } from '../../log/log.ts';
+import { LOG_LEVELS } from '../../log/log-line.ts';
 import type { Group } from '../group.ts';
 import { findOption, Option, type OptionTable, parseWhole, SCRIPT_TITLES } from '../options.ts';
 import type { Sentinel } from '../sentinel.ts';

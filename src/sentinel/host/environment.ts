@@ -5,6 +5,7 @@ import { rewriteConfigFile } from '../../config/rewrite.ts';
 import { linkOptions, openLink } from '../../connection/outgoing-link.ts';
 import type { Core } from '../../core/core.ts';
 import type { Environment, Network } from '../environment.ts';
+import { undoIncluded } from '../statements.ts';
 import { scriptRunner } from './script-runner.ts';
 import { SocketConnection } from './socket-connection.ts';
 
@@ -30,13 +31,18 @@ function socketNetwork({ config, log }: Core): Network {
 /** The real world, as a running server reaches it. */
 export function serverEnvironment(core: Core): Environment {
   const { config, log, pubsub, random } = core;
+  const warnOfRemoved = (name: string): void =>
+    log.warning(`An included file still names the master ${decodeUtf8(name)}. Remove that before the next start.`);
   return {
     random,
     network: socketNetwork(core),
     scripts: scriptRunner(config),
     readClock: Date.now,
     save(statements) {
-      config.setting('sentinel').describe = () => [...statements];
+      config.setting('sentinel').describe = (included) => [
+        ...statements,
+        ...undoIncluded(statements, included, warnOfRemoved),
+      ];
       rewriteConfigFile(config);
     },
     log: (level, message) => log.write(level, decodeUtf8(message)),

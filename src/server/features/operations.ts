@@ -1,3 +1,4 @@
+import { existsElsewhere } from '../../admin/acl/absent-commands.ts';
 import { configCommands } from '../../admin/config.ts';
 import { attachDebug } from '../../admin/debug/debug.ts';
 import { debugTools } from '../../admin/debug/debug-tools.ts';
@@ -37,6 +38,7 @@ export function attachOperations(core: Core): void {
 export function renameCommands({ config, commands }: Core): void {
   for (const words of config.get('rename-command')) {
     const [name, newName] = words.map(lowerCaseAscii);
+    if (words.length === 2 && !commands.named(name) && existsElsewhere(name)) continue;
     const refusal = words.length === 2 ? commands.rename(name, newName) : 'wrong number of arguments';
     if (refusal) throw new ConfigError(`rename-command ${name}: ${refusal}`);
   }

@@ -2,6 +2,7 @@ import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
 import { LifecycleError, type ShutdownRequest } from '../../core/execution/lifecycle.ts';
 import { AofState } from '../../persistence/aof/aof.ts';
+import { hasAofByDefault } from '../../persistence/aof/default.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
 import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
@@ -12,6 +13,7 @@ import { type WriterLink, WriterProcess } from '../../persistence/snapshot/write
 import { loadAtStart } from '../../persistence/start.ts';
 import { createStorage, type Storage } from '../../persistence/storage.ts';
 import type { Runner } from '../../scripting/runner.ts';
+import { attachOomScore } from './oom-score.ts';
 import type { Scripting } from './scripting.ts';
 
 const LOCK_REVIEW_MS = 1000;
@@ -19,9 +21,7 @@ const LOCK_REVIEW_MS = 1000;
 function attachStart(storage: Storage): void {
   const { lifecycle, config, loading, aof, dumps, writer, cron, info } = storage;
   lifecycle.starting.add(() => {
-    // A config file, or either of these, was written with Redis's defaults in mind.
-    const appendonly = config.setting('appendonly');
-    if (config.path === '' && !config.setting('save').wasGiven && !appendonly.wasGiven) appendonly.value = true;
+    if (hasAofByDefault(config)) config.setting('appendonly').value = true;
     loading.begin();
   });
   lifecycle.startSteps.push(async () => {
@@ -130,6 +130,7 @@ export function attachPersistence(
   followFlushes(storage);
   followConfig(storage);
   attachInfo(storage);
+  attachOomScore(core, () => writer.pid);
   const { aof, dumps, loading, snapshots } = storage;
   return { aof, disk, dumps, functions, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
 }

@@ -45,9 +45,10 @@ function waitForReplicasAtShutdown({ clock, lifecycle, log }: Core, replication:
 function followConfiguredMaster({ config, identity, lifecycle }: Core, replication: Replication): void {
   const setting = config.setting('replicaof');
   // A cluster keeps each node's master in its own file.
-  setting.describe = () => {
+  setting.describe = (included) => {
     const { master } = replication;
-    return master && identity.mode !== 'cluster' ? [[master.host, String(master.port)]] : [];
+    if (master && identity.mode !== 'cluster') return [[master.host, String(master.port)]];
+    return included.length > 0 ? [['no', 'one']] : [];
   };
   const master = setting.value;
   if (master) replication.follow(master);

@@ -6,6 +6,7 @@ import { serverEnvironment } from '../../sentinel/host/environment.ts';
 import { Sentinel } from '../../sentinel/sentinel.ts';
 import { applyStatements } from '../../sentinel/statements.ts';
 import { attachClients } from './clients.ts';
+import { attachOomScore } from './oom-score.ts';
 import { attachOperations } from './operations.ts';
 
 /** The commands that a Sentinel shares with a data server, besides AUTH and ACL. */
@@ -24,6 +25,7 @@ export function attachSentinel(core: Core): void {
       attachClients(core);
     },
   );
+  attachOomScore(core, () => undefined);
 
   const sentinel = new Sentinel(serverEnvironment(core));
   applyStatements(sentinel, config.get('sentinel'));

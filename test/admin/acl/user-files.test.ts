@@ -60,8 +60,20 @@ test('CONFIG REWRITE keeps the users, and writes no line that would overrule req
   expect(await restarted.call('ACL', 'LIST')).toEqual(await client.call('ACL', 'LIST'));
 });
 
+test('rules and renamings may name what only Redis or Valkey has, and the rules are kept for them', async () => {
+  const rules = ['+@all', '-module|load', '-hotkeys', '-@array', '-json.set', '+commandlog|get'];
+  const client = await clientOf(['--user', 'app', 'alldbs', ...rules, '--rename-command', 'HOTKEYS', '']);
+  expect((await client.call('ACL', 'LIST'))[0]).toBe(`user app off sanitize-payload resetchannels ${rules.join(' ')}`);
+  expect(await client.call('ACL', 'DRYRUN', 'app', 'MODULE', 'LIST')).toBe('OK');
+});
+
 test.each([
   [['--user', 'alice', '+nope'], `user declaration "alice": Error in applying operation '+nope'`],
+  [['--user', 'alice', '-flushal'], `'-flushal': Unknown command`],
+  [['--user', 'alice', '>pw', 'on', 'somedbs'], `'somedbs': Syntax error`],
+  [['--user', 'alice', 'on', 'sesame'], 'Syntax error (rule 2, which is not shown'],
+  [['--user', 'alice', 'db=0,1'], `'db=0,1': A user cannot be limited to some databases`],
+  [['--rename-command', 'flushal', ''], 'No such command'],
   [['--user', 'alice', '--aclfile', 'users.acl'], 'not in both'],
   [['--aclfile', 'missing.acl'], 'Error loading ACLs, opening file'],
 ])('%j stops the start', async (args, cause) => {

@@ -1,0 +1,28 @@
+/**
+ * Commands and categories that Redis or Valkey has. Their users' ACL rules and `rename-command` lines name them, most
+ * often to deny them, and must not stop a start where redthread lacks one. Any other unknown name is refused, since a
+ * misspelt denial would leave a command open.
+ */
+
+/** By what the names begin with. */
+const COMMANDS = {
+  '': 'clusterscan commandlog host: hotkeys post stralgo trimslots xcfgset xidmprecord xnack',
+  ar: 'count del delrange get getrange grep info insert lastitems len mget mset next op ring scan seek set',
+  v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
+  'client|': 'capa import-source',
+  'cluster|': 'cancelslotmigrations flushslot getslotmigrations migrateslots migration slot-stats syncslots',
+  'commandlog|': 'get help len reset',
+  'hotkeys|': 'get help reset start stop',
+  'module|': 'load loadex unload',
+  'script|': 'show',
+  'bf.': 'debug loadchunk scandump',
+};
+const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));
+/** Those of the modules that come with Redis 8. */
+const MODULE_COMMAND = /^(?:json|_?ft|search|ts|timeseries|cf|cms|topk|tdigest)\.[a-z_.]+(?:\|[a-z_]+)?$/;
+const CATEGORIES = ['array', 'cms', 'cuckoo', 'json', 'search', 'tdigest', 'timeseries', 'topk'];
+
+/** Takes "command", "container|subcommand" or "@category", in lower case. */
+export function existsElsewhere(name: string): boolean {
+  return name[0] === '@' ? CATEGORIES.includes(name.slice(1)) : NAMES.has(name) || MODULE_COMMAND.test(name);
+}
