@@ -1,4 +1,4 @@
-// The command line that the benchmark and the profiler share.
+// Reading the command lines of the tools in this folder.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -16,32 +16,47 @@ const SHARED = {
   'server-args': text(''),
   out: text(),
   benchmark: text(),
-  help: { type: 'boolean' },
 };
 const COUNT = /^[1-9]\d*$/;
-const NUMBERS = { rounds: COUNT, keys: COUNT, 'value-bytes': COUNT, seconds: /^(?=.*[1-9])\d*\.?\d+$/ };
+const AMOUNT = /^(?=.*[1-9])\d*\.?\d+$/;
 
 export function refuse(reason) {
   console.error(`${reason}\nSee --help.`);
   process.exit(1);
 }
 
-export function readCommandLine(usage, { options, allowPositionals }) {
+/** Ends the program with the message of an error, where the fault lies with the input or the server. */
+export function fail(error) {
+  console.error(error.message);
+  process.exit(1);
+}
+
+/** Answers --help, and refuses what makes no sense. `counts` and `amounts` name the options that take numbers. */
+export function parseCommandLine(usage, { options, allowPositionals, counts = [], amounts = [] }) {
   try {
-    const parsed = parseArgs({ allowPositionals, options: { ...SHARED, ...options } });
-    const { values } = parsed;
-    if (values.help) {
+    const parsed = parseArgs({ allowPositionals, options: { ...options, help: { type: 'boolean', short: 'h' } } });
+    if (parsed.values.help) {
       console.log(usage);
       process.exit(0);
     }
-    for (const [name, form] of Object.entries(NUMBERS)) {
-      if (!form.test(values[name] ?? 1)) refuse(`--${name} must be a ${form === COUNT ? 'whole ' : ''}number above 0`);
+    for (const name of [...counts, ...amounts]) {
+      const [form, kind] = counts.includes(name) ? [COUNT, 'whole number'] : [AMOUNT, 'number'];
+      if (!form.test(parsed.values[name] ?? 1)) refuse(`--${name} must be a ${kind} above 0`);
     }
-    return { ...parsed, match: new RegExp(values.match ?? '', 'i') };
+    return { ...parsed, match: new RegExp(parsed.values.match ?? '', 'i') };
   } catch (error) {
     return refuse(error.message);
   }
 }
+
+/** The same, with the options of the commands that start servers and run `redis-benchmark`. */
+export const readCommandLine = (usage, { options, allowPositionals }) =>
+  parseCommandLine(usage, {
+    allowPositionals,
+    options: { ...SHARED, ...options },
+    counts: ['rounds', 'keys', 'value-bytes'],
+    amounts: ['seconds'],
+  });
 
 export const serverArgs = (values) => values['server-args'].split(' ').filter(Boolean);
 
