@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-/** The entry point of the command-line program. */
 import { writeSync } from 'node:fs';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../core/common/version.ts';
+/** The entry point of the command-line program. */
+import { findObstacle } from './obstacles.ts';
 import { startCoreThread } from './threads.ts';
 
 const USAGE = `Usage: redthread-server [/path/to/redis.conf] [--directive value ...] [-]
@@ -18,11 +19,15 @@ Examples:
        redthread-server --io-threads 4 --bind 127.0.0.1 ::1
 `;
 
+const obstacle = findObstacle(0);
 const args = process.argv.slice(2);
 if (args[0] === '-v' || args[0] === '--version') {
   writeSync(1, `Redis server v=${REDIS_VERSION} redthread=${REDTHREAD_VERSION} node=${process.versions.node}\n`);
 } else if (args[0] === '-h' || args[0] === '--help') {
   writeSync(1, USAGE);
+} else if (obstacle !== undefined) {
+  writeSync(2, `${obstacle}\n`);
+  process.exitCode = 1;
 } else {
   // Log rotation often sends this signal, on which Node would open its debugger's port.
   process.on('SIGUSR1', () => {});

@@ -9,6 +9,7 @@ import { ConfigError } from '../config/directive.ts';
 import { REDTHREAD_VERSION } from '../core/common/version.ts';
 import type { CoreMessage } from './control.ts';
 import { raiseInliningBudgets } from './inlining.ts';
+import { findObstacle } from './obstacles.ts';
 import { setTitle } from './process-title.ts';
 import {
   DAEMON_ARGUMENT,
@@ -56,7 +57,10 @@ export async function runProgram(args: readonly string[], coreThread: CoreThread
     if (args[0] === DAEMON_ARGUMENT && process.connected)
       return await serve((await once(process, 'message'))[0], coreThread);
     const source = readCommandLine(args);
-    if (!wantsBackground(new Config(source.lines))) return await serve(source, coreThread);
+    const config = new Config(source.lines);
+    const obstacle = findObstacle(config.get('io-threads') - 1);
+    if (obstacle !== undefined) throw new ConfigError(`${obstacle}. Fewer io-threads need less`);
+    if (!wantsBackground(config)) return await serve(source, coreThread);
     coreThread.terminate();
     moveToBackground(source);
   } catch (error) {

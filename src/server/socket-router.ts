@@ -11,10 +11,10 @@ import type { Handle } from '../io-workers/node-internals/handles.ts';
 import type { Parcel } from '../io-workers/node-internals/ipc-pipe.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 import type { SocketTally } from '../io-workers/socket-tally.ts';
-import { startThread } from './threads.ts';
+import { KeptProgram } from '../system/kept-program.ts';
 
 const CORE = 0;
-const WORKER_LIMITS = { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
+const WORKER_LIMITS = { codeRangeSizeMb: 32, maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
 
 export interface RouterParts {
   readonly config: Config;
@@ -42,6 +42,7 @@ export class SocketRouter implements Router {
   /** By thread. */
   private readonly senders: HandoverSender[] = [];
   private readonly workers = new Map<Worker, Promise<unknown>>();
+  private readonly program = new KeptProgram('io-worker');
   private readonly coreQuota: number;
 
   constructor(private readonly parts: RouterParts) {
@@ -102,7 +103,7 @@ export class SocketRouter implements Router {
     const { links, hashSecret, crash } = this.parts;
     const intake = this.addThread(() => false);
     const workerData: IoWorkerData = { link: links[intake.thread - 1], intake, hashSecret };
-    const worker = startThread('io-worker', { workerData, resourceLimits: WORKER_LIMITS });
+    const worker = this.program.startThread({ workerData, resourceLimits: WORKER_LIMITS });
     worker.on('error', (error) => crash('io-worker', error));
     this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
   }

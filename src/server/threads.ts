@@ -8,7 +8,12 @@ import type { AnswerChannel } from './control.ts';
  * The data is outside the heap, so the young generation can be small. Streams and large collections do have objects
  * on it, and the memory ceiling must refuse them before V8 ends the thread. Scripts recurse deeply.
  */
-const CORE_LIMITS = { maxOldGenerationSizeMb: 65_536, maxYoungGenerationSizeMb: 24, stackSizeMb: 64 };
+const CORE_LIMITS = {
+  codeRangeSizeMb: 256,
+  maxOldGenerationSizeMb: 65_536,
+  maxYoungGenerationSizeMb: 24,
+  stackSizeMb: 64,
+};
 
 export function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));

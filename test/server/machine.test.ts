@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { filesForTest } from '../config/support.ts';
 import { freePort, launch, REDTHREAD, waitFor } from '../support/process.ts';
 import { sentinelForTest } from '../support/sentinel.ts';
-import { ON_CORE, serverForTest } from '../support/server.ts';
+import { ON_CORE, ON_WORKERS, serverForTest } from '../support/server.ts';
+import { connectTls, TLS_ARGS } from '../support/tls.ts';
 
 const isLinux = process.platform === 'linux';
 
@@ -105,3 +106,75 @@ test.runIf(isLinux)('oom-score-adj follows the role, and marks the writer', asyn
     );
   await waitFor(() => scoreOf(pid) === 802 && children().some((child) => scoreOf(child) === 803));
 });
+
+test.each([
+  ['removed', (folder) => rmSync(folder, { recursive: true })],
+  [
+    'replaced',
+    (folder) => {
+      for (const name of readdirSync(folder)) writeFileSync(join(folder, name), 'throw 0');
+    },
+  ],
+])('a server whose install folder has been %s still saves, migrates and starts a worker', async (_, upgrade) => {
+  const { dir: folder } = filesForTest({ 'package.json': '{"type":"module"}' });
+  cpSync('dist', folder, { recursive: true, filter: (path) => !path.endsWith('.map') });
+  const [command, tlsPort] = [[process.execPath, join(folder, 'cli.js')], await freePort()];
+  const [server, target] = await Promise.all([
+    serverForTest([...ON_CORE, ...TLS_ARGS], { command }),
+    serverForTest(ON_CORE),
+  ]);
+  upgrade(folder);
+  const client = await server.connect();
+  await client.pipeline([
+    ['MSET', 'moved', 1, 'saved', 2],
+    ['CONFIG', 'SET', 'tls-port', tlsPort],
+  ]);
+  expect(await client.call('MIGRATE', '127.0.0.1', target.port, 'moved', 0, 30_000)).toBe('OK');
+  expect(await connectTls(tlsPort).call('QUIT')).toBe('OK');
+  await client.call('BGSAVE');
+  await waitFor(() => /Background saving (?:terminated|error)/.test(server.output));
+  expect(readFileSync(join(server.dir, 'dump.rdb'), 'latin1')).toContain('saved');
+});
+
+describe('settings of Node and of the system', () => {
+  async function refusalOf(command) {
+    const program = launch([...command, '--port', '0'], { cwd: filesForTest({}).dir });
+    expect(await program.exited).toBe(1);
+    return program.output;
+  }
+
+  test('that forbid code from strings, or throw at deprecations, change nothing', async () => {
+    const env = { NODE_OPTIONS: '--disallow-code-generation-from-strings --throw-deprecation --pending-deprecation' };
+    const client = await (await serverForTest(ON_WORKERS, { env })).connect();
+    expect(await client.call('EVAL', 'return loadstring("return 7")()', 0)).toBe(7);
+  });
+
+  test('that turn on the permission model are named', async () => {
+    const flag = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
+    expect(await refusalOf([REDTHREAD[0], flag, '--allow-fs-read=*', REDTHREAD[1]])).toContain('Remove --permission');
+  });
+
+  test.runIf(isLinux)('that leave too few addresses are named', async () => {
+    const limited = ['sh', '-c', 'ulimit -v 4000000 && exec "$@"', 'sh', ...REDTHREAD, '--io-threads', '64'];
+    expect(await refusalOf(limited)).toMatch(/limited to 3907 MB \(ulimit -v.*at least \d+ MB are needed/);
+  });
+});
+
+test.runIf(isLinux)(
+  "INFO has the listeners, and the CPU time of the core's thread and of a writer that lives on",
+  async () => {
+    const server = await serverForTest([...ON_CORE, '--unixsocket', 's.sock']);
+    const client = await server.connect();
+    await client.call('BGSAVE');
+    const info = await waitFor(async () => {
+      const fields = await client.info();
+      return fields.used_cpu_user_children > 0 && fields;
+    });
+    expect([info.listener0, info.listener1]).toEqual([
+      `name=tcp,bind=127.0.0.1,port=${server.port}`,
+      'name=unix,bind=s.sock',
+    ]);
+    expect(Number(info.used_cpu_user_main_thread)).toBeGreaterThan(0);
+    expect(Number(info.used_cpu_user_main_thread)).toBeLessThan(Number(info.used_cpu_user));
+  },
+);

@@ -59,6 +59,9 @@ export function attachClientInfo(core: Core, { watches, tracking, eviction }: Cl
     tracking_total_keys: tracking.table.keyCount,
     tracking_total_items: tracking.table.itemCount,
     tracking_total_prefixes: tracking.broadcasts.size,
+    // A connection has no buffer of its own to resize.
+    reply_buffer_shrinks: 0,
+    reply_buffer_expands: 0,
     client_query_buffer_limit_disconnections: dispatcher.queryLimitDisconnectionCount,
     client_output_buffer_limit_disconnections: outputLimits.disconnectionCount,
   }));

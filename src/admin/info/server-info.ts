@@ -1,10 +1,36 @@
+import { createHash } from 'node:crypto';
 import { machine, release, type } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { encodeUtf8 } from '../../bytes/text.ts';
+import type { Config } from '../../config/config.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
+import type { InfoFields } from '../../core/execution/info.ts';
+import { cpuFields } from './cpu-info.ts';
 
 const SECONDS_PER_DAY = 86400;
+const LRU_CLOCK_PERIOD_SECONDS = 2 ** 24;
+const MULTIPLEXING_APIS: Partial<Record<NodeJS.Platform, string>> = {
+  linux: 'epoll',
+  android: 'epoll',
+  win32: 'iocp',
+  sunos: 'evport',
+  aix: 'pollset',
+};
+
+/** As in Redis, each kind of listener has its own number, whichever others there are. */
+function listenerFields(config: Config): InfoFields {
+  const addresses = config.get('bind').map((address) => `bind=${address}`);
+  const onPort = (name: string, port: number) =>
+    port !== 0 && addresses.length > 0 && `name=${name},${addresses},port=${port}`;
+  const path = config.get('unixsocket');
+  const listeners = [
+    onPort('tcp', config.get('port')),
+    path && `name=unix,bind=${path}`,
+    onPort('tls', config.get('tls-port')),
+  ];
+  return Object.fromEntries(listeners.flatMap((text, index) => (text ? [[`listener${index}`, text]] : [])));
+}
 
 /** The INFO fields of the core itself. */
 export function attachServerInfo(core: Core): void {
@@ -16,11 +42,19 @@ export function attachServerInfo(core: Core): void {
     const uptimeSeconds = Math.floor((clock.elapsedMs - startedMs) / 1000);
     return {
       redis_version: REDIS_VERSION,
+      redis_git_sha1: '00000000',
+      redis_git_dirty: 0,
+      redis_build_id: createHash('sha1').update(`${REDTHREAD_VERSION} ${process.version}`).digest('hex').slice(0, 16),
       redthread_version: REDTHREAD_VERSION,
       node_version: process.versions.node,
       redis_mode: identity.mode,
       os: `${type()} ${release()} ${machine()}`,
       arch_bits: 64,
+      monotonic_clock: 'libuv uv_hrtime',
+      multiplexing_api: MULTIPLEXING_APIS[process.platform] ?? 'kqueue',
+      atomicvar_api: 'javascript-atomics',
+      // What Redis says when another compiler has built it.
+      gcc_version: '0.0.0',
       process_id: process.pid,
       process_supervised: config.get('supervised'),
       run_id: identity.runId,
@@ -30,9 +64,11 @@ export function attachServerInfo(core: Core): void {
       uptime_in_days: Math.floor(uptimeSeconds / SECONDS_PER_DAY),
       hz: config.get('hz'),
       configured_hz: config.get('hz'),
+      lru_clock: Math.floor(clock.nowMs / 1000) % LRU_CLOCK_PERIOD_SECONDS,
       executable: encodeUtf8(fileURLToPath(new URL('cli.js', import.meta.url))),
       config_file: encodeUtf8(config.path),
       io_threads_active: config.get('io-threads') > 1,
+      ...listenerFields(config),
     };
   });
   info.add('stats', () => ({
@@ -46,10 +82,7 @@ export function attachServerInfo(core: Core): void {
     total_error_replies: errorCounts.total,
   }));
   info.add('replication', () => ({ role: identity.role === 'master' ? 'master' : 'slave' }));
-  info.add('cpu', () => {
-    const { system, user } = process.cpuUsage();
-    return { used_cpu_sys: (system / 1e6).toFixed(6), used_cpu_user: (user / 1e6).toFixed(6) };
-  });
+  info.add('cpu', cpuFields);
   info.add('modules', () => ({}));
   info.add('cluster', () => ({ cluster_enabled: identity.mode === 'cluster' }));
   info.reset.add(() => {

@@ -58,9 +58,17 @@ interface Bindings {
 let bindings: Bindings | undefined;
 
 export function loadBindings(): Bindings {
-  const { binding } = process as unknown as { binding(name: string): object };
-  bindings ??= { ...binding('pipe_wrap'), ...binding('stream_wrap') } as Bindings;
-  return bindings;
+  if (bindings) return bindings;
+  const node = process as unknown as { binding(name: string): object; noDeprecation?: boolean };
+  // With `--pending-deprecation` Node warns of this call, and with `--throw-deprecation` that would end the process.
+  const isQuiet = node.noDeprecation;
+  if (!isQuiet) node.noDeprecation = true;
+  try {
+    bindings = { ...node.binding('pipe_wrap'), ...node.binding('stream_wrap') } as Bindings;
+    return bindings;
+  } finally {
+    if (!isQuiet) node.noDeprecation = isQuiet;
+  }
 }
 
 /** Whether sockets can be used by their bare handles, and sent through a pipe. */

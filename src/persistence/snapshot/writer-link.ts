@@ -1,7 +1,7 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { performance } from 'node:perf_hooks';
-import { fileURLToPath } from 'node:url';
 import { Hook } from '../../core/common/hook.ts';
+import { KeptProgram } from '../../system/kept-program.ts';
 import { attempt } from '../disk.ts';
 import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, type FrameKind, type Outcome } from './writer.ts';
 
@@ -26,6 +26,7 @@ export class WriterProcess implements WriterLink {
   readonly answered = new Hook<Outcome>();
   readonly lost = new Hook<string>();
   latestStartMs = 0;
+  private readonly program = new KeptProgram('writer-process');
   private child: ChildProcess | undefined = undefined;
 
   get pid(): number | undefined {
@@ -61,13 +62,9 @@ export class WriterProcess implements WriterLink {
   }
 
   private spawn(): void {
-    const program = fileURLToPath(new URL('./writer-process.js', import.meta.url));
     // Options meant for the server, such as a debugger's port, must not reach the child.
     const env = { ...process.env, NODE_OPTIONS: '' };
-    const child = spawn(process.execPath, ['--max-semi-space-size=2', program], {
-      env,
-      stdio: ['pipe', 'pipe', 'inherit'],
-    });
+    const child = this.program.startProcess(['--max-semi-space-size=2'], env);
     const lose = (reason: string): void => {
       if (this.child !== child) return;
       this.child = undefined;

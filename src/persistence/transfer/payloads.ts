@@ -25,6 +25,8 @@ const BAD_FORMAT = 'ERR Bad data format';
 export class Payloads implements LibraryCodec {
   /** False after DEBUG SET-SKIP-CHECKSUM-VALIDATION 1. */
   verifiesChecksums = true;
+  /** Every value that is restored is validated in full. */
+  validatedCount = 0;
 
   constructor(
     private readonly compresses: Setting<boolean>,
@@ -62,6 +64,7 @@ export class Payloads implements LibraryCodec {
 
   /** A record with the value of an opened payload. The caller attaches it to the database, or destroys it. */
   restore(reader: RdbReader, db: Database, key: Slice, expiry: Expiry): KeyRecord {
+    this.validatedCount++;
     const record = new KeyRecord(db.store);
     const warn = (loss: string) => this.log.warning(`RESTORE: ${loss}`);
     try {

@@ -2,7 +2,8 @@ import type { Worker } from 'node:worker_threads';
 import { Hook } from '../../core/common/hook.ts';
 import type { FrameKind, Outcome } from '../../persistence/snapshot/writer.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
-import { sharedFlag, startThread } from '../threads.ts';
+import { KeptProgram } from '../../system/kept-program.ts';
+import { sharedFlag } from '../threads.ts';
 
 /** How long a stop waits for a writer that has crashed, or whose disk hangs. */
 const STOP_PATIENCE_MS = 5000;
@@ -20,6 +21,7 @@ export type WriterMessage = Outcome | 'taken';
  * collected only by the event loop that started it: after SHUTDOWN or a crash it would stay defunct in the host.
  */
 export class ThreadedWriter implements WriterLink {
+  private readonly program = new KeptProgram('writer-thread');
   readonly answered = new Hook<Outcome>();
   readonly lost = new Hook<string>();
   readonly latestStartMs = 0;
@@ -46,7 +48,8 @@ export class ThreadedWriter implements WriterLink {
 
   private startWriter(): Worker {
     let reason = 'The writer ended';
-    return startThread('writer-thread', { workerData: this.hasStopped })
+    return this.program
+      .startThread({ workerData: this.hasStopped })
       .on('message', (message: WriterMessage) => {
         if (message === 'taken') this.untaken.shift()?.();
         else this.answered.emit(message);

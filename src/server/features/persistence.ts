@@ -1,3 +1,4 @@
+import { childrenCpuFields } from '../../admin/info/cpu-info.ts';
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
 import { LifecycleError, type ShutdownRequest } from '../../core/execution/lifecycle.ts';
@@ -102,6 +103,7 @@ function followConfig({ config, aof, dumps, loading, onHealthChange }: Storage):
 function attachInfo(storage: Storage): void {
   const { info, snapshots, writer, dumps, aof } = storage;
   info.add('persistence', () => persistenceFields(storage));
+  info.add('cpu', () => childrenCpuFields(writer.pid));
   info.add('stats', () => ({
     latest_fork_usec: Math.round(writer.latestStartMs * 1000),
     total_forks: snapshots.cutCount,

@@ -17,7 +17,13 @@ export function attachTransfer({ commands, config, debug, identity, info, log }:
     migrateCommand({ config, identity, payloads, migrator }),
     functionDumpCommands(scripting, payloads),
   );
-  info.add('stats', () => ({ migrate_cached_sockets: migrator.cachedSocketCount }));
+  info.add('stats', () => ({
+    migrate_cached_sockets: migrator.cachedSocketCount,
+    dump_payload_sanitizations: payloads.validatedCount,
+  }));
+  info.reset.add(() => {
+    payloads.validatedCount = 0;
+  });
   debug.add(
     ...debugDigests,
     debugObject((record) => payloads.measure(record)),

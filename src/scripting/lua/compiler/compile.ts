@@ -1,3 +1,4 @@
+import { compileFunction } from 'node:vm';
 import type { Environment } from '../environment.ts';
 import { type ChunkName, isStackExhausted } from '../errors.ts';
 import { charge } from '../meter.ts';
@@ -21,7 +22,7 @@ const STRING_LABEL_OVERHEAD = 17;
 /** About how much memory V8 takes while it compiles. */
 export const V8_BYTES_PER_CODE_BYTE = 10;
 
-const PARAMETERS = `environment, globals, constants, sites, ${Object.keys(runtime)}`;
+const PARAMETERS = ['environment', 'globals', 'constants', 'sites', ...Object.keys(runtime)];
 const RUNTIME = Object.values(runtime);
 
 export interface CompiledChunk {
@@ -72,7 +73,8 @@ export function compile(source: string, name: string, environment: Environment, 
     const unit = new Unit(chunk, environment, isResumable);
     const body = emitChunk(unit, main, role);
     charge(body.length * V8_BYTES_PER_CODE_BYTE);
-    const instantiate = new Function(PARAMETERS, body);
+    // Unlike `new Function`, this is left to a program that runs with `--disallow-code-generation-from-strings`.
+    const instantiate = compileFunction(body, PARAMETERS);
     const { constants, sites } = unit;
     return {
       main: instantiate(environment, environment.globals, constants, sites, ...RUNTIME),
