@@ -1,7 +1,7 @@
 import { Slice } from '../bytes/slice.ts';
 import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import type { SlotIndex } from '../core/keyspace/slot-index.ts';
+import type { SlotIndex } from './slot-index.ts';
 import type { Loading } from '../persistence/loading.ts';
 import type { ReplicationControl } from '../replication/control.ts';
 import { type Address, MessageType, type Publication } from './bus/message.ts';

@@ -6,7 +6,7 @@ import { AccessTracker } from './access.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import type { DeletionCause } from './deletion.ts';
-import { Inliner } from './inliner.ts';
+import { Inliner } from './settler.ts';
 import type { KeyRecord } from './key-record.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';

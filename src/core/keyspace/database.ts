@@ -18,7 +18,7 @@ import { EventClass, ExpiryMode, type KeyspaceContext } from './context.ts';
 import { Dataset } from './dataset.ts';
 import { ValueType } from './encoding.ts';
 import { type Expiry, KeyRecord } from './key-record.ts';
-import { isAtRest } from './small-collections.ts';
+import { isAtRest } from './packed-values.ts';
 import type { Store } from './store.ts';
 import type { Value, ValueKind } from './value.ts';
 

@@ -7,7 +7,7 @@ import { Encoding, Storage } from './encoding.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
 import { KeyRecord } from './key-record.ts';
 import type { Garbage, Reclaimer } from './reclaimer.ts';
-import { SlotIndex } from './slot-index.ts';
+import { SlotIndex } from '../../cluster/slot-index.ts';
 import type { Store } from './store.ts';
 
 function canExpireFields({ encoding }: KeyRecord): boolean {

@@ -5,7 +5,7 @@ import type { KeyspaceContext } from '../../core/keyspace/context.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import { Storage } from '../../core/keyspace/encoding.ts';
 import { type Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
-import { bringToRest } from '../../core/keyspace/small-collections.ts';
+import { bringToRest } from '../../core/keyspace/packed-values.ts';
 import { NULL, OutOfMemory } from '../../core/memory/ref.ts';
 import {
   CHECKSUM_BYTES,

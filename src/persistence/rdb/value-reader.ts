@@ -32,7 +32,7 @@ import {
   takePackedSet,
   takePackedSortedSet,
   takeZipmap,
-} from './packed-values.ts';
+} from '../../core/rdb/rows.ts';
 
 /** The rest of a value. Each step reads one element or node. */
 export type Steps = Iterator<void>;

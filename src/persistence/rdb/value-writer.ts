@@ -3,7 +3,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { Encoding } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { packedBytesOf } from '../../core/keyspace/small-collections.ts';
+import { packedBytesOf } from '../../core/keyspace/packed-values.ts';
 import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
 import { findDisputedElement } from '../../core/rdb/listpack-check.ts';
 import type { RdbWriter } from '../../core/rdb/writer.ts';

@@ -2,7 +2,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { AccessTracker } from '../../core/keyspace/access.ts';
 import { Storage, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { packedBytesOf } from '../../core/keyspace/small-collections.ts';
+import { packedBytesOf } from '../../core/keyspace/packed-values.ts';
 import type { LargeValue } from '../../core/keyspace/store.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';

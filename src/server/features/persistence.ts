@@ -9,7 +9,7 @@ import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
 import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
-import { restateKeys } from '../../persistence/restate.ts';
+import { restateKeys } from '../../persistence/refused-writes.ts';
 import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
 import { loadAtStart } from '../../persistence/start.ts';
 import { createStorage, type Storage } from '../../persistence/storage.ts';

@@ -1,7 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { holdEmptyListpack } from '../../core/keyspace/small-collections.ts';
+import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import type { Value } from '../../core/keyspace/value.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';

@@ -8,7 +8,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { Encoding } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { listpackOf } from '../../core/keyspace/small-collections.ts';
+import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import { hasRoom, nextRow, rowSampler } from '../../core/structures/packed-rows.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';

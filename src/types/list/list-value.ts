@@ -6,7 +6,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { holdEmptyListpack, listpackOf } from '../../core/keyspace/small-collections.ts';
+import { holdEmptyListpack, listpackOf } from '../../core/keyspace/packed-values.ts';
 import type { Value } from '../../core/keyspace/value.ts';
 import { Listpack } from '../../core/structures/listpack.ts';
 import { acceptsElement, Deque, type NodeLimits } from './deque.ts';

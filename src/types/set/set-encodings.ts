@@ -2,7 +2,7 @@
 
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { intsetOf, listpackOf } from '../../core/keyspace/small-collections.ts';
+import { intsetOf, listpackOf } from '../../core/keyspace/packed-values.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';

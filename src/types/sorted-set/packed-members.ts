@@ -5,7 +5,7 @@
 
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { listpackOf } from '../../core/keyspace/small-collections.ts';
+import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { type Element, type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { parseDouble, printDouble } from '../../numbers/double.ts';
 import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';

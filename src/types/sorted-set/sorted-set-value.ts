@@ -1,7 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { holdEmptyListpack } from '../../core/keyspace/small-collections.ts';
+import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import type { Value } from '../../core/keyspace/value.ts';
 import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
 import { PackedMembers } from './packed-members.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { isAtRest } from '../../../src/core/keyspace/small-collections.ts';
+import { isAtRest } from '../../../src/core/keyspace/packed-values.ts';
 import { commitHash } from '../../../src/types/hash/field-expirer.ts';
 import { HashValue } from '../../../src/types/hash/hash-value.ts';
 import { End, ListValue } from '../../../src/types/list/list-value.ts';

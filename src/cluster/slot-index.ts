@@ -1,8 +1,8 @@
-import { SLOT_COUNT, slotOf } from '../../bytes/hash-slot.ts';
-import type { Slice } from '../../bytes/slice.ts';
-import type { Ref, Relocate } from '../memory/ref.ts';
-import { keyOf } from '../structures/entry.ts';
-import { HashTable, type StructureContext } from '../structures/hash-table.ts';
+import { SLOT_COUNT, slotOf } from '../bytes/hash-slot.ts';
+import type { Slice } from '../bytes/slice.ts';
+import type { Ref, Relocate } from '../core/memory/ref.ts';
+import { keyOf } from '../core/structures/entry.ts';
+import { HashTable, type StructureContext } from '../core/structures/hash-table.ts';
 
 /** One step of compaction takes small tables until they come to so many keys. */
 const KEYS_PER_STEP = 2000;

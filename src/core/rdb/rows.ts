@@ -5,17 +5,17 @@
 import type { Hasher } from '../../bytes/hasher.ts';
 import { equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { Encoding } from '../../core/keyspace/encoding.ts';
-import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { holdListpack } from '../../core/keyspace/small-collections.ts';
-import type { RdbReader } from '../../core/rdb/reader.ts';
+import { Encoding } from '../keyspace/encoding.ts';
+import type { KeyRecord } from '../keyspace/key-record.ts';
+import { holdListpack } from '../keyspace/packed-values.ts';
+import type { RdbReader } from './reader.ts';
 import {
   END_MARK,
   elementBytesAt,
   HEADER_BYTES,
   integerAt,
   readElement,
-} from '../../core/structures/listpack-format.ts';
+} from '../structures/listpack-format.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { formatInt64, type Int64 } from '../../numbers/int64.ts';
 import { NEVER } from '../../types/hash/hash-fields.ts';

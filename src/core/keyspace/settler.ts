@@ -2,7 +2,7 @@ import { Slice } from '../../bytes/slice.ts';
 import { OutOfMemory, type Ref } from '../memory/ref.ts';
 import type { Database } from './database.ts';
 import { KeyRecord } from './key-record.ts';
-import { bringToRest } from './small-collections.ts';
+import { bringToRest } from './packed-values.ts';
 import type { Store } from './store.ts';
 
 /** Remembers the small collections that commands have written, and afterwards puts them back into their records. */
