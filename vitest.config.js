@@ -13,6 +13,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/interop/**'],
           isolate: false,
+          env: { REDTHREAD_CHECKS: '1' },
           ...timeouts,
         },
       },

@@ -2,9 +2,13 @@
 import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
+import { writeNotices } from './notices.js';
 
-await build({
-  ...FAST_BUNDLE,
+/** Libraries are bundled, so that installing the package fetches nothing and runs no script. */
+const SHIPPED = { ...FAST_BUNDLE, packages: 'bundle', metafile: true };
+
+const programs = await build({
+  ...SHIPPED,
   entryPoints: {
     cli: 'src/server/cli.ts',
     'sentinel-cli': 'src/server/sentinel-cli.ts',
@@ -14,8 +18,8 @@ await build({
   sourcemap: true,
 });
 
-await build({
-  ...FAST_BUNDLE,
+const threads = await build({
+  ...SHIPPED,
   ...COMMON_JS,
   ...COMPACT,
   entryPoints: {
@@ -29,6 +33,8 @@ await build({
   outdir: 'dist',
   sourcemap: true,
 });
+
+writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile]);
 
 const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };

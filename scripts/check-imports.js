@@ -49,17 +49,18 @@ const ONLY_FROM = {
   'core/structures/': [...FOUNDATION, 'core/memory/'],
 };
 
+/** The rest reach a type through the registry alone. */
+const KNOWS_TYPES = ['types/', 'keys/', 'admin/', 'server/'];
+
 /** A handler is told its client, and a client remembers its commands, so these two name each other's types. */
 const isClientOfCall = (from, target) => from === 'core/command/' && target === 'core/clients/client.ts';
-
-/** The files that still name a type of value. */
-const NAMES_TYPES = /^core\/(keyspace|structures\/entry-table|rdb\/writer)/;
 
 const source = fileURLToPath(new URL('../src', import.meta.url));
 const portable = (path) => path.replaceAll(sep, '/');
 const layerOf = (file) => LAYERS.filter((layer) => file.startsWith(layer)).sort((a, b) => b.length - a.length)[0];
 
 function mayImport(from, to) {
+  if (to === 'types/' && !KNOWS_TYPES.includes(from)) return false;
   if (from === to) return true;
   return ONLY_FROM[from]?.includes(to) ?? LAYERS.indexOf(to) < LAYERS.indexOf(from);
 }
@@ -73,7 +74,7 @@ for (const file of readdirSync(source, { recursive: true }).map(portable)) {
     /(?:from|import\() ?'(\.[^']+\.ts)'/g,
   )) {
     const target = portable(join(dirname(file), specifier));
-    if (isClientOfCall(layer, target) || NAMES_TYPES.test(file)) continue;
+    if (isClientOfCall(layer, target)) continue;
     if (!mayImport(layer, layerOf(target))) faults.push(`src/${file} must not import src/${target}`);
   }
 }

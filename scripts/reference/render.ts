@@ -32,6 +32,14 @@ const GROUP_TITLES = {
 /** Their defaults depend on the machine, and their summaries say how. */
 const VARYING_DEFAULTS = ['dir', 'io-threads'];
 
+/** The groups that bring their own titles come after the other types. */
+function titlesOf(commands: readonly Command[]): Map<string, string> {
+  const listed = Object.entries(GROUP_TITLES);
+  const others = commands.filter(({ group }) => !(group in GROUP_TITLES));
+  const at = listed.findIndex(([group]) => group === 'transactions');
+  return new Map(listed.toSpliced(at, 0, ...others.map(({ group, groupTitle }) => [group, groupTitle ?? group])));
+}
+
 const cell = (text: string) => text.replaceAll('|', '\\|');
 const code = (text: string) => (text === '' ? '' : `\`${text}\``);
 const table = (head: string[], rows: string[][]) =>
@@ -60,7 +68,7 @@ export function renderCommands(): string {
     '# Commands',
     NOTICE,
     'Every command that redthread has. They behave as in Redis, apart from the [listed differences](differences.md).',
-    ...Object.entries(GROUP_TITLES).flatMap(([group, title]) => {
+    ...[...titlesOf(commands)].flatMap(([group, title]) => {
       const rows = commands.filter((command) => command.group === group).map(rowOf);
       return rows.length === 0 ? [] : [`## ${title}`, table(['command', 'what it does', 'ACL categories'], rows)];
     }),

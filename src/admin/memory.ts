@@ -5,6 +5,7 @@ import { SYNTAX_ERROR } from '../core/command/errors.ts';
 import { keyAt } from '../core/command/key-specs.ts';
 import { Options, parsed } from '../core/command/options.ts';
 import type { ReplyValue } from '../core/command/reply.ts';
+import type { Executor } from '../core/execution/executor.ts';
 import { humanBytes } from '../core/execution/info.ts';
 import { type MemoryReport, ratio, reportMemory } from './info/memory-report.ts';
 
@@ -97,7 +98,7 @@ function reporter(name: string, summary: string, answer: (call: Call, report: Me
   };
 }
 
-export function memoryCommands(purge: () => void): Family {
+export function memoryCommands(executor: Executor, purge: () => void): Family {
   return family({ group: 'server', categories: [] }, [
     {
       name: 'memory',
@@ -117,7 +118,7 @@ export function memoryCommands(purge: () => void): Family {
       summary: 'Gives the bytes that a key and its value take.',
       run({ db, args, reply }) {
         USAGE_OPTIONS.read(args, 3);
-        db.context.inliner.settle();
+        executor.settleRecords();
         reply.value(db.inspect(args.bytes(2))?.sizeBytes ?? null);
       },
     },

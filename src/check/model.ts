@@ -8,7 +8,6 @@ import { Args } from '../core/command/args.ts';
 import type { Command } from '../core/command/command.ts';
 import { Reply } from '../core/command/reply.ts';
 import { type Core, createCore } from '../core/core.ts';
-import { TYPE_NAMES } from '../core/keyspace/encoding.ts';
 import { Log } from '../log/log.ts';
 import type { Int64 } from '../numbers/int64.ts';
 import { Doorbell } from '../ring/doorbell.ts';
@@ -88,7 +87,7 @@ export class Model {
 
   /** By the name that TYPE gives. */
   hasType(name: string): boolean {
-    return (TYPE_NAMES as readonly string[]).includes(name);
+    return this.core.store.types.all.some((type) => type.name === name);
   }
 
   /** Runs a command, and returns the last string, integer or error of its reply. One that blocks gives null. */

@@ -1,12 +1,12 @@
 import { Slice } from '../bytes/slice.ts';
 import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import type { SlotIndex } from './slot-index.ts';
 import type { Loading } from '../persistence/loading.ts';
 import type { ReplicationControl } from '../replication/control.ts';
 import { type Address, MessageType, type Publication } from './bus/message.ts';
 import type { Endpoints } from './endpoints.ts';
 import type { Host } from './member/environment.ts';
+import { SlotIndex } from './slot-index.ts';
 
 /** What a member of the cluster sees and does of the real server. */
 export class ServerHost implements Host {
@@ -21,7 +21,7 @@ export class ServerHost implements Host {
 
   /** Valid until the next flush or load. */
   get keysBySlot(): SlotIndex {
-    return this.parts.keyspace.databases[0].data.bySlot as SlotIndex;
+    return this.parts.keyspace.databases[0].data.index(SlotIndex);
   }
 
   get address(): Address {

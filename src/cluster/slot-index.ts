@@ -1,5 +1,7 @@
 import { SLOT_COUNT, slotOf } from '../bytes/hash-slot.ts';
 import type { Slice } from '../bytes/slice.ts';
+import type { DatasetIndex } from '../core/keyspace/dataset-index.ts';
+import type { KeyRecord } from '../core/keyspace/key-record.ts';
 import type { Ref, Relocate } from '../core/memory/ref.ts';
 import { keyOf } from '../core/structures/entry.ts';
 import { HashTable, type StructureContext } from '../core/structures/hash-table.ts';
@@ -13,7 +15,7 @@ const leaveAlone = (entry: Ref): Ref => entry;
  * The records of a dataset by their cluster slot. It stands beside the main table, which owns them, so that look-ups,
  * SCAN, sampling and snapshots work as they do outside a cluster. The price is about 12 bytes a key.
  */
-export class SlotIndex {
+export class SlotIndex implements DatasetIndex {
   /** Only for slots that have keys. */
   private readonly tables = new Map<number, HashTable>();
 
@@ -39,18 +41,18 @@ export class SlotIndex {
     return keys.slice(0, count);
   }
 
-  add(key: Slice, record: Ref): void {
+  added(key: Slice, record: KeyRecord): void {
     const slot = slotOf(key);
     const table = this.tables.get(slot) ?? new HashTable(this.context);
-    table.insert(key, record);
+    table.insert(key, record.ref);
     if (table.size === 1) this.tables.set(slot, table);
   }
 
-  replace(key: Slice, old: Ref, record: Ref): void {
-    this.tables.get(slotOf(key))?.replace(key, old, record);
+  moved(key: Slice, former: Ref, record: KeyRecord): void {
+    this.tables.get(slotOf(key))?.replace(key, former, record.ref);
   }
 
-  remove(key: Slice): void {
+  removed(key: Slice): void {
     const slot = slotOf(key);
     const table = this.tables.get(slot);
     table?.remove(key);

@@ -63,7 +63,7 @@ export function createCore(environment: CoreEnvironment) {
   const random = new Random(seed);
   const isClustered = config.get('cluster-enabled');
   if (isClustered) config.setting('databases').parse(['1'], false);
-  const store = new Store(new Arena(), new Hasher(hashSecret), random, new EncodingLimits(config), isClustered);
+  const store = new Store(new Arena(), new Hasher(hashSecret), random, new EncodingLimits(config));
   const keyspace = new Keyspace(new KeyspaceContext(store, clock), config.get('databases'));
   const commands = new CommandTable();
   const feed = new WriteFeed();
@@ -94,7 +94,7 @@ export function createCore(environment: CoreEnvironment) {
   const info = new Info();
   const sortPatterns: SortPatternHook = new Hook();
   loop.beforePublish.add(() => {
-    if (executor.depth === 0) keyspace.context.inliner.settle();
+    if (executor.depth === 0) executor.settleRecords();
   });
   cron.every(OUTPUT_REVIEW_MS, () => outputLimits.review());
 
@@ -115,7 +115,7 @@ export function createCore(environment: CoreEnvironment) {
     blocking,
     pushes,
     pubsub: new PubSub(clients, pushes, executor.gates),
-    pause: new Pause(clients, executor, keyspace.context, identity),
+    pause: new Pause(clients, executor, keyspace.context),
     dispatcher,
     loop,
     threadMemory: { bell, links },

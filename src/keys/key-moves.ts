@@ -4,7 +4,6 @@ import { CommandError, NO_SUCH_KEY } from '../core/command/errors.ts';
 import { firstKey, keyAt } from '../core/command/key-specs.ts';
 import { flag, Options, parsed } from '../core/command/options.ts';
 import type { Core } from '../core/core.ts';
-import { EventClass } from '../core/keyspace/context.ts';
 import type { Database } from '../core/keyspace/database.ts';
 import { readDatabase } from './databases.ts';
 
@@ -18,9 +17,7 @@ function rename({ db, args }: Call, mayReplace: boolean): boolean {
   const newKey = args.bytes(2);
   if (!db.findForWrite(key)) throw NO_SUCH_KEY;
   if (key.equals(newKey) || (!mayReplace && db.findForWrite(newKey))) return false;
-  db.move(key, db, newKey);
-  db.announce(key, EventClass.Generic, 'rename_from');
-  db.announce(newKey, EventClass.Generic, 'rename_to', 0);
+  db.move(key, db, newKey, 'rename');
   return true;
 }
 
@@ -28,9 +25,7 @@ function move({ db, args }: Call, target: Database): boolean {
   const key = args.bytes(1);
   if (target === db) throw SAME_OBJECT;
   if (!db.findForWrite(key) || target.findForWrite(key)) return false;
-  db.move(key, target, key);
-  db.announce(key, EventClass.Generic, 'move_from');
-  target.announce(key, EventClass.Generic, 'move_to', 0);
+  db.move(key, target, key, 'move');
   return true;
 }
 
@@ -40,7 +35,6 @@ function copy({ db, args }: Call, target: Database, mayReplace: boolean): boolea
   if (target === db && key.equals(newKey)) throw SAME_OBJECT;
   if (!db.find(key) || (!mayReplace && target.findForWrite(newKey))) return false;
   db.copy(key, target, newKey);
-  target.announce(newKey, EventClass.Generic, 'copy_to');
   return true;
 }
 

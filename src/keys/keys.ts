@@ -6,7 +6,6 @@ import { Options, parsed } from '../core/command/options.ts';
 import { DEFAULT_SCAN_COUNT, passesMatch, readCursor, replyWithScan, SCAN_OPTIONS } from '../core/command/scanning.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
 import type { Database } from '../core/keyspace/database.ts';
-import { TYPE_NAMES } from '../core/keyspace/encoding.ts';
 import { KeyRecord } from '../core/keyspace/key-record.ts';
 
 const KEY_SCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, type: parsed((args, at) => args.word(at)) });
@@ -128,7 +127,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
     summary: "Names the type of a key's value.",
     run({ db, args, reply }) {
       const record = db.peek(args.bytes(1));
-      reply.status(record ? TYPE_NAMES[record.type] : 'none');
+      reply.status(record?.definition.name ?? 'none');
     },
   },
   {
@@ -150,7 +149,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       });
       const isListed = (key: Slice): boolean => {
         const found = db.lookUp(key);
-        return found !== undefined && (type === undefined || type === TYPE_NAMES[found.type]);
+        return found !== undefined && (type === undefined || type === found.definition.name.toLowerCase());
       };
       replyWithScan(reply, next, keys.filter(isListed));
     },

@@ -84,8 +84,9 @@ export class MemoryLimit {
   }
 
   private get isExceeded(): boolean {
-    const limitBytes = this.followsMaxmemory ? Math.min(this.maxmemory.value, ARENA_CEILING_BYTES) : this.ceilingBytes;
-    return this.memory.countedBytes > limitBytes;
+    const { countedBytes, pinnedBytes } = this.memory;
+    if (!this.followsMaxmemory) return countedBytes + pinnedBytes > this.ceilingBytes;
+    return countedBytes > Math.min(this.maxmemory.value, ARENA_CEILING_BYTES - pinnedBytes);
   }
 
   /** The data must stand still while clients are paused, and while it is being loaded. */
@@ -115,7 +116,7 @@ export class MemoryLimit {
     const { clock, config, executor, latency, loop } = this.core;
     const startedMs = clock.elapsedMs;
     const deadlineMs = startedMs + evictionBudgetMs(config.get('maxmemory-eviction-tenacity'));
-    this.core.keyspace.context.inliner.settle();
+    executor.settleRecords();
     const bytesBefore = this.memory.usedBytes;
     let canFree = true;
     for (let count = 1; canFree && this.isExceeded; count++) {

@@ -5,9 +5,7 @@ import { CommandError, NO_SUCH_KEY } from '../core/command/errors.ts';
 import { keyAt } from '../core/command/key-specs.ts';
 import type { ReplyValue } from '../core/command/reply.ts';
 import type { AccessTracker } from '../core/keyspace/access.ts';
-import { ENCODINGS, ValueType } from '../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../core/keyspace/key-record.ts';
-import { stringEncodingName } from '../types/string/string-value.ts';
 
 const SWITCHING_NOTE =
   'Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.';
@@ -19,7 +17,7 @@ const NO_IDLE_TIME = new CommandError(
 );
 
 function encodingName(record: KeyRecord): string {
-  return record.type === ValueType.String ? stringEncodingName(record) : ENCODINGS[record.encoding].name;
+  return record.definition.encodingName(record);
 }
 
 function inspector(

@@ -4,9 +4,10 @@ import { ByteBuffer } from '../bytes/byte-buffer.ts';
 import { Slice } from '../bytes/slice.ts';
 import { toText } from '../core/command/args.ts';
 import type { Database } from '../core/keyspace/database.ts';
-import { ValueType } from '../core/keyspace/encoding.ts';
-import { horizonOf } from '../types/hash/field-expirer.ts';
+import { expiryCutoffMs } from '../types/hash/field-expirer.ts';
 import { HashValue } from '../types/hash/hash-value.ts';
+import { StringValue } from '../types/string/string-value.ts';
+import { stringOf } from '../types/string/whole-strings.ts';
 
 /** Gives the bytes that an element leads to, valid until the next look-up. */
 export type LookUp = (db: Database, element: Slice) => Slice | undefined;
@@ -27,12 +28,12 @@ export const itself: LookUp = (_, element) => element;
 
 function readString(db: Database, key: Slice): Slice | undefined {
   const record = db.find(key);
-  return record?.type === ValueType.String ? db.stringOf(record) : undefined;
+  return record?.type === StringValue.type ? stringOf(record) : undefined;
 }
 
 function readField(db: Database, key: Slice, field: Slice): Slice | undefined {
   const record = db.find(key);
-  return record?.type === ValueType.Hash ? new HashValue(record).get(field, horizonOf(db)) : undefined;
+  return record?.type === HashValue.type ? new HashValue(record).get(field, expiryCutoffMs(db)) : undefined;
 }
 
 /** `#` is the element. Otherwise the element takes the place of the first `*`, and `->` after that names a field. */

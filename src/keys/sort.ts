@@ -6,7 +6,6 @@ import { type Family, Flag, family } from '../core/command/command.ts';
 import { SYNTAX_ERROR, WRONG_TYPE } from '../core/command/errors.ts';
 import { type KeyPosition, keyAt, unknownKeys } from '../core/command/key-specs.ts';
 import type { SortPatternHook } from '../core/command/sort-pattern-hook.ts';
-import { ValueType } from '../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../core/keyspace/key-record.ts';
 import { End, ListValue } from '../types/list/list-value.ts';
 import { SetValue } from '../types/set/set-value.ts';
@@ -72,9 +71,9 @@ function readRequest(call: Call, patternHook: SortPatternHook): Request {
 type Source = ListValue | SetValue | SortedSetValue;
 
 function openSource(record: KeyRecord): Source {
-  if (record.type === ValueType.List) return new ListValue(record);
-  if (record.type === ValueType.Set) return new SetValue(record);
-  if (record.type === ValueType.SortedSet) return new SortedSetValue(record);
+  if (record.type === ListValue.type) return new ListValue(record);
+  if (record.type === SetValue.type) return new SetValue(record);
+  if (record.type === SortedSetValue.type) return new SortedSetValue(record);
   throw WRONG_TYPE;
 }
 
@@ -149,8 +148,7 @@ function sort(call: Call, patternHook: SortPatternHook): void {
   }
   const list = db.draft(destination, ListValue);
   forEachResult((result) => list.append(result ?? new Slice()));
-  db.install(destination, list, 'sortstore');
-  if (resultCount > 0) db.context.changeCount += resultCount - 1;
+  db.install(list, 'sortstore', resultCount);
   reply.integer(resultCount);
 }
 

@@ -7,7 +7,7 @@ import { attempt, type Disk, type Done, reasonOf } from './disk.ts';
 import { JobRecord } from './job-record.ts';
 import type { Loading, LoadSteps } from './loading.ts';
 import { FileLock } from './lock.ts';
-import type { AuxFields } from './snapshot/sink.ts';
+import type { AuxFields } from './snapshot/plan.ts';
 import type { Pending, Snapshots } from './snapshot/snapshots.ts';
 import { temporaryPathFor } from './temporary-files.ts';
 

@@ -8,7 +8,7 @@ import { sleep } from '../core/common/sleep.ts';
 import type { Core } from '../core/core.ts';
 import { type Gate, Stage } from '../core/execution/gates.ts';
 import type { InfoFields } from '../core/execution/info.ts';
-import { ExpiryMode } from '../core/keyspace/context.ts';
+import { ExpiryFactor } from '../core/keyspace/context.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
 import { RdbError, RdbReader } from '../core/rdb/reader.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
@@ -30,7 +30,7 @@ export type LoadSteps<T = void> = Generator<number, T>;
 
 export type LoadingParts = Pick<
   Core,
-  'clock' | 'config' | 'executor' | 'feed' | 'identity' | 'keyspace' | 'log' | 'loop' | 'pause' | 'setStuck'
+  'clock' | 'config' | 'executor' | 'feed' | 'keyspace' | 'log' | 'loop' | 'setStuck'
 > & { readonly functions: FunctionRegistry; readonly snapshots: Snapshots };
 
 /** The state in which files are read into the keyspace, and most commands are refused. */
@@ -64,15 +64,15 @@ export class Loading {
     executor.gates.set(Stage.Loading, this.gate);
     snapshots.suspend(true);
     if (isAside) return;
-    keyspace.context.expiryMode = ExpiryMode.Ignore;
+    keyspace.context.setExpiryFactor(ExpiryFactor.Loading, true);
     feed.audience = Audience.None;
   }
 
   end(): void {
-    const { executor, keyspace, feed, snapshots, pause, identity } = this.parts;
+    const { executor, keyspace, feed, snapshots } = this.parts;
     this.isOn = this.isAside = false;
     executor.gates.set(Stage.Loading, undefined);
-    keyspace.context.expiryMode = pause.isOn || identity.role === 'replica' ? ExpiryMode.Hide : ExpiryMode.Delete;
+    keyspace.context.setExpiryFactor(ExpiryFactor.Loading, false);
     feed.audience = Audience.All;
     snapshots.suspend(false);
   }

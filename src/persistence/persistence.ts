@@ -38,9 +38,9 @@ function* loadInPlace({ loading }: Storage, fd: number): LoadSteps<Aux> {
   }
 }
 
-function* loadAside({ keyspace, loading, functions, store }: Storage, fd: number): LoadSteps<Aux> {
+function* loadAside({ keyspace, loading, functions }: Storage, fd: number): LoadSteps<Aux> {
   const { reclaimer, hooks } = keyspace.context;
-  const datasets = keyspace.databases.map(() => new Dataset(store, reclaimer));
+  const datasets = keyspace.databases.map(() => new Dataset(keyspace.context));
   const sources: string[] = [];
   try {
     const { aux } = yield* loading.readRdb(fd, {

@@ -1,22 +1,8 @@
 import { writeText } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import type { Core } from '../core/core.ts';
-import { EventClass } from '../core/keyspace/context.ts';
 import type { Database } from '../core/keyspace/database.ts';
-
-const CLASS_LETTERS: Record<EventClass, string> = {
-  [EventClass.String]: '$',
-  [EventClass.List]: 'l',
-  [EventClass.Set]: 's',
-  [EventClass.SortedSet]: 'z',
-  [EventClass.Hash]: 'h',
-  [EventClass.Stream]: 't',
-  [EventClass.Generic]: 'g',
-  [EventClass.Expired]: 'x',
-  [EventClass.Evicted]: 'e',
-  [EventClass.KeyMiss]: 'm',
-  [EventClass.New]: 'n',
-};
+import type { EventClass } from '../core/keyspace/event-class.ts';
 
 function keyChannel(db: Database, key: Slice): Slice {
   const prefix = `__keyspace@${db.index}__:`;
@@ -32,7 +18,7 @@ export function attachKeyspaceEvents({ config, keyspace, pubsub }: Core): void {
 
   function publish(db: Database, eventClass: EventClass, event: string, key: Slice): void {
     const letters = wanted.value;
-    if (pubsub.subscriberCount === 0 || !letters.has(CLASS_LETTERS[eventClass])) return;
+    if (pubsub.subscriberCount === 0 || !letters.has(eventClass)) return;
     if (letters.has('K')) pubsub.publish(keyChannel(db, key), Slice.of(event));
     if (letters.has('E')) pubsub.publish(Slice.of(`__keyevent@${db.index}__:${event}`), key);
   }

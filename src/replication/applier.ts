@@ -4,6 +4,7 @@
  * The offset moves only over commands that have taken effect, and never stops inside a transaction. A link that is cut
  * at any byte therefore leaves the data exactly at its offset, and replicas of this one are sent the very same bytes.
  */
+
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
 import type { Slice } from '../bytes/slice.ts';
 import { type Client, Hold } from '../core/clients/client.ts';
@@ -15,7 +16,7 @@ import { echoed } from '../core/command/errors.ts';
 import type { Core } from '../core/core.ts';
 import { takeArguments } from '../core/execution/dispatcher.ts';
 import { Stage } from '../core/execution/gates.ts';
-import { ExpiryMode } from '../core/keyspace/context.ts';
+import { ExpiryFactor } from '../core/keyspace/context.ts';
 import { CommandIndex } from '../protocol/command-index.ts';
 import { Fault, RequestBatch, ROW_COMMAND_ID } from '../protocol/request-batch.ts';
 import { ParseProgress, RequestParser } from '../protocol/request-parser.ts';
@@ -89,13 +90,13 @@ export class Applier {
     clock.sync();
     this.client.lastActiveMs = clock.nowMs;
     // Only the master decides when a key has expired.
-    keyspace.context.expiryMode = ExpiryMode.Ignore;
+    keyspace.context.setExpiryFactor(ExpiryFactor.ApplyingMaster, true);
     this.isRunning = true;
     try {
       this.runCommands();
     } finally {
       this.isRunning = false;
-      keyspace.context.expiryMode = ExpiryMode.Hide;
+      keyspace.context.setExpiryFactor(ExpiryFactor.ApplyingMaster, false);
       this.relay();
       loop.requestTurn();
     }

@@ -11,7 +11,7 @@ import type { Slice } from '../bytes/slice.ts';
 import { Args } from '../core/command/args.ts';
 import { Audience, type FeedStream, type WriteFeed } from '../core/command/write-feed.ts';
 import { Hook } from '../core/common/hook.ts';
-import type { AuxFields } from '../persistence/snapshot/sink.ts';
+import type { AuxFields } from '../persistence/snapshot/plan.ts';
 import { Backlog } from './backlog.ts';
 import { encodeRequest } from './wire.ts';
 

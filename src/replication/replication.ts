@@ -1,7 +1,7 @@
 import { formatAddress } from '../core/clients/client.ts';
 import { Hook } from '../core/common/hook.ts';
 import type { Core } from '../core/core.ts';
-import { ExpiryMode } from '../core/keyspace/context.ts';
+import { ExpiryFactor } from '../core/keyspace/context.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import type { Address, LinkState, ReplicationControl } from './control.ts';
 import { Refusal } from './handshake.ts';
@@ -112,7 +112,7 @@ export class Replication implements ReplicationControl {
   }
 
   private changeRole(master: Address | undefined): void {
-    const { config, identity, keyspace, log, pause } = this.core;
+    const { config, identity, keyspace, log } = this.core;
     this.link?.close();
     this.link = this.stopReason = undefined;
     this.nextAttemptMs = 0;
@@ -120,9 +120,7 @@ export class Replication implements ReplicationControl {
     this.master = config.setting('replicaof').value = master;
     identity.role = master ? 'replica' : 'master';
     log.role = master ? 'S' : 'M';
-    if (keyspace.context.expiryMode !== ExpiryMode.Ignore) {
-      keyspace.context.expiryMode = master || pause.isOn ? ExpiryMode.Hide : ExpiryMode.Delete;
-    }
+    keyspace.context.setExpiryFactor(ExpiryFactor.Replica, master !== undefined);
     this.roleChanged.emit();
   }
 

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
+import { SlotIndex } from '../../src/cluster/slot-index.ts';
 import { Clock } from '../../src/core/common/clock.ts';
 import { KeyspaceContext } from '../../src/core/keyspace/context.ts';
 import { Keyspace } from '../../src/core/keyspace/keyspace.ts';
+import { setString } from '../../src/types/string/whole-strings.ts';
 import { slotOfKey } from '../support/cluster.ts';
 import { createStore, moveEverything } from '../support/store.ts';
 
@@ -21,9 +23,10 @@ test('braces that are empty or open make no tag', () => {
 });
 
 test('the index follows writes, expiries, renames and compaction, and frees all its memory', () => {
-  const store = Object.assign(createStore(), { isClustered: true });
+  const store = createStore();
   const { arena, random } = store;
   const keyspace = new Keyspace(new KeyspaceContext(store, new Clock()), 1);
+  keyspace.addIndex(SlotIndex);
   const [db] = keyspace.databases;
   const startBytes = arena.usedBytes;
   const model = new Set();
@@ -32,13 +35,13 @@ test('the index follows writes, expiries, renames and compaction, and frees all 
     const [name, other] = [pickName(), pickName()];
     const key = Slice.of(name);
     const action = model.has(name) ? random.below(4) : 0;
-    if (action === 0) db.setString(key, Slice.of('v'.repeat(random.below(80))), undefined, 'set');
+    if (action === 0) setString(db, key, Slice.of('v'.repeat(random.below(80))), undefined, 'set');
     else if (action === 1) db.setExpiry(key, db.inspect(key), 2 ** 50);
     else if (action === 2 || name === other) db.disown(key);
-    else db.move(key, db, Slice.of(other));
+    else db.move(key, db, Slice.of(other), 'rename');
     for (const each of [name, other]) model[db.inspect(Slice.of(each)) ? 'add' : 'delete'](each);
   }
-  const { bySlot } = db.data;
+  const bySlot = db.data.index(SlotIndex);
   const relocate = moveEverything(arena);
   for (const compact of [(at) => bySlot.compact(at, relocate), (at) => db.data.compactKeys(at, relocate, [])]) {
     for (let cursor = compact(0); cursor !== 0; ) cursor = compact(cursor);

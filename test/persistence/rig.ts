@@ -15,28 +15,15 @@ import { realDisk } from '../../src/persistence/disk.ts';
 import { Writer } from '../../src/persistence/snapshot/writer.ts';
 import { Doorbell } from '../../src/ring/doorbell.ts';
 import { attachClients } from '../../src/server/features/clients.ts';
-import { attachHashesAndSets } from '../../src/server/features/hashes.ts';
 import { attachKeyspace } from '../../src/server/features/keyspace.ts';
-import { attachLists } from '../../src/server/features/lists.ts';
 import { attachOperations } from '../../src/server/features/operations.ts';
 import { attachPersistence } from '../../src/server/features/persistence.ts';
 import { attachScripting } from '../../src/server/features/scripting.ts';
-import { attachSortedSets } from '../../src/server/features/sorted-sets.ts';
-import { attachStreams } from '../../src/server/features/streams.ts';
-import { attachStrings } from '../../src/server/features/strings.ts';
 import { attachTransfer } from '../../src/server/features/transfer.ts';
+import { attachTypes } from '../../src/types/index.ts';
 import { scratchFolder } from '../support/process.ts';
 
-const FEATURES = [
-  attachOperations,
-  attachClients,
-  attachKeyspace,
-  attachStrings,
-  attachHashesAndSets,
-  attachLists,
-  attachSortedSets,
-  attachStreams,
-];
+const FEATURES = [attachOperations, attachClients, attachKeyspace, attachTypes];
 
 /** Makes the seeded tests this many times longer. */
 export const EFFORT = Number(process.env.PERSISTENCE_EFFORT ?? 1);

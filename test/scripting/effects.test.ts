@@ -4,12 +4,10 @@ import { CommandError } from '../../src/core/command/errors.ts';
 import { Audience } from '../../src/core/command/write-feed.ts';
 import { Stage } from '../../src/core/execution/gates.ts';
 import { attachScripting } from '../../src/server/features/scripting.ts';
-import { attachStrings } from '../../src/server/features/strings.ts';
 import { createBareCore } from '../support/bare-core.ts';
 
 function setUp() {
   const bare = createBareCore((core) => {
-    attachStrings(core);
     attachScripting(core);
   });
   return { ...bare, writesOf: (source) => bare.run(['EVAL', source, 0]).writes };

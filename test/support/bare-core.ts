@@ -4,10 +4,11 @@ import { Args } from '../../src/core/command/args.ts';
 import { Audience } from '../../src/core/command/write-feed.ts';
 import { createCore } from '../../src/core/core.ts';
 import { Doorbell } from '../../src/ring/doorbell.ts';
+import { attachTypes } from '../../src/types/index.ts';
 import { parseReply } from './client.ts';
 
-/** `attach` gives the core its features. The clock stands at 1000. */
-export function createBareCore(attach) {
+/** It has every type, and `attach` gives it other features. The clock stands at 1000. */
+export function createBareCore(attach = undefined) {
   const core = createCore({
     config: new Config([]),
     hashSecret: [1, 2],
@@ -15,7 +16,8 @@ export function createBareCore(attach) {
     bell: Doorbell.allocate(),
     links: [],
   });
-  attach(core);
+  attachTypes(core);
+  attach?.(core);
   const { context } = core.keyspace;
   const client = core.clients.createInternal(0);
   const stream = core.feed.open(Audience.All);

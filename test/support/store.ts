@@ -4,6 +4,7 @@ import { Config } from '../../src/config/config.ts';
 import { EncodingLimits, Store } from '../../src/core/keyspace/store.ts';
 import { Arena } from '../../src/core/memory/arena.ts';
 import { Random } from '../../src/numbers/random.ts';
+import { TYPES } from '../../src/types/index.ts';
 
 /** For `fc.assert`. */
 export const SEEDED = { seed: 20261231, numRuns: 100 };
@@ -11,7 +12,9 @@ export const SEEDED = { seed: 20261231, numRuns: 100 };
 /** `directives` is an object of names and values. */
 export function createStore(directives = {}, seed = 1) {
   const lines = Object.entries(directives).map(([name, value]) => ({ words: [name, String(value)], origin: 'test' }));
-  return new Store(new Arena(), new Hasher([seed, 2]), new Random(seed), new EncodingLimits(new Config(lines)));
+  const store = new Store(new Arena(), new Hasher([seed, 2]), new Random(seed), new EncodingLimits(new Config(lines)));
+  for (const type of TYPES) store.types.add(type);
+  return store;
 }
 
 /** A Relocate that moves every block, and scribbles over the place where it was. */

@@ -1,10 +1,9 @@
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { ExpiryMode } from '../../src/core/keyspace/context.ts';
+import { ExpiryFactor } from '../../src/core/keyspace/context.ts';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
-import { attachHashesAndSets } from '../../src/server/features/hashes.ts';
 import { createBareCore } from '../support/bare-core.ts';
 
-const bare = createBareCore(attachHashesAndSets);
+const bare = createBareCore();
 const { clock, keyspace, store } = bare.core;
 const { context } = keyspace;
 const said = [];
@@ -19,7 +18,7 @@ function run(line) {
 
 beforeEach(() => {
   keyspace.flush(undefined, false);
-  context.expiryMode = ExpiryMode.Delete;
+  context.setExpiryFactor(ExpiryFactor.Replica | ExpiryFactor.ApplyingMaster, false);
   clock.nowMs = 1000;
 });
 
@@ -77,10 +76,10 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
 
   test("a replica hides an overdue field from readers, and keeps it for its master's commands", () => {
     clock.nowMs = 2001;
-    context.expiryMode = ExpiryMode.Hide;
+    context.setExpiryFactor(ExpiryFactor.Replica, true);
     expect(run('HGET h a')).toEqual({ reply: 'null', events: '', writes: [] });
     expect(run('HRANDFIELD h -3').reply).toBe('b b b');
-    context.expiryMode = ExpiryMode.Ignore;
+    context.setExpiryFactor(ExpiryFactor.ApplyingMaster, true);
     expect(run('HINCRBY h a 1').reply).toBe('2');
     expect(run('HPEXPIREAT h 5 FIELDS 1 b').reply).toBe('1');
     expect(run('HLEN h').reply).toBe('2');

@@ -1,8 +1,9 @@
 /** ACL itself, and those of its subcommands that change no user. */
+
 import { randomBytes } from 'node:crypto';
 import { Args } from '../../core/command/args.ts';
 import type { Call } from '../../core/command/call.ts';
-import { CATEGORIES, type Family, Flag, family } from '../../core/command/command.ts';
+import { allCategories, type Family, Flag, family } from '../../core/command/command.ts';
 import { type CommandTable, helpFor } from '../../core/command/command-table.ts';
 import { CommandError, echoed, subcommandSyntaxError, wrongArgumentCount } from '../../core/command/errors.ts';
 import { ADMIN } from '../config.ts';
@@ -24,7 +25,7 @@ function hasArgument(args: Args): boolean {
 }
 
 function listCategory(commands: CommandTable, args: Args): string[] {
-  const category = CATEGORIES.find((name) => args.is(2, name));
+  const category = allCategories(commands.all).find((name) => args.is(2, name));
   if (!category) throw new CommandError(`ERR Unknown category '${echoed(args.bytes(2))}'`);
   return commands.all.filter(({ categories }) => categories.includes(category)).map(({ name }) => name);
 }
@@ -85,7 +86,7 @@ export function aclCommands(commands: CommandTable, users: Users, denials: Denia
       syntax: '[category]',
       summary: 'Lists the categories, or the commands in one.',
       run({ args, reply }) {
-        reply.value(hasArgument(args) ? listCategory(commands, args) : CATEGORIES);
+        reply.value(hasArgument(args) ? listCategory(commands, args) : allCategories(commands.all));
       },
     },
     {

@@ -1,6 +1,7 @@
 import { lowerCaseAscii } from '../../bytes/slice.ts';
 import type { Args } from '../../core/command/args.ts';
-import { CATEGORIES, type Command } from '../../core/command/command.ts';
+import type { Command } from '../../core/command/command.ts';
+import { allCategories } from '../../core/command/command.ts';
 import type { CommandTable } from '../../core/command/command-table.ts';
 import { existsElsewhere } from './absent-commands.ts';
 import { Complaint, RuleError, readWord } from './rule-error.ts';
@@ -81,7 +82,7 @@ export class CommandRules {
 }
 
 function checkSubject(subject: string, isAllowed: boolean, commands: CommandTable): void {
-  if (CATEGORIES.some((category) => subject === `@${category}`) || commands.named(subject)) return;
+  if (commands.named(subject) || allCategories(commands.all).some((category) => subject === `@${category}`)) return;
   if (existsElsewhere(subject)) return;
   const barAt = subject.lastIndexOf('|');
   const command = isAllowed && barAt >= 0 ? commands.named(subject.slice(0, barAt)) : undefined;

@@ -1,4 +1,5 @@
 /** The DEBUG subcommands that belong to no feature. */
+
 import { Slice } from '../../bytes/slice.ts';
 import { rewriteConfigFile } from '../../config/rewrite.ts';
 import type { Call } from '../../core/command/call.ts';
@@ -6,6 +7,7 @@ import type { DebugSubcommand } from '../../core/command/debug-table.ts';
 import { CommandError, STRING_TOO_LONG } from '../../core/command/errors.ts';
 import type { Reply } from '../../core/command/reply.ts';
 import type { Core } from '../../core/core.ts';
+import { setString } from '../../types/string/whole-strings.ts';
 
 /** One reply of each type, for testing client libraries. They expect these very values. */
 const SAMPLE_REPLIES = new Map<string, (reply: Reply) => void>([
@@ -61,7 +63,7 @@ function populate(call: Call): void {
     const key = Slice.of(`${prefix}:${number}`);
     const text = Slice.of(`value:${number}`);
     text.sub(0, Math.min(text.length, sizeBytes)).copyTo(sized.region, sized.start);
-    if (!db.findForWrite(key)) db.setString(key, sizeBytes > 0 ? sized : text, undefined, 'set');
+    if (!db.findForWrite(key)) setString(db, key, sizeBytes > 0 ? sized : text, undefined, 'set');
   }
   call.propagateNothing();
   reply.ok();

@@ -1,6 +1,7 @@
 import type { Core } from '../../core/core.ts';
 import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import type { Database } from '../../core/keyspace/database.ts';
+import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
 import { ratio, reportMemory } from './memory-report.ts';
 
 function describe(db: Database): string {
@@ -15,7 +16,7 @@ function describe(db: Database): string {
       ttls.length,
     ),
   );
-  return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${data.fieldExpiries.size}`;
+  return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${data.index(FieldExpiryIndex).size}`;
 }
 
 function size(name: string, sizeBytes: number): InfoFields {

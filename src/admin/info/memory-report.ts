@@ -18,7 +18,7 @@ export function reportMemory({ context, databases }: Keyspace) {
     .map(({ index, size, data }) => ({
       index,
       size,
-      keysBytes: data.keys.sizeBytes + (data.bySlot?.sizeBytes ?? 0),
+      keysBytes: data.indexes.reduce((total, index) => total + index.sizeBytes, data.keys.sizeBytes),
       expiryBytes: data.expiring.sizeBytes,
     }));
   const datasetBytes = tables.reduce((left, table) => left - table.keysBytes - table.expiryBytes, arena.usedBytes);

@@ -34,28 +34,8 @@ export enum Flag {
   ControlsTransaction = 1 << 20,
 }
 
-export type Group =
-  | 'generic'
-  | 'string'
-  | 'list'
-  | 'set'
-  | 'sorted-set'
-  | 'hash'
-  | 'pubsub'
-  | 'transactions'
-  | 'connection'
-  | 'server'
-  | 'scripting'
-  | 'hyperloglog'
-  | 'cluster'
-  | 'sentinel'
-  | 'geo'
-  | 'stream'
-  | 'bitmap'
-  | 'bf';
-
-/** In the order in which Redis lists them. */
-export const CATEGORIES = [
+/** In the order in which Redis lists them. A family may name another, which comes after these. */
+const CATEGORIES = [
   'keyspace',
   'read',
   'write',
@@ -79,7 +59,16 @@ export const CATEGORIES = [
   'scripting',
   'bloom',
 ] as const;
-export type Category = (typeof CATEGORIES)[number];
+export type Category = (typeof CATEGORIES)[number] | (string & {});
+
+function inListedOrder(categories: ReadonlySet<Category>): Category[] {
+  return [...new Set([...CATEGORIES.filter((category) => categories.has(category)), ...categories])];
+}
+
+/** The categories that ACL rules may name. */
+export function allCategories(commands: readonly Command[]): Category[] {
+  return [...new Set([...CATEGORIES, ...commands.flatMap(({ categories }) => categories)])];
+}
 
 /** One command, as its family's file declares it. */
 export interface Declaration {
@@ -110,7 +99,10 @@ export interface Declaration {
 }
 
 export interface Family {
-  readonly group: Group;
+  /** As COMMAND DOCS reports it, such as "sorted-set". */
+  readonly group: string;
+  /** The group's heading in the reference, for a group that the reference does not list itself. */
+  readonly title?: string;
   readonly categories: readonly Category[];
   readonly declarations: readonly Declaration[];
 }
@@ -131,7 +123,7 @@ function categoriesOf(flags: Flag, stated: readonly Category[]): Category[] {
   if (flags & Flag.PubSub) all.add('pubsub');
   if (flags & Flag.Blocking) all.add('blocking');
   all.add(flags & Flag.Fast ? 'fast' : 'slow');
-  return CATEGORIES.filter((category) => all.has(category));
+  return inListedOrder(all);
 }
 
 /** A declaration in a server's table. All have one shape, which keeps dispatch monomorphic. */
@@ -139,7 +131,8 @@ export class Command {
   readonly name: string;
   readonly arity: number;
   readonly flags: Flag;
-  readonly group: Group;
+  readonly group: string;
+  readonly groupTitle: string | undefined;
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
   readonly run: ((call: Call) => void) | undefined;
@@ -154,13 +147,14 @@ export class Command {
   constructor(
     readonly id: number,
     readonly declaration: Declaration,
-    { group, categories }: Family,
+    { group, title, categories }: Family,
     readonly container: Command | undefined,
   ) {
     this.name = declaration.name;
     this.arity = declaration.arity;
     this.flags = declaration.flags;
     this.group = group;
+    this.groupTitle = title;
     this.categories = categoriesOf(this.flags, declaration.categories ?? categories);
     this.keySpecs = declaration.keys ?? [];
     this.run = declaration.run;

@@ -45,6 +45,7 @@ export class BackgroundJob {
   private readonly runSlice = (): void => {
     const { clock, executor, latency, loop } = this.core;
     clock.sync();
+    executor.settleRecords();
     const startedMs = clock.elapsedMs;
     const earnedMs = ((startedMs - this.waitingSinceMs) * this.share) / (1 - this.share);
     const sliceMs = Math.min(Math.max(earnedMs, SLICE_MS), MAX_SLICE_MS);

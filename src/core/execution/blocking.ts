@@ -15,9 +15,9 @@ import type { Command } from '../command/command.ts';
 import { CommandError } from '../command/errors.ts';
 import type { Reply } from '../command/reply.ts';
 import type { Database } from '../keyspace/database.ts';
-import type { ValueType } from '../keyspace/encoding.ts';
 import { KeyMap } from '../keyspace/key-map.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
+import type { TypeId } from '../keyspace/value.ts';
 import type { Executor } from './executor.ts';
 
 export const NO_DEADLINE = Number.POSITIVE_INFINITY;
@@ -37,7 +37,7 @@ export interface Wait {
 
 export interface KeyWait extends Wait {
   readonly keys: readonly Slice[];
-  readonly type: ValueType;
+  readonly type: TypeId;
   /** Runs the command again also when a key is deleted or changes its type, so that it can report that. */
   readonly wakesOnLoss?: boolean;
   /** What to run again, if not the arguments as received. */

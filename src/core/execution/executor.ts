@@ -6,6 +6,7 @@ import type { CommandTable } from '../command/command-table.ts';
 import { CommandError, OUT_OF_MEMORY } from '../command/errors.ts';
 import type { Reply } from '../command/reply.ts';
 import { Audience, type WriteFeed } from '../command/write-feed.ts';
+import { IS_CHECKING } from '../common/checks.ts';
 import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
 import type { KeyspaceContext } from '../keyspace/context.ts';
@@ -13,8 +14,8 @@ import type { Keyspace } from '../keyspace/keyspace.ts';
 import { NULL, OutOfMemory } from '../memory/ref.ts';
 import { type Gate, Gates, Stage, Verdict } from './gates.ts';
 
-/** A batch often writes a collection again, so it leaves this many out of their records until it ends. */
-const MAX_PENDING_INLINES = 64;
+/** A batch often writes a collection again, so it leaves this many unsettled until it ends. */
+const MAX_UNSETTLED_RECORDS = 64;
 
 /**
  * Runs commands, one at a time.
@@ -132,7 +133,11 @@ export class Executor {
     const errorsBefore = reply.errorCount;
     this.depth++;
     try {
-      command.run?.(call);
+      try {
+        command.run?.(call);
+      } finally {
+        if (context.edits.count > 0) context.edits.close();
+      }
     } catch (error) {
       if (error instanceof CommandError) call.reply.error(error.message);
       else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
@@ -141,7 +146,8 @@ export class Executor {
       this.depth--;
     }
     if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
-    if (context.inliner.pendingCount > MAX_PENDING_INLINES) context.inliner.settle();
+    if (IS_CHECKING) context.store.views.invalidateAll();
+    if (context.settler.pendingCount > MAX_UNSETTLED_RECORDS) this.settleRecords();
     clock.tick();
     if (client.holds & Hold.Blocked) return;
     const hasFailed = reply.errorCount !== errorsBefore;
@@ -149,6 +155,14 @@ export class Executor {
     if (this.depth > 0) reply.errorCount = errorsBefore;
     this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, hasFailed);
   };
+
+  /** Brings the records that commands have changed to rest. That moves them, so all views go stale. */
+  settleRecords(): void {
+    const { edits, settler, store } = this.context;
+    if (edits.count > 0) throw new Error('Records cannot move while an edit is open');
+    if (IS_CHECKING) store.views.invalidateAll();
+    settler.settle();
+  }
 
   /** Has `write` give the reply of a blocked command that is not run again, and counts the command. */
   completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {

@@ -31,13 +31,13 @@ export function readMultiPop<End>(args: Args, at: number, readEnd: (args: Args, 
 export interface PopFromFirst<V extends Value> {
   readonly keys: readonly Slice[];
   readonly kind: ValueKind<V>;
-  /** Changes the value, commits it, replies and propagates. */
+  /** Changes the value, reports that, replies and propagates. */
   pop(key: Slice, value: V): void;
 }
 
 function tryPop<V extends Value>({ db }: Call, { keys, kind, pop }: PopFromFirst<V>): boolean {
   for (const key of keys) {
-    const value = db.write(key, kind);
+    const value = db.edit(key, kind);
     if (value) {
       pop(key, value);
       return true;

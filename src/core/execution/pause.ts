@@ -1,7 +1,8 @@
 import { type Client, ClientFlag, Hold } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import { Flag } from '../command/command.ts';
-import { ExpiryMode, type KeyspaceContext } from '../keyspace/context.ts';
+import type { KeyspaceContext } from '../keyspace/context.ts';
+import { ExpiryFactor } from '../keyspace/context.ts';
 import type { Executor } from './executor.ts';
 import { type Gate, Stage, Verdict } from './gates.ts';
 
@@ -29,7 +30,6 @@ export class Pause {
     private readonly clients: Clients,
     private readonly executor: Executor,
     private readonly context: KeyspaceContext,
-    private readonly identity: { readonly role: 'master' | 'replica' },
   ) {
     clients.closed.add((client) => this.postponed.delete(client));
   }
@@ -65,8 +65,7 @@ export class Pause {
     const { context, isOn } = this;
     this.stopsAll = [...this.entries.values()].some(({ scope }) => scope === 'all');
     this.executor.gates.set(Stage.Pause, isOn ? this.gate : undefined);
-    if (context.expiryMode === ExpiryMode.Ignore) return;
-    context.expiryMode = isOn || this.identity.role === 'replica' ? ExpiryMode.Hide : ExpiryMode.Delete;
+    context.setExpiryFactor(ExpiryFactor.Paused, isOn);
   }
 
   private readonly gate: Gate = (client, command, args) => {

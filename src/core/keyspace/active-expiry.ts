@@ -1,6 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
-import { EventClass, ExpiryMode } from './context.ts';
+import { ExpiryMode } from './context.ts';
 import type { Database } from './database.ts';
+import { EventClass } from './event-class.ts';
 import { KeyRecord } from './key-record.ts';
 import type { Keyspace } from './keyspace.ts';
 

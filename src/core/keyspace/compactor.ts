@@ -78,7 +78,6 @@ export class Compactor {
     this.stepBytes = 0;
     const { arena, pass } = this;
     if (pass === undefined) return false;
-    this.keyspace.context.inliner.settle();
     if (arena.evacuatingCount > 0 && !pass.next().done) return true;
     if (arena.evacuatingCount === this.plannedSlabCount) this.rest(REST_MS);
     arena.endEvacuation();
@@ -108,8 +107,9 @@ export class Compactor {
     for (const db of databases) {
       if (db.size === 0) continue;
       yield* this.follow((cursor) => db.data.expiring.compact(cursor, this.relocate));
-      yield* this.follow((cursor) => db.data.fieldExpiries.compact(cursor, this.relocate));
-      yield* this.follow((cursor) => db.data.bySlot?.compact(cursor, this.relocate) ?? 0);
+      for (const kind of context.indexKinds) {
+        yield* this.follow((cursor) => db.data.index(kind).compact(cursor, this.relocate));
+      }
       yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds));
     }
     const { handles } = context.store;

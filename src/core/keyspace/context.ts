@@ -5,27 +5,15 @@ import { MemoryMeter } from '../memory/meter.ts';
 import { AccessTracker } from './access.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
+import type { IndexKind } from './dataset-index.ts';
 import type { DeletionCause } from './deletion.ts';
-import { Inliner } from './settler.ts';
+import { Edits } from './edit.ts';
+import type { EventClass } from './event-class.ts';
 import type { KeyRecord } from './key-record.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Reclaimer } from './reclaimer.ts';
+import { Settler } from './settler.ts';
 import type { Store } from './store.ts';
-
-/** The classes of `notify-keyspace-events`. The first six are in the order of ValueType. */
-export enum EventClass {
-  String,
-  List,
-  Set,
-  SortedSet,
-  Hash,
-  Stream,
-  Generic,
-  Expired,
-  Evicted,
-  KeyMiss,
-  New,
-}
 
 /** What a look-up does about a key whose time is up. */
 export enum ExpiryMode {
@@ -34,6 +22,14 @@ export enum ExpiryMode {
   Hide,
   /** It counts as alive: while loading, and for commands from a master. */
   Ignore,
+}
+
+/** The states of a server that bear on the ExpiryMode. */
+export enum ExpiryFactor {
+  Loading = 1,
+  ApplyingMaster = 2,
+  Replica = 4,
+  Paused = 8,
 }
 
 /** What the gate for changes tells the rest of the server. Slices and records are valid only during the call. */
@@ -55,11 +51,13 @@ export class KeyspaceHooks {
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
   readonly prefetcher: Prefetcher;
-  readonly inliner: Inliner;
+  readonly settler: Settler;
+  readonly edits = new Edits(this);
+  /** The indexes that each dataset has. */
+  readonly indexKinds: IndexKind[] = [];
   readonly reclaimer = new Reclaimer();
   readonly access: AccessTracker;
   readonly memory: MemoryMeter;
-  expiryMode = ExpiryMode.Delete;
   /** False after DEBUG SET-ACTIVE-EXPIRE 0: keys and fields then expire only when they are looked at. */
   isActiveExpiryEnabled = true;
   /** The snapshot mark that new records are born with. */
@@ -70,14 +68,25 @@ export class KeyspaceContext {
   missCount = 0;
   expiredCount = 0;
   evictedCount = 0;
+  private expiryFactors = 0;
 
   constructor(
     readonly store: Store,
     readonly clock: Clock,
   ) {
     this.prefetcher = new Prefetcher(store);
-    this.inliner = new Inliner(store);
+    this.settler = new Settler(store);
     this.access = new AccessTracker(clock, store.random);
-    this.memory = new MemoryMeter(store.arena);
+    this.memory = new MemoryMeter(store.arena, this.reclaimer);
+  }
+
+  get expiryMode(): ExpiryMode {
+    const factors = this.expiryFactors;
+    if (factors === 0) return ExpiryMode.Delete;
+    return factors & (ExpiryFactor.Loading | ExpiryFactor.ApplyingMaster) ? ExpiryMode.Ignore : ExpiryMode.Hide;
+  }
+
+  setExpiryFactor(factor: ExpiryFactor, applies: boolean): void {
+    this.expiryFactors = applies ? this.expiryFactors | factor : this.expiryFactors & ~factor;
   }
 }

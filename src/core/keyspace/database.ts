@@ -1,43 +1,38 @@
 /**
  * The gate through which commands read and change keys.
  *
- * Every change has the same two moments. Before it, `beforeChange` lets a snapshot save the old content. After it,
- * `announce` counts it and tells WATCH, client tracking, blocked clients and keyspace events. The methods that replace
- * or remove a whole key do both. A value that is changed in place is fetched with `write` and handed to `commit`.
+ * Every change has the same two moments. Before it, a running snapshot saves the old content. After it, the change is
+ * counted, and WATCH, client tracking, blocked clients and keyspace events hear of it. A value is changed in place
+ * through an Edit. The methods that replace or remove a whole key do all of it themselves.
  *
- * A KeyRecord or Slice that this class returns is reused by its next call, unless the method says otherwise; a Value
- * is the caller's own.
+ * A KeyRecord that this class returns is reused by its next call. A Value is the caller's own until the command ends.
  */
 
-import { Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
-import { createString, overwriteString, readString } from '../../types/string/string-value.ts';
+import { IS_CHECKING } from '../common/checks.ts';
 import { WRONG_TYPE } from '../common/command-error.ts';
 import { NULL } from '../memory/ref.ts';
-import { EventClass, ExpiryMode, type KeyspaceContext } from './context.ts';
+import { ExpiryMode, type KeyspaceContext } from './context.ts';
 import { Dataset } from './dataset.ts';
-import { ValueType } from './encoding.ts';
+import { Edit, EditState } from './edit.ts';
+import { EventClass } from './event-class.ts';
 import { type Expiry, KeyRecord } from './key-record.ts';
-import { isAtRest } from './packed-values.ts';
 import type { Store } from './store.ts';
-import type { Value, ValueKind } from './value.ts';
-
-/** In place of an expiry: whatever the key has now. */
-export const KEEP_EXPIRY = 'keep';
+import type { TypeId, Value, ValueKind } from './value.ts';
 
 export class Database {
   data: Dataset;
   readonly store: Store;
   private readonly found: KeyRecord;
   private readonly created: KeyRecord;
-  private readonly text = new Slice();
 
   constructor(
     readonly index: number,
     readonly context: KeyspaceContext,
   ) {
     this.store = context.store;
-    this.data = new Dataset(this.store, context.reclaimer);
+    this.data = new Dataset(context);
     this.found = new KeyRecord(this.store);
     this.created = new KeyRecord(this.store);
   }
@@ -99,242 +94,252 @@ export class Database {
     return expiry <= this.context.clock.nowMs && this.context.expiryMode === ExpiryMode.Delete;
   }
 
-  /** Throws WRONG_TYPE. */
-  readString(key: Slice): Slice | undefined {
-    return this.stringOf(this.find(key));
-  }
-
-  /** The string in a record that was just looked up. Throws WRONG_TYPE. */
-  stringOf(record: KeyRecord | undefined): Slice | undefined {
-    if (record === undefined) return undefined;
-    if (record.type !== ValueType.String) throw WRONG_TYPE;
-    return readString(record, this.text);
-  }
-
-  /** Throws WRONG_TYPE. */
+  /** A view for reading. Throws WRONG_TYPE. */
   read<V extends Value>(key: Slice, kind: ValueKind<V>): V | undefined {
     const record = this.recordToRead(key, kind.type);
-    return record === undefined ? undefined : new kind(record);
+    return record === undefined ? undefined : this.guard(new kind(record));
   }
 
-  /** A value that may be changed in place, and must then be committed. Throws WRONG_TYPE. */
-  write<V extends Value>(key: Slice, kind: ValueKind<V>): V | undefined {
-    const record = this.recordToWrite(key, kind.type);
-    return record === undefined ? undefined : new kind(record);
+  /** A view through which the value may be changed. Throws WRONG_TYPE. */
+  edit<V extends Value>(key: Slice, kind: ValueKind<V>): V | undefined {
+    const found = this.findForWrite(key);
+    return found === undefined ? undefined : this.editFound(key, found, kind);
   }
 
-  /** Like `write`, but a missing key is created empty. Call it only once nothing can fail any more. */
-  writeOrCreate<V extends Value>(key: Slice, kind: ValueKind<V>): V {
-    return this.write(key, kind) ?? this.create(key, kind);
+  /** The same, given the key's record from a look-up or a view, which goes stale. */
+  editFound<V extends Value>(key: Slice, found: KeyRecord, kind: ValueKind<V>): V {
+    const edit = this.openEdit(key, found, kind.type);
+    edit.value ??= this.guard(new kind(edit.record));
+    return edit.value as V;
   }
 
-  /** Creates a key that `write` has just found missing. It must be filled and committed. */
+  /** Like `edit`, but a missing key is created empty. */
+  editOrCreate<V extends Value>(key: Slice, kind: ValueKind<V>): V {
+    return this.edit(key, kind) ?? this.create(key, kind);
+  }
+
+  /** Creates a key that `edit` has just found missing. It goes again unless a change to it is reported. */
   create<V extends Value>(key: Slice, kind: ValueKind<V>): V {
     const value = this.draft(key, kind);
-    this.put(key, undefined, value.record);
+    this.add(key, value.record);
+    value.edit.state = EditState.New;
     return value;
   }
 
-  /** Ends a change made in place, which came to `changeCount` changes. A value left vacant takes its key with it. */
-  commit(key: Slice, value: Value, event: string, changeCount = 1): void {
-    this.commitRecord(key, value.record, value.isVacant, event, changeCount);
-  }
-
-  /** An empty value that is not in the database. It must end in `install` or `discard`. */
+  /** An empty value that is not in the database. It is freed when the command ends, unless it is installed. */
   draft<V extends Value>(key: Slice, kind: ValueKind<V>): V {
-    const record = new KeyRecord(this.store).create(key);
+    const record = new KeyRecord(this.store).create(key, kind.type);
+    const edit = this.beginEdit(key, record, EditState.Draft);
     kind.initialize(record);
-    return new kind(record);
+    const value = this.guard(new kind(record));
+    edit.value = value;
+    return value;
   }
 
-  discard(draft: Value): void {
-    this.data.destroy(draft.record);
-  }
-
-  /** Makes a draft the value of its key, in place of any other. A vacant draft deletes the key. */
-  install(key: Slice, draft: Value, event: string, changeCount = 1): void {
-    if (draft.isVacant) {
-      this.discard(draft);
-      this.delete(key);
-    } else {
-      this.attach(key, draft.record);
-      this.announce(key, draft.record.type as number as EventClass, event, changeCount);
-    }
-  }
-
-  /** Makes a record that is in no database the one for its key, in place of any other. The caller announces that. */
-  attach(key: Slice, record: KeyRecord): void {
+  /** Makes a draft the value of its key, in place of any other, and reports that. A vacant draft deletes the key. */
+  install(draft: Value, event: string, changeCount = 1): void {
+    const { edit, record } = draft;
+    const { key } = edit;
+    this.context.edits.close(edit);
     const old = this.lookUp(key, true);
-    if (old) this.context.hooks.beforeChange.emit(this, old);
-    this.put(key, old, record);
+    if (draft.isVacant) {
+      if (old) this.deleteFound(key, old);
+      return;
+    }
+    if (old) this.replace(key, old, record);
+    else this.add(key, record);
+    edit.state = old ? EditState.Existing : EditState.New;
+    edit.touched(event, changeCount);
   }
 
-  /** Gives the value and expiry of an existing key to another key, in constant time. The caller announces that. */
-  move(key: Slice, target: Database, newKey: Slice): void {
+  /** Sets a key to a new record of PLAIN_TYPE, given what `findForWrite` has just found. It is quicker than a draft. */
+  put(key: Slice, old: KeyRecord | undefined, record: KeyRecord, event: string): void {
+    if (IS_CHECKING) this.checkNoEdits();
+    if (old) {
+      this.replace(key, old, record);
+    } else {
+      this.add(key, record);
+      this.notify(EventClass.New, 'new', key);
+    }
+    this.announce(key, EventClass.String, event);
+  }
+
+  /** Likewise, but has `write` try to put the bytes into the record as it is. Returns whether it could. */
+  overwrite(
+    key: Slice,
+    record: KeyRecord,
+    write: (record: KeyRecord, bytes: Slice) => boolean,
+    bytes: Slice,
+    expiry: Expiry,
+    event: string,
+  ): boolean {
+    if (IS_CHECKING) this.checkNoEdits();
+    this.context.hooks.beforeChange.emit(this, record);
+    if (!record.suitsExpiry(expiry) || !write(record, bytes)) return false;
+    if (expiry !== undefined && expiry !== record.expiry) this.data.changeExpiry(record, expiry);
+    this.data.noteChange(key, record);
+    this.announce(key, EventClass.String, event);
+    return true;
+  }
+
+  /** Makes a record that is in no database the one for its key, which counts as new even if it existed. */
+  adopt(key: Slice, record: KeyRecord, event: string): void {
+    this.addAnew(key, record);
+    this.announce(key, EventClass.Generic, event);
+  }
+
+  /** Gives the value and expiry of an existing key to another key, in constant time. The events end in _from and _to. */
+  move(key: Slice, target: Database, newKey: Slice, eventStem: string): void {
+    if (IS_CHECKING) this.checkNoEdits();
     const source = new KeyRecord(this.store).open(this.data.keys.find(key));
     this.context.hooks.beforeChange.emit(this, source);
     const record = new KeyRecord(this.store).createLike(source, newKey, source.expiry);
-    target.supplant(newKey, record);
+    target.addAnew(newKey, record);
     record.access = source.access;
     this.data.remove(key, source);
-    this.store.arena.free(source.ref);
+    source.free();
+    this.announce(key, EventClass.Generic, `${eventStem}_from`);
+    target.announce(newKey, EventClass.Generic, `${eventStem}_to`, 0);
   }
 
-  /** Gives a copy of the value and expiry of an existing key to another key. The caller announces that. */
+  /** Gives a copy of the value and expiry of an existing key to another key. */
   copy(key: Slice, target: Database, newKey: Slice): void {
     const source = this.found.open(this.data.keys.find(key));
     const record = new KeyRecord(this.store).createLike(source, newKey, source.expiry);
     try {
       record.unshareValue();
     } catch (error) {
-      this.store.arena.free(record.ref);
+      record.free();
       throw error;
     }
-    target.supplant(newKey, record);
-  }
-
-  /** Sets a key to a copy of `value`, whatever it held. */
-  setString(key: Slice, value: Slice, expiry: Expiry | typeof KEEP_EXPIRY, event: string): void {
-    this.replaceString(key, this.findForWrite(key), value, expiry, event);
-  }
-
-  /** The same, given what `findForWrite` has just found. */
-  replaceString(
-    key: Slice,
-    old: KeyRecord | undefined,
-    value: Slice,
-    expiry: Expiry | typeof KEEP_EXPIRY,
-    event: string,
-  ): void {
-    if (old) this.context.hooks.beforeChange.emit(this, old);
-    const newExpiry = expiry === KEEP_EXPIRY ? old?.expiry : expiry;
-    if (old?.suitsExpiry(newExpiry) && overwriteString(old, value)) {
-      if (newExpiry !== undefined && expiry !== KEEP_EXPIRY) this.data.changeExpiry(old, newExpiry);
-    } else {
-      createString(this.created, key, value, newExpiry);
-      this.put(key, old, this.created);
-    }
-    this.announce(key, EventClass.String, event);
+    target.adopt(newKey, record, 'copy_to');
   }
 
   /** Gives a key whose record was just looked up an expiry, or takes it away. Views of the key go stale. */
   setExpiry(key: Slice, record: KeyRecord, expiry: Expiry): void {
-    this.context.hooks.beforeChange.emit(this, record);
+    const { context, data, created } = this;
+    if (IS_CHECKING) this.checkNoEdits();
+    context.hooks.beforeChange.emit(this, record);
     if (expiry !== undefined && record.suitsExpiry(expiry)) {
-      this.data.changeExpiry(record, expiry);
+      data.changeExpiry(record, expiry);
     } else {
-      this.data.replace(key, record, this.created.createLike(record, key, expiry));
-      this.store.arena.free(record.ref);
-      if (!this.created.isInline) this.inlineLater(key, this.created);
+      data.move(key, record, created.createLike(record, key, expiry));
+      record.free();
+      if (!created.isInline) context.settler.note(data, key, created);
     }
     this.announce(key, EventClass.Generic, expiry === undefined ? 'persist' : 'expire');
   }
 
-  /** Returns whether the key existed. */
+  /** Closes the open edits first. Returns whether the key existed. */
   delete(key: Slice): boolean {
+    if (this.context.edits.count > 0) this.context.edits.close();
     const record = this.lookUp(key, true);
-    if (record === undefined) return false;
-    this.context.hooks.beforeChange.emit(this, record);
-    this.unlink(key, record);
-    this.announce(key, EventClass.Generic, 'del');
-    return true;
+    if (record) this.deleteFound(key, record);
+    return record !== undefined;
   }
 
   /** Removes a key that no command asked to remove. `key` must not point into the record. */
   drop(key: Slice, record: KeyRecord, reason: EventClass.Expired | EventClass.Evicted): void {
     const { context } = this;
-    context.hooks.beforeChange.emit(this, record);
     this.unlink(key, record);
     if (reason === EventClass.Expired) context.expiredCount++;
     else context.evictedCount++;
     context.hooks.dropped.emit(this, key, reason === EventClass.Expired ? 'expire' : 'eviction');
-    this.announce(key, reason, reason === EventClass.Expired ? 'expired' : 'evicted', 0);
+    context.hooks.changed.emit(this, key);
+    context.hooks.event.emit(this, reason, reason === EventClass.Expired ? 'expired' : 'evicted', key);
   }
 
   /** Removes an existing key whose cluster slot now belongs to another node. It lives on there, so it has no event. */
   disown(key: Slice): void {
-    const { hooks } = this.context;
-    const record = this.found.open(this.data.keys.find(key));
-    hooks.beforeChange.emit(this, record);
-    this.unlink(key, record);
-    hooks.dropped.emit(this, key, 'server-del');
-    this.announceWithoutEvent(key);
+    this.unlink(key, this.found.open(this.data.keys.find(key)));
+    this.context.hooks.dropped.emit(this, key, 'server-del');
+    this.touch(key);
   }
 
-  announce(key: Slice, eventClass: EventClass, event: string, changeCount = 1): void {
-    this.announceWithoutEvent(key, changeCount);
-    this.notify(eventClass, event, key);
-  }
-
-  /** For a change that leaves the meaning of a value as it was, such as a count cached in it. */
-  announceWithoutEvent(key: Slice, changeCount = 1): void {
+  /** Counts a change to a key, and tells all who follow it except keyspace events. */
+  touch(key: Slice, changeCount = 1): void {
     this.context.changeCount += changeCount;
     this.context.hooks.changed.emit(this, key);
   }
 
-  /** A keyspace event alone, for a command that has more than one. */
+  /** A keyspace event alone. It takes its turn among those of the open edits. */
   notify(eventClass: EventClass, event: string, key: Slice): void {
-    this.context.hooks.event.emit(this, eventClass, event, key);
+    const { edits, hooks } = this.context;
+    if (hooks.event.isEmpty) return;
+    if (edits.count > 0) edits.addEvent({ db: this, eventClass, event, key: key.copy() });
+    else hooks.event.emit(this, eventClass, event, key);
   }
 
-  // The methods above that take a kind or a value are kept bare, so that V8 inlines them where the type is known.
+  // The methods above that take a kind are kept bare, so that V8 inlines them where the type is known.
 
-  private recordToRead(key: Slice, type: ValueType): KeyRecord | undefined {
+  private recordToRead(key: Slice, type: TypeId): KeyRecord | undefined {
     const found = this.find(key);
-    return found === undefined ? undefined : this.ownViewOf(found, type);
-  }
-
-  private recordToWrite(key: Slice, type: ValueType): KeyRecord | undefined {
-    const found = this.findForWrite(key);
     if (found === undefined) return undefined;
-    const record = this.ownViewOf(found, type);
-    this.context.hooks.beforeChange.emit(this, record);
-    return record;
+    if (found.type !== type) throw WRONG_TYPE;
+    return found.copyView();
   }
 
-  private ownViewOf(record: KeyRecord, type: ValueType): KeyRecord {
-    if (record.type !== type) throw WRONG_TYPE;
-    return record.copyView();
+  private openEdit(key: Slice, found: KeyRecord, type: TypeId): Edit {
+    if (found.type !== type) throw WRONG_TYPE;
+    const { edits, hooks } = this.context;
+    const open = edits.count > 0 ? edits.of(found.ref) : undefined;
+    if (open) return open;
+    const record = found.copyView();
+    if (IS_CHECKING) this.store.views.invalidate(record.ref);
+    hooks.beforeChange.emit(this, record);
+    record.wake();
+    return this.beginEdit(key, record, EditState.Existing);
   }
 
-  private commitRecord(key: Slice, record: KeyRecord, isVacant: boolean, event: string, changeCount: number): void {
-    const eventClass = record.type as number as EventClass;
-    if (isVacant) this.unlink(key, record);
-    else this.inlineLater(key, record);
-    if (changeCount === 0) return;
-    this.announce(key, eventClass, event, changeCount);
-    if (isVacant) this.notify(EventClass.Generic, 'del', key);
+  private beginEdit(key: Slice, record: KeyRecord, state: EditState): Edit {
+    const edit = new Edit(this, key, record, state);
+    record.edit = edit;
+    this.context.edits.add(edit);
+    return edit;
   }
 
-  /** Like `attach`, but the key counts as new even if it existed. */
-  private supplant(key: Slice, record: KeyRecord): void {
-    const old = this.lookUp(key, true);
-    if (old) {
-      this.context.hooks.beforeChange.emit(this, old);
-      this.unlink(key, old);
-    }
-    this.attach(key, record);
+  private guard<V extends Value>(value: V): V {
+    return IS_CHECKING ? this.store.views.guard(value) : value;
   }
 
-  private put(key: Slice, old: KeyRecord | undefined, record: KeyRecord): void {
+  private checkNoEdits(): void {
+    if (this.context.edits.count > 0) throw new Error('A whole key is being changed while an edit is open');
+  }
+
+  private announce(key: Slice, eventClass: EventClass, event: string, changeCount = 1): void {
+    this.touch(key, changeCount);
+    this.notify(eventClass, event, key);
+  }
+
+  private add(key: Slice, record: KeyRecord): void {
     record.mark = this.context.birthMark;
-    if (record.type !== ValueType.String) this.inlineLater(key, record);
-    if (old) {
-      record.access = old.access;
-      this.data.replace(key, old, record);
-      this.data.destroy(old);
-    } else {
-      this.context.access.start(record);
-      this.data.add(key, record);
-      this.notify(EventClass.New, 'new', key);
-    }
+    this.context.access.start(record);
+    this.data.add(key, record);
   }
 
-  private inlineLater(key: Slice, record: KeyRecord): void {
-    if (!isAtRest(record)) this.context.inliner.note(this, key, record);
+  private addAnew(key: Slice, record: KeyRecord): void {
+    const old = this.lookUp(key, true);
+    if (old) this.unlink(key, old);
+    this.add(key, record);
+    this.context.settler.note(this.data, key, record);
+    this.notify(EventClass.New, 'new', key);
+  }
+
+  private replace(key: Slice, old: KeyRecord, record: KeyRecord): void {
+    this.context.hooks.beforeChange.emit(this, old);
+    record.mark = this.context.birthMark;
+    record.access = old.access;
+    this.data.replace(key, old, record);
+    this.data.destroy(old);
+  }
+
+  private deleteFound(key: Slice, record: KeyRecord): void {
+    this.unlink(key, record);
+    this.announce(key, EventClass.Generic, 'del');
   }
 
   private unlink(key: Slice, record: KeyRecord): void {
+    this.context.hooks.beforeChange.emit(this, record);
     this.data.remove(key, record);
     this.data.destroy(record);
   }

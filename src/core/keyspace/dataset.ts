@@ -1,66 +1,100 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
-import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
-import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import { HashTable } from '../structures/hash-table.ts';
-import { Encoding, Storage } from './encoding.ts';
+import type { Garbage } from '../structures/large-value.ts';
+import type { KeyspaceContext } from './context.ts';
+import type { DatasetIndex, IndexKind } from './dataset-index.ts';
 import { ExpiryQueue } from './expiry-queue.ts';
-import { KeyRecord } from './key-record.ts';
-import type { Garbage, Reclaimer } from './reclaimer.ts';
-import { SlotIndex } from '../../cluster/slot-index.ts';
+import { KeyRecord, Storage } from './key-record.ts';
+import type { Reclaimer } from './reclaimer.ts';
 import type { Store } from './store.ts';
+import type { TypeId } from './value.ts';
+import { MAX_TYPE_COUNT } from './value.ts';
 
-function canExpireFields({ encoding }: KeyRecord): boolean {
-  return encoding === Encoding.HashListpackWithExpiry || encoding === Encoding.HashTable;
-}
+const KEYS_PER_WEIGHING = 256;
+const NO_INDEXES: readonly DatasetIndex[] = [];
 
-/** The keys of one database, as plain storage: it tells no one of a change. Commands go through Database. */
+/** The keys of one database and their indexes. It tells no one else of a change: commands go through Database. */
 export class Dataset implements Garbage {
   readonly keys: HashTable;
   /** The records that have an expiry. `keys` owns them. */
   readonly expiring: ExpiryQueue;
-  /** Follows values that come and go whole. Whoever changes a hash in place must tell it. */
-  readonly fieldExpiries: FieldExpiryIndex;
-  /** In cluster mode alone. */
-  readonly bySlot: SlotIndex | undefined;
-  private isPinned = false;
-  private isReleaseOwed = false;
+  /** Whether it is being freed, or has been. */
+  isReleased = false;
+  private readonly indexesByKind = new Map<IndexKind, DatasetIndex>();
+  private readonly indexesByType = new Array<readonly DatasetIndex[]>(MAX_TYPE_COUNT).fill(NO_INDEXES);
+  private readonly countsByType = new Array<number>(MAX_TYPE_COUNT).fill(0);
+  private readonly store: Store;
+  private readonly reclaimer: Reclaimer;
 
-  constructor(
-    private readonly store: Store,
-    private readonly reclaimer: Reclaimer,
-  ) {
+  constructor({ store, reclaimer, indexKinds }: Pick<KeyspaceContext, 'store' | 'reclaimer' | 'indexKinds'>) {
+    this.store = store;
+    this.reclaimer = reclaimer;
     this.keys = new HashTable(store);
     this.expiring = new ExpiryQueue(store);
-    this.fieldExpiries = new FieldExpiryIndex(store);
-    this.bySlot = store.isClustered ? new SlotIndex(store) : undefined;
+    for (const kind of indexKinds) this.addIndex(kind);
   }
 
-  /** Adds the record of a key that is absent. */
+  get indexes(): DatasetIndex[] {
+    return [...this.indexesByKind.values()];
+  }
+
+  /** For a kind that the keyspace has been given. */
+  index<I extends DatasetIndex>(kind: IndexKind<I>): I {
+    return this.indexesByKind.get(kind) as I;
+  }
+
+  /** The index hears of what happens from now on. */
+  addIndex(kind: IndexKind): void {
+    const index = new kind(this.store);
+    this.indexesByKind.set(kind, index);
+    for (const type of kind.types ?? this.indexesByType.keys()) {
+      this.indexesByType[type] = [...this.indexesByType[type], index];
+    }
+  }
+
+  /** How many keys are of a type. */
+  countOf(type: TypeId): number {
+    return this.countsByType[type];
+  }
+
+  /** Adds the record of a key that is absent. If memory runs out, the key stays absent. */
   add(key: Slice, record: KeyRecord): void {
     const { hasExpiry } = record;
     if (hasExpiry) this.expiring.reserve();
     this.keys.insert(key, record.ref);
-    if (this.bySlot) this.addToSlot(this.bySlot, key, record);
     if (hasExpiry) this.expiring.add(record);
-    if (canExpireFields(record)) this.fieldExpiries.track(key, record);
+    try {
+      this.enter(key, record);
+    } catch (error) {
+      this.remove(key, record);
+      throw error;
+    }
   }
 
-  /** Puts `record` in the place of `old`, which the caller then frees. */
+  /** Puts `record`, with another value, in the place of `old`, which the caller then frees. */
   replace(key: Slice, old: KeyRecord, record: KeyRecord): void {
-    if (old.hasExpiry && record.hasExpiry) this.expiring.replace(old, record);
-    else if (record.hasExpiry) this.expiring.add(record);
-    else if (old.hasExpiry) this.expiring.remove(old);
-    this.keys.replace(key, old.ref, record.ref);
-    this.bySlot?.replace(key, old.ref, record.ref);
-    if (canExpireFields(old) || canExpireFields(record)) this.fieldExpiries.track(key, record);
+    this.exchange(key, old, record);
+    this.leave(key, old);
+    this.enter(key, record);
   }
 
-  /** The same, for a record with the very value and expiry of `old`. */
-  rehouse(key: Slice, old: KeyRecord, record: KeyRecord): void {
-    if (record.hasExpiry) this.expiring.repoint(old.queuePlace, record.ref);
-    this.keys.replace(key, old.ref, record.ref);
-    this.bySlot?.replace(key, old.ref, record.ref);
+  /** The same, for a record that has taken over the value of `old`. */
+  move(key: Slice, old: KeyRecord, record: KeyRecord): void {
+    if (record.hasExpiry && old.hasExpiry && record.expiry === old.expiry) {
+      this.expiring.repoint(old.queuePlace, record.ref);
+      this.keys.replace(key, old.ref, record.ref);
+    } else {
+      this.exchange(key, old, record);
+    }
+    this.noteMove(key, old.ref, record);
+  }
+
+  /** For a value that has been changed in place. */
+  noteChange(key: Slice, record: KeyRecord): void {
+    const indexes = this.indexesByType[record.type];
+    for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record);
   }
 
   /** For a record that suits the expiry. */
@@ -72,9 +106,8 @@ export class Dataset implements Garbage {
   /** Takes out a record, which the caller then frees. */
   remove(key: Slice, record: KeyRecord): void {
     if (record.hasExpiry) this.expiring.remove(record);
-    this.keys.remove(key);
-    this.bySlot?.remove(key);
-    if (canExpireFields(record)) this.fieldExpiries.forget(key);
+    this.keys.removeEntry(this.store.hasher.of(key), record.ref);
+    this.leave(key, record);
   }
 
   /** Frees a record that is in no table, and its value. */
@@ -87,46 +120,78 @@ export class Dataset implements Garbage {
   /** One step of compaction, as in `HashTable.compact`. Large values are left to the caller, and listed in `handleIds`. */
   compactKeys(cursor: number, relocate: Relocate, handleIds: number[]): number {
     const record = new KeyRecord(this.store);
+    const key = new Slice();
     return this.keys.compact(cursor, relocate, (ref) => {
       record.open(relocate(ref));
       if (record.ref !== ref && record.hasExpiry) this.expiring.repoint(record.queuePlace, record.ref);
-      if (record.ref !== ref) this.bySlot?.replace(record.key(), ref, record.ref);
+      if (record.ref !== ref) this.noteMove(record.key(key), ref, record);
       const { storage } = record;
       if (storage === Storage.Block) record.block = relocate(record.block);
       else if (storage === Storage.Handle) handleIds.push(record.handleId);
+      else if (storage === Storage.Parked) compactParked(record, relocate);
       return record.ref;
     });
   }
 
-  /** Keeps the content whole until `unpin`, even if the database is flushed. For a snapshot. */
-  pin(): void {
-    this.isPinned = true;
-  }
-
-  unpin(): void {
-    this.isPinned = false;
-    if (this.isReleaseOwed) this.reclaimer.add(this);
+  /** The sizes of its parts, a few keys at a time. It must not change meanwhile. */
+  *weigh(): Generator<number> {
+    const record = new KeyRecord(this.store);
+    yield this.indexes.reduce((total, index) => total + index.sizeBytes, this.keys.sizeBytes + this.expiring.sizeBytes);
+    let cursor = 0;
+    do {
+      let sizeBytes = 0;
+      cursor = this.keys.scan(cursor, KEYS_PER_WEIGHING, (ref) => {
+        sizeBytes += record.open(ref).sizeBytes;
+      });
+      yield sizeBytes;
+    } while (cursor !== 0);
   }
 
   release(effort: number): boolean {
-    this.isReleaseOwed = this.isPinned;
-    if (this.isPinned) return true;
+    this.isReleased = true;
+    for (const [kind, index] of this.indexesByKind) {
+      if (!index.release(effort)) return false;
+      this.indexesByKind.delete(kind);
+    }
     const record = new KeyRecord(this.store);
-    return (
-      this.expiring.release(effort) &&
-      this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref))) &&
-      this.fieldExpiries.release(effort) &&
-      (this.bySlot?.release(effort) ?? true)
-    );
+    return this.expiring.release(effort) && this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref)));
   }
 
-  /** If memory runs out here, the key must be in neither table. */
-  private addToSlot(bySlot: SlotIndex, key: Slice, record: KeyRecord): void {
-    try {
-      bySlot.add(key, record.ref);
-    } catch (error) {
-      this.keys.remove(key);
-      throw error;
-    }
+  private exchange(key: Slice, old: KeyRecord, record: KeyRecord): void {
+    if (old.hasExpiry && record.hasExpiry) this.expiring.replace(old, record);
+    else if (record.hasExpiry) this.expiring.add(record);
+    else if (old.hasExpiry) this.expiring.remove(old);
+    this.keys.replace(key, old.ref, record.ref);
+  }
+
+  private enter(key: Slice, record: KeyRecord): void {
+    const { type } = record;
+    const indexes = this.indexesByType[type];
+    this.countsByType[type]++;
+    for (let at = 0; at < indexes.length; at++) indexes[at].added(key, record);
+  }
+
+  private leave(key: Slice, record: KeyRecord): void {
+    const { type } = record;
+    const indexes = this.indexesByType[type];
+    this.countsByType[type]--;
+    for (let at = 0; at < indexes.length; at++) indexes[at].removed(key, record);
+  }
+
+  private noteMove(key: Slice, former: Ref, record: KeyRecord): void {
+    const indexes = this.indexesByType[record.type];
+    for (let at = 0; at < indexes.length; at++) indexes[at].moved?.(key, former, record);
+  }
+}
+
+/** Parking it again gives it a new descriptor. Without the memory for one, it stays awake. */
+function compactParked(record: KeyRecord, relocate: Relocate): void {
+  record.wake();
+  const { handle } = record;
+  for (let cursor = handle.compact(0, relocate); cursor !== 0; ) cursor = handle.compact(cursor, relocate);
+  try {
+    record.park();
+  } catch (error) {
+    if (!(error instanceof OutOfMemory)) throw error;
   }
 }

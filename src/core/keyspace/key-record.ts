@@ -1,22 +1,29 @@
 /**
  * The one block that a key takes: a table entry whose payload is
  *
- *     header: 4 bytes │ expiry, if it has one │ body
+ *     header: 4 bytes │ expiry, if it has one │ type and encoding: 1 byte, unless the type is PLAIN_TYPE │ body
  *
- *     header:  access (LRU or LFU): 24 bits │ inline │ snapshot mark │ wide expiry │ has expiry │ encoding: 4 bits
+ *     header:  access (LRU or LFU): 24 bits │ spare: 2 │ snapshot mark │ storage: 2 │ typed │ wide expiry │ has expiry
  *     expiry:  place in the expiry queue: 4 bytes │ Unix milliseconds: 6 bytes, or 8 if wide
- *     body:    length: 1 byte │ bytes            an inline value, padded so that either of the next would fit
- *              a block, or a handle's id: 4 bytes
+ *     body:    length: 1 byte │ bytes            an inline value, padded so that the next would fit
+ *              a block, a descriptor, or a handle's id: 4 bytes
  */
+
 import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
+import { IS_CHECKING } from '../common/checks.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 import { createEntry, keyOf, payloadOffsetAt } from '../structures/entry.ts';
+import type { LargeValue } from '../structures/large-value.ts';
 import type { PackedView } from '../structures/packed-view.ts';
-import { ENCODINGS, Encoding, Storage, type ValueType } from './encoding.ts';
-import type { LargeValue, Store } from './store.ts';
+import type { Edit } from './edit.ts';
+import { isParkable } from './parked-values.ts';
+import type { Store } from './store.ts';
+import type { TypeDefinition } from './type-definition.ts';
+import type { TypeId } from './value.ts';
+import { PLAIN_TYPE } from './value.ts';
 
 const HEADER_BYTES = 4;
 const QUEUE_PLACE_AT = HEADER_BYTES;
@@ -29,20 +36,37 @@ const INLINE_LENGTH_BYTES = 1;
 /** Six bytes reach from 1970 to the year 10889. */
 const NARROW_TIME_LIMIT = 2 ** 48;
 
-const ENCODING_MASK = 0xf;
-const EXPIRY_SHIFT = 4;
-const HAS_EXPIRY = 0x10;
-const WIDE_EXPIRY = 0x20;
+const HAS_EXPIRY = 0x01;
+const WIDE_EXPIRY = 0x02;
+const TYPED = 0x04;
+const STORAGE_SHIFT = 3;
+const STORAGE_MASK = 0x18;
+const SNAPSHOT_MARK = 0x20;
 const EXPIRY_MASK = HAS_EXPIRY | WIDE_EXPIRY;
-const SNAPSHOT_MARK = 0x40;
-const INLINE = 0x80;
+const LAYOUT_MASK = EXPIRY_MASK | TYPED;
 const FLAGS_MASK = 0xff;
 const ACCESS_SHIFT = 8;
 
-/** From the header to the body, by the two bits of the expiry. */
-const BODY_OFFSETS = Uint8Array.of(HEADER_BYTES, TIME_AT + NARROW_TIME_BYTES, 0, TIME_AT + WIDE_TIME_BYTES);
-const TYPES = Uint8Array.from(ENCODINGS, ({ type }) => type);
-const STORAGES = Uint8Array.from(ENCODINGS, ({ storage }) => storage);
+const TYPE_BYTES = 1;
+const TYPE_SHIFT = 3;
+const ENCODING_MASK = 0x7;
+
+/** From the header to the body, by the bits of the layout. */
+const BODY_OFFSETS = Uint8Array.from({ length: LAYOUT_MASK + 1 }, (_, flags) => {
+  const timeBytes = flags & WIDE_EXPIRY ? WIDE_TIME_BYTES : NARROW_TIME_BYTES;
+  return (flags & HAS_EXPIRY ? TIME_AT + timeBytes : HEADER_BYTES) + (flags & TYPED ? TYPE_BYTES : 0);
+});
+
+/** Where a value is kept. */
+export enum Storage {
+  Inline,
+  /** In one block of the arena. */
+  Block,
+  /** In the many blocks of a LargeValue. */
+  Handle,
+  /** The same, with a descriptor in place of the LargeValue's objects. */
+  Parked,
+}
 
 export const INLINE_MAX_BYTES = 255;
 
@@ -59,7 +83,7 @@ function expiryFlagsFor(expiry: Expiry): number {
 }
 
 function bodyOffsetFor(flags: number): number {
-  return BODY_OFFSETS[(flags & EXPIRY_MASK) >> EXPIRY_SHIFT];
+  return BODY_OFFSETS[flags & LAYOUT_MASK];
 }
 
 function expiryAt({ view }: Region, headerAt: number): Int64 {
@@ -76,6 +100,9 @@ export function expiryMsOf(arena: Arena, ref: Ref): number {
 
 /** A view of a record. It goes stale when the key is deleted, overwritten or given an expiry, or the command ends. */
 export class KeyRecord {
+  /** Set while this view is the one through which a command changes the key. */
+  edit: Edit | undefined = undefined;
+
   constructor(
     readonly store: Store,
     public ref = NULL,
@@ -96,13 +123,16 @@ export class KeyRecord {
     return this;
   }
 
-  /** Points the view at a new record that holds an empty string, and has room for one of `inlineBytes`. */
-  create(key: Slice, expiry?: Expiry, inlineBytes = 0): this {
-    const flags = Encoding.InlineString | INLINE | expiryFlagsFor(expiry);
+  /** Points the view at a new record with an empty inline value, and room for one of `inlineBytes`. */
+  create(key: Slice, type: TypeId, expiry?: Expiry, inlineBytes = 0): this {
+    const flags = expiryFlagsFor(expiry) | (type === PLAIN_TYPE ? 0 : TYPED);
     this.open(createEntry(this.store.arena, key, bodyOffsetFor(flags) + inlineBodyBytes(inlineBytes)));
-    this.region.view.setInt32(this.headerAt, flags, true);
+    const { region, headerAt } = this;
+    const bodyAt = headerAt + bodyOffsetFor(flags);
+    region.view.setInt32(headerAt, flags, true);
     if (expiry !== undefined) this.changeExpiry(expiry);
-    this.region.bytes[this.bodyAt] = 0;
+    if (type !== PLAIN_TYPE) region.bytes[bodyAt - TYPE_BYTES] = type << TYPE_SHIFT;
+    region.bytes[bodyAt] = 0;
     return this;
   }
 
@@ -112,9 +142,10 @@ export class KeyRecord {
    */
   createLike(source: KeyRecord, key: Slice, expiry: Expiry, roomBytes = 0): this {
     const inlineBytes = source.inlineLength;
-    this.create(key, expiry, Math.max(inlineBytes, roomBytes));
+    this.create(key, source.type, expiry, Math.max(inlineBytes, roomBytes));
     const header = source.region.view.getInt32(source.headerAt, true);
     this.region.view.setInt32(this.headerAt, (header & ~EXPIRY_MASK) | expiryFlagsFor(expiry), true);
+    if (header & TYPED) this.encoding = source.encoding;
     copyBytes(source.region, source.bodyAt, this.region, this.bodyAt, inlineBodyBytes(inlineBytes));
     return this;
   }
@@ -124,20 +155,34 @@ export class KeyRecord {
     return keyOf(this.store.arena, this.ref, into);
   }
 
-  get encoding(): Encoding {
-    return this.flags & ENCODING_MASK;
+  get type(): TypeId {
+    return this.flags & TYPED ? ((this.region.bytes[this.bodyAt - TYPE_BYTES] >> TYPE_SHIFT) as TypeId) : PLAIN_TYPE;
   }
 
-  get type(): ValueType {
-    return TYPES[this.encoding];
+  get definition(): TypeDefinition {
+    return this.store.types.withId(this.type);
+  }
+
+  /** From 0 to 7, with a meaning that is the type's own. PLAIN_TYPE has none. */
+  get encoding(): number {
+    return this.region.bytes[this.bodyAt - TYPE_BYTES] & ENCODING_MASK;
+  }
+
+  set encoding(encoding: number) {
+    this.region.bytes[this.bodyAt - TYPE_BYTES] = (this.type << TYPE_SHIFT) | encoding;
   }
 
   get storage(): Storage {
-    return this.isInline ? Storage.Inline : STORAGES[this.encoding];
+    return (this.flags & STORAGE_MASK) >> STORAGE_SHIFT;
   }
 
   get isInline(): boolean {
-    return (this.flags & INLINE) !== 0;
+    return this.storage === Storage.Inline;
+  }
+
+  /** Whether the value is a LargeValue, parked or not. */
+  get isLarge(): boolean {
+    return this.storage >= Storage.Handle;
   }
 
   /** 0 if the value is elsewhere. */
@@ -198,10 +243,13 @@ export class KeyRecord {
   get sizeBytes(): number {
     const { arena } = this.store;
     const ownBytes = arena.capacityOf(this.ref);
-    if (this.storage === Storage.Inline) return ownBytes;
-    return ownBytes + (this.storage === Storage.Block ? arena.capacityOf(this.block) : this.handle.sizeBytes);
+    const { storage } = this;
+    if (storage === Storage.Inline) return ownBytes;
+    const outerBytes = storage === Storage.Handle ? this.handle.heapBytes : arena.capacityOf(this.block);
+    return ownBytes + outerBytes + (storage === Storage.Block ? 0 : this.handle.sizeBytes);
   }
 
+  /** The value's one block, or its descriptor. */
   get block(): Ref {
     return this.word as Ref;
   }
@@ -223,55 +271,83 @@ export class KeyRecord {
   /** Must come after each change through such a view, which may have moved. */
   follow(view: PackedView): void {
     if (view.block === NULL) this.region.bytes[this.bodyAt] = view.sizeBytes;
-    else if (this.isInline) this.hold(this.encoding, view.block);
+    else if (this.isInline) this.holdBlock(view.block);
     else this.block = view.block;
-  }
-
-  /** Comes before holding the value in another way. */
-  freeBlock(): void {
-    if (!this.isInline) this.store.arena.free(this.block);
   }
 
   get handleId(): number {
     return this.word;
   }
 
+  /** The value of a record that `isLarge`. An edit has woken it, if it was parked. */
   get handle(): LargeValue {
-    return this.store.handles.get(this.word);
+    const { store } = this;
+    return this.storage === Storage.Handle ? store.handles.get(this.word) : store.parked.open(this.block, this.type);
   }
 
-  /** Changes the encoding. The former block or LargeValue is the caller's to free. */
-  holdBlock(encoding: Encoding, block: Ref): void {
-    this.hold(encoding, block);
+  /** Frees the value's former block. A former LargeValue is the caller's to release. */
+  holdBlock(block: Ref): void {
+    this.hold(Storage.Block, block);
   }
 
-  /** Changes the encoding. The former block or LargeValue is the caller's to free. */
-  holdHandle(encoding: Encoding, value: LargeValue): void {
-    this.hold(encoding, this.store.handles.add(value));
+  /** Likewise. */
+  holdHandle(value: LargeValue): void {
+    this.hold(Storage.Handle, this.store.handles.add(value));
   }
 
-  /** Changes the encoding. The record must suit the bytes, and its former block is the caller's to free. */
-  holdInline(encoding: Encoding, value: Slice): void {
-    this.region.bytes[this.headerAt] = (this.flags & ~ENCODING_MASK) | INLINE | encoding;
+  /** Likewise, after copying the bytes, which the record must suit. */
+  holdInline(value: Slice): void {
+    const { storage, word } = this;
+    this.setStorage(Storage.Inline);
     this.writeInline(value);
+    this.letGo(storage, word);
+  }
+
+  /** Leaves the record with an empty inline value, and gives its block to the caller. */
+  takeBlock(): Ref {
+    const { block } = this;
+    this.setStorage(Storage.Inline);
+    this.setWord(0);
+    return block;
+  }
+
+  /** Gives a parked value objects that may be changed. */
+  wake(): void {
+    if (this.storage !== Storage.Parked) return;
+    const { handles, parked } = this.store;
+    this.setWord(handles.add(parked.take(this.block, this.type)));
+    this.setStorage(Storage.Handle);
+  }
+
+  /** Parks the value if it can be. Throws OutOfMemory. */
+  park(): void {
+    if (this.storage !== Storage.Handle || !isParkable(this.handle)) return;
+    this.hold(Storage.Parked, this.store.parked.park(this.handle));
   }
 
   /** Gives a record made by `createLike` a value of its own, so that the source can stay. */
   unshareValue(): void {
-    if (this.storage === Storage.Block) this.block = this.store.arena.duplicate(this.block);
-    else if (this.storage === Storage.Handle) this.setWord(this.store.handles.add(this.handle.clone()));
+    if (this.storage === Storage.Block) {
+      this.block = this.store.arena.duplicate(this.block);
+    } else if (this.isLarge) {
+      this.setWord(this.store.handles.add(this.handle.clone()));
+      this.setStorage(Storage.Handle);
+    }
+  }
+
+  /** Frees the record alone, whose value another has taken over. */
+  free(): void {
+    if (IS_CHECKING) this.store.views.invalidate(this.ref);
+    this.store.arena.free(this.ref);
   }
 
   /** Frees the record with its value. A LargeValue is returned instead, for the caller to release in steps. */
   destroy(): LargeValue | undefined {
-    const { arena, handles } = this.store;
     const { storage, word } = this;
-    arena.free(this.ref);
-    if (storage === Storage.Block) arena.free(word as Ref);
-    if (storage !== Storage.Handle) return undefined;
-    const value = handles.get(word);
-    handles.remove(word);
-    return value;
+    const large =
+      storage === Storage.Parked ? this.store.parked.take(word as Ref, this.type) : this.letGo(storage, word);
+    this.free();
+    return large;
   }
 
   readInline(into: Slice): Slice {
@@ -307,9 +383,18 @@ export class KeyRecord {
     this.region.view.setInt32(this.bodyAt, word, true);
   }
 
-  private hold(encoding: Encoding, word: number): void {
-    if (this.storage === Storage.Handle) this.store.handles.remove(this.word);
-    this.region.bytes[this.headerAt] = (this.flags & ~(INLINE | ENCODING_MASK)) | encoding;
+  private setStorage(storage: Storage): void {
+    this.region.bytes[this.headerAt] = (this.flags & ~STORAGE_MASK) | (storage << STORAGE_SHIFT);
+  }
+
+  private hold(storage: Storage, word: number): void {
+    this.letGo(this.storage, this.word);
+    this.setStorage(storage);
     this.setWord(word);
+  }
+
+  private letGo(storage: Storage, word: number): LargeValue | undefined {
+    if (storage === Storage.Block) this.store.arena.free(word as Ref);
+    return storage === Storage.Handle ? this.store.handles.remove(word) : undefined;
   }
 }

@@ -1,6 +1,7 @@
 import type { KeyspaceContext } from './context.ts';
 import { Database } from './database.ts';
 import { Dataset } from './dataset.ts';
+import type { IndexKind } from './dataset-index.ts';
 import type { DeletionCommands } from './deletion.ts';
 
 /** All the databases. */
@@ -15,6 +16,12 @@ export class Keyspace {
     this.databases = Array.from({ length: databaseCount }, (_, index) => new Database(index, context));
   }
 
+  /** Gives every dataset, present and to come, an index of this kind. It is not told of the keys that exist. */
+  addIndex(kind: IndexKind): void {
+    this.context.indexKinds.push(kind);
+    for (const db of this.databases) db.data.addIndex(kind);
+  }
+
   /** Empties one database, or all. The memory is freed before this returns, unless `inBackground`. */
   flush(only: Database | undefined, inBackground: boolean): void {
     const { context } = this;
@@ -22,7 +29,7 @@ export class Keyspace {
       const former = db.data;
       if (former.keys.size === 0) continue;
       context.changeCount += former.keys.size;
-      db.data = new Dataset(context.store, context.reclaimer);
+      db.data = new Dataset(context);
       context.hooks.replaced.emit(db, former);
       context.reclaimer.add(former);
     }
@@ -31,8 +38,6 @@ export class Keyspace {
   }
 
   swap(first: Database, second: Database): void {
-    // The inliner knows a key by its database.
-    this.context.inliner.settle();
     [first.data, second.data] = [second.data, first.data];
     this.context.changeCount++;
     if (first === second) return;

@@ -12,8 +12,7 @@ import {
 import { NULL, type Ref, UNIT_SHIFT } from '../memory/ref.ts';
 import { MAX_PREFETCH_COUNT, MIN_PREFETCHED_SIZE } from '../structures/hash-table.ts';
 import type { Database } from './database.ts';
-import { Storage, ValueType } from './encoding.ts';
-import { KeyRecord } from './key-record.ts';
+import { KeyRecord, Storage } from './key-record.ts';
 import type { Store } from './store.ts';
 
 const CACHE_LINE_BYTES = 64;
@@ -78,10 +77,10 @@ export class Prefetcher {
     data.keys.prefetch(hashes, 1, addresses);
     if (addresses[0] === NULL) return endRow;
     const record = this.record.open(addresses[0] as Ref);
-    const members = record.storage === Storage.Handle ? record.handle.lookUpTable : undefined;
+    const large = record.storage === Storage.Handle ? record.handle : undefined;
+    const members = large?.lookUpTable;
     if (members === undefined || members.size < MIN_PREFETCHED_SIZE) return endRow;
-    // A member mostly follows the key, but in a sorted set's commands it follows the score too.
-    const isLast = record.type === ValueType.SortedSet;
+    const isLast = large?.hasMemberLast;
     const { table, region, start } = batch;
     let count = 0;
     let { row } = batch;
@@ -109,7 +108,7 @@ export class Prefetcher {
   private valueAddressOf(ref: Ref): number {
     if (ref === NULL) return NULL;
     const record = this.record.open(ref);
-    if (record.storage === Storage.Block) return record.block;
+    if (record.storage === Storage.Block || record.storage === Storage.Parked) return record.block;
     return record.store.arena.capacityOf(ref) > SHORT_RECORD_BYTES
       ? (ref + (CACHE_LINE_BYTES >> UNIT_SHIFT)) | 0
       : NULL;

@@ -2,45 +2,11 @@ import type { Hasher } from '../../bytes/hasher.ts';
 import type { Config, Setting } from '../../config/config.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
-import type { Relocate } from '../memory/ref.ts';
-import type { HashTable, StructureContext } from '../structures/hash-table.ts';
-
-/** The one JavaScript object of a collection that spans many blocks. The keyspace needs only this much of it. */
-export interface LargeValue {
-  /** The memory that it takes, in constant time. */
-  readonly sizeBytes: number;
-  /** The table in which it finds a field or a member, if it has one. For batched look-ups alone. */
-  readonly lookUpTable?: HashTable;
-  clone(): LargeValue;
-  /** Frees about `effort` of its blocks, and returns whether that was all. Nothing else is called on it afterwards. */
-  release(effort: number): boolean;
-  /**
-   * Offers a few thousand of its blocks at most to `relocate`, and returns the cursor to go on from; 0 both starts
-   * and ends a pass. The value may change between calls, and a pass that then misses some blocks does no harm.
-   */
-  compact(cursor: number, relocate: Relocate): number;
-}
-
-/** Numbers LargeValues, so that a record can refer to one. */
-export class Handles {
-  private readonly values: (LargeValue | undefined)[] = [];
-  private readonly freeIds: number[] = [];
-
-  add(value: LargeValue): number {
-    const id = this.freeIds.pop() ?? this.values.length;
-    this.values[id] = value;
-    return id;
-  }
-
-  get(id: number): LargeValue {
-    return this.values[id] as LargeValue;
-  }
-
-  remove(id: number): void {
-    this.values[id] = undefined;
-    this.freeIds.push(id);
-  }
-}
+import type { StructureContext } from '../structures/hash-table.ts';
+import { Handles } from './handles.ts';
+import { ParkedValues } from './parked-values.ts';
+import { TypeRegistry } from './type-registry.ts';
+import { ViewChecker } from './view-checker.ts';
 
 /** The thresholds between encodings. */
 export class EncodingLimits {
@@ -75,14 +41,18 @@ export class EncodingLimits {
 
 /** Everything that a value needs in order to exist. */
 export class Store implements StructureContext {
-  readonly handles = new Handles();
+  readonly types = new TypeRegistry();
+  readonly handles: Handles;
+  readonly parked: ParkedValues;
+  readonly views = new ViewChecker();
 
   constructor(
     readonly arena: Arena,
     readonly hasher: Hasher,
     readonly random: Random,
     readonly limits: EncodingLimits,
-    /** Whether keys are also indexed by their cluster slot. */
-    readonly isClustered = false,
-  ) {}
+  ) {
+    this.handles = new Handles(arena);
+    this.parked = new ParkedValues(this);
+  }
 }

@@ -21,15 +21,27 @@ export class MemoryMeter {
    * Scripts go by this.
    */
   isOverLimit = false;
-  /** The part of `usedBytes` that does not count against the limit. */
-  exemptBytes = 0;
   peakBytes = 0;
   /** When `peakBytes` was seen, in Unix milliseconds. */
   peakMs = 0;
   private heldBytes = 0;
+  private exemptHeldBytes = 0;
   private readonly holdings: { holder: Holder; measure: () => number; sizeBytes: number }[] = [];
 
-  constructor(private readonly arena: Arena) {}
+  constructor(
+    private readonly arena: Arena,
+    private readonly garbage: { readonly pinnedBytes: number },
+  ) {}
+
+  /** Data that has been deleted, and that a snapshot has yet to save. */
+  get pinnedBytes(): number {
+    return this.garbage.pinnedBytes;
+  }
+
+  /** The part of `usedBytes` that does not count against `maxmemory`. */
+  get exemptBytes(): number {
+    return this.exemptHeldBytes + this.pinnedBytes;
+  }
 
   get usedBytes(): number {
     return this.arena.usedBytes + this.heldBytes;
@@ -50,11 +62,11 @@ export class MemoryMeter {
   }
 
   measure(nowMs: number): void {
-    this.heldBytes = this.exemptBytes = 0;
+    this.heldBytes = this.exemptHeldBytes = 0;
     for (const holding of this.holdings) {
       holding.sizeBytes = holding.measure();
       this.heldBytes += holding.sizeBytes;
-      if (EXEMPT.includes(holding.holder)) this.exemptBytes += holding.sizeBytes;
+      if (EXEMPT.includes(holding.holder)) this.exemptHeldBytes += holding.sizeBytes;
     }
     if (this.usedBytes <= this.peakBytes) return;
     this.peakBytes = this.usedBytes;

@@ -15,6 +15,8 @@
 export const PORTABLE_VERSION = 11;
 /** Needed for hash fields that expire. */
 export const FIELD_EXPIRY_VERSION = 12;
+/** Needed for a stream's idempotent producers. */
+const PRODUCER_VERSION = 13;
 /** That of Redis 8.8. */
 export const NEWEST_REDIS_VERSION = 14;
 /** Valkey 9 numbers its versions from here, and gives the types after 21 its own meanings. */
@@ -87,6 +89,13 @@ export enum RdbType {
   StreamWithProducers = 26,
   StreamWithReleasedEntries = 27,
   Array = 28,
+}
+
+/** The version that a file or a payload needs in order to hold a type. */
+export function versionFor(type: RdbType): number {
+  if (type <= RdbType.StreamWithActiveTimes) return PORTABLE_VERSION;
+  if (type <= RdbType.HashListpackWithExpiry) return FIELD_EXPIRY_VERSION;
+  return type === RdbType.StreamWithProducers ? PRODUCER_VERSION : NEWEST_REDIS_VERSION;
 }
 
 /** What a node of a list holds. */

@@ -40,7 +40,8 @@ function claimOrigin(length: number): number {
   return nextOrigin - length;
 }
 
-function runBytes(length: number): number {
+/** What so many bytes take as literal runs. */
+export function literalBytes(length: number): number {
   return length + Math.ceil(length / MAX_RUN);
 }
 
@@ -53,6 +54,11 @@ function writeRuns(input: Slice, from: number, end: number, output: Slice, start
     to += 1 + length;
   }
   return to;
+}
+
+/** The form of an input that is not compressed at all. The output must have `literalBytes`. */
+export function writeAsLiterals(input: Slice, output: Slice): void {
+  writeRuns(input, input.start, input.end, output, output.start);
 }
 
 function writeReference(bytes: Buffer, start: number, length: number, distance: number): number {
@@ -83,12 +89,12 @@ export function compress(input: Slice, output: Slice): number {
     const maxLength = Math.min(end - at, MAX_MATCH);
     let length = MIN_MATCH;
     while (length < maxLength && bytes[earlier + length] === bytes[at + length]) length++;
-    if (to + runBytes(at - runStart) + MAX_REFERENCE_BYTES > output.end) return 0;
+    if (to + literalBytes(at - runStart) + MAX_REFERENCE_BYTES > output.end) return 0;
     to = writeReference(output.region.bytes, writeRuns(input, runStart, at, output, to), length, at - earlier);
     at += length;
     runStart = at;
   }
-  if (to + runBytes(end - runStart) > output.end) return 0;
+  if (to + literalBytes(end - runStart) > output.end) return 0;
   return writeRuns(input, runStart, end, output, to) - output.start;
 }
 

@@ -1,31 +1,14 @@
-/**
- * Takes in the small encodings of sets, sorted sets and hashes. One that is sound and within today's threshold is
- * copied whole; any other is added row by row. As in Redis, the threshold is that on the count alone.
- */
+/** Checks the listpacks in which small sets, sorted sets and hashes are stored. */
+
 import type { Hasher } from '../../bytes/hasher.ts';
 import { equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { Encoding } from '../keyspace/encoding.ts';
-import type { KeyRecord } from '../keyspace/key-record.ts';
-import { holdListpack } from '../keyspace/packed-values.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import { END_MARK, elementBytesAt, HEADER_BYTES, integerAt, readElement } from '../structures/listpack-format.ts';
+import { checkListpack, findDisputedElement } from './listpack-check.ts';
+import { ziplistToListpack } from './old-encodings.ts';
 import type { RdbReader } from './reader.ts';
-import {
-  END_MARK,
-  elementBytesAt,
-  HEADER_BYTES,
-  integerAt,
-  readElement,
-} from '../structures/listpack-format.ts';
-import { parseDouble } from '../../numbers/double.ts';
-import { formatInt64, type Int64 } from '../../numbers/int64.ts';
-import { NEVER } from '../../types/hash/hash-fields.ts';
-import { HashValue } from '../../types/hash/hash-value.ts';
-import { Intset, isValidIntset } from '../../types/set/intset.ts';
-import { SetValue } from '../../types/set/set-value.ts';
-import { Change, SortedSetValue } from '../../types/sorted-set/sorted-set-value.ts';
 
-/** Redis keeps a field's expiry in 48 bits. */
-const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;
 /** Thousands of times what any threshold is set to. It bounds the memory that checking one takes. */
 const MAX_ELEMENTS = 2 ** 22;
 /** Up to here, comparing each row with each is cheaper than hashing. */
@@ -35,17 +18,22 @@ const tails = new Int32Array(FEW_ROWS);
 /** Serves every listpack that is short enough, since no element takes less than a byte. */
 const sharedStarts = new Int32Array(16 * 1024);
 
-export function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {
-  if (typeof expiryMs === 'number' && expiryMs >= 0 && expiryMs <= MAX_FIELD_EXPIRY_MS) return expiryMs;
-  return reader.fail('a hash field has an invalid expiry');
+/** Valid until the next one is read. */
+export function readListpack(reader: RdbReader): Slice {
+  return checkListpack(reader.string(new Slice(), true)) ?? reader.fail('damaged listpack');
 }
 
-export function checkScore(reader: RdbReader, score: number | undefined): number {
-  return score === undefined || Number.isNaN(score) ? reader.fail('a score is not a number') : score;
+export function readZiplist(reader: RdbReader): Slice {
+  return ziplistToListpack(reader.string()) ?? reader.fail('damaged ziplist');
+}
+
+/** Whether every Redis reads a listpack alike. If not, its value is written element by element. */
+export function isPortable(listpack: Slice): boolean {
+  return findDisputedElement(listpack) === undefined;
 }
 
 /** The elements of a checked listpack, in rows of one width. Valid until the next is made. */
-class Rows {
+export class Rows {
   readonly count: number;
   private readonly region: Region;
   /** Where each element starts, and then the end mark. */
@@ -75,19 +63,14 @@ class Rows {
     return readElement(this.region, this.starts[row * this.width + column], new Slice());
   }
 
-  score(row: number): number {
-    const integer = this.integer(row, 1);
-    return integer === undefined ? checkScore(this.reader, parseDouble(this.text(row, 1))) : Number(integer);
-  }
-
   integer(row: number, column: number): Int64 | undefined {
     return integerAt(this.region, this.starts[row * this.width + column]);
   }
 
-  copyInto(record: KeyRecord, encoding: Encoding): void {
-    const { hasher } = record.store;
+  /** The listpack, once no two rows have been seen to start alike. */
+  distinct(hasher: Hasher): Slice {
     if (this.count <= FEW_ROWS ? this.repeatsAmongFew() : this.repeats(hasher)) refuseRepeat(this.reader);
-    holdListpack(record, encoding, this.listpack);
+    return this.listpack;
   }
 
   private startAlike(row: number, other: number): boolean {
@@ -127,83 +110,4 @@ class Rows {
 
 export function refuseRepeat(reader: RdbReader): never {
   return reader.fail('a member or a field occurs twice');
-}
-
-export function takeIntset(reader: RdbReader, record: KeyRecord, bytes: Slice): void {
-  const { arena, limits } = record.store;
-  if (!isValidIntset(bytes)) reader.fail('damaged intset');
-  const intset = new Intset(arena).createFrom(bytes);
-  if (intset.count <= limits.intsetEntries.value) {
-    record.holdBlock(Encoding.SetIntset, intset.block);
-    return;
-  }
-  try {
-    SetValue.initialize(record);
-    const set = new SetValue(record);
-    set.expect(Number.POSITIVE_INFINITY, bytes);
-    for (let index = 0; index < intset.count; index++) set.add(formatInt64(intset.at(index)));
-  } finally {
-    arena.free(intset.block);
-  }
-}
-
-export function takePackedSet(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
-  const rows = new Rows(reader, listpack, 1);
-  if (rows.count <= record.store.limits.setEntries.value) {
-    rows.copyInto(record, Encoding.SetListpack);
-    return;
-  }
-  SetValue.initialize(record);
-  const set = new SetValue(record);
-  set.expect(Number.POSITIVE_INFINITY, listpack);
-  for (let row = 0; row < rows.count; row++) if (!set.add(rows.text(row))) refuseRepeat(reader);
-}
-
-export function takePackedSortedSet(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
-  const rows = new Rows(reader, listpack, 2);
-  let isInOrder = true;
-  for (let row = 0, previous = 0; isInOrder && row < rows.count; row++) {
-    const score = rows.score(row);
-    isInOrder = row === 0 || (previous - score || rows.text(row - 1).compare(rows.text(row))) < 0;
-    previous = score;
-  }
-  if (isInOrder && rows.count <= record.store.limits.sortedSetEntries.value) {
-    rows.copyInto(record, Encoding.SortedSetListpack);
-    return;
-  }
-  SortedSetValue.initialize(record);
-  const set = new SortedSetValue(record);
-  set.expect(rows.count);
-  for (let row = 0; row < rows.count; row++) {
-    if (set.set(rows.text(row), rows.score(row)) !== Change.Added) refuseRepeat(reader);
-  }
-}
-
-export function takePackedHash(reader: RdbReader, record: KeyRecord, listpack: Slice, hasExpiries = false): void {
-  const rows = new Rows(reader, listpack, hasExpiries ? 3 : 2);
-  const expiries: number[] = [];
-  let isInOrder = true;
-  for (let row = 0; hasExpiries && row < rows.count; row++) {
-    expiries.push(checkFieldExpiry(reader, rows.integer(row, 2)) || NEVER);
-    isInOrder &&= row === 0 || expiries[row - 1] <= expiries[row];
-  }
-  if (isInOrder && rows.count <= record.store.limits.hashEntries.value) {
-    rows.copyInto(record, hasExpiries ? Encoding.HashListpackWithExpiry : Encoding.HashListpack);
-  } else {
-    buildHash(reader, record, rows, expiries);
-  }
-}
-
-/** Unlike a listpack, a zipmap is held to `hash-max-listpack-value` too, as in Redis. */
-export function takeZipmap(reader: RdbReader, record: KeyRecord, listpack: Slice): void {
-  buildHash(reader, record, new Rows(reader, listpack, 2), []);
-}
-
-function buildHash(reader: RdbReader, record: KeyRecord, rows: Rows, expiries: readonly number[]): void {
-  HashValue.initialize(record);
-  const hash = new HashValue(record);
-  hash.expect(rows.count);
-  for (let row = 0; row < rows.count; row++) {
-    if (!hash.set(rows.text(row), rows.text(row, 1), expiries[row])) refuseRepeat(reader);
-  }
 }

@@ -1,10 +1,8 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64, writeInt64 } from '../../numbers/int64.ts';
-import { NEVER } from '../../types/hash/hash-fields.ts';
 import { Crc64 } from './crc64.ts';
-import { CHECKSUM_BYTES, DOUBLE_BYTES, Lead, NodeKind, Opcode, TIME_BYTES } from './format.ts';
-import { findDisputedElement } from './listpack-check.ts';
+import { CHECKSUM_BYTES, DOUBLE_BYTES, Lead, Opcode, TIME_BYTES } from './format.ts';
 import { compress } from './lzf.ts';
 
 /** The length of "-2147483648". */
@@ -24,22 +22,24 @@ export interface WriterSettings {
 
 export class Overflow extends Error {}
 
+/** Where a type writes a value, in the terms of the RDB format. */
+export interface RdbOutput {
+  byte(byte: number): void;
+  raw(bytes: Slice): void;
+  /** Any 64-bit integer, in eight bytes. */
+  time(unixMs: Int64): void;
+  double(value: number): void;
+  /** Any 64-bit integer. A negative one is written as its two's complement. */
+  length(value: Int64): void;
+  string(bytes: Slice): void;
+}
+
 /**
  * Encodes the parts of an RDB file into a buffer. It needs no arena, and no part depends on those before it, so pieces
- * from several writers can be joined with `raw`.
- *
- * A key is: `expiry`, `idle` and `frequency` as needed, `byte(type)`, `string(key)`, and then by type
- *
- *     String, SetIntset, …Listpack     string
- *     HashListpackWithExpiry           time(earliest expiry) │ string
- *     ListOfNodes                      length(nodes) │ listNode …
- *     Set                              length(members) │ string …
- *     SortedSet                        length(members) │ scoredMember …
- *     Hash                             length(fields) │ field …
- *     HashWithExpiry                   time(earliest expiry) │ length(fields) │ expiringField …
- *     StreamWithActiveTimes            see StreamWriter
+ * from several writers can be joined with `raw`. A key is `expiry`, `idle` and `frequency` as needed, `byte(type)`,
+ * `string(key)`, and then what its type writes.
  */
-export class RdbWriter {
+export class RdbWriter implements RdbOutput {
   private readonly out = new ByteBuffer();
   private readonly scratch = new ByteBuffer();
   private readonly packed = new Slice();
@@ -121,27 +121,9 @@ export class RdbWriter {
     this.byte(counter);
   }
 
-  listNode(listpack: Slice): void {
-    const disputed = findDisputedElement(listpack);
-    this.length(disputed?.isAlone ? NodeKind.Element : NodeKind.Listpack);
-    this.string(disputed?.isAlone ? disputed.text : listpack);
-  }
-
-  scoredMember(member: Slice, score: number): void {
-    this.string(member);
+  double(value: number): void {
     const at = this.out.extend(DOUBLE_BYTES);
-    this.out.region.view.setFloat64(at, score, true);
-  }
-
-  field(field: Slice, value: Slice): void {
-    this.string(field);
-    this.string(value);
-  }
-
-  /** `earliestMs` is the time that the hash began with. */
-  expiringField(field: Slice, value: Slice, expiryMs: number, earliestMs: number): void {
-    this.length(expiryMs === NEVER ? 0 : expiryMs - earliestMs + 1);
-    this.field(field, value);
+    this.out.region.view.setFloat64(at, value, true);
   }
 
   byte(byte: number): void {
@@ -158,7 +140,6 @@ export class RdbWriter {
     writeInt64(this.out.region.view, at, unixMs);
   }
 
-  /** Any 64-bit integer. A negative one is written as its two's complement. */
   length(value: Int64): void {
     const { out } = this;
     if (typeof value === 'bigint' || value < 0 || value > 0xffff_ffff) {
@@ -190,6 +171,13 @@ export class RdbWriter {
     this.raw(bytes);
   }
 
+  /** Begins a string of `length` bytes, whose LZF follows. */
+  compressedHeader(packedBytes: number, length: number): void {
+    this.byte(Lead.Lzf);
+    this.length(packedBytes);
+    this.length(length);
+  }
+
   /** Returns the offset of `sizeBytes` for the caller to fill. */
   private lead(lead: Lead, sizeBytes: number): number {
     this.out.appendByte(lead);
@@ -214,9 +202,7 @@ export class RdbWriter {
     packed.length = compress(bytes, packed);
     const isSmaller = packed.length > 0;
     if (isSmaller) {
-      this.byte(Lead.Lzf);
-      this.length(packed.length);
-      this.length(bytes.length);
+      this.compressedHeader(packed.length, bytes.length);
       this.raw(packed);
     }
     packed.set(scratch.region, 0, 0);

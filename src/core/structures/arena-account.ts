@@ -4,6 +4,8 @@ import type { Ref } from '../memory/ref.ts';
 /** Allocates for a value that is made of many structures, and keeps their total size. */
 export class ArenaAccount {
   sizeBytes = 0;
+  /** The structures' objects, which their owners add and take away. */
+  heapBytes = 0;
 
   constructor(readonly arena: Arena) {}
 
@@ -25,12 +27,6 @@ export class ArenaAccount {
   free(block: Ref): void {
     this.sizeBytes -= this.arena.capacityOf(block);
     this.arena.free(block);
-  }
-
-  /** Counts JavaScript objects that clients can multiply, so that memory limits bound them too. Negative to undo. */
-  charge(sizeBytes: number): void {
-    this.sizeBytes += sizeBytes;
-    this.arena.charge(sizeBytes);
   }
 
   private count(block: Ref): Ref {

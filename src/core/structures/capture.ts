@@ -9,4 +9,21 @@ export interface Capture {
   /** Hands over at most one more node, and returns whether the capture is complete. */
   step(): boolean;
   cancel(): void;
+  /** How many elements it has yet to hand over, if it counts them. A snapshot fails unless this ends at 0. */
+  readonly owedCount?: number;
+}
+
+/** The same capture, which calls `end` when it is complete. */
+export function afterCapture(capture: Capture, end: () => void): Capture {
+  return {
+    step() {
+      const isComplete = capture.step();
+      if (isComplete) end();
+      return isComplete;
+    },
+    cancel: () => capture.cancel(),
+    get owedCount() {
+      return capture.owedCount;
+    },
+  };
 }

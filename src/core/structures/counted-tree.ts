@@ -9,9 +9,11 @@
  * each thin node on its way up, with slots of a neighbour. Every node but the root thus stays at least a third full.
  * A node is referred to by its parent alone, which lets compaction move it; ranges are read by recursion.
  */
+
 import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref, Relocate } from '../memory/ref.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { MAX_SLOTS, type Precedes, TreeNode } from './tree-node.ts';
 
 const MIN_SLOTS = MAX_SLOTS / 3;
@@ -26,8 +28,22 @@ export class CountedTree {
   private root: TreeNode;
   private unreleased: TreeNode[] | undefined = undefined;
 
-  constructor(private readonly arena: Arena) {
-    this.root = this.createNode(0);
+  /** An empty tree, or the one that a descriptor stands for. */
+  constructor(
+    private readonly arena: Arena,
+    descriptor?: DescriptorReader,
+  ) {
+    this.root = descriptor ? new TreeNode(arena, descriptor.ref(), descriptor.word()) : this.createNode(0);
+    if (descriptor === undefined) return;
+    this.size = descriptor.word();
+    this.sizeBytes = descriptor.word();
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.root.block);
+    out.word(this.root.height);
+    out.word(this.size);
+    out.word(this.sizeBytes);
   }
 
   /** Adds an entry, whose key is `key`. */

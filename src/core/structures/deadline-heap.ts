@@ -6,9 +6,11 @@
  * Each entry lends the heap four bytes of its payload, in which the heap keeps the index of the entry's node. So a
  * deadline is read in constant time, and changed or removed in logarithmic time, without a search.
  */
+
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { payloadOffsetOf } from './entry.ts';
 
 export const HEAP_LINK_BYTES = 4;
@@ -64,6 +66,17 @@ export class DeadlineHeap {
   /** Takes note of the new address of an entry that was moved with its payload. */
   follow(entry: Ref): void {
     this.view.setInt32(this.base + this.indexOf(entry) * NODE_BYTES + ENTRY_OFFSET, entry, true);
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.size);
+    if (this.size > 0) out.word(this.block);
+  }
+
+  /** For an empty heap. */
+  unpark(descriptor: DescriptorReader): void {
+    this.size = descriptor.word();
+    if (this.size > 0) this.pointAt(descriptor.ref());
   }
 
   compact(relocate: Relocate): void {

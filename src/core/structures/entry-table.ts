@@ -1,20 +1,27 @@
 import { Slice } from '../../bytes/slice.ts';
-import type { LargeValue, Store } from '../keyspace/store.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref, Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { createEntry } from './entry.ts';
+import type { StructureContext } from './hash-table.ts';
 import { HashTable } from './hash-table.ts';
+import type { LargeValue } from './large-value.ts';
 
 /** What large sets and hashes share: a table that owns its entries. `Visit` is a function that is shown one. */
 export abstract class EntryTable<Visit> implements LargeValue {
   protected readonly arena: Arena;
   protected readonly table: HashTable;
-  private entryBytes = 0;
+  private entryBytes: number;
 
-  constructor(protected readonly store: Store) {
-    this.arena = store.arena;
-    this.table = new HashTable(store);
+  /** An empty one, or the one that a descriptor stands for. */
+  constructor(
+    protected readonly context: StructureContext,
+    descriptor?: DescriptorReader,
+  ) {
+    this.arena = context.arena;
+    this.table = descriptor ? HashTable.unpark(context, descriptor) : new HashTable(context);
+    this.entryBytes = descriptor?.word() ?? 0;
   }
 
   abstract clone(): LargeValue;
@@ -32,6 +39,19 @@ export abstract class EntryTable<Visit> implements LargeValue {
 
   get sizeBytes(): number {
     return this.entryBytes + this.table.sizeBytes;
+  }
+
+  get heapBytes(): number {
+    return this.table.heapBytes;
+  }
+
+  get isParkable(): boolean {
+    return this.table.isParkable;
+  }
+
+  park(out: DescriptorWriter): void {
+    this.table.park(out);
+    out.word(this.entryBytes);
   }
 
   scan(cursor: number, count: number, visit: Visit): number {

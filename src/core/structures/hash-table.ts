@@ -13,12 +13,14 @@
  * Each table derives ranks with a multiplier of its own. Otherwise, copying one table into another in scan order would
  * crowd all the early keys into the first few slots.
  */
+
 import type { Hasher } from '../../bytes/hasher.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { hasKey } from './entry.ts';
 import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
 
@@ -30,6 +32,9 @@ const MERGE_COUNT = SPLIT_COUNT / 3;
 const MAX_LOAD = 0.82;
 const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
+/** About what the objects of a table, and of each of its segments, take on the heap. */
+const TABLE_HEAP_BYTES = 480;
+const SEGMENT_HEAP_BYTES = 128;
 
 export const MAX_PREFETCH_COUNT = 128;
 /** A collection of this size no longer stays in the CPU's caches. */
@@ -51,10 +56,11 @@ export interface StructureContext {
 /** The table refers to its entries but does not own them: it never frees one. */
 export class HashTable {
   size = 0;
+  /** The memory of the slots, without that of the entries. */
+  sizeBytes = 0;
   private readonly arena: Arena;
   private readonly hasher: Hasher;
   private readonly random: Random;
-  private readonly multiplier: number;
   /** Empty while the table is. */
   private directory: TableSegment[] = [];
   private directoryShift = RANK_BITS;
@@ -65,16 +71,38 @@ export class HashTable {
   private captureSerial = 0;
   private captureVisit: ((entry: Ref) => void) | undefined = undefined;
 
-  constructor({ arena, hasher, random }: StructureContext) {
+  constructor(
+    { arena, hasher, random }: StructureContext,
+    private readonly multiplier = random.int32() | 1,
+  ) {
     this.arena = arena;
     this.hasher = hasher;
     this.random = random;
-    this.multiplier = random.int32() | 1;
   }
 
-  /** The memory of the slots, without that of the entries. */
-  get sizeBytes(): number {
-    return this.segments.reduce((total, { block }) => total + this.arena.capacityOf(block), 0);
+  static unpark(context: StructureContext, descriptor: DescriptorReader): HashTable {
+    const table = new HashTable(context, descriptor.word());
+    table.size = descriptor.word();
+    const segment = TableSegment.unpark(context.arena, descriptor, table.size);
+    table.directory = [segment];
+    table.segments = [segment];
+    table.maxSlotCount = segment.slotCount;
+    table.sizeBytes = segment.sizeBytes;
+    return table;
+  }
+
+  get heapBytes(): number {
+    return TABLE_HEAP_BYTES + this.segments.length * SEGMENT_HEAP_BYTES;
+  }
+
+  get isParkable(): boolean {
+    return this.segments.length === 1 && this.captureVisit === undefined;
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.multiplier);
+    out.word(this.size);
+    this.segments[0].park(out);
   }
 
   find(key: Slice): Ref {
@@ -147,7 +175,7 @@ export class HashTable {
     this.directory = [];
     this.segments = [];
     this.directoryShift = RANK_BITS;
-    this.size = this.maxSlotCount = 0;
+    this.size = this.sizeBytes = this.maxSlotCount = 0;
   }
 
   /**
@@ -190,6 +218,7 @@ export class HashTable {
       segment.forEach(dispose);
       this.arena.free(segment.block);
       this.size -= segment.count;
+      this.sizeBytes -= segment.sizeBytes;
       left -= segment.count;
     }
     if (this.segments.length > 0) return false;
@@ -217,7 +246,10 @@ export class HashTable {
   /** Hands `visit` the entries that the table has now, a segment at a time. See Capture. */
   capture(visit: (entry: Ref) => void): Capture {
     this.captureSerial++;
-    this.captureVisit = visit;
+    this.captureVisit = (entry) => {
+      capture.owedCount--;
+      visit(entry);
+    };
     let cursor = 0;
     const cancel = (): void => {
       this.captureVisit = undefined;
@@ -229,7 +261,8 @@ export class HashTable {
       if (cursor >= GAP) cancel();
       return cursor >= GAP;
     };
-    return { step, cancel };
+    const capture = { step, cancel, owedCount: this.size };
+    return capture;
   }
 
   /** Must be called before the entry of a key is changed in place or replaced. */
@@ -358,8 +391,9 @@ export class HashTable {
     const count = old.reduce((total, segment) => total + segment.count, 0);
     for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
 
-    for (const { block, listIndex } of old.toSorted((a, b) => b.listIndex - a.listIndex)) {
+    for (const { block, listIndex, sizeBytes } of old.toSorted((a, b) => b.listIndex - a.listIndex)) {
       arena.free(block);
+      this.sizeBytes -= sizeBytes;
       segments[listIndex] = segments[segments.length - 1];
       segments[listIndex].listIndex = listIndex;
       segments.pop();
@@ -373,6 +407,7 @@ export class HashTable {
       if (successor.depth > RANK_BITS - this.directoryShift) this.doubleDirectory();
       const first = successor.firstRank >>> this.directoryShift;
       this.directory.fill(successor, first, first + (this.directory.length >>> successor.depth));
+      this.sizeBytes += successor.sizeBytes;
       successor.capturedIn = this.captureSerial;
       successor.listIndex = segments.push(successor) - 1;
       this.maxSlotCount = Math.max(this.maxSlotCount, successor.slotCount);

@@ -3,6 +3,13 @@ import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
 
+/** A new block that starts with these bytes. */
+export function copyIntoArena(arena: Arena, bytes: Slice): Ref {
+  const block = arena.allocate(bytes.length);
+  bytes.copyTo(arena.regionOf(block), arena.offsetOf(block));
+  return block;
+}
+
 /**
  * A view of a listpack or an intset, which lies in a block of its own or inside its owner's.
  * Any change may move it, so afterwards its owner must store `block` again or, if it is a KeyRecord, call `follow`.
@@ -36,9 +43,7 @@ export abstract class PackedView {
 
   /** Points the view at a new copy of these bytes, which must be valid. */
   createFrom(bytes: Slice): this {
-    this.open(this.arena.allocate(bytes.length));
-    bytes.copyTo(this.region, this.base);
-    return this;
+    return this.open(copyIntoArena(this.arena, bytes));
   }
 
   /** All of its bytes, valid until it changes. */

@@ -8,9 +8,11 @@
  *
  *     slot:  rank │ entry          (32 bits each)
  */
+
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, SEGMENT_SHIFT, SEGMENT_UNIT_MASK } from '../memory/ref.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 
 export const RANK_BITS = 31;
 /** The rank of a gap. Every entry's is lower. */
@@ -54,6 +56,10 @@ export class TableSegment {
     readonly depth: number,
     readonly firstRank: number,
   ) {}
+
+  get sizeBytes(): number {
+    return this.slotCount * SLOT_BYTES;
+  }
 
   /** The first rank of the next segment: 2^31 after the last. */
   get endRank(): number {
@@ -146,6 +152,20 @@ export class TableSegment {
       if (words[slot] !== GAP) entries[index++] = words[slot + SLOT_ENTRY];
     }
     return index;
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.block);
+    out.word(this.homeCount);
+  }
+
+  /** The only segment of a table of `count` entries. */
+  static unpark(arena: Arena, descriptor: DescriptorReader, count: number): TableSegment {
+    const segment = new TableSegment(0, 0);
+    segment.pointAt(arena, descriptor.ref());
+    segment.homeCount = descriptor.word();
+    segment.count = count;
+    return segment;
   }
 
   /** Takes note of where the slots are. */

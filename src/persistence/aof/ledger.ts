@@ -15,7 +15,7 @@ import { Opcode, SIGNATURE_BYTES } from '../../core/rdb/format.ts';
 import { RdbError, RdbReader } from '../../core/rdb/reader.ts';
 import { replaceFile, withFile } from '../disk.ts';
 import { LoadError } from '../loading.ts';
-import type { AuxFields } from '../snapshot/sink.ts';
+import type { AuxFields } from '../snapshot/plan.ts';
 import type { AofFolder } from './folder.ts';
 import type { AofFile } from './manifest.ts';
 

@@ -9,7 +9,7 @@ import { basename, join } from 'node:path';
 import type { Log } from '../../log/log.ts';
 import { attempt, replaceFile } from '../disk.ts';
 import { LoadError } from '../loading.ts';
-import type { AuxFields } from '../snapshot/sink.ts';
+import type { AuxFields } from '../snapshot/plan.ts';
 import type { AofFolder } from './folder.ts';
 import { Ledger, STAMP_FIELD } from './ledger.ts';
 import { type AofFile, formatManifest } from './manifest.ts';

@@ -3,22 +3,22 @@ import { quote } from '../../bytes/quoting.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyspaceContext } from '../../core/keyspace/context.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
-import { Storage } from '../../core/keyspace/encoding.ts';
-import { type Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
-import { bringToRest } from '../../core/keyspace/packed-values.ts';
+import { type Expiry, KeyRecord, Storage } from '../../core/keyspace/key-record.ts';
+import { bringToRest } from '../../core/keyspace/settler.ts';
+import type { ValueSteps } from '../../core/keyspace/type-definition.ts';
+import { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { NULL, OutOfMemory } from '../../core/memory/ref.ts';
 import {
   CHECKSUM_BYTES,
   FIRST_VERSION_WITH_CHECKSUM,
   isKnownVersion,
   Opcode,
-  RdbType,
+  type RdbType,
   SIGNATURE_BYTES,
   VALKEY_VERSION,
 } from '../../core/rdb/format.ts';
+import { readModuleId } from '../../core/rdb/module-values.ts';
 import { RdbError, type RdbReader } from '../../core/rdb/reader.ts';
-import { createString } from '../../types/string/string-value.ts';
-import { isVacant, readCollection, readModuleName, type Steps } from './value-reader.ts';
 
 /** The clock is read after about this much input. */
 const BYTES_PER_LOOK = 16 * 1024;
@@ -55,11 +55,11 @@ export class RdbLoader {
 
   // The key that is being read. Its record belongs to the loader unless it is NULL.
   private readonly key = new Slice();
-  private readonly value = new Slice();
+  private readonly value: ValueLoad;
   private readonly record: KeyRecord;
   private readonly successor: KeyRecord;
   private isInValue = false;
-  private steps: Steps | undefined = undefined;
+  private steps: ValueSteps | undefined = undefined;
   private expiry: Expiry = undefined;
   private idleSeconds = ABSENT;
   private frequency = ABSENT;
@@ -69,7 +69,8 @@ export class RdbLoader {
     readonly reader: RdbReader,
     private readonly target: LoadTarget,
   ) {
-    this.record = new KeyRecord(target.context.store);
+    this.value = new ValueLoad(target.context.store, reader, (loss) => target.warn(this.aboutKey(loss)));
+    this.record = this.value.record;
     this.successor = new KeyRecord(target.context.store);
   }
 
@@ -103,8 +104,6 @@ export class RdbLoader {
     return this.target.datasets[this.dbIndex];
   }
 
-  private readonly warnAboutKey = (loss: string): void => this.target.warn(this.aboutKey(loss));
-
   private aboutKey(text: string): string {
     const { key } = this;
     const name = quote(key.sub(0, Math.min(key.length, SHOWN_KEY_BYTES)).toString());
@@ -131,27 +130,21 @@ export class RdbLoader {
         else this.readOpcode(type);
       } else if (this.steps.next().done) {
         this.steps = undefined;
-        this.endKey(isVacant(this.record));
+        this.endKey();
       }
     }
   }
 
   private readKey(type: RdbType): void {
-    const { reader, record, key } = this;
-    reader.string(key);
+    this.reader.string(this.key);
     this.isInValue = true;
-    if (type === RdbType.String) {
-      createString(record, key, reader.string(this.value, true), this.expiry);
-      this.endKey(false);
-    } else {
-      this.steps = readCollection(reader, type, record.create(key, this.expiry), this.warnAboutKey);
-      if (this.steps === undefined) this.endKey(isVacant(record));
-    }
+    this.steps = this.value.start(type, this.key, this.expiry);
+    if (this.steps === undefined) this.endKey();
   }
 
-  private endKey(isEmpty: boolean): void {
+  private endKey(): void {
     const { target, expiry } = this;
-    if (isEmpty) {
+    if (this.value.isVacant) {
       this.emptyCount++;
       this.cancel();
     } else if (expiry !== undefined && expiry < (target.dropsExpiredBeforeMs ?? Number.NEGATIVE_INFINITY)) {
@@ -170,7 +163,7 @@ export class RdbLoader {
     const { record, key, dataset } = this;
     const { context } = this.target;
     if (bringToRest(record, key, this.successor)) {
-      context.store.arena.free(record.ref);
+      record.free();
       record.open(this.successor.ref);
     }
     record.mark = context.birthMark;
@@ -206,7 +199,7 @@ export class RdbLoader {
   }
 
   private describe(opcode: Opcode): string {
-    if (opcode === Opcode.ModuleAux) return `data of the module type '${readModuleName(this.reader)}'`;
+    if (opcode === Opcode.ModuleAux) return `data of the module type '${readModuleId(this.reader).name}'`;
     if (opcode === Opcode.PrereleaseFunction) return 'functions from a release candidate of Redis 7.0';
     return this.reader.isFromValkey ? 'an unfinished slot migration' : "a module's metadata about a key";
   }

@@ -1,14 +1,15 @@
 /** The payloads of DUMP and FUNCTION DUMP. See the format's diagram. */
+
 import type { Slice } from '../../bytes/slice.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import type { Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
+import type { Store } from '../../core/keyspace/store.ts';
+import { ValueLoad } from '../../core/keyspace/value-load.ts';
+import { NULL } from '../../core/memory/ref.ts';
 import { Crc64 } from '../../core/rdb/crc64.ts';
-import { CHECKSUM_BYTES, isKnownVersion, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import { CHECKSUM_BYTES, isKnownVersion, PORTABLE_VERSION, versionFor } from '../../core/rdb/format.ts';
 import { RdbReader } from '../../core/rdb/reader.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
-import { createString } from '../../types/string/string-value.ts';
-import { isVacant, readCollection } from './value-reader.ts';
-import { rdbTypeOf, versionFor, writeValue } from './value-writer.ts';
 
 const VERSION_BYTES = 2;
 /** A payload is one string, and those end at 2 GiB. */
@@ -26,9 +27,10 @@ function seal(writer: RdbWriter, version: number): Slice {
 /** Throws Overflow. */
 export function dumpValue(record: KeyRecord, compresses: boolean, maxBytes = MAX_PAYLOAD_BYTES): Slice {
   const writer = new RdbWriter({ compresses, hasChecksum: true, maxBytes });
-  const type = rdbTypeOf(record);
+  const { stored } = record.definition;
+  const type = stored.typeOf(record);
   writer.byte(type);
-  writeValue(writer, record, type);
+  stored.save(record, type, writer);
   return seal(writer, versionFor(type));
 }
 
@@ -60,19 +62,15 @@ export interface Restoration {
   warn(loss: string): void;
 }
 
-/** Points `record` at a new record with a payload's value, which is in no database. Throws RdbError. */
-export function restoreValue(reader: RdbReader, record: KeyRecord, { key, expiry, dataset, warn }: Restoration): void {
-  const type = reader.byte();
-  if (type === RdbType.String) {
-    createString(record, key, reader.string(), expiry);
-    return;
-  }
-  record.create(key, expiry);
+/** A new record with a payload's value, which is in no database. Throws RdbError. */
+export function restoreValue(reader: RdbReader, store: Store, { key, expiry, dataset, warn }: Restoration): KeyRecord {
+  const load = new ValueLoad(store, reader, warn);
   try {
-    for (const steps = readCollection(reader, type, record, warn); steps && !steps.next().done; );
-    if (isVacant(record)) reader.fail('the value is empty');
+    for (const steps = load.start(reader.byte(), key, expiry); steps && !steps.next().done; );
+    if (load.isVacant) reader.fail('the value is empty');
+    return load.record;
   } catch (error) {
-    dataset.destroy(record);
+    if (load.record.ref !== NULL) dataset.destroy(load.record);
     throw error;
   }
 }

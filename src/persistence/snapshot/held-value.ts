@@ -1,114 +1,64 @@
-/** A collection must be in one piece in the file, but its elements arrive among other keys. They wait here. */
-import { readSync } from 'node:fs';
-import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+/** A value must be in one piece in the file, but a large one's parts arrive among other keys. They wait here. */
+
 import type { Slice } from '../../bytes/slice.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
-import { appendAll, type Disk } from '../disk.ts';
-import { KeyHead } from './sink.ts';
+import { HeldString } from './held-string.ts';
+import { KeyHead } from './records.ts';
+import type { Run, RunStore } from './run-store.ts';
 
 const RUN_BYTES = 64 * 1024;
-const MAX_MEMORY_BYTES = 8 * 1024 ** 2;
-
-/** Encoded elements that belong together. */
-interface Run {
-  readonly place: number;
-  readonly length: number;
-  /** The bytes, or their offset in the overflow file. */
-  readonly content: Slice | number;
-}
-
-/** Keeps runs in memory up to a limit, and the rest in a file with no name. */
-export class RunStore {
-  private memoryBytes = 0;
-  private fileBytes = 0;
-  private fd: number | undefined = undefined;
-  private readonly readBack = new ByteBuffer();
-
-  constructor(
-    private readonly disk: Disk,
-    private readonly path: string,
-  ) {}
-
-  keep(place: number, bytes: Slice): Run {
-    const { length } = bytes;
-    if (this.memoryBytes + length <= MAX_MEMORY_BYTES) {
-      this.memoryBytes += length;
-      return { place, length, content: bytes.copy() };
-    }
-    if (this.fd === undefined) {
-      this.fd = this.disk.create(this.path);
-      this.disk.remove(this.path);
-    }
-    appendAll(this.disk, this.fd, bytes.toBuffer());
-    this.fileBytes += length;
-    return { place, length, content: this.fileBytes - length };
-  }
-
-  /** Gives a run back, once. The bytes are valid until the next call. */
-  take({ content, length }: Run): Slice {
-    if (typeof content !== 'number') {
-      this.memoryBytes -= length;
-      return content;
-    }
-    const { readBack } = this;
-    readBack.clear();
-    readBack.extend(length);
-    for (let done = 0; done < length; ) {
-      done += readSync(this.fd as number, readBack.region.bytes, done, length - done, content + done);
-    }
-    return readBack.toSlice();
-  }
-
-  close(): void {
-    if (this.fd !== undefined) this.disk.close(this.fd);
-  }
-}
 
 export class HeldValue {
   readonly head = new KeyHead();
-  /** How many elements have been written. */
-  writtenCount = 0;
-  private readonly writer: RdbWriter;
+  private readonly latest: RdbWriter;
   private readonly runs: Run[] = [];
-  private runPlace = 0;
-  private nextPlace = 0;
+  /** The first and the last place of what `latest` has. */
+  private firstPlace = 0;
+  private lastPlace = 0;
+  private string: HeldString | undefined = undefined;
 
   constructor(
     head: KeyHead,
-    readonly elementCount: number,
     private readonly store: RunStore,
-    compresses: boolean,
+    private readonly compresses: boolean,
   ) {
     Object.assign(this.head, head, { key: head.key.copy() });
-    this.writer = new RdbWriter({ compresses, hasChecksum: false });
+    this.latest = new RdbWriter({ compresses, hasChecksum: false });
   }
 
   get sizeBytes(): number {
-    return this.runs.reduce((sum, { length }) => sum + length, this.writer.pendingBytes);
+    return this.runs.reduce((sum, { length }) => sum + length, this.latest.pendingBytes);
   }
 
-  /** Where to write the next element. One that does not follow the last must say where it belongs. */
-  writerAt(place = this.nextPlace): RdbWriter {
-    if (place !== this.nextPlace || this.writer.pendingBytes >= RUN_BYTES) {
-      this.endRun();
-      this.runPlace = place;
-    }
-    this.nextPlace = place + 1;
-    this.writtenCount++;
-    return this.writer;
+  /** Where to write what comes next. */
+  get writer(): RdbWriter {
+    if (this.latest.pendingBytes >= RUN_BYTES) this.endRun(this.lastPlace);
+    return this.latest;
+  }
+
+  moveTo(place: number): void {
+    if (place !== this.lastPlace + 1) this.endRun(place);
+    this.lastPlace = place;
+  }
+
+  addStringPiece(place: number, bytes: Slice): void {
+    this.string ??= new HeldString(this.store, this.compresses);
+    this.string.add(place, bytes);
   }
 
   /** Hands over all that was written, in order. */
   drain(take: (bytes: Slice) => void): void {
     if (this.runs.length === 0) {
-      take(this.writer.take());
-      return;
+      take(this.latest.take());
+    } else {
+      this.endRun(this.lastPlace);
+      for (const run of this.runs.sort((a, b) => a.place - b.place)) take(this.store.take(run));
     }
-    this.endRun();
-    for (const run of this.runs.sort((a, b) => a.place - b.place)) take(this.store.take(run));
+    this.string?.drain(take);
   }
 
-  private endRun(): void {
-    if (this.writer.pendingBytes > 0) this.runs.push(this.store.keep(this.runPlace, this.writer.take()));
+  private endRun(nextPlace: number): void {
+    if (this.latest.pendingBytes > 0) this.runs.push(this.store.keep(this.firstPlace, this.latest.take()));
+    this.firstPlace = nextPlace;
   }
 }

@@ -1,140 +1,67 @@
-import { Slice } from '../../bytes/slice.ts';
 import type { AccessTracker } from '../../core/keyspace/access.ts';
-import { Storage, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { packedBytesOf } from '../../core/keyspace/packed-values.ts';
-import type { LargeValue } from '../../core/keyspace/store.ts';
-import { RdbType } from '../../core/rdb/format.ts';
-import { RdbWriter } from '../../core/rdb/writer.ts';
 import type { Capture } from '../../core/structures/capture.ts';
-import { NEVER } from '../../types/hash/hash-fields.ts';
-import { HashValue } from '../../types/hash/hash-value.ts';
-import type { LargeHash } from '../../types/hash/large-hash.ts';
-import type { Deque } from '../../types/list/deque.ts';
-import type { LargeSet } from '../../types/set/set-encodings.ts';
-import { SetValue } from '../../types/set/set-value.ts';
-import { SortedSetValue } from '../../types/sorted-set/sorted-set-value.ts';
-import type { TreeMembers } from '../../types/sorted-set/tree-members.ts';
-import type { Stream } from '../../types/stream/stream.ts';
-import { StreamWriter } from '../../types/stream/stream-writer.ts';
-import { readString } from '../../types/string/string-value.ts';
-import { rdbTypeOf } from '../rdb/value-writer.ts';
-import { type FilePlan, KeyHead, type SnapshotSink } from './sink.ts';
+import { afterCapture } from '../../core/structures/capture.ts';
+import { KeyCommands, writeCommand } from './command-writer.ts';
+import type { FilePlan } from './plan.ts';
+import type { RecordEncoder } from './records.ts';
+import { AS_COMMANDS, KeyHead } from './records.ts';
 
-const NOTHING = new Slice();
-
-function isOneBlock(type: RdbType): boolean {
-  return type >= RdbType.SetIntset && type !== RdbType.ListOfNodes && type !== RdbType.HashWithExpiry;
-}
-
-/** Hands keys to a sink in the form that they have in memory. */
+/** Has each key's type write it, as RDB or as commands. */
 export class KeySender {
   private readonly head = new KeyHead();
-  private readonly text = new Slice();
-  private lastId = 0;
 
   constructor(
-    private readonly sink: SnapshotSink,
+    private readonly encoder: RecordEncoder,
     private readonly plan: FilePlan,
     private readonly access: AccessTracker,
   ) {}
 
-  /** A large value is only begun, and the caller must step its Capture to the end. `large` may be a copy of it. */
-  send(dbIndex: number, record: KeyRecord, large?: LargeValue): Capture | undefined {
-    const { head, sink } = this;
-    this.describe(dbIndex, record);
-    if (head.type === RdbType.String) sink.whole(head, readString(record, this.text));
-    else if (record.storage === Storage.Handle) return this.begin(record.type, large ?? record.handle);
-    else if (isOneBlock(head.type) && this.plan.format === 'rdb') sink.whole(head, packedBytesOf(record));
-    else this.sendElements(record);
-    return undefined;
+  /** If `mayPause`, a large value is only begun, and the caller must step its Capture to the end. */
+  send(dbIndex: number, record: KeyRecord, mayPause: boolean): Capture | undefined {
+    const { stored } = record.definition;
+    const isInPieces = mayPause && stored.isSavedInPieces?.(record) === true;
+    if (this.plan.format === 'commands') return this.sendCommands(dbIndex, record, isInPieces);
+    const type = stored.typeOf(record);
+    const head = this.describe(dbIndex, record, type);
+    if (!isInPieces) {
+      this.encoder.key(head);
+      return stored.save(record, type, this.encoder.direct);
+    }
+    const out = this.encoder.open(head);
+    return ending(stored.save(record, type, out, out), () => out.close());
   }
 
-  private describe(dbIndex: number, record: KeyRecord): void {
+  private sendCommands(dbIndex: number, record: KeyRecord, isInPieces: boolean): Capture | undefined {
+    const { encoder } = this;
+    const { stored, kind } = record.definition;
+    const { expiry } = record;
+    const key = record.key().copy();
+    const type = stored.rewrite ? AS_COMMANDS : stored.typeOf(record);
+    const out = encoder.open(this.describe(dbIndex, record, type));
+    const pieces = isInPieces ? out : undefined;
+    const capture =
+      type === AS_COMMANDS
+        ? stored.rewrite?.(new kind(record), new KeyCommands(out, key), pieces)
+        : stored.save(record, type, out, pieces);
+    return ending(capture, () => {
+      out.close();
+      if (expiry !== undefined) writeCommand(encoder.direct, ['PEXPIREAT', key, expiry]);
+    });
+  }
+
+  private describe(dbIndex: number, record: KeyRecord, type: KeyHead['type']): KeyHead {
     const { head, access } = this;
     const { usage } = this.plan;
-    const type = rdbTypeOf(record);
     head.dbIndex = dbIndex;
     head.type = type;
     record.key(head.key);
     head.expiry = record.expiry;
-    head.earliestMs = type >= RdbType.HashWithExpiry ? new HashValue(record).nextExpiryMs : NEVER;
     if (usage !== 'none') head.usage = usage === 'idle' ? access.idleSeconds(record) : access.frequency(record);
-  }
-
-  private sendElements(record: KeyRecord): void {
-    const { sink, head } = this;
-    const id = ++this.lastId;
-    if (record.type === ValueType.List) {
-      sink.open(id, head, 1);
-      sink.element(id, packedBytesOf(record), NOTHING, 0);
-    } else if (record.type === ValueType.Set) {
-      const set = new SetValue(record);
-      sink.open(id, head, set.size);
-      set.forEach((member) => {
-        sink.element(id, member, NOTHING, 0);
-      });
-    } else if (record.type === ValueType.SortedSet) {
-      const set = new SortedSetValue(record);
-      sink.open(id, head, set.size);
-      set.forEach((member, score) => {
-        sink.element(id, member, NOTHING, score);
-      });
-    } else {
-      const hash = new HashValue(record);
-      sink.open(id, head, hash.size);
-      hash.forEach((field, value, expiryMs) => {
-        sink.element(id, field, value, expiryMs);
-      });
-    }
-    sink.close(id);
-  }
-
-  private begin(type: ValueType, large: LargeValue): Capture {
-    const { sink } = this;
-    const id = ++this.lastId;
-    const isSized = type !== ValueType.List && type !== ValueType.Stream;
-    sink.open(id, this.head, isSized ? (large as LargeSet).size : (large as Deque | Stream).nodeCount);
-    const capture = this.capture(id, type, large);
-    return ending(capture, () => sink.close(id));
-  }
-
-  private capture(id: number, type: ValueType, large: LargeValue): Capture {
-    const { sink } = this;
-    switch (type) {
-      case ValueType.List:
-        return (large as Deque).capture((listpack, index) => sink.element(id, listpack, NOTHING, index));
-      case ValueType.Set:
-        return (large as LargeSet).capture((member) => sink.element(id, member, NOTHING, 0));
-      case ValueType.SortedSet:
-        return (large as TreeMembers).capture((member, score) => sink.element(id, member, NOTHING, score));
-      case ValueType.Hash:
-        return (large as LargeHash).capture((field, value, expiryMs) => sink.element(id, field, value, expiryMs));
-      default:
-        return this.captureStream(id, large as Stream);
-    }
-  }
-
-  /** The nodes travel as they are. The counters and groups around them are encoded here. */
-  private captureStream(id: number, stream: Stream): Capture {
-    const { sink } = this;
-    const around = new RdbWriter({ compresses: false, hasChecksum: false });
-    const visitor = new StreamWriter(around);
-    visitor.node = (masterId, listpack) => sink.element(id, masterId.toBytes(), listpack, 0);
-    const capture = stream.capture(visitor);
-    sink.element(id, NOTHING, around.take(), 0);
-    return ending(capture, () => {
-      visitor.finish();
-      sink.element(id, NOTHING, around.take(), 0);
-    });
+    return head;
   }
 }
 
-function ending(capture: Capture, end: () => void): Capture {
-  const step = (): boolean => {
-    const isComplete = capture.step();
-    if (isComplete) end();
-    return isComplete;
-  };
-  return { step, cancel: () => capture.cancel() };
+function ending(capture: Capture | undefined, end: () => void): Capture | undefined {
+  return capture ? afterCapture(capture, end) : void end();
 }

@@ -1,7 +1,7 @@
-import { serialize } from 'node:v8';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import type { Order } from './messages.ts';
+import { encodeMessage, FrameKind } from './messages.ts';
 import type { WriteHold } from './write-hold.ts';
-import { FrameKind, type Order } from './writer.ts';
 import type { WriterLink } from './writer-link.ts';
 
 /** With this much waiting for the writer, the walk stops. */
@@ -27,7 +27,7 @@ export class Outflow {
   }
 
   order(order: Order): void {
-    this.link.send(FrameKind.Order, serialize(order));
+    this.link.send(FrameKind.Order, encodeMessage(order));
   }
 
   /** Takes a chunk of records, and gives an empty buffer. */

@@ -1,8 +1,28 @@
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
-import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION } from '../../core/rdb/format.ts';
+import type { Database } from '../../core/keyspace/database.ts';
+import { PORTABLE_VERSION } from '../../core/rdb/format.ts';
+import type { WriterSettings } from '../../core/rdb/writer.ts';
 import type { FunctionRegistry } from '../../scripting/function-registry.ts';
-import type { AuxFields, FilePlan } from './sink.ts';
+
+export type AuxFields = Record<string, string | number>;
+
+/** All that is known of a snapshot's file at the cut. */
+export interface FilePlan extends WriterSettings {
+  readonly path: string;
+  readonly format: 'rdb' | 'commands';
+  readonly version: number;
+  readonly aux: AuxFields;
+  /** The source of each library of functions, as latin1. */
+  readonly libraries: readonly string[];
+  /** For each database with keys: its index, its keys, and those of them that expire. */
+  readonly sizes: readonly (readonly [number, number, number])[];
+  /** What a KeyHead's `usage` means, if the eviction policy makes it worth keeping. */
+  readonly usage: 'idle' | 'frequency' | 'none';
+  readonly syncsAsItGoes: boolean;
+  /** For a file of commands that is to begin with the time. */
+  readonly unixSeconds?: number;
+}
 
 export interface FileRequest {
   /** A name for the file while it is being written. */
@@ -14,6 +34,11 @@ export interface FileRequest {
 
 export type PlanParts = Pick<Core, 'clock' | 'config' | 'keyspace'> & { readonly functions: FunctionRegistry };
 
+function leastVersionOf({ data, store }: Database): number {
+  const present = store.types.all.filter(({ kind }) => data.countOf(kind.type) > 0);
+  return Math.max(...present.map(({ stored }) => stored.leastVersion?.(data) ?? PORTABLE_VERSION));
+}
+
 /** Describes a file of the data as it is now. */
 export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields | undefined): FilePlan {
   const { config, keyspace, clock, functions } = parts;
@@ -24,7 +49,7 @@ export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields 
   return {
     path,
     format,
-    version: filled.some(({ data }) => data.fieldExpiries.size > 0) ? FIELD_EXPIRY_VERSION : PORTABLE_VERSION,
+    version: filled.reduce((version, db) => Math.max(version, leastVersionOf(db)), PORTABLE_VERSION),
     aux: {
       'redis-ver': REDIS_VERSION,
       'redthread-ver': REDTHREAD_VERSION,

@@ -1,43 +1,83 @@
 /**
- * A SnapshotSink's calls as bytes, on their way from the core to the writer. They are never stored.
+ * A snapshot's content as bytes, on its way from the core to the writer. They are never stored.
  *
- *     Database, Usage    kind │ 4 bytes                  what they say holds until they come again
- *     Expiry, Earliest   kind │ 8 bytes                  these apply to the next key alone
- *     Whole              kind │ type │ key │ value
- *     Open               kind │ type │ key │ id: 4 bytes │ element count: 4 bytes
- *     Element            kind │ id: 4 bytes │ number: 8 bytes │ first │ second
- *     Close              kind │ id: 4 bytes
+ * A type's calls on an RdbOutput become records, and the writer makes the same calls on an RdbWriter, so it is there
+ * that strings are compressed. A value follows its Key at once. One that comes in pieces is opened with an id instead,
+ * other keys may come between its pieces, and the writer holds them until it is closed.
+ *
+ *     Database, Usage        kind │ 4 bytes          what they say holds until they come again
+ *     Expiry                 kind │ 8 bytes          for the next key alone
+ *     Key, Open              kind │ type │ key       Open takes the id that is selected
+ *     Select                 kind │ id: 4 bytes      whose records follow, or DIRECT
+ *     Close                  kind
+ *     Byte, Length, Place    kind │ 4 bytes
+ *     Time, LongLength, Double   kind │ 8 bytes
+ *     Raw, String            kind │ bytes
+ *     StringPiece            kind │ place: 4 bytes │ bytes
  *
  * A run of bytes follows its length, which takes 4 bytes.
  */
+
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
+import type { Expiry } from '../../core/keyspace/key-record.ts';
+import type { Pieces } from '../../core/keyspace/type-definition.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import type { RdbOutput, RdbWriter } from '../../core/rdb/writer.ts';
+import type { Int64 } from '../../numbers/int64.ts';
 import { readInt64, writeInt64 } from '../../numbers/int64.ts';
-import { NEVER } from '../../types/hash/hash-fields.ts';
-import { KeyHead, type SnapshotSink } from './sink.ts';
+import type { HeldValue } from './held-value.ts';
+import type { SnapshotFile } from './snapshot-file.ts';
 
 enum Kind {
+  String,
+  Key,
+  Expiry,
+  Length,
+  Double,
+  Raw,
+  Byte,
+  Time,
+  LongLength,
   Database,
   Usage,
-  Expiry,
-  Earliest,
-  Whole,
+  Select,
   Open,
-  Element,
   Close,
+  Place,
+  StringPiece,
 }
 
+/** The id of the values that go straight into the file. */
+const DIRECT = 0;
 const WORD_BYTES = 4;
 const LONG_BYTES = 8;
-/** More than a record takes, with those that qualify it, apart from its runs of bytes. */
+/** More than a record takes, with those that qualify it, apart from its run of bytes. */
 const OVERHEAD_BYTES = 64;
 const CHUNK_BYTES = 96 * 1024;
 
-export class RecordEncoder implements SnapshotSink {
+/** In place of an RDB type, for a value that is written as commands. */
+export const AS_COMMANDS = 0xff;
+
+/** What precedes a value. One is used again for each key. */
+export class KeyHead {
+  dbIndex = 0;
+  type: RdbType | typeof AS_COMMANDS = RdbType.String;
+  readonly key = new Slice();
+  expiry: Expiry = undefined;
+  usage = 0;
+}
+
+/** Gathers records into chunks. */
+export class RecordEncoder {
+  /** For values that are written whole. */
+  readonly direct = new ValueRecords(this, DIRECT);
   private buffer = new ByteBuffer();
   private dbIndex = 0;
   private usage = 0;
+  private selectedId = DIRECT;
+  private lastId = DIRECT;
   private flushedBytes = 0;
 
   /** `send` takes a chunk of whole records, and gives an empty buffer for the next. */
@@ -47,32 +87,15 @@ export class RecordEncoder implements SnapshotSink {
     return this.flushedBytes + this.buffer.length;
   }
 
-  whole(head: KeyHead, value: Slice): void {
-    this.makeRoom(head.key.length + value.length);
-    this.head(Kind.Whole, head);
-    this.bytes(value);
+  /** Begins a value that is written whole, to `direct`. */
+  key(head: KeyHead): void {
+    this.head(DIRECT, Kind.Key, head);
   }
 
-  open(id: number, head: KeyHead, elementCount: number): void {
-    this.makeRoom(head.key.length);
-    this.head(Kind.Open, head);
-    this.word(id);
-    this.word(elementCount);
-  }
-
-  element(id: number, first: Slice, second: Slice, number: number): void {
-    this.makeRoom(first.length + second.length);
-    this.byte(Kind.Element);
-    this.word(id);
-    this.buffer.region.view.setFloat64(this.advance(LONG_BYTES), number, true);
-    this.bytes(first);
-    this.bytes(second);
-  }
-
-  close(id: number): void {
-    this.makeRoom(0);
-    this.byte(Kind.Close);
-    this.word(id);
+  /** Begins a value that the writer is to hold until it is closed. */
+  open(head: KeyHead): ValueRecords {
+    this.head(++this.lastId, Kind.Open, head);
+    return new ValueRecords(this, this.lastId);
   }
 
   flush(): void {
@@ -80,36 +103,48 @@ export class RecordEncoder implements SnapshotSink {
     if (this.buffer.length > 0) this.buffer = this.send(this.buffer);
   }
 
-  private makeRoom(sizeBytes: number): void {
-    const neededBytes = sizeBytes + OVERHEAD_BYTES;
-    if (this.buffer.length + neededBytes <= this.buffer.region.sizeBytes) return;
-    this.flush();
-    this.buffer.reserve(Math.max(neededBytes, CHUNK_BYTES), 0);
+  /** Begins a record of the value with this id, and makes room for it with a run of so many bytes. */
+  begin(id: number, kind: Kind, sizeBytes = 0): this {
+    this.enter(id, sizeBytes);
+    return this.byte(kind);
   }
 
-  private head(kind: Kind, { dbIndex, usage, expiry, earliestMs, type, key }: KeyHead): void {
-    const { view } = this.buffer.region;
-    if (dbIndex !== this.dbIndex) {
-      this.dbIndex = dbIndex;
-      this.byte(Kind.Database);
-      this.word(dbIndex);
+  word(word: number): this {
+    this.buffer.region.view.setUint32(this.advance(WORD_BYTES), word, true);
+    return this;
+  }
+
+  int64(value: Int64): void {
+    writeInt64(this.buffer.region.view, this.advance(LONG_BYTES), value);
+  }
+
+  double(value: number): void {
+    this.buffer.region.view.setFloat64(this.advance(LONG_BYTES), value, true);
+  }
+
+  bytes(bytes: Slice): void {
+    this.word(bytes.length);
+    bytes.copyTo(this.buffer.region, this.advance(bytes.length));
+  }
+
+  private enter(id: number, sizeBytes: number): void {
+    const neededBytes = sizeBytes + OVERHEAD_BYTES;
+    if (this.buffer.length + neededBytes > this.buffer.region.sizeBytes) {
+      this.flush();
+      this.buffer.reserve(Math.max(neededBytes, CHUNK_BYTES), 0);
     }
-    if (usage !== this.usage) {
-      this.usage = usage;
-      this.byte(Kind.Usage);
-      this.word(usage);
-    }
-    if (expiry !== undefined) {
-      this.byte(Kind.Expiry);
-      writeInt64(view, this.advance(LONG_BYTES), expiry);
-    }
-    if (earliestMs !== NEVER) {
-      this.byte(Kind.Earliest);
-      view.setFloat64(this.advance(LONG_BYTES), earliestMs, true);
-    }
-    this.byte(kind);
-    this.byte(type);
-    this.bytes(key);
+    if (id !== this.selectedId) this.byte(Kind.Select).word(id);
+    this.selectedId = id;
+  }
+
+  private head(id: number, kind: Kind, { dbIndex, usage, expiry, type, key }: KeyHead): void {
+    this.enter(id, key.length);
+    if (dbIndex !== this.dbIndex) this.byte(Kind.Database).word(dbIndex);
+    if (usage !== this.usage) this.byte(Kind.Usage).word(usage);
+    if (expiry !== undefined) this.byte(Kind.Expiry).int64(expiry);
+    this.dbIndex = dbIndex;
+    this.usage = usage;
+    this.byte(kind).byte(type).bytes(key);
   }
 
   private advance(sizeBytes: number): number {
@@ -118,58 +153,121 @@ export class RecordEncoder implements SnapshotSink {
     return at;
   }
 
-  private byte(byte: number): void {
+  private byte(byte: number): this {
     this.buffer.region.bytes[this.advance(1)] = byte;
-  }
-
-  private word(word: number): void {
-    this.buffer.region.view.setUint32(this.advance(WORD_BYTES), word, true);
-  }
-
-  private bytes(bytes: Slice): void {
-    this.word(bytes.length);
-    bytes.copyTo(this.buffer.region, this.advance(bytes.length));
+    return this;
   }
 }
 
+/** What a type writes one value to. */
+export class ValueRecords implements RdbOutput, Pieces {
+  constructor(
+    private readonly encoder: RecordEncoder,
+    private readonly id: number,
+  ) {}
+
+  byte(byte: number): void {
+    this.encoder.begin(this.id, Kind.Byte).word(byte);
+  }
+
+  raw(bytes: Slice): void {
+    this.encoder.begin(this.id, Kind.Raw, bytes.length).bytes(bytes);
+  }
+
+  time(unixMs: Int64): void {
+    this.encoder.begin(this.id, Kind.Time).int64(unixMs);
+  }
+
+  double(value: number): void {
+    this.encoder.begin(this.id, Kind.Double).double(value);
+  }
+
+  length(value: Int64): void {
+    if (typeof value === 'number' && value === value >>> 0) this.encoder.begin(this.id, Kind.Length).word(value);
+    else this.encoder.begin(this.id, Kind.LongLength).int64(value);
+  }
+
+  string(bytes: Slice): void {
+    this.encoder.begin(this.id, Kind.String, bytes.length).bytes(bytes);
+  }
+
+  moveTo(place: number): void {
+    this.encoder.begin(this.id, Kind.Place).word(place);
+  }
+
+  stringPiece(place: number, bytes: Slice): void {
+    this.encoder.begin(this.id, Kind.StringPiece, bytes.length).word(place).bytes(bytes);
+  }
+
+  close(): void {
+    this.encoder.begin(this.id, Kind.Close);
+  }
+}
+
+/** Writes records to a file. */
 export class RecordDecoder {
   private readonly head = new KeyHead();
-  private readonly first = new Slice();
-  private readonly second = new Slice();
+  private readonly run = new Slice();
+  private readonly heldById = new Map<number, HeldValue>();
+  private selectedId = DIRECT;
+  /** The value that is selected, unless that is DIRECT. */
+  private held: HeldValue | undefined = undefined;
   private region = EMPTY_REGION;
   private at = 0;
 
-  constructor(private readonly sink: SnapshotSink) {}
+  constructor(private readonly file: SnapshotFile) {}
 
   decode({ region, start, end }: Slice): void {
-    const { head, sink } = this;
     this.region = region;
-    for (this.at = start; this.at < end; ) {
-      const kind = region.bytes[this.at++];
-      if (kind === Kind.Whole || kind === Kind.Open) this.key(kind);
-      else if (kind === Kind.Element) this.element();
-      else if (kind === Kind.Expiry) head.expiry = readInt64(region.view, this.advance(LONG_BYTES));
-      else if (kind === Kind.Earliest) head.earliestMs = this.double();
-      else if (kind === Kind.Database) head.dbIndex = this.word();
-      else if (kind === Kind.Usage) head.usage = this.word();
-      else sink.close(this.word());
-    }
+    for (this.at = start; this.at < end; ) this.decodeOne(region.bytes[this.at++]);
+    this.file.writeIfFull();
+  }
+
+  private get out(): RdbWriter {
+    return this.held?.writer ?? this.file.out;
+  }
+
+  private decodeOne(kind: Kind): void {
+    const { head } = this;
+    if (kind === Kind.String) this.out.string(this.bytes(this.run));
+    else if (kind === Kind.Key || kind === Kind.Open) this.key(kind);
+    else if (kind === Kind.Expiry) head.expiry = this.int64();
+    else if (kind === Kind.Length) this.out.length(this.word());
+    else if (kind === Kind.Double) this.out.double(this.region.view.getFloat64(this.advance(LONG_BYTES), true));
+    else if (kind === Kind.Raw) this.out.raw(this.bytes(this.run));
+    else if (kind === Kind.Byte) this.out.byte(this.word());
+    else if (kind === Kind.Time) this.out.time(this.int64());
+    else if (kind === Kind.LongLength) this.out.length(this.int64());
+    else if (kind === Kind.Database) head.dbIndex = this.word();
+    else if (kind === Kind.Usage) head.usage = this.word();
+    else if (kind === Kind.Select) this.select(this.word());
+    else if (kind === Kind.Place) this.held?.moveTo(this.word());
+    else if (kind === Kind.StringPiece) this.held?.addStringPiece(this.word(), this.bytes(this.run));
+    else this.close();
   }
 
   private key(kind: Kind): void {
-    const { head, sink } = this;
+    const { head, file } = this;
     head.type = this.region.bytes[this.at++];
     this.bytes(head.key);
-    if (kind === Kind.Whole) sink.whole(head, this.bytes(this.first));
-    else sink.open(this.word(), head, this.word());
+    if (kind === Kind.Key) {
+      file.beginKey(head);
+    } else {
+      this.held = file.hold(head);
+      this.heldById.set(this.selectedId, this.held);
+    }
     head.expiry = undefined;
-    head.earliestMs = NEVER;
   }
 
-  private element(): void {
-    const id = this.word();
-    const number = this.double();
-    this.sink.element(id, this.bytes(this.first), this.bytes(this.second), number);
+  private select(id: number): void {
+    this.selectedId = id;
+    this.held = this.heldById.get(id);
+  }
+
+  private close(): void {
+    this.heldById.delete(this.selectedId);
+    this.file.writeHeld(this.held as HeldValue);
+    this.held = undefined;
   }
 
   private advance(sizeBytes: number): number {
@@ -182,8 +280,8 @@ export class RecordDecoder {
     return this.region.view.getUint32(this.advance(WORD_BYTES), true);
   }
 
-  private double(): number {
-    return this.region.view.getFloat64(this.advance(LONG_BYTES), true);
+  private int64(): Int64 {
+    return readInt64(this.region.view, this.advance(LONG_BYTES));
   }
 
   private bytes(into: Slice): Slice {

@@ -1,9 +1,10 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { RdbType } from '../../core/rdb/format.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
 import { appendAll, type Disk } from '../disk.ts';
-import { HeldValue, RunStore } from './held-value.ts';
-import type { FilePlan, KeyHead, SnapshotSink } from './sink.ts';
+import { HeldValue } from './held-value.ts';
+import type { FilePlan } from './plan.ts';
+import type { KeyHead } from './records.ts';
+import { RunStore } from './run-store.ts';
 
 const WRITE_BYTES = 256 * 1024;
 /** Syncing as it goes keeps the last sync short, and with it the wait of anything else that syncs. */
@@ -11,32 +12,21 @@ const SYNC_BYTES = 32 * 1024 ** 2;
 
 /** What one format makes of a snapshot's content. It writes to the file's `out`. */
 export interface FileFormat {
-  /** Whether held elements are compressed. */
+  /** Whether held values are compressed. */
   readonly compresses: boolean;
   select(dbIndex: number): void;
-  whole(head: KeyHead, value: Slice): void;
-  element(held: HeldValue, first: Slice, second: Slice, number: number): void;
-  /** Writes a collection whose elements have all come. */
-  collection(held: HeldValue): void;
+  /** Writes what precedes a value that comes next. A format without this is sent held values alone. */
+  beginKey?(head: KeyHead): void;
+  /** Writes a key whose parts have all come. */
+  writeHeld(held: HeldValue): void;
   /** The last bytes of the file. */
   end(): Slice;
 }
 
-/** An element of a stream is the same in both formats. */
-export function writeStreamElement(writer: RdbWriter, masterId: Slice, bytes: Slice): void {
-  if (masterId.length === 0) {
-    writer.raw(bytes);
-  } else {
-    writer.string(masterId);
-    writer.string(bytes);
-  }
-}
-
 /** A snapshot's file while it is being written. Any call may throw the system's error; then call `discard`. */
-export class SnapshotFile implements SnapshotSink {
+export class SnapshotFile {
   readonly out: RdbWriter;
   private readonly format: FileFormat;
-  private readonly held = new Map<number, HeldValue>();
   private readonly runs: RunStore;
   private readonly fd: number;
   private isOpen = true;
@@ -54,30 +44,18 @@ export class SnapshotFile implements SnapshotSink {
     this.fd = disk.create(plan.path);
   }
 
-  whole(head: KeyHead, value: Slice): void {
+  beginKey(head: KeyHead): void {
     this.select(head.dbIndex);
-    this.format.whole(head, value);
-    this.writeIfFull();
+    this.format.beginKey?.(head);
   }
 
-  open(id: number, head: KeyHead, elementCount: number): void {
-    this.held.set(id, new HeldValue(head, elementCount, this.runs, this.format.compresses));
+  hold(head: KeyHead): HeldValue {
+    return new HeldValue(head, this.runs, this.format.compresses);
   }
 
-  element(id: number, first: Slice, second: Slice, number: number): void {
-    this.format.element(this.held.get(id) as HeldValue, first, second, number);
-  }
-
-  close(id: number): void {
-    const held = this.held.get(id) as HeldValue;
-    this.held.delete(id);
-    // A wrong count would make the rest of the file unreadable, and nobody would know until it was needed.
-    if (held.writtenCount !== held.elementCount && held.head.type !== RdbType.StreamWithActiveTimes) {
-      throw new Error(`A value of ${held.elementCount} elements came with ${held.writtenCount}`);
-    }
+  writeHeld(held: HeldValue): void {
     this.select(held.head.dbIndex);
-    this.format.collection(held);
-    this.writeIfFull();
+    this.format.writeHeld(held);
   }
 
   readonly append = (bytes: Slice): void => {
@@ -97,6 +75,16 @@ export class SnapshotFile implements SnapshotSink {
     this.release();
   }
 
+  writeIfFull(): void {
+    const { out, disk, fd } = this;
+    if (out.pendingBytes < WRITE_BYTES) return;
+    this.unsyncedBytes += out.pendingBytes;
+    appendAll(disk, fd, out.take().toBuffer());
+    if (this.unsyncedBytes < SYNC_BYTES || !this.plan.syncsAsItGoes) return;
+    this.unsyncedBytes = 0;
+    disk.sync(fd);
+  }
+
   private release(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
@@ -107,15 +95,5 @@ export class SnapshotFile implements SnapshotSink {
   private select(dbIndex: number): void {
     if (dbIndex !== this.dbIndex) this.format.select(dbIndex);
     this.dbIndex = dbIndex;
-  }
-
-  private writeIfFull(): void {
-    const { out, disk, fd } = this;
-    if (out.pendingBytes < WRITE_BYTES) return;
-    this.unsyncedBytes += out.pendingBytes;
-    appendAll(disk, fd, out.take().toBuffer());
-    if (this.unsyncedBytes < SYNC_BYTES || !this.plan.syncsAsItGoes) return;
-    this.unsyncedBytes = 0;
-    disk.sync(fd);
   }
 }

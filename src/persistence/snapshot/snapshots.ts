@@ -1,14 +1,13 @@
 import { sleep } from '../../core/common/sleep.ts';
 import type { Core } from '../../core/core.ts';
 import { BackgroundJob } from '../../core/execution/background-job.ts';
-import { Storage } from '../../core/keyspace/encoding.ts';
 import { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { attempt, type Disk, type Done } from '../disk.ts';
 import { KeySender } from './key-sender.ts';
 import { Outflow } from './outflow.ts';
+import type { AuxFields } from './plan.ts';
 import { delayPerKeyMs, type FileRequest, type PlanParts, planFile } from './plan.ts';
-import { RecordEncoder } from './records.ts';
-import type { AuxFields } from './sink.ts';
+import { RecordDecoder, RecordEncoder } from './records.ts';
 import { Walk } from './walk.ts';
 import { WriteHold } from './write-hold.ts';
 import { createFile } from './writer.ts';
@@ -113,34 +112,27 @@ export class Snapshots {
   writeNow(request: FileRequest, aux?: AuxFields): void {
     const { disk, keyspace, config } = this.parts;
     const file = createFile(disk, planFile(this.parts, request, aux));
-    const sender = new KeySender(file, file.plan, keyspace.context.access);
+    const decoder = new RecordDecoder(file);
+    const encoder = new RecordEncoder((chunk) => {
+      decoder.decode(chunk.toSlice());
+      chunk.clear();
+      return chunk;
+    });
+    const sender = new KeySender(encoder, file.plan, keyspace.context.access);
     const record = new KeyRecord(keyspace.context.store);
     const keyDelayMs = delayPerKeyMs(config.get('rdb-key-save-delay'));
     try {
       for (const { index, data } of keyspace.databases) {
         data.keys.forEach((ref) => {
-          this.sendWhole(sender, index, record.open(ref));
+          sender.send(index, record.open(ref), false);
           sleep(keyDelayMs);
         });
       }
+      encoder.flush();
       file.finish();
     } catch (error) {
       attempt(() => file.discard());
       throw error;
-    }
-  }
-
-  private sendWhole(sender: KeySender, dbIndex: number, record: KeyRecord): void {
-    // A value can be in only one capture at a time.
-    const isTaken = record.storage === Storage.Handle && this.walk?.captures.has(record.handle);
-    const copy = isTaken ? record.handle.clone() : undefined;
-    const capture = sender.send(dbIndex, record, copy);
-    if (capture === undefined) return;
-    try {
-      while (!capture.step());
-    } finally {
-      capture.cancel();
-      if (copy) this.parts.keyspace.context.reclaimer.add(copy);
     }
   }
 
@@ -184,6 +176,9 @@ export class Snapshots {
       this.cutNext();
     } else if (walk.sentCount !== walk.keyCount) {
       this.interrupt(`The snapshot came to ${walk.sentCount} keys instead of ${walk.keyCount}`);
+    } else if (walk.miscountedCount > 0) {
+      // A wrong count would make the rest of the file unreadable, and nobody would know until it was needed.
+      this.interrupt('A value came to the snapshot with a wrong number of elements');
     } else {
       current.encoder.flush();
       this.outflow.order({ type: 'finish' });

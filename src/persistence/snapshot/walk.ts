@@ -10,7 +10,8 @@
  * - RENAME and MOVE change their source, which sends it under its old name. The new record is born marked.
  * - The walk follows datasets, not databases, and remembers the number that each had. SWAPDB thus means nothing to it,
  *   and a dataset that is flushed stays pinned until it has been scanned.
- * - Sending a large value only begins its Capture, which then guards the value's nodes in the same way.
+ * - Sending a large value only begins its Capture, which then guards the value's nodes in the same way. The
+ *   value too is pinned until that is complete.
  *
  * A walk that is abandoned still marks the rest, since the next flip would otherwise make those records look sent.
  */
@@ -18,20 +19,20 @@ import type { Database } from '../../core/keyspace/database.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
-import type { LargeValue } from '../../core/keyspace/store.ts';
 import type { Ref } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import type { LargeValue } from '../../core/structures/large-value.ts';
 import type { KeySender } from './key-sender.ts';
 
 const KEYS_PER_STEP = 128;
-/** A large value below this size is sent at once, so that few are ever half sent. */
-const AT_ONCE_BYTES = 16 * 1024;
 
 export class Walk {
   readonly keyCount: number;
   sentCount = 0;
+  /** How many large values came to other than their number of elements. */
+  miscountedCount = 0;
   /** The large values that are half sent. */
-  readonly captures = new Map<LargeValue, Capture>();
+  private readonly captures = new Map<LargeValue, Capture>();
   /** The datasets still to scan, with their numbers at the cut. The first is being scanned. */
   private readonly datasets = new Map<Dataset, number>();
   private cursor = 0;
@@ -48,7 +49,7 @@ export class Walk {
     this.record = new KeyRecord(context.store);
     this.keyCount = databases.reduce((sum, db) => sum + db.size, 0);
     for (const db of databases) if (db.size > 0) this.datasets.set(db.data, db.index);
-    for (const dataset of this.datasets.keys()) dataset.pin();
+    for (const dataset of this.datasets.keys()) context.reclaimer.pin(dataset, () => dataset.weigh());
     context.birthMark = !context.birthMark;
     context.hooks.beforeChange.add(this.beforeChange);
   }
@@ -56,7 +57,9 @@ export class Walk {
   /** Does a little, and less if `isEnough` says so after a key. Returns false once the walk is over. */
   step(isEnough: () => boolean): boolean {
     for (const [value, capture] of this.captures) {
-      if (capture.step()) this.captures.delete(value);
+      if (!capture.step()) return true;
+      if (capture.owedCount) this.miscountedCount++;
+      this.endCapture(value);
       return true;
     }
     for (const [dataset, dbIndex] of this.datasets) {
@@ -70,8 +73,10 @@ export class Walk {
   /** Sends nothing more. The walk must still be stepped to its end. */
   abandon(): void {
     this.sender = undefined;
-    for (const capture of this.captures.values()) capture.cancel();
-    this.captures.clear();
+    for (const [value, capture] of this.captures) {
+      capture.cancel();
+      this.endCapture(value);
+    }
     const live = new Set(this.keyspace.databases.map(({ data }) => data));
     for (const dataset of this.datasets.keys()) if (!live.has(dataset)) this.leave(dataset);
   }
@@ -96,7 +101,12 @@ export class Walk {
   private leave(dataset: Dataset): void {
     this.datasets.delete(dataset);
     this.cursor = 0;
-    dataset.unpin();
+    this.keyspace.context.reclaimer.unpin(dataset);
+  }
+
+  private endCapture(value: LargeValue): void {
+    this.captures.delete(value);
+    this.keyspace.context.reclaimer.unpin(value);
   }
 
   private readonly gather = (ref: Ref): void => {
@@ -110,9 +120,10 @@ export class Walk {
   private send(dbIndex: number, record: KeyRecord): void {
     record.mark = !record.mark;
     this.sentCount++;
-    const capture = this.sender?.send(dbIndex, record);
+    const capture = this.sender?.send(dbIndex, record, true);
     if (capture === undefined) return;
-    if (record.handle.sizeBytes > AT_ONCE_BYTES) this.captures.set(record.handle, capture);
-    else while (!capture.step());
+    const { handle } = record;
+    this.captures.set(handle, capture);
+    this.keyspace.context.reclaimer.pin(handle, () => [handle.sizeBytes].values());
   }
 }

@@ -3,7 +3,8 @@ import { performance } from 'node:perf_hooks';
 import { Hook } from '../../core/common/hook.ts';
 import { KeptProgram } from '../../system/kept-program.ts';
 import { attempt } from '../disk.ts';
-import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, type FrameKind, type Outcome } from './writer.ts';
+import type { FrameKind, Outcome } from './messages.ts';
+import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, outcomeReader } from './messages.ts';
 
 /** How the core reaches a Writer. */
 export interface WriterLink {
@@ -74,12 +75,10 @@ export class WriterProcess implements WriterLink {
     child.on('exit', (code, signal) => lose(`The writer ended with ${signal ?? `code ${code}`}`));
     // A broken pipe is reported by the exit that follows it.
     child.stdin?.on('error', () => {});
-    let unfinishedLine = '';
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
-      const lines = (unfinishedLine + text).split('\n');
-      unfinishedLine = lines.pop() as string;
-      for (const line of lines) this.answered.emit(JSON.parse(line));
-    });
+    child.stdout?.on(
+      'data',
+      outcomeReader((outcome) => this.answered.emit(outcome)),
+    );
     this.child = child;
   }
 }

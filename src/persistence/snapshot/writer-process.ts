@@ -1,16 +1,16 @@
 /** The entry point of the writer process. Its input ends when the server does, however that happens, and so does it. */
+
 import { readSync, writeSync } from 'node:fs';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { attempt, realDisk } from '../disk.ts';
-import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, Writer } from './writer.ts';
+import { encodeMessage, FRAME_HEADER_BYTES, FRAME_LENGTH_AT } from './messages.ts';
+import { Writer } from './writer.ts';
 
 const STANDARD_INPUT = 0;
 const STANDARD_OUTPUT = 1;
 
 const input = new ByteBuffer();
-const writer = new Writer(realDisk, (outcome) =>
-  attempt(() => writeSync(STANDARD_OUTPUT, `${JSON.stringify(outcome)}\n`)),
-);
+const writer = new Writer(realDisk, (outcome) => attempt(() => writeSync(STANDARD_OUTPUT, encodeMessage(outcome))));
 
 /** Returns false at the end of the input. */
 function read(sizeBytes: number): boolean {

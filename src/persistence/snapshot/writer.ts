@@ -1,34 +1,14 @@
-/**
- * The work of the writer process, and what the core says to it.
- *
- *     frame:  kind: 1 byte │ length: 4 bytes │ an Order in V8's serialisation, or records
- *
- * It answers each Begin that is not aborted with one Outcome, as a line of JSON.
- */
+/** The work of the writer process. */
 
-import { deserialize } from 'node:v8';
 import type { Slice } from '../../bytes/slice.ts';
 import { attempt, type Disk, isSystemError, reasonOf } from '../disk.ts';
 import { CommandFormat } from './command-format.ts';
+import type { Order, Outcome } from './messages.ts';
+import { decodeOrder, FrameKind } from './messages.ts';
+import type { FilePlan } from './plan.ts';
 import { RdbFormat } from './rdb-format.ts';
 import { RecordDecoder } from './records.ts';
-import type { FilePlan } from './sink.ts';
 import { SnapshotFile } from './snapshot-file.ts';
-
-export enum FrameKind {
-  Order,
-  Records,
-}
-
-export const FRAME_LENGTH_AT = 1;
-export const FRAME_HEADER_BYTES = 5;
-
-export type Order = { readonly type: 'begin'; readonly plan: FilePlan } | { readonly type: 'finish' | 'abort' };
-
-export interface Outcome {
-  readonly path: string;
-  readonly failure?: string;
-}
 
 export function createFile(disk: Disk, plan: FilePlan): SnapshotFile {
   return new SnapshotFile(disk, plan, plan.format === 'rdb' ? RdbFormat : CommandFormat);
@@ -48,7 +28,7 @@ export class Writer {
   receive(kind: FrameKind, body: Slice): void {
     try {
       if (kind === FrameKind.Records) this.decoder?.decode(body);
-      else this.obey(deserialize(body.toBuffer()));
+      else this.obey(decodeOrder(body.toBuffer()));
     } catch (error) {
       this.abort();
       if (!isSystemError(error)) throw error;

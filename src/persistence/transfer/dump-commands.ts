@@ -3,7 +3,6 @@ import { type Declaration, type Family, Flag, family } from '../../core/command/
 import { CommandError, invalidExpireTime } from '../../core/command/errors.ts';
 import { firstKey } from '../../core/command/key-specs.ts';
 import { flag, Options, parsed } from '../../core/command/options.ts';
-import { EventClass } from '../../core/keyspace/context.ts';
 import type { Expiry } from '../../core/keyspace/key-record.ts';
 import { addInt64 } from '../../numbers/int64.ts';
 import type { Payloads } from './payloads.ts';
@@ -45,8 +44,7 @@ function restore(call: Call, payloads: Payloads): void {
   const { db, args } = call;
   const key = args.bytes(1);
   const { replace, absttl = false, idletime, freq } = restoreOptions.read(args, 4);
-  const exists = db.findForWrite(key) !== undefined;
-  if (exists && !replace) throw BUSY_KEY;
+  if (db.findForWrite(key) && !replace) throw BUSY_KEY;
   const expiry = readExpiry(call, absttl);
   const reader = payloads.open(args.bytes(3));
   const record = payloads.restore(reader, db, key, expiry);
@@ -55,9 +53,8 @@ function restore(call: Call, payloads: Payloads): void {
     if (db.delete(key)) call.propagateDeletion(key, 'server-del');
     return;
   }
-  db.attach(key, record);
+  db.adopt(key, record, 'restore');
   const { access } = db.context;
-  access.start(record);
   if (idletime !== undefined) access.setIdleSeconds(record, idletime);
   if (freq !== undefined) access.setFrequency(record, freq);
   if (call.isPropagating) {
@@ -65,8 +62,6 @@ function restore(call: Call, payloads: Payloads): void {
     const absolute = expiry === undefined || absttl ? [] : ['ABSTTL'];
     call.propagate([args.bytes(0), key, expiry ?? 0, payload, ...args.range(4), ...absolute]);
   }
-  if (exists) db.notify(EventClass.New, 'new', key);
-  db.announce(key, EventClass.Generic, 'restore');
 }
 
 export function dumpCommands(payloads: Payloads): Family[] {

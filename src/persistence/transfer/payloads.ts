@@ -2,7 +2,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { Setting } from '../../config/config.ts';
 import { CommandError } from '../../core/command/errors.ts';
 import type { Database } from '../../core/keyspace/database.ts';
-import { type Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
+import type { Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
 import { Opcode, PORTABLE_VERSION } from '../../core/rdb/format.ts';
 import { RdbError, type RdbReader } from '../../core/rdb/reader.ts';
 import { Overflow } from '../../core/rdb/writer.ts';
@@ -62,14 +62,12 @@ export class Payloads implements LibraryCodec {
     return reader;
   }
 
-  /** A record with the value of an opened payload. The caller attaches it to the database, or destroys it. */
+  /** A record with the value of an opened payload. The caller gives it to the database, or destroys it. */
   restore(reader: RdbReader, db: Database, key: Slice, expiry: Expiry): KeyRecord {
     this.validatedCount++;
-    const record = new KeyRecord(db.store);
     const warn = (loss: string) => this.log.warning(`RESTORE: ${loss}`);
     try {
-      restoreValue(reader, record, { key, expiry, dataset: db.data, warn });
-      return record;
+      return restoreValue(reader, db.store, { key, expiry, dataset: db.data, warn });
     } catch (error) {
       if (!(error instanceof RdbError)) throw error;
       this.log.verbose(`RESTORE refused a payload: ${error.message}`);

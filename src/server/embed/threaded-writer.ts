@@ -1,6 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { Hook } from '../../core/common/hook.ts';
-import type { FrameKind, Outcome } from '../../persistence/snapshot/writer.ts';
+import type { FrameKind, Outcome } from '../../persistence/snapshot/messages.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
 import { KeptProgram } from '../../system/kept-program.ts';
 import { sharedFlag } from '../threads.ts';

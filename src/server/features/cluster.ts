@@ -16,6 +16,7 @@ import { MAX_PORT } from '../../cluster/member/node.ts';
 import { CorruptNodesFile } from '../../cluster/member/nodes-file.ts';
 import { Router } from '../../cluster/router.ts';
 import { ServerHost } from '../../cluster/server-host.ts';
+import { SlotIndex } from '../../cluster/slot-index.ts';
 import { guardSortPattern } from '../../cluster/sort-guard.ts';
 import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
@@ -100,6 +101,7 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   const network = createNetwork(core);
   const member = createMember(core, storage, { host, network });
   const cluster = { member, host, endpoints };
+  keyspace.addIndex(SlotIndex);
   attachRouting(core, cluster);
   config.onChange(SELF_DESCRIBING, () => member.describeMyself());
   debug.add(...clusterDebugTools(member));

@@ -1,20 +1,16 @@
 import type { Core } from '../../core/core.ts';
 import type { Disk } from '../../persistence/disk.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
+import { attachTypes } from '../../types/index.ts';
 import { attachClients } from './clients.ts';
 import { attachCluster } from './cluster.ts';
-import { attachHashesAndSets } from './hashes.ts';
 import { attachKeyspace } from './keyspace.ts';
-import { attachLists } from './lists.ts';
 import { attachOperations, renameCommands } from './operations.ts';
 import { attachPersistence } from './persistence.ts';
 import { attachReplication } from './replication.ts';
 import { attachScripting } from './scripting.ts';
 import { attachSecurity } from './security.ts';
 import { attachSentinel } from './sentinel.ts';
-import { attachSortedSets } from './sorted-sets.ts';
-import { attachStreams } from './streams.ts';
-import { attachStrings } from './strings.ts';
 import { attachTransfer } from './transfer.ts';
 
 /** What an embedded server has in place of the real disk and the writer process. */
@@ -27,11 +23,7 @@ function attachAll(core: Core, { disk, writer }: StorageParts): void {
   attachOperations(core);
   attachClients(core);
   attachKeyspace(core);
-  attachStrings(core);
-  attachHashesAndSets(core);
-  attachLists(core);
-  attachSortedSets(core);
-  attachStreams(core);
+  attachTypes(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
   const persistence = attachPersistence(core, scripting, disk, writer);

@@ -7,6 +7,7 @@ import { expiryCommands } from '../../keys/expiry.ts';
 import { keyMoveCommands } from '../../keys/key-moves.ts';
 import { keyCommands } from '../../keys/keys.ts';
 import { debugObject, objectCommands } from '../../keys/object.ts';
+import { sortCommands } from '../../keys/sort.ts';
 import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;
@@ -47,6 +48,7 @@ function attachActiveExpiry(core: Core): void {
 export function attachKeyspace(core: Core): void {
   const { commands, config, debug, keyspace } = core;
   commands.add(keyCommands, keyMoveCommands(core), expiryCommands, databaseCommands(core), objectCommands);
+  commands.add(sortCommands(core.sortPatterns));
   debug.add(debugObject());
   config.follow(['maxmemory-policy', 'lfu-log-factor', 'lfu-decay-time'], () => {
     const { access } = keyspace.context;

@@ -33,7 +33,7 @@ function attachCompaction(core: Core, compactor: Compactor): void {
   cron.every(TRIM_MS, () => {
     if (store.arena.trim()) askForCollection();
   });
-  commands.add(memoryCommands(() => compactor.begin(1)));
+  commands.add(memoryCommands(core.executor, () => compactor.begin(1)));
   info.add('memory', () => ({ active_defrag_running: job.isRunning }));
   info.add('stats', () => ({
     active_defrag_hits: compactor.movedCount,

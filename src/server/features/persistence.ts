@@ -9,7 +9,7 @@ import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
 import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
-import { restateKeys } from '../../persistence/refused-writes.ts';
+import { handleRefusedWrite } from '../../persistence/refused-writes.ts';
 import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
 import { loadAtStart } from '../../persistence/start.ts';
 import { createStorage, type Storage } from '../../persistence/storage.ts';
@@ -126,7 +126,7 @@ export function attachPersistence(
   const storage = createStorage(core, { disk, writer, functions });
   core.commands.add(persistenceCommands(storage));
   core.debug.add(...persistenceDebugging(storage));
-  core.executor.starved.add(restateKeys);
+  core.executor.starved.add(handleRefusedWrite);
   attachStart(storage);
   attachStop(storage, runner);
   followFlushes(storage);

@@ -1,16 +1,18 @@
 import { Slice } from '../../bytes/slice.ts';
-import { ValueType } from '../../core/keyspace/encoding.ts';
+import type { DatasetIndex } from '../../core/keyspace/dataset-index.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { NEVER } from './hash-fields.ts';
 import { HashValue } from './hash-value.ts';
 import { LargeHash } from './large-hash.ts';
+import { HashEncoding } from './packed-hash.ts';
 
 const NOTHING = new Slice();
 
 /** The hashes of one dataset that have expiring fields, in the order in which their first field expires. */
-export class FieldExpiryIndex {
+export class FieldExpiryIndex implements DatasetIndex {
+  static readonly types = [HashValue.type];
   /** A large hash is just what is needed: its fields are the keys, each with the earliest expiry in its own hash. */
   private readonly keys: LargeHash;
 
@@ -20,6 +22,10 @@ export class FieldExpiryIndex {
 
   get size(): number {
     return this.keys.size;
+  }
+
+  get sizeBytes(): number {
+    return this.keys.sizeBytes;
   }
 
   /** NEVER if the index is empty. */
@@ -32,14 +38,18 @@ export class FieldExpiryIndex {
     return this.keys.nextToExpire().copy();
   }
 
-  /** Takes note of what a key holds now, of whichever type. */
-  track(key: Slice, record: KeyRecord): void {
-    const expiryMs = record.type === ValueType.Hash ? new HashValue(record).nextExpiryMs : NEVER;
-    if (expiryMs === NEVER) this.forget(key);
-    else this.keys.set(key, NOTHING, expiryMs);
+  added(key: Slice, record: KeyRecord): void {
+    this.changed(key, record);
   }
 
-  forget(key: Slice): void {
+  changed(key: Slice, record: KeyRecord): void {
+    if (!record.isLarge && (record.encoding & HashEncoding.WithExpiries) === 0) return;
+    const { nextExpiryMs } = new HashValue(record);
+    if (nextExpiryMs === NEVER) this.removed(key);
+    else if (nextExpiryMs !== this.keys.expiryOf(key)) this.keys.set(key, NOTHING, nextExpiryMs);
+  }
+
+  removed(key: Slice): void {
     this.keys.delete(key);
   }
 

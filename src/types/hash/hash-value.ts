@@ -1,38 +1,36 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
-import type { Value } from '../../core/keyspace/value.ts';
+import { newTypeId, Value } from '../../core/keyspace/value.ts';
+import type { Capture } from '../../core/structures/capture.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';
 import { PackedHash } from './packed-hash.ts';
 
 /**
- * A hash. It starts as a listpack, and becomes a table when Redis's would.
+ * A hash. It starts as a listpack, and becomes a table when Redis's would, or a little later.
  *
  * It keeps the expiries of its fields but has no clock: a field whose time is up is there until someone deletes it.
  * A Slice that it returns is valid until it changes.
  */
-export class HashValue implements Value {
-  static readonly type = ValueType.Hash;
+export class HashValue extends Value {
+  static readonly type = newTypeId();
   private fields: Fields;
-  /** Undefined for NEVER, which as a double would cost every view an allocation. */
-  private seenExpiryMs: number | undefined = undefined;
 
-  constructor(readonly record: KeyRecord) {
-    this.fields = record.encoding === Encoding.HashTable ? (record.handle as LargeHash) : new PackedHash(record);
-    this.takeExpiryChange();
+  constructor(record: KeyRecord) {
+    super(record);
+    this.fields = record.isLarge ? (record.handle as LargeHash) : new PackedHash(record);
   }
 
   static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record, Encoding.HashListpack);
+    holdEmptyListpack(record);
   }
 
   get size(): number {
     return this.fields.size;
   }
 
-  get isVacant(): boolean {
+  override get isVacant(): boolean {
     return this.size === 0;
   }
 
@@ -46,16 +44,9 @@ export class HashValue implements Value {
     return this.fields.nextToExpire();
   }
 
-  /** Whether `nextExpiryMs` has changed since this view was opened, or last asked. */
-  takeExpiryChange(): boolean {
-    const { seenExpiryMs, nextExpiryMs } = this;
-    this.seenExpiryMs = nextExpiryMs === NEVER ? undefined : nextExpiryMs;
-    return this.seenExpiryMs !== seenExpiryMs;
-  }
-
-  /** A field that expires before `horizonMs` counts as missing. */
-  get(field: Slice, horizonMs = 0): Slice | undefined {
-    return this.expiresBefore(field, horizonMs) ? undefined : this.fields.get(field);
+  /** A field that expires before `cutoffMs` counts as missing. */
+  get(field: Slice, cutoffMs = 0): Slice | undefined {
+    return this.expiresBefore(field, cutoffMs) ? undefined : this.fields.get(field);
   }
 
   /** NEVER for a field that stays, and undefined for one that is missing. */
@@ -63,8 +54,8 @@ export class HashValue implements Value {
     return this.fields.expiryOf(field);
   }
 
-  expiresBefore(field: Slice, horizonMs: number): boolean {
-    return this.nextExpiryMs < horizonMs && (this.expiryOf(field) ?? NEVER) < horizonMs;
+  expiresBefore(field: Slice, cutoffMs: number): boolean {
+    return this.nextExpiryMs < cutoffMs && (this.expiryOf(field) ?? NEVER) < cutoffMs;
   }
 
   /** Chooses the encoding for so many fields that are about to be set. */
@@ -79,7 +70,7 @@ export class HashValue implements Value {
 
   /** Returns whether the field is new. `expiryMs` may be SAME_EXPIRY. */
   set(field: Slice, value: Slice, expiryMs = NEVER): boolean {
-    if (this.fields instanceof PackedHash && !this.fields.canTake(field, value)) this.becomeTable();
+    if (this.fields instanceof PackedHash && !this.fields.admit(field, value)) this.becomeTable();
     const isNew = this.fields.set(field, value, expiryMs);
     if (isNew) this.expect(this.size);
     return isNew;
@@ -99,6 +90,11 @@ export class HashValue implements Value {
     this.fields.scan(0, this.size, visit);
   }
 
+  /** Visits every field: at once or, if `isGradual`, by the capture that it returns. */
+  visitAll(visit: VisitField, isGradual: boolean): Capture | undefined {
+    return isGradual ? (this.fields as LargeHash).capture(visit) : void this.forEach(visit);
+  }
+
   /** Visits about `count` fields, or all of a small hash, and returns the next cursor; 0 starts and ends a scan. */
   scan(cursor: number, count: number, visit: VisitField): number {
     return this.fields.scan(cursor, count, visit);
@@ -115,8 +111,7 @@ export class HashValue implements Value {
     this.forEach((field, value, expiryMs) => {
       table.set(field, value, expiryMs);
     });
-    record.freeBlock();
-    record.holdHandle(Encoding.HashTable, table);
+    record.holdHandle(table);
     this.fields = table;
   }
 }

@@ -3,11 +3,14 @@
  *
  *     expires: 1 bit │ value length: 31 bits │ the heap's link, if it expires │ value
  */
+
 import { Slice } from '../../bytes/slice.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import { DeadlineHeap, HEAP_LINK_BYTES } from '../../core/structures/deadline-heap.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { keyOf, keyPartBytes, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
+import type { StructureContext } from '../../core/structures/hash-table.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const HEADER_BYTES = 4;
@@ -20,6 +23,16 @@ function valueOffset(expires: boolean): number {
 
 export class LargeHash extends EntryTable<VisitField> implements Fields {
   private readonly heap = new DeadlineHeap(this.arena, HEADER_BYTES);
+
+  constructor(context: StructureContext, descriptor?: DescriptorReader) {
+    super(context, descriptor);
+    if (descriptor) this.heap.unpark(descriptor);
+  }
+
+  override park(out: DescriptorWriter): void {
+    super.park(out);
+    this.heap.park(out);
+  }
 
   override get sizeBytes(): number {
     return super.sizeBytes + this.heap.sizeBytes;
@@ -68,7 +81,7 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   }
 
   clone(): LargeHash {
-    const copy = new LargeHash(this.store);
+    const copy = new LargeHash(this.context);
     this.scan(0, this.size, (field, value, expiryMs) => copy.set(field, value, expiryMs));
     return copy;
   }

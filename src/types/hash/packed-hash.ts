@@ -3,10 +3,12 @@
  *
  *     listpack:     field │ value │ …                 in the order of insertion
  *     listpackex:   field │ value │ expiry │ …        in the order of expiry; fields that stay come last, with 0
+ *
+ * Redis makes a table of any hash with one long field or value. Here a hash of a few fields stays packed, and only says
+ * that it is a table: that takes much less memory, and no more time.
  */
 
 import { Slice } from '../../bytes/slice.ts';
-import { Encoding } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
@@ -17,13 +19,25 @@ const PLAIN_WIDTH = 2;
 const EXPIRING_WIDTH = 3;
 const STORED_NEVER = 0;
 
+/** Up to here a hash with a long element stays packed. */
+const MAX_LONG_ROWS = 24;
+const MAX_LONG_BYTES = 4096;
+
+/** The bits of a packed hash's encoding. */
+export enum HashEncoding {
+  Plain = 0,
+  WithExpiries = 1,
+  /** It has had an element over `hash-max-listpack-value`. */
+  WithLongElement = 2,
+}
+
 export class PackedHash implements Fields {
   private readonly listpack: Listpack;
   private width: number;
 
   constructor(private readonly record: KeyRecord) {
     this.listpack = listpackOf(record);
-    this.width = record.encoding === Encoding.HashListpack ? PLAIN_WIDTH : EXPIRING_WIDTH;
+    this.width = record.encoding & HashEncoding.WithExpiries ? EXPIRING_WIDTH : PLAIN_WIDTH;
   }
 
   get size(): number {
@@ -34,10 +48,14 @@ export class PackedHash implements Fields {
     return this.width === PLAIN_WIDTH || this.size === 0 ? NEVER : this.expiryAt(this.listpack.first());
   }
 
-  /** Whether a field and a value are short enough for a listpack. */
-  canTake(field: Slice, value: Slice): boolean {
-    const maxBytes = this.record.store.limits.hashValueBytes.value;
-    return field.length <= maxBytes && value.length <= maxBytes && hasRoom(this.listpack, field.length + value.length);
+  /** Whether it can stay packed with this field and value. If so, it takes note of a long one. */
+  admit(field: Slice, value: Slice): boolean {
+    const { record, listpack } = this;
+    const addedBytes = field.length + value.length;
+    const isLong = Math.max(field.length, value.length) > record.store.limits.hashValueBytes.value;
+    if (!isLong && (record.encoding & HashEncoding.WithLongElement) === 0) return hasRoom(listpack, addedBytes);
+    record.encoding |= HashEncoding.WithLongElement;
+    return this.size <= MAX_LONG_ROWS && listpack.sizeBytes + addedBytes <= MAX_LONG_BYTES;
   }
 
   nextToExpire(): Slice {
@@ -108,8 +126,8 @@ export class PackedHash implements Fields {
       widened.appendFrom(listpack, row, PLAIN_WIDTH);
       widened.append(STORED_NEVER);
     }
-    record.freeBlock();
-    record.holdBlock(Encoding.HashListpackWithExpiry, listpack.open(widened.block).block);
+    record.holdBlock(listpack.open(widened.block).block);
+    record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
   }
 

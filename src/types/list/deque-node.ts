@@ -35,15 +35,19 @@ export class DequeNode extends Listpack {
   capacityBytes = 0;
   private blockStart = 0;
 
-  /** Takes over a block that holds a listpack. */
+  /** Takes over a block that holds a listpack, which is not read. */
   constructor(
     arena: Arena,
     private readonly owner: NodeOwner,
     block: Ref,
+    frontRoom = 0,
   ) {
     super(arena);
-    this.occupy(block, 0);
-    owner.count += this.count;
+    this.occupy(block, frontRoom);
+  }
+
+  get frontRoom(): number {
+    return this.base - this.blockStart;
   }
 
   get spareBytes(): number {
@@ -68,15 +72,14 @@ export class DequeNode extends Listpack {
   }
 
   compact(relocate: Relocate): void {
-    this.occupy(relocate(this.block), this.base - this.blockStart);
+    this.occupy(relocate(this.block), this.frontRoom);
   }
 
   protected override splice(position: number, oldBytes: number, newBytes: number, countChange: number): void {
-    const { owner, sizeBytes, statedCount } = this;
+    const { owner, sizeBytes, statedCount, frontRoom } = this;
     if (this.captureIndex !== NOT_OWED) owner.preserve(this);
     const growth = newBytes - oldBytes;
     const isAtFront = position === HEADER_BYTES;
-    const frontRoom = this.base - this.blockStart;
     if (growth > (isAtFront ? frontRoom : this.capacityBytes - frontRoom - sizeBytes)) {
       const isPush = oldBytes === 0 && (isAtFront || position === sizeBytes - 1);
       this.move(isPush ? owner.roomyBytes(sizeBytes + growth) : sizeBytes + growth, isAtFront);

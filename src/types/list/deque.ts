@@ -6,12 +6,16 @@
  * nearer end. A change in the middle moves the bytes of one node, which is split when full and then merged with its
  * neighbours where they fit together.
  */
+
 import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import type { Ref, Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
+import type { LargeValue } from '../../core/structures/large-value.ts';
 import { Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { EMPTY_BYTES } from '../../core/structures/listpack-format.ts';
+import { copyIntoArena } from '../../core/structures/packed-view.ts';
 import { DequeNode, NOT_OWED, type NodeOwner } from './deque-node.ts';
 import { Cursor, dropFrom, End, opposite, positionAtEnd, positionBeside, pushOnto, removeMatches } from './sequence.ts';
 
@@ -24,6 +28,8 @@ const MAX_ROOM_SHARE = 4 * ROOM_SHARE;
 /** The JavaScript objects of a deque and of one node. */
 const DEQUE_OBJECT_BYTES = 96;
 const NODE_OBJECT_BYTES = 104;
+/** Each command makes the objects of all of a parked deque's nodes. */
+const MAX_PARKED_NODES = 4;
 const NODES_PER_COMPACTION_STEP = 512;
 
 /** When a node is full. An element longer than `maxBytes` has a node to itself. */
@@ -44,7 +50,7 @@ function neighbourOf(node: DequeNode, side: End): DequeNode | undefined {
   return side === End.Head ? node.before : node.after;
 }
 
-export class Deque implements NodeOwner {
+export class Deque implements NodeOwner, LargeValue {
   count = 0;
   blockBytes = 0;
   nodeCount = 0;
@@ -57,8 +63,36 @@ export class Deque implements NodeOwner {
     private readonly limits: NodeLimits,
   ) {}
 
+  static unpark(arena: Arena, descriptor: DescriptorReader): Deque {
+    const deque = new Deque(arena, { maxBytes: descriptor.word(), maxCount: descriptor.word() });
+    deque.count = descriptor.word();
+    for (let left = descriptor.word(); left > 0; left--) {
+      deque.insertNode(new DequeNode(arena, deque, descriptor.ref(), descriptor.word()), deque.tail, undefined);
+    }
+    return deque;
+  }
+
   get sizeBytes(): number {
-    return DEQUE_OBJECT_BYTES + this.nodeCount * NODE_OBJECT_BYTES + this.blockBytes;
+    return this.blockBytes;
+  }
+
+  get heapBytes(): number {
+    return DEQUE_OBJECT_BYTES + this.nodeCount * NODE_OBJECT_BYTES;
+  }
+
+  get isParkable(): boolean {
+    return this.nodeCount <= MAX_PARKED_NODES && this.captureVisit === undefined;
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.limits.maxBytes);
+    out.word(this.limits.maxCount);
+    out.word(this.count);
+    out.word(this.nodeCount);
+    for (let node = this.head; node; node = node.after) {
+      out.word(node.block);
+      out.word(node.frontRoom);
+    }
   }
 
   /** From head to tail. */
@@ -156,7 +190,7 @@ export class Deque implements NodeOwner {
   clone(): Deque {
     const { arena } = this;
     const copy = new Deque(arena, this.limits);
-    for (const node of this.nodes()) copy.adopt(new Listpack(arena).createFrom(node.toSlice()).block);
+    for (const node of this.nodes()) copy.adopt(copyIntoArena(arena, node.toSlice()));
     return copy;
   }
 
@@ -279,6 +313,11 @@ export class Deque implements NodeOwner {
 
   private link(block: Ref, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {
     const node = new DequeNode(this.arena, this, block);
+    this.count += node.count;
+    return this.insertNode(node, before, after);
+  }
+
+  private insertNode(node: DequeNode, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {
     this.join(before, node);
     this.join(node, after);
     this.nodeCount++;

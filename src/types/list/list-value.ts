@@ -4,11 +4,13 @@
  */
 
 import type { Slice } from '../../bytes/slice.ts';
-import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack, listpackOf } from '../../core/keyspace/packed-values.ts';
-import type { Value } from '../../core/keyspace/value.ts';
+import { newTypeId, Value } from '../../core/keyspace/value.ts';
+import type { Capture } from '../../core/structures/capture.ts';
 import { Listpack } from '../../core/structures/listpack.ts';
+import { copyIntoArena } from '../../core/structures/packed-view.ts';
+import type { NodeVisitor } from './deque.ts';
 import { acceptsElement, Deque, type NodeLimits } from './deque.ts';
 import { Cursor, dropFrom, End, positionAtEnd, positionBeside, pushOnto, removeMatches } from './sequence.ts';
 
@@ -27,23 +29,24 @@ function limitsFor(nodeSize: number): NodeLimits {
 }
 
 /** Indexes count from 0 at the head. A view remembers the encoding, so change a list through one view at a time. */
-export class ListValue implements Value {
-  static readonly type = ValueType.List;
+export class ListValue extends Value {
+  static readonly type = newTypeId();
   private items: Listpack | Deque;
 
-  constructor(readonly record: KeyRecord) {
-    this.items = record.encoding === Encoding.ListDeque ? (record.handle as Deque) : listpackOf(record);
+  constructor(record: KeyRecord) {
+    super(record);
+    this.items = record.isLarge ? (record.handle as Deque) : listpackOf(record);
   }
 
   static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record, Encoding.ListListpack);
+    holdEmptyListpack(record);
   }
 
   get length(): number {
     return this.items.count;
   }
 
-  get isVacant(): boolean {
+  override get isVacant(): boolean {
     return this.length === 0;
   }
 
@@ -67,10 +70,17 @@ export class ListValue implements Value {
     for (let left = this.length; left > 0; left--) visit(cursor.next());
   }
 
-  /** The list as listpacks, in order, each valid until the list changes. */
-  listpacks(): Slice[] {
+  get nodeCount(): number {
+    return this.items instanceof Deque ? this.items.nodeCount : 1;
+  }
+
+  /** Visits the list as listpacks: at once and in order or, if `isGradual`, by the capture that it returns. */
+  visitNodes(visit: NodeVisitor, isGradual: boolean): Capture | undefined {
     const { items } = this;
-    return (items instanceof Deque ? [...items.nodes()] : [items]).map((listpack) => listpack.toSlice());
+    if (isGradual) return (items as Deque).capture(visit);
+    let index = 0;
+    for (const node of items instanceof Deque ? items.nodes() : [items]) visit(node.toSlice(), index++);
+    return undefined;
   }
 
   /** Pushes the elements one after the other. */
@@ -211,9 +221,8 @@ export class ListValue implements Value {
     if (items instanceof Deque) return items;
     const { arena } = record.store;
     const deque = new Deque(arena, this.limits);
-    if (items.count === 0) record.freeBlock();
-    else deque.adopt(record.isInline ? new Listpack(arena).createFrom(items.toSlice()).block : items.block);
-    record.holdHandle(Encoding.ListDeque, deque);
+    if (items.count > 0) deque.adopt(record.isInline ? copyIntoArena(arena, items.toSlice()) : record.takeBlock());
+    record.holdHandle(deque);
     this.items = deque;
     return deque;
   }
@@ -230,7 +239,7 @@ export class ListValue implements Value {
         ? node.sizeBytes <= maxBytes * share
         : node.count <= maxCount * share && (node.count > 1 || node.read(node.first()).length <= maxBytes);
     if (!fits) return;
-    record.holdBlock(Encoding.ListListpack, deque.surrender());
+    record.holdBlock(deque.surrender());
     this.items = listpackOf(record);
   }
 }

@@ -2,17 +2,31 @@
 
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import { intsetOf, listpackOf } from '../../core/keyspace/packed-values.ts';
+import { listpackBytesOf, listpackOf } from '../../core/keyspace/packed-values.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import { type Listpack, NOWHERE } from '../../core/structures/listpack.ts';
 import { hasRoom, rowSampler } from '../../core/structures/packed-rows.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
-import type { Intset } from './intset.ts';
+import { Intset } from './intset.ts';
 
 /** The member is valid during the call, which must not change the set. */
 export type VisitMember = (member: Slice) => void;
+
+/** For a set that is not a table. */
+export enum SetEncoding {
+  Intset,
+  Listpack,
+}
+
+export function intsetOf(record: KeyRecord): Intset {
+  return record.show(new Intset(record.store.arena));
+}
+
+export function packedSetBytes(record: KeyRecord): Slice {
+  return record.encoding === SetEncoding.Intset ? intsetOf(record).toSlice() : listpackBytesOf(record);
+}
 
 export interface Members {
   readonly size: number;
@@ -179,7 +193,7 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   clone(): LargeSet {
-    const copy = new LargeSet(this.store);
+    const copy = new LargeSet(this.context);
     this.scan(0, this.size, (member) => copy.add(member));
     return copy;
   }

@@ -1,36 +1,36 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import type { Value } from '../../core/keyspace/value.ts';
+import { newTypeId, Value } from '../../core/keyspace/value.ts';
+import type { Capture } from '../../core/structures/capture.ts';
 import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import { parseInt64 } from '../../numbers/int64.ts';
 import { Intset } from './intset.ts';
-import { IntegerSet, LargeSet, type Members, PackedSet, type VisitMember } from './set-encodings.ts';
+import { IntegerSet, LargeSet, type Members, PackedSet, SetEncoding, type VisitMember } from './set-encodings.ts';
 
 function openMembers(record: KeyRecord): Members {
-  const { encoding } = record;
-  if (encoding === Encoding.SetTable) return record.handle as LargeSet;
-  return encoding === Encoding.SetListpack ? new PackedSet(record) : new IntegerSet(record);
+  if (record.isLarge) return record.handle as LargeSet;
+  return record.encoding === SetEncoding.Listpack ? new PackedSet(record) : new IntegerSet(record);
 }
 
 /** A set. It starts as an intset, and becomes a listpack or a table when Redis's would. */
-export class SetValue implements Value {
-  static readonly type = ValueType.Set;
+export class SetValue extends Value {
+  static readonly type = newTypeId();
   private members: Members;
 
-  constructor(readonly record: KeyRecord) {
+  constructor(record: KeyRecord) {
+    super(record);
     this.members = openMembers(record);
   }
 
   static initialize(record: KeyRecord): void {
-    record.holdBlock(Encoding.SetIntset, new Intset(record.store.arena).create().block);
+    record.holdBlock(new Intset(record.store.arena).create().block);
   }
 
   get size(): number {
     return this.members.size;
   }
 
-  get isVacant(): boolean {
+  override get isVacant(): boolean {
     return this.size === 0;
   }
 
@@ -66,6 +66,11 @@ export class SetValue implements Value {
     this.members.scan(0, this.size, visit);
   }
 
+  /** Visits every member: at once or, if `isGradual`, by the capture that it returns. */
+  visitAll(visit: VisitMember, isGradual: boolean): Capture | undefined {
+    return isGradual ? (this.members as LargeSet).capture(visit) : void this.forEach(visit);
+  }
+
   /** Visits about `count` members, or all of a small set, and returns the next cursor; 0 starts and ends a scan. */
   scan(cursor: number, count: number, visit: VisitMember): number {
     return this.members.scan(cursor, count, visit);
@@ -94,8 +99,8 @@ export class SetValue implements Value {
     this.forEach((member) => {
       listpack.append(member);
     });
-    record.freeBlock();
-    record.holdBlock(Encoding.SetListpack, listpack.block);
+    record.holdBlock(listpack.block);
+    record.encoding = SetEncoding.Listpack;
     this.members = new PackedSet(record);
   }
 
@@ -105,8 +110,7 @@ export class SetValue implements Value {
     this.forEach((member) => {
       table.add(member);
     });
-    record.freeBlock();
-    record.holdHandle(Encoding.SetTable, table);
+    record.holdHandle(table);
     this.members = table;
   }
 }

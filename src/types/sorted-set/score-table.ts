@@ -3,9 +3,11 @@
  *
  *     entry:  member │ score: 8 bytes
  */
+
 import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { createEntry, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { HashTable, type StructureContext } from '../../core/structures/hash-table.ts';
 import type { Visit } from './members.ts';
@@ -15,11 +17,18 @@ const SCORE_BYTES = 8;
 export class ScoreTable {
   readonly entries: HashTable;
   private readonly arena: Arena;
-  private entryBytes = 0;
+  private entryBytes: number;
 
-  constructor(context: StructureContext) {
-    this.entries = new HashTable(context);
+  /** An empty one, or the one that a descriptor stands for. */
+  constructor(context: StructureContext, descriptor?: DescriptorReader) {
+    this.entries = descriptor ? HashTable.unpark(context, descriptor) : new HashTable(context);
+    this.entryBytes = descriptor?.word() ?? 0;
     this.arena = context.arena;
+  }
+
+  park(out: DescriptorWriter): void {
+    this.entries.park(out);
+    out.word(this.entryBytes);
   }
 
   get sizeBytes(): number {

@@ -1,8 +1,8 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { Encoding, ValueType } from '../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
-import type { Value } from '../../core/keyspace/value.ts';
+import { newTypeId, Value } from '../../core/keyspace/value.ts';
+import type { Capture } from '../../core/structures/capture.ts';
 import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
 import { PackedMembers } from './packed-members.ts';
 import type { ScoreTable } from './score-table.ts';
@@ -21,24 +21,24 @@ export enum Change {
  * Members ordered by score, and by their bytes where scores are equal. No score is NaN, and a member that is passed in
  * must not point into this set.
  */
-export class SortedSetValue implements Value {
-  static readonly type = ValueType.SortedSet;
+export class SortedSetValue extends Value {
+  static readonly type = newTypeId();
   private members: PackedMembers | TreeMembers;
 
-  constructor(readonly record: KeyRecord) {
-    const isPacked = record.encoding === Encoding.SortedSetListpack;
-    this.members = isPacked ? new PackedMembers(record) : (record.handle as TreeMembers);
+  constructor(record: KeyRecord) {
+    super(record);
+    this.members = record.isLarge ? (record.handle as TreeMembers) : new PackedMembers(record);
   }
 
   static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record, Encoding.SortedSetListpack);
+    holdEmptyListpack(record);
   }
 
   get size(): number {
     return this.members.size;
   }
 
-  get isVacant(): boolean {
+  override get isVacant(): boolean {
     return this.size === 0;
   }
 
@@ -69,6 +69,11 @@ export class SortedSetValue implements Value {
   /** Like `forEach`, without the cost of reading the scores. */
   forEachMember(visit: (member: Slice) => void, span = this.whole, isReverse = false): void {
     this.members.forEach(span, isReverse, false, visit);
+  }
+
+  /** Visits every member: at once from the highest down or, if `isGradual`, by the capture that it returns. */
+  visitAll(visit: Visit, isGradual: boolean): Capture | undefined {
+    return isGradual ? (this.members as TreeMembers).capture(visit) : void this.forEach(visit, this.whole, true);
   }
 
   /** One step of ZSCAN, which returns the next cursor. A small set is visited whole. */
@@ -122,7 +127,7 @@ export class SortedSetValue implements Value {
 
   /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
   adopt(table: ScoreTable): void {
-    this.holdLarge(new TreeMembers(this.record.store, table));
+    this.holdLarge(TreeMembers.adopt(this.record.store, table));
   }
 
   /** Changes to the small encoding if the members fit it. As in Redis, only a set that was just computed does so. */
@@ -154,9 +159,7 @@ export class SortedSetValue implements Value {
   }
 
   private holdLarge(large: TreeMembers): void {
-    const { record } = this;
-    record.freeBlock();
-    record.holdHandle(Encoding.SortedSetTree, large);
+    this.record.holdHandle(large);
     this.members = large;
   }
 }

@@ -1,16 +1,20 @@
 import { Slice } from '../../bytes/slice.ts';
-import type { LargeValue } from '../../core/keyspace/store.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { CountedTree } from '../../core/structures/counted-tree.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
+import type { LargeValue } from '../../core/structures/large-value.ts';
 import type { Interval, Members, Place, Span, Visit } from './members.ts';
 import { ScoreTable } from './score-table.ts';
 
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
 const TABLE_PHASE = 2 ** 32;
+
+/** About what the objects take besides those of the table. */
+const TREE_HEAP_BYTES = 200;
 
 const PREFETCH_COUNT = 32;
 const entries = new Int32Array(PREFETCH_COUNT);
@@ -19,19 +23,44 @@ const hashes = new Int32Array(PREFETCH_COUNT);
 /** A large sorted set: a table finds an entry by its member, and a tree keeps the same entries in order. */
 export class TreeMembers implements Members, LargeValue {
   private readonly arena: Arena;
-  private readonly tree: CountedTree;
   private popsUntilPrefetch = 0;
 
-  /** Takes over the table, with whatever it holds. */
   constructor(
     private readonly context: StructureContext,
     private readonly table = new ScoreTable(context),
+    private readonly tree = new CountedTree(context.arena),
   ) {
     this.arena = context.arena;
-    this.tree = new CountedTree(context.arena);
+  }
+
+  /** Takes over a table, with whatever it holds. */
+  static adopt(context: StructureContext, table: ScoreTable): TreeMembers {
+    const members = new TreeMembers(context, table);
     table.entries.forEach((entry) => {
-      this.tree.insert(table.scoreOf(entry), keyOf(this.arena, entry), entry);
+      members.tree.insert(table.scoreOf(entry), keyOf(context.arena, entry), entry);
     });
+    return members;
+  }
+
+  static unpark(context: StructureContext, descriptor: DescriptorReader): TreeMembers {
+    return new TreeMembers(context, new ScoreTable(context, descriptor), new CountedTree(context.arena, descriptor));
+  }
+
+  park(out: DescriptorWriter): void {
+    this.table.park(out);
+    this.tree.park(out);
+  }
+
+  get isParkable(): boolean {
+    return this.table.entries.isParkable;
+  }
+
+  get heapBytes(): number {
+    return TREE_HEAP_BYTES + this.table.entries.heapBytes;
+  }
+
+  get hasMemberLast(): boolean {
+    return true;
   }
 
   get size(): number {

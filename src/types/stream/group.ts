@@ -7,6 +7,7 @@
  */
 
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import {
   type CaptureState,
@@ -67,7 +68,30 @@ export class Group implements GroupState {
     private readonly capture: CaptureState,
   ) {
     this.pending = new IdMap(account, PAYLOAD_BYTES);
-    account.charge(GROUP_BYTES + name.length);
+    account.heapBytes += GROUP_BYTES + name.length;
+  }
+
+  /** What follows the group's name, last id and entries read. */
+  park(out: DescriptorWriter): void {
+    this.pending.park(out);
+    out.word(this.consumers.size);
+    for (const { name, number, seenMs, activeMs, pendingIds } of this.consumers.values()) {
+      out.word(number);
+      out.text(name);
+      out.int64(seenMs);
+      out.int64(activeMs);
+      pendingIds.park(out);
+    }
+  }
+
+  /** For a new group. */
+  unpark(descriptor: DescriptorReader): void {
+    this.pending.unpark(descriptor);
+    for (let left = descriptor.word(); left > 0; left--) {
+      this.nextNumber = descriptor.word();
+      const consumer = this.createConsumer(descriptor.text(), Number(descriptor.int64()), Number(descriptor.int64()));
+      consumer.pendingIds.unpark(descriptor);
+    }
   }
 
   get pendingCount(): number {
@@ -88,7 +112,7 @@ export class Group implements GroupState {
     const consumer = new Consumer(name, this.nextNumber, new IdMap(this.account, 0), this.capture.serial);
     this.consumers.set(name, consumer);
     this.consumersByNumber.set(consumer.number, consumer);
-    this.account.charge(CONSUMER_BYTES + name.length);
+    this.account.heapBytes += CONSUMER_BYTES + name.length;
     this.touch(consumer, seenMs, activeMs);
     return consumer;
   }
@@ -165,7 +189,7 @@ export class Group implements GroupState {
       if (left < 0) return false;
       this.forget(consumer);
     }
-    this.account.charge(-GROUP_BYTES - this.name.length);
+    this.account.heapBytes -= GROUP_BYTES + this.name.length;
     return true;
   }
 
@@ -209,7 +233,7 @@ export class Group implements GroupState {
     this.preserveConsumer(consumer);
     this.consumers.delete(consumer.name);
     this.consumersByNumber.delete(consumer.number);
-    this.account.charge(-CONSUMER_BYTES - consumer.name.length);
+    this.account.heapBytes -= CONSUMER_BYTES + consumer.name.length;
   }
 
   private preservePending(): void {

@@ -11,9 +11,11 @@
  *     page:    record count: 4 bytes │ record │ …
  *     record:  id: 4 words, most significant first │ payload
  */
+
 import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import { compareWords, STREAM_ID_BYTES, StreamId } from './stream-id.ts';
 
@@ -142,6 +144,22 @@ export class IdMap {
     if (this.slot < count) this.region.bytes.copyWithin(at, at + this.recordBytes, this.recordAt(count + 1));
     if (count === 0) this.dropPage();
     else if (this.pageBytes(count) * SPARSE_RATIO < this.capacityBytes) this.resizePage(2 * count);
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.size);
+    if (this.size > 0) out.word(this.index ? NULL : this.page);
+    this.index?.park(out);
+  }
+
+  /** For an empty map. */
+  unpark(descriptor: DescriptorReader): this {
+    this.size = descriptor.word();
+    if (this.size === 0) return this;
+    const page = descriptor.ref();
+    if (page === NULL) this.index = new IdMap(this.account, REF_BYTES).unpark(descriptor);
+    else this.open(page);
+    return this;
   }
 
   /** Fills this map, which must be empty, with the records of another. */

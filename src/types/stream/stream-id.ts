@@ -1,4 +1,5 @@
 import { Slice } from '../../bytes/slice.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { type Int64, narrow, writeDecimal } from '../../numbers/int64.ts';
 
 const WORD_RANGE = 2 ** 32;
@@ -73,6 +74,17 @@ export class StreamId {
   }
 
   /** From 16 big-endian bytes, as an RDB file has them. */
+  static unpark(descriptor: DescriptorReader): StreamId {
+    return new StreamId(descriptor.word(), descriptor.word(), descriptor.word(), descriptor.word());
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.msHigh);
+    out.word(this.msLow);
+    out.word(this.sequenceHigh);
+    out.word(this.sequenceLow);
+  }
+
   static fromBytes({ region: { view }, start }: Slice): StreamId {
     return StreamId.of(view.getBigUint64(start), view.getBigUint64(start + HALF_BYTES));
   }

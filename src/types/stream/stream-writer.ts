@@ -6,8 +6,10 @@
  *     group:     name │ last id │ entries read │ pending entries │ (raw id │ time │ deliveries) … │ consumers │ consumer …
  *     consumer:  name │ time seen │ time active │ pending entries │ raw id …
  */
+
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
+import type { RdbOutput } from '../../core/rdb/writer.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
 import type { ConsumerState, GroupState, PendingEntry, StreamCounters, StreamVisitor } from './capture.ts';
 import { STREAM_ID_BYTES, type StreamId } from './stream-id.ts';
@@ -27,7 +29,7 @@ export class StreamWriter implements StreamVisitor {
   private readonly tail: RdbWriter;
   private readonly groups = new Map<string, HeldGroup>();
 
-  constructor(private readonly writer: RdbWriter) {
+  constructor(private readonly writer: RdbOutput) {
     this.tail = this.newPiece();
   }
 
@@ -83,7 +85,7 @@ export class StreamWriter implements StreamVisitor {
 
   private writeGroup({ name, lastId, entriesRead, pending, pendingCount, consumers, idsByConsumer }: HeldGroup): void {
     const { writer } = this;
-    writer.text(name);
+    writer.string(Slice.of(name));
     writeId(writer, lastId);
     writer.length(entriesRead);
     writer.length(pendingCount);
@@ -91,7 +93,7 @@ export class StreamWriter implements StreamVisitor {
     writer.length(consumers.length);
     for (const consumer of consumers) {
       const ids = idsByConsumer.get(consumer.name) ?? new ByteBuffer();
-      writer.text(consumer.name);
+      writer.string(Slice.of(consumer.name));
       writer.time(consumer.seenMs);
       writer.time(consumer.activeMs);
       writer.length(ids.length / STREAM_ID_BYTES);
@@ -104,7 +106,7 @@ export class StreamWriter implements StreamVisitor {
   }
 }
 
-function writeId(writer: RdbWriter, id: StreamId): void {
+function writeId(writer: RdbOutput, id: StreamId): void {
   writer.length(id.ms);
   writer.length(id.sequence);
 }

@@ -1,8 +1,10 @@
 import type { Slice } from '../../bytes/slice.ts';
-import type { LargeValue, Store } from '../../core/keyspace/store.ts';
+import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
+import type { Garbage, LargeValue } from '../../core/structures/large-value.ts';
 import { addInt64, type Int64, narrow } from '../../numbers/int64.ts';
 import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
 import { Entries, type Entry, type Trim } from './entries.ts';
@@ -13,6 +15,8 @@ import { isStreamNode } from './stream-node-check.ts';
 
 /** About what the JavaScript objects of an empty stream take. */
 const STREAM_BYTES = 720;
+/** Each command makes all the objects of a parked stream. This allows for a few groups and a few consumers. */
+const MAX_PARKED_HEAP_BYTES = 4096;
 const COMPACTION_PAGES = 32;
 
 type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId'>;
@@ -34,12 +38,55 @@ export class Stream implements LargeValue, StreamCounters {
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */
   private knownFirstId: StreamId | undefined = undefined;
+  /** Groups that have been removed, and whose memory is still in the account. */
+  private unreleasedGroupCount = 0;
   private compaction: Generator<void, void, Relocate> | undefined = undefined;
 
   constructor(private readonly store: Store) {
     this.account = new ArenaAccount(store.arena);
     this.entries = new Entries(this.account, this.captureState, store.limits);
-    this.account.charge(STREAM_BYTES);
+    this.account.heapBytes = STREAM_BYTES;
+  }
+
+  static unpark(store: Store, descriptor: DescriptorReader): Stream {
+    const stream = new Stream(store);
+    stream.account.sizeBytes = descriptor.word();
+    stream.captureState.serial = descriptor.word();
+    stream.lastId = StreamId.unpark(descriptor);
+    stream.maxDeletedId = StreamId.unpark(descriptor);
+    stream.entriesAdded = descriptor.int64();
+    stream.entries.length = descriptor.word();
+    stream.entries.nodes.unpark(descriptor);
+    for (let left = descriptor.word(); left > 0; left--) {
+      stream.createGroup(descriptor.text(), StreamId.unpark(descriptor), descriptor.int64()).unpark(descriptor);
+    }
+    return stream;
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.account.sizeBytes);
+    out.word(this.captureState.serial);
+    this.lastId.park(out);
+    this.maxDeletedId.park(out);
+    out.int64(this.entriesAdded);
+    out.word(this.length);
+    this.entries.nodes.park(out);
+    out.word(this.groups.size);
+    for (const group of this.groups.values()) {
+      out.text(group.name);
+      group.lastId.park(out);
+      out.int64(group.entriesRead);
+      group.park(out);
+    }
+  }
+
+  get isParkable(): boolean {
+    const isBusy = this.captureState.visitor !== undefined || this.unreleasedGroupCount > 0;
+    return !isBusy && this.heapBytes <= MAX_PARKED_HEAP_BYTES;
+  }
+
+  get heapBytes(): number {
+    return this.account.heapBytes;
   }
 
   get sizeBytes(): number {
@@ -113,11 +160,18 @@ export class Stream implements LargeValue, StreamCounters {
     return group;
   }
 
-  /** Returns the group, if there was one, for the caller to release. */
-  removeGroup(name: string): Group | undefined {
+  /** Returns what is left of the group, if there was one, for the caller to release. */
+  removeGroup(name: string): Garbage | undefined {
     const group = this.groups.get(name);
+    if (group === undefined) return undefined;
     this.groups.delete(name);
-    return group;
+    this.unreleasedGroupCount++;
+    const release = (effort: number): boolean => {
+      const isDone = group.release(effort);
+      if (isDone) this.unreleasedGroupCount--;
+      return isDone;
+    };
+    return { release };
   }
 
   /** Whether some group has yet to read or to acknowledge an id. */
@@ -189,9 +243,7 @@ export class Stream implements LargeValue, StreamCounters {
       this.groups.delete(group.name);
       left -= groupEffort;
     }
-    if (this.nodeCount > 0) return false;
-    this.account.charge(-STREAM_BYTES);
-    return true;
+    return this.nodeCount === 0;
   }
 
   /** The stream remembers how far the pass has got, and the cursor says only whether one is under way. */

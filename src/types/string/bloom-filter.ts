@@ -218,19 +218,24 @@ export class BloomFilter {
     return true;
   }
 
+  /** The bytes, for a change to so many of them. */
+  private change(offset: number, length: number): Slice {
+    this.journal?.record(offset, length);
+    return this.string.bytesToChange(offset, offset + length);
+  }
+
   private addToLayer(layer: number): void {
-    const { bytes, journal } = this;
+    const { bytes } = this;
     const firstBit = (layer + LayerHeader.End) * 8;
     const bitCount = readWord(bytes, layer + LayerHeader.SizeBytes) * 8;
     probeState.copy(this.hash);
     for (let left = readWord(bytes, layer + LayerHeader.ProbeCount); left > 0; left--) {
       const position = firstBit + nextProbe(bitCount);
       if (getBit(bytes, position) === 1) continue;
-      flipBit(bytes, position);
-      journal?.record(byteOfBit(position), 1);
+      flipBit(this.change(byteOfBit(position), 1), position);
     }
-    writeWord(bytes, layer + LayerHeader.ItemCount, readWord(bytes, layer + LayerHeader.ItemCount) + 1);
-    journal?.record(layer + LayerHeader.ItemCount, LayerHeader.End - LayerHeader.ItemCount);
+    const countAt = layer + LayerHeader.ItemCount;
+    writeWord(this.change(countAt, LayerHeader.End - LayerHeader.ItemCount), countAt, readWord(bytes, countAt) + 1);
   }
 
   private grow(maxBytes: number): boolean {
@@ -246,7 +251,8 @@ export class BloomFilter {
   }
 
   private startLayer(at: number, { capacity, sizeBytes, probeCount }: LayerShape): void {
-    const { bytes, journal } = this;
+    const { journal } = this;
+    const bytes = this.string.bytesToChange(0, Header.End);
     writeWord(bytes, at + LayerHeader.Capacity, capacity);
     writeWord(bytes, at + LayerHeader.SizeBytes, sizeBytes);
     writeWord(bytes, at + LayerHeader.ProbeCount, probeCount);

@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { Args } from '../../../src/core/command/args.ts';
 import { Audience } from '../../../src/core/command/write-feed.ts';
-import { attachStrings } from '../../../src/server/features/strings.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 import { encode } from '../../support/client.ts';
 
 test('a key that expires while clients are being woken is propagated at once, and by itself', () => {
-  const { core, client } = createBareCore(attachStrings);
+  const { core, client } = createBareCore();
   const { executor, commands, keyspace, feed } = core;
   const run = (...words) => executor.runUnit(client, commands.find(Args.of(words)), Args.of(words));
   run('SET', 'k', 'v', 'PX', 100_000);

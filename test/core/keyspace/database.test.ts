@@ -1,13 +1,15 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { ActiveExpiry } from '../../../src/core/keyspace/active-expiry.ts';
-import { EventClass, ExpiryMode } from '../../../src/core/keyspace/context.ts';
+import { ExpiryFactor } from '../../../src/core/keyspace/context.ts';
+import { EventClass } from '../../../src/core/keyspace/event-class.ts';
 import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
-import { readString, StringValue } from '../../../src/types/string/string-value.ts';
+import { bytesOfString, StringValue } from '../../../src/types/string/string-value.ts';
+import { readString, setString } from '../../../src/types/string/whole-strings.ts';
 import { moveEverything } from '../../support/store.ts';
 import { createKeyspace, START_MS } from './support.ts';
 
-const describeRecord = (record) => `${readString(record, new Slice())}@${record.expiry}`;
+const describeRecord = (record) => `${bytesOfString(record, new Slice())}@${record.expiry}`;
 
 function contentOf(keyspace) {
   const content = new Map();
@@ -32,13 +34,13 @@ function createChanger({ keyspace, clock, random, arena }, model) {
   const transfer = (from, method) => {
     const to = pickKey();
     if (to.id === from.id) return;
-    from.db[method](from.key, to.db, to.key);
+    from.db[method](from.key, to.db, to.key, method);
     model.set(to.id, { ...model.get(from.id) });
     if (method === 'move') model.delete(from.id);
   };
   const set = ({ db, key, id }) => {
     const entry = { text: String(random.below(10)).repeat([1, 2, 30, 400][random.below(4)]), expiry: pickExpiry() };
-    db.setString(key, Slice.of(entry.text), entry.expiry, 'set');
+    setString(db, key, Slice.of(entry.text), entry.expiry, 'set');
     model.set(id, entry);
   };
   const changes = [
@@ -51,9 +53,10 @@ function createChanger({ keyspace, clock, random, arena }, model) {
       db.setExpiry(key, db.inspect(key), model.get(id).expiry);
     },
     ({ db, key, id }) => {
-      const value = db.write(key, StringValue);
+      const value = db.edit(key, StringValue);
       value.resize(value.bytes.length + 1);
-      db.commit(key, value, 'append');
+      value.edit.changed('append');
+      db.context.edits.close();
       model.get(id).text += '\0';
     },
     () => {
@@ -109,14 +112,15 @@ test.each([1, 2, 3])('the mark and beforeChange are enough to keep the data of o
 });
 
 test.each([
-  ['Delete', { isSeen: false, size: 0 }],
-  ['Hide', { isSeen: false, size: 2 }],
-  ['Ignore', { isSeen: true, size: 2 }],
-])('reads and active expiry follow the mode %s', (mode, expected) => {
+  ['a master', [], { isSeen: false, size: 0 }],
+  ['a replica', [ExpiryFactor.Replica], { isSeen: false, size: 2 }],
+  ['a paused master', [ExpiryFactor.Paused], { isSeen: false, size: 2 }],
+  ['a replica that is loading', [ExpiryFactor.Replica, ExpiryFactor.Loading], { isSeen: true, size: 2 }],
+])('reads and active expiry on %s', (_, factors, expected) => {
   const { keyspace, context, clock, db } = createKeyspace();
-  for (const name of ['read', 'unread']) db.setString(Slice.of(name), Slice.of('v'), START_MS, 'set');
+  for (const name of ['read', 'unread']) setString(db, Slice.of(name), Slice.of('v'), START_MS, 'set');
   clock.nowMs++;
-  context.expiryMode = ExpiryMode[mode];
+  for (const factor of factors) context.setExpiryFactor(factor, true);
   const isSeen = db.find(Slice.of('read')) !== undefined;
   new ActiveExpiry(keyspace).step();
   expect({ isSeen, size: db.size }).toEqual(expected);
@@ -125,7 +129,7 @@ test.each([
 test('active expiry gives the databases turns, and announces each key', () => {
   const { keyspace, context, clock } = createKeyspace();
   for (const db of keyspace.databases) {
-    for (let index = 0; index < 1000; index++) db.setString(Slice.of(`k${index}`), Slice.of('v'), START_MS, 'set');
+    for (let index = 0; index < 1000; index++) setString(db, Slice.of(`k${index}`), Slice.of('v'), START_MS, 'set');
   }
   const announced = [0, 0];
   context.hooks.event.add((db, eventClass) => {
@@ -143,15 +147,15 @@ test('active expiry gives the databases turns, and announces each key', () => {
 
 test('an expiry reads back exactly, on either side of what six bytes hold', () => {
   const { db, context } = createKeyspace();
-  context.expiryMode = ExpiryMode.Ignore;
+  context.setExpiryFactor(ExpiryFactor.Loading, true);
   const key = Slice.of('key');
   const expiries = [0, -1, 2 ** 32, 2 ** 48 - 1, 2 ** 48, START_MS, 2n ** 63n - 1n, -(2n ** 63n), 2 ** 53 - 1, 1];
   for (const expiry of expiries) {
-    db.setString(key, Slice.of('value'), expiry, 'set');
+    setString(db, key, Slice.of('value'), expiry, 'set');
     expect([db.inspect(key).expiry, db.data.expiring.firstMs]).toEqual([expiry, Number(expiry)]);
   }
   for (const expiry of expiries) {
     db.setExpiry(key, db.inspect(key), expiry);
-    expect([db.inspect(key).expiry, db.readString(key).toString()]).toEqual([expiry, 'value']);
+    expect([db.inspect(key).expiry, readString(db, key).toString()]).toEqual([expiry, 'value']);
   }
 });

@@ -1,13 +1,11 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { EventClass } from '../../../src/core/keyspace/context.ts';
-import { attachHashesAndSets } from '../../../src/server/features/hashes.ts';
+import { EventClass } from '../../../src/core/keyspace/event-class.ts';
 import { attachKeyspace } from '../../../src/server/features/keyspace.ts';
-import { attachStrings } from '../../../src/server/features/strings.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 
 function attachAll(core) {
-  for (const attach of [attachKeyspace, attachStrings, attachHashesAndSets]) attach(core);
+  attachKeyspace(core);
 }
 
 function makeLazy({ config }, cause) {

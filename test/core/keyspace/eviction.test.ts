@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { Evictor } from '../../../src/core/keyspace/eviction.ts';
+import { setString } from '../../../src/types/string/whole-strings.ts';
 import { createKeyspace, START_MS } from './support.ts';
 
 const DAY_MS = 86_400_000;
@@ -11,7 +12,7 @@ function createFull(policy) {
   const parts = createKeyspace();
   parts.context.access.countsFrequency = policy.endsWith('lfu');
   for (const [index, key] of keys.entries()) {
-    parts.db.setString(key, key, index % 2 === 0 ? START_MS + DAY_MS + index : undefined, 'set');
+    setString(parts.db, key, key, index % 2 === 0 ? START_MS + DAY_MS + index : undefined, 'set');
   }
   const evictor = new Evictor(parts.keyspace, { value: policy }, { value: 5 });
   const evict = (count) => Array.from({ length: count }, () => evictor.evictOne()).filter(Boolean).length;

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { isAtRest } from '../../../src/core/keyspace/packed-values.ts';
-import { commitHash } from '../../../src/types/hash/field-expirer.ts';
+import { isAtRest } from '../../../src/core/keyspace/settler.ts';
+import { FieldExpiryIndex } from '../../../src/types/hash/field-expiry-index.ts';
 import { HashValue } from '../../../src/types/hash/hash-value.ts';
 import { End, ListValue } from '../../../src/types/list/list-value.ts';
 import { SetValue } from '../../../src/types/set/set-value.ts';
 import { SortedSetValue } from '../../../src/types/sorted-set/sorted-set-value.ts';
+import { readString, setString } from '../../../src/types/string/whole-strings.ts';
 import { createKeyspace, START_MS } from './support.ts';
 
 const membersOf = (value) => {
@@ -56,14 +57,15 @@ test.each(Object.keys(KINDS))('a %s keeps its content as it moves into its recor
       members.clear();
     } else {
       const text = action < 20 && members.size > 0 ? [...members][0] : textFor(id);
-      const value = db.writeOrCreate(key, kind);
+      const value = db.editOrCreate(key, kind);
       if (members.delete(text)) remove(value, Slice.of(text));
       else if (members.add(text)) add(value, Slice.of(text));
-      db.commit(key, value, 'event');
+      value.edit.changed('event');
+      db.context.edits.close();
     }
     model.set(id, members);
     if (random.below(4) === 0) {
-      context.inliner.settle();
+      context.settler.settle();
       expect(members.size === 0 || isAtRest(db.inspect(key)) || db.inspect(key).sizeBytes > 256).toBe(true);
     }
     if (db.inspect(key)?.isInline) inlineCount++;
@@ -73,43 +75,47 @@ test.each(Object.keys(KINDS))('a %s keeps its content as it moves into its recor
   expect(inlineCount).toBeGreaterThan(1000);
   expect(inlineCount).toBeLessThan(5500);
   keyspace.flush(undefined, false);
-  context.inliner.settle();
+  context.settler.settle();
   expect(arena.usedBytes).toBe(0);
 });
 
 test('a small hash takes one block, with its expiry and those of its fields', () => {
-  const { db, context, arena } = createKeyspace();
+  const { db, keyspace, context, arena } = createKeyspace();
+  keyspace.addIndex(FieldExpiryIndex);
   const key = Slice.of('key');
-  const hash = db.writeOrCreate(key, HashValue);
+  const hash = db.editOrCreate(key, HashValue);
   hash.set(Slice.of('field'), Slice.of('value'), START_MS + 5);
-  commitHash(db, key, hash, 'hset');
+  hash.edit.changed('hset');
+  db.context.edits.close();
   db.setExpiry(key, db.inspect(key), START_MS + 9);
-  context.inliner.settle();
+  context.settler.settle();
   const record = db.inspect(key);
   expect([record.sizeBytes, arena.capacityOf(record.ref)]).toEqual([56, 56]);
   expect([db.data.expiring.first, db.data.expiring.firstMs]).toEqual([record.ref, START_MS + 9]);
-  expect(db.data.fieldExpiries.nextExpiryMs).toBe(START_MS + 5);
+  expect(db.data.index(FieldExpiryIndex).nextExpiryMs).toBe(START_MS + 5);
 });
 
 test('a key that has become a string in the meantime is left as it is', () => {
   const { db, context } = createKeyspace();
   const key = Slice.of('key');
-  const set = db.writeOrCreate(key, SetValue);
+  const set = db.editOrCreate(key, SetValue);
   set.add(Slice.of('member'));
-  db.commit(key, set, 'sadd');
+  set.edit.changed('sadd');
+  db.context.edits.close();
   db.delete(key);
-  db.setString(key, Slice.of('ab'), undefined, 'set');
-  context.inliner.settle();
-  expect(db.readString(key).toString()).toBe('ab');
+  setString(db, key, Slice.of('ab'), undefined, 'set');
+  context.settler.settle();
+  expect(readString(db, key).toString()).toBe('ab');
 });
 
 test('a collection moves into its record even if its database is swapped first', () => {
   const { db, keyspace, context } = createKeyspace();
   const key = Slice.of('key');
-  const set = db.writeOrCreate(key, SetValue);
+  const set = db.editOrCreate(key, SetValue);
   set.add(Slice.of('member'));
-  db.commit(key, set, 'sadd');
+  set.edit.changed('sadd');
+  db.context.edits.close();
   keyspace.swap(db, keyspace.databases[1]);
-  context.inliner.settle();
+  context.settler.settle();
   expect(keyspace.databases[1].inspect(key).isInline).toBe(true);
 });

@@ -1,7 +1,6 @@
 // Damages files and payloads at random. Each must be refused, or give data that is sound in every way we can see.
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
 import { RdbError } from '../../../src/core/rdb/reader.ts';
 import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { Random } from '../../../src/numbers/random.ts';
@@ -70,12 +69,10 @@ test('a damaged payload is refused or sound, and costs no memory afterwards', ()
     for (let run = 0; run < SCALE; run++) {
       const trailer = payload.sub(payload.length - 10).toBuffer();
       const mutant = Buffer.concat([mutate(payload.sub(0, payload.length - 10).toBuffer(), random), trailer]);
-      const record = new KeyRecord(db.store);
       const restoration = { key: KEY, expiry: undefined, dataset: db.data, warn() {} };
       outcomes.add(
         attempt(rig, mutant, () => {
-          restoreValue(openPayload(Slice.over(mutant), false), record, restoration);
-          db.attach(KEY, record);
+          db.adopt(KEY, restoreValue(openPayload(Slice.over(mutant), false), db.store, restoration), 'restore');
         }),
       );
     }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { Dataset } from '../../../src/core/keyspace/dataset.ts';
-import { Encoding } from '../../../src/core/keyspace/encoding.ts';
 import { Opcode, RdbType } from '../../../src/core/rdb/format.ts';
 import { dumpValue } from '../../../src/persistence/rdb/payload.ts';
+import { FieldExpiryIndex } from '../../../src/types/hash/field-expiry-index.ts';
 import { listpack, OLD_FORMS, RELEASED_STREAM, writeParts } from './old-forms.ts';
 import { createRig, fileOf } from './rig.ts';
 import { SAMPLES, SMALL_LIMITS } from './samples.ts';
@@ -21,11 +21,11 @@ describe('a saved file', () => {
     rig.load(source.save({ compresses }));
     expect(rig.digest()).toBe(source.digest());
     expect(rig.encodings()).toEqual(source.encodings());
-    expect(new Set(rig.encodings().values()).size).toBe(Encoding.Stream + 1);
+    expect(new Set(rig.encodings().values()).size).toBe(14);
     for (const key of ['stream', 'empty stream', 'small expiring hash']) {
       expect(payloadOf(rig, key)).toBe(payloadOf(source, key));
     }
-    expect(rig.core.keyspace.databases[0].data.fieldExpiries.size).toBe(2);
+    expect(rig.core.keyspace.databases[0].data.index(FieldExpiryIndex).size).toBe(2);
   });
 
   test("takes the encodings of the loading server's thresholds", () => {
@@ -34,23 +34,23 @@ describe('a saved file', () => {
     const setLimits = (count) => {
       for (const name of Object.keys(SMALL_LIMITS)) rig.core.config.setting(name).value = count;
     };
-    const encodingsOf = (...keys) => keys.map((key) => Encoding[rig.encodings().get(key)]);
+    const encodingsOf = (...keys) => keys.map((key) => rig.encodings().get(key));
     setLimits(1);
     rig.load(source.save());
     expect(rig.digest()).toBe(source.digest());
     expect(encodingsOf('intset', 'small set', 'small zset', 'small expiring hash')).toEqual([
-      'SetTable',
-      'SetTable',
-      'SortedSetTree',
-      'HashTable',
+      'set hashtable',
+      'set hashtable',
+      'zset skiplist',
+      'hash hashtable',
     ]);
     setLimits(100);
     rig.load(source.save(), { replacesKeys: true });
     expect(rig.digest()).toBe(source.digest());
     expect(encodingsOf('large set', 'large zset', 'large hash')).toEqual([
-      'SetListpack',
-      'SortedSetListpack',
-      'HashListpack',
+      'set listpack',
+      'zset listpack',
+      'hash listpack',
     ]);
   });
 
@@ -78,7 +78,7 @@ describe('a saved file', () => {
 
   test('can be loaded beside the live data', () => {
     const rig = createRig([['SET', 'old', 'value']]);
-    const fresh = new Dataset(rig.core.store, rig.core.keyspace.context.reclaimer);
+    const fresh = new Dataset(rig.core.keyspace.context);
     rig.load(fileWith(stringKey('new')), { datasets: [fresh] });
     expect([keysOf(rig), fresh.keys.size]).toEqual([['old'], 1]);
   });
@@ -150,8 +150,8 @@ describe('a refusal', () => {
   const manyFields = Array.from({ length: 14 }, (_, index) => [`f${index}`, 'v']).flat();
 
   test.each([
-    ['key "k\\n" in database 0: it is an array', keyWith(RdbType.Array)],
-    ['it is a vector set', keyWith(RdbType.Module, moduleId('vectorset'))],
+    ['key "k\\n" in database 0: it is of the type array', keyWith(RdbType.Array)],
+    ["it is a value of the module type 'vectorset'", keyWith(RdbType.Module, moduleId('vectorset'))],
     ["module type 'ReJSON-RL'", keyWith(RdbType.Module, moduleId('ReJSON-RL'))],
     ["data of the module type 'scdtype00'", [byte(Opcode.ModuleAux), moduleId('scdtype00')]],
     ['unknown type 99 (at offset 13)', keyWith(99)],

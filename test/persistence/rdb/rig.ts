@@ -7,18 +7,10 @@ import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
 import { RdbReader } from '../../../src/core/rdb/reader.ts';
 import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { RdbLoader } from '../../../src/persistence/rdb/loader.ts';
-import { rdbTypeOf, writeValue } from '../../../src/persistence/rdb/value-writer.ts';
-import { attachHashesAndSets } from '../../../src/server/features/hashes.ts';
 import { attachKeyspace } from '../../../src/server/features/keyspace.ts';
-import { attachLists } from '../../../src/server/features/lists.ts';
-import { attachSortedSets } from '../../../src/server/features/sorted-sets.ts';
-import { attachStreams } from '../../../src/server/features/streams.ts';
-import { attachStrings } from '../../../src/server/features/strings.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 import { scratchFolder } from '../../support/process.ts';
 import { SMALL_LIMITS } from './samples.ts';
-
-const FEATURES = [attachKeyspace, attachStrings, attachHashesAndSets, attachLists, attachSortedSets, attachStreams];
 
 /** A whole file, of whatever `write` puts between its head and its tail. */
 export function fileOf(write, { signature = 'REDIS0012', compresses = true, hasChecksum = true } = {}) {
@@ -29,9 +21,7 @@ export function fileOf(write, { signature = 'REDIS0012', compresses = true, hasC
 }
 
 export function createRig(commands = []) {
-  const { core, run } = createBareCore((bare) => {
-    for (const attach of FEATURES) attach(bare);
-  });
+  const { core, run } = createBareCore(attachKeyspace);
   const { keyspace, store } = core;
   const folder = scratchFolder();
   const fd = openSync(join(folder, 'dump.rdb'), 'w+');
@@ -55,16 +45,25 @@ export function createRig(commands = []) {
       });
       return records;
     },
-    encodings: () => new Map(rig.records().map((record) => [String(record.key()), record.encoding])),
+    encodings: () =>
+      new Map(
+        rig
+          .records()
+          .map((record) => [
+            String(record.key()),
+            `${record.definition.name} ${record.definition.encodingName(record)}`,
+          ]),
+      ),
     save: (settings = {}) =>
       fileOf((writer) => {
         for (const db of keyspace.databases) {
           if (db.size > 0) writer.selectDb(db.index);
           for (const record of rig.records(db)) {
             if (record.hasExpiry) writer.expiry(record.expiry);
-            writer.byte(rdbTypeOf(record));
+            const { stored } = record.definition;
+            writer.byte(stored.typeOf(record));
             writer.string(record.key());
-            writeValue(writer, record, rdbTypeOf(record));
+            stored.save(record, stored.typeOf(record), writer);
           }
         }
       }, settings),

@@ -8,7 +8,7 @@ import { HashValue } from '../../../src/types/hash/hash-value.ts';
 import { createStore, moveEverything, SEEDED } from '../../support/store.ts';
 
 function createHash(store) {
-  const record = new KeyRecord(store).create(Slice.of('key'));
+  const record = new KeyRecord(store).create(Slice.of('key'), HashValue.type);
   HashValue.initialize(record);
   return new HashValue(record);
 }

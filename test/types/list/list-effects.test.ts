@@ -2,10 +2,10 @@ import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { Args } from '../../../src/core/command/args.ts';
 import { CommandError } from '../../../src/core/command/errors.ts';
-import { attachLists } from '../../../src/server/features/lists.ts';
+import { attachKeyspace } from '../../../src/server/features/keyspace.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 
-const { core, client, run } = createBareCore(attachLists);
+const { core, client, run } = createBareCore(attachKeyspace);
 const SAME = 'as it was received';
 
 beforeEach(() => {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { Encoding } from '../../../src/core/keyspace/encoding.ts';
 import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
 import { Listpack, NOWHERE } from '../../../src/core/structures/listpack.ts';
 import { End, ListValue } from '../../../src/types/list/list-value.ts';
@@ -8,10 +7,15 @@ import { Dice } from '../../interop/fuzz/dice.ts';
 import { createStore, moveEverything } from '../../support/store.ts';
 
 const storeWith = (nodeSize) => createStore({ 'list-max-listpack-size': nodeSize });
-const isDeque = (list) => list.record.encoding === Encoding.ListDeque;
+const isDeque = (list) => list.record.isLarge;
+const listpacksOf = (list) => {
+  const listpacks = [];
+  list.visitNodes((listpack) => listpacks.push(listpack), false);
+  return listpacks;
+};
 
 function createList(store, texts = []) {
-  const record = new KeyRecord(store).create(Slice.of('list'));
+  const record = new KeyRecord(store).create(Slice.of('list'), ListValue.type);
   ListValue.initialize(record);
   const list = new ListValue(record);
   for (const text of texts) list.append(Slice.of(text));
@@ -118,7 +122,9 @@ describe.each([-2, -1, 1, 3, 8])('with list-max-listpack-size %i', (nodeSize) =>
         if (step % 10 === 0) expect(textsOf(list).join(), `seed ${seed}`).toBe(model.join());
       }
       if (isDeque(list))
-        expect(list.record.handle.blockBytes).toBe(arena.usedBytes - arena.capacityOf(list.record.ref));
+        expect(list.record.handle.blockBytes).toBe(
+          arena.usedBytes - arena.capacityOf(list.record.ref) - list.record.store.handles.heapBytes,
+        );
       destroy(list);
       expect(arena.usedBytes).toBe(0);
     }
@@ -151,7 +157,7 @@ describe.each([-2, -1, 1, 3, 8])('with list-max-listpack-size %i', (nodeSize) =>
     for (const count of [1, 3, 2000]) {
       const list = createList(store, numbered(count));
       const copy = createList(store);
-      for (const bytes of list.listpacks()) copy.appendListpack(bytes);
+      for (const bytes of listpacksOf(list)) copy.appendListpack(bytes);
       expect([textsOf(copy), isDeque(copy)]).toEqual([numbered(count), isDeque(list)]);
     }
   });
@@ -196,7 +202,7 @@ test.each([
 ])('elements of %i bytes, %i of them, take little more than their listpacks', (width, count) => {
   const list = createList(storeWith(-2));
   for (const text of numbered(count, width)) list.push(End.Head, [Slice.of(text)]);
-  const packedBytes = list.listpacks().reduce((sum, { length }) => sum + length, 0);
+  const packedBytes = listpacksOf(list).reduce((sum, { length }) => sum + length, 0);
   expect(list.record.handle.blockBytes / packedBytes).toBeLessThan(1.07);
 });
 

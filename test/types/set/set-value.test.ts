@@ -6,7 +6,7 @@ import { SetValue } from '../../../src/types/set/set-value.ts';
 import { createStore, moveEverything, SEEDED } from '../../support/store.ts';
 
 function createSet(store) {
-  const record = new KeyRecord(store).create(Slice.of('key'));
+  const record = new KeyRecord(store).create(Slice.of('key'), SetValue.type);
   SetValue.initialize(record);
   return new SetValue(record);
 }

@@ -8,7 +8,7 @@ import { SortedSetValue } from '../../../src/types/sorted-set/sorted-set-value.t
 import { createStore, moveEverything, SEEDED } from '../../support/store.ts';
 
 function createSet(store, size = 0) {
-  const record = new KeyRecord(store).create(Slice.of('key'));
+  const record = new KeyRecord(store).create(Slice.of('key'), SortedSetValue.type);
   SortedSetValue.initialize(record);
   const set = new SortedSetValue(record);
   for (let index = 0; index < size; index++) set.set(Slice.of(`m${index}`), index % 100);
@@ -80,7 +80,7 @@ test('compaction moves every block of a large set, and a copy shares none', () =
   const set = createSet(store, 5000);
   const before = contentOf(set).join();
   const large = set.record.handle;
-  expect(large.sizeBytes).toBe(arena.usedBytes - arena.capacityOf(set.record.ref));
+  expect(large.sizeBytes).toBe(arena.usedBytes - arena.capacityOf(set.record.ref) - store.handles.heapBytes);
   const copy = new KeyRecord(store).createLike(set.record, Slice.of('copy'), undefined);
   copy.unshareValue();
 

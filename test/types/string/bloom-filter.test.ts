@@ -9,7 +9,7 @@ const store = createStore();
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 function stringOf(bytes) {
-  const string = new StringValue(new KeyRecord(store).create(Slice.of('key')));
+  const string = new StringValue(new KeyRecord(store).create(Slice.of('key'), StringValue.type));
   string.resize(bytes.length).toBuffer().set(bytes);
   return string;
 }

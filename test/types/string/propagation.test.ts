@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
-import { attachStrings } from '../../../src/server/features/strings.ts';
+import { readString } from '../../../src/types/string/whole-strings.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 
-const createNode = () => createBareCore(attachStrings);
-const filterOn = ({ client }) => client.db.readString(Slice.of('f')).toString();
+const createNode = () => createBareCore();
+const filterOn = ({ client }) => readString(client.db, Slice.of('f')).toString();
 const node = createNode();
 
 test.each([

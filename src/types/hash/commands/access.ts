@@ -1,12 +1,19 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
-import { type FieldExpirer, horizonOf } from '../field-expirer.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
+import { expiryCutoffMs, type FieldExpirer } from '../field-expirer.ts';
 import { NEVER } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
 
+/** For a command that has counted its use of the key already. */
+function reopen(db: Database, key: Slice): HashValue | undefined {
+  const record = db.inspect(key);
+  return record && new HashValue(record.copyView());
+}
+
 /**
  * Opens the hash that is a command's first argument, once the overdue fields that the command is about have expired.
- * A read on a replica leaves them in place, so readers must also pass `horizonOf(db)` to the hash.
+ * A read on a replica leaves them in place, so readers must also pass `expiryCutoffMs(db)` to the hash.
  */
 export class HashAccess {
   constructor(private readonly expirer: FieldExpirer) {}
@@ -14,20 +21,26 @@ export class HashAccess {
   /** For a command whose remaining arguments are fields. */
   read({ db, args }: Call): HashValue | undefined {
     const hash = db.read(args.bytes(1), HashValue);
-    if (hash === undefined || hash.nextExpiryMs >= horizonOf(db) || !this.expirer.isDeleting) return hash;
-    return this.expirer.expireAmong(db, args.bytes(1), hash, args.range(2));
+    if (hash === undefined || hash.nextExpiryMs >= expiryCutoffMs(db) || !this.expirer.isDeleting) return hash;
+    return this.expirer.expireAmong(db, args.bytes(1), hash, args.range(2)) ? reopen(db, args.bytes(1)) : hash;
   }
 
   /** For a command that may read any field. */
   readAny({ db, args }: Call): HashValue | undefined {
-    const hash = db.read(args.bytes(1), HashValue);
-    return hash && this.expirer.isDeleting ? this.expirer.expireAll(db, args.bytes(1), hash) : hash;
+    const key = args.bytes(1);
+    let hash = db.read(key, HashValue);
+    while (hash && this.expirer.isDeleting && hash.nextExpiryMs < expiryCutoffMs(db)) {
+      this.expirer.expireEarliest(db, key, hash.record);
+      hash = reopen(db, key);
+    }
+    return hash;
   }
 
-  write({ db, args }: Call, fields: readonly Slice[]): HashValue | undefined {
-    const hash = db.write(args.bytes(1), HashValue);
-    if (hash === undefined || hash.nextExpiryMs >= horizonOf(db)) return hash;
-    return this.expirer.expireAmong(db, args.bytes(1), hash, fields);
+  edit({ db, args }: Call, fields: readonly Slice[]): HashValue | undefined {
+    const key = args.bytes(1);
+    const hash = db.edit(key, HashValue);
+    if (hash === undefined || hash.nextExpiryMs >= expiryCutoffMs(db)) return hash;
+    return this.expirer.expireAmong(db, key, hash, fields) ? db.edit(key, HashValue) : hash;
   }
 }
 

@@ -5,8 +5,7 @@ import { type Declaration, type Family, Flag, family } from '../../../core/comma
 import { WRONG_TYPE } from '../../../core/command/errors.ts';
 import { TIME_UNITS, type TimeUnit } from '../../../core/command/expiry-times.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
-import { commitHash, horizonOf } from '../field-expirer.ts';
+import { expiryCutoffMs } from '../field-expirer.ts';
 import { NEVER, SAME_EXPIRY } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
 import { type HashAccess, propagateExpiry, propagateKeptExpiries } from './access.ts';
@@ -38,13 +37,13 @@ const WRITE = Flag.Write | Flag.Fast;
 const FIELDS = 'FIELDS numfields field [field ...]';
 const TIMES = 'EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds';
 
-function commitDeletion(call: Call, hash: HashValue, deleted: readonly Slice[]): void {
+function reportDeletion(call: Call, hash: HashValue, deleted: readonly Slice[]): void {
   const key = call.args.bytes(1);
-  commitHash(call.db, key, hash, 'hdel', deleted.length);
+  hash.edit.changed('hdel', deleted.length);
   call.propagate(['HDEL', key, ...deleted]);
 }
 
-/** Gives fields of one hash the same expiry, which deletes them if it has passed, and then commits that. */
+/** Gives fields of one hash the same expiry, which deletes them if it has passed, and then reports that. */
 class ExpiryChange {
   private readonly changed: Slice[] = [];
   private readonly isDeletion: boolean;
@@ -69,16 +68,13 @@ class ExpiryChange {
     return this.isDeletion ? Outcome.Deleted : Outcome.Changed;
   }
 
-  commit(): void {
+  report(): void {
     const { call, hash, changed, expiryMs } = this;
-    if (hash === undefined) return;
-    if (changed.length === 0) {
-      // Making room for expiries may have taken the hash out of its record.
-      commitHash(call.db, call.args.bytes(1), hash, 'hexpire', 0);
-    } else if (this.isDeletion) {
-      commitDeletion(call, hash, changed);
+    if (hash === undefined || changed.length === 0) return;
+    if (this.isDeletion) {
+      reportDeletion(call, hash, changed);
     } else {
-      commitHash(call.db, call.args.bytes(1), hash, expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);
+      hash.edit.changed(expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);
       propagateExpiry(call, changed, expiryMs);
     }
   }
@@ -91,12 +87,12 @@ function requireHash({ db, args }: Call): void {
 }
 
 function changeExpiries(call: Call, hashes: HashAccess, { fields, expiryMs, condition }: ExpireRequest): void {
-  const hash = hashes.write(call, fields);
+  const hash = hashes.edit(call, fields);
   if (expiryMs !== NEVER) hash?.expectExpiries();
   const change = new ExpiryChange(call, hash, expiryMs);
   call.reply.array(fields.length);
   for (const field of fields) call.reply.integer(change.apply(field, condition));
-  change.commit();
+  change.report();
 }
 
 function replyWithExpiries({ db, args, reply, nowMs }: Call, unit: TimeUnit): void {
@@ -106,7 +102,7 @@ function replyWithExpiries({ db, args, reply, nowMs }: Call, unit: TimeUnit): vo
   reply.array(fields.length);
   for (const field of fields) {
     const expiryMs = hash?.expiryOf(field);
-    if (expiryMs === undefined || expiryMs <= horizonOf(db)) reply.integer(Outcome.NoField);
+    if (expiryMs === undefined || expiryMs <= expiryCutoffMs(db)) reply.integer(Outcome.NoField);
     else if (expiryMs === NEVER) reply.integer(Outcome.NoExpiry);
     else reply.integer(Math.ceil((isRelative ? expiryMs - nowMs : expiryMs) / unitMs));
   }
@@ -114,7 +110,7 @@ function replyWithExpiries({ db, args, reply, nowMs }: Call, unit: TimeUnit): vo
 
 /** Replies with each field's value, and then gives the field an expiry. */
 function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], expiryMs: number): void {
-  const hash = hashes.write(call, fields);
+  const hash = hashes.edit(call, fields);
   if (expiryMs !== SAME_EXPIRY) hash?.expectExpiries();
   const change = expiryMs === SAME_EXPIRY ? undefined : new ExpiryChange(call, hash, expiryMs);
   call.reply.array(fields.length);
@@ -122,20 +118,20 @@ function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], 
     call.reply.bulkOrNull(hash?.get(field));
     change?.apply(field);
   }
-  change?.commit();
+  change?.report();
 }
 
 function getAndDelete(call: Call, hashes: HashAccess): void {
   const { args, reply } = call;
   const fields = readFieldsAlone(args);
-  const hash = hashes.write(call, fields);
+  const hash = hashes.edit(call, fields);
   const deleted: Slice[] = [];
   reply.array(fields.length);
   for (const field of fields) {
     reply.bulkOrNull(hash?.get(field));
     if (hash?.delete(field)) deleted.push(field);
   }
-  if (hash && deleted.length > 0) commitDeletion(call, hash, deleted);
+  if (hash && deleted.length > 0) reportDeletion(call, hash, deleted);
 }
 
 /** Returns whether the fields were set. That is propagated as HSET and then the expiry, which Redis 7.4 can follow. */
@@ -144,33 +140,26 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
   const key = args.bytes(1);
   const { expiryMs, presence, listed } = readExRequest(call, 'hsetex');
   const fields = listed.filter((_, index) => index % 2 === 0);
-  const existing = hashes.write(call, fields);
+  const existing = hashes.edit(call, fields);
   if (presence && fields.some((field) => (existing?.get(field) === undefined) === (presence === 'fxx'))) return false;
 
   const hash = existing ?? db.create(key, HashValue);
   const isTimed = expiryMs !== NEVER && expiryMs !== SAME_EXPIRY;
   const isDeletion = isTimed && db.hasPassed(expiryMs);
-  let at = 0;
-  try {
-    hash.expect(fields.length);
-    for (; at < listed.length; at += 2) {
-      hash.set(listed[at], listed[at + 1], expiryMs);
-      if (isDeletion) hash.delete(listed[at]);
-    }
-  } catch (error) {
-    commitHash(db, key, hash, 'hset', at / 2);
-    throw error;
+  hash.expect(fields.length);
+  for (let at = 0; at < listed.length; at += 2) {
+    hash.set(listed[at], listed[at + 1], expiryMs);
+    if (isDeletion) hash.delete(listed[at]);
+    hash.edit.touched('hset', isDeletion ? 0 : 1);
   }
   if (isDeletion) {
-    db.notify(EventClass.Hash, 'hset', key);
-    commitDeletion(call, hash, fields);
+    reportDeletion(call, hash, fields);
     return true;
   }
-  commitHash(db, key, hash, 'hset', fields.length);
   call.propagate(['HSET', key, ...listed]);
   if (expiryMs === SAME_EXPIRY) propagateKeptExpiries(call, hash, fields);
   if (isTimed) {
-    db.notify(EventClass.Hash, 'hexpire', key);
+    hash.edit.touched('hexpire');
     propagateExpiry(call, fields, expiryMs);
   }
   return true;

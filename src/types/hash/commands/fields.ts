@@ -11,7 +11,7 @@ import {
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { addInt64, formatInt64, parseInt64 } from '../../../numbers/int64.ts';
 import { addLongDoubleTexts, isFiniteLongDoubleText, parseLongDouble } from '../../../numbers/long-double.ts';
-import { commitHash, horizonOf } from '../field-expirer.ts';
+import { expiryCutoffMs } from '../field-expirer.ts';
 import { SAME_EXPIRY } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
 import { type HashAccess, propagateKeptExpiries } from './access.ts';
@@ -26,16 +26,12 @@ const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
 /** Returns how many of the fields are new. */
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
-  const key = args.bytes(1);
-  const hash = db.writeOrCreate(key, HashValue);
+  const hash = db.editOrCreate(args.bytes(1), HashValue);
   let added = 0;
-  let at = 2;
-  try {
-    hash.expect((args.count - 2) / 2);
-    for (; at < args.count; at += 2) if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
-  } finally {
-    // Even if memory runs out, no empty hash may stay behind.
-    commitHash(db, key, hash, 'hset', (at - 2) / 2);
+  hash.expect((args.count - 2) / 2);
+  for (let at = 2; at < args.count; at += 2) {
+    if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
+    hash.edit.changed('hset');
   }
   return added;
 }
@@ -43,20 +39,15 @@ function setPairs({ db, args, command }: Call): number {
 /** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
 function setField({ db, args }: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
   const hash = existing ?? db.create(args.bytes(1), HashValue);
-  let changeCount = 0;
-  try {
-    hash.set(args.bytes(2), value, SAME_EXPIRY);
-    changeCount++;
-  } finally {
-    commitHash(db, args.bytes(1), hash, event, changeCount);
-  }
+  hash.set(args.bytes(2), value, SAME_EXPIRY);
+  hash.edit.changed(event);
   return hash;
 }
 
 function incrementByInteger(call: Call, hashes: HashAccess): void {
   const field = call.args.bytes(2);
   const increment = call.args.int64(3);
-  const hash = hashes.write(call, [field]);
+  const hash = hashes.edit(call, [field]);
   const text = hash?.get(field);
   const current = text === undefined ? 0 : parseInt64(text);
   if (current === undefined) throw VALUE_NOT_AN_INTEGER;
@@ -70,7 +61,7 @@ function incrementByInteger(call: Call, hashes: HashAccess): void {
 function incrementByFloat(call: Call, hashes: HashAccess): void {
   const [key, field, amount] = call.args.range(1);
   if (!isFiniteLongDoubleText(amount)) throw parseLongDouble(amount) ? INCREMENT_NOT_FINITE : NOT_A_FLOAT;
-  const existing = hashes.write(call, [field]);
+  const existing = hashes.edit(call, [field]);
   const text = existing?.get(field);
   const value = addLongDoubleTexts(text, amount);
   if (value === undefined) throw text && !parseLongDouble(text) ? VALUE_NOT_A_FLOAT : NOT_FINITE_RESULT;
@@ -82,7 +73,8 @@ function incrementByFloat(call: Call, hashes: HashAccess): void {
 
 /** The commands for fields that are given by name. */
 export function hashCommands(hashes: HashAccess): Family {
-  const readField = (call: Call): Slice | undefined => hashes.read(call)?.get(call.args.bytes(2), horizonOf(call.db));
+  const readField = (call: Call): Slice | undefined =>
+    hashes.read(call)?.get(call.args.bytes(2), expiryCutoffMs(call.db));
 
   return family({ group: 'hash', categories: ['hash'] }, [
     {
@@ -120,7 +112,7 @@ export function hashCommands(hashes: HashAccess): Family {
       summary: 'Sets a field of a hash, unless it exists.',
       run(call) {
         const field = call.args.bytes(2);
-        const hash = hashes.write(call, [field]);
+        const hash = hashes.edit(call, [field]);
         const isNew = hash?.get(field) === undefined;
         if (isNew) setField(call, hash, call.args.bytes(3), 'hset');
         call.reply.integer(Number(isNew));
@@ -155,14 +147,9 @@ export function hashCommands(hashes: HashAccess): Family {
       syntax: 'key field [field ...]',
       summary: 'Deletes fields of a hash, and counts those that were there.',
       run({ db, args, reply }) {
-        const key = args.bytes(1);
-        const hash = db.write(key, HashValue);
-        let deleted = 0;
-        if (hash) {
-          for (let at = 2; at < args.count; at++) if (hash.delete(args.bytes(at))) deleted++;
-          commitHash(db, key, hash, 'hdel', deleted);
-        }
-        reply.integer(deleted);
+        const hash = db.edit(args.bytes(1), HashValue);
+        for (let at = 2; hash && at < args.count; at++) if (hash.delete(args.bytes(at))) hash.edit.changed('hdel');
+        reply.integer(hash?.edit.changeCount ?? 0);
       },
     },
     {
@@ -189,7 +176,7 @@ export function hashCommands(hashes: HashAccess): Family {
         const { db, args, reply } = call;
         const hash = hashes.read(call);
         reply.array(args.count - 2);
-        for (let at = 2; at < args.count; at++) reply.bulkOrNull(hash?.get(args.bytes(at), horizonOf(db)));
+        for (let at = 2; at < args.count; at++) reply.bulkOrNull(hash?.get(args.bytes(at), expiryCutoffMs(db)));
       },
     },
     {

@@ -13,7 +13,7 @@ import {
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
-import { horizonOf } from '../field-expirer.ts';
+import { expiryCutoffMs } from '../field-expirer.ts';
 import { HashValue } from '../hash-value.ts';
 import type { HashAccess } from './access.ts';
 
@@ -35,13 +35,13 @@ class LiveFields implements Sampled<Slice> {
   }
 
   static of(db: Database, hash: HashValue | undefined): Sampled<Slice> | undefined {
-    return hash && hash.nextExpiryMs < horizonOf(db) ? new LiveFields(db, hash) : hash;
+    return hash && hash.nextExpiryMs < expiryCutoffMs(db) ? new LiveFields(db, hash) : hash;
   }
 
   forEach(visit: VisitPair): void {
-    const horizonMs = horizonOf(this.db);
+    const cutoffMs = expiryCutoffMs(this.db);
     this.hash.forEach((field, value, expiryMs) => {
-      if (expiryMs >= horizonMs) visit(field, value);
+      if (expiryMs >= cutoffMs) visit(field, value);
     });
   }
 
@@ -78,7 +78,7 @@ function scanFields({ db, args, reply }: Call): void {
   if (hash) {
     const { match, novalues, count = DEFAULT_SCAN_COUNT } = HSCAN_OPTIONS.read(args, 3);
     next = hash.scan(cursor, count, (field, value, expiryMs) => {
-      if (expiryMs < horizonOf(db) || !passesMatch(match, field)) return;
+      if (expiryMs < expiryCutoffMs(db) || !passesMatch(match, field)) return;
       found.push(field.sub(0));
       if (!novalues) found.push(value.sub(0));
     });

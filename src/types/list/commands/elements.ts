@@ -5,7 +5,6 @@ import { CommandError, INDEX_OUT_OF_RANGE, NO_SUCH_KEY, SYNTAX_ERROR } from '../
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
 import type { Reply } from '../../../core/command/reply.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
 import { End, ListValue } from '../list-value.ts';
 import type { Cursor } from '../sequence.ts';
@@ -56,11 +55,11 @@ export function replyWithElements(reply: Reply, cursor: Cursor, count: number): 
   for (let left = count; left > 0; left--) reply.bulk(cursor.next());
 }
 
-function push({ db, args, reply }: Call, list: ListValue | undefined, end: End): void {
+function push({ args, reply }: Call, list: ListValue | undefined, end: End): void {
   if (list) {
     if (args.count === 3) list.pushOne(end, args.bytes(2));
     else list.push(end, args.range(2));
-    db.commit(args.bytes(1), list, PUSH_EVENTS[end], args.count - 2);
+    list.edit.changed(PUSH_EVENTS[end], args.count - 2);
   }
   reply.integer(list?.length ?? 0);
 }
@@ -92,7 +91,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '1.0.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the head of a list, one after the other.',
-    run: (call) => push(call, call.db.writeOrCreate(call.args.bytes(1), ListValue), End.Head),
+    run: (call) => push(call, call.db.editOrCreate(call.args.bytes(1), ListValue), End.Head),
   },
   {
     name: 'rpush',
@@ -102,7 +101,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '1.0.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the tail of a list.',
-    run: (call) => push(call, call.db.writeOrCreate(call.args.bytes(1), ListValue), End.Tail),
+    run: (call) => push(call, call.db.editOrCreate(call.args.bytes(1), ListValue), End.Tail),
   },
   {
     name: 'lpushx',
@@ -112,7 +111,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '2.2.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the head of a list, but only if the list exists.',
-    run: (call) => push(call, call.db.write(call.args.bytes(1), ListValue), End.Head),
+    run: (call) => push(call, call.db.edit(call.args.bytes(1), ListValue), End.Head),
   },
   {
     name: 'rpushx',
@@ -122,7 +121,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '2.2.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the tail of a list, but only if the list exists.',
-    run: (call) => push(call, call.db.write(call.args.bytes(1), ListValue), End.Tail),
+    run: (call) => push(call, call.db.edit(call.args.bytes(1), ListValue), End.Tail),
   },
   {
     name: 'llen',
@@ -187,10 +186,10 @@ export const listCommands = family(LIST_TRAITS, [
     syntax: 'key index element',
     summary: 'Replaces the element at an index of a list.',
     run({ db, args, reply }) {
-      const list = db.write(args.bytes(1), ListValue);
+      const list = db.edit(args.bytes(1), ListValue);
       if (!list) throw NO_SUCH_KEY;
       if (!list.replace(fromHead(args.integer(2), list.length), args.bytes(3))) throw INDEX_OUT_OF_RANGE;
-      db.commit(args.bytes(1), list, 'lset');
+      list.edit.changed('lset');
       reply.ok();
     },
   },
@@ -205,10 +204,10 @@ export const listCommands = family(LIST_TRAITS, [
     run({ db, args, reply }) {
       const isBefore = args.is(2, 'before');
       if (!isBefore && !args.is(2, 'after')) throw SYNTAX_ERROR;
-      const list = db.write(args.bytes(1), ListValue);
+      const list = db.edit(args.bytes(1), ListValue);
       if (!list) return reply.integer(0);
       if (!list.insert(args.bytes(3), isBefore ? End.Head : End.Tail, args.bytes(4))) return reply.integer(-1);
-      db.commit(args.bytes(1), list, 'linsert');
+      list.edit.changed('linsert');
       reply.integer(list.length);
     },
   },
@@ -222,10 +221,10 @@ export const listCommands = family(LIST_TRAITS, [
     summary: 'Removes so many occurrences of an element: from the tail if the count is negative, and all if it is 0.',
     run({ db, args, reply }) {
       const count = readSignedCount(args, 2);
-      const list = db.write(args.bytes(1), ListValue);
+      const list = db.edit(args.bytes(1), ListValue);
       if (!list) return reply.integer(0);
       const removedCount = list.remove(args.bytes(3), Math.abs(count) || UNLIMITED, count < 0 ? End.Tail : End.Head);
-      db.commit(args.bytes(1), list, 'lrem', removedCount);
+      list.edit.changed('lrem', removedCount);
       reply.integer(removedCount);
     },
   },
@@ -240,15 +239,13 @@ export const listCommands = family(LIST_TRAITS, [
     run({ db, args, reply }) {
       const start = args.integer(2);
       const stop = args.integer(3);
-      const key = args.bytes(1);
-      const list = db.write(key, ListValue);
+      const list = db.edit(args.bytes(1), ListValue);
       if (list) {
         const { length } = list;
         const { first, count } = clampRange(start, stop, length);
         list.trim(first, count);
         // A trim that removes nothing is still an event, and still breaks a WATCH.
-        if (count === length) db.announce(key, EventClass.List, 'ltrim', 0);
-        else db.commit(key, list, 'ltrim', length - count);
+        list.edit.touched('ltrim', length - count);
       }
       reply.ok();
     },

@@ -1,5 +1,3 @@
-/** The commands that take elements from the ends of lists, and their blocking forms. */
-import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Family, Flag, family } from '../../../core/command/command.ts';
@@ -8,8 +6,6 @@ import { countedKeys, firstKey, keyAt, keysFrom } from '../../../core/command/ke
 import type { Blocking } from '../../../core/execution/blocking.ts';
 import { type PopFromFirst, popFromFirst, popOrWait, readMultiPop } from '../../../core/execution/multi-pop.ts';
 import { deadlineFromSeconds } from '../../../core/execution/timeouts.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
 import { End, ListValue } from '../list-value.ts';
 import { LIST_TRAITS, PUSH_EVENTS, replyWithElements } from './elements.ts';
 
@@ -27,18 +23,18 @@ function readEnd(args: Args, at: number): End {
   throw SYNTAX_ERROR;
 }
 
-function popOne({ db, reply }: Call, key: Slice, list: ListValue, end: End): void {
+function popOne({ reply }: Call, list: ListValue, end: End): void {
   reply.bulk(list.cursorFrom(end).next());
   list.drop(end, 1);
-  db.commit(key, list, POP_EVENTS[end]);
+  list.edit.changed(POP_EVENTS[end]);
 }
 
 /** Returns how many elements there were to pop. */
-function popMany({ db, reply }: Call, key: Slice, list: ListValue, end: End, wanted: number): number {
+function popMany({ reply }: Call, list: ListValue, end: End, wanted: number): number {
   const count = Math.min(wanted, list.length);
   replyWithElements(reply, list.cursorFrom(end), count);
   if (count > 0) list.drop(end, count);
-  db.commit(key, list, POP_EVENTS[end], count);
+  list.edit.changed(POP_EVENTS[end], count);
   return count;
 }
 
@@ -46,13 +42,12 @@ function pop(call: Call, end: End): void {
   const { db, args, reply } = call;
   if (args.count > 3) throw wrongArgumentCount(call.command.name);
   const count = args.count === 3 ? args.natural(2) : undefined;
-  const key = args.bytes(1);
-  const list = db.write(key, ListValue);
+  const list = db.edit(args.bytes(1), ListValue);
   if (count === undefined) {
-    if (list) popOne(call, key, list, end);
+    if (list) popOne(call, list, end);
     else reply.null();
   } else if (list) {
-    popMany(call, key, list, end, count);
+    popMany(call, list, end, count);
   } else {
     reply.nullArray();
   }
@@ -66,7 +61,7 @@ function popBlocking(call: Call, blocking: Blocking, end: End): void {
     pop(key, list) {
       call.reply.array(2);
       call.reply.bulk(key);
-      popOne(call, key, list, end);
+      popOne(call, list, end);
       call.propagate([POP_COMMANDS[end], key]);
     },
   });
@@ -80,22 +75,20 @@ function readListMultiPop(call: Call, at: number): PopFromFirst<ListValue> {
     pop(key, list) {
       call.reply.array(2);
       call.reply.bulk(key);
-      call.propagate([POP_COMMANDS[end], key, popMany(call, key, list, end, count)]);
+      call.propagate([POP_COMMANDS[end], key, popMany(call, list, end, count)]);
     },
   };
 }
 
 /** Returns false, with no reply, if the source does not exist. */
 function tryMove({ db, args, reply }: Call, from: End, to: End): boolean {
-  const sourceKey = args.bytes(1);
-  const destinationKey = args.bytes(2);
-  const source = db.write(sourceKey, ListValue);
+  const source = db.edit(args.bytes(1), ListValue);
   if (!source) return false;
-  const destination = destinationKey.equals(sourceKey) ? source : db.writeOrCreate(destinationKey, ListValue);
+  const destination = db.editOrCreate(args.bytes(2), ListValue);
   reply.bulk(source.move(from, destination, to));
   // The move counts as one change, that of the source.
-  db.announce(destinationKey, EventClass.List, PUSH_EVENTS[to], 0);
-  db.commit(sourceKey, source, POP_EVENTS[from]);
+  destination.edit.touched(PUSH_EVENTS[to]);
+  source.edit.changed(POP_EVENTS[from]);
   return true;
 }
 
@@ -110,7 +103,7 @@ function moveBlocking(call: Call, blocking: Blocking, from: End, to: End, plainN
     call.reply.null();
   } else {
     const keys = [args.bytes(1)];
-    blocking.waitForKeys(call, { keys, type: ValueType.List, deadlineMs, onTimeout: (reply) => reply.nullArray() });
+    blocking.waitForKeys(call, { keys, type: ListValue.type, deadlineMs, onTimeout: (reply) => reply.nullArray() });
   }
 }
 

@@ -86,26 +86,17 @@ function replyWithResult(call: Call, operation: Operation): void {
   const { db, args, reply } = call;
   const operands = readOperands(call, 1);
   const result = db.draft(args.bytes(1), SetValue);
-  try {
-    operation(operands, result);
-    replyWithMembers(reply, result);
-  } finally {
-    db.discard(result);
-  }
+  operation(operands, result);
+  replyWithMembers(reply, result);
 }
 
 function storeResult(call: Call, operation: Operation): void {
   const { db, args, reply, command } = call;
   const operands = readOperands(call, 2);
   const result = db.draft(args.bytes(1), SetValue);
-  try {
-    operation(operands, result);
-  } catch (error) {
-    db.discard(result);
-    throw error;
-  }
+  operation(operands, result);
   reply.integer(result.size);
-  db.install(args.bytes(1), result, command.name);
+  db.install(result, command.name);
 }
 
 const QUERY = {

@@ -26,19 +26,18 @@ export function replyWithMembers(reply: Reply, set: SetValue | undefined): void 
 
 function move({ db, args }: Call): boolean {
   const [sourceKey, targetKey, member] = args.range(1);
-  const source = db.write(sourceKey, SetValue);
+  const source = db.edit(sourceKey, SetValue);
   if (source === undefined) return false;
   if (sourceKey.equals(targetKey)) return source.has(member);
-  const existing = db.write(targetKey, SetValue);
+  const existing = db.edit(targetKey, SetValue);
   if (!source.has(member)) return false;
   // The member arrives before it leaves, so that it is not lost if memory runs out.
-  const target = existing ?? db.draft(targetKey, SetValue);
+  const target = existing ?? db.create(targetKey, SetValue);
   if (existing === undefined) target.expect(1, member);
   const isNew = target.add(member);
   source.delete(member);
-  db.commit(sourceKey, source, 'srem');
-  if (existing) db.commit(targetKey, target, 'sadd', Number(isNew));
-  else db.install(targetKey, target, 'sadd');
+  source.edit.changed('srem');
+  if (isNew) target.edit.changed('sadd');
   return true;
 }
 
@@ -52,17 +51,11 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     syntax: 'key member [member ...]',
     summary: 'Adds members to a set, and counts those that are new.',
     run({ db, args, reply }) {
-      const key = args.bytes(1);
-      const set = db.writeOrCreate(key, SetValue);
-      let added = 0;
-      try {
-        set.expect(args.count - 2, args.bytes(2));
-        for (let at = 2; at < args.count; at++) if (set.add(args.bytes(at))) added++;
-      } finally {
-        // Even if memory runs out, no empty set may stay behind.
-        db.commit(key, set, 'sadd', added);
-      }
-      reply.integer(added);
+      const set = db.editOrCreate(args.bytes(1), SetValue);
+      const { edit } = set;
+      set.expect(args.count - 2, args.bytes(2));
+      for (let at = 2; at < args.count; at++) if (set.add(args.bytes(at))) edit.changed('sadd');
+      reply.integer(edit.changeCount);
     },
   },
   {
@@ -74,14 +67,9 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     syntax: 'key member [member ...]',
     summary: 'Removes members from a set, and counts those that were there.',
     run({ db, args, reply }) {
-      const key = args.bytes(1);
-      const set = db.write(key, SetValue);
-      let removed = 0;
-      if (set) {
-        for (let at = 2; at < args.count; at++) if (set.delete(args.bytes(at))) removed++;
-        db.commit(key, set, 'srem', removed);
-      }
-      reply.integer(removed);
+      const set = db.edit(args.bytes(1), SetValue);
+      for (let at = 2; set && at < args.count; at++) if (set.delete(args.bytes(at))) set.edit.changed('srem');
+      reply.integer(set?.edit.changeCount ?? 0);
     },
   },
   {

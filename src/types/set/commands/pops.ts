@@ -4,7 +4,6 @@ import type { Call } from '../../../core/command/call.ts';
 import { Flag, family } from '../../../core/command/command.ts';
 import { SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
 import { SetValue } from '../set-value.ts';
 import { replyWithMembers } from './members.ts';
 
@@ -12,7 +11,7 @@ const MEMBERS_PER_SREM = 1024;
 
 /** Replies with members as it removes them. */
 function popMembers(call: Call, key: Slice, set: SetValue, count: number): void {
-  const { db, reply, isPropagating } = call;
+  const { reply, isPropagating } = call;
   const popped: Slice[] = [];
   const take = (member: Slice): void => {
     reply.bulk(member);
@@ -24,12 +23,12 @@ function popMembers(call: Call, key: Slice, set: SetValue, count: number): void 
       call.propagate(['SREM', key, ...popped.splice(0)]);
     }
   }
-  db.commit(key, set, 'spop', count);
+  set.edit.changed('spop', count);
 }
 
 function popOne(call: Call, key: Slice): void {
   const { db, reply } = call;
-  const set = db.write(key, SetValue);
+  const set = db.edit(key, SetValue);
   if (set === undefined) {
     reply.null();
     return;
@@ -38,12 +37,12 @@ function popOne(call: Call, key: Slice): void {
     reply.bulk(member);
     if (call.isPropagating) call.propagate(['SREM', key, member]);
   });
-  db.commit(key, set, 'spop');
+  set.edit.changed('spop');
 }
 
 function popMany(call: Call, key: Slice, count: number): void {
   const { db, reply } = call;
-  const set = db.write(key, SetValue);
+  const set = db.edit(key, SetValue);
   if (set === undefined) {
     reply.set(0);
   } else if (count < set.size) {
@@ -52,7 +51,7 @@ function popMany(call: Call, key: Slice, count: number): void {
   } else {
     replyWithMembers(reply, set);
     // The deletion counts as the last of the changes.
-    db.announce(key, EventClass.Set, 'spop', set.size - 1);
+    set.edit.touched('spop', set.size - 1);
     db.delete(key);
     call.propagateDeletion(key, 'server-del');
   }

@@ -6,7 +6,6 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR, WRONG_TYPE } from '../../../core/command/errors.ts';
 import { countedKeys, keyAt } from '../../../core/command/key-specs.ts';
 import { flag, Options, parsed } from '../../../core/command/options.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
 import { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import { formatDouble } from '../../../numbers/double.ts';
 import { SetValue } from '../../set/set-value.ts';
@@ -29,8 +28,8 @@ function openInput({ db }: Call, key: Slice): Input {
   const found = db.find(key);
   if (found === undefined) return NO_INPUT;
   const record = new KeyRecord(db.store).open(found.ref);
-  if (record.type === ValueType.SortedSet) return new SortedSetValue(record);
-  if (record.type !== ValueType.Set) throw WRONG_TYPE;
+  if (record.type === SortedSetValue.type) return new SortedSetValue(record);
+  if (record.type !== SetValue.type) throw WRONG_TYPE;
   const set = new SetValue(record);
   return {
     size: set.size,
@@ -169,7 +168,6 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
     run(call) {
       const [result, withScores] = compute(call, operation, false);
       replyWithSpan(call.reply, result, result.whole, false, withScores);
-      call.db.discard(result);
     },
   };
   const storing: Declaration = {
@@ -185,7 +183,7 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
       result.shrink();
       const { size } = result;
       call.reply.integer(size);
-      call.db.install(call.args.bytes(1), result, call.command.name);
+      call.db.install(result, call.command.name);
       if (aggregate !== COUNT || !call.isPropagating) return;
       if (size > 0) propagateResult(call, result);
       else call.propagate(['DEL', call.args.bytes(1)]);

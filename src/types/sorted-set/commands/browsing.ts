@@ -12,7 +12,6 @@ import {
   replyWithScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
-import { Encoding } from '../../../core/keyspace/encoding.ts';
 import { formatDouble, formatDoubleInFull } from '../../../numbers/double.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithSpan } from './ranges.ts';
@@ -27,7 +26,7 @@ function scan({ db, args, reply }: Call): void {
   if (set) {
     const { match, count = DEFAULT_SCAN_COUNT } = ZSCAN_OPTIONS.read(args, 3);
     // Here alone, Redis prints the scores of a large set with all 17 digits.
-    const format = set.record.encoding === Encoding.SortedSetTree ? formatDoubleInFull : formatDouble;
+    const format = set.record.isLarge ? formatDoubleInFull : formatDouble;
     next = set.scan(cursor, count, (member, score) => {
       if (passesMatch(match, member)) elements.push(member.sub(0), Slice.of(format(score)));
     });

@@ -26,15 +26,14 @@ function allows({ nx, xx, gt, lt }: AddOptions, current: number | undefined, sco
 
 function openForAdding({ db, args }: Call, options: AddOptions): SortedSetValue | undefined {
   const key = args.bytes(1);
-  return options.xx ? db.write(key, SortedSetValue) : db.writeOrCreate(key, SortedSetValue);
+  return options.xx ? db.edit(key, SortedSetValue) : db.editOrCreate(key, SortedSetValue);
 }
 
 /** The members are every `stride`th argument, from the index `firstAt` on. Returns how many were added or changed. */
 export function addMembers(call: Call, options: AddOptions, scores: number[], firstAt: number, stride: number): number {
-  const { db, args, reply } = call;
+  const { args, reply } = call;
   const set = openForAdding(call, options);
   let addedCount = 0;
-  let changedCount = 0;
   if (set) {
     const isConditional = options.nx || options.xx || options.gt || options.lt;
     set.expect(scores.length);
@@ -43,16 +42,16 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
       if (isConditional && !allows(options, set.scoreOf(member), scores[index])) continue;
       const change = set.set(member, scores[index]);
       if (change === Change.Added) addedCount++;
-      if (change !== Change.None) changedCount++;
+      if (change !== Change.None) set.edit.changed('zadd');
     }
-    db.commit(args.bytes(1), set, 'zadd', changedCount);
   }
+  const changedCount = set?.edit.changeCount ?? 0;
   reply.integer(options.ch ? changedCount : addedCount);
   return changedCount;
 }
 
 function incrementScore(call: Call, options: AddOptions, increment: number, member: Slice): void {
-  const { db, args, reply } = call;
+  const { reply } = call;
   const set = openForAdding(call, options);
   const current = set?.scoreOf(member);
   const score = current === undefined ? increment : current + increment;
@@ -61,7 +60,7 @@ function incrementScore(call: Call, options: AddOptions, increment: number, memb
     return;
   }
   if (Number.isNaN(score)) throw NAN_SCORE;
-  db.commit(args.bytes(1), set, 'zincr', set.set(member, score) === Change.None ? 0 : 1);
+  if (set.set(member, score) !== Change.None) set.edit.changed('zincr');
   reply.double(score);
 }
 
@@ -142,13 +141,9 @@ export const memberCommands: Declaration[] = [
     syntax: 'key member [member ...]',
     summary: 'Removes members from a sorted set.',
     run({ db, args, reply }) {
-      const set = db.write(args.bytes(1), SortedSetValue);
-      let removedCount = 0;
-      if (set) {
-        for (let at = 2; at < args.count; at++) if (set.remove(args.bytes(at))) removedCount++;
-        db.commit(args.bytes(1), set, 'zrem', removedCount);
-      }
-      reply.integer(removedCount);
+      const set = db.edit(args.bytes(1), SortedSetValue);
+      for (let at = 2; set && at < args.count; at++) if (set.remove(args.bytes(at))) set.edit.changed('zrem');
+      reply.integer(set?.edit.changeCount ?? 0);
     },
   },
   {

@@ -30,14 +30,14 @@ function readEnd(args: Args, at: number): End {
 }
 
 /** Removes `count` members, and writes each with its score, in an array of their own if `isNested`. */
-function take({ db, reply }: Call, key: Slice, set: SortedSetValue, end: End, count: number, isNested: boolean): void {
+function take({ reply }: Call, set: SortedSetValue, end: End, count: number, isNested: boolean): void {
   const write = (member: Slice, score: number): void => {
     if (isNested) reply.array(2);
     reply.bulk(member);
     reply.double(score);
   };
   for (let done = 0; done < count; done++) set.pop(end.isHighest, write);
-  db.commit(key, set, end.name, count);
+  set.edit.changed(end.name, count);
 }
 
 function pop(call: Call, end: End): void {
@@ -45,11 +45,11 @@ function pop(call: Call, end: End): void {
   if (args.count > 3) throw SYNTAX_ERROR;
   const hasCount = args.count === 3;
   const wanted = hasCount ? args.natural(2) : 1;
-  const set = db.write(args.bytes(1), SortedSetValue);
+  const set = db.edit(args.bytes(1), SortedSetValue);
   const count = Math.min(wanted, set?.size ?? 0);
   const isNested = hasCount && reply.protocol === 3;
   reply.array(isNested ? count : 2 * count);
-  if (set) take(call, args.bytes(1), set, end, count, isNested);
+  if (set) take(call, set, end, count, isNested);
 }
 
 function popBlocking(call: Call, blocking: Blocking, end: End): void {
@@ -60,7 +60,7 @@ function popBlocking(call: Call, blocking: Blocking, end: End): void {
     pop(key, set) {
       call.reply.array(3);
       call.reply.bulk(key);
-      take(call, key, set, end, 1, false);
+      take(call, set, end, 1, false);
       call.propagate([end.propagatedName, key]);
     },
   });
@@ -76,7 +76,7 @@ function readRequest(call: Call, at: number): PopFromFirst<SortedSetValue> {
       call.reply.array(2);
       call.reply.bulk(key);
       call.reply.array(count);
-      take(call, key, set, end, count, true);
+      take(call, set, end, count, true);
       call.propagate([end.propagatedName, key, count]);
     },
   };

@@ -77,7 +77,7 @@ function storeRange({ db, args, reply }: Call): void {
   source?.forEach((member, score) => {
     result.set(member, score);
   }, span);
-  db.install(args.bytes(1), result, 'zrangestore');
+  db.install(result, 'zrangestore');
   reply.integer(span.to - span.from);
 }
 
@@ -116,11 +116,11 @@ function removalCommand(kind: SelectionReader, description: Description): Declar
     keys: firstKey('RW', 'delete'),
     run({ db, args, reply }) {
       const select = kind(args, 2, false);
-      const set = db.write(args.bytes(1), SortedSetValue);
+      const set = db.edit(args.bytes(1), SortedSetValue);
       if (set === undefined) return reply.integer(0);
       const span = select(set);
       set.removeSpan(span);
-      db.commit(args.bytes(1), set, description.name, span.to - span.from);
+      set.edit.changed(description.name, span.to - span.from);
       reply.integer(span.to - span.from);
     },
   };

@@ -2,8 +2,8 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed } from '../../../core/command/errors.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
+import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Group } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamValue } from '../stream-value.ts';
@@ -21,15 +21,10 @@ export function readStream(db: Database, key: Slice): Stream | undefined {
   return db.read(key, StreamValue)?.stream;
 }
 
-export function writeStream(db: Database, key: Slice): Stream | undefined {
-  return db.write(key, StreamValue)?.stream;
-}
-
 /** For a command that changes a group, but counts as a read of the key: as a hit or a miss. */
 export function consumeStream(db: Database, key: Slice): Stream | undefined {
-  const value = db.read(key, StreamValue);
-  if (value) db.context.hooks.beforeChange.emit(db, value.record);
-  return value?.stream;
+  const record = db.find(key);
+  return record && db.editFound(key, record, StreamValue).stream;
 }
 
 /** Counts changes that leave the entries as they are. As in Redis, WATCH and client tracking do not hear of those. */

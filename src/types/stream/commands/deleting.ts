@@ -5,11 +5,11 @@ import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
 import type { Group } from '../group.ts';
 import type { StreamId } from '../stream-id.ts';
-import { countQuietly, writeStream } from './access.ts';
+import { StreamValue } from '../stream-value.ts';
+import { countQuietly } from './access.ts';
 import { readIds } from './ids.ts';
 import { REFERENCES_SYNTAX, References, Removal, referencesNamed } from './removal.ts';
 
@@ -51,7 +51,8 @@ function deleteOne(removal: Removal, id: StreamId, group: Group | undefined): Ou
 function deleteEach(call: Call, isAcknowledging: boolean): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
-  const stream = writeStream(db, key);
+  const value = db.edit(key, StreamValue);
+  const stream = value?.stream;
   const { references, idsAt, idCount } = readRequest(args, isAcknowledging ? 3 : 2);
   const group = isAcknowledging ? stream?.groups.get(args.text(2)) : undefined;
   if (stream === undefined || (isAcknowledging && group === undefined)) {
@@ -63,7 +64,7 @@ function deleteEach(call: Call, isAcknowledging: boolean): void {
   reply.value(readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group)));
   removal.propagateDeletions();
   countQuietly(call, removal.acknowledgedCount);
-  if (stream.length < lengthBefore) db.announce(key, EventClass.Stream, 'xdel', lengthBefore - stream.length);
+  value?.edit.changed('xdel', lengthBefore - stream.length);
 }
 
 export const deletingCommands: Declaration[] = [

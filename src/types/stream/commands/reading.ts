@@ -1,4 +1,5 @@
 /** XREAD and XREADGROUP. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import { Args, toText } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -8,10 +9,10 @@ import { type KeyPosition, keysAfter } from '../../../core/command/key-specs.ts'
 import type { Reply } from '../../../core/command/reply.ts';
 import type { Blocking } from '../../../core/execution/blocking.ts';
 import { deadlineFromMilliseconds } from '../../../core/execution/timeouts.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
 import type { Consumer, Group } from '../group.ts';
 import { addWrapping, type Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
+import { StreamValue } from '../stream-value.ts';
 import { consumeStream, countQuietly, noKeyOrGroup, readStream, requireRoom } from './access.ts';
 import { Delivery } from './delivery.ts';
 import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
@@ -158,7 +159,7 @@ function read(call: Call, blocking: Blocking): void {
     args.is(idsAt + index, '$') ? String(afterId) : args.bytes(idsAt + index),
   );
   const fixedArgs = Args.of([...args.range(0, idsAt), ...ids]);
-  blocking.waitForKeys(call, { keys, type: ValueType.Stream, deadlineMs, onTimeout: replyNothing, args: fixedArgs });
+  blocking.waitForKeys(call, { keys, type: StreamValue.type, deadlineMs, onTimeout: replyNothing, args: fixedArgs });
 }
 
 interface GroupSource {
@@ -231,7 +232,7 @@ function readAsGroup(call: Call, blocking: Blocking): void {
   else
     blocking.waitForKeys(call, {
       keys,
-      type: ValueType.Stream,
+      type: StreamValue.type,
       deadlineMs,
       onTimeout: replyNothing,
       wakesOnLoss: true,

@@ -6,12 +6,11 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, NO_SUCH_KEY, SYNTAX_ERROR, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
 import { NODE_MAX_BYTES, totalLength } from '../entries.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
-import { announceQuietly, writeStream } from './access.ts';
+import { announceQuietly } from './access.ts';
 import { replyId } from './entry-replies.ts';
 import { parseTimeOnly, readIds, toId } from './ids.ts';
 import { REFERENCES_SYNTAX } from './removal.ts';
@@ -64,22 +63,21 @@ function add(call: Call): void {
   const texts = args.range(options.end + 1);
   if (texts.length === 0 || texts.length % 2 === 1) throw wrongArgumentCount('xadd');
   if (!wanted.isTimeOnly && wanted.id?.equals(StreamId.MIN)) throw ZERO_ID;
-  const existing = writeStream(db, key);
+  const existing = db.edit(key, StreamValue);
   if (existing === undefined && !options.mayCreate) {
     reply.null();
     return;
   }
-  const id = chooseId(wanted, existing?.lastId ?? StreamId.MIN, call.nowMs);
+  const id = chooseId(wanted, existing?.stream.lastId ?? StreamId.MIN, call.nowMs);
   if (totalLength(texts) > NODE_MAX_BYTES) throw ENTRY_TOO_LARGE;
-  const stream = existing ?? db.create(key, StreamValue).stream;
+  const { stream, edit } = existing ?? db.create(key, StreamValue);
   stream.append(id, texts);
+  edit.changed('xadd');
   replyId(reply, id);
 
   const { consultsGroups } = options;
   if (consultsGroups) call.propagate(['XADD', key, id.toText(), ...texts]);
-  const trimmedCount = options.apply(call, key, stream);
-  db.announce(key, EventClass.Stream, 'xadd');
-  if (trimmedCount > 0) db.notify(EventClass.Stream, 'xtrim', key);
+  if (options.apply(call, key, stream) > 0) edit.touched('xtrim');
   if (call.isPropagating && !consultsGroups) propagateAddition(call, options, stream, texts);
 }
 
@@ -95,19 +93,19 @@ function trim(call: Call): void {
   const options = new TrimOptions(args, false);
   if (options.end < args.count) throw SYNTAX_ERROR;
   options.check(call, false);
-  const stream = writeStream(db, key);
-  const count = stream ? options.apply(call, key, stream) : 0;
+  const value = db.edit(key, StreamValue);
+  const count = value ? options.apply(call, key, value.stream) : 0;
   reply.integer(count);
-  if (stream === undefined || count === 0) return;
-  db.announce(key, EventClass.Stream, 'xtrim', count);
+  if (value === undefined || count === 0) return;
+  const { stream, edit } = value;
+  edit.changed('xtrim', count);
   if (!options.isPortable && !options.consultsGroups) call.propagate(['XTRIM', key, ...options.exactForm(stream)]);
 }
 
 function deleteEntries({ db, args, reply }: Call): void {
-  const key = args.bytes(1);
-  const stream = writeStream(db, key);
-  const count = stream ? readIds(args, 2).filter((id) => stream.delete(id)).length : 0;
-  if (count > 0) db.announce(key, EventClass.Stream, 'xdel', count);
+  const value = db.edit(args.bytes(1), StreamValue);
+  const count = value ? readIds(args, 2).filter((id) => value.stream.delete(id)).length : 0;
+  value?.edit.changed('xdel', count);
   reply.integer(count);
 }
 
@@ -128,7 +126,7 @@ function setLastId(call: Call): void {
   const { db, args, reply } = call;
   const id = toId(args.bytes(2));
   const { entriesadded, maxdeletedid } = SETID_OPTIONS.read(args, 3);
-  const stream = writeStream(db, args.bytes(1));
+  const stream = db.edit(args.bytes(1), StreamValue)?.stream;
   if (stream === undefined) throw NO_SUCH_KEY;
   if (id.isBefore(stream.maxDeletedId)) throw setIdBelow('current max_deleted_entry_id');
   if (stream.hasEntryAfter(id)) throw setIdBelow('the target stream top item');

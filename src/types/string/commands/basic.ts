@@ -8,15 +8,16 @@ import { EXPIRY_GROUP, EXPIRY_OPTIONS, expiryFromOptions } from '../../../core/c
 import { firstKey, keysFrom } from '../../../core/command/key-specs.ts';
 import { forEachKey } from '../../../core/command/many-keys.ts';
 import { flag, Options } from '../../../core/command/options.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
-import { clampRange, maxStringBytes, writeString } from './editing.ts';
+import { StringValue } from '../string-value.ts';
+import { readString, setString, stringOf } from '../whole-strings.ts';
+import { clampRange, editString, maxStringBytes } from './editing.ts';
 
 const GETEX_OPTIONS = new Options({ persist: flag(EXPIRY_GROUP), ...EXPIRY_OPTIONS });
 
 function getRange({ db, args, reply }: Call): void {
   const start = args.int64(2);
   const end = args.int64(3);
-  const value = db.readString(args.bytes(1));
+  const value = readString(db, args.bytes(1));
   if (value === undefined || (start < 0 && start > end)) reply.text('');
   else reply.bulk(value.sub(...clampRange(Number(start), Number(end), value.length)));
 }
@@ -25,11 +26,10 @@ function getRange({ db, args, reply }: Call): void {
 function writeAt(call: Call, offset: number, bytes: Slice, event: string): void {
   const { db, args, reply } = call;
   if (offset + bytes.length > maxStringBytes(call)) throw STRING_TOO_LONG;
-  const key = args.bytes(1);
-  const value = writeString(db, key, offset + bytes.length);
-  const content = value.bytes;
+  const value = editString(db, args.bytes(1), offset + bytes.length);
+  const content = value.bytesToChange(offset, offset + bytes.length);
   bytes.copyTo(content.region, content.start + offset);
-  db.commit(key, value, event);
+  value.edit.changed(event);
   reply.integer(content.length);
 }
 
@@ -43,7 +43,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     syntax: 'key',
     summary: "Gives a key's string.",
     run({ db, args, reply }) {
-      reply.bulkOrNull(db.readString(args.bytes(1)));
+      reply.bulkOrNull(readString(db, args.bytes(1)));
     },
   },
   {
@@ -56,7 +56,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     summary: "Gives a key's string and deletes the key.",
     run(call) {
       const key = call.args.bytes(1);
-      call.reply.bulkOrNull(call.db.readString(key));
+      call.reply.bulkOrNull(readString(call.db, key));
       if (call.db.delete(key)) call.propagate(['DEL', key]);
     },
   },
@@ -73,7 +73,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       const key = args.bytes(1);
       const options = GETEX_OPTIONS.read(args, 2);
       const record = db.find(key);
-      const value = db.stringOf(record);
+      const value = stringOf(record);
       if (record === undefined || value === undefined) return reply.null();
       const expiry = expiryFromOptions(call, options);
       reply.bulk(value);
@@ -100,7 +100,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       reply.array(args.count - 1);
       forEachKey(call, 1, (at) => {
         const record = db.find(args.bytes(at));
-        reply.bulkOrNull(record?.type === ValueType.String ? db.stringOf(record) : undefined);
+        reply.bulkOrNull(record?.type === StringValue.type ? stringOf(record) : undefined);
       });
     },
   },
@@ -113,7 +113,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     syntax: 'key',
     summary: "Gives the length in bytes of a key's string.",
     run({ db, args, reply }) {
-      reply.integer(db.readString(args.bytes(1))?.length ?? 0);
+      reply.integer(readString(db, args.bytes(1))?.length ?? 0);
     },
   },
   {
@@ -126,9 +126,9 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     summary: 'Adds bytes to the end of a string.',
     run(call) {
       const { db, args, reply } = call;
-      const current = db.stringOf(db.findForWrite(args.bytes(1)));
+      const current = stringOf(db.findForWrite(args.bytes(1)));
       if (current) return writeAt(call, current.length, args.bytes(2), 'append');
-      db.setString(args.bytes(1), args.bytes(2), undefined, 'append');
+      setString(db, args.bytes(1), args.bytes(2), undefined, 'append');
       reply.integer(args.bytes(2).length);
     },
   },
@@ -144,7 +144,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       const { db, args, reply } = call;
       const offset = args.integer(2);
       if (offset < 0) throw new CommandError('ERR offset is out of range');
-      const length = db.stringOf(db.findForWrite(args.bytes(1)))?.length ?? 0;
+      const length = stringOf(db.findForWrite(args.bytes(1)))?.length ?? 0;
       if (args.bytes(3).length === 0) reply.integer(length);
       else writeAt(call, offset, args.bytes(3), 'setrange');
     },

@@ -1,4 +1,5 @@
 /** Strings as rows of integers of any width up to 64 bits. */
+
 import { byteOfBit, readBits, writeBits } from '../../../bytes/bits.ts';
 import { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
@@ -7,8 +8,10 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { INT64_MAX, narrow } from '../../../numbers/int64.ts';
+import { StringValue } from '../string-value.ts';
+import { stringOf } from '../whole-strings.ts';
 import { readBitOffset } from './bit-offsets.ts';
-import { writeString } from './editing.ts';
+import { editString } from './editing.ts';
 
 interface FieldType {
   readonly width: number;
@@ -25,6 +28,8 @@ interface Operation {
   readonly overflow: string;
 }
 
+/** A field of 64 bits need not start at a byte. */
+const MAX_FIELD_BYTES = 9;
 const OPERAND_COUNTS = new Map(Object.entries({ get: 2, set: 3, incrby: 3, overflow: 1 }));
 const OVERFLOW_POLICIES = ['wrap', 'sat', 'fail'];
 const BAD_TYPE = new CommandError(
@@ -82,7 +87,8 @@ function nextValue(operation: Operation, current: bigint): bigint | undefined {
 }
 
 /** Replies to each operation, and returns how many fields changed. */
-function apply({ reply }: Call, operations: Operation[], bytes: Slice): number {
+function apply({ reply }: Call, operations: Operation[], string: StringValue | undefined): number {
+  const bytes = string?.bytes ?? new Slice();
   let changeCount = 0;
   reply.array(operations.length);
   for (const operation of operations) {
@@ -94,8 +100,9 @@ function apply({ reply }: Call, operations: Operation[], bytes: Slice): number {
       continue;
     }
     reply.integer(narrow(verb === 'set' ? current : next));
-    if (next === current) continue;
-    writeBits(bytes, position, type.width, next);
+    if (next === current || string === undefined) continue;
+    const from = byteOfBit(position);
+    writeBits(string.bytesToChange(from, from + MAX_FIELD_BYTES), position, type.width, next);
     changeCount++;
   }
   return changeCount;
@@ -111,14 +118,14 @@ function bitfield(call: Call): void {
     0,
   );
   if (length === 0) {
-    apply(call, operations, db.readString(key) ?? new Slice());
+    apply(call, operations, db.read(key, StringValue));
     return;
   }
   if (command.flags & Flag.Readonly) throw new CommandError('ERR BITFIELD_RO only supports the GET subcommand');
-  const grows = (db.stringOf(db.lookUp(key, true))?.length ?? 0) < length;
-  const value = writeString(db, key, length);
+  const grows = (stringOf(db.lookUp(key, true))?.length ?? 0) < length;
+  const value = editString(db, key, length);
   // Growth is a change even when every write fails.
-  db.commit(key, value, 'setbit', Math.max(apply(call, operations, value.bytes), Number(grows)));
+  value.edit.changed('setbit', Math.max(apply(call, operations, value), Number(grows)));
 }
 
 export const bitfieldCommands = family({ group: 'bitmap', categories: ['bitmap'] }, [

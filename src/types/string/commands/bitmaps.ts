@@ -7,8 +7,9 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey, keyAt, keysFrom } from '../../../core/command/key-specs.ts';
 import { StringValue } from '../string-value.ts';
+import { readString, stringOf } from '../whole-strings.ts';
 import { readBitOffset } from './bit-offsets.ts';
-import { clampRange, draftString, writeString } from './editing.ts';
+import { clampRange, editString } from './editing.ts';
 
 const NOT_A_BIT = new CommandError('ERR bit is not an integer or out of range');
 const NEEDING_TWO_SOURCES = ['diff', 'diff1', 'andor'];
@@ -33,12 +34,12 @@ function setBit(call: Call): void {
   const position = readBitOffset(call, 2);
   const bit = args.integerBetween(3, 0, 1, NOT_A_BIT);
   const length = byteOfBit(position) + 1;
-  const old = db.stringOf(db.findForWrite(key));
+  const old = stringOf(db.findForWrite(key));
   const oldBit = old ? getBit(old, position) : 0;
   if (old === undefined || old.length < length || oldBit !== bit) {
-    const value = writeString(db, key, length);
-    if (oldBit !== bit) flipBit(value.bytes, position);
-    db.commit(key, value, 'setbit');
+    const value = editString(db, key, length);
+    if (oldBit !== bit) flipBit(value.bytesToChange(length - 1, length), position);
+    value.edit.changed('setbit');
   }
   reply.integer(oldBit);
 }
@@ -47,7 +48,7 @@ function countInRange({ db, args }: Call): number {
   if (args.count === 3 || args.count > 5) throw SYNTAX_ERROR;
   const [start, end] = args.count > 2 ? [args.int64(2), args.int64(3)] : [0, -1];
   const unitBits = readUnitBits(args, 4);
-  const value = db.readString(args.bytes(1));
+  const value = readString(db, args.bytes(1));
   if (value === undefined || (start < 0 && start > end)) return 0;
   return countBits(value, ...bitRange(value, Number(start), Number(end), unitBits));
 }
@@ -59,7 +60,7 @@ function findInRange({ db, args }: Call): number {
   const start = args.count > 3 ? args.integer(3) : 0;
   const unitBits = readUnitBits(args, 5);
   const end = args.count > 4 ? args.integer(4) : undefined;
-  const value = db.readString(args.bytes(1));
+  const value = readString(db, args.bytes(1));
   if (value === undefined) return bit === 1 ? -1 : 0;
   const [from, to] = bitRange(value, start, end ?? -1, unitBits);
   const position = findBit(value, bit, from, to);
@@ -85,9 +86,9 @@ function combine(call: Call): void {
   if (length === 0) {
     if (db.delete(key) && propagatesOutcome) call.propagate(['DEL', key]);
   } else {
-    const result = draftString(db, key, length);
-    combineBits(operation, sources, result.bytes);
-    db.install(key, result, 'set');
+    const result = db.draft(key, StringValue);
+    combineBits(operation, sources, result.resize(length));
+    db.install(result, 'set');
     if (propagatesOutcome) call.propagate(['SET', key, result.bytes]);
   }
   reply.integer(length);
@@ -114,7 +115,7 @@ export const bitmapCommands = family({ group: 'bitmap', categories: ['bitmap'] }
     summary: 'Gives one bit of a string.',
     run(call) {
       const position = readBitOffset(call, 2);
-      const value = call.db.readString(call.args.bytes(1));
+      const value = readString(call.db, call.args.bytes(1));
       call.reply.integer(value ? getBit(value, position) : 0);
     },
   },

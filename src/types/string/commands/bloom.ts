@@ -8,7 +8,7 @@ import { OutOfMemory } from '../../../core/memory/ref.ts';
 import { Addition, BloomFilter, type BloomSettings } from '../bloom-filter.ts';
 import { StringValue } from '../string-value.ts';
 import { DEFAULT_SETTINGS, readInsertion, readReservation } from './bloom-settings.ts';
-import { draftString, maxStringBytes } from './editing.ts';
+import { maxStringBytes } from './editing.ts';
 import { StringJournal } from './string-journal.ts';
 
 /** Whether an item was new, or why it could not be added. */
@@ -47,13 +47,13 @@ function journalFor({ isPropagating, args }: Call, sizeBytes: number): StringJou
 
 function createFilter(call: Call, settings: BloomSettings): BloomFilter {
   const { db, args } = call;
-  const key = args.bytes(1);
   const sizeBytes = BloomFilter.sizeFor(settings);
   if (sizeBytes > maxStringBytes(call)) throw TOO_LARGE;
-  const string = draftString(db, key, sizeBytes);
+  const string = db.create(args.bytes(1), StringValue);
+  string.resize(sizeBytes);
   const journal = journalFor(call, sizeBytes);
   const filter = BloomFilter.create(string, settings, journal);
-  db.install(key, string, 'bf.reserve');
+  string.edit.changed('bf.reserve');
   journal?.propagate(call, string.bytes);
   return filter;
 }
@@ -72,7 +72,7 @@ function addItem(filter: BloomFilter, item: Slice, maxBytes: number): Outcome {
 function addItems(call: Call, from: number, settings: BloomSettings | undefined): Outcome[] {
   const { db, args } = call;
   const key = args.bytes(1);
-  const filter = asFilter(db.write(key, StringValue)) ?? (settings && createFilter(call, settings));
+  const filter = asFilter(db.edit(key, StringValue)) ?? (settings && createFilter(call, settings));
   if (filter === undefined) throw NOT_FOUND;
   const journal = journalFor(call, filter.sizeBytes);
   filter.journal = journal;
@@ -81,7 +81,7 @@ function addItems(call: Call, from: number, settings: BloomSettings | undefined)
   for (let at = from; at < args.count && typeof outcomes.at(-1) !== 'object'; at++) {
     outcomes.push(addItem(filter, args.bytes(at), maxBytes));
   }
-  db.commit(key, filter.string, 'bf.add', outcomes.filter((outcome) => outcome === true).length);
+  filter.string.edit.changed('bf.add', outcomes.filter((outcome) => outcome === true).length);
   journal?.propagate(call, filter.string.bytes);
   return outcomes;
 }
@@ -124,7 +124,7 @@ export const bloomCommands = family({ group: 'bf', categories: ['bloom'] }, [
     summary: 'Creates an empty Bloom filter with a chosen error rate and capacity.',
     run(call) {
       const settings = readReservation(call.args);
-      if (asFilter(call.db.write(call.args.bytes(1), StringValue))) throw new CommandError('ERR item exists');
+      if (asFilter(call.db.edit(call.args.bytes(1), StringValue))) throw new CommandError('ERR item exists');
       createFilter(call, settings);
       call.reply.ok();
     },

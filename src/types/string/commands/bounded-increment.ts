@@ -1,11 +1,12 @@
 /** INCREX: one procedure over two kinds of number. */
+
 import { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import { EXPIRY_OPTIONS, expiryFromOptions } from '../../../core/command/expiry-times.ts';
 import { bytes, type Found, flag, Options, parsed } from '../../../core/command/options.ts';
 import type { Reply } from '../../../core/command/reply.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
+import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Expiry } from '../../../core/keyspace/key-record.ts';
 import { addInt64, INT64_MAX, INT64_MIN, type Int64, parseInt64, toInt64 } from '../../../numbers/int64.ts';
 import {
@@ -19,6 +20,7 @@ import {
   negateLongDouble,
   parseLongDouble,
 } from '../../../numbers/long-double.ts';
+import { setString, stringOf } from '../whole-strings.ts';
 
 interface Arithmetic<T> {
   readonly zero: T;
@@ -102,11 +104,11 @@ function store(call: Call, text: Slice, event: string, request: Request, askedEx
   const oldExpiry = db.lookUp(key, true)?.expiry;
   const newExpiry = request.enx && oldExpiry !== undefined ? undefined : askedExpiry;
   if (newExpiry === undefined) {
-    db.setString(key, text, request.persist ? undefined : oldExpiry, event);
+    setString(db, key, text, request.persist ? undefined : oldExpiry, event);
     if (request.persist && oldExpiry !== undefined) db.notify(EventClass.Generic, 'persist', key);
     call.propagate(request.persist ? ['SET', key, text] : ['SET', key, text, 'KEEPTTL']);
   } else if (!db.hasPassed(newExpiry)) {
-    db.setString(key, text, newExpiry, event);
+    setString(db, key, text, newExpiry, event);
     db.notify(EventClass.Generic, 'expire', key);
     call.propagate(['SET', key, text, 'PXAT', newExpiry]);
   } else if (db.delete(key)) {
@@ -132,7 +134,7 @@ function incrementAs<T>(numbers: Arithmetic<T>, call: Call, increment: T, reques
   const bounds = readBounds(numbers, request);
   const expiry = expiryFromOptions(call, request);
   if (request.enx && expiry === undefined) refuse('ENX flag requires an expiration');
-  const text = db.stringOf(db.findForWrite(args.bytes(1)));
+  const text = stringOf(db.findForWrite(args.bytes(1)));
   const current = text ? numbers.parse(text, 'value') : numbers.zero;
   if (!numbers.isFinite(current)) refuse('value cannot be Infinity');
 

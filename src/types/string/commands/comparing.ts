@@ -1,4 +1,5 @@
 /** Acting on a string only if it is, or is not, what the client last saw. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import { xxh3 } from '../../../bytes/xxh3.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -6,7 +7,8 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
+import { StringValue } from '../string-value.ts';
+import { readString, stringOf } from '../whole-strings.ts';
 
 export interface Comparison {
   readonly operand: Slice;
@@ -51,11 +53,11 @@ function meetsDeleteCondition({ db, args, command }: Call): boolean {
   if (args.count !== 4) throw wrongArgumentCount(command.name);
   const record = db.find(args.bytes(1));
   if (record === undefined) return false;
-  if (record.type !== ValueType.String) {
+  if (record.type !== StringValue.type) {
     throw new CommandError('ERR Key should be of string type if conditions are specified');
   }
   const [condition] = Object.values(DELEX_OPTIONS.read(args, 2)).filter((found) => found !== undefined);
-  return holdsFor(condition, db.stringOf(record));
+  return holdsFor(condition, stringOf(record));
 }
 
 function deleteIf(call: Call, isAllowed: boolean): void {
@@ -75,7 +77,7 @@ export const stringComparingCommands = family({ group: 'string', categories: ['s
     syntax: 'key',
     summary: "Gives a 64-bit XXH3 hash of a key's string, in hexadecimal, for IFDEQ and IFDNE.",
     run({ db, args, reply }) {
-      const value = db.readString(args.bytes(1));
+      const value = readString(db, args.bytes(1));
       if (value === undefined) reply.null();
       else reply.text(digestOf(value));
     },
@@ -104,7 +106,7 @@ export const stringComparingCommands = family({ group: 'string', categories: ['s
     summary: 'Deletes a key if it holds this string. It comes from Valkey.',
     run(call) {
       const { db, args } = call;
-      deleteIf(call, db.stringOf(db.findForWrite(args.bytes(1)))?.equals(args.bytes(2)) ?? false);
+      deleteIf(call, stringOf(db.findForWrite(args.bytes(1)))?.equals(args.bytes(2)) ?? false);
     },
   },
 ]);

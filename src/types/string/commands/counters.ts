@@ -11,7 +11,6 @@ import {
   NOT_FINITE_RESULT,
 } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { KEEP_EXPIRY } from '../../../core/keyspace/database.ts';
 import {
   addInt64,
   INT64_MAX_TEXT_LENGTH,
@@ -21,6 +20,7 @@ import {
   writeDecimal,
 } from '../../../numbers/int64.ts';
 import { addLongDoubleTexts, parseLongDouble } from '../../../numbers/long-double.ts';
+import { KEEP_EXPIRY, replaceString, stringOf } from '../whole-strings.ts';
 import { incrementWithinBounds } from './bounded-increment.ts';
 
 const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
@@ -28,13 +28,13 @@ const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
 function incrementBy({ db, args, reply }: Call, increment: Int64): void {
   const key = args.bytes(1);
   const record = db.findForWrite(key);
-  const text = db.stringOf(record);
+  const text = stringOf(record);
   const current = text === undefined ? 0 : parseInt64(text);
   if (current === undefined) throw NOT_AN_INTEGER;
   const sum = addInt64(current, increment);
   if (sum === undefined) throw INCREMENT_OVERFLOW;
   digits.length = writeDecimal(sum, digits.region.bytes, digits.start) - digits.start;
-  db.replaceString(key, record, digits, KEEP_EXPIRY, 'incrby');
+  replaceString(db, key, record, digits, KEEP_EXPIRY, 'incrby');
   reply.integer(sum);
 }
 
@@ -43,12 +43,12 @@ function incrementByFloat(call: Call): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
   const record = db.findForWrite(key);
-  const text = db.stringOf(record);
+  const text = stringOf(record);
   const increment = args.bytes(2);
   const result = addLongDoubleTexts(text, increment);
   if (result === undefined)
     throw [text ?? increment, increment].every(parseLongDouble) ? NOT_FINITE_RESULT : NOT_A_FLOAT;
-  db.replaceString(key, record, result, KEEP_EXPIRY, 'incrbyfloat');
+  replaceString(db, key, record, result, KEEP_EXPIRY, 'incrbyfloat');
   call.propagate(['SET', key, result, 'KEEPTTL']);
   reply.bulk(result);
 }

@@ -19,24 +19,9 @@ export function clampRange(start: number, end: number, length: number): [from: n
   return [Math.min(resolve(start), to), to];
 }
 
-/** A string of zeros that is not yet in the database. If there is no memory for it, nothing is left behind. */
-export function draftString(db: Database, key: Slice, length: number): StringValue {
-  const draft = db.draft(key, StringValue);
-  try {
-    draft.resize(length);
-  } catch (error) {
-    db.discard(draft);
-    throw error;
-  }
-  return draft;
-}
-
-/** A key's string, created or padded with zeros to be at least this long, to change in place and then commit. */
-export function writeString(db: Database, key: Slice, minLength: number): StringValue {
-  const existing = db.write(key, StringValue);
-  existing?.growTo(minLength);
-  if (existing) return existing;
-  const draft = draftString(db, key, minLength);
-  db.attach(key, draft.record);
-  return draft;
+/** A key's string, open for change, and created or padded with zeros to be at least this long. */
+export function editString(db: Database, key: Slice, minLength: number): StringValue {
+  const string = db.editOrCreate(key, StringValue);
+  string.growTo(minLength);
+  return string;
 }

@@ -44,17 +44,14 @@ function unite(db: Database, keys: Slice[]): boolean {
 
 function add({ db, args, reply }: Call): void {
   const key = args.bytes(1);
-  const existing = checked(db.write(key, HyperLogLog));
+  const existing = checked(db.edit(key, HyperLogLog));
   const value = existing ?? db.create(key, HyperLogLog);
-  let changeCount = existing ? 0 : 1;
-  if (!existing) value.dropCachedCount();
-  try {
-    for (let at = 2; at < args.count; at++) if (value.take(offerFor(args.bytes(at)))) changeCount++;
-  } finally {
-    // What changed before damage came to light must still reach replicas, which then stop at the same place.
-    db.commit(key, value, 'pfadd', changeCount);
+  if (!existing) {
+    value.dropCachedCount();
+    value.edit.changed('pfadd');
   }
-  reply.integer(Math.min(changeCount, 1));
+  for (let at = 2; at < args.count; at++) if (value.take(offerFor(args.bytes(at)))) value.edit.changed('pfadd');
+  reply.integer(Number(value.edit.isTouched));
 }
 
 function countOne(db: Database, key: Slice): Int64 {
@@ -62,8 +59,9 @@ function countOne(db: Database, key: Slice): Int64 {
   if (value === undefined) return 0;
   const { cachedCount } = value;
   if (cachedCount !== undefined) return cachedCount;
-  const count = db.write(key, HyperLogLog)?.recount() ?? 0;
-  db.announceWithoutEvent(key);
+  const edited = db.editFound(key, value.record, HyperLogLog);
+  const count = edited.recount();
+  edited.edit.touched(undefined, 1);
   return count;
 }
 
@@ -75,16 +73,16 @@ function count({ db, args, reply }: Call): void {
 function merge({ db, args, reply }: Call): void {
   const key = args.bytes(1);
   const hasDense = unite(db, args.range(1));
-  const target = db.writeOrCreate(key, HyperLogLog);
+  const target = db.editOrCreate(key, HyperLogLog);
   if (hasDense) target.makeDense();
   target.raiseTo(unionRanks);
-  db.commit(key, target, 'pfadd');
+  target.edit.changed('pfadd');
   reply.ok();
 }
 
 function debug({ db, args, reply }: Call): void {
   const key = args.bytes(2);
-  const value = checked(db.write(key, HyperLogLog));
+  const value = checked(db.edit(key, HyperLogLog));
   if (value === undefined) throw new CommandError('ERR The specified key does not exist');
   if (args.is(1, 'encoding')) {
     reply.status(value.isDense ? 'dense' : 'sparse');
@@ -93,7 +91,7 @@ function debug({ db, args, reply }: Call): void {
     reply.text(value.describeRuns());
   } else if (args.is(1, 'todense') || args.is(1, 'getreg')) {
     const wasSparse = value.makeDense();
-    if (wasSparse) db.announceWithoutEvent(key);
+    if (wasSparse) value.edit.touched(undefined, 1);
     reply.value(args.is(1, 'getreg') ? [...value.ranks()] : Number(wasSparse));
   } else {
     throw new CommandError(`ERR Unknown PFDEBUG subcommand '${echoed(args.bytes(1))}'`);

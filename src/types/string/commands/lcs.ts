@@ -5,9 +5,8 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import { keysFrom } from '../../../core/command/key-specs.ts';
 import { flag, Options, parsed } from '../../../core/command/options.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
-import { readString } from '../string-value.ts';
+import { bytesOfString, StringValue } from '../string-value.ts';
 import { maxStringBytes } from './editing.ts';
 
 const OPTIONS = new Options({
@@ -23,7 +22,7 @@ const CELL_BYTES = 4;
 /** Empty for a missing key, and undefined for another type. */
 function contentOf(record: KeyRecord | undefined): Slice | undefined {
   if (record === undefined) return new Slice();
-  return record.type === ValueType.String ? readString(record, new Slice()) : undefined;
+  return record.type === StringValue.type ? bytesOfString(record, new Slice()) : undefined;
 }
 
 function describeRun({ inFirst, inSecond, length }: CommonRun, withLength = false) {

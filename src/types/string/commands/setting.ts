@@ -1,4 +1,5 @@
 /** Setting strings whole. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -14,9 +15,9 @@ import {
 import { firstKey, type KeyFlag, keysFrom } from '../../../core/command/key-specs.ts';
 import { forEachKey } from '../../../core/command/many-keys.ts';
 import { type Found, flag, Options, parsed } from '../../../core/command/options.ts';
-import { EventClass } from '../../../core/keyspace/context.ts';
-import { KEEP_EXPIRY } from '../../../core/keyspace/database.ts';
+import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Int64 } from '../../../numbers/int64.ts';
+import { KEEP_EXPIRY, readString, setString, stringOf } from '../whole-strings.ts';
 import { COMPARISON_OPTIONS, type Comparison, holdsFor } from './comparing.ts';
 
 /** NX or XX, which gives the index after its first occurrence. */
@@ -49,7 +50,7 @@ function setWithExpiry(call: Call, key: Slice, value: Slice, expiry: Int64, isRe
     if (db.delete(key)) call.propagateDeletion(key, 'server-del');
     return;
   }
-  db.setString(key, value, expiry, 'set');
+  setString(db, key, value, expiry, 'set');
   db.notify(EventClass.Generic, 'expire', key);
   if (!isReplayable) propagateSet(call, key, value, expiry);
 }
@@ -73,15 +74,15 @@ function setWithOptions(call: Call, key: Slice, value: Slice): void {
   const comparison = comparisonOf(options);
   const expiry = expiryFromOptions(call, options);
   // A copy, so that the reply can wait until nothing can fail.
-  const old = options.get && db.readString(key)?.copy();
+  const old = options.get && readString(db, key)?.copy();
   const isAllowed =
-    meetsPresence(call, key, options) && (!comparison || holdsFor(comparison, db.stringOf(db.findForWrite(key))));
+    meetsPresence(call, key, options) && (!comparison || holdsFor(comparison, stringOf(db.findForWrite(key))));
   const isPlain = !comparison && !options.get;
   if (isAllowed && expiry !== undefined) {
     setWithExpiry(call, key, value, expiry, isPlain && options.pxat !== undefined);
   } else if (isAllowed) {
     const keptExpiry = options.keepttl && KEEP_EXPIRY;
-    db.setString(key, value, keptExpiry, 'set');
+    setString(db, key, value, keptExpiry, 'set');
     if (comparison) propagateSet(call, key, value, keptExpiry);
     else if (options.get) call.propagate(args.range(0).filter((word, index) => index < 3 || !word.is('get')));
   }
@@ -97,7 +98,7 @@ function setExpiring(call: Call, unit: TimeUnit): void {
 
 function setPairs(call: Call): void {
   const { db, args } = call;
-  forEachKey(call, 2, (at) => db.setString(args.bytes(at), args.bytes(at + 1), undefined, 'set'));
+  forEachKey(call, 2, (at) => setString(db, args.bytes(at), args.bytes(at + 1), undefined, 'set'));
 }
 
 function requirePairs({ args, command }: Call): void {
@@ -113,7 +114,7 @@ function setPairsWithOptions(call: Call): boolean {
   for (let at = 2; at < end; at += 2) if (!meetsPresence(call, args.bytes(at), options)) return false;
   for (let at = 2; at < end; at += 2) {
     const key = args.bytes(at);
-    db.setString(key, args.bytes(at + 1), expiry, 'set');
+    setString(db, key, args.bytes(at + 1), expiry, 'set');
     if (expiry !== undefined && expiry !== KEEP_EXPIRY) db.notify(EventClass.Generic, 'expire', key);
     propagateSet(call, key, args.bytes(at + 1), expiry);
   }
@@ -134,7 +135,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
     run(call) {
       const { db, args, reply } = call;
       if (args.count > 3) return setWithOptions(call, args.bytes(1), args.bytes(2));
-      db.setString(args.bytes(1), args.bytes(2), undefined, 'set');
+      setString(db, args.bytes(1), args.bytes(2), undefined, 'set');
       reply.ok();
     },
   },
@@ -148,7 +149,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
     summary: 'Sets a key to a string unless the key exists.',
     run({ db, args, reply }) {
       const isMissing = db.findForWrite(args.bytes(1)) === undefined;
-      if (isMissing) db.setString(args.bytes(1), args.bytes(2), undefined, 'set');
+      if (isMissing) setString(db, args.bytes(1), args.bytes(2), undefined, 'set');
       reply.integer(Number(isMissing));
     },
   },
@@ -182,8 +183,8 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
     summary: 'Sets a key to a string and gives the one that it held.',
     run(call) {
       const { db, args, reply } = call;
-      reply.bulkOrNull(db.readString(args.bytes(1)));
-      db.setString(args.bytes(1), args.bytes(2), undefined, 'set');
+      reply.bulkOrNull(readString(db, args.bytes(1)));
+      setString(db, args.bytes(1), args.bytes(2), undefined, 'set');
       call.propagate(['SET', args.bytes(1), args.bytes(2)]);
     },
   },

@@ -5,11 +5,11 @@
  *
  * Any client can write such a string, so whatever reads sparse registers may throw CorruptRegisters.
  */
+
 import { writeText } from '../../../bytes/region.ts';
 import { Slice } from '../../../bytes/slice.ts';
-import { ValueType } from '../../../core/keyspace/encoding.ts';
 import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
-import type { Value } from '../../../core/keyspace/value.ts';
+import { PLAIN_TYPE, Value } from '../../../core/keyspace/value.ts';
 import { type Int64, readInt64, writeInt64 } from '../../../numbers/int64.ts';
 import { StringValue } from '../string-value.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from './dense.ts';
@@ -29,18 +29,18 @@ const STALE = 0x80;
 const scratchRanks = new Uint8Array(REGISTER_COUNT);
 const magic = Slice.of(MAGIC);
 
-export class HyperLogLog implements Value {
-  static readonly type = ValueType.String;
-  readonly isVacant = false;
+export class HyperLogLog extends Value {
+  static readonly type = PLAIN_TYPE;
   private readonly string: StringValue;
   /** The whole string, and the part of it after the header. */
   private bytes: Slice;
   private registers: Slice;
   private latestSplit: Split | undefined = undefined;
 
-  constructor(readonly record: KeyRecord) {
+  constructor(record: KeyRecord) {
+    super(record);
     this.string = new StringValue(record);
-    this.bytes = this.string.bytes;
+    this.bytes = record.edit ? this.string.bytesToChange() : this.string.bytes;
     this.registers = this.bytes.sub(HEADER_BYTES);
   }
 

@@ -40,7 +40,7 @@ function checkCounting({ random }: Store, subject: HyperLogLog): string | undefi
 
 /** Holds both encodings against plain registers, and the estimate against the truth. Returns what is wrong, if any. */
 export function findHyperLogLogFault(store: Store): string | undefined {
-  const record = new KeyRecord(store).create(new Slice());
+  const record = new KeyRecord(store).create(new Slice(), HyperLogLog.type);
   try {
     HyperLogLog.initialize(record);
     return checkPacking(store) ?? checkCounting(store, new HyperLogLog(record));

@@ -49,7 +49,7 @@ function storeHits(
   const result = db.draft(destination.key, SortedSetValue);
   result.adopt(table);
   result.shrink();
-  db.install(destination.key, result, destination.event, hits.length);
+  db.install(result, destination.event, hits.length);
   reply.integer(hits.length);
 }
 

@@ -1,0 +1,95 @@
+/**
+ * Tables, trees, deques and streams of ordinary size, between commands.
+ *
+ * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
+ * So each is parked: all that remains is a descriptor in the arena, from which a command makes the objects anew. That
+ * takes about as long as one cache miss, and the objects of the values that were used last are kept, so a hot key
+ * does not pay it.
+ */
+import { equalBytes } from '../../bytes/region.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import { IS_CHECKING } from '../common/checks.ts';
+import type { Ref } from '../memory/ref.ts';
+import { NULL } from '../memory/ref.ts';
+import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
+import type { LargeValue } from '../structures/large-value.ts';
+import { copyIntoArena } from '../structures/packed-view.ts';
+import type { Store } from './store.ts';
+import type { TypeId } from './value.ts';
+
+/** Beside a value above this size, its objects are too small to matter. */
+const MAX_PARKED_BYTES = 128 * 1024;
+const RECENT_BITS = 8;
+const SPREADING_MULTIPLIER = 0x9e37_79b1;
+
+export function isParkable(value: LargeValue): boolean {
+  return value.isParkable === true && value.sizeBytes <= MAX_PARKED_BYTES;
+}
+
+function placeOf(descriptor: Ref): number {
+  return Math.imul(descriptor, SPREADING_MULTIPLIER) >>> (32 - RECENT_BITS);
+}
+
+export class ParkedValues {
+  private readonly recentDescriptors = new Int32Array(1 << RECENT_BITS);
+  private readonly recentValues = new Array<LargeValue | undefined>(1 << RECENT_BITS).fill(undefined);
+  private readonly reader = new DescriptorReader();
+  private readonly writer = new DescriptorWriter();
+
+  constructor(private readonly store: Store) {}
+
+  /** Returns the descriptor of a value that `isParkable`. Throws OutOfMemory. */
+  park(value: LargeValue): Ref {
+    const descriptor = copyIntoArena(this.store.arena, this.describe(value));
+    this.remember(descriptor, value);
+    return descriptor;
+  }
+
+  /** For reading alone. */
+  open(descriptor: Ref, type: TypeId): LargeValue {
+    return this.recall(descriptor) ?? this.remember(descriptor, this.unpark(descriptor, type));
+  }
+
+  /** Frees the descriptor, and gives the value for good. */
+  take(descriptor: Ref, type: TypeId): LargeValue {
+    const recent = this.recall(descriptor);
+    if (recent) {
+      this.recentDescriptors[placeOf(descriptor)] = NULL;
+      this.recentValues[placeOf(descriptor)] = undefined;
+    }
+    const value = recent ?? this.unpark(descriptor, type);
+    this.store.arena.free(descriptor);
+    return value;
+  }
+
+  private recall(descriptor: Ref): LargeValue | undefined {
+    const place = placeOf(descriptor);
+    const value = this.recentDescriptors[place] === descriptor ? this.recentValues[place] : undefined;
+    if (IS_CHECKING && value) this.checkUnchanged(descriptor, value);
+    return value;
+  }
+
+  private remember(descriptor: Ref, value: LargeValue): LargeValue {
+    const place = placeOf(descriptor);
+    this.recentDescriptors[place] = descriptor;
+    this.recentValues[place] = value;
+    return value;
+  }
+
+  private unpark(descriptor: Ref, type: TypeId): LargeValue {
+    const { store } = this;
+    return store.types.withId(type).unpark?.(store, this.reader.open(store.arena, descriptor)) as LargeValue;
+  }
+
+  private describe(value: LargeValue): Slice {
+    value.park?.(this.writer.clear());
+    return this.writer.toSlice();
+  }
+
+  private checkUnchanged(descriptor: Ref, value: LargeValue): void {
+    const { arena } = this.store;
+    const { region, start, length } = this.describe(value);
+    if (equalBytes(region, start, arena.regionOf(descriptor), arena.offsetOf(descriptor), length)) return;
+    throw new Error('A parked value was changed outside an edit');
+  }
+}

@@ -1,0 +1,75 @@
+import { Slice } from '../../bytes/slice.ts';
+import { RdbType } from '../rdb/format.ts';
+import { readModuleId } from '../rdb/module-values.ts';
+import type { RdbReader } from '../rdb/reader.ts';
+import { copyIntoArena } from '../structures/packed-view.ts';
+import type { Expiry } from './key-record.ts';
+import { INLINE_MAX_BYTES, KeyRecord } from './key-record.ts';
+import type { Store } from './store.ts';
+import type { TypeDefinition, ValueSteps } from './type-definition.ts';
+import type { Value, ValueKind } from './value.ts';
+import { PLAIN_TYPE } from './value.ts';
+
+/** Reads one value after another from a file or a payload, each into a new record that is in no dataset. */
+export class ValueLoad {
+  /** NULL until the type has begun it. After an error it can still be destroyed. */
+  readonly record: KeyRecord;
+  type = RdbType.String;
+  /** For a module's type: the version of its encoding. The reader is just past the id. */
+  moduleVersion = 0;
+  key = new Slice();
+  expiry: Expiry = undefined;
+
+  /** `warn` is told of whatever could not be kept as it was. */
+  constructor(
+    readonly store: Store,
+    readonly reader: RdbReader,
+    readonly warn: (loss: string) => void,
+  ) {
+    this.record = new KeyRecord(store);
+  }
+
+  /** Whether a collection came out with no elements, as old versions of Redis could save one. */
+  get isVacant(): boolean {
+    const { record } = this;
+    return record.type !== PLAIN_TYPE && new record.definition.kind(record).isVacant;
+  }
+
+  /** Has the value's type read it. See `StoredForm.load`. */
+  start(type: RdbType, key: Slice, expiry: Expiry): ValueSteps | undefined {
+    this.type = type;
+    this.key = key;
+    this.expiry = expiry;
+    return this.findDefinition().stored.load(this);
+  }
+
+  /** Creates the record with an empty value, for the type to fill. */
+  begin<V extends Value>(kind: ValueKind<V>): V {
+    kind.initialize(this.record.create(this.key, kind.type, this.expiry));
+    return new kind(this.record);
+  }
+
+  /** Creates the record with a copy of a sound value that is one run of bytes. */
+  copyPacked({ type }: ValueKind<Value>, encoding: number, bytes: Slice): void {
+    const { record, key, expiry } = this;
+    if (bytes.length <= INLINE_MAX_BYTES) record.create(key, type, expiry, bytes.length).holdInline(bytes);
+    else record.create(key, type, expiry).holdBlock(copyIntoArena(this.store.arena, bytes));
+    record.encoding = encoding;
+  }
+
+  private findDefinition(): TypeDefinition {
+    const { reader, type } = this;
+    const { types } = this.store;
+    if (type === RdbType.Module || type === RdbType.PrereleaseModule) {
+      const { name, version } = readModuleId(reader);
+      this.moduleVersion = version;
+      const definition = type === RdbType.Module ? types.readingModule(name) : undefined;
+      return definition ?? reader.lack(`it is a value of the module type '${name}', which this server lacks`);
+    }
+    if (reader.isFromValkey && type > RdbType.PrereleaseHashWithExpiry) reader.fail(`unknown type ${type}`);
+    const definition = types.reading(type);
+    if (definition) return definition;
+    if (type in RdbType) reader.lack(`it is of the type ${RdbType[type].toLowerCase()}, which this server lacks`);
+    return reader.fail(`unknown type ${type}`);
+  }
+}

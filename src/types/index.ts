@@ -1,0 +1,18 @@
+import type { Core } from '../core/core.ts';
+import { hashType } from './hash/index.ts';
+import { listType } from './list/index.ts';
+import { setType } from './set/index.ts';
+import { sortedSetType } from './sorted-set/index.ts';
+import { streamType } from './stream/index.ts';
+import { stringType } from './string/index.ts';
+import type { TypeModule } from './type-module.ts';
+
+/** Every type of value. Each lies in a folder of its own, and this list is all that joins it to the server. */
+export const TYPES: readonly TypeModule[] = [stringType, hashType, setType, listType, sortedSetType, streamType];
+
+export function attachTypes(core: Core): void {
+  for (const type of TYPES) {
+    core.store.types.add(type);
+    type.attach(core);
+  }
+}

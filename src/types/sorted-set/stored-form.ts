@@ -1,0 +1,100 @@
+/**
+ * A sorted set is stored as its listpack, or:  member count │ (member │ score) …
+ *
+ * A small one that is sound, in order and within today's threshold on the count is loaded by a copy; any other is
+ * added member by member.
+ */
+
+import { Slice } from '../../bytes/slice.ts';
+import { listpackBytesOf } from '../../core/keyspace/packed-values.ts';
+import type { StoredForm } from '../../core/keyspace/type-definition.ts';
+import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
+import type { ValueLoad } from '../../core/keyspace/value-load.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import type { RdbReader } from '../../core/rdb/reader.ts';
+import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
+import { formatDouble, parseDouble, parseLenientDouble } from '../../numbers/double.ts';
+import { Change, SortedSetValue } from './sorted-set-value.ts';
+
+/** In place of the length of a score's text. */
+const SPECIAL_SCORES = new Map([
+  [253, Number.NaN],
+  [254, Number.POSITIVE_INFINITY],
+  [255, Number.NEGATIVE_INFINITY],
+]);
+
+function checkScore(reader: RdbReader, score: number | undefined): number {
+  return score === undefined || Number.isNaN(score) ? reader.fail('a score is not a number') : score;
+}
+
+function readTextScore(reader: RdbReader): number | undefined {
+  const length = reader.byte();
+  return SPECIAL_SCORES.get(length) ?? parseLenientDouble(reader.raw(length));
+}
+
+function* readMembers(reader: RdbReader, type: RdbType, set: SortedSetValue): Generator<void> {
+  const member = new Slice();
+  const count = reader.count();
+  set.expect(count);
+  for (let left = count; left > 0; left--) {
+    reader.string(member);
+    const score = checkScore(reader, type === RdbType.SortedSet ? reader.double() : readTextScore(reader));
+    if (set.set(member, score) !== Change.Added) refuseRepeat(reader);
+    yield;
+  }
+}
+
+function scoreIn(reader: RdbReader, rows: Rows, row: number): number {
+  const integer = rows.integer(row, 1);
+  return integer === undefined ? checkScore(reader, parseDouble(rows.text(row, 1))) : Number(integer);
+}
+
+function loadPacked(load: ValueLoad, listpack: Slice): void {
+  const { reader, store } = load;
+  const rows = new Rows(reader, listpack, 2);
+  let isInOrder = true;
+  for (let row = 0, previous = 0; isInOrder && row < rows.count; row++) {
+    const score = scoreIn(reader, rows, row);
+    isInOrder = row === 0 || (previous - score || rows.text(row - 1).compare(rows.text(row))) < 0;
+    previous = score;
+  }
+  if (isInOrder && rows.count <= store.limits.sortedSetEntries.value) {
+    load.copyPacked(SortedSetValue, 0, rows.distinct(store.hasher));
+    return;
+  }
+  const set = load.begin(SortedSetValue);
+  set.expect(rows.count);
+  for (let row = 0; row < rows.count; row++) {
+    if (set.set(rows.text(row), scoreIn(reader, rows, row)) !== Change.Added) refuseRepeat(reader);
+  }
+}
+
+export const storedSortedSet: StoredForm<SortedSetValue> = {
+  reads: [RdbType.SortedSetWithTextScores, RdbType.SortedSet, RdbType.SortedSetZiplist, RdbType.SortedSetListpack],
+  typeOf: (record) =>
+    !record.isLarge && isPortable(listpackBytesOf(record)) ? RdbType.SortedSetListpack : RdbType.SortedSet,
+  isSavedInPieces: hasLargeHandle,
+
+  save(record, type, out, pieces) {
+    if (type === RdbType.SortedSetListpack) return void out.string(listpackBytesOf(record));
+    const set = new SortedSetValue(record);
+    out.length(set.size);
+    return set.visitAll((member, score) => {
+      out.string(member);
+      out.double(score);
+    }, pieces !== undefined);
+  },
+
+  rewrite(set, out, pieces) {
+    const add = out.batches('ZADD', set.size);
+    return set.visitAll((member, score) => add(formatDouble(score), member), pieces !== undefined);
+  },
+
+  load(load) {
+    const { reader, type } = load;
+    if (type === RdbType.SortedSetListpack) loadPacked(load, readListpack(reader));
+    else if (type === RdbType.SortedSetZiplist) loadPacked(load, readZiplist(reader));
+    else return readMembers(reader, type, load.begin(SortedSetValue));
+    return undefined;
+  },
+};

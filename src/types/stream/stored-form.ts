@@ -1,0 +1,31 @@
+import type { StoredForm } from '../../core/keyspace/type-definition.ts';
+import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
+import { RdbType } from '../../core/rdb/format.ts';
+import { afterCapture } from '../../core/structures/capture.ts';
+import { StreamReader } from './stream-reader.ts';
+import { StreamValue } from './stream-value.ts';
+import { StreamWriter } from './stream-writer.ts';
+
+/** It has no `rewrite`: no command but RESTORE gives a stream back exactly, with its consumers' times and all. */
+export const storedStream: StoredForm<StreamValue> = {
+  reads: [
+    RdbType.Stream,
+    RdbType.StreamWithCounters,
+    RdbType.StreamWithActiveTimes,
+    RdbType.StreamWithProducers,
+    RdbType.StreamWithReleasedEntries,
+  ],
+  typeOf: () => RdbType.StreamWithActiveTimes,
+  isSavedInPieces: hasLargeHandle,
+
+  save(record, _type, out, pieces) {
+    const { stream } = new StreamValue(record);
+    const writer = new StreamWriter(out);
+    if (pieces) return afterCapture(stream.capture(writer), () => writer.finish());
+    stream.show(writer);
+    writer.finish();
+    return undefined;
+  },
+
+  load: (load) => new StreamReader(load.reader, load.type, load.begin(StreamValue).stream, load.warn).read(),
+};
