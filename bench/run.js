@@ -16,12 +16,14 @@ import * as queues from './suites/queues.js';
 import * as replication from './suites/replication.js';
 import { sweep } from './suites/sweep.js';
 import { techniques } from './suites/techniques.js';
+import * as threads from './suites/threads.js';
 import * as throughput from './suites/throughput.js';
 
 const SUITES = {
   sweep,
   techniques,
   ...throughput,
+  ...threads,
   ...queues,
   ...growth,
   ...persistence,

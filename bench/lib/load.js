@@ -57,6 +57,7 @@ export const fill = (server, ...rest) => fillAll([server], ...rest);
  * `--threads`, under which the clock stops only at the next quarter of a second.
  */
 export async function runBenchmark(program, server, requests, args) {
+  const coreBefore = await server.coreCpuSeconds();
   const [serverBefore, loadBefore] = [server.cpuSeconds, cpuSecondsOfEndedChildren()];
   const fixed = ['-h', '127.0.0.1', '-p', server.port, '-n', requests, '--csv'];
   const { stdout } = await promisify(execFile)(program, [...fixed, ...args].map(String));
@@ -68,6 +69,7 @@ export async function runBenchmark(program, server, requests, args) {
     p50Ms,
     p99Ms,
     cpuMicroseconds: ((server.cpuSeconds - serverBefore) * 1e6) / requests,
+    coreMicroseconds: (((await server.coreCpuSeconds()) - coreBefore) * 1e6) / requests,
     loadMicroseconds: ((cpuSecondsOfEndedChildren() - loadBefore) * 1e6) / requests,
   };
 }

@@ -74,6 +74,12 @@ export class Server {
     return cpuSecondsOf(this.child.pid);
   }
 
+  /** Of the thread that runs the commands. */
+  async coreCpuSeconds() {
+    const times = ((await this.client?.info('cpu')) ?? '').matchAll(/_main_thread:([\d.]+)/g);
+    return [...times].reduce((total, [, seconds]) => total + Number(seconds), 0);
+  }
+
   get rssBytes() {
     return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'latin1'))[1]) * 1024;
   }

@@ -58,9 +58,10 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.parser.maxArgumentCount = MAX_ARGUMENT_COUNT;
   }
 
-  adopt(socket: NewSocket): void {
+  /** `isTuned` says that the socket has inherited its options from its listener. */
+  adopt(socket: NewSocket, isTuned = false): void {
     if (socket.transport === 'tls') this.shakeHands(socket);
-    else this.serve(socket, socket.toLine());
+    else this.serve(socket, socket.toLine(), isTuned);
   }
 
   /** Holds the duplicate of a connection that is moving here. */
@@ -114,13 +115,13 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.tls?.accept(socket, (secure, commonName) => {
       this.handshakes.delete(socket);
       socket.off('close', giveUp);
-      this.serve(accepted, new StreamLine(secure, -1), commonName);
+      this.serve(accepted, new StreamLine(secure, -1), false, commonName);
     });
   }
 
-  private serve({ transport, descriptor }: NewSocket, line: Line, commonName?: string): void {
-    const { remoteHost, remotePort, localHost, localPort } =
-      transport === 'unix' ? NO_ENDS : line.tune(this.keepAliveSeconds);
+  private serve({ transport, descriptor }: NewSocket, line: Line, isTuned: boolean, commonName?: string): void {
+    if (transport !== 'unix' && !isTuned) line.tune(this.keepAliveSeconds);
+    const { remoteHost, remotePort, localHost, localPort } = transport === 'unix' ? NO_ENDS : line.ends();
     const connection = this.open(line);
     const peer = { transport, descriptor, commonName, remoteHost, remotePort, localHost, localPort };
     if (connection) this.sink.opened(connection.slot, connection.generation, peer);

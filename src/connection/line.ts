@@ -24,8 +24,9 @@ export interface Line {
   /** Negative unless the socket may be read and written directly. Once it is destroyed, the number is another's. */
   readonly descriptor: number;
   readonly isDestroyed: boolean;
-  /** For TCP alone. */
-  tune(keepAliveSeconds: number): Ends;
+  /** These two are for TCP alone. */
+  tune(keepAliveSeconds: number): void;
+  ends(): Ends;
   start(buffer: Buffer, listener: LineListener): void;
   setPaused(isPaused: boolean): void;
   /** Calls `done` later, if all has been written. Until then the bytes must not change. */
@@ -54,13 +55,16 @@ export class StreamLine implements Line {
     return this.socket.destroyed;
   }
 
-  tune(keepAliveSeconds: number): Ends {
+  tune(keepAliveSeconds: number): void {
     const { socket } = this;
     socket.setNoDelay(true);
     // Older versions of Node ignore the last two.
     const probing = [keepAliveSeconds * 1000, probeIntervalSeconds(keepAliveSeconds) * 1000, PROBE_COUNT];
     if (keepAliveSeconds > 0) socket.setKeepAlive(true, ...probing);
-    const { remoteAddress = '', remotePort = 0, localAddress = '', localPort = 0 } = socket;
+  }
+
+  ends(): Ends {
+    const { remoteAddress = '', remotePort = 0, localAddress = '', localPort = 0 } = this.socket;
     return { remoteHost: remoteAddress, remotePort, localHost: localAddress, localPort };
   }
 

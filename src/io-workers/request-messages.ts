@@ -128,6 +128,7 @@ export class RingSource {
         case Message.Closed:
           sink.closed(slot);
       }
+      receiver.releaseEarly();
     }
     this.batch.clear();
     receiver.release();

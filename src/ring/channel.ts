@@ -111,6 +111,11 @@ export class Receiver {
     return false;
   }
 
+  /** Makes room in the middle of a long batch, so that the sender can refill the ring before it runs dry. */
+  releaseEarly(): void {
+    if (this.ring.unreleasedBytes >= this.ring.capacityBytes / 8) this.ring.release();
+  }
+
   release(): void {
     this.ring.release();
     if (this.missingBytes === 0 && this.joined.sizeBytes > KEPT_JOIN_BYTES) {

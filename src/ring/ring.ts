@@ -153,7 +153,7 @@ export class RingConsumer {
   tag = 0;
   offset = 0;
   length = 0;
-  private readonly capacityBytes: number;
+  readonly capacityBytes: number;
   private position: number;
   private limit: number;
   private released: number;
@@ -165,6 +165,10 @@ export class RingConsumer {
     this.region = new Region(memory);
     this.capacityBytes = memory.byteLength - RECORDS_OFFSET;
     this.position = this.limit = this.released = Atomics.load(this.region.words, RELEASED_WORD);
+  }
+
+  get unreleasedBytes(): number {
+    return (this.position - this.released) | 0;
   }
 
   /** Makes the records published so far visible to `next`, and says whether any is unread. */

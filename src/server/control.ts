@@ -3,6 +3,7 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { HashSecret } from '../bytes/hasher.ts';
 import type { ConfigSource } from '../config/command-line.ts';
+import type { PipeInvitation } from '../io-workers/handle-pipe.ts';
 import type { LinkMemory } from '../io-workers/link.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 import type { Embedding } from './embed/controls.ts';
@@ -18,6 +19,8 @@ export interface CoreThreadData {
   readonly links: readonly LinkMemory[];
   /** Missing where sockets cannot pass between threads. The supervisor then serves them all. */
   readonly intake: Intake | undefined;
+  /** The way to borrow the listeners, if new connections all start on the core. */
+  readonly loan: PipeInvitation | undefined;
   readonly tally: SharedArrayBuffer;
   readonly fileBudget: FileBudget;
   /** 1 while the core is stuck in a command. */

@@ -6,8 +6,10 @@ import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
+import type { ListenerBorrower } from '../io-workers/listener-loan.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
+import { borrowListeners } from './borrowing.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';
 import { embeddedDisk } from './embed/disk.ts';
@@ -35,13 +37,25 @@ const core = createCore({
   seed,
   bell,
   links,
-  setStuck: (isStuck) => Atomics.store(stuckFlag, 0, Number(isStuck)),
+  setStuck(isStuck) {
+    Atomics.store(stuckFlag, 0, Number(isStuck));
+    if (isStuck) borrower?.giveBack();
+  },
   exit: () => process.exit(0),
 });
 const { loop, lifecycle } = core;
+const tally = new SocketTally(data.tally);
+const borrower: ListenerBorrower | undefined = data.loan && borrowListeners(core, data.loan, tally);
 
 function tell(message: CoreMessage): void {
   supervisor.postMessage(message);
+}
+
+/** For a message that has the supervisor close listeners. */
+function ask(message: CoreMessage): string | undefined {
+  borrower?.settle(() => waitForAnswer(answers));
+  tell(message);
+  return waitForAnswer(answers);
 }
 
 function obey({ cause }: SupervisorMessage): void {
@@ -63,7 +77,6 @@ function configureConnections(): void {
 /** Arranges for sockets to reach the server, and returns the way to listen for them. */
 async function prepareToListen(): Promise<Listen> {
   fitMaxClients(config, log, fileBudget);
-  const tally = new SocketTally(data.tally);
   core.cron.eachTick(() => {
     core.clients.rejectedCount += tally.takeRefusedCount();
   });
@@ -71,14 +84,8 @@ async function prepareToListen(): Promise<Listen> {
     await takeSockets(intake, loop.host);
     attachBalancing(core);
   }
-  lifecycle.stopping.add(() => {
-    tell({ type: 'stopping' });
-    waitForAnswer(answers);
-  });
-  return (endpoints) => {
-    tell({ type: 'listen', endpoints });
-    return waitForAnswer<string | undefined>(answers);
-  };
+  lifecycle.stopping.add(() => ask({ type: 'stopping' }));
+  return (endpoints) => ask({ type: 'listen', endpoints });
 }
 
 async function start(): Promise<void> {

@@ -55,7 +55,16 @@ export class Listeners {
     for (const transport of this.servers.keys()) this.close(transport);
   }
 
-  private close(transport: Transport): void {
+  serversOf(transport: Transport): readonly Server[] {
+    return this.servers.get(transport) ?? [];
+  }
+
+  /** Listens on a socket that is bound already. */
+  adopt(transport: Transport, handle: object, backlog: number): void {
+    this.keep(transport, this.createServer(transport).listen(handle, backlog));
+  }
+
+  close(transport: Transport): void {
     for (const server of this.servers.get(transport) ?? []) server.close();
     this.servers.delete(transport);
   }
@@ -93,15 +102,21 @@ export class Listeners {
     }
   }
 
+  private createServer(transport: Transport): Server {
+    return createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => this.accept(socket, transport));
+  }
+
+  private keep(transport: Transport, server: Server): void {
+    server.on('error', (error) => this.warn(`Accepting client connection: ${error.message}`));
+    this.onListening?.(server, transport);
+    this.servers.set(transport, [...this.serversOf(transport), server]);
+  }
+
   private open(transport: Transport, options: ListenOptions): Promise<NodeJS.ErrnoException | undefined> {
-    const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) =>
-      this.accept(socket, transport),
-    );
+    const server = this.createServer(transport);
     return new Promise((resolve) => {
       server.once('error', resolve).listen({ ...options, exclusive: true }, () => {
-        server.on('error', (error) => this.warn(`Accepting client connection: ${error.message}`));
-        this.onListening?.(server, transport);
-        this.servers.set(transport, [...(this.servers.get(transport) ?? []), server]);
+        this.keep(transport, server);
         resolve(undefined);
       });
     });

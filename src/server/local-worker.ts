@@ -8,6 +8,7 @@ const THREAD = 1;
 
 /** Where sockets cannot pass between threads, the supervisor is the one I/O worker, and serves all that it accepts. */
 export class LocalWorker implements Router {
+  readonly prefersCore = false;
   private readonly loop: WorkerLoop;
 
   constructor(private readonly parts: RouterParts) {

@@ -29,6 +29,8 @@ export interface RouterParts {
 export interface Router {
   /** Missing if the core gets no sockets. */
   readonly coreIntake?: Intake;
+  /** Whether every plain connection starts on the core, unless that is stuck. */
+  readonly prefersCore: boolean;
   /** Comes after the core has published its settings, which a worker needs first. It may be called again. */
   start(): void;
   route(socket: Accepted, transport: Transport): void;
@@ -39,15 +41,14 @@ export interface Router {
 /** Runs the I/O workers, chooses the first thread of each connection, and relays those that move. */
 export class SocketRouter implements Router {
   readonly coreIntake: Intake;
+  readonly prefersCore: boolean;
   /** By thread. */
   private readonly senders: HandoverSender[] = [];
   private readonly workers = new Map<Worker, Promise<unknown>>();
   private readonly program = new KeptProgram('io-worker');
-  private readonly coreQuota: number;
 
   constructor(private readonly parts: RouterParts) {
-    const quota = parts.config.get('io-core-clients');
-    this.coreQuota = parts.config.get('io-threads') === 1 || quota === BY_LOAD ? Number.POSITIVE_INFINITY : quota;
+    this.prefersCore = parts.config.get('io-threads') === 1 || parts.config.get('io-core-clients') === BY_LOAD;
     this.coreIntake = this.addThread(parts.isCoreStuck);
   }
 
@@ -57,8 +58,9 @@ export class SocketRouter implements Router {
 
   /** The core serves only what it could still serve from inside a stuck script, which leaves out TLS. */
   route(socket: Accepted, transport: Transport): void {
-    const { tally, isCoreStuck } = this.parts;
-    const isForCore = transport !== 'tls' && tally.countOf(CORE) < this.coreQuota && !isCoreStuck();
+    const { config, tally, isCoreStuck } = this.parts;
+    const hasRoom = this.prefersCore || tally.countOf(CORE) < config.get('io-core-clients');
+    const isForCore = hasRoom && transport !== 'tls' && !isCoreStuck();
     this.send(isForCore ? CORE : this.emptiestWorker(), { kind: SOCKET_KINDS.indexOf(transport) }, socket as Handle);
   }
 

@@ -6,9 +6,11 @@ import { Config } from '../config/config.ts';
 import type { Transport } from '../connection/contract.ts';
 import type { Accepted } from '../io-workers/accepted.ts';
 import { toNewSocket } from '../io-workers/accepted.ts';
+import type { PipeHost } from '../io-workers/handle-pipe.ts';
 import { canHostPipes } from '../io-workers/handle-pipe.ts';
 import { allocateLink } from '../io-workers/link.ts';
-import { acceptHandles, hasHandles } from '../io-workers/node-internals/handles.ts';
+import { lendListeners } from '../io-workers/listener-loan.ts';
+import { acceptHandles, handleOf, hasHandles } from '../io-workers/node-internals/handles.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
 import type { Log } from '../log/log.ts';
 import type { Syslog } from '../log/syslog.ts';
@@ -21,6 +23,7 @@ import {
   sendAnswer,
 } from './control.ts';
 import type { Embedding } from './embed/controls.ts';
+import type { Endpoints } from './listeners.ts';
 import { Listeners } from './listeners.ts';
 import { LocalWorker } from './local-worker.ts';
 import { planOpenFiles } from './open-files.ts';
@@ -51,6 +54,8 @@ export class Supervisor {
   private readonly syslog: Syslog | undefined;
   private readonly listeners: Listeners;
   private readonly core: CoreThread;
+  private readonly loan: PipeHost | undefined;
+  private tcpEndpoints: Endpoints | undefined;
   private failure: string | undefined;
 
   /** Throws ConfigError before anything has been started. */
@@ -85,6 +90,8 @@ export class Supervisor {
         if (hasHandles()) acceptHandles(server, (handle) => this.admit(handle, transport));
       },
     );
+    // Other systems may lose a descriptor that is closed before its duplicate has been received.
+    this.loan = this.router.prefersCore && process.platform === 'linux' ? this.offerListeners(answers) : undefined;
 
     const data: CoreThreadData = {
       source,
@@ -93,6 +100,7 @@ export class Supervisor {
       bell,
       links,
       intake: this.router.coreIntake,
+      loan: this.loan?.invitation,
       tally: this.tally.memory,
       fileBudget,
       stuckFlag,
@@ -139,7 +147,22 @@ export class Supervisor {
 
   private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {
     this.router.start();
+    if (endpoints.transport === 'tcp') this.tcpEndpoints = endpoints;
     sendAnswer(answers, await this.listeners.listen(endpoints));
+  }
+
+  private offerListeners(answers: AnswerChannel): PipeHost {
+    const { listeners } = this;
+    return lendListeners({
+      handles: () => listeners.serversOf('tcp').map(handleOf),
+      close: () => listeners.close('tcp'),
+      reopen: (handles) => {
+        const endpoints = this.tcpEndpoints as Endpoints;
+        if (handles) for (const handle of handles) listeners.adopt('tcp', handle, endpoints.backlog);
+        else void listeners.listen(endpoints).then((failure) => failure && this.log.warning(failure));
+      },
+      confirmSettled: () => sendAnswer(answers, undefined),
+    });
   }
 
   private readonly admit = (socket: Accepted, transport: Transport): void => {
@@ -149,6 +172,7 @@ export class Supervisor {
 
   private async cleanUp(): Promise<string | undefined> {
     this.listeners.closeAll();
+    this.loan?.close();
     const [coreCrash] = await Promise.all([this.core.exited, this.router.stop()]);
     if (coreCrash !== undefined) this.crash('core-thread', coreCrash);
     await this.syslog?.close();

@@ -57,3 +57,27 @@ test('the first connections stay on the core, and the rest are shared among the 
   const threads = Object.values(await client.info('threads'));
   expect(threads.map((line) => /clients=(\d+)/.exec(line)[1])).toEqual(['2', '3', '3']);
 });
+
+test('amid many short connections, the server can still listen anew, answer from a script, and stop', async () => {
+  const server = await serverForTest(['--busy-reply-threshold', '1']);
+  const [admin, caller] = [await server.connect(), await server.connect()];
+  const ask = async (...command) => {
+    const client = await connect(server.port);
+    const reply = await client.raw(...command);
+    client.socket.resetAndDestroy();
+    return reply;
+  };
+  const churn = async () => {
+    for (let round = 0; round < 15; round++) await Promise.all(Array.from({ length: GROUP }, () => ask('PING')));
+  };
+  await churn();
+  await admin.call('CONFIG', 'SET', 'bind', '127.0.0.1 -::1');
+  await churn();
+  const outcome = caller.raw('EVAL', 'while true do end', 0);
+  await waitFor(async () => (await ask('SCRIPT', 'KILL')) === '+OK\r\n');
+  expect(await outcome).toContain('killed');
+  await churn();
+  admin.send('SHUTDOWN');
+  await admin.closed;
+  await expect(connect(server.port)).rejects.toThrow('ECONNREFUSED');
+});

@@ -75,6 +75,11 @@ export class Mover {
     return this.wanted.size + this.movesByTicket.size > 0;
   }
 
+  /** Whether some moves have not even begun. */
+  get hasWaiting(): boolean {
+    return this.wanted.size > 0;
+  }
+
   /** The state of a TLS session cannot leave its thread. */
   static canMove({ wire, isClosed }: Client): boolean {
     return wire !== undefined && wire.peer.transport !== 'tls' && !isClosed;

@@ -1,6 +1,11 @@
 import { type Ends, type Line, type LineListener, PROBE_COUNT, probeIntervalSeconds } from '../../connection/line.ts';
 import { type Address, END_OF_FILE, type Handle, loadBindings } from './handles.ts';
 
+export function tuneHandle(handle: Handle, keepAliveSeconds: number): void {
+  handle.setNoDelay(true);
+  handle.setKeepAlive(keepAliveSeconds > 0, keepAliveSeconds, probeIntervalSeconds(keepAliveSeconds), PROBE_COUNT);
+}
+
 /** A Line over a bare handle. Making a `net.Socket` takes longer than all the rest of a short connection. */
 export class HandleLine implements Line {
   readonly descriptor: number;
@@ -12,13 +17,14 @@ export class HandleLine implements Line {
     this.descriptor = handle.fd;
   }
 
-  tune(keepAliveSeconds: number): Ends {
+  tune(keepAliveSeconds: number): void {
+    tuneHandle(this.handle, keepAliveSeconds);
+  }
+
+  ends(): Ends {
     const { handle } = this;
-    handle.setNoDelay(true);
-    if (keepAliveSeconds > 0)
-      handle.setKeepAlive(true, keepAliveSeconds, probeIntervalSeconds(keepAliveSeconds), PROBE_COUNT);
     const remote: Address = { address: '', family: '', port: 0 };
-    const local = { ...remote };
+    const local: Address = { address: '', family: '', port: 0 };
     handle.getpeername(remote);
     handle.getsockname(local);
     return { remoteHost: remote.address, remotePort: remote.port, localHost: local.address, localPort: local.port };

@@ -41,7 +41,8 @@ interface Pipe extends Handle {
   connect(request: Request, path: string): number;
 }
 
-interface ServerHandle {
+interface ServerHandle extends Handle {
+  listen(backlog: number): number;
   onconnection(status: number, handle: Handle): void;
 }
 
@@ -100,9 +101,20 @@ export function wrapHandle(handle: Handle): Socket {
   return new Socket({ allowHalfOpen: true, ...undocumented });
 }
 
+export function handleOf(server: Server): Handle {
+  return (server as unknown as { _handle: Handle })._handle;
+}
+
+/** Accepts on the duplicate of a listening socket. */
+export function listenOn(handle: Handle, backlog: number, accept: (handle: Handle) => void): void {
+  const listener = handle as ServerHandle;
+  listener.onconnection = (status, accepted) => status === 0 && accept(accepted);
+  listener.listen(backlog);
+}
+
 /** Has a listening server hand over what it accepts without making a socket of it. Errors are still its events. */
 export function acceptHandles(server: Server, accept: (handle: Handle) => void): void {
-  const listener = (server as unknown as { _handle: ServerHandle })._handle;
+  const listener = handleOf(server) as ServerHandle;
   const tellServer = listener.onconnection.bind(listener);
   listener.onconnection = (status, handle) => (status === 0 ? accept(handle) : tellServer(status, handle));
 }

@@ -1,8 +1,27 @@
 import { randomInt } from 'node:crypto';
+import { BY_LOAD } from '../../config/directives/network.ts';
+import type { Client } from '../../core/clients/client.ts';
 import type { Core } from '../../core/core.ts';
+import { Balancer } from '../../core/execution/balancer.ts';
+import { LoadMeter } from '../load-meter.ts';
+
+const PERIOD_MS = 100;
+
+/** For a server whose connections can pass between threads. */
 export function attachBalancing(core: Core): void {
-  const { clients, config, loop } = core;
+  const { config, cron, loop } = core;
   if (config.get('io-threads') === 1) return;
+  attachShuffling(core);
+  if (config.get('io-core-clients') !== BY_LOAD) return;
+  const meter = new LoadMeter(core);
+  const balancer = new Balancer<Client>((client, thread) => loop.mover.move(client, thread));
+  cron.every(PERIOD_MS, () => {
+    const load = meter.endPeriod();
+    if (load && !loop.mover.hasWaiting) balancer.review(load);
+  });
+}
+
+function attachShuffling({ clients, config, loop }: Core): void {
   let timer: NodeJS.Timeout | undefined;
   const shuffle = (): void => {
     for (const client of clients.byId.values()) loop.mover.move(client, randomInt(loop.ports.length));

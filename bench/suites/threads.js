@@ -1,0 +1,110 @@
+// What the I/O workers gain, whether connections find the right thread, and what a request costs in CPU time.
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { preparePipelines, replay as replayOn } from '../lib/replay.js';
+import { compareInRounds, describeComparison, medianRatio } from '../lib/rounds.js';
+import { withServers } from '../lib/servers.js';
+import { compareWorkload, prepareWorkload } from '../lib/workload.js';
+import { stock } from '../lib/workloads.js';
+
+const REPLAYED_DEPTH = 256;
+const IDLE_COUNT = 200;
+
+const given = (kind, name, ...args) => ({ ...kind, name, command: [...kind.command, ...args] });
+const coreOnly = (ours) => given(ours, 'core only', '--io-threads', 1);
+const workersOnly = (ours) => given(ours, 'on workers', '--io-core-clients', 0);
+
+function report(context, result) {
+  context.report(result, describeComparison(result.title, result));
+}
+
+export async function replay(context) {
+  const { kinds, keyCount, valueBytes, rounds, seconds } = context;
+  const title = `GET, replayed pipelines of ${REPLAYED_DEPTH}`;
+  if (!context.match.test(title)) return;
+  const [ours, , valkey] = kinds;
+  const rivals = [coreOnly(ours), given(valkey, 'Valkey, io-threads 2', '--io-threads', 2)];
+  await withServers([ours, ...rivals], [], async (servers) => {
+    await prepareWorkload(context, servers, { args: [] });
+    const pipelines = preparePipelines(keyCount, valueBytes, REPLAYED_DEPTH);
+    const result = await compareInRounds(servers, rounds, (server) => replayOn(server, pipelines, seconds));
+    for (const [index, least] of [1.25, 1.5].entries()) {
+      const peer = rivals[index].name;
+      const ratio = medianRatio(result.samples[ours.name], result.samples[peer]);
+      report(context, { ...result, title: `${title}, over ${peer}`, least, peer, ratio });
+    }
+  });
+}
+
+async function withIdleConnections(server, _count, run) {
+  const sockets = Array.from({ length: IDLE_COUNT }, () => connect(server.port, '127.0.0.1'));
+  await Promise.all(sockets.map((socket) => socket.write('PING\r\n') && once(socket, 'data')));
+  try {
+    return await run();
+  } finally {
+    for (const socket of sockets) socket.destroy();
+  }
+}
+
+/** Runs the workloads that match on these kinds. `describe` turns a comparison into the results to report. */
+async function compareAll(context, kinds, workloads, describe) {
+  const chosen = workloads.filter(({ title }) => context.match.test(title));
+  if (chosen.length === 0) return;
+  await withServers(kinds, [], async (servers) => {
+    for (const workload of chosen) {
+      for (const result of describe(workload, await compareWorkload(context, servers, workload)))
+        report(context, result);
+    }
+  });
+}
+
+export async function placement(context) {
+  const [ours, redis] = context.kinds;
+  const title = `GET, one client after ${IDLE_COUNT} idle ones`;
+  const lone = { ...stock('get', { clients: 1 }), title, around: withIdleConnections };
+  await compareAll(context, [ours, redis], [lone], (_, result) => [{ ...result, title, least: 0.85 }]);
+
+  const shapes = [
+    { clients: 1 },
+    {},
+    { pipeline: 16 },
+    { pipeline: 64 },
+    { clients: 1000 },
+    { clients: 1000, pipeline: 16 },
+  ];
+  const workloads = shapes.flatMap((shape) => ['get', 'set'].map((test) => stock(test, shape)));
+  await compareAll(context, [ours, coreOnly(ours), workersOnly(ours)], workloads, (workload, result) => [
+    { ...result, title: `${workload.title}, over the better placement`, least: 0.95 },
+  ]);
+}
+
+export async function efficiency(context) {
+  const [ours, ...peers] = context.kinds;
+  const offloaded = workersOnly(ours);
+  const workloads = [
+    stock('get', { target: 0.95 }),
+    stock('get', { pipeline: 16, target: 1.25, coreTarget: 2.7 }),
+    stock('get', { pipeline: 64, target: 1.55, coreTarget: 2.3 }),
+    stock('set', { pipeline: 16, target: 1.4 }),
+    stock('set', { pipeline: 64, target: 1.85 }),
+  ];
+  await compareAll(context, [ours, ...peers, offloaded], workloads, ({ title, target, coreTarget }, result) => {
+    const { servers, samples } = result;
+    const [peer] = peers
+      .map(({ name }) => name)
+      .sort((a, b) => servers[a].cpuMicroseconds - servers[b].cpuMicroseconds);
+    const gainOver = (ourSamples) => medianRatio(samples[peer], ourSamples, 'cpuMicroseconds');
+    const whole = {
+      ...result,
+      title: `${title}, a CPU-second`,
+      least: target,
+      peer,
+      ratio: gainOver(samples[ours.name]),
+    };
+    if (!coreTarget) return [whole];
+    const ratio = gainOver(
+      samples[offloaded.name].map(({ coreMicroseconds }) => ({ cpuMicroseconds: coreMicroseconds })),
+    );
+    return [whole, { title: `${title}, a second of the core thread, with workers`, least: coreTarget, peer, ratio }];
+  });
+}
