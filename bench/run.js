@@ -11,6 +11,7 @@ import { writeReport } from './report/write.js';
 import * as connections from './suites/connections.js';
 import * as growth from './suites/growth.js';
 import * as memory from './suites/memory.js';
+import { names } from './suites/names.js';
 import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
 import * as replication from './suites/replication.js';
@@ -25,6 +26,7 @@ const SUITES = {
   ...throughput,
   ...threads,
   ...queues,
+  names,
   ...growth,
   ...persistence,
   ...memory,

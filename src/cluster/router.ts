@@ -1,5 +1,4 @@
 import { slotOf } from '../bytes/hash-slot.ts';
-import { Slice } from '../bytes/slice.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import type { Args } from '../core/command/args.ts';
 import { type Command, Flag } from '../core/command/command.ts';
@@ -47,13 +46,12 @@ export class Router {
     const { blocking, pubsub } = this.parts;
     const { myself, slots } = this.member.view;
     for (const waiter of blocking.waiters.values()) {
-      const objection = waiter.keyNames.length > 0 ? this.judgeWaiter(waiter) : undefined;
+      const objection = waiter.keys.size > 0 ? this.judgeWaiter(waiter) : undefined;
       if (objection) blocking.finish(waiter.client, (reply) => reply.error(objection.message));
     }
-    for (const name of pubsub.subscriptions.shard.byName.keys()) {
-      const slot = slotOf(Slice.of(name));
-      if (slots.ownerOf(slot) !== myself.leader && !slots.importing.has(slot)) pubsub.closeShardChannel(name);
-    }
+    const isLost = (slot: number): boolean => slots.ownerOf(slot) !== myself.leader && !slots.importing.has(slot);
+    const lostChannels = pubsub.subscriptions.shard.names.select((name) => isLost(slotOf(name)));
+    for (const name of lostChannels) pubsub.closeShardChannel(name);
   }
 
   private judge(client: Client, command: Command, args: Args, slot: number): CommandError | undefined {
@@ -92,10 +90,10 @@ export class Router {
     return flags & Flag.Write ? DOWN_FOR_WRITES : undefined;
   }
 
-  private judgeWaiter({ client, command, keyNames }: Waiter): CommandError | undefined {
+  private judgeWaiter({ client, command, args }: Waiter): CommandError | undefined {
     const { myself, slots } = this.member.view;
     if (!this.member.health.isUp) return DOWN;
-    const slot = slotOf(Slice.of(keyNames[0]));
+    const slot = this.keys.slotOf(client, command, args);
     const owner = slots.ownerOf(slot);
     const mayUseReplica = client.flags & ClientFlag.ReadOnly && !(command.flags & Flag.Write);
     if (owner === (mayUseReplica ? myself.leader : myself) || slots.importing.has(slot)) return undefined;

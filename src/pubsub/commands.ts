@@ -1,5 +1,5 @@
 import { matchesGlob } from '../bytes/glob.ts';
-import { Slice } from '../bytes/slice.ts';
+import { checkNames } from '../core/command/args.ts';
 import type { Call } from '../core/command/call.ts';
 import { type Declaration, type Family, Flag, family } from '../core/command/command.ts';
 import { helpFor } from '../core/command/command-table.ts';
@@ -9,8 +9,6 @@ import { Audience } from '../core/command/write-feed.ts';
 import { KIND_LETTERS, type PubSub, type SubscriptionKind } from '../core/execution/pubsub.ts';
 
 const IN_ANY_STATE = Flag.PubSub | Flag.Loading | Flag.Stale;
-/** For each kind. It keeps the registry well within what a Map can hold. */
-const MAX_NAMES = 8_000_000;
 
 const KINDS = {
   channel: { since: '2.0.0', argument: 'channel', plural: 'channels', keys: [] },
@@ -35,10 +33,9 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
         if (isNested && kind === 'shard') {
           throw new CommandError("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
         }
-        if (pubsub.subscriptions[kind].byName.size + args.count - 1 > MAX_NAMES) {
-          throw new CommandError(`ERR at most ${MAX_NAMES} ${plural} can have subscribers`);
-        }
-        for (const name of args.texts(1)) pubsub.subscribe(client, kind, name);
+        const names = args.range(1);
+        checkNames(names);
+        for (const name of names) pubsub.subscribe(client, kind, name);
       },
     },
     {
@@ -50,7 +47,7 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
       syntax: `[${argument} [${argument} ...]]`,
       summary: `Stops listening to some ${plural}, or to all.`,
       run({ client, args }) {
-        const names = args.count > 1 ? args.texts(1) : [...pubsub.subscriptions[kind].namesOf(client)];
+        const names = args.count > 1 ? args.range(1) : pubsub.subscriptions[kind].namesOf(client);
         if (names.length === 0) pubsub.unsubscribe(client, kind, null);
         for (const name of names) pubsub.unsubscribe(client, kind, name);
       },
@@ -69,7 +66,7 @@ function publish(pubsub: PubSub, call: Call, isShard: boolean): void {
 function channelCommands(pubsub: PubSub, kind: 'channel' | 'shard'): Declaration[] {
   const isShard = kind === 'shard';
   const { argument, plural } = KINDS[kind];
-  const { byName } = pubsub.subscriptions[kind];
+  const { names } = pubsub.subscriptions[kind];
   const inspection = { arity: -2, flags: IN_ANY_STATE, since: isShard ? '7.0.0' : '2.8.0' };
   return [
     {
@@ -90,7 +87,7 @@ function channelCommands(pubsub: PubSub, kind: 'channel' | 'shard'): Declaration
       summary: `Lists the ${plural} that have subscribers.`,
       run({ args, reply }) {
         if (args.count > 3) throw subcommandSyntaxError(args);
-        reply.value([...byName.keys()].filter((name) => args.count < 3 || matchesGlob(args.bytes(2), Slice.of(name))));
+        reply.value(names.select((name) => args.count < 3 || matchesGlob(args.bytes(2), name)));
       },
     },
     {
@@ -99,8 +96,7 @@ function channelCommands(pubsub: PubSub, kind: 'channel' | 'shard'): Declaration
       syntax: `[${argument} [${argument} ...]]`,
       summary: `Counts the subscribers of each of some ${plural}.`,
       run({ args, reply }) {
-        const names = args.texts(2);
-        reply.value(names.flatMap((name) => [name, byName.get(name)?.size ?? 0]));
+        reply.value(args.range(2).flatMap((name) => [name, names.countOf(name)]));
       },
     },
   ];
@@ -118,7 +114,7 @@ export function pubsubCommands(pubsub: PubSub): Family {
       syntax: '',
       summary: 'Counts the patterns that have subscribers.',
       run({ reply }) {
-        reply.integer(pubsub.subscriptions.pattern.byName.size);
+        reply.integer(pubsub.subscriptions.pattern.names.size);
       },
     },
     ...channelCommands(pubsub, 'channel'),

@@ -1,16 +1,23 @@
-import { Slice } from '../bytes/slice.ts';
+import type { Slice } from '../bytes/slice.ts';
 import { ClientFlag } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
 import type { Database } from '../core/keyspace/database.ts';
+import type { Compactable } from '../core/memory/ref.ts';
+import { NameTable } from '../core/structures/name-table.ts';
 import type { Replication } from './replication.ts';
 
 const KEYS_PER_TICK = 2000;
-/** In one database. It keeps them well within what a Set can hold; any more expire only when they are written to. */
-const MAX_KEYS = 8_000_000;
+/** A NameTable is here a plain set of keys. */
+const NOTED = 1;
+
+interface NotedKeys {
+  readonly table: NameTable;
+  cursor: number;
+}
 
 /** Expires the keys that a writable replica's own clients have written. No master will ever delete those. */
 export class LocalExpiry {
-  private readonly names = new Map<Database, Set<string>>();
+  private readonly byDatabase = new Map<Database, NotedKeys>();
 
   constructor(
     private readonly core: Pick<Core, 'config' | 'cron' | 'executor' | 'keyspace' | 'pause'>,
@@ -20,36 +27,47 @@ export class LocalExpiry {
     const listen = (): void => {
       const isReplica = replication.master !== undefined;
       keyspace.context.hooks.changed.toggle(this.note, isReplica && !config.get('replica-read-only'));
-      if (!isReplica) this.names.clear();
+      if (!isReplica) for (const db of this.byDatabase.keys()) this.forget(db);
     };
     replication.roleChanged.add(listen);
     config.follow(['replica-read-only'], listen);
-    keyspace.context.hooks.replaced.add((db) => this.names.delete(db));
+    keyspace.context.hooks.replaced.add((db) => this.forget(db));
+    keyspace.context.sideTables.push(() => this.tables());
     cron.eachTick(() => this.expireSome());
   }
 
   get size(): number {
-    return [...this.names.values()].reduce((sum, { size }) => sum + size, 0);
+    return [...this.byDatabase.values()].reduce((sum, { table }) => sum + table.size, 0);
   }
 
   private readonly note = (db: Database, key: Slice): void => {
     const client = this.core.executor.currentClient;
     if (!client || client.flags & (ClientFlag.Master | ClientFlag.Loader) || !db.inspect(key)?.hasExpiry) return;
-    const names = this.names.get(db) ?? new Set();
-    if (names.size < MAX_KEYS) this.names.set(db, names.add(key.toString()));
+    const noted = this.byDatabase.get(db) ?? { table: new NameTable(db.store), cursor: 0 };
+    this.byDatabase.set(db, noted);
+    noted.table.add(key, NOTED);
   };
 
-  /** A key that is not due goes to the back of the queue. */
+  private forget(db: Database): void {
+    const noted = this.byDatabase.get(db);
+    if (noted) db.context.reclaimer.add(noted.table);
+    this.byDatabase.delete(db);
+  }
+
+  /** A table may be forgotten between two steps of compaction. */
+  private tables(): Compactable[] {
+    return Array.from(this.byDatabase.keys(), (db) => ({
+      compact: (cursor, relocate) => this.byDatabase.get(db)?.table.compact(cursor, relocate) ?? 0,
+    }));
+  }
+
   private expireSome(): void {
     const { keyspace, pause } = this.core;
     if (pause.isOn || !keyspace.context.isActiveExpiryEnabled) return;
-    for (const [db, names] of this.names) {
-      let left = Math.min(names.size, KEYS_PER_TICK);
-      for (const name of names) {
-        if (left-- === 0) break;
-        names.delete(name);
-        if (db.lookUp(Slice.of(name), true)?.hasExpiry) names.add(name);
-      }
+    for (const [db, noted] of this.byDatabase) {
+      const keys: Slice[] = [];
+      noted.cursor = noted.table.scan(noted.cursor, KEYS_PER_TICK, (key) => keys.push(key.copy()));
+      for (const key of keys) if (!db.lookUp(key, true)?.hasExpiry) noted.table.delete(key);
     }
   }
 }

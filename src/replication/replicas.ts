@@ -60,6 +60,7 @@ export class Replicas {
     client.flags |= ClientFlag.Replica;
     client.reply = clients.createSilentReply();
     this.all.set(client, replica);
+    clients.replicaCount = this.all.size;
     if (!place || place.id === '?' || !this.resume(replica, place.id, place.offset)) {
       this.counts.full++;
       this.history.activate();
@@ -181,6 +182,7 @@ export class Replicas {
     const replica = this.all.get(client);
     if (!replica) return;
     this.all.delete(client);
+    this.parts.clients.replicaCount = this.all.size;
     this.parts.log.notice(`Connection with replica ${replica.name} lost.`);
     this.fullSyncs.review();
     this.changed.emit();

@@ -3,6 +3,7 @@ import type { Call } from '../core/command/call.ts';
 import { type Family, Flag, family } from '../core/command/command.ts';
 import { CommandError, MUST_BE_POSITIVE } from '../core/command/errors.ts';
 import type { Reply } from '../core/command/reply.ts';
+import { SteadyMap } from '../core/common/steady-map.ts';
 import type { Core } from '../core/core.ts';
 import { deadlineFromMilliseconds } from '../core/execution/timeouts.ts';
 import { INT64_MAX } from '../numbers/int64.ts';
@@ -67,7 +68,7 @@ class WriteOffsets {
 
 /** WAIT and WAITAOF. */
 export class Waits {
-  private readonly conditions = new Map<Client, Condition>();
+  private readonly conditions = new SteadyMap<Client, Condition>();
   private readonly offsets: WriteOffsets;
 
   constructor(

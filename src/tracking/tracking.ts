@@ -5,20 +5,23 @@
  * mode it remembers only prefixes, and at the end of each batch tells their followers of every key that changed.
  * What is too long or too much to remember is covered by telling everyone that all keys have changed.
  */
+
 import { MAX_TEXT_BYTES, type Slice } from '../bytes/slice.ts';
 import type { Setting } from '../config/config.ts';
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import type { Args } from '../core/command/args.ts';
 import { type Command, Flag } from '../core/command/command.ts';
 import type { ReplyValue } from '../core/command/reply.ts';
+import { SteadyMap } from '../core/common/steady-map.ts';
 import type { Core } from '../core/core.ts';
 import type { Database } from '../core/keyspace/database.ts';
-import { TrackingTable } from './tracking-table.ts';
+import { OutOfMemory } from '../core/memory/ref.ts';
+import { NameTable } from '../core/structures/name-table.ts';
 
 const REDIRECT_CHANNEL = '__redis__:invalidate';
 const PREFIX_OVERHEAD_BYTES = 480;
-/** Whatever `tracking-table-max-keys` says. It keeps the table well within what a Map can hold. */
-const MAX_TRACKED_KEYS = 8_000_000;
+/** How many changed keys a prefix gathers in one batch. It is well within what a Map can hold. */
+const MAX_BROADCAST_KEYS = 8_000_000;
 
 export type TrackingMode = 'default' | 'bcast' | 'optin' | 'optout';
 
@@ -38,6 +41,7 @@ export interface Tracker extends TrackingOptions {
 }
 
 interface Broadcast {
+  readonly prefix: string;
   readonly followers: Set<Client>;
   /** The keys that have changed in this batch, and who changed each last. */
   readonly changes: Map<string, Client | undefined>;
@@ -46,15 +50,19 @@ interface Broadcast {
 type TrackingParts = Pick<Core, 'clients' | 'config' | 'executor' | 'keyspace' | 'loop' | 'pushes' | 'store'>;
 
 export class Tracking {
-  readonly trackers = new Map<Client, Tracker>();
-  readonly broadcasts = new Map<string, Broadcast>();
-  table: TrackingTable;
+  readonly trackers = new SteadyMap<Client, Tracker>();
+  readonly broadcasts = new SteadyMap<string, Broadcast>();
+  /** The ids of the clients that may have cached each key. It knows nothing of databases, and neither do the caches. */
+  table: NameTable;
+  /** The broadcasts that have changes to tell of. */
+  private readonly due: Broadcast[] = [];
   private readonly maxKeys: Setting<number>;
   /** The next change is an expiry or an eviction, and so is no client's own. */
   private isDropping = false;
 
   constructor(private readonly parts: TrackingParts) {
-    this.table = new TrackingTable(parts.store.hasher);
+    this.table = new NameTable(parts.store);
+    parts.keyspace.context.sideTables.push(() => [{ compact: (cursor, move) => this.table.compact(cursor, move) }]);
     this.maxKeys = parts.config.setting('tracking-table-max-keys');
     for (const hook of [parts.clients.closed, parts.clients.reset]) hook.add((client) => this.disable(client));
   }
@@ -66,7 +74,7 @@ export class Tracking {
     this.trackers.set(client, { ...options, prefixes, hasException, isRedirectBroken: false });
     client.flags |= ClientFlag.Tracking;
     for (const prefix of added.filter((candidate) => !prefixes.has(candidate))) {
-      const broadcast = this.broadcasts.get(prefix) ?? { followers: new Set(), changes: new Map() };
+      const broadcast = this.broadcasts.get(prefix) ?? { prefix, followers: new Set(), changes: new Map() };
       broadcast.followers.add(client);
       this.broadcasts.set(prefix, broadcast);
       prefixes.add(prefix);
@@ -90,7 +98,7 @@ export class Tracking {
   }
 
   private listen(isOn: boolean): void {
-    const { executor, keyspace, loop, store } = this.parts;
+    const { executor, keyspace, loop } = this.parts;
     const { hooks } = keyspace.context;
     executor.afterCommand.toggle(this.remember, isOn);
     executor.afterUnit.toggle(this.trim, isOn);
@@ -99,7 +107,8 @@ export class Tracking {
     hooks.flushed.toggle(this.invalidateAll, isOn);
     loop.beforePublish.toggle(this.sendBroadcasts, isOn);
     if (isOn) return;
-    this.table = new TrackingTable(store.hasher);
+    this.forgetReads();
+    this.due.length = 0;
     this.isDropping = false;
   }
 
@@ -116,16 +125,24 @@ export class Tracking {
   };
 
   private noteRead(key: Slice, reader: Client): void {
-    if (key.length <= MAX_TEXT_BYTES) this.table.add(key.toString(), reader.id);
-    // One transaction or script can read more than a Map holds.
-    if (this.table.keyCount > MAX_TRACKED_KEYS) this.trim(reader);
+    try {
+      if (key.length <= MAX_TEXT_BYTES) this.table.add(key, reader.id);
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+      this.invalidateAll();
+    }
+  }
+
+  private forgetReads(): void {
+    const { keyspace, store } = this.parts;
+    keyspace.context.reclaimer.add(this.table);
+    this.table = new NameTable(store);
   }
 
   /** A key that the table has no room for is treated as changed. */
-  private readonly trim = (client: Client | undefined): void => {
-    const maxKeys = Math.min(this.maxKeys.value || MAX_TRACKED_KEYS, MAX_TRACKED_KEYS);
-    while (this.table.keyCount > maxKeys) this.tellReaders(this.table.nextToEvict(), undefined);
-    if (client === undefined) this.table.dropIterator();
+  private readonly trim = (): void => {
+    const maxKeys = this.maxKeys.value;
+    while (maxKeys > 0 && this.table.size > maxKeys) this.tellReaders(this.table.randomName(), undefined);
   };
 
   private readonly noteDrop = (): void => {
@@ -139,26 +156,29 @@ export class Tracking {
       this.invalidateAll();
       return;
     }
-    if (this.table.has(key)) this.tellReaders(key.toString(), author);
+    if (this.table.has(key)) this.tellReaders(key, author);
     if (this.broadcasts.size > 0) this.noteChange(key.toString(), author);
   };
 
   private noteChange(name: string, author: Client | undefined): void {
-    for (const [prefix, { changes }] of this.broadcasts) {
-      if (!name.startsWith(prefix) || changes.set(name, author).size < MAX_TRACKED_KEYS) continue;
+    for (const broadcast of this.broadcasts.values()) {
+      const { prefix, changes } = broadcast;
+      if (!name.startsWith(prefix)) continue;
+      if (changes.size === 0) this.due.push(broadcast);
+      if (changes.set(name, author).size < MAX_BROADCAST_KEYS) continue;
       changes.clear();
       this.invalidateAll();
     }
   }
 
   private readonly invalidateAll = (): void => {
-    this.table = new TrackingTable(this.parts.store.hasher);
+    this.forgetReads();
     for (const [client, tracker] of this.trackers) this.tell(client, tracker, null);
   };
 
   private readonly sendBroadcasts = (): void => {
-    for (const { followers, changes } of this.broadcasts.values()) {
-      if (changes.size === 0) continue;
+    if (this.due.length === 0) return;
+    for (const { followers, changes } of this.due.splice(0)) {
       const names = [...changes.keys()].sort();
       for (const client of followers) {
         const tracker = this.trackers.get(client) as Tracker;
@@ -169,17 +189,19 @@ export class Tracking {
     }
   };
 
-  private tellReaders(name: string, author: Client | undefined): void {
-    for (const id of this.table.take(name)) {
+  private tellReaders(key: Slice, author: Client | undefined): void {
+    const ids = this.table.idsOf(key);
+    this.table.delete(key);
+    for (const id of ids) {
       const client = this.parts.clients.byId.get(id);
       const tracker = client && this.trackers.get(client);
       if (!client || !tracker || tracker.mode === 'bcast' || (tracker.skipsOwn && client === author)) continue;
-      this.tell(client, tracker, [name]);
+      this.tell(client, tracker, [key]);
     }
   }
 
   /** Null stands for all keys. RESP2 has no pushes, so there only a subscriber can be told. */
-  private tell(client: Client, tracker: Tracker, names: readonly string[] | null): void {
+  private tell(client: Client, tracker: Tracker, names: readonly (Slice | string)[] | null): void {
     const { redirectId } = tracker;
     const target = redirectId === 0 ? client : this.parts.clients.byId.get(redirectId);
     if (target === undefined) {

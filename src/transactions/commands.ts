@@ -1,11 +1,10 @@
+import { checkNames } from '../core/command/args.ts';
 import { type Family, Flag, family } from '../core/command/command.ts';
 import { CommandError } from '../core/command/errors.ts';
 import { keysFrom } from '../core/command/key-specs.ts';
 import type { Transactions } from './transactions.ts';
 
 const IN_ANY_STATE = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.AllowBusy;
-/** In one database. It keeps the watches well within what a Map can hold. */
-const MAX_WATCHED_KEYS = 8_000_000;
 
 export function transactionCommands(transactions: Transactions): Family {
   const { watches } = transactions;
@@ -60,10 +59,9 @@ export function transactionCommands(transactions: Transactions): Family {
       summary: 'Makes the next EXEC fail if any of the keys changes before it.',
       run({ client, args, reply }) {
         if (client.transaction) throw new CommandError('ERR WATCH inside MULTI is not allowed');
-        if (watches.keyCountIn(client.db) + args.count - 1 > MAX_WATCHED_KEYS) {
-          throw new CommandError(`ERR at most ${MAX_WATCHED_KEYS} keys of a database can be watched`);
-        }
-        for (const name of args.texts(1)) watches.add(client, name);
+        const keys = args.range(1);
+        checkNames(keys);
+        for (const key of keys) watches.add(client, key);
         reply.ok();
       },
     },

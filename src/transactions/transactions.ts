@@ -31,7 +31,7 @@ export class Transactions {
   constructor(private readonly parts: Pick<Core, 'clients' | 'config' | 'dispatcher' | 'executor' | 'keyspace'>) {
     const { clients, executor, keyspace } = parts;
     this.maxQueuedBytes = parts.config.setting('client-query-buffer-limit');
-    this.watches = new Watches(keyspace.context);
+    this.watches = new Watches(keyspace);
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.discard(client));
     executor.wordRejection = (_, command, { message }) =>
       command?.name === 'exec' && !REDIRECTION.test(message)

@@ -5,102 +5,122 @@
  * So a key that was overdue when it was watched can be expired, flushed or swapped away without aborting anything,
  * and one that falls due while watched aborts EXEC even if nothing has removed it yet.
  */
-import { Slice } from '../bytes/slice.ts';
+
+import type { Slice } from '../bytes/slice.ts';
 import type { Client } from '../core/clients/client.ts';
-import type { KeyspaceContext } from '../core/keyspace/context.ts';
+import { SteadyMap } from '../core/common/steady-map.ts';
 import type { Database } from '../core/keyspace/database.ts';
-import { KeyMap } from '../core/keyspace/key-map.ts';
+import { FollowedKeys } from '../core/keyspace/followed-keys.ts';
 import { KeyRecord } from '../core/keyspace/key-record.ts';
+import type { Keyspace } from '../core/keyspace/keyspace.ts';
 import { NULL } from '../core/memory/ref.ts';
+import { NameList } from '../core/structures/name-list.ts';
+import { nameCostOf } from '../core/structures/name-table.ts';
 
-const WATCH_OVERHEAD_BYTES = 160;
+/** What a client that watches anything takes on the heap. */
+const WATCHER_BYTES = 256;
+/** The lowest bit of a watch's id and of its tag. Above it stands the client's id, or the database's number. */
+const WAS_ALIVE = 1;
 
-interface Watch {
+interface Watcher {
   readonly client: Client;
-  readonly db: Database;
-  readonly name: string;
-  readonly wasAlive: boolean;
+  readonly keys: NameList;
+  /** Its EXEC will fail, so it need watch nothing more. */
+  isBroken: boolean;
 }
 
 export class Watches {
-  private readonly byClient = new Map<Client, Watch[]>();
-  private readonly byKey = new Map<Database, KeyMap<Map<Client, Watch>>>();
-  /** Clients whose EXEC will fail. They need watch nothing more. */
-  private readonly broken = new Set<Client>();
+  /** How many clients watch a key. */
+  clientCount = 0;
+  private readonly byId = new SteadyMap<number, Watcher>();
+  private readonly byKey: FollowedKeys;
   private readonly record: KeyRecord;
 
-  constructor(private readonly context: KeyspaceContext) {
+  constructor(private readonly keyspace: Keyspace) {
+    const { context } = keyspace;
     this.record = new KeyRecord(context.store);
+    this.byKey = new FollowedKeys(context);
+    context.sideTables.push(() => Array.from(this.byId.values(), ({ keys }) => keys));
     context.hooks.replaced.add((db) => {
-      for (const [name] of this.byKey.get(db)?.entries() ?? []) this.touch(db, Slice.of(name));
+      const touched = new Set<Watcher>();
+      this.byKey.in(db)?.forEach((key) => {
+        for (const watcher of this.watchersTouchedBy(db, key)) touched.add(watcher);
+      });
+      for (const watcher of touched) this.breakOff(watcher);
     });
   }
 
-  get clientCount(): number {
-    return this.byClient.size;
-  }
-
   get keyCount(): number {
-    return [...this.byKey.values()].reduce((sum, keys) => sum + keys.size, 0);
-  }
-
-  keyCountIn(db: Database): number {
-    return this.byKey.get(db)?.size ?? 0;
+    return this.byKey.size;
   }
 
   countOf(client: Client): number {
-    return this.byClient.get(client)?.length ?? 0;
+    return this.byId.get(client.id)?.keys.size ?? 0;
   }
 
   isBroken(client: Client): boolean {
-    return this.broken.has(client);
+    return this.byId.get(client.id)?.isBroken ?? false;
   }
 
   /** Whether every key that the client watches is as it was. */
   areIntact(client: Client): boolean {
-    const hasExpired = ({ db, name, wasAlive }: Watch): boolean => wasAlive && !this.isAlive(db, Slice.of(name));
-    return !this.broken.has(client) && !this.byClient.get(client)?.some(hasExpired);
+    const watcher = this.byId.get(client.id);
+    if (watcher === undefined) return true;
+    const hasExpired = (key: Slice, tag: number): boolean =>
+      (tag & WAS_ALIVE) !== 0 && !this.isAlive(this.keyspace.databases[tag >> 1], key);
+    return !watcher.isBroken && !watcher.keys.some(hasExpired);
   }
 
-  add(client: Client, name: string): void {
-    const { db } = client;
-    const keys = this.byKey.get(db) ?? new KeyMap(db.store.hasher);
-    const watchers = keys.getByName(name) ?? new Map<Client, Watch>();
-    if (this.broken.has(client) || watchers.has(client)) return;
-    const watch = { client, db, name, wasAlive: this.isAlive(db, Slice.of(name)) };
-    keys.set(name, watchers.set(client, watch));
-    this.byKey.set(db, keys);
-    const watches = this.byClient.get(client) ?? [];
-    watches.push(watch);
-    this.byClient.set(client, watches);
-    client.stateBytes += WATCH_OVERHEAD_BYTES + name.length;
-    this.context.hooks.changed.add(this.touch);
+  add(client: Client, key: Slice): void {
+    const { db, id } = client;
+    const watcher = this.byId.get(id) ?? this.admit(client);
+    const table = this.byKey.in(db);
+    if (watcher.isBroken || table?.holds(key, 2 * id) || table?.holds(key, 2 * id + WAS_ALIVE)) return;
+    const life = this.isAlive(db, key) ? WAS_ALIVE : 0;
+    watcher.keys.push(key, 2 * db.index + life);
+    client.nameBytes += nameCostOf(key);
+    if (watcher.keys.size === 1 && this.clientCount++ === 0) this.keyspace.context.hooks.changed.add(this.touch);
+    this.byKey.add(db, key, 2 * id + life);
   }
 
   clear(client: Client): void {
-    this.broken.delete(client);
-    const watches = this.byClient.get(client);
-    if (!watches) return;
-    for (const { db, name } of watches) {
-      const keys = this.byKey.get(db);
-      const watchers = keys?.getByName(name);
-      watchers?.delete(client);
-      if (watchers?.size === 0) keys?.delete(name);
-      client.stateBytes -= WATCH_OVERHEAD_BYTES + name.length;
-    }
-    this.byClient.delete(client);
-    if (this.byClient.size === 0) this.context.hooks.changed.remove(this.touch);
+    const watcher = this.byId.get(client.id);
+    if (watcher === undefined) return;
+    this.breakOff(watcher);
+    this.byId.delete(client.id);
+    client.stateBytes -= WATCHER_BYTES;
+  }
+
+  private admit(client: Client): Watcher {
+    const watcher = { client, keys: new NameList(this.keyspace.context.store.arena), isBroken: false };
+    this.byId.set(client.id, watcher);
+    client.stateBytes += WATCHER_BYTES;
+    return watcher;
+  }
+
+  private breakOff(watcher: Watcher): void {
+    const { client, keys } = watcher;
+    const { databases, context } = this.keyspace;
+    watcher.isBroken = true;
+    if (keys.size === 0) return;
+    keys.drain((key, tag) => {
+      this.byKey.remove(databases[tag >> 1], key, 2 * client.id + (tag & WAS_ALIVE));
+      client.nameBytes -= nameCostOf(key);
+    });
+    if (--this.clientCount === 0) context.hooks.changed.remove(this.touch);
   }
 
   private readonly touch = (db: Database, key: Slice): void => {
-    const watchers = this.byKey.get(db)?.get(key);
-    if (!watchers) return;
-    for (const { client, wasAlive } of watchers.values()) {
-      if (!wasAlive && !this.isAlive(db, key)) continue;
-      this.clear(client);
-      this.broken.add(client);
-    }
+    if (this.byKey.in(db)?.has(key)) for (const watcher of this.watchersTouchedBy(db, key)) this.breakOff(watcher);
   };
+
+  private watchersTouchedBy(db: Database, key: Slice): Watcher[] {
+    const isAlive = this.isAlive(db, key);
+    const ids = this.byKey.in(db)?.idsOf(key) ?? [];
+    return ids
+      .filter((id) => isAlive || id % 2 === WAS_ALIVE)
+      .map((id) => this.byId.get(Math.floor(id / 2)) as Watcher);
+  }
 
   /** An ordinary look-up would expire the key, which must not happen in the middle of another change. */
   private isAlive(db: Database, key: Slice): boolean {

@@ -91,7 +91,8 @@ describeInBothModes('client tracking', (args) => {
     const reader = await tracker();
     await t.call('CONFIG', 'SET', 'tracking-table-max-keys', 2);
     await reader.call('MGET', 'a', 'b', 'c', 'd');
-    expect(await invalidated(reader)).toEqual(['a', 'b']);
+    expect(new Set(await invalidated(reader)).size).toBe(2);
+    expect((await t.client.info('stats')).tracking_total_keys).toBe('2');
     await t.call('CONFIG', 'SET', 'tracking-table-max-keys', 1000);
     reader.close();
     await waitFor(async () => (await t.client.info('stats')).tracking_total_keys === '0');

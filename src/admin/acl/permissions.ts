@@ -1,4 +1,3 @@
-import { Slice } from '../../bytes/slice.ts';
 import { type Client, ClientFlag } from '../../core/clients/client.ts';
 import type { Call } from '../../core/command/call.ts';
 import type { Command } from '../../core/command/command.ts';
@@ -68,8 +67,9 @@ export class Permissions {
   }
 
   private allowsSubscriptions(user: User, client: Client): boolean {
-    return Object.entries(this.parts.pubsub.subscriptions).every(([kind, subscriptions]) =>
-      [...subscriptions.namesOf(client)].every((name) => user.allowsChannel(Slice.of(name), kind === 'pattern')),
+    return Object.entries(this.parts.pubsub.subscriptions).every(
+      ([kind, subscriptions]) =>
+        subscriptions.namesOf(client, (name) => !user.allowsChannel(name, kind === 'pattern')).length === 0,
     );
   }
 

@@ -84,6 +84,6 @@ export class Monitors {
     if (command.flags & Flag.Admin || client.flags & ClientFlag.Loader) return;
     const time = (this.parts.clock.readMicroseconds() / 1e6).toFixed(6);
     const line = `${time} [${client.db.index} ${sourceOf(client)}] ${quoteArguments(command, args)}`;
-    this.parts.pushes.broadcast(this.monitors, (reply) => reply.status(line));
+    this.parts.pushes.broadcast([...this.monitors], (reply) => reply.status(line));
   }
 }

@@ -1,6 +1,5 @@
-import { type Client, ClientFlag } from '../../core/clients/client.ts';
+import type { Client } from '../../core/clients/client.ts';
 import type { Core } from '../../core/core.ts';
-import { NO_DEADLINE } from '../../core/execution/blocking.ts';
 import type { Tracking } from '../../tracking/tracking.ts';
 import type { Watches } from '../../transactions/watches.ts';
 import type { ClientEviction } from '../clients/client-eviction.ts';
@@ -14,13 +13,11 @@ export interface ClientFeatures {
   readonly eviction: ClientEviction;
 }
 
-function countWhere<T>(items: Iterable<T>, test: (item: T) => unknown): number {
-  return [...items].filter(test).length;
-}
-
 /** The largest of a figure of any client, now or at one of the last few samples. */
 function recentMax({ clients, cron }: Core, figure: (client: Client) => number): () => number {
-  const current = (): number => [...clients.byId.values()].reduce((max, client) => Math.max(max, figure(client)), 0);
+  const current = clients.survey(() =>
+    [...clients.byId.values()].reduce((max, client) => Math.max(max, figure(client)), 0),
+  );
   let samples: number[] = [];
   cron.every(SAMPLE_MS, () => {
     samples = [current(), ...samples].slice(0, RECENT_SAMPLES);
@@ -35,7 +32,7 @@ export function attachClientInfo(core: Core, { watches, tracking, eviction }: Cl
   const maxOutputBytes = recentMax(core, (client) => client.outputBytes);
 
   info.add('clients', () => ({
-    connected_clients: countWhere(clients.byId.values(), ({ flags }) => !(flags & ClientFlag.Replica)),
+    connected_clients: clients.byId.size - clients.replicaCount,
     cluster_connections: 0,
     maxclients: config.get('maxclients'),
     client_recent_max_input_buffer: maxInputBytes(),
@@ -44,20 +41,18 @@ export function attachClientInfo(core: Core, { watches, tracking, eviction }: Cl
     tracking_clients: tracking.trackers.size,
     pubsub_clients: pubsub.subscriberCount,
     watching_clients: watches.clientCount,
-    clients_in_timeout_table: countWhere(blocking.waiters.values(), ({ deadlineMs }) => deadlineMs !== NO_DEADLINE),
+    clients_in_timeout_table: blocking.timedCount,
     total_watched_keys: watches.keyCount,
-    total_blocking_keys: [...blocking.keyQueues()].length,
-    total_blocking_keys_on_nokey: countWhere(blocking.keyQueues(), (waiters) =>
-      [...waiters].some(({ wait }) => wait.wakesOnLoss),
-    ),
+    total_blocking_keys: blocking.queues.size,
+    total_blocking_keys_on_nokey: blocking.lossQueues.size,
   }));
   info.add('stats', () => ({
     evicted_clients: eviction.evictedCount,
-    pubsub_channels: pubsub.subscriptions.channel.byName.size,
-    pubsub_patterns: pubsub.subscriptions.pattern.byName.size,
-    pubsubshard_channels: pubsub.subscriptions.shard.byName.size,
-    tracking_total_keys: tracking.table.keyCount,
-    tracking_total_items: tracking.table.itemCount,
+    pubsub_channels: pubsub.subscriptions.channel.names.size,
+    pubsub_patterns: pubsub.subscriptions.pattern.names.size,
+    pubsubshard_channels: pubsub.subscriptions.shard.names.size,
+    tracking_total_keys: tracking.table.size,
+    tracking_total_items: tracking.table.idCount,
     tracking_total_prefixes: tracking.broadcasts.size,
     // A connection has no buffer of its own to resize.
     reply_buffer_shrinks: 0,

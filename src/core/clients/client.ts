@@ -85,8 +85,10 @@ export class Client {
   queue: RequestQueue | undefined = undefined;
   /** From MULTI until EXEC has run the queued commands. */
   transaction: Transaction | undefined = undefined;
-  /** What features hold on its behalf: watched keys, subscriptions and tracked prefixes. */
+  /** What features hold on the heap on its behalf, such as tracked prefixes and the command that is blocked. */
   stateBytes = 0;
+  /** The same for the arena, which counts it too: the names that it watches, waits for or is subscribed to. */
+  nameBytes = 0;
   /** It has closed its side of the connection. */
   hasInputEnded = false;
   /** While its connection moves: the place that it is leaving, which still reads and writes. */
@@ -159,7 +161,8 @@ export class Client {
   get memoryBytes(): number {
     const labelBytes = this.name.length + this.libraryName.length + this.libraryVersion.length;
     const queuedBytes = this.transaction?.sizeBytes ?? 0;
-    return CONNECTION_BYTES + labelBytes + this.stateBytes + queuedBytes + this.inputBytes + this.outputBytes;
+    const heldBytes = this.stateBytes + this.nameBytes;
+    return CONNECTION_BYTES + labelBytes + heldBytes + queuedBytes + this.inputBytes + this.outputBytes;
   }
 
   /** The flags by which a gate must judge a command: a script states its own, and EXEC has those of its queue. */

@@ -17,6 +17,10 @@ const PROTECTED_MODE_REFUSAL =
   'default user. Only clients on the same machine are served. To serve others, set a password (requirepass, or an ' +
   "ACL for the default user) or, on a network that you trust, set 'protected-mode no'.";
 
+const ALWAYS_SURVEYED_COUNT = 200;
+/** A look at a client takes about a hundredth of this. */
+const SURVEY_MS_PER_CLIENT = 0.02;
+
 /** The connected clients: their coming and going, and which of them may run. */
 export class Clients {
   readonly byId = new Map<number, Client>();
@@ -35,6 +39,8 @@ export class Clients {
   describe = (client: Client, _args?: Args): string => `id=${client.id} addr=${client.address}`;
   /** The links of the cluster bus, which count towards `maxclients`. */
   countBusLinks: (() => number) | undefined = undefined;
+  /** How many of the clients are replicas. */
+  replicaCount = 0;
   acceptedCount = 0;
   rejectedCount = 0;
   private readonly voidOutbox = createVoidOutbox();
@@ -89,6 +95,19 @@ export class Clients {
     const reply = new FrameReply(this.errorCounts, this.voidOutbox, undefined);
     reply.isAbandoned = true;
     return reply;
+  }
+
+  /** For a figure that takes a look at every client. Among many clients, it is used again for a while. */
+  survey(measure: () => number): () => number {
+    const { clock } = this.keyspace.context;
+    let figure = 0;
+    let dueMs = 0;
+    return () => {
+      if (this.byId.size > ALWAYS_SURVEYED_COUNT && clock.elapsedMs < dueMs) return figure;
+      figure = measure();
+      dueMs = clock.elapsedMs + this.byId.size * SURVEY_MS_PER_CLIENT;
+      return figure;
+    };
   }
 
   hold(client: Client, reason: Hold): void {

@@ -18,6 +18,11 @@ const KEPT_SLICES = 256;
 /** Longer than the name of any command, option or directive. */
 const MAX_WORD_BYTES = 1024;
 
+/** For names that the server keeps. Call it before changing anything or starting a reply. */
+export function checkNames(names: readonly Slice[]): void {
+  for (const { length } of names) if (length > MAX_TEXT_BYTES) throw TEXT_TOO_LONG;
+}
+
 /** A client's bytes as latin1. Too many are an error, so call this before changing anything or starting a reply. */
 export function toText(bytes: Slice): string {
   if (bytes.length > MAX_TEXT_BYTES) throw TEXT_TOO_LONG;

@@ -1,4 +1,4 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import type { Protocol } from '../../protocol/resp.ts';
 import type { ErrorCounts } from './error-counts.ts';
@@ -82,6 +82,7 @@ export abstract class Reply {
     else if (typeof value === 'string') this.text(value);
     else if (typeof value === 'number' || typeof value === 'bigint') this.integer(value);
     else if (typeof value === 'function') value(this);
+    else if (value instanceof Slice) this.bulk(value);
     else if (value instanceof Set) this.elements('set', [...value]);
     else if (Array.isArray(value)) this.elements('array', value);
     else this.elements('map', (value instanceof Map ? [...value] : Object.entries(value)).flat());
@@ -97,6 +98,7 @@ export abstract class Reply {
 export type ReplyValue =
   | null
   | string
+  | Slice
   | Int64
   | ((reply: Reply) => void)
   | readonly ReplyValue[]

@@ -6,25 +6,29 @@
  * they began to wait. It needs no second code path: whatever the command does, replies and propagates, it does then.
  */
 
-import { Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import { type Client, Hold } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
-import { type Args, toText } from '../command/args.ts';
+import type { Args } from '../command/args.ts';
+import { checkNames } from '../command/args.ts';
 import type { Call } from '../command/call.ts';
 import type { Command } from '../command/command.ts';
-import { CommandError } from '../command/errors.ts';
 import type { Reply } from '../command/reply.ts';
+import { SteadyMap } from '../common/steady-map.ts';
 import type { Database } from '../keyspace/database.ts';
-import { KeyMap } from '../keyspace/key-map.ts';
-import type { Keyspace } from '../keyspace/keyspace.ts';
 import type { TypeId } from '../keyspace/value.ts';
+import { FollowedKeys } from '../keyspace/followed-keys.ts';
+import type { Keyspace } from '../keyspace/keyspace.ts';
+import { NameList } from '../structures/name-list.ts';
+import type { NameTable } from '../structures/name-table.ts';
+import { NO_ID, nameCostOf } from '../structures/name-table.ts';
 import type { Executor } from './executor.ts';
 
 export const NO_DEADLINE = Number.POSITIVE_INFINITY;
 
-/** It keeps a database's queues well within what a Map can hold. */
-const MAX_AWAITED_KEYS = 8_000_000;
-const TOO_MANY_KEYS = new CommandError(`ERR at most ${MAX_AWAITED_KEYS} keys of a database can be waited for`);
+/** What a waiting command takes on the heap, and each of its arguments beside its bytes. */
+const WAITER_BYTES = 512;
+const ARGUMENT_BYTES = 64;
 
 export interface Wait {
   /** In Unix milliseconds. */
@@ -42,52 +46,54 @@ export interface KeyWait extends Wait {
   readonly wakesOnLoss?: boolean;
   /** What to run again, if not the arguments as received. */
   readonly args?: Args;
+  /** True if running the command again would only block it again. It then keeps its place, at far less cost. */
+  staysBlocked?(): boolean;
 }
 
 export interface Waiter {
+  /** Waiters are numbered as they come, so the ids that a key has are its queue. */
+  readonly id: number;
   readonly client: Client;
   readonly command: Command;
   readonly args: Args;
-  readonly wait: Wait & Partial<Pick<KeyWait, 'type' | 'wakesOnLoss'>>;
+  readonly wait: Wait & Partial<Pick<KeyWait, 'type' | 'wakesOnLoss' | 'staysBlocked'>>;
   readonly db: Database;
-  readonly keyNames: readonly string[];
+  readonly keys: NameList;
   readonly deadlineMs: number;
-  cancelTimer?(): void;
-}
-
-/** The clients that wait for one key, oldest first. */
-interface KeyQueue {
-  readonly db: Database;
-  readonly name: string;
-  readonly waiters: Set<Waiter>;
+  readonly heapBytes: number;
+  cancelTimer: (() => void) | undefined;
 }
 
 export class Blocking {
-  readonly waiters = new Map<Client, Waiter>();
-  private readonly queues = new Map<Database, KeyMap<KeyQueue>>();
-  private readonly ready = new Set<KeyQueue>();
+  readonly waiters = new SteadyMap<Client, Waiter>();
+  readonly queues: FollowedKeys;
+  /** The same, with only the waiters that wake on the loss of a key. */
+  readonly lossQueues: FollowedKeys;
+  /** How many waiters have a deadline. */
+  timedCount = 0;
+  private readonly byId = new Map<number, Waiter>();
+  private lastId = NO_ID;
+  /** The keys whose queues are to be served, by their database's number and their name. */
+  private readonly ready = new Map<string, { readonly db: Database; readonly key: Slice }>();
   /** The wait whose command is being run again. If that blocks once more, it keeps its deadline. */
   private retried: Waiter | undefined = undefined;
-  /** While there are none, the rest of a queue can be passed over once its key is gone. */
-  private wakingOnLossCount = 0;
 
   constructor(
     private readonly clients: Clients,
     private readonly executor: Executor,
     private readonly keyspace: Keyspace,
   ) {
+    const { context } = keyspace;
+    this.queues = new FollowedKeys(context);
+    this.lossQueues = new FollowedKeys(context);
+    context.sideTables.push(() => Array.from(this.byId.values(), ({ keys }) => keys));
     clients.closed.add((client) => this.end(client));
-    keyspace.context.hooks.replaced.add((db) => {
-      for (const [name, queue] of this.queues.get(db)?.entries() ?? []) {
-        const record = db.inspect(Slice.of(name));
-        if ((record && !db.isOverdue(record)) || this.wakingOnLossCount > 0) this.ready.add(queue);
-      }
-    });
-  }
-
-  /** The waiters of each key that has any. */
-  *keyQueues(): Generator<ReadonlySet<Waiter>> {
-    for (const queues of this.queues.values()) for (const [, { waiters }] of queues.entries()) yield waiters;
+    context.hooks.replaced.add((db) =>
+      this.queues.in(db)?.forEach((key) => {
+        const record = db.inspect(key);
+        if ((record && !db.isOverdue(record)) || this.lossQueues.in(db)?.has(key)) this.signal(db, key);
+      }),
+    );
   }
 
   /** Whether the client's running command is one that had blocked. */
@@ -97,24 +103,21 @@ export class Blocking {
 
   /** Blocks until one of the keys can serve the command. In a transaction or a script, it times out at once. */
   waitForKeys(call: Call, wait: KeyWait): void {
-    if ((this.queues.get(call.db)?.size ?? 0) + wait.keys.length > MAX_AWAITED_KEYS) throw TOO_MANY_KEYS;
-    const waiter = this.begin(call, wait, wait.args ?? call.args, [...new Set(wait.keys.map(toText))]);
+    checkNames(wait.keys);
+    const waiter = this.begin(call, wait, wait.args ?? call.args);
     if (!waiter) return;
-    const { db } = waiter;
-    const queues = this.queues.get(db) ?? new KeyMap<KeyQueue>(db.store.hasher);
-    for (const name of waiter.keyNames) {
-      const queue = queues.getByName(name) ?? { db, name, waiters: new Set() };
-      queue.waiters.add(waiter);
-      queues.set(name, queue);
+    try {
+      this.enqueue(waiter, wait.keys);
+    } catch (error) {
+      this.end(waiter.client);
+      waiter.client.holds &= ~Hold.Blocked;
+      throw error;
     }
-    this.queues.set(db, queues);
-    if (wait.wakesOnLoss) this.wakingOnLossCount++;
-    this.listen(true);
   }
 
   /** Blocks until `finish` or the deadline. In a transaction or a script, it times out at once. */
   waitFor(call: Call, wait: Wait): void {
-    this.begin(call, wait, call.args, []);
+    this.begin(call, wait, call.args);
   }
 
   /** Ends a client's wait, if it has one, with the reply that `write` gives. */
@@ -127,43 +130,59 @@ export class Blocking {
 
   /** Has the commands that wait for a key run again, after a change that the keyspace did not announce. */
   readonly signal = (db: Database, key: Slice): void => {
-    const queue = this.queues.get(db)?.get(key);
-    if (queue) this.ready.add(queue);
+    if (this.queues.in(db)?.has(key)) this.ready.set(`${db.index} ${key.toString()}`, { db, key: key.copy() });
   };
 
-  private begin(call: Call, wait: Wait, args: Args, keyNames: readonly string[]): Waiter | undefined {
+  private begin(call: Call, wait: Wait, received: Args): Waiter | undefined {
     const { client, command, db, reply } = call;
     if (call.isNested || client.wire === undefined || client.isClosed) {
       wait.onTimeout?.(reply);
       wait.onEnd?.();
       return undefined;
     }
+    const { clock, store } = this.keyspace.context;
     const deadlineMs = this.retried?.client === client ? this.retried.deadlineMs : wait.deadlineMs;
-    const waiter: Waiter = { client, command, args: args.copy(), wait, db, keyNames, deadlineMs };
+    const args = received.copy();
+    const heapBytes = args.range(0).reduce((sum, { length }) => sum + ARGUMENT_BYTES + length, WAITER_BYTES);
+    const keys = new NameList(store.arena);
+    const id = ++this.lastId;
+    const waiter: Waiter = { id, client, command, args, wait, db, keys, deadlineMs, heapBytes, cancelTimer: undefined };
     if (deadlineMs !== NO_DEADLINE) {
-      const { clock } = this.keyspace.context;
       waiter.cancelTimer = clock.at(deadlineMs, () => this.finish(client, (reply) => wait.onTimeout?.(reply)));
+      this.timedCount++;
     }
+    client.stateBytes += heapBytes;
     this.waiters.set(client, waiter);
     this.clients.hold(client, Hold.Blocked);
     return waiter;
   }
 
+  private enqueue(waiter: Waiter, keys: readonly Slice[]): void {
+    const { id, client, db, wait } = waiter;
+    if (this.byId.set(id, waiter).size === 1) this.listen(true);
+    for (const key of keys) {
+      waiter.keys.push(key);
+      client.nameBytes += nameCostOf(key);
+      this.queues.add(db, key, id);
+      if (wait.wakesOnLoss) this.lossQueues.add(db, key, id);
+    }
+  }
+
   private end(client: Client): Waiter | undefined {
     const waiter = this.waiters.get(client);
     if (!waiter) return undefined;
+    const { id, db, wait } = waiter;
     this.waiters.delete(client);
+    client.stateBytes -= waiter.heapBytes;
     waiter.cancelTimer?.();
-    if (waiter.wait.wakesOnLoss) this.wakingOnLossCount--;
-    const queues = this.queues.get(waiter.db);
-    for (const name of waiter.keyNames) {
-      const waiters = queues?.getByName(name)?.waiters;
-      waiters?.delete(waiter);
-      if (waiters?.size === 0) queues?.delete(name);
-    }
-    if (queues?.size === 0) this.queues.delete(waiter.db);
-    if (this.queues.size === 0) this.listen(false);
-    waiter.wait.onEnd?.();
+    if (waiter.deadlineMs !== NO_DEADLINE) this.timedCount--;
+    waiter.keys.drain((key) => {
+      client.nameBytes -= nameCostOf(key);
+      this.queues.remove(db, key, id);
+      if (wait.wakesOnLoss) this.lossQueues.remove(db, key, id);
+    });
+    if (this.byId.delete(id) && this.byId.size === 0) this.listen(false);
+    wait.onEnd?.();
     return waiter;
   }
 
@@ -176,18 +195,26 @@ export class Blocking {
   /** Serving a client can make more keys ready, and the loop takes those too. */
   private readonly serveReady = (): void => {
     if (this.ready.size === 0 || this.retried) return;
-    for (const queue of this.ready) {
-      this.ready.delete(queue);
-      const key = Slice.of(queue.name);
-      // Those that block again join the end of the queue, and must not be tried twice.
-      let left = queue.waiters.size;
-      for (const waiter of queue.waiters) {
-        const type = queue.db.lookUp(key)?.type;
-        if (left-- === 0 || (type === undefined && this.wakingOnLossCount === 0)) break;
-        if (type === waiter.wait.type || waiter.wait.wakesOnLoss) this.retry(waiter);
-      }
+    for (const [name, { db, key }] of this.ready) {
+      this.ready.delete(name);
+      this.serve(db, key);
     }
   };
+
+  private serve(db: Database, key: Slice): void {
+    const queues = this.queues.in(db) as NameTable;
+    // Those that block again join the end of the queue, and must not be tried twice.
+    const { lastId } = this;
+    for (let id = queues.idAfter(key, NO_ID); id !== NO_ID && id <= lastId; id = queues.idAfter(key, id)) {
+      const type = db.lookUp(key)?.type;
+      if (type === undefined && !this.lossQueues.in(db)?.has(key)) return;
+      // If the key has just expired, telling of that may have closed the client.
+      const waiter = this.byId.get(id);
+      if (waiter === undefined) continue;
+      const { wait } = waiter;
+      if (type === wait.type ? !wait.staysBlocked?.() : wait.wakesOnLoss) this.retry(waiter);
+    }
+  }
 
   private retry(waiter: Waiter): void {
     const { client, command, args } = waiter;

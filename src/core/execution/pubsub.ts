@@ -1,11 +1,12 @@
 import { matchesGlob } from '../../bytes/glob.ts';
-import { MAX_TEXT_BYTES, type Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import { type Client, ClientFlag } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import { CommandError } from '../command/errors.ts';
+import type { KeyspaceContext } from '../keyspace/context.ts';
 import { type Gate, type Gates, Stage } from './gates.ts';
 import type { Push, Pushes } from './pushes.ts';
-import { PatternSubscriptions, Subscriptions } from './subscriptions.ts';
+import { Subscriptions } from './subscriptions.ts';
 
 export type SubscriptionKind = 'channel' | 'pattern' | 'shard';
 export const SUBSCRIPTION_KINDS: readonly SubscriptionKind[] = ['channel', 'pattern', 'shard'];
@@ -26,11 +27,7 @@ const restrictSubscribers: Gate = (client, { name }) => {
 
 /** The subscriptions of this server's clients, and the delivery of messages to them. */
 export class PubSub {
-  readonly subscriptions = {
-    channel: new Subscriptions(),
-    pattern: new PatternSubscriptions(),
-    shard: new Subscriptions(),
-  };
+  readonly subscriptions: Readonly<Record<SubscriptionKind, Subscriptions>>;
   /** If set, this carries what clients publish to other servers, in place of the replication stream. */
   forward: ((channel: Slice, message: Slice, isShard: boolean) => void) | undefined = undefined;
   subscriberCount = 0;
@@ -39,26 +36,28 @@ export class PubSub {
     clients: Clients,
     private readonly pushes: Pushes,
     private readonly gates: Gates,
+    context: KeyspaceContext,
   ) {
+    const create = () => new Subscriptions(context);
+    this.subscriptions = { channel: create(), pattern: create(), shard: create() };
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.forget(client));
   }
 
   /** Delivers to this server's subscribers alone, and counts them. */
   publish(channel: Slice, message: Slice, isShard = false): number {
     if (this.subscriberCount === 0) return 0;
-    const { subscriptions } = this;
-    const { byName } = isShard ? subscriptions.shard : subscriptions.channel;
-    const subscribers = channel.length > MAX_TEXT_BYTES ? undefined : byName.get(channel.toString());
-    let count = this.deliver(subscribers, isShard ? 'smessage' : 'message', [channel, message]);
-    if (isShard) return count;
-    for (const [name, pattern] of subscriptions.pattern.patterns) {
-      if (!matchesGlob(pattern, channel)) continue;
-      count += this.deliver(subscriptions.pattern.byName.get(name), 'pmessage', [pattern, channel, message]);
+    const { channel: channels, pattern: patterns, shard } = this.subscriptions;
+    if (isShard) return this.deliver(shard.subscribersOf(channel), 'smessage', [channel, message]);
+    let count = this.deliver(channels.subscribersOf(channel), 'message', [channel, message]);
+    if (patterns.names.size === 0) return count;
+    // Delivering can close a client, and so change the table.
+    for (const pattern of patterns.names.select((name) => matchesGlob(name, channel))) {
+      count += this.deliver(patterns.subscribersOf(pattern), 'pmessage', [pattern, channel, message]);
     }
     return count;
   }
 
-  subscribe(client: Client, kind: SubscriptionKind, name: string): void {
+  subscribe(client: Client, kind: SubscriptionKind, name: Slice): void {
     if (client.isClosed) return;
     this.subscriptions[kind].add(client, name);
     this.mark(client);
@@ -66,32 +65,31 @@ export class PubSub {
   }
 
   /** A null name only confirms that there was nothing to end. */
-  unsubscribe(client: Client, kind: SubscriptionKind, name: string | null): void {
+  unsubscribe(client: Client, kind: SubscriptionKind, name: Slice | null): void {
     if (name !== null) this.remove(client, kind, name);
     this.confirmation(client, kind, 'unsubscribe', name)(client.output);
   }
 
   /** Ends every subscription to a shard channel, as when its slot has moved away, and tells the subscribers. */
-  closeShardChannel(name: string): void {
-    for (const client of this.subscriptions.shard.byName.get(name) ?? []) {
+  closeShardChannel(name: Slice): void {
+    for (const client of this.subscriptions.shard.subscribersOf(name)) {
       this.remove(client, 'shard', name);
       this.pushes.send(client, this.confirmation(client, 'shard', 'unsubscribe', name));
     }
   }
 
-  private deliver(subscribers: ReadonlySet<Client> | undefined, type: string, parts: readonly Slice[]): number {
-    if (!subscribers) return 0;
-    const { size } = subscribers;
+  private deliver(subscribers: readonly Client[], type: string, parts: readonly Slice[]): number {
+    if (subscribers.length === 0) return 0;
     this.pushes.broadcast(subscribers, (reply) => {
       reply.push(1 + parts.length);
       reply.text(type);
       for (const part of parts) reply.bulk(part);
     });
-    return size;
+    return subscribers.length;
   }
 
-  private confirmation(client: Client, kind: SubscriptionKind, verb: string, name: string | null): Push {
-    const count = (of: SubscriptionKind): number => this.subscriptions[of].namesOf(client).size;
+  private confirmation(client: Client, kind: SubscriptionKind, verb: string, name: Slice | null): Push {
+    const count = (of: SubscriptionKind): number => this.subscriptions[of].countOf(client);
     return (reply) => {
       reply.push(3);
       reply.text(KIND_LETTERS[kind] + verb);
@@ -100,19 +98,18 @@ export class PubSub {
     };
   }
 
-  private remove(client: Client, kind: SubscriptionKind, name: string): void {
+  private remove(client: Client, kind: SubscriptionKind, name: Slice): void {
     this.subscriptions[kind].remove(client, name);
     this.mark(client);
   }
 
   private forget(client: Client): void {
-    for (const kind of SUBSCRIPTION_KINDS) {
-      for (const name of this.subscriptions[kind].namesOf(client)) this.remove(client, kind, name);
-    }
+    for (const kind of SUBSCRIPTION_KINDS) this.subscriptions[kind].removeAll(client);
+    this.mark(client);
   }
 
   private mark(client: Client): void {
-    const isSubscriber = SUBSCRIPTION_KINDS.some((kind) => this.subscriptions[kind].namesOf(client).size > 0);
+    const isSubscriber = SUBSCRIPTION_KINDS.some((kind) => this.subscriptions[kind].countOf(client) > 0);
     if (isSubscriber === Boolean(client.flags & ClientFlag.Subscriber)) return;
     client.flags ^= ClientFlag.Subscriber;
     this.subscriberCount += isSubscriber ? 1 : -1;

@@ -35,8 +35,8 @@ export class Pushes {
     }
   }
 
-  broadcast(clients: ReadonlySet<Client>, push: Push): void {
-    const isShared = clients.size > 1;
+  broadcast(clients: readonly Client[], push: Push): void {
+    const isShared = clients.length > 1;
     if (isShared) push(this.shared.compose());
     for (const client of clients) {
       if (isShared && !this.mustWait(client)) this.deliver(this.shared, client);

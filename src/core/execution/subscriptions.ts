@@ -1,52 +1,74 @@
-import { Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import type { Client } from '../clients/client.ts';
+import { SteadyMap } from '../common/steady-map.ts';
+import type { KeyspaceContext } from '../keyspace/context.ts';
+import { NameTable, nameCostOf } from '../structures/name-table.ts';
 
-const SUBSCRIPTION_OVERHEAD_BYTES = 320;
-const NONE: ReadonlySet<string> = new Set();
+/** What a client's own table takes on the heap. */
+const SUBSCRIBER_BYTES = 640;
 
-/** Who is subscribed to what, for one kind of subscription. Names are latin1. */
+interface Subscriber {
+  readonly client: Client;
+  readonly names: NameTable;
+}
+
+/** Who is subscribed to what, for one kind of subscription. */
 export class Subscriptions {
-  readonly byName = new Map<string, Set<Client>>();
-  private readonly byClient = new Map<Client, Set<string>>();
+  /** The ids of each name's subscribers. Only this class changes it. */
+  readonly names: NameTable;
+  private readonly byId = new SteadyMap<number, Subscriber>();
 
-  /** In the order of subscribing. */
-  namesOf(client: Client): ReadonlySet<string> {
-    return this.byClient.get(client) ?? NONE;
+  constructor(private readonly context: KeyspaceContext) {
+    this.names = new NameTable(context.store);
+    context.sideTables.push(() => [this.names, ...Array.from(this.byId.values(), ({ names }) => names)]);
   }
 
-  add(client: Client, name: string): void {
-    if (this.namesOf(client).has(name)) return;
-    this.byClient.set(client, (this.byClient.get(client) ?? new Set<string>()).add(name));
-    this.byName.set(name, (this.byName.get(name) ?? new Set<Client>()).add(client));
-    client.stateBytes += SUBSCRIPTION_OVERHEAD_BYTES + name.length;
+  countOf(client: Client): number {
+    return this.byId.get(client.id)?.names.size ?? 0;
   }
 
-  remove(client: Client, name: string): void {
-    if (!removeFrom(this.byClient, client, name)) return;
-    removeFrom(this.byName, name, client);
-    client.stateBytes -= SUBSCRIPTION_OVERHEAD_BYTES + name.length;
-  }
-}
-
-/** Also keeps each name as bytes, since every message is matched against every pattern. */
-export class PatternSubscriptions extends Subscriptions {
-  readonly patterns = new Map<string, Slice>();
-
-  override add(client: Client, name: string): void {
-    super.add(client, name);
-    if (!this.patterns.has(name)) this.patterns.set(name, Slice.of(name));
+  /** Copies of the names that a client is subscribed to, or of those among them that pass a test. */
+  namesOf(client: Client, test: (name: Slice) => boolean = () => true): Slice[] {
+    return this.byId.get(client.id)?.names.select(test) ?? [];
   }
 
-  override remove(client: Client, name: string): void {
-    super.remove(client, name);
-    if (!this.byName.has(name)) this.patterns.delete(name);
+  subscribersOf(name: Slice): Client[] {
+    return this.names.idsOf(name).map((id) => (this.byId.get(id) as Subscriber).client);
   }
-}
 
-/** Drops a set that this leaves empty. Returns whether the member was there. */
-function removeFrom<Key, Member>(sets: Map<Key, Set<Member>>, key: Key, member: Member): boolean {
-  const set = sets.get(key);
-  if (!set?.delete(member)) return false;
-  if (set.size === 0) sets.delete(key);
-  return true;
+  add(client: Client, name: Slice): void {
+    const { id } = client;
+    const known = this.byId.get(id);
+    const subscriber = known ?? { client, names: new NameTable(this.context.store) };
+    if (!subscriber.names.add(name, id)) return;
+    if (!known) {
+      this.byId.set(id, subscriber);
+      client.stateBytes += SUBSCRIBER_BYTES;
+    }
+    client.nameBytes += nameCostOf(name);
+    this.names.add(name, id);
+  }
+
+  remove(client: Client, name: Slice): void {
+    const subscriber = this.byId.get(client.id);
+    if (!subscriber?.names.delete(name)) return;
+    this.unlist(client, name);
+    if (subscriber.names.size === 0) this.removeAll(client);
+  }
+
+  removeAll(client: Client): void {
+    const subscriber = this.byId.get(client.id);
+    if (!subscriber) return;
+    subscriber.names.forEach((name) => {
+      this.unlist(client, name);
+    });
+    subscriber.names.release(Number.POSITIVE_INFINITY);
+    this.byId.delete(client.id);
+    client.stateBytes -= SUBSCRIBER_BYTES;
+  }
+
+  private unlist(client: Client, name: Slice): void {
+    this.names.remove(name, client.id);
+    client.nameBytes -= nameCostOf(name);
+  }
 }

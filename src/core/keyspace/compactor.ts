@@ -112,6 +112,9 @@ export class Compactor {
       }
       yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds));
     }
+    for (const list of context.sideTables) {
+      for (const table of list()) yield* this.follow((cursor) => table.compact(cursor, this.relocate));
+    }
     const { handles } = context.store;
     for (const id of handleIds) {
       // The key may be deleted at any step, and its id then given to another value.

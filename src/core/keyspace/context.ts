@@ -2,6 +2,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
 import { MemoryMeter } from '../memory/meter.ts';
+import type { Compactable } from '../memory/ref.ts';
 import { AccessTracker } from './access.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
@@ -56,6 +57,8 @@ export class KeyspaceContext {
   /** The indexes that each dataset has. */
   readonly indexKinds: IndexKind[] = [];
   readonly reclaimer = new Reclaimer();
+  /** Each lists what a feature keeps in the arena beside the data, for compaction. */
+  readonly sideTables: (() => Iterable<Compactable>)[] = [];
   readonly access: AccessTracker;
   readonly memory: MemoryMeter;
   /** False after DEBUG SET-ACTIVE-EXPIRE 0: keys and fields then expire only when they are looked at. */

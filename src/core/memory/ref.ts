@@ -12,6 +12,11 @@ export const NULL = 0 as Ref;
 /** Compaction's offer to move a block: returns its new address, with the same content and capacity, or the old one. */
 export type Relocate = (block: Ref) => Ref;
 
+/** Something that offers its blocks to compaction in steps. A cursor of 0 both starts and ends a pass. */
+export interface Compactable {
+  compact(cursor: number, relocate: Relocate): number;
+}
+
 export const UNIT_SHIFT = 3;
 export const SLAB_SHIFT = 15;
 export const SEGMENT_SHIFT = 23;

@@ -16,12 +16,12 @@ function trackClients({ clients, keyspace }: Core): void {
     let sizeBytes = 0;
     for (const client of clients.byId.values()) {
       if ((client.flags & ClientFlag.Replica) === replicaFlag)
-        sizeBytes += client.memoryBytes - client.unpublishedBytes;
+        sizeBytes += client.memoryBytes - client.nameBytes - client.unpublishedBytes;
     }
     return sizeBytes;
   };
-  keyspace.context.memory.track('clients.normal', measure(ClientFlag.None));
-  keyspace.context.memory.track('clients.slaves', measure(ClientFlag.Replica));
+  keyspace.context.memory.track('clients.normal', clients.survey(measure(ClientFlag.None)));
+  keyspace.context.memory.track('clients.slaves', clients.survey(measure(ClientFlag.Replica)));
 }
 
 function attachCompaction(core: Core, compactor: Compactor): void {

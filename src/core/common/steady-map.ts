@@ -1,0 +1,51 @@
+/** A Map of this size is rebuilt so often that its deleted entries do not add up. */
+const SMALL_SIZE = 32;
+
+/**
+ * A map for keys that come and go again and again among many others.
+ *
+ * V8 leaves a deleted entry in its bucket until the whole Map is rebuilt, so each time that one key is deleted and set
+ * again, its bucket gets slower to search. Here a deleted key keeps its entry, with no value, and such entries are
+ * swept once they outnumber the others. A key that returns may therefore have its old place in the order.
+ */
+export class SteadyMap<Key, Value extends object> {
+  size = 0;
+  private readonly map = new Map<Key, Value | undefined>();
+
+  get(key: Key): Value | undefined {
+    return this.map.get(key);
+  }
+
+  has(key: Key): boolean {
+    return this.map.get(key) !== undefined;
+  }
+
+  set(key: Key, value: Value): void {
+    if (!this.has(key)) this.size++;
+    this.map.set(key, value);
+  }
+
+  /** Returns whether the key was there. */
+  delete(key: Key): boolean {
+    const { map } = this;
+    if (!this.has(key)) return false;
+    this.size--;
+    if (map.size <= SMALL_SIZE) return map.delete(key);
+    map.set(key, undefined);
+    if (map.size > 2 * this.size) for (const [other, value] of map) if (value === undefined) map.delete(other);
+    return true;
+  }
+
+  /** Entries may be deleted on the way. */
+  *[Symbol.iterator](): Generator<[Key, Value]> {
+    for (const entry of this.map) if (entry[1] !== undefined) yield entry as [Key, Value];
+  }
+
+  *keys(): Generator<Key> {
+    for (const [key] of this) yield key;
+  }
+
+  *values(): Generator<Value> {
+    for (const value of this.map.values()) if (value !== undefined) yield value;
+  }
+}

@@ -1,0 +1,29 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { SteadyMap } from '../../../src/core/common/steady-map.ts';
+import { SEEDED } from '../../support/store.ts';
+
+test('holds what a Map holds', () => {
+  const steps = fc.array(fc.tuple(fc.boolean(), fc.nat(99)), { size: 'max', maxLength: 300 });
+  fc.assert(
+    fc.property(fc.nat(100), steps, (count, changes) => {
+      const [map, model] = [new SteadyMap(), new Map()];
+      for (const [isSet, key] of [...Array.from({ length: count }, (_, key) => [true, key]), ...changes]) {
+        if (isSet) for (const each of [map, model]) each.set(key, { key });
+        else expect(map.delete(key)).toBe(model.delete(key));
+        expect([map.size, map.has(key)]).toEqual([model.size, isSet]);
+      }
+      expect(new Map(map)).toEqual(model);
+    }),
+    { ...SEEDED, numRuns: 15 },
+  );
+});
+
+test('visits every entry once while they are being deleted, and then keeps none of their keys', () => {
+  const map = new SteadyMap();
+  for (let key = 0; key < 1000; key++) map.set(key, {});
+  let count = 0;
+  for (const key of map.keys()) count += Number(map.delete(key));
+  expect([count, map.size]).toEqual([1000, 0]);
+  expect(map.map.size).toBeLessThanOrEqual(32);
+});
