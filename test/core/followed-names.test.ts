@@ -37,23 +37,25 @@ describe('followed names', () => {
   });
 
   test('are still followed after compaction has moved them', async () => {
-    const [stayer, leaver] = [await context.connect(), await context.connect()];
-    const kept = names.filter((_, index) => index % 50 === 0);
-    await stayer.pipeline([
+    const [follower, subscriber] = [await context.connect(), await context.connect()];
+    const isKept = (_, index) => index % 50 === 0;
+    const kept = names.filter(isKept);
+    await follower.pipeline([
       ['HELLO', 3],
       ['CLIENT', 'TRACKING', 'ON'],
-      ['MGET', ...names],
+      ['MGET', ...kept],
+      ['WATCH', ...kept],
     ]);
-    await leaver.call('WATCH', ...names);
-    await stayer.call('WATCH', ...kept);
-    await leaver.call('UNWATCH');
+    await subscriber.pipeline(names.map((name) => ['SUBSCRIBE', name]));
+    await subscriber.pipeline(names.filter((name, index) => !isKept(name, index)).map((name) => ['UNSUBSCRIBE', name]));
     await context.call('MEMORY', 'PURGE');
     await waitFor(
       async () => (await figure('active_defrag_hits')) > 0 && (await figure('active_defrag_running')) === 0,
     );
+    expect(await context.client.pipeline(kept.map((name) => ['PUBLISH', name, 1]))).toEqual(kept.map(() => 1));
     await context.call('SET', kept[3], 1);
-    expect(await stayer.read()).toEqual(['invalidate', [kept[3]]]);
-    expect(await stayer.pipeline([['MULTI'], ['EXEC']])).toEqual(['OK', null]);
+    expect(await follower.read()).toEqual(['invalidate', [kept[3]]]);
+    expect(await follower.pipeline([['MULTI'], ['EXEC']])).toEqual(['OK', null]);
     expect(await figure('total_watched_keys')).toBe(0);
   });
 });
