@@ -11,12 +11,15 @@ import type { Member } from './member/member.ts';
 import type { ClusterNode } from './member/node.ts';
 import { MANY_SLOTS, NO_SLOT, RequestKeys } from './request-keys.ts';
 
-const CROSS_SLOT = new CommandError("CROSSSLOT Keys in request don't hash to the same slot");
+const CROSS_SLOT = new CommandError("CROSSSLOT Keys in request don't hash to the same slot", 'cross-slot');
 const CROSS_SLOT_IN_SCRIPT = new CommandError('ERR Script attempted to access keys that do not hash to the same slot');
-const TRY_AGAIN = new CommandError('TRYAGAIN Multiple keys request during rehashing of slot');
-const NOT_SERVED = new CommandError('CLUSTERDOWN Hash slot not served');
-const DOWN = new CommandError('CLUSTERDOWN The cluster is down');
-const DOWN_FOR_WRITES = new CommandError('CLUSTERDOWN The cluster is down and only accepts read commands');
+const TRY_AGAIN = new CommandError('TRYAGAIN Multiple keys request during rehashing of slot', 'slot-moving');
+const NOT_SERVED = new CommandError('CLUSTERDOWN Hash slot not served', 'slot-unserved');
+const DOWN = new CommandError('CLUSTERDOWN The cluster is down', 'cluster-down');
+const DOWN_FOR_WRITES = new CommandError(
+  'CLUSTERDOWN The cluster is down and only accepts read commands',
+  'cluster-read-only',
+);
 
 /** Decides whether this node may run a command, and otherwise where the client should take it. */
 export class Router {
@@ -107,6 +110,9 @@ export class Router {
 
   private redirect(kind: 'MOVED' | 'ASK', client: Client, slot: number, node: ClusterNode): CommandError {
     const { endpoints } = this;
-    return new CommandError(`${kind} ${slot} ${endpoints.hostOf(node)}:${endpoints.portFor(client, node)}`);
+    return new CommandError(
+      `${kind} ${slot} ${endpoints.hostOf(node)}:${endpoints.portFor(client, node)}`,
+      'redirected',
+    );
   }
 }

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import type { Slice } from '../bytes/slice.ts';
 import { decodeUtf8 } from '../bytes/text.ts';
 import { Hook } from '../core/common/hook.ts';
+import { Service } from '../core/common/service.ts';
 import type { Core } from '../core/core.ts';
 import { attempt, type Disk, type Done, reasonOf } from './disk.ts';
 import { JobRecord } from './job-record.ts';
@@ -37,7 +38,7 @@ export class Dumps {
   readonly record = new JobRecord();
   lastSaveMs = Date.now();
   /** Asked at the cut of every dump. */
-  auxFields = (): AuxFields => ({});
+  readonly auxFields = new Service((): AuxFields => ({}));
   witness: DumpWitness | undefined = undefined;
   /** At the start, the data came from a dump with these aux fields. */
   readonly loaded = new Hook<ReadonlyMap<string, string>>();
@@ -184,7 +185,7 @@ export class Dumps {
   }
 
   private auxAtCut(isUrgent: boolean): AuxFields {
-    return { ...this.witness?.stamp(isUrgent), ...this.auxFields() };
+    return { ...this.witness?.stamp(isUrgent), ...this.auxFields.ask() };
   }
 
   private rename(newPath: string, path: string): Error | undefined {

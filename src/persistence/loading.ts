@@ -10,7 +10,7 @@ import { type Gate, Stage } from '../core/execution/gates.ts';
 import type { InfoFields } from '../core/execution/info.ts';
 import { ExpiryFactor } from '../core/keyspace/context.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
-import { RdbError, RdbReader } from '../core/rdb/reader.ts';
+import { ChecksumError, RdbError, RdbReader } from '../core/rdb/reader.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
 import { isSystemError, reasonOf } from './disk.ts';
 import { type LoadTarget, RdbLoader } from './rdb/loader.ts';
@@ -202,6 +202,6 @@ function explain(path: string, error: unknown): unknown {
   if (isSystemError(error)) return new LoadError(`${path} can't be read: ${reasonOf(error)}`);
   if (!(error instanceof RdbError)) return error;
   const verdict = error.isUnsupported ? 'is not supported' : 'is damaged';
-  const detail = /checksum/.test(error.reason) ? ', CRC error' : '';
+  const detail = error instanceof ChecksumError ? ', CRC error' : '';
   return new LoadError(`${path} ${verdict}${detail}: ${error.message}`, { cause: error });
 }

@@ -58,8 +58,8 @@ function subscriptionCommands(pubsub: PubSub, kind: SubscriptionKind): Declarati
 function publish(pubsub: PubSub, call: Call, isShard: boolean): void {
   const { args, reply } = call;
   reply.integer(pubsub.publish(args.bytes(1), args.bytes(2), isShard));
-  if (pubsub.forward) pubsub.forward(args.bytes(1), args.bytes(2), isShard);
-  else call.propagateAsReceived(Audience.Replicas);
+  if (pubsub.published.isEmpty) call.propagateAsReceived(Audience.Replicas);
+  else pubsub.published.emit(args.bytes(1), args.bytes(2), isShard);
 }
 
 /** PUBLISH and the subcommands of PUBSUB for channels, or their forms for shard channels. */

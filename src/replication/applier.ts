@@ -13,6 +13,7 @@ import { createVoidOutbox } from '../core/clients/outbox.ts';
 import { Args } from '../core/command/args.ts';
 import { type Command, Flag } from '../core/command/command.ts';
 import { echoed } from '../core/command/errors.ts';
+import { CommandError } from '../core/common/command-error.ts';
 import type { Core } from '../core/core.ts';
 import { takeArguments } from '../core/execution/dispatcher.ts';
 import { Stage } from '../core/execution/gates.ts';
@@ -34,12 +35,17 @@ export type ApplierParts = Pick<
 
 /** Throws replies away, but for the first error. */
 class ErrorTrap extends FrameReply {
-  caught: string | undefined = undefined;
+  caught: CommandError | undefined = undefined;
   override isAbandoned = true;
 
   protected override writeError(line: string): void {
-    this.caught ??= line;
+    this.caught ??= new CommandError(line);
   }
+
+  /** An error that a handler has thrown has just been written here, and has a kind as well. */
+  readonly noteFailure = (client: Client, error: CommandError): void => {
+    if (client.reply === this && this.caught?.message === error.message) this.caught = error;
+  };
 }
 
 export class Applier {
@@ -62,7 +68,7 @@ export class Applier {
     private readonly parts: ApplierParts,
     private readonly client: Client,
     private readonly history: History,
-    private readonly onFailure: (name: string, error: string) => void,
+    private readonly onFailure: (name: string, error: CommandError) => void,
   ) {
     this.parser = new RequestParser(parts.store.hasher);
     this.parser.commands = new CommandIndex(parts.commands.outline());
@@ -92,11 +98,13 @@ export class Applier {
     // Only the master decides when a key has expired.
     keyspace.context.setExpiryFactor(ExpiryFactor.ApplyingMaster, true);
     this.isRunning = true;
+    this.parts.executor.failed.add(this.trap.noteFailure);
     try {
       this.runCommands();
     } finally {
       this.isRunning = false;
       keyspace.context.setExpiryFactor(ExpiryFactor.ApplyingMaster, false);
+      this.parts.executor.failed.remove(this.trap.noteFailure);
       this.relay();
       loop.requestTurn();
     }
@@ -141,7 +149,7 @@ export class Applier {
     return true;
   }
 
-  private reportFailure(error: string): void {
+  private reportFailure(error: CommandError): void {
     this.trap.caught = undefined;
     this.onFailure(echoed(this.args.bytes(0)), error);
   }

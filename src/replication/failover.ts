@@ -111,13 +111,16 @@ export class Failover {
   private handOver(target: Address): void {
     this.plan = undefined;
     this.state = 'failover-in-progress';
-    this.replication.onFailoverAnswer = (hasAgreed) =>
-      hasAgreed ? this.end() : this.abort('Failover target rejected psync request');
+    this.replication.failoverAnswered.add(this.hearAnswer);
     this.replication.follow(target);
   }
 
+  private readonly hearAnswer = (hasAgreed: boolean): void =>
+    hasAgreed ? this.end() : this.abort('Failover target rejected psync request');
+
   private end(): void {
-    this.plan = this.replication.onFailoverAnswer = undefined;
+    this.plan = undefined;
+    this.replication.failoverAnswered.remove(this.hearAnswer);
     this.state = 'no-failover';
     this.core.pause.end('failover');
   }

@@ -1,6 +1,7 @@
 import { quote } from '../bytes/quoting.ts';
 import { linkOptions, openLink } from '../connection/outgoing-link.ts';
 import { type Client, ClientFlag, Hold } from '../core/clients/client.ts';
+import type { CommandError } from '../core/common/command-error.ts';
 import type { Core } from '../core/core.ts';
 import { Applier, type ApplierParts } from './applier.ts';
 import type { Address, LinkState } from './control.ts';
@@ -10,9 +11,6 @@ import { introduce, requestSync } from './handshake.ts';
 import { CannotFollow, Disconnection, LinkError, LinkSocket } from './link-socket.ts';
 import { type ResyncParts, resync } from './resync.ts';
 import type { Traffic } from './wire.ts';
-
-/** A master passes on what it did to a damaged HyperLogLog before it failed itself, so any client can cause this. */
-const DAMAGED_VALUE = 'INVALIDOBJ';
 
 export interface LinkParts extends ApplierParts, ResyncParts, Pick<Core, 'clients'> {
   readonly traffic: Traffic;
@@ -179,11 +177,12 @@ export class MasterLink {
     });
   }
 
-  private judgeFailure(name: string, error: string): void {
+  private judgeFailure(name: string, { kind, message }: CommandError): void {
     const { config, log } = this.parts;
     const behavior = config.get('propagation-error-behavior');
-    const description = `the command ${quote(name)} from the master failed: ${log.errorReply(error)}`;
-    if (behavior === 'stop' && !error.startsWith(DAMAGED_VALUE)) throw new CannotFollow(description);
+    const description = `the command ${quote(name)} from the master failed: ${log.errorReply(message)}`;
+    // A master passes on what it did to a damaged HyperLogLog before it failed itself, so any client can cause that.
+    if (behavior === 'stop' && kind !== 'damaged-value') throw new CannotFollow(description);
     log.warning(`== CRITICAL == This replica's data may differ from its master's: ${description}`);
     // On a writable replica, its own clients may be the cause.
     if (behavior.startsWith('panic') && config.get('replica-read-only')) {

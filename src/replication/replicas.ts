@@ -34,7 +34,7 @@ export class Replicas {
   ) {
     this.fullSyncs = new FullSyncs(parts, history, persistence, this.all);
     parts.clients.closed.add((client) => this.forget(client));
-    parts.outputLimits.weigh = (client) => this.weigh(client);
+    parts.outputLimits.weight.provide((client) => this.weigh(client));
   }
 
   get online(): Replica[] {

@@ -22,8 +22,8 @@ export class Replication implements ReplicationControl {
   link: MasterLink | undefined = undefined;
   /** Why the replica has stopped following. Only a new REPLICAOF starts it again. */
   stopReason: string | undefined = undefined;
-  /** While set, the master is asked to become one, and this is told whether it has agreed. */
-  onFailoverAnswer: ((hasAgreed: boolean) => void) | undefined = undefined;
+  /** While this has a listener, the master is asked to become one. It is told whether the master has agreed. */
+  readonly failoverAnswered = new Hook<boolean>();
   ignoredFailureCount = 0;
   readonly roleChanged = new Hook();
   /** The link has come into sync, or fallen out of it. */
@@ -144,7 +144,7 @@ export class Replication implements ReplicationControl {
     else if (wasInSync) log.notice(`Connection with master lost: ${error.message}`);
     else log.warning(`Error condition on socket for SYNC: ${error.message}`);
     this.linkChanged.emit();
-    if (error instanceof Refusal) this.onFailoverAnswer?.(false);
+    if (error instanceof Refusal) this.failoverAnswered.emit(false);
     this.connectIfDue();
   }
 
@@ -160,8 +160,8 @@ export class Replication implements ReplicationControl {
   }
 
   private readonly linkEvents: LinkEvents = {
-    isFailover: () => this.onFailoverAnswer !== undefined,
-    accepted: () => this.onFailoverAnswer?.(true),
+    isFailover: () => !this.failoverAnswered.isEmpty,
+    accepted: () => this.failoverAnswered.emit(true),
     inSync: () => this.linkChanged.emit(),
     ignoredFailure: () => this.ignoredFailureCount++,
     failed: (error) => this.loseLink(error),

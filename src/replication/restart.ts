@@ -1,19 +1,21 @@
 /** A dump says where in the stream its data stands, so that a restart from it needs no full sync on either side. */
+
 import type { Slice } from '../bytes/slice.ts';
 import { Args } from '../core/command/args.ts';
 import { Audience, FeedStream } from '../core/command/write-feed.ts';
 import type { Core } from '../core/core.ts';
+import { StartPhase } from '../core/execution/lifecycle.ts';
 import type { Persistence } from '../persistence/persistence.ts';
 import { positionFields, readPosition } from './history.ts';
 import type { Replication } from './replication.ts';
 
 export function attachRestart(core: Core, replication: Replication, { dumps }: Persistence): void {
   const { history, replicas } = replication;
-  dumps.auxFields = () => {
+  dumps.auxFields.provide(() => {
     // Inside a transaction or a script, the data may be ahead of the offset.
     const isAtOffset = core.executor.depth <= 1 && !replication.link?.isChangingData;
     return history.backlog && isAtOffset ? positionFields(history.position) : {};
-  };
+  });
 
   // A master leaves out the keys that have expired, and its replicas must be told. If that takes more than a backlog
   // holds, they could not be told anyway.
@@ -36,7 +38,7 @@ export function attachRestart(core: Core, replication: Replication, { dumps }: P
   };
   dumps.expiredAtLoad.add(noteExpired);
   dumps.loaded.add(resume);
-  core.lifecycle.startSteps.push(() => {
+  core.lifecycle.during(StartPhase.Replicate, () => {
     dumps.expiredAtLoad.remove(noteExpired);
     dumps.loaded.remove(resume);
     deletions.take();

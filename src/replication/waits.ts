@@ -45,9 +45,7 @@ class WriteOffsets {
       this.offsets = new WeakMap();
       this.writer = undefined;
       this.seenBytes = 0;
-      // The units of the clients that a write unblocks are run from this hook, and would be taken for the writer.
-      if (isOn) executor.afterUnit.addFirst(this.note);
-      else executor.afterUnit.remove(this.note);
+      executor.propagated.toggle(this.note, isOn);
     });
   }
 

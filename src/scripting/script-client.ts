@@ -1,5 +1,6 @@
 import { type Client, ClientFlag } from '../core/clients/client.ts';
 import { type Command, Flag } from '../core/command/command.ts';
+import type { CommandError, ErrorKind } from '../core/common/command-error.ts';
 import type { Core } from '../core/core.ts';
 import { Stage } from '../core/execution/gates.ts';
 import type { Protocol } from '../protocol/resp.ts';
@@ -20,20 +21,16 @@ const TICKS_PER_COMMAND = 100;
 const INHERITED_FLAGS = ClientFlag.Asking | ClientFlag.ReadOnly | ClientFlag.Master | ClientFlag.Loader;
 
 /** A script cannot follow a redirection, so it is told of one in other words. */
-function wordClusterRefusal(message: string, { name }: Command): string {
-  const [code] = message.split(' ', 1);
-  if (code === 'MOVED' || code === 'ASK') return 'ERR Script attempted to access a non local key in a cluster node';
-  if (code === 'CROSSSLOT') {
-    return `ERR Command '${name}' in script attempted to access keys that don't hash to the same slot`;
-  }
-  if (code === 'TRYAGAIN') {
-    return `ERR Unable to execute command '${name}' in script because undeclared keys were accessed during rehashing of the slot`;
-  }
-  if (code !== 'CLUSTERDOWN') return message;
-  if (message.includes('not served')) return 'ERR Script attempted to access a slot not served';
-  return message.includes('read commands')
-    ? 'ERR Script attempted to execute a write command while the cluster is down and readonly'
-    : 'ERR Script attempted to execute a command while the cluster is down';
+function wordClusterRefusal({ kind, message }: CommandError, { name }: Command): string {
+  const words: Partial<Record<ErrorKind, string>> = {
+    redirected: 'ERR Script attempted to access a non local key in a cluster node',
+    'cross-slot': `ERR Command '${name}' in script attempted to access keys that don't hash to the same slot`,
+    'slot-moving': `ERR Unable to execute command '${name}' in script because undeclared keys were accessed during rehashing of the slot`,
+    'slot-unserved': 'ERR Script attempted to access a slot not served',
+    'cluster-read-only': 'ERR Script attempted to execute a write command while the cluster is down and readonly',
+    'cluster-down': 'ERR Script attempted to execute a command while the cluster is down',
+  };
+  return words[kind] ?? message;
 }
 
 /** What comes from a master or the AOF has happened already, and cannot be refused. */
@@ -115,10 +112,10 @@ export class ScriptClient {
     return this.parts.clients.authority.permits(this.client, command, args);
   }
 
-  private objectionAt(stage: Stage, command: Command): string | undefined {
+  private objectionAt(stage: Stage, command: Command): CommandError | undefined {
     if (this.isObeyed) return undefined;
     const outcome = this.parts.executor.gates.checkStage(stage, this.client, command, this.request.args);
-    return typeof outcome === 'object' ? outcome.message : undefined;
+    return typeof outcome === 'object' ? outcome : undefined;
   }
 
   private refusalOf(command: Command): string | undefined {
@@ -127,7 +124,7 @@ export class ScriptClient {
       return 'ERR This Redis command is not allowed from script';
     if (this.objectionAt(Stage.Stale, command)) return 'ERR Can not execute the command on a stale replica';
     const denial = this.objectionAt(Stage.Permissions, command);
-    if (denial) return `ERR ACL failure in script: ${denial.replace(/^NOPERM /, '')}`;
+    if (denial) return `ERR ACL failure in script: ${denial.message.replace(/^NOPERM /, '')}`;
     const writeRefusal =
       command.flags & (Flag.Write | Flag.MayReplicate | Flag.DenyOom) && this.refusalToWrite(command);
     if (writeRefusal) return writeRefusal;
@@ -148,6 +145,6 @@ export class ScriptClient {
       this.objectionAt(Stage.Disk, command) ??
       this.objectionAt(Stage.Replicas, command) ??
       (this.flags & ScriptFlag.AllowOom ? undefined : this.objectionAt(Stage.Memory, command))
-    );
+    )?.message;
   }
 }

@@ -110,7 +110,7 @@ async function start(): Promise<void> {
   log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);
   log.notice('Server initialized');
   core.cron.start();
-  for (const step of lifecycle.startSteps) await step();
+  await lifecycle.start();
   if (config.get('port') !== 0) log.notice('Ready to accept connections tcp');
   if (config.get('tls-port') !== 0) log.notice('Ready to accept connections tls');
   if (config.get('unixsocket') !== '') log.notice('Ready to accept connections unix');

@@ -2,6 +2,7 @@ import { checkNames } from '../core/command/args.ts';
 import { type Family, Flag, family } from '../core/command/command.ts';
 import { CommandError } from '../core/command/errors.ts';
 import { keysFrom } from '../core/command/key-specs.ts';
+import { ROUTING_KINDS } from '../core/common/command-error.ts';
 import type { Transactions } from './transactions.ts';
 
 const IN_ANY_STATE = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.AllowBusy;
@@ -29,6 +30,11 @@ export function transactionCommands(transactions: Transactions): Family {
       since: '1.2.0',
       syntax: '',
       summary: 'Runs the queued commands as one, unless a watched key has changed.',
+      // Cluster clients must see a redirection as it is, to follow or retry it.
+      wordRefusal: ({ kind, message }) =>
+        ROUTING_KINDS.includes(kind)
+          ? message
+          : `EXECABORT Transaction discarded because of: ${message.replace(/^ERR /, '')}`,
       run(call) {
         const { client, reply } = call;
         if (!client.transaction) throw new CommandError('ERR EXEC without MULTI');

@@ -11,8 +11,6 @@ import { type Gate, Stage, Verdict } from '../core/execution/gates.ts';
 import { Watches } from './watches.ts';
 
 const NOT_IN_TRANSACTION = new CommandError('ERR Command not allowed inside a transaction');
-/** Cluster clients must see these as they are, to follow or retry them. */
-const REDIRECTION = /^(?:MOVED|ASK|TRYAGAIN|CROSSSLOT|CLUSTERDOWN) /;
 
 const refuseInTransaction: Gate = (client, command) =>
   client.transaction && command.flags & Flag.NoMulti ? NOT_IN_TRANSACTION : undefined;
@@ -33,10 +31,6 @@ export class Transactions {
     this.maxQueuedBytes = parts.config.setting('client-query-buffer-limit');
     this.watches = new Watches(keyspace);
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.discard(client));
-    executor.wordRejection = (_, command, { message }) =>
-      command?.name === 'exec' && !REDIRECTION.test(message)
-        ? `EXECABORT Transaction discarded because of: ${message.replace(/^ERR /, '')}`
-        : message;
     executor.rejected.add((client, command) => {
       if (command?.name === 'exec') this.discard(client);
       else if (client.transaction) client.transaction.isDoomed = true;

@@ -113,7 +113,7 @@ export async function boot(dir, directives = {}, disk = UNSYNCED_DISK) {
   const writer = new LocalWriter(disk);
   const persistence = attachPersistence(core, scripting, disk, writer);
   core.lifecycle.starting.emit();
-  for (const step of core.lifecycle.startSteps) await step();
+  await core.lifecycle.start();
 
   const client = core.clients.createInternal(0);
   client.reply = new LastReply(core.errorCounts, createVoidOutbox(), undefined);

@@ -41,6 +41,10 @@ export class Authenticator implements Authority {
     return isEnabled && !needsPassword;
   }
 
+  hasUser(name: string): boolean {
+    return this.users.get(name) !== undefined;
+  }
+
   needsAuthentication(client: Client): boolean {
     return this.strangers.has(client) && !this.isOpenToAll;
   }

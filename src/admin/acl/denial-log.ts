@@ -65,7 +65,7 @@ export class DenialLog {
       username: Buffer.from(username.slice(0, MAX_LOGGED_BYTES), 'latin1').toString('latin1'),
       context: contextOf(client),
       updatedMs: clock.nowMs,
-      clientInfo: clients.describe(caller, args),
+      clientInfo: clients.description.ask(caller, args),
     };
     const { id, createdMs, count } = this.takeLike(latest) ?? { id: this.nextId++, createdMs: clock.nowMs, count: 0 };
     this.entries.push({ ...latest, id, createdMs, count: count + 1 });

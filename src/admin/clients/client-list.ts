@@ -35,7 +35,7 @@ function killFilters({ clients, clock }: Core) {
     addr: parsed((args, at) => having((client) => client.address, args.text(at))),
     laddr: parsed((args, at) => having((client) => client.localAddress, args.text(at))),
     user: parsed((args, at) => {
-      if (!clients.hasUser(args.text(at))) {
+      if (!clients.authority.hasUser(args.text(at))) {
         throw new CommandError(`ERR No such user '${echoed(args.bytes(at))}'`);
       }
       return having((client) => client.userName, args.text(at));

@@ -7,6 +7,7 @@ import type { Client } from './client.ts';
 export interface Authority {
   /** Whether anyone may act as the default user, which is when protected mode applies. */
   readonly isOpenToAll: boolean;
+  hasUser(name: string): boolean;
   needsAuthentication(client: Client): boolean;
   /** Makes the client act as that user, or throws a CommandError. `args` are the command's, for ACL LOG. */
   authenticate(client: Client, userName: string, password: string, args: Args): void;
@@ -19,6 +20,7 @@ export const WRONG_PASSWORD = new CommandError('WRONGPASS invalid username-passw
 /** A server whose only user is the default one, with no password. */
 export const OPEN_AUTHORITY: Authority = {
   isOpenToAll: true,
+  hasUser: (name) => name === 'default',
   needsAuthentication: () => false,
   permits: () => true,
   authenticate(_client, userName) {

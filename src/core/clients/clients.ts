@@ -6,6 +6,7 @@ import { Op } from '../../protocol/reply-frame.ts';
 import type { Args } from '../command/args.ts';
 import type { ErrorCounts } from '../command/error-counts.ts';
 import { Hook } from '../common/hook.ts';
+import { Service } from '../common/service.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import { type Authority, OPEN_AUTHORITY } from './authority.ts';
 import { Client, type ClientFlag, Hold, type Wire } from './client.ts';
@@ -33,12 +34,12 @@ export class Clients {
   /** Nothing holds a client back any more. */
   readonly released = new Hook<Client>();
   authority: Authority = OPEN_AUTHORITY;
-  /** Whether an ACL user exists. */
-  hasUser = (name: string): boolean => name === 'default';
   /** A client's line in CLIENT LIST. `args` are those of the command that it is running. */
-  describe = (client: Client, _args?: Args): string => `id=${client.id} addr=${client.address}`;
+  readonly description = new Service(
+    (client: Client, _args?: Args): string => `id=${client.id} addr=${client.address}`,
+  );
   /** The links of the cluster bus, which count towards `maxclients`. */
-  countBusLinks: (() => number) | undefined = undefined;
+  readonly busLinkCount = new Service(() => 0);
   /** How many of the clients are replicas. */
   replicaCount = 0;
   acceptedCount = 0;
@@ -154,8 +155,10 @@ export class Clients {
   }
 
   private refusalOf(client: Client): string | undefined {
-    if (this.byId.size + (this.countBusLinks?.() ?? 0) >= this.config.get('maxclients')) {
-      return this.countBusLinks ? 'ERR max number of clients + cluster connections reached' : TOO_MANY_CLIENTS;
+    if (this.byId.size + this.busLinkCount.ask() >= this.config.get('maxclients')) {
+      return this.busLinkCount.isProvided
+        ? 'ERR max number of clients + cluster connections reached'
+        : TOO_MANY_CLIENTS;
     }
     const isProtected = this.config.get('protected-mode') && this.authority.isOpenToAll;
     return isProtected && !client.isLocal ? PROTECTED_MODE_REFUSAL : undefined;

@@ -6,11 +6,13 @@
  * Output that its own commands do not pace (messages, a replication stream, one endless reply) is bounded by
  * `client-output-buffer-limit`, and in any case by MAX_OUTPUT_BYTES.
  */
+
 import type { Config, Setting } from '../../config/config.ts';
 import type { OutputClass, OutputLimit } from '../../config/directives/clients.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import type { Log } from '../../log/log.ts';
 import type { Clock } from '../common/clock.ts';
+import { Service } from '../common/service.ts';
 import { type Client, ClientFlag, Hold } from './client.ts';
 import type { Clients } from './clients.ts';
 
@@ -28,7 +30,7 @@ export function outputClassOf({ flags }: Client): OutputClass {
 export class OutputLimits {
   disconnectionCount = 0;
   /** What counts against a client's limits. Replication changes this, since a replica's output waits in the backlog. */
-  weigh = (client: Client): number => client.outputBytes;
+  readonly weight = new Service((client: Client): number => client.outputBytes);
   private readonly limits: Setting<Readonly<Record<OutputClass, OutputLimit>>>;
   /** Below this, there is nothing to decide about any client. */
   private alarmBytes = 0;
@@ -63,7 +65,7 @@ export class OutputLimits {
 
   /** After anything else has been sent to the client. It may be closed by this. */
   enforce(client: Client, withheldBytes = 0): void {
-    const outputBytes = this.weigh(client) + withheldBytes;
+    const outputBytes = this.weight.ask(client) + withheldBytes;
     if (outputBytes < this.alarmBytes || client.isClosed) return;
     const { hardBytes, softBytes, softSeconds } = this.limits.value[outputClassOf(client)];
     if (outputBytes >= (hardBytes || MAX_OUTPUT_BYTES)) {
@@ -89,7 +91,7 @@ export class OutputLimits {
   review(): void {
     for (const client of this.overSoftLimitSinceMs.keys()) {
       const { softBytes } = this.limits.value[outputClassOf(client)];
-      if (softBytes === 0 || this.weigh(client) < softBytes) this.overSoftLimitSinceMs.delete(client);
+      if (softBytes === 0 || this.weight.ask(client) < softBytes) this.overSoftLimitSinceMs.delete(client);
     }
     for (const client of this.clients.byId.values()) this.enforce(client);
     this.releasePaced();
@@ -97,7 +99,7 @@ export class OutputLimits {
 
   private cutOff(client: Client): void {
     this.log.warning(
-      `Client id=${client.id} addr=${client.address} omem=${this.weigh(client)} closed for overcoming of output buffer limits.`,
+      `Client id=${client.id} addr=${client.address} omem=${this.weight.ask(client)} closed for overcoming of output buffer limits.`,
     );
     this.disconnectionCount++;
     this.clients.abort(client);

@@ -95,6 +95,8 @@ export interface Declaration {
   findSecrets?(args: Args): number[];
   /** Its flags for these arguments, where they vary. A script states its own. */
   flagsFor?(args: Args): Flag;
+  /** Its own words for a refusal by a gate. */
+  wordRefusal?(error: CommandError): string;
   run?(call: Call): void;
 }
 

@@ -5,7 +5,7 @@ import type { Args } from './args.ts';
 
 export { CommandError, WRONG_TYPE } from '../common/command-error.ts';
 
-export const SYNTAX_ERROR = new CommandError('ERR syntax error');
+export const SYNTAX_ERROR = new CommandError('ERR syntax error', 'syntax');
 export const NOT_AN_INTEGER = new CommandError('ERR value is not an integer or out of range');
 export const NOT_A_FLOAT = new CommandError('ERR value is not a valid float');
 export const MUST_BE_POSITIVE = new CommandError('ERR value is out of range, must be positive');
@@ -15,11 +15,14 @@ export const INCREMENT_OVERFLOW = new CommandError('ERR increment or decrement w
 export const NOT_FINITE_RESULT = new CommandError('ERR increment would produce NaN or Infinity');
 export const STRING_TOO_LONG = new CommandError('ERR string exceeds maximum allowed size (proto-max-bulk-len)');
 export const TEXT_TOO_LONG = new CommandError(`ERR a name or setting cannot be longer than ${MAX_TEXT_BYTES} bytes`);
-export const DB_OUT_OF_RANGE = new CommandError('ERR DB index is out of range');
+export const DB_OUT_OF_RANGE = new CommandError('ERR DB index is out of range', 'no-database');
 export const INVALID_CURSOR = new CommandError('ERR invalid cursor');
 export const NUMKEYS_NOT_POSITIVE = new CommandError('ERR numkeys should be greater than 0');
 export const COUNT_NOT_POSITIVE = new CommandError('ERR count should be greater than 0');
-export const OUT_OF_MEMORY = new CommandError("OOM command not allowed when used memory > 'maxmemory'.");
+export const OUT_OF_MEMORY = new CommandError(
+  "OOM command not allowed when used memory > 'maxmemory'.",
+  'out-of-memory',
+);
 
 export function wrongArgumentCount(commandName: string): CommandError {
   return new CommandError(`ERR wrong number of arguments for '${commandName}' command`);

@@ -10,13 +10,6 @@ export class Hook<A = void, B = void, C = void, D = void> {
     this.isEmpty = false;
   }
 
-  /** For a listener that must hear of an event before another listener can cause the next. */
-  addFirst(listener: (a: A, b: B, c: C, d: D) => void): void {
-    this.remove(listener);
-    this.listeners = [listener, ...this.listeners];
-    this.isEmpty = false;
-  }
-
   remove(listener: (a: A, b: B, c: C, d: D) => void): void {
     this.listeners = this.listeners.filter((other) => other !== listener);
     this.isEmpty = this.listeners.length === 0;

@@ -34,6 +34,8 @@ export class Executor {
   readonly afterSlowCommand = new Hook<Client, Command, Args, number>();
   /** A top-level command is about to run; it has passed the gates. */
   readonly beforeUnit = new Hook<Client, Command, Args>();
+  /** A unit's writes have gone to the feed, which is active, and `afterUnit` has yet to cause further units. */
+  readonly propagated = new Hook<Client | undefined>();
   /** A unit is over. Its client is given, unless it was the server's own work. */
   readonly afterUnit = new Hook<Client | undefined>();
   /** A top-level command has been refused with an error. */
@@ -42,8 +44,8 @@ export class Executor {
   readonly unrecognized = new Hook<Client, Args>();
   /** A handler has been cut short for lack of memory; with whether it had announced any change. */
   readonly starved = new Hook<Call, boolean, OutOfMemory>();
-  /** Words the error for a refused top-level command. Transactions change this for EXEC. */
-  wordRejection = (_client: Client, _command: Command | undefined, error: CommandError): string => error.message;
+  /** A handler has failed, at any depth. */
+  readonly failed = new Hook<Client, CommandError>();
   slowMicroseconds = Number.POSITIVE_INFINITY;
   keepsHistograms = false;
   commandCount = 0;
@@ -139,7 +141,7 @@ export class Executor {
         if (context.edits.count > 0) context.edits.close();
       }
     } catch (error) {
-      if (error instanceof CommandError) call.reply.error(error.message);
+      if (error instanceof CommandError) this.fail(call, error);
       else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
       else throw error;
     } finally {
@@ -181,8 +183,13 @@ export class Executor {
     }
   }
 
+  private fail(call: Call, error: CommandError): void {
+    call.reply.error(error.message);
+    this.failed.emit(call.client, error);
+  }
+
   private starve(call: Call, error: OutOfMemory, hasAnnounced: boolean): void {
-    call.reply.error(OUT_OF_MEMORY.message);
+    this.fail(call, OUT_OF_MEMORY);
     this.starved.emit(call, hasAnnounced, error);
   }
 
@@ -196,12 +203,15 @@ export class Executor {
 
   private reject(client: Client, command: Command | undefined, error: CommandError): void {
     if (command) command.stats.rejectedCalls++;
-    client.reply.error(this.wordRejection(client, command, error));
+    client.reply.error(command?.declaration.wordRefusal?.(error) ?? error.message);
     this.rejected.emit(client, command);
   }
 
   private endUnit(client: Client | undefined, isAtomic: boolean): void {
-    if (this.feed.isActive) this.feed.endUnit(isAtomic);
+    if (this.feed.isActive) {
+      this.feed.endUnit(isAtomic);
+      this.propagated.emit(client);
+    }
     if (this.afterUnit.isEmpty) return;
     this.afterUnit.emit(client);
     // Looking for clients to unblock can expire keys.

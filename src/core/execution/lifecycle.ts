@@ -22,12 +22,25 @@ export interface Followers {
   report(): void;
 }
 
+/** What a server does between listening and saying that it is ready, in order. */
+export enum StartPhase {
+  /** Makes sure that no other server uses its files. */
+  Claim,
+  Load,
+  /** Turns to its master. */
+  Replicate,
+  /** Turns to the other nodes of a cluster, or to those that a Sentinel watches. */
+  Join,
+  Ready,
+}
+
+/** It may throw LifecycleError. */
+type StartStep = () => void | Promise<void>;
+
 /** Starting and stopping. */
 export class Lifecycle {
   /** The server is about to listen. */
   readonly starting = new Hook();
-  /** Run in order once the server listens, and before it says that it is ready. They may throw LifecycleError. */
-  readonly startSteps: (() => void | Promise<void>)[] = [];
   /** Makes the data safe. A listener that throws LifecycleError calls the shutdown off. */
   readonly beforeStop = new Hook<ShutdownRequest>();
   /** The server is stopping for certain. */
@@ -35,11 +48,21 @@ export class Lifecycle {
   /** A signal asks the server to stop. */
   readonly signalled = new Hook<'SIGINT' | 'SIGTERM'>();
   followers: Followers | undefined = undefined;
+  private readonly steps: { readonly phase: StartPhase; readonly step: StartStep }[] = [];
 
   constructor(
     private readonly log: Log,
     private readonly exit: () => never,
   ) {}
+
+  /** The steps of one phase must not depend on each other. */
+  during(phase: StartPhase, step: StartStep): void {
+    this.steps.push({ phase, step });
+  }
+
+  async start(): Promise<void> {
+    for (const { step } of this.steps.toSorted((a, b) => a.phase - b.phase)) await step();
+  }
 
   /** Waits for no replica. Returns only if the server could not stop. */
   shutDown(request: ShutdownRequest): void {

@@ -3,6 +3,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import { type Client, ClientFlag } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import { CommandError } from '../command/errors.ts';
+import { Hook } from '../common/hook.ts';
 import type { KeyspaceContext } from '../keyspace/context.ts';
 import { type Gate, type Gates, Stage } from './gates.ts';
 import type { Push, Pushes } from './pushes.ts';
@@ -28,8 +29,8 @@ const restrictSubscribers: Gate = (client, { name }) => {
 /** The subscriptions of this server's clients, and the delivery of messages to them. */
 export class PubSub {
   readonly subscriptions: Readonly<Record<SubscriptionKind, Subscriptions>>;
-  /** If set, this carries what clients publish to other servers, in place of the replication stream. */
-  forward: ((channel: Slice, message: Slice, isShard: boolean) => void) | undefined = undefined;
+  /** A client has published, to a shard channel or not. A listener takes that to other servers, in place of replication. */
+  readonly published = new Hook<Slice, Slice, boolean>();
   subscriberCount = 0;
 
   constructor(

@@ -25,6 +25,8 @@ export class RdbError extends Error {
   }
 }
 
+export class ChecksumError extends RdbError {}
+
 /**
  * Decodes the parts of a file or a payload, and throws RdbError rather than read past its end.
  *

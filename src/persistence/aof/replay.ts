@@ -7,6 +7,7 @@ import type { Args } from '../../core/command/args.ts';
 import { type Command, Flag } from '../../core/command/command.ts';
 import { ErrorCounts } from '../../core/command/error-counts.ts';
 import { echoed } from '../../core/command/errors.ts';
+import type { CommandError, ErrorKind } from '../../core/common/command-error.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/execution/gates.ts';
 import { attempt, type Disk, reasonOf, writeFile } from '../disk.ts';
@@ -18,7 +19,7 @@ const RDB_SIGNATURE = /^(?:REDIS|VALKEY)/;
 const COMMANDS_PER_LOOK = 64;
 const MAX_REPORTED_ERRORS = 10;
 /** Errors after which the data would be other than it was. Others, such as a script's, happened the first time too. */
-const FATAL_ERRORS = /^OOM|DB index is out of range|DUMP payload|Bad data format|^ERR syntax error$/;
+const FATAL_KINDS: readonly ErrorKind[] = ['out-of-memory', 'no-database', 'bad-payload'];
 
 export type ReplayParts = Pick<Core, 'clients' | 'commands' | 'config' | 'executor' | 'log'> & {
   readonly disk: Disk;
@@ -39,6 +40,8 @@ export class Replay {
   private readonly reply = new ErrorCatcher(new ErrorCounts(), createVoidOutbox(), undefined);
   private path = '';
   private errorCount = 0;
+  /** Whether the running command has met an error that is fatal, unless a script deals with it. */
+  private hasMetFatal = false;
 
   constructor(
     private readonly parts: ReplayParts,
@@ -71,6 +74,7 @@ export class Replay {
     let wholeBytes = origin;
     let sliceEndMs = performance.now() + SLICE_MS;
     let found = reader.next();
+    this.parts.executor.failed.add(this.noteFailure);
     try {
       for (let count = 1; found === Found.Command; found = reader.next(), count++) {
         this.runCommand(client, reader.args, wholeBytes);
@@ -84,6 +88,7 @@ export class Replay {
       }
       if (found !== Found.End || client.transaction) this.dealWithTail(fd, reader, { found, wholeBytes, isLast });
     } finally {
+      this.parts.executor.failed.remove(this.noteFailure);
       clients.forget(client);
     }
     loading.loadedBytes = startBytes + reader.sizeBytes;
@@ -93,14 +98,20 @@ export class Replay {
     const { executor } = this.parts;
     const command = this.findCommand(args, offset);
     const isQueued = executor.gates.checkStage(Stage.Transaction, client, command, args) !== undefined;
+    this.hasMetFatal = false;
     if (!isQueued) executor.runUnit(client, command, args);
     if (this.reply.errors.length === 0) return;
     for (const error of this.reply.errors.splice(0)) {
       const message = `'${command.name}' failed ${this.place(offset)}: ${this.parts.log.errorReply(error)}`;
-      if (FATAL_ERRORS.test(error)) throw new LoadError(message);
+      if (this.hasMetFatal) throw new LoadError(message);
       if (this.errorCount++ < MAX_REPORTED_ERRORS) this.parts.log.warning(message);
     }
   }
+
+  /** A syntax error outside a script means that the command has an option which this server lacks. */
+  private readonly noteFailure = ({ flags }: Client, { kind }: CommandError): void => {
+    if (FATAL_KINDS.includes(kind) || (kind === 'syntax' && !(flags & ClientFlag.Script))) this.hasMetFatal = true;
+  };
 
   /** The server logs some writes under their own names, whatever `rename-command` has made of them. */
   private findCommand(args: Args, offset: number): Command {

@@ -18,7 +18,7 @@ import {
   VALKEY_VERSION,
 } from '../../core/rdb/format.ts';
 import { readModuleId } from '../../core/rdb/module-values.ts';
-import { RdbError, type RdbReader } from '../../core/rdb/reader.ts';
+import { ChecksumError, RdbError, type RdbReader } from '../../core/rdb/reader.ts';
 
 /** The clock is read after about this much input. */
 const BYTES_PER_LOOK = 16 * 1024;
@@ -226,7 +226,8 @@ export class RdbLoader {
       const computed = reader.checksum();
       const stored = reader.raw(CHECKSUM_BYTES);
       const isAbsent = stored.equals(Slice.allocate(CHECKSUM_BYTES));
-      if (computed && !isAbsent && !stored.equals(computed)) reader.fail('Wrong RDB checksum');
+      if (computed && !isAbsent && !stored.equals(computed))
+        throw new ChecksumError('Wrong RDB checksum', reader.offset);
     }
     this.isDone = true;
   }

@@ -17,7 +17,7 @@ import {
   restoreValue,
 } from '../rdb/payload.ts';
 
-const WRONG_SEAL = new CommandError('ERR DUMP payload version or checksum are wrong');
+const WRONG_SEAL = new CommandError('ERR DUMP payload version or checksum are wrong', 'bad-payload');
 const TOO_LARGE = new CommandError('ERR the serialized data would exceed the limit of 2 GB');
 const BAD_FORMAT = 'ERR Bad data format';
 
@@ -71,7 +71,7 @@ export class Payloads implements LibraryCodec {
     } catch (error) {
       if (!(error instanceof RdbError)) throw error;
       this.log.verbose(`RESTORE refused a payload: ${error.message}`);
-      throw new CommandError(error.isUnsupported ? `${BAD_FORMAT}: ${error.reason}` : BAD_FORMAT);
+      throw new CommandError(error.isUnsupported ? `${BAD_FORMAT}: ${error.reason}` : BAD_FORMAT, 'bad-payload');
     }
   }
 

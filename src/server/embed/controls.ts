@@ -1,10 +1,12 @@
 /** The part of the embedding API that runs on the core thread. */
+
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
 import { ClientFlag } from '../../core/clients/client.ts';
 import { Args, type Argument } from '../../core/command/args.ts';
 import type { Core } from '../../core/core.ts';
+import { StartPhase } from '../../core/execution/lifecycle.ts';
 import { answerCalls, invoke } from './calls.ts';
 import { Faults } from './faults.ts';
 import type { SteeredClock, Steering } from './steered-clock.ts';
@@ -105,7 +107,7 @@ export interface ControlAnswer {
 export function attachControls(core: Core, clock: SteeredClock, { port }: Embedding): void {
   const controls = createControls(core, clock);
   // Where `reset` leaves it.
-  core.lifecycle.startSteps.push(() => core.random.restart());
+  core.lifecycle.during(StartPhase.Ready, () => core.random.restart());
   answerCalls(port, async (method, args): Promise<ControlAnswer> => {
     // Two turns span a whole poll of the sockets, so the commands that the host wrote before this call run before it.
     await nextTurn();

@@ -23,14 +23,14 @@ export function attachClients(core: Core): void {
   const transactions = new Transactions(core);
   const { watches } = transactions;
   const tracking = new Tracking(core);
-  clients.describe = (client, args) => describeClient({ clock, watches, pubsub, tracking }, client, args);
+  clients.description.provide((client, args) => describeClient({ clock, watches, pubsub, tracking }, client, args));
   core.commands.add(
     connectionCommands(core),
     transactionCommands(transactions),
     pubsubCommands(pubsub),
     monitorCommands(new Monitors(core, transactions)),
     clientCommands,
-    clientListCommands(core, clients.describe),
+    clientListCommands(core, (client, args) => clients.description.ask(client, args)),
     clientFlowCommands(pause, new Muting(core)),
     clientTrackingCommands(tracking, clients),
   );

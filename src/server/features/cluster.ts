@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import type { Slice } from '../../bytes/slice.ts';
 import { packetBytesOf } from '../../cluster/bus/encoder.ts';
 import { MAX_PACKET_BYTES } from '../../cluster/bus/layout.ts';
 import { ID_LENGTH, MessageType, type Publication } from '../../cluster/bus/message.ts';
@@ -21,7 +20,7 @@ import { guardSortPattern } from '../../cluster/sort-guard.ts';
 import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/execution/gates.ts';
-import { LifecycleError } from '../../core/execution/lifecycle.ts';
+import { LifecycleError, StartPhase } from '../../core/execution/lifecycle.ts';
 import type { Loading } from '../../persistence/loading.ts';
 import type { ReplicationControl } from '../../replication/control.ts';
 import { Listeners } from '../listeners.ts';
@@ -85,12 +84,12 @@ function attachRouting(core: Core, { member, host, endpoints }: Cluster): void {
   executor.rejected.add(expireAsking);
   host.changed.add(() => router.review());
   sortPatterns.add(guardSortPattern);
-  pubsub.forward = (channel: Slice, message: Slice, isShard) => {
+  pubsub.published.add((channel, message, isShard) => {
     const type = isShard ? MessageType.ShardPublish : MessageType.Publish;
     const publication: Publication = { type, channel: channel.copy().toBuffer(), payload: message.copy().toBuffer() };
     if (packetBytesOf(publication) <= MAX_PACKET_BYTES) member.publish(publication);
     else log.warning('A published message is too large for the cluster bus, and reaches this node alone.');
-  };
+  });
 }
 
 function joinCluster(core: Core, replication: ReplicationControl, loading: Loading): Cluster {
@@ -105,14 +104,14 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   attachRouting(core, cluster);
   config.onChange(SELF_DESCRIBING, () => member.describeMyself());
   debug.add(...clusterDebugTools(member));
-  core.clients.countBusLinks = () => member.links.count;
+  core.clients.busLinkCount.provide(() => member.links.count);
   info.add('clients', () => ({ cluster_connections: member.links.count }));
   keyspace.context.memory.track('cluster.links', () => member.links.sizeBytes);
-  lifecycle.startSteps.unshift(() => storage.claim());
+  lifecycle.during(StartPhase.Claim, () => storage.claim());
   lifecycle.stopping.add(() => storage.release());
   // A replica must know that it is one while it loads. It stays off the bus until then, as if it were still down.
   member.role.review();
-  lifecycle.startSteps.push(async () => {
+  lifecycle.during(StartPhase.Join, async () => {
     await listen(core, cluster, network);
     accountForKeys(member, host.keysBySlot.slots);
     clock.sync();
@@ -128,7 +127,6 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   return cluster;
 }
 
-/** Comes after persistence, so that the bus opens once the data is loaded. */
 export function attachCluster(core: Core, replication: ReplicationControl, loading: Loading): void {
   const cluster = core.identity.mode === 'cluster' ? joinCluster(core, replication, loading) : undefined;
   core.commands.add(clusterCommands(cluster));

@@ -1,7 +1,7 @@
 import { childrenCpuFields } from '../../admin/info/cpu-info.ts';
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
-import { LifecycleError, type ShutdownRequest } from '../../core/execution/lifecycle.ts';
+import { LifecycleError, type ShutdownRequest, StartPhase } from '../../core/execution/lifecycle.ts';
 import { AofState } from '../../persistence/aof/aof.ts';
 import { hasAofByDefault } from '../../persistence/aof/default.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
@@ -25,7 +25,7 @@ function attachStart(storage: Storage): void {
     if (hasAofByDefault(config)) config.setting('appendonly').value = true;
     loading.begin();
   });
-  lifecycle.startSteps.push(async () => {
+  lifecycle.during(StartPhase.Load, async () => {
     if (aof.isEnabled || dumps.hasRules) writer.start();
     await loadAtStart(storage);
     // Replaying the AOF is no traffic.

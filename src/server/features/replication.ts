@@ -1,5 +1,6 @@
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
+import { StartPhase } from '../../core/execution/lifecycle.ts';
 import type { Persistence } from '../../persistence/persistence.ts';
 import { replicationCommands, replicationDebugCommands } from '../../replication/commands.ts';
 import type { ReplicationControl } from '../../replication/control.ts';
@@ -52,13 +53,12 @@ function followConfiguredMaster({ config, identity, lifecycle }: Core, replicati
   };
   const master = setting.value;
   if (master) replication.follow(master);
-  lifecycle.startSteps.push(() => {
+  lifecycle.during(StartPhase.Replicate, () => {
     if (master && identity.mode === 'cluster') throw new ConfigError('replicaof directive not allowed in cluster mode');
     replication.start();
   });
 }
 
-/** Comes after persistence, whose loading must be over before a master is contacted. */
 export function attachReplication(core: Core, persistence: Persistence): ReplicationControl {
   const { commands, cron, debug, loop } = core;
   const replication = new Replication(core, persistence);

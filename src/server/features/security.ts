@@ -15,7 +15,6 @@ export function attachSecurity(core: Core): void {
   const denials = new DenialLog(core);
   new Permissions(core, users, denials);
   clients.authority = new Authenticator(core, users, denials);
-  clients.hasUser = (name) => users.get(name) !== undefined;
   commands.add(
     authCommands(clients.authority, users),
     aclCommands(commands, users, denials),

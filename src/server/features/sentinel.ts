@@ -1,5 +1,6 @@
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
+import { StartPhase } from '../../core/execution/lifecycle.ts';
 import { sentinelInfo } from '../../sentinel/commands/describing.ts';
 import { sentinelCommands } from '../../sentinel/commands/index.ts';
 import { serverEnvironment } from '../../sentinel/host/environment.ts';
@@ -37,7 +38,7 @@ export function attachSentinel(core: Core): void {
     setTimeout(tick, sentinel.tick());
   };
   // Not before it listens: a second Sentinel that is started by mistake must leave the first one's file alone.
-  lifecycle.startSteps.push(() => {
+  lifecycle.during(StartPhase.Join, () => {
     if (config.path === '') throw new ConfigError('Sentinel needs config file on disk to save state. Exiting...');
     if (!sentinel.start()) throw new ConfigError(`Sentinel config file ${config.path} is not writable. Exiting...`);
     tick();

@@ -11,7 +11,7 @@ import { findHyperLogLogFault } from '../hyperloglog/self-test.ts';
 import { CorruptRegisters } from '../hyperloglog/sparse.ts';
 
 const NOT_A_HYPERLOGLOG = new CommandError('WRONGTYPE Key is not a valid HyperLogLog string value.');
-const CORRUPT = new CommandError('INVALIDOBJ Corrupted HLL object detected');
+const CORRUPT = new CommandError('INVALIDOBJ Corrupted HLL object detected', 'damaged-value');
 
 const unionRanks = new Uint8Array(REGISTER_COUNT);
 
