@@ -1,5 +1,6 @@
 import { SLOT_COUNT, slotOf } from '../bytes/hash-slot.ts';
 import type { Slice } from '../bytes/slice.ts';
+import { SteadyMap } from '../core/common/steady-map.ts';
 import type { DatasetIndex } from '../core/keyspace/dataset-index.ts';
 import type { KeyRecord } from '../core/keyspace/key-record.ts';
 import type { Ref, Relocate } from '../core/memory/ref.ts';
@@ -17,7 +18,7 @@ const leaveAlone = (entry: Ref): Ref => entry;
  */
 export class SlotIndex implements DatasetIndex {
   /** Only for slots that have keys. */
-  private readonly tables = new Map<number, HashTable>();
+  private readonly tables = new SteadyMap<number, HashTable>();
 
   constructor(private readonly context: StructureContext) {}
 

@@ -1,7 +1,8 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Endpoints } from '../../src/cluster/endpoints.ts';
+import { FileStorage } from '../../src/cluster/file-storage.ts';
 import { Config } from '../../src/config/config.ts';
 import { clusterInfo, formCluster, startNode, viewOf } from '../support/cluster.ts';
 import { freePort, scratchFolder, waitFor } from '../support/process.ts';
@@ -52,6 +53,24 @@ test('what a node has acknowledged survives a kill, and no second node can use i
   await expect(startNode(['--dbfilename', 'other.rdb'], { dir })).rejects.toThrow(/already used by a different/);
   await node.stop('SIGKILL');
   expect((await viewOf(await nodeForTest([], { dir })))[node.id]).toMatchObject({ epoch: 1, slots: ['5-6', '9'] });
+});
+
+test('the latest text of nodes.conf is loaded, unless it is torn or was written beside another file', () => {
+  const path = join(folderForTest(), 'nodes.conf');
+  const storage = new FileStorage(path);
+  const reader = new FileStorage(path);
+  onTestFinished(() => [storage, reader].map((each) => each.release()));
+  storage.save('saved');
+  storage.saveRecent('a long recent one');
+  storage.saveRecent('recent');
+  expect([reader.load(), readFileSync(path, 'latin1')]).toEqual(['recent', 'saved']);
+  const recent = readFileSync(`${path}.recent`, 'latin1');
+  writeFileSync(`${path}.recent`, recent.replace('recent', 'rec\0\0t'));
+  expect(reader.load()).toBe('saved');
+  storage.save('saved again');
+  expect(existsSync(`${path}.recent`)).toBe(false);
+  writeFileSync(`${path}.recent`, recent);
+  expect(reader.load()).toBe('saved again');
 });
 
 test('the announced bus port stays when the port for clients changes', () => {

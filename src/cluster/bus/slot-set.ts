@@ -58,12 +58,20 @@ export class SlotSet {
   }
 
   private mapRanges<T>(describe: (first: number, last: number) => T): T[] {
-    const slots = this.list();
+    const { bitmap } = this;
     const results: T[] = [];
-    for (let start = 0, end = 1; start < slots.length; start = end++) {
-      while (end < slots.length && slots[end] === slots[end - 1] + 1) end++;
-      results.push(describe(slots[start], slots[end - 1]));
+    let first = 0;
+    let isInside = false;
+    for (let at = 0; at < BITMAP_BYTES; at++) {
+      if (bitmap[at] === (isInside ? 0xff : 0)) continue;
+      for (let slot = 8 * at; slot < 8 * at + 8; slot++) {
+        if (this.has(slot) === isInside) continue;
+        if (isInside) results.push(describe(first, slot - 1));
+        first = slot;
+        isInside = !isInside;
+      }
     }
+    if (isInside) results.push(describe(first, SLOT_COUNT - 1));
     return results;
   }
 }

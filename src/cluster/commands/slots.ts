@@ -87,7 +87,8 @@ function setSlot(args: Args, cluster: Cluster): void {
   } else {
     throw new CommandError('ERR Invalid CLUSTER SETSLOT action or number of arguments. Try CLUSTER HELP');
   }
-  member.view.touch();
+  if (cluster.host.keysBySlot.countOf(slot) > 0) member.view.touch();
+  else member.view.touchMove();
 }
 
 const BY_SLOT = { arity: -3, flags: CHANGES_CLUSTER, since: '3.0.0', syntax: 'slot [slot ...]' };

@@ -36,6 +36,8 @@ export interface Storage {
   load(): string;
   /** Returns once the text would survive a loss of power. */
   save(text: string): void;
+  /** Far quicker. The text survives the end of the process; after a loss of power, `load` may give that of `save`. */
+  saveRecent(text: string): void;
 }
 
 /** All that a member knows of the world, so that a simulation can stand in for it. */

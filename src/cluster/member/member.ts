@@ -24,6 +24,7 @@ import { ClusterView } from './view.ts';
 import { Voter } from './voter.ts';
 
 export const TICK_MS = 100;
+const SYNC_DELAY_MS = 400;
 /** How many heartbeats a node that cannot listen sends in one node timeout. */
 const SIGNS_OF_LIFE = 10;
 
@@ -46,6 +47,8 @@ export class Member {
   private readonly voter: Voter;
   private readonly migration: ReplicaMigration;
   private readonly isRestart: boolean;
+  /** Undefined while all that has been saved would outlast a loss of power. */
+  private syncDueMs: number | undefined = undefined;
   private announcesIp = false;
   private signOfLifeDueMs = 0;
 
@@ -87,6 +90,7 @@ export class Member {
 
   /** To be called every TICK_MS. */
   tick(): void {
+    if (this.syncDueMs !== undefined && this.environment.clock.nowMs >= this.syncDueMs) this.view.touch();
     this.links.closeOverflowing();
     this.detector.tick();
     this.membership.tick();
@@ -114,7 +118,8 @@ export class Member {
     this.handover.review();
     this.election.review();
     if (this.view.isDirty) {
-      this.save();
+      if (this.view.needsSync || this.syncsEveryWrite) this.save();
+      else this.saveRecent();
       this.view.isDirty = false;
       this.health.review();
       this.environment.host.viewChanged();
@@ -126,6 +131,13 @@ export class Member {
     const { clock, storage, host } = this.environment;
     storage.save(formatNodesFile(this.view, host.isBusSecure));
     this.view.savedMs = clock.nowMs;
+    this.view.needsSync = false;
+    this.syncDueMs = undefined;
+  }
+
+  /** To be called before the server stops. */
+  stop(): void {
+    if (this.syncDueMs !== undefined) this.save();
   }
 
   /** Takes over what the configuration says of this node. */
@@ -187,6 +199,17 @@ export class Member {
     view.currentEpoch = view.lastVoteEpoch = myself.configEpoch = 0;
     view.rename(myself, newId());
     log.notice(`Node hard reset, now I'm ${myself.id}`);
+  }
+
+  private get syncsEveryWrite(): boolean {
+    const { config } = this.environment;
+    return config.get('appendonly') && config.get('appendfsync') === 'always';
+  }
+
+  private saveRecent(): void {
+    const { clock, storage, host } = this.environment;
+    storage.saveRecent(formatNodesFile(this.view, host.isBusSecure));
+    this.syncDueMs ??= clock.nowMs + SYNC_DELAY_MS;
   }
 
   private header(): Header {

@@ -114,8 +114,8 @@ export class Ownership {
     const lost = won.filter((slot) => slots.ownerOf(slot) === myself.leader);
     view.assign(won, claimant);
     if (lost.length === 0) return;
-    const isFailover = claimant.shardId === myself.shardId || lost.length === claims.list().length;
-    if (myself.leader.slotCount === 0 && (isFailover || config.get('cluster-allow-replica-migration'))) {
+    const isFailover = (): boolean => claimant.shardId === myself.shardId || lost.length === claims.list().length;
+    if (myself.leader.slotCount === 0 && (isFailover() || config.get('cluster-allow-replica-migration'))) {
       this.role.follow(claimant, 'it has taken the last slots of my shard');
     } else if (myself.isMaster) {
       host.dropKeys(lost);

@@ -14,6 +14,8 @@ export class ClusterView {
   lastVoteEpoch = 0;
   /** Something has changed that must be saved before anyone hears of it. */
   isDirty = true;
+  /** It includes more than the steps of slots that are moving, and so must outlast a loss of power too. */
+  needsSync = true;
   savedMs = 0;
   private readonly byId = new Map<string, ClusterNode>();
 
@@ -31,6 +33,11 @@ export class ClusterView {
   }
 
   touch(): void {
+    this.isDirty = this.needsSync = true;
+  }
+
+  /** For a step in the move of a slot. A reshard has thousands, and cannot wait for the disk at each. */
+  touchMove(): void {
     this.isDirty = true;
   }
 
@@ -72,8 +79,10 @@ export class ClusterView {
     if (owner?.slotCount === 0 && this.nodes.some((node) => node.isMaster && node.replicas.length > 0)) {
       owner.flags |= NodeFlag.WantsReplica;
     }
+    const isMove = slots.length === 1 && owner !== undefined && this.slots.ownerOf(slots[0]) !== undefined;
     this.slots.assign(slots, owner);
-    this.touch();
+    if (isMove) this.touchMove();
+    else this.touch();
   }
 
   makeMaster(node: ClusterNode): void {

@@ -46,8 +46,8 @@ export interface KeyWait extends Wait {
   readonly wakesOnLoss?: boolean;
   /** What to run again, if not the arguments as received. */
   readonly args?: Args;
-  /** True if running the command again would only block it again. It then keeps its place, at far less cost. */
-  staysBlocked?(): boolean;
+  /** True if the change to this key would only block it again. It then keeps its place, at far less cost. It may edit. */
+  staysBlocked?(key: Slice): boolean;
 }
 
 export interface Waiter {
@@ -198,6 +198,7 @@ export class Blocking {
     for (const [name, { db, key }] of this.ready) {
       this.ready.delete(name);
       this.serve(db, key);
+      db.context.edits.close();
     }
   };
 
@@ -212,12 +213,13 @@ export class Blocking {
       const waiter = this.byId.get(id);
       if (waiter === undefined) continue;
       const { wait } = waiter;
-      if (type === wait.type ? !wait.staysBlocked?.() : wait.wakesOnLoss) this.retry(waiter);
+      if (type === wait.type ? !wait.staysBlocked?.(key) : wait.wakesOnLoss) this.retry(waiter);
     }
   }
 
   private retry(waiter: Waiter): void {
     const { client, command, args } = waiter;
+    waiter.db.context.edits.close();
     this.end(client);
     client.holds &= ~Hold.Blocked;
     this.retried = waiter;

@@ -108,7 +108,10 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   info.add('clients', () => ({ cluster_connections: member.links.count }));
   keyspace.context.memory.track('cluster.links', () => member.links.sizeBytes);
   lifecycle.during(StartPhase.Claim, () => storage.claim());
-  lifecycle.stopping.add(() => storage.release());
+  lifecycle.stopping.add(() => {
+    member.stop();
+    storage.release();
+  });
   // A replica must know that it is one while it loads. It stays off the bus until then, as if it were still down.
   member.role.review();
   lifecycle.during(StartPhase.Join, async () => {

@@ -6,6 +6,7 @@
  * Each consumer has a map of its own share of those ids, with no payload.
  */
 
+import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import type { Int64 } from '../../numbers/int64.ts';
@@ -31,7 +32,7 @@ const GROUP_BYTES = 640;
 const CONSUMER_BYTES = 280;
 const CAPTURE_BATCH = 64;
 
-export function inNameOrder<T>(byName: ReadonlyMap<string, T>): T[] {
+export function inNameOrder<T extends object>(byName: SteadyMap<string, T>): T[] {
   return [...byName.keys()].sort().map((name) => byName.get(name) as T);
 }
 
@@ -53,7 +54,7 @@ export class Consumer implements ConsumerState {
 }
 
 export class Group implements GroupState {
-  readonly consumers = new Map<string, Consumer>();
+  readonly consumers = new SteadyMap<string, Consumer>();
   private readonly consumersByNumber = new Map<number, Consumer>();
   private nextNumber = 0;
   private readonly pending: IdMap;

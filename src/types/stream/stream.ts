@@ -1,4 +1,5 @@
 import type { Slice } from '../../bytes/slice.ts';
+import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
@@ -33,7 +34,7 @@ export class Stream implements LargeValue, StreamCounters {
   entriesAdded: Int64 = 0;
   /** For reading. Changes go through the stream, which keeps the counters. */
   readonly entries: Entries;
-  readonly groups = new Map<string, Group>();
+  readonly groups = new SteadyMap<string, Group>();
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */

@@ -30,6 +30,7 @@ export class Machine {
   start() {
     const { timeline, random, config, wires, newId, trace } = this.world;
     const note = (text) => trace?.push(`${timeline.nowMs % 1e7} ${this.ip} ${text}`);
+    const save = (text) => Object.assign(this, { disk: text });
     const member = new Member({
       clock: timeline,
       random,
@@ -37,7 +38,7 @@ export class Machine {
       newId,
       log: { verbose: () => {}, notice: note, warning: note },
       network: { connect: (ip, _port, listener) => wires.connect(this, ip, listener) },
-      storage: { load: () => this.disk, save: (text) => Object.assign(this, { disk: text }) },
+      storage: { load: () => this.disk, save, saveRecent: save },
       host: this,
     });
     Object.assign(this, { member, hasPower: true, isPaused: false });

@@ -156,6 +156,20 @@ describe('blocking', () => {
     expect(replies).toEqual([2, 2, 3].map((ms) => [['s', [entry(ms)]]]));
   });
 
+  test('a consumer that an entry passes by keeps its turn, and is created again if it was deleted', async () => {
+    await fill(0);
+    const consumers = [];
+    for (const name of 'abc')
+      consumers.push(await block(`XREADGROUP GROUP g ${name} BLOCK 0 STREAMS s >`, consumers.length + 1));
+    await say('XGROUP DELCONSUMER s g c');
+    await say('XADD s 1 f v1');
+    expect(await say('XINFO CONSUMERS s g')).toHaveLength(3);
+    await say('XADD s 2 f v2');
+    await say('XADD s 3 f v3');
+    const replies = await Promise.all(consumers.map((client) => client.read()));
+    expect(replies).toEqual([1, 2, 3].map((ms) => [['s', [entry(ms)]]]));
+  });
+
   test.each([
     ['XGROUP DESTROY s g', 'NOGROUP'],
     ['DEL s', 'NOGROUP'],

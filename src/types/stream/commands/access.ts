@@ -1,7 +1,9 @@
 /** How the stream commands reach streams and groups, and report changes to groups. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed } from '../../../core/command/errors.ts';
+import type { SteadyMap } from '../../../core/common/steady-map.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Group } from '../group.ts';
@@ -13,7 +15,7 @@ const MAX_NAMES = 8_000_000;
 const TOO_MANY_NAMES = new CommandError(`ERR a stream can have ${MAX_NAMES} groups, and a group as many consumers`);
 
 /** Call before anything that may add a group or a consumer of this name. */
-export function requireRoom(byName: ReadonlyMap<string, unknown>, name: string): void {
+export function requireRoom(byName: SteadyMap<string, object>, name: string): void {
   if (byName.size >= MAX_NAMES && !byName.has(name)) throw TOO_MANY_NAMES;
 }
 

@@ -9,6 +9,7 @@ import { type KeyPosition, keysAfter } from '../../../core/command/key-specs.ts'
 import type { Reply } from '../../../core/command/reply.ts';
 import type { Blocking } from '../../../core/execution/blocking.ts';
 import { deadlineFromMilliseconds } from '../../../core/execution/timeouts.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
 import type { Consumer, Group } from '../group.ts';
 import { addWrapping, type Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
@@ -208,6 +209,18 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
   finish(length);
 }
 
+/** Whether a blocked consumer has nothing new in a stream. It then counts as seen, as if it had asked again. */
+function isUpToDate(db: Database, key: Slice, groupName: string, consumerName: string): boolean {
+  const record = db.lookUp(key);
+  if (record?.type !== StreamValue.type) return false;
+  const { stream } = db.editFound(key, record, StreamValue);
+  const group = stream.groups.get(groupName);
+  const consumer = group?.consumers.get(consumerName);
+  if (!group || !consumer || stream.hasEntryAfter(group.lastId)) return false;
+  group.touch(consumer, db.context.clock.nowMs);
+  return true;
+}
+
 function readAsGroup(call: Call, blocking: Blocking): void {
   const { args, reply } = call;
   const request = new Request(call, true);
@@ -228,6 +241,8 @@ function readAsGroup(call: Call, blocking: Blocking): void {
     delivery.finish(hasNew);
   }
   if (results.finish()) return;
+  const { db } = call;
+  const groupName = args.text(groupAt);
   if (deadlineMs === undefined) replyNothing(reply);
   else
     blocking.waitForKeys(call, {
@@ -236,6 +251,7 @@ function readAsGroup(call: Call, blocking: Blocking): void {
       deadlineMs,
       onTimeout: replyNothing,
       wakesOnLoss: true,
+      staysBlocked: (key) => isUpToDate(db, key, groupName, consumerName),
     });
 }
 
