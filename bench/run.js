@@ -1,15 +1,17 @@
 // Compares redthread with Redis and Valkey. See docs/benchmarks.md for the method.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
-import { loadSettings, outputFolder, readCommandLine, refuse, serverArgs, text } from './lib/options.js';
-import { locate, redthreadCommand } from './lib/servers.js';
+import { describeMachine } from './lib/machine.js';
+import { fail, loadSettings, outputFolder, readCommandLine, refuse, serverArgs, text } from './lib/options.js';
+import { locate, redthreadCommand, started } from './lib/servers.js';
 import { hasTarget, summarizeTargets } from './lib/targets.js';
 import { installPlotter } from './lib/tools.js';
+import { MIX_OPTIONS, readMix } from './load/options.js';
 import { writeReport } from './report/write.js';
 import * as connections from './suites/connections.js';
 import * as growth from './suites/growth.js';
+import { latency, trace } from './suites/latency.js';
 import * as memory from './suites/memory.js';
 import { names } from './suites/names.js';
 import * as persistence from './suites/persistence.js';
@@ -23,6 +25,8 @@ import * as throughput from './suites/throughput.js';
 const SUITES = {
   sweep,
   techniques,
+  latency,
+  trace,
   ...throughput,
   ...threads,
   ...queues,
@@ -35,9 +39,10 @@ const SUITES = {
 };
 const DEFAULT_SUITES = ['sweep', 'targets'];
 /** A run of the others alone is a quick look, which is not worth installing the plotter for. */
-const PLOTTED_SUITES = ['sweep', 'targets', 'techniques'];
+const PLOTTED_SUITES = ['sweep', 'targets', 'techniques', 'latency', 'trace'];
 const USUAL_LENGTH = { rounds: 5, seconds: 0.7 };
 const SWEEP_LENGTH = { rounds: 3, seconds: 0.4 };
+const LENGTHS = { sweep: SWEEP_LENGTH, latency: { rounds: 3, seconds: 1 }, trace: { rounds: 1 } };
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 
@@ -55,7 +60,18 @@ Suites (by default ${DEFAULT_SUITES.join(' and ')}): ${Object.keys(SUITES).join(
   --redraw FILE        measure nothing, and draw the report from this JSON; may be repeated
   --redis PATH         redis-server, valkey-server and redis-benchmark; by default from PATH,
   --valkey PATH        or else where scripts/peers.js installed them
-  --benchmark PATH`;
+  --benchmark PATH
+
+For techniques:
+  --vary NAME=A,B,C    compare these values of any directive with its default; may be repeated
+
+For latency (3 rounds of 1 s) and trace (one round):
+  --preset, --command, --fill, --zipf
+                       the load, as for npm run load
+  --rates A,B,C        requests a second (by default nine, up to what the fastest server can do)
+  --trace FILE         a trace from npm run trace
+  --speeds A,B,C       how many times as fast to replay it (1, 2, 4 and so on, until no server keeps up)
+  --threads N          of the load generator (1)`;
 
 function versionOf({ command: [program, ...args] }) {
   const line = execFileSync(program, [...args.slice(0, 1), '--version'], { encoding: 'utf8' });
@@ -63,12 +79,12 @@ function versionOf({ command: [program, ...args] }) {
 }
 
 function startRun(kinds) {
-  const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.versions.node };
+  const { date, machine } = describeMachine();
   const versions = Object.fromEntries(kinds.map((kind) => [kind.name, versionOf(kind)]));
   console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}`);
   for (const { name, command } of kinds) console.log(`${name} ${versions[name]}: ${command.join(' ')}`);
   const commandLine = ['npm run bench --', ...process.argv.slice(2)].join(' ');
-  return { date: new Date().toISOString().slice(0, 10), machine, versions, commandLine, results: [] };
+  return { date, machine, versions, commandLine, results: [] };
 }
 
 function readRun(path) {
@@ -80,27 +96,45 @@ function readRun(path) {
   }
 }
 
+function readNumbers(values, name) {
+  const numbers = values[name]?.split(',').map(Number);
+  if (numbers?.some((number) => !(number > 0 && Number.isFinite(number))))
+    refuse(`--${name} takes numbers above 0, with commas`);
+  return numbers;
+}
+
+const suiteSettings = (values) => ({
+  ...loadSettings(values),
+  variations: values.vary,
+  mix: readMix(values),
+  rates: readNumbers(values, 'rates'),
+  speeds: readNumbers(values, 'speeds'),
+  tracePath: values.trace,
+  threadCount: Number(values.threads),
+});
+
 async function measure(suites, values, match) {
   const kinds = [
     { name: 'redthread', command: redthreadCommand(serverArgs(values)) },
     { name: 'Redis', command: [locate(values.redis, 'redis-server', 'redis8')] },
     { name: 'Valkey', command: [locate(values.valkey, 'valkey-server', 'valkey9')] },
   ].map((kind) => ({ ...kind, cold: values.cold }));
+  const settings = suiteSettings(values);
   const isPlotted = suites.some((name) => PLOTTED_SUITES.includes(name));
   if (isPlotted) installPlotter();
   const folder = isPlotted || !values.json ? outputFolder(values) : undefined;
   const jsonPath = values.json ?? join(folder, 'results.json');
   const run = startRun(kinds);
   for (const suite of suites) {
-    const usual = suite === 'sweep' ? SWEEP_LENGTH : USUAL_LENGTH;
+    const usual = LENGTHS[suite] ?? USUAL_LENGTH;
     const length = { rounds: Number(values.rounds ?? usual.rounds), seconds: Number(values.seconds ?? usual.seconds) };
     const report = (result, text) => {
       console.log(text);
       run.results.push({ suite, ...result, text });
-      writeFileSync(jsonPath, `${JSON.stringify(run, null, 2)}\n`);
+      writeFileSync(jsonPath, `${JSON.stringify({ ...run, servers: [...started.values()] }, null, 2)}\n`);
     };
     console.log(`\n${suite}`);
-    await SUITES[suite]({ ...loadSettings(values), ...length, kinds, match, report });
+    await SUITES[suite]({ ...settings, ...length, kinds, match, report });
   }
   if (run.results.length === 0) refuse(`No workload's title matches ${match.source}`);
   if (run.results.some(hasTarget)) console.log(`\n${summarizeTargets(run.results.filter(hasTarget))}`);
@@ -110,14 +144,29 @@ async function measure(suites, values, match) {
 
 const { values, positionals, match } = readCommandLine(USAGE, {
   allowPositionals: true,
-  options: { rounds: text(), json: text(), redraw: { type: 'string', multiple: true }, redis: text(), valkey: text() },
+  options: {
+    rounds: text(),
+    json: text(),
+    redraw: { type: 'string', multiple: true },
+    redis: text(),
+    valkey: text(),
+    ...MIX_OPTIONS,
+    vary: { type: 'string', multiple: true },
+    rates: text(),
+    trace: text(),
+    speeds: text(),
+    threads: text('1'),
+  },
 });
 const unknown = positionals.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) refuse(`There is no suite named ${unknown}`);
+
+const suites = positionals.length > 0 ? positionals : DEFAULT_SUITES;
+if (values.vary && !suites.includes('techniques')) refuse('--vary is for the suite techniques');
 
 if (values.redraw) {
   const runs = values.redraw.map(readRun);
   await writeReport(outputFolder({ out: values.out ?? dirname(values.redraw[0]) }), runs);
 } else {
-  await measure(positionals.length > 0 ? positionals : DEFAULT_SUITES, values, match);
+  await measure(suites, values, match).catch(fail);
 }

@@ -1,5 +1,8 @@
 // How long `startServer` takes to be ready, and `stop` to end it. Run `npm run build` first.
 import { startServer } from '../dist/index.js';
+import { parseCommandLine } from './lib/options.js';
+
+parseCommandLine('Usage: node bench/start.js\n\nTimes startServer and stop. It has no options.', {});
 
 const ROUNDS = 21;
 const samples = { start: [], stop: [] };

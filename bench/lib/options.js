@@ -10,7 +10,7 @@ export const text = (fallback) => ({ type: 'string', default: fallback });
 const SHARED = {
   seconds: text(),
   keys: text('1000000'),
-  'value-bytes': text('16'),
+  'value-bytes': text(),
   cold: { type: 'boolean' },
   match: text(),
   'server-args': text(''),
@@ -27,7 +27,7 @@ export function refuse(reason) {
 
 /** Ends the program with the message of an error, where the fault lies with the input or the server. */
 export function fail(error) {
-  console.error(error.message);
+  console.error(error instanceof TypeError || error instanceof ReferenceError ? error : error.message);
   process.exit(1);
 }
 
@@ -54,7 +54,7 @@ export const readCommandLine = (usage, { options, allowPositionals }) =>
   parseCommandLine(usage, {
     allowPositionals,
     options: { ...SHARED, ...options },
-    counts: ['rounds', 'keys', 'value-bytes'],
+    counts: ['rounds', 'keys', 'value-bytes', 'threads'],
     amounts: ['seconds'],
   });
 
@@ -64,7 +64,7 @@ export const serverArgs = (values) => values['server-args'].split(' ').filter(Bo
 export const loadSettings = (values) => ({
   benchmarkProgram: locate(values.benchmark, 'redis-benchmark', 'redis8'),
   keyCount: Number(values.keys),
-  valueBytes: Number(values['value-bytes']),
+  valueBytes: Number(values['value-bytes'] ?? 16),
 });
 
 /** By default a new one for each run, so that a quick look never overwrites a long run. */

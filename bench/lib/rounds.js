@@ -17,6 +17,7 @@ export const medianRatio = (ours, theirs, figure = 'rate') =>
  */
 export async function compareInRounds(servers, roundCount, measure) {
   const samples = servers.map(() => []);
+  await Promise.all(servers.map(({ client }) => client?.config('RESETSTAT')));
   for (let round = 0; round < roundCount; round++) {
     for (let turn = 0; turn < servers.length; turn++) {
       const index = (round + turn) % servers.length;
@@ -34,6 +35,9 @@ export async function compareInRounds(servers, roundCount, measure) {
     peer: servers[faster].name,
     servers: Object.fromEntries(servers.map(({ name }, index) => [name, medians[index]])),
     samples: Object.fromEntries(servers.map(({ name }, index) => [name, samples[index]])),
+    threads: Object.fromEntries(
+      await Promise.all(servers.map(async (server) => [server.name, await server.threads()])),
+    ),
   };
 }
 

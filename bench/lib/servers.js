@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { findPeerProgram } from '../../scripts/peers.js';
+import { describeServer, fieldsOf } from '../load/target.js';
 import { cpuSecondsOf } from './cpu-time.js';
 import { warmUp } from './warm-up.js';
 
@@ -32,6 +33,9 @@ async function freePort() {
   return port;
 }
 
+/** The versions and settings of the servers so far, by command line. */
+export const started = new Map();
+
 const running = new Set();
 process.on('exit', () => {
   for (const server of running) server.kill();
@@ -54,10 +58,14 @@ export class Server {
     running.add(server);
     const log = join(dir, 'log');
     while (!existsSync(log) || !readFileSync(log, 'latin1').includes('Ready to accept')) {
-      if (server.child.exitCode !== null) throw new Error(`${name} did not start`);
+      if (server.child.exitCode !== null) throw new Error(`${name} did not start: ${command.join(' ')}`);
       await sleep(5);
     }
-    if (!storesNothing) server.client = server.connect();
+    if (storesNothing) return server;
+    server.client = server.connect();
+    const { versions, settings } = await describeServer(server.client);
+    const commandLine = [...command, ...args].join(' ');
+    started.set(commandLine, { name, commandLine, versions, settings });
     return server;
   }
 
@@ -68,6 +76,11 @@ export class Server {
   /** One field of INFO. */
   async info(section, field) {
     return new RegExp(`^${field}:(.*)$`, 'm').exec(await this.client.info(section))?.[1];
+  }
+
+  /** The fields of `INFO threads`. */
+  async threads() {
+    return this.client && fieldsOf(await this.client.info('threads'));
   }
 
   get cpuSeconds() {

@@ -11,4 +11,4 @@ function installUnlessPresent(name, option) {
 }
 
 export const installPlotter = () => installUnlessPresent('@observablehq/plot', '--omit=dev');
-export const installProfiler = () => installUnlessPresent('0x', '--include=dev');
+export const installProfilers = () => installUnlessPresent('clinic', '--include=dev');

@@ -54,7 +54,8 @@ export async function withClient({ address, isSecure, username, password }, use)
   }
 }
 
-const fieldsOf = (info) => Object.fromEntries([...info.matchAll(/^([^#:\r\n]+):([^\r\n]*)/gm)].map((m) => m.slice(1)));
+export const fieldsOf = (info) =>
+  Object.fromEntries([...info.matchAll(/^([^#:\r\n]+):([^\r\n]*)/gm)].map((m) => m.slice(1)));
 
 /** A server's version, its settings but for the secret ones, and `INFO threads`, as far as it tells them. */
 export async function describeServer(client) {

@@ -1,10 +1,15 @@
-// The argument, if any, is a pattern for the titles of the cases to run.
+import { isMainThread } from 'node:worker_threads';
 import { raiseInliningBudgets } from '../../src/server/inlining.ts';
+import { serveCrossings, timeCrossings } from './crossing.ts';
 import { timeParts } from './parts.ts';
 import { timeThreads } from './threads.ts';
 
-raiseInliningBudgets();
-const match = new RegExp(process.argv[2] ?? '');
-timeThreads(match);
-timeParts(match);
-process.exit();
+async function main(match: RegExp): Promise<never> {
+  raiseInliningBudgets();
+  const caseCount = timeThreads(match) + timeParts(match) + (await timeCrossings(match));
+  if (caseCount === 0) console.error(`No case's title matches ${match.source}`);
+  return process.exit(caseCount === 0 ? 1 : 0);
+}
+
+if (isMainThread) void main(new RegExp(process.argv[2] ?? '', 'i'));
+else serveCrossings();

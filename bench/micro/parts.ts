@@ -79,10 +79,12 @@ const CASES = {
   'write and encode a 16-byte bulk reply': encoding,
 };
 
-export function timeParts(match: RegExp): void {
+/** Returns the number of cases that ran. */
+export function timeParts(match: RegExp): number {
   const bench = new Bench({ time: 1000, throws: true });
   for (const [title, prepare] of Object.entries(CASES)) if (match.test(title)) bench.add(title, prepare());
   for (const { name, result } of bench.runSync()) {
     console.log(`${((result.latency.p50 * 1e6) / OPERATIONS).toFixed(1).padStart(7)} ns  ${name}`);
   }
+  return bench.tasks.length;
 }

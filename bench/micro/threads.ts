@@ -96,9 +96,10 @@ function measure(rig: Rig, commandFor: () => Words): number[] {
   return columns.map((samples) => (samples.sort((a, b) => a - b)[TURN_COUNT / 2] * 1e6) / COMMANDS_PER_TURN);
 }
 
-export function timeThreads(match: RegExp): void {
+/** Returns the number of cases that ran. */
+export function timeThreads(match: RegExp): number {
   const cases = Object.entries(CASES).filter(([title]) => match.test(title));
-  if (cases.length === 0) return;
+  if (cases.length === 0) return 0;
   const rig = prepareRig();
   console.log(`Nanoseconds a command at pipeline ${PIPELINE}\n    core  worker  core alone`);
   const { prefetcher } = rig.core.keyspace.context;
@@ -113,4 +114,5 @@ export function timeThreads(match: RegExp): void {
     const best = passes[0][index].map((_, column) => Math.min(...passes.map((pass) => pass[index][column])));
     console.log(`${best.map((nanoseconds) => nanoseconds.toFixed(0).padStart(8)).join('')}      ${title}`);
   }
+  return cases.length;
 }

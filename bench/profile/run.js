@@ -1,22 +1,22 @@
 // A flame graph of the core and of each worker under load. See docs/benchmarks.md.
 //
-// Clinic samples only the main thread, which here is the supervisor. So Node's --cpu-prof takes the samples, and 0x,
-// which draws Clinic's flame graphs, draws these.
+// Clinic samples only the main thread. To see all threads, Node's --cpu-prof takes the samples, and 0x draws them.
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { loadSettings, outputFolder, readCommandLine, refuse, serverArgs } from '../lib/options.js';
+import { loadSettings, outputFolder, readCommandLine, serverArgs } from '../lib/options.js';
 import { describeFigures } from '../lib/rounds.js';
 import { redthreadCommand, withServers } from '../lib/servers.js';
-import { installProfiler } from '../lib/tools.js';
+import { installProfilers } from '../lib/tools.js';
 import { countForTime, prepareWorkload } from '../lib/workload.js';
-import { scripts, TARGET_LISTS } from '../lib/workloads.js';
 import { cut, forReading, forZeroX, inSource, summarize } from './cpu-profile.js';
+import { findWorkload } from './find-workload.js';
 
 const USUAL = { title: 'GET, pipeline 16', seconds: 5 };
 /** On two CPUs the default would leave the workers without a client. */
 const SHARE_THE_LOAD = ['--io-core-clients', 4];
 const HOTTEST_COUNT = 15;
+const HOTTEST_COLOR = 5.5;
 
 const USAGE = `Usage: npm run profile -- [options]
 
@@ -65,6 +65,12 @@ async function stopAndCollect({ client, child, dir }) {
   ];
 }
 
+/** 0x's colours overflow into white for a frame with more than about a tenth of the samples. These stop at red. */
+function capHeat(path) {
+  const heat = '((top / allSamples) * 100) + 1';
+  writeFileSync(path, readFileSync(path, 'utf8').replace(heat, `Math.min(${heat}, ${HOTTEST_COLOR})`));
+}
+
 async function draw(folder, name, title, profile) {
   const { default: zeroX } = await import('0x');
   const readable = forReading(profile);
@@ -73,6 +79,7 @@ async function draw(folder, name, title, profile) {
   writeFileSync(input, JSON.stringify(forZeroX(readable)));
   await zeroX({ visualizeCpuProfile: input, name, title: `${name}: ${title}`, workingDir: resolve(folder) });
   rmSync(input);
+  capHeat(join(folder, `${name}.html`));
   const { busyShare, hottest } = summarize(readable, HOTTEST_COUNT);
   console.log(`\n${name}, ${Math.round(busyShare * 100)}% busy: ${join(folder, `${name}.html`)}`);
   for (const { name, share } of hottest) console.log(`${(share * 100).toFixed(1).padStart(8)}%  ${name}`);
@@ -80,10 +87,8 @@ async function draw(folder, name, title, profile) {
 
 const { values, match } = readCommandLine(USAGE, {});
 const settings = loadSettings(values);
-const workloads = [...TARGET_LISTS, scripts].flatMap((list) => list(settings));
-const workload = workloads.find(({ title }) => (values.match ? match.test(title) : title === USUAL.title));
-if (!workload) refuse(`No title matches ${match.source}:\n${workloads.map(({ title }) => `  ${title}`).join('\n')}`);
-installProfiler();
+const workload = findWorkload(settings, values.match ? match : new RegExp(`^${USUAL.title}$`));
+installProfilers();
 
 const [node, ...args] = redthreadCommand([...SHARE_THE_LOAD, ...serverArgs(values)]);
 const kind = { name: 'redthread', command: [node, '--cpu-prof', ...args], cold: values.cold };

@@ -1,6 +1,7 @@
 // The report: one HTML page with no script and nothing to fetch.
 import { hasTarget, meetsTarget } from '../lib/targets.js';
-import { DIMENSIONS, sweepPlot, targetsPlot, techniquesPlot } from './plots.js';
+import { GOAL_P99_MS } from '../suites/latency.js';
+import { DIMENSIONS, latencyPlot, sweepPlot, targetsPlot, techniquesPlot } from './plots.js';
 
 const STYLE = `body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 880px; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 2em; border-bottom: 1px solid #d1d9e0 }
@@ -49,10 +50,23 @@ const techniques = (results) => `<h2>Techniques</h2>
 <p>redthread with one setting changed. The further a dot lies to the left, the more that technique is worth.</p>
 ${results.map((result) => `<h3>${escapeHtml(result.title)}</h3>${techniquesPlot(result)}`).join('\n')}${figures(results)}`;
 
+function curve(result) {
+  const rates = Object.entries(result.sustained).map(
+    ([name, rate]) => `${name} ${rate > 0 ? Math.round(rate).toLocaleString('en') : 'none'}`,
+  );
+  return `<h3>${escapeHtml(result.title)}</h3>${latencyPlot(result)}
+<p>The highest of these rates with a p99 within ${GOAL_P99_MS} ms: ${escapeHtml(rates.join('; '))}.</p>${figures([result])}`;
+}
+
+const latency = (results) => `<h2>Latency against throughput</h2>
+<p>Requests are sent when they are due, whether or not the earlier ones have been answered. A dot is the median of the
+rounds. At a hollow one the load generator sent late, so the figure is an upper bound.</p>${results.map(curve).join('\n')}`;
+
 /** A result goes to the first section that takes it. */
 const SECTIONS = [
   [hasTarget, targets],
   [({ point }) => point, sweep],
+  [({ steps }) => steps, latency],
   [({ ratios }) => ratios, techniques],
   [() => true, (results) => `<h2>Other results</h2>${printed(results)}`],
 ];

@@ -3,11 +3,19 @@ import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
 import { meetsTarget } from '../lib/targets.js';
 import { describeSize } from '../lib/workloads.js';
+import { GOAL_P99_MS } from '../suites/latency.js';
 
 const WIDTH = 880;
 const ROW_HEIGHT = 20;
-const LEGEND_SPACING = 100;
-const COLORS = { redthread: '#d1242f', Redis: '#0969da', Valkey: '#9a6700', 'no store': '#818b98' };
+const LEGEND_SPACING = 120;
+const COLORS = {
+  redthread: '#d1242f',
+  'all on workers': '#8250df',
+  'no workers': '#1a7f37',
+  Redis: '#0969da',
+  Valkey: '#9a6700',
+  'no store': '#818b98',
+};
 const [MET, MISSED] = ['#1a7f37', '#d1242f'];
 const RATIO_TICKS = [0.125, 0.25, 0.5, 0.7, 1, 1.4, 2, 4, 8];
 
@@ -74,6 +82,43 @@ export function sweepPlot(results, dimension, figure) {
       Plot.areaY(shown, { ...place, y1: 'low', y2: 'high', fill: 'server', fillOpacity: 0.18 }),
       Plot.line(shown, { ...place, y: 'median', stroke: 'server', strokeWidth: 2, marker: 'circle' }),
       legend(distinct('server'), distinct('command').at(-1)),
+    ],
+  });
+}
+
+/** Each server's p50 and p99 against the rate that it reached. A hollow dot is one at which the generator was a limit. */
+export function latencyPlot({ steps }) {
+  const rows = steps.flatMap(({ servers }) =>
+    Object.entries(servers).flatMap(([server, { rate, p50Ms, p99Ms, generatorLimits }]) =>
+      Object.entries({ p50: p50Ms, p99: p99Ms }).map(([share, timeMs]) => ({
+        server,
+        rate,
+        share,
+        timeMs,
+        isTrue: generatorLimits < 0.5,
+      })),
+    ),
+  );
+  const place = { x: 'rate', y: 'timeMs', fx: 'share', stroke: 'server' };
+  return draw({
+    height: 380,
+    marginTop: 50,
+    marginLeft: 50,
+    marginBottom: 42,
+    x: { label: 'requests a second', zero: true, tickFormat: '~s', ticks: 6, insetRight: 10 },
+    y: { type: 'log', label: 'ms from when a request was due', grid: true, ticks: 6, tickFormat: ',~r', inset: 8 },
+    fx: { label: null, padding: 0.06 },
+    color: { domain: Object.keys(COLORS), range: Object.values(COLORS) },
+    marks: [
+      Plot.frame({ stroke: '#d1d9e0' }),
+      Plot.ruleY([GOAL_P99_MS], { fx: () => 'p99', strokeDasharray: '4 4' }),
+      Plot.line(rows, { ...place, strokeWidth: 2 }),
+      Plot.dot(rows, { ...place, r: 3, fill: 'white' }),
+      Plot.dot(
+        rows.filter(({ isTrue }) => isTrue),
+        { ...place, r: 3, fill: 'server' },
+      ),
+      legend(Object.keys(steps[0].servers), 'p99'),
     ],
   });
 }

@@ -1,4 +1,5 @@
 // What each technique is worth: redthread with one setting changed, as a ratio to its defaults.
+import { refuse } from '../lib/options.js';
 import { describeFigures, medianRatio } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 import { compareWorkload } from '../lib/workload.js';
@@ -27,20 +28,29 @@ function describe({ title, ratios, servers }) {
   return [title, ...Object.entries(servers).map(line)].join('\n');
 }
 
+/** Each value of each `--vary name=a,b,c` is one variant, with all else at its default. */
+function variantsOf(variations) {
+  if (!variations) return Object.entries(VARIANTS).map(([name, args]) => [name, args.split(' ')]);
+  return variations.flatMap((variation) => {
+    const [, name, values] = /^([\w-]+)=(.+)$/.exec(variation) ?? refuse('--vary must look like name=a,b,c');
+    return [...new Set(values.split(','))].map((value) => [`${name} ${value}`, [`--${name}`, value]]);
+  });
+}
+
 export async function techniques(context) {
   const chosen = WORKLOADS.filter(({ title }) => context.match.test(title));
   if (chosen.length === 0) return;
   const [ours] = context.kinds;
-  const variants = Object.entries(VARIANTS).map(([name, args]) => ({
+  const variants = variantsOf(context.variations).map(([name, args]) => ({
     ...ours,
     name,
-    command: [...ours.command, ...args.split(' ')],
+    command: [...ours.command, ...args],
   }));
   await withServers([{ ...ours, name: BASE }, ...variants], [], async (running) => {
     for (const workload of chosen) {
-      const { requests, servers, samples } = await compareWorkload(context, running, workload);
+      const { requests, servers, samples, threads } = await compareWorkload(context, running, workload);
       const ratios = Object.fromEntries(variants.map(({ name }) => [name, medianRatio(samples[name], samples[BASE])]));
-      const result = { title: workload.title, requests, ratios, servers, samples };
+      const result = { title: workload.title, requests, ratios, servers, samples, threads };
       context.report(result, describe(result));
     }
   });
