@@ -1,6 +1,6 @@
 // A server whose core runs on the main thread, which is the only one that Clinic sees. The supervisor takes a worker.
 import { readdirSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
 import threads, { isMainThread, MessageChannel, Worker, workerData } from 'node:worker_threads';
 import { readCommandLine } from '../../src/config/command-line.ts';
 import { raiseInliningBudgets } from '../../src/server/inlining.ts';
@@ -39,7 +39,7 @@ function runCore(): void {
   setInterval(() => process.ppid !== ppid && process.exit(1), PARENT_CHECK_MS);
   // This is where the core's own entry point looks for its line to the supervisor.
   Object.assign(threads, { workerData: ownLine });
-  require(fileURLToPath(new URL('core-thread.cjs', import.meta.url)));
+  require(join(dirname(process.argv[1]), 'core.js'));
 }
 
 function runSupervisor(): void {

@@ -1,10 +1,10 @@
 // Clinic's view of the core thread under load. See docs/benchmarks.md.
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { COMMON_JS, FAST_BUNDLE } from '../../scripts/bundling.js';
+import { FAST_BUNDLE } from '../../scripts/bundling.js';
 import { fail, loadSettings, outputFolder, parseCommandLine, refuse, serverArgs, text } from '../lib/options.js';
 import { describeFigures } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
@@ -35,14 +35,19 @@ ${LOAD_USAGE}`;
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
-/** It takes the place of dist/cli.js, so it looks for the other threads' bundles there. */
+/**
+ * Returns the path of what takes the place of dist/cli.js. The core is bundled anew, as a .js file with its lines kept:
+ * Clinic hides the frames of a .cjs file.
+ */
 async function bundleEntryPoint() {
-  const outfile = pathOf('../.cache/core-on-main.cjs');
+  const outdir = pathOf('../.cache/redthread');
   const banner = {
     js: `'use strict'; const bundleUrl = ${JSON.stringify(new URL('../../dist/cli.js', import.meta.url))};`,
   };
-  await build({ ...FAST_BUNDLE, ...COMMON_JS, banner, entryPoints: [pathOf('core-on-main.ts')], outfile });
-  return outfile;
+  const entryPoints = { 'core-on-main': 'bench/clinic/core-on-main.ts', core: 'src/server/core-thread.ts' };
+  await build({ ...FAST_BUNDLE, banner, entryPoints, outdir });
+  writeFileSync(join(outdir, 'package.json'), '{ "name": "redthread", "type": "commonjs" }');
+  return join(outdir, 'core-on-main.js');
 }
 
 /** Returns a function that puts the load on a server. */
