@@ -2,6 +2,7 @@
 import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
+import { buildLazyParts } from './lazy-parts.js';
 import { writeNotices } from './notices.js';
 
 /** Libraries are bundled, so that installing the package fetches nothing and runs no script. */
@@ -18,10 +19,12 @@ const programs = await build({
   sourcemap: true,
 });
 
+const THREAD = { ...SHIPPED, ...COMMON_JS, ...COMPACT, outdir: 'dist', sourcemap: true };
+const parts = await buildLazyParts('src/server/core-thread.ts', THREAD);
+
 const threads = await build({
-  ...SHIPPED,
-  ...COMMON_JS,
-  ...COMPACT,
+  ...THREAD,
+  plugins: [parts.plugin],
   entryPoints: {
     'core-thread': 'src/server/core-thread.ts',
     'embedded-thread': 'src/server/embed/embedded-thread.ts',
@@ -30,11 +33,9 @@ const threads = await build({
     'migration-thread': 'src/persistence/transfer/migration-thread.ts',
     'writer-thread': 'src/server/embed/writer-thread.ts',
   },
-  outdir: 'dist',
-  sourcemap: true,
 });
 
-writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile]);
+writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile, ...parts.metafiles]);
 
 const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };

@@ -25,6 +25,8 @@ const FLAG_NAMES: readonly [Flag, string][] = [
   [Flag.AllowBusy, 'allow_busy'],
 ];
 
+const BEFORE_MODULE = ['write', 'readonly', 'denyoom'];
+
 export function statusSet(words: readonly string[]): ReplyValue {
   return new Set(words.map((word) => (reply: Reply) => reply.status(word)));
 }
@@ -46,7 +48,7 @@ function simpleRange(specs: readonly KeySpec[]): { range: number[]; isMovable: b
   return { range, isMovable };
 }
 
-function describeKeySpec({ flags, search, extent }: KeySpec): ReplyValue {
+function describeKeySpec({ notes, flags, search, extent }: KeySpec): ReplyValue {
   const searches = {
     index: search.type === 'index' && { index: search.index },
     keyword: search.type === 'keyword' && { keyword: search.keyword, startfrom: search.startFrom },
@@ -58,6 +60,7 @@ function describeKeySpec({ flags, search, extent }: KeySpec): ReplyValue {
     unknown: undefined,
   };
   return {
+    ...(notes ? { notes } : {}),
     flags: statusSet(flags),
     begin_search: { type: search.type, spec: searches[search.type] || {} },
     find_keys: { type: extent.type, spec: extents[extent.type] || {} },
@@ -68,6 +71,7 @@ export function describeInfo(command: Command): ReplyValue {
   const { name, arity, flags, categories, keySpecs, declaration, subcommands } = command;
   const { range, isMovable } = simpleRange(keySpecs);
   const flagNames = FLAG_NAMES.filter(([flag]) => flags & flag).map(([, flagName]) => flagName);
+  if (command.module) flagNames.splice(flagNames.filter((flag) => BEFORE_MODULE.includes(flag)).length, 0, 'module');
   return [
     name,
     arity,
@@ -99,12 +103,12 @@ function describeArgument({ name, type, token, children, ...node }: SyntaxNode):
 
 export function describeDocs(commands: Iterable<Command>): ReplyValue {
   return new Map(
-    [...commands].map(({ name, group, declaration: { summary, since, syntax }, subcommands }) => [
+    [...commands].map(({ name, group, module, declaration: { summary, since, syntax }, subcommands }) => [
       name,
       {
         summary,
         since,
-        group,
+        ...(module ? { group: 'module', module } : { group }),
         ...(syntax === '' ? {} : { arguments: parseSyntax(syntax).map(describeArgument) }),
         ...(subcommands ? { subcommands: describeDocs(subcommands.values()) } : {}),
       },

@@ -31,7 +31,7 @@ function replyWithInfo(table: CommandTable, { args, reply }: Call): void {
 function readFilter(args: Args): (command: Command) => boolean {
   if (args.count === 2) return () => true;
   if (args.count !== 5 || !args.is(2, 'filterby')) throw SYNTAX_ERROR;
-  if (args.is(3, 'module')) return () => false;
+  if (args.is(3, 'module')) return ({ module }) => module === args.text(4);
   if (args.is(3, 'aclcat')) return ({ categories }) => categories.some((category) => args.is(4, category));
   if (args.is(3, 'pattern')) return ({ name }) => matchesGlob(args.bytes(4), Slice.of(name), true);
   throw SYNTAX_ERROR;

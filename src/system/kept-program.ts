@@ -1,7 +1,9 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { compileFunction } from 'node:vm';
 import { Worker, type WorkerOptions } from 'node:worker_threads';
 
 /** Linux keeps a running program's file under this name, even after it has been deleted. */
@@ -10,8 +12,8 @@ const SOURCE_DESCRIPTOR = 3;
 const RUN_SOURCE = `require('vm').runInThisContext(require('fs').readFileSync(${SOURCE_DESCRIPTOR}, 'utf8'))`;
 
 /**
- * One of the bundles in `dist/`, for a thread or a process that may be started long after the server. By then an upgrade
- * may have removed the file, or put another version's there. So its text is kept, and runs whenever the file differs.
+ * One of the bundles in `dist/`, for a thread, a process or a part that may be started long after the server. By then an
+ * upgrade may have removed the file, or put another version's there. So its text is kept, and runs if the file differs.
  */
 export class KeptProgram {
   private readonly path: string;
@@ -30,6 +32,17 @@ export class KeptProgram {
   startThread(options: WorkerOptions): Worker {
     const source = this.sourceIfReplaced();
     return new Worker(source ?? this.path, { ...options, name: this.name, eval: source !== undefined });
+  }
+
+  /** Runs it in this thread, and returns what it exports. */
+  evaluate(): unknown {
+    const load = createRequire(this.path);
+    const source = this.sourceIfReplaced();
+    // Only a file that Node loads itself gets its source map.
+    if (source === undefined) return load(this.path);
+    const loaded = { exports: undefined };
+    compileFunction(source, ['module', 'require', '__filename'], { filename: this.path })(loaded, load, this.path);
+    return loaded.exports;
   }
 
   /** The child's standard input and output are pipes. */

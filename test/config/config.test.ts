@@ -51,7 +51,6 @@ describe('a config file', () => {
     ['logfile "open', /line 1: Unbalanced quotes/],
     ['activedefrag maybe', /must be 'yes' or 'no'/],
     ['socket-mark-id 7', /cannot mark a socket/],
-    ['loadmodule /lib/x.so', /line 1: .*cannot load modules/],
     ['include redis.conf', /can't open config file/],
     [`include ${path}`, /nested too deeply/],
     ['\xff\xfep\0o\0r\0t\0', /UTF-16/],

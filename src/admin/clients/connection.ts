@@ -7,6 +7,7 @@ import { REDIS_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 import { readDatabase } from '../../keys/databases.ts';
 import type { Protocol } from '../../protocol/resp.ts';
+import { describeModules } from '../modules.ts';
 
 /** The flags of the commands that a client may send whatever state it or the server is in. */
 export const ALWAYS_ALLOWED = Flag.NoScript | Flag.Loading | Flag.Stale | Flag.Fast | Flag.NoAuth | Flag.AllowBusy;
@@ -45,7 +46,8 @@ function readProtocol(args: Args): Protocol {
   return version;
 }
 
-export function connectionCommands({ clients, identity }: Core): Family {
+export function connectionCommands(core: Core): Family {
+  const { clients, identity } = core;
   return family({ group: 'connection', categories: ['connection'] }, [
     {
       name: 'ping',
@@ -106,7 +108,9 @@ export function connectionCommands({ clients, identity }: Core): Family {
         client.protocol = protocol;
         const { mode, role } = identity;
         const about = { server: 'redis', version: REDIS_VERSION, proto: protocol, id: client.id, mode };
-        reply.value(mode === 'sentinel' ? { ...about, modules: [] } : { ...about, role, modules: [] });
+        reply.value(
+          mode === 'sentinel' ? { ...about, modules: [] } : { ...about, role, modules: describeModules(core) },
+        );
       },
     },
     {

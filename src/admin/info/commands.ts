@@ -1,5 +1,4 @@
 import { type Family, Flag, family } from '../../core/command/command.ts';
-import { helpFor } from '../../core/command/command-table.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 
@@ -43,24 +42,5 @@ export function infoCommands({ info, clock, identity }: Core): Family {
       summary: "Gives the server's versions.",
       run: ({ reply }) => reply.verbatim(`redthread ${REDTHREAD_VERSION}, Redis ver. ${REDIS_VERSION}\n`),
     },
-    {
-      name: 'module',
-      arity: -2,
-      flags: Flag.None,
-      since: '4.0.0',
-      syntax: '',
-      summary: 'Modules, of which there are none.',
-    },
-    {
-      name: 'module|list',
-      arity: 2,
-      flags: Flag.Admin | Flag.NoScript,
-      since: '4.0.0',
-      tips: ['nondeterministic_output_order'],
-      syntax: '',
-      summary: 'Gives an empty list, since redthread loads no modules.',
-      run: ({ reply }) => reply.array(0),
-    },
-    helpFor('module', '5.0.0'),
   ]);
 }

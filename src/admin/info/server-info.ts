@@ -6,6 +6,7 @@ import type { Config } from '../../config/config.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 import type { InfoFields } from '../../core/execution/info.ts';
+import { moduleLines } from '../modules.ts';
 import { cpuFields } from './cpu-info.ts';
 
 const SECONDS_PER_DAY = 86400;
@@ -83,7 +84,7 @@ export function attachServerInfo(core: Core): void {
   }));
   info.add('replication', () => ({ role: identity.role === 'master' ? 'master' : 'slave' }));
   info.add('cpu', cpuFields);
-  info.add('modules', () => ({}));
+  info.add('modules', () => ({ module: moduleLines(core.store.types.modules) }));
   info.add('cluster', () => ({ cluster_enabled: identity.mode === 'cluster' }));
   info.reset.add(() => {
     clients.acceptedCount = clients.rejectedCount = executor.commandCount = 0;

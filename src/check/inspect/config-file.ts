@@ -11,8 +11,8 @@ import { reloadTls } from '../../config/tls-options.ts';
 import type { Findings } from '../findings.ts';
 import { Model } from '../model.ts';
 
-/** These name commands, so only a whole server can judge them. */
-const NAMING_COMMANDS = ['user', 'rename-command'];
+/** These name commands or modules, so only a whole server can judge them. */
+const NAMING_COMMANDS = ['user', 'rename-command', 'loadmodule'];
 const FILE_DIRECTIVE = /^(?:aclfile|tls-.*-(?:file|dir))$/;
 
 const nameOf = ({ words }: ConfigLine): string => lowerCaseAscii(words[0]);

@@ -29,7 +29,7 @@ export async function inspectModules(inspection: Inspection): Promise<void> {
     findings.obstacles.push({
       area: 'modules',
       subject: name,
-      problem: `The module ${name} is loaded, and redthread loads no modules.`,
+      problem: `The module ${name} is loaded, and redthread does not have it.`,
       remedy: `If nothing needs it, run MODULE UNLOAD ${name} and remove its loadmodule line.`,
     });
   }

@@ -54,4 +54,9 @@ export const generalDirectives = {
     sensitive: true,
     summary: 'Gives a command another name or, with an empty one, removes it.',
   }),
+  loadmodule: repeated({
+    syntax: 'path [name value ...]',
+    summary:
+      "Accepted for those of Redis 8's modules that are built in; the file is not opened. Any other stops the start.",
+  }),
 };

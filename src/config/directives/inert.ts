@@ -139,7 +139,6 @@ export const inertDirectives = {
   'cluster-announce-client-port': unsupported('clients and nodes are told the same port', '0'),
   'cluster-announce-client-tls-port': unsupported('clients and nodes are told the same port', '0'),
   'cluster-databases': unsupported('a cluster has one database', '1'),
-  loadmodule: unsupported('redthread cannot load modules'),
   'import-mode': unsupported('redthread has no import mode', 'no'),
   'rdma-port': unsupported('redthread does not speak RDMA', '0'),
   'socket-mark-id': {

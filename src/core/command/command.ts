@@ -105,6 +105,11 @@ export interface Family {
   readonly group: string;
   /** The group's heading in the reference, for a group that the reference does not list itself. */
   readonly title?: string;
+  /**
+   * The name of the module that has these commands in Redis. Their flags then imply no category but `read` or `write`,
+   * and none at all for a declaration that states its own.
+   */
+  readonly module?: string;
   readonly categories: readonly Category[];
   readonly declarations: readonly Declaration[];
 }
@@ -128,6 +133,11 @@ function categoriesOf(flags: Flag, stated: readonly Category[]): Category[] {
   return inListedOrder(all);
 }
 
+function moduleCategoriesOf({ flags, categories }: Declaration, ofFamily: readonly Category[]): Category[] {
+  const implied = flags & Flag.Write ? ['write'] : flags & Flag.Readonly ? ['read'] : [];
+  return inListedOrder(new Set(categories ?? [...implied, ...ofFamily]));
+}
+
 /** A declaration in a server's table. All have one shape, which keeps dispatch monomorphic. */
 export class Command {
   readonly name: string;
@@ -135,6 +145,7 @@ export class Command {
   readonly flags: Flag;
   readonly group: string;
   readonly groupTitle: string | undefined;
+  readonly module: string | undefined;
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
   readonly run: ((call: Call) => void) | undefined;
@@ -149,7 +160,7 @@ export class Command {
   constructor(
     readonly id: number,
     readonly declaration: Declaration,
-    { group, title, categories }: Family,
+    { group, title, module, categories }: Family,
     readonly container: Command | undefined,
   ) {
     this.name = declaration.name;
@@ -157,7 +168,10 @@ export class Command {
     this.flags = declaration.flags;
     this.group = group;
     this.groupTitle = title;
-    this.categories = categoriesOf(this.flags, declaration.categories ?? categories);
+    this.module = module;
+    this.categories = module
+      ? moduleCategoriesOf(declaration, categories)
+      : categoriesOf(this.flags, declaration.categories ?? categories);
     this.keySpecs = declaration.keys ?? [];
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;

@@ -19,6 +19,7 @@ export type KeyExtent =
   | { readonly type: 'unknown' };
 
 export interface KeySpec {
+  readonly notes?: string;
   readonly flags: readonly KeyFlag[];
   readonly search: KeySearch;
   readonly extent: KeyExtent;

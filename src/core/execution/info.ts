@@ -1,6 +1,7 @@
 import { Hook } from '../common/hook.ts';
 
-export type InfoFields = Record<string, string | number | bigint | boolean>;
+/** A list stands for as many fields of the same name. */
+export type InfoFields = Record<string, string | number | bigint | boolean | readonly string[]>;
 
 /** Each section's title, in the order of the reply. */
 const SECTIONS = {
@@ -55,6 +56,7 @@ export class Info {
   private renderFields(section: string): string {
     const fields: InfoFields = Object.assign({}, ...(this.sources.get(section) ?? []).map((source) => source()));
     return Object.entries(fields)
+      .flatMap(([name, value]) => [value].flat().map((one) => [name, one]))
       .map(([name, value]) => `${name}:${typeof value === 'boolean' ? Number(value) : value}`)
       .map((line) => `${line.replace(/[\r\n]/g, '_')}\r\n`)
       .join('');

@@ -10,6 +10,7 @@ import type { Digest } from './digest.ts';
 import type { EventClass } from './event-class.ts';
 import type { KeyRecord } from './key-record.ts';
 import { Storage } from './key-record.ts';
+import type { RedisModule } from './redis-module.ts';
 import type { Store } from './store.ts';
 import type { Value, ValueKind } from './value.ts';
 import type { ValueLoad } from './value-load.ts';
@@ -20,6 +21,8 @@ export interface TypeDefinition<V extends Value = Value> {
   readonly name: string;
   readonly kind: ValueKind<V>;
   readonly eventClass: EventClass;
+  /** For a type that Redis keeps in a module. */
+  readonly module?: RedisModule;
   /** Redis's number for the type, with which DEBUG DIGEST begins. */
   readonly digestNumber: number;
   readonly stored: StoredForm<V>;

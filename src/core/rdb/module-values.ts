@@ -80,7 +80,7 @@ export class ModuleWriter {
 
 /** Reads the items that follow the id. One of another kind than was asked for is damage. */
 export class ModuleReader {
-  constructor(private readonly reader: RdbReader) {}
+  constructor(readonly reader: RdbReader) {}
 
   /** Taken as signed. */
   integer(): Int64 {

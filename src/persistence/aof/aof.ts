@@ -295,7 +295,8 @@ export class Aof implements DumpWitness {
     }
     folder.make();
     folder.adoptSingleFile();
-    const isEmpty = functions.libraries.length === 0 && keyspace.databases.every((db) => db.size === 0);
+    const hasAuxData = keyspace.context.store.types.auxData.some((data) => data.isPresent());
+    const isEmpty = !hasAuxData && functions.libraries.length === 0 && keyspace.databases.every((db) => db.size === 0);
     this.ledger = Ledger.draft(folder, isEmpty);
     this.ledger.acknowledge(dumps.path, dumps.isCurrent ? FIRST_POSITION : NO_POSITION);
     this.startPosition = FIRST_POSITION;

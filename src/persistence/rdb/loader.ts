@@ -17,8 +17,9 @@ import {
   SIGNATURE_BYTES,
   VALKEY_VERSION,
 } from '../../core/rdb/format.ts';
-import { readModuleId } from '../../core/rdb/module-values.ts';
-import { ChecksumError, RdbError, type RdbReader } from '../../core/rdb/reader.ts';
+import { ModuleReader, readModuleId } from '../../core/rdb/module-values.ts';
+import type { RdbReader } from '../../core/rdb/reader.ts';
+import { ChecksumError, RdbError } from '../../core/rdb/reader.ts';
 
 /** The clock is read after about this much input. */
 const BYTES_PER_LOOK = 16 * 1024;
@@ -189,7 +190,8 @@ export class RdbLoader {
     else if (opcode === Opcode.ExpirySeconds) this.expiry = reader.int32() * 1000;
     else if (opcode === Opcode.Idle) this.idleSeconds = reader.length();
     else if (opcode === Opcode.Frequency) this.frequency = reader.byte();
-    else if (opcode === Opcode.Aux) this.aux.set(reader.text(), reader.text());
+    else if (opcode === Opcode.Aux) this.readField(reader.text(), reader.text());
+    else if (opcode === Opcode.ModuleAux) this.readModuleData();
     else if (opcode === Opcode.SelectDb) this.select(reader.length());
     else if (opcode === Opcode.ResizeDb) this.skipSizeHints(2);
     else if (opcode === Opcode.SlotInfo) this.skipSizeHints(3);
@@ -198,8 +200,25 @@ export class RdbLoader {
     else reader.lack(`the file holds ${this.describe(opcode)}, which this server cannot load`);
   }
 
+  private readField(name: string, value: string): void {
+    const { context, datasets } = this.target;
+    this.aux.set(name, value);
+    for (const owner of context.store.types.auxData) owner.loadField?.(name, value, datasets);
+  }
+
+  private readModuleData(): void {
+    const { context, datasets } = this.target;
+    const { name, version } = readModuleId(this.reader);
+    const items = new ModuleReader(this.reader);
+    const owners = context.store.types.auxData.filter(({ id }) => id.name === name);
+    const place = owners.length > 0 && items.integer();
+    const owner = owners.find((candidate) => candidate.place === place);
+    if (!owner) this.reader.lack(`the file holds data of the module type '${name}', which this server cannot load`);
+    owner?.load(items, version, datasets);
+    items.end();
+  }
+
   private describe(opcode: Opcode): string {
-    if (opcode === Opcode.ModuleAux) return `data of the module type '${readModuleId(this.reader).name}'`;
     if (opcode === Opcode.PrereleaseFunction) return 'functions from a release candidate of Redis 7.0';
     return this.reader.isFromValkey ? 'an unfinished slot migration' : "a module's metadata about a key";
   }

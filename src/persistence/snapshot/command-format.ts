@@ -16,6 +16,7 @@ export class CommandFormat implements FileFormat {
     const { plan, out } = file;
     if (plan.unixSeconds !== undefined) writeLine(out, `#TS:${plan.unixSeconds}`);
     for (const source of plan.libraries) writeCommand(out, ['FUNCTION', 'LOAD', source]);
+    for (const command of plan.modules.commands) writeCommand(out, command);
   }
 
   select(dbIndex: number): void {

@@ -1,11 +1,22 @@
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 import type { Database } from '../../core/keyspace/database.ts';
-import { PORTABLE_VERSION } from '../../core/rdb/format.ts';
+import type { AuxData } from '../../core/keyspace/redis-module.ts';
+import { AuxPlace } from '../../core/keyspace/redis-module.ts';
+import { Opcode, PORTABLE_VERSION } from '../../core/rdb/format.ts';
+import { ModuleWriter } from '../../core/rdb/module-values.ts';
 import type { WriterSettings } from '../../core/rdb/writer.ts';
+import { RdbWriter } from '../../core/rdb/writer.ts';
 import type { FunctionRegistry } from '../../scripting/function-registry.ts';
 
 export type AuxFields = Record<string, string | number>;
+
+/** What the modules keep beside their keys, as latin1: encoded for an RDB file, or else as commands. */
+interface ModulePlan {
+  readonly beforeKeys: string;
+  readonly afterKeys: string;
+  readonly commands: readonly (readonly string[])[];
+}
 
 /** All that is known of a snapshot's file at the cut. */
 export interface FilePlan extends WriterSettings {
@@ -15,6 +26,7 @@ export interface FilePlan extends WriterSettings {
   readonly aux: AuxFields;
   /** The source of each library of functions, as latin1. */
   readonly libraries: readonly string[];
+  readonly modules: ModulePlan;
   /** For each database with keys: its index, its keys, and those of them that expire. */
   readonly sizes: readonly (readonly [number, number, number])[];
   /** What a KeyHead's `usage` means, if the eviction policy makes it worth keeping. */
@@ -39,6 +51,26 @@ function leastVersionOf({ data, store }: Database): number {
   return Math.max(...present.map(({ stored }) => stored.leastVersion?.(data) ?? PORTABLE_VERSION));
 }
 
+function planModules(auxData: readonly AuxData[], format: FilePlan['format']): ModulePlan {
+  const present = auxData.filter((data) => data.isPresent());
+  const encode = (place: AuxPlace): string => {
+    const out = new RdbWriter({ compresses: false, hasChecksum: false });
+    for (const data of present.filter((candidate) => format === 'rdb' && candidate.place === place)) {
+      out.byte(Opcode.ModuleAux);
+      const items = new ModuleWriter(out, data.id);
+      items.integer(place);
+      data.save(items);
+      items.end();
+    }
+    return out.take().toString();
+  };
+  return {
+    beforeKeys: encode(AuxPlace.BeforeKeys),
+    afterKeys: encode(AuxPlace.AfterKeys),
+    commands: format === 'commands' ? present.flatMap((data) => data.rewrite()) : [],
+  };
+}
+
 /** Describes a file of the data as it is now. */
 export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields | undefined): FilePlan {
   const { config, keyspace, clock, functions } = parts;
@@ -60,6 +92,7 @@ export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields 
       ...aux,
     },
     libraries: functions.sources(),
+    modules: planModules(keyspace.context.store.types.auxData, format),
     sizes: filled.map(({ index, size, data }) => [index, size, data.expiring.size]),
     usage: policy.endsWith('lfu') ? 'frequency' : /lr[um]$/.test(policy) ? 'idle' : 'none',
     compresses: config.get('rdbcompression'),

@@ -15,6 +15,7 @@ export class RdbFormat implements FileFormat {
     this.sizes = new Map(plan.sizes.map(([dbIndex, ...counts]) => [dbIndex, counts]));
     out.beginFile(plan.version);
     for (const [name, value] of Object.entries(plan.aux)) out.aux(name, value);
+    out.raw(Slice.of(plan.modules.beforeKeys));
     for (const source of plan.libraries) out.functionLibrary(Slice.of(source));
   }
 
@@ -41,6 +42,8 @@ export class RdbFormat implements FileFormat {
   }
 
   end(): Slice {
-    return this.file.out.endFile();
+    const { out, plan } = this.file;
+    out.raw(Slice.of(plan.modules.afterKeys));
+    return out.endFile();
   }
 }

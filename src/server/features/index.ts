@@ -1,7 +1,8 @@
+import { acceptModuleLines } from '../../admin/modules.ts';
 import type { Core } from '../../core/core.ts';
 import type { Disk } from '../../persistence/disk.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
-import { attachTypes } from '../../types/index.ts';
+import { attachTypes, TYPES } from '../../types/index.ts';
 import { attachClients } from './clients.ts';
 import { attachCluster } from './cluster.ts';
 import { attachKeyspace } from './keyspace.ts';
@@ -32,7 +33,9 @@ function attachAll(core: Core, { disk, writer }: StorageParts): void {
 
 /** Gives a bare core its commands and features. */
 export function attachFeatures(core: Core, storageParts: StorageParts = {}): void {
-  if (core.config.get('sentinel-mode')) attachSentinel(core);
+  const isSentinel = core.config.get('sentinel-mode');
+  acceptModuleLines(core.config, isSentinel ? [] : TYPES.flatMap(({ module }) => module ?? []));
+  if (isSentinel) attachSentinel(core);
   else attachAll(core, storageParts);
   attachSecurity(core);
   renameCommands(core);

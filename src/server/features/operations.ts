@@ -9,6 +9,7 @@ import { attachThreadInfo } from '../../admin/info/thread-info.ts';
 import { attachTrafficInfo } from '../../admin/info/traffic-info.ts';
 import { introspectionCommands } from '../../admin/introspection.ts';
 import { latencyCommands } from '../../admin/latency.ts';
+import { moduleCommands } from '../../admin/modules.ts';
 import { shutdownCommands } from '../../admin/shutdown-command.ts';
 import { SlowLog } from '../../admin/slow-log.ts';
 import { slowlogCommands } from '../../admin/slow-log-commands.ts';
@@ -21,6 +22,7 @@ export function attachOperations(core: Core): void {
   commands.add(
     configCommands(core),
     infoCommands(core),
+    moduleCommands(core),
     introspectionCommands(commands),
     slowlogCommands(new SlowLog(core)),
     latencyCommands(core),
