@@ -107,8 +107,30 @@ test('compaction packs sparse slabs and leaves values of every type whole', asyn
   expect(await readKept()).toEqual(before);
 });
 
-test('after FLUSHALL the memory goes back to the OS', async () => {
-  await many(2000, (index) => ['SETRANGE', index, 60_000, 'x']);
+test('compaction moves long values and elements whole, and a reused run starts as zeros', async () => {
+  const text = (index) => String(index).padEnd(300_000, String.fromCharCode(97 + (index % 26)));
+  const add = (index) => [
+    ['SET', `string:${index}`, text(index)],
+    ['HSET', `hash:${index}`, 'field', text(index)],
+    ['RPUSH', `list:${index}`, text(index)],
+    ['ZADD', `zset:${index}`, 1, text(index)],
+    ['XADD', `stream:${index}`, 1, 'field', text(index)],
+  ];
+  const keysOf = (index) => add(index).map(([, key]) => key);
+  for (let index = 0; index < 48; index++) await server.client.pipeline(add(index));
+  const digest = () => call('DEBUG', 'DIGEST-VALUE', ...[0, 20, 46].flatMap(keysOf));
+  const before = await digest();
+  await call('CONFIG', 'RESETSTAT');
+  await many(48, (index) => ([0, 20, 46].includes(index) ? ['PING'] : ['DEL', ...keysOf(index)]));
+  await waitFor(async () => (await figure('allocator_resident')) <= 24 * MEGABYTE);
+  expect(await figure('active_defrag_hits')).toBeGreaterThan(0);
+  expect(await digest()).toEqual(before);
+  await call('SETBIT', 'bits', 8 * 290_000, 1);
+  expect(await call('BITCOUNT', 'bits')).toBe(1);
+});
+
+test.each([20_000, 100_000, 12_000_000])('after FLUSHALL, values of %i bytes go back to the OS', async (sizeBytes) => {
+  await many(120_000_000 / sizeBytes, (index) => ['SETRANGE', index, sizeBytes, 'x']);
   const fullBytes = await figure('used_memory_rss');
   await call('FLUSHALL');
   await waitFor(async () => (await figure('used_memory_rss')) < fullBytes - 80 * MEGABYTE);

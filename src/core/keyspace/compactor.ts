@@ -1,7 +1,7 @@
 /**
- * Moves blocks out of sparse slabs, so that the memory of the process follows the data.
+ * Moves blocks out of sparse slabs and from between holes, so that the memory of the process follows the data.
  *
- * A block does not know its owner. So the arena marks the slabs to empty and allocates from them no more, and a pass
+ * A block does not know its owner. So the arena marks the places to empty and allocates there no more, and a pass
  * walks all the data and lets each owner move those of its blocks that lie there. The walk is made in steps between
  * commands, when no one holds an address. Whatever it misses waits for the next pass.
  */
@@ -17,9 +17,10 @@ const URGENT_WASTE_SHARE = 0.06;
 const EVICTED_BYTES_PER_STEP = 4096;
 const FAST_SHRINKING_SHARE = 0.005;
 const MAX_STEPS_OWED = 16;
-/** The most that one step copies. */
+const MAX_COPIED_PER_EVICTED = 3;
+/** A step ends with the block that brings what it has copied to this. */
 const STEP_BYTES = 1024 ** 2;
-/** The pause after a pass that has emptied no slab. */
+/** The pause after a pass that has emptied no slab and moved no run. */
 const REST_MS = 10_000;
 /** Planning looks at every slab, so after a plan that was not worth a pass, a larger arena waits longer. */
 const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
@@ -29,19 +30,24 @@ export class Compactor {
   private readonly arena: Arena;
   private pass: Iterator<void> | undefined = undefined;
   private restsUntilMs = 0;
+  private restsUntilWasteBytes = 0;
+  private restsUntilTurnoverBytes = 0;
   private stepBytes = 0;
   private stepsOwed = 0;
-  private wasteAtRestBytes = 0;
-  private plannedSlabCount = 0;
+  private plannedCount = 0;
   private reviewedBytes = 0;
 
   constructor(private readonly keyspace: Keyspace) {
     this.arena = keyspace.context.store.arena;
   }
 
-  /** The room in the slabs in use that holds nothing. */
+  /** The memory that the arena has taken and that holds nothing. */
   private get wasteBytes(): number {
-    return this.arena.activeBytes - this.arena.usedBytes;
+    return this.arena.residentBytes - this.arena.usedBytes;
+  }
+
+  private get minGainBytes(): number {
+    return Math.max(MIN_WASTE_BYTES, this.arena.usedBytes * MIN_WASTE_SHARE);
   }
 
   /** Like `consider`, for each tick of the cron. While the data shrinks fast, slabs may yet empty by themselves. */
@@ -57,19 +63,19 @@ export class Compactor {
     const { clock, reclaimer } = this.keyspace.context;
     if (this.pass) return true;
     const isResting =
-      clock.elapsedMs < this.restsUntilMs && this.wasteBytes < this.wasteAtRestBytes + MIN_WASTE_BYTES / 2;
+      clock.elapsedMs < this.restsUntilMs &&
+      this.wasteBytes < this.restsUntilWasteBytes &&
+      this.arena.turnoverBytes < this.restsUntilTurnoverBytes;
     if (isResting || reclaimer.pendingCount > 0) return false;
-    const { usedBytes, residentBytes } = this.arena;
-    const minBytes = Math.max(MIN_WASTE_BYTES, usedBytes * MIN_WASTE_SHARE);
-    if (residentBytes - usedBytes >= minBytes) this.begin(minBytes);
-    if (!this.pass) this.rest(residentBytes * REST_MS_PER_BYTE);
+    if (this.wasteBytes >= this.minGainBytes) this.begin(this.minGainBytes);
+    if (!this.pass) this.rest(this.arena.residentBytes * REST_MS_PER_BYTE);
     return this.pass !== undefined;
   }
 
   /** Begins a pass if it can gain so much, unless one is going on. */
   begin(minBytes: number): void {
     if (this.pass || !this.arena.beginEvacuation(minBytes)) return;
-    this.plannedSlabCount = this.arena.evacuatingCount;
+    this.plannedCount = this.arena.evacuatingCount;
     this.pass = this.walk();
   }
 
@@ -79,7 +85,7 @@ export class Compactor {
     const { arena, pass } = this;
     if (pass === undefined) return false;
     if (arena.evacuatingCount > 0 && !pass.next().done) return true;
-    if (arena.evacuatingCount === this.plannedSlabCount) this.rest(REST_MS);
+    if (arena.evacuatingCount === this.plannedCount) this.rest(REST_MS);
     arena.endEvacuation();
     this.pass = undefined;
     return this.consider();
@@ -89,16 +95,18 @@ export class Compactor {
   keepUpWith(evictedBytes: number): void {
     if (this.wasteBytes < this.arena.usedBytes * URGENT_WASTE_SHARE || !this.consider()) return;
     this.stepsOwed = Math.min(this.stepsOwed + evictedBytes / EVICTED_BYTES_PER_STEP, MAX_STEPS_OWED);
-    // A step that has copied much is stall enough for one command.
-    for (let copiedBytes = 0; this.stepsOwed >= 1 && copiedBytes < STEP_BYTES; copiedBytes += this.stepBytes) {
+    // A step that has copied much is stall enough for one command, unless the command was large itself.
+    const maxBytes = Math.max(STEP_BYTES, evictedBytes * MAX_COPIED_PER_EVICTED);
+    for (let copiedBytes = 0; this.stepsOwed >= 1 && copiedBytes < maxBytes; copiedBytes += this.stepBytes) {
       this.stepsOwed = this.step() ? this.stepsOwed - 1 : 0;
     }
   }
 
-  /** A rest ends early if the waste grows. */
+  /** A rest ends early if the waste grows, or new data may have broken up the free memory. */
   private rest(durationMs: number): void {
     this.restsUntilMs = this.keyspace.context.clock.elapsedMs + durationMs;
-    this.wasteAtRestBytes = this.wasteBytes;
+    this.restsUntilWasteBytes = this.wasteBytes + MIN_WASTE_BYTES / 2;
+    this.restsUntilTurnoverBytes = this.arena.turnoverBytes + this.minGainBytes / 4;
   }
 
   private *walk(): Generator<void> {

@@ -1,14 +1,19 @@
 /**
  * The allocator that all data lives in, outside the JavaScript heap.
  *
- * Segments of 64 MiB are cut into slabs of 256 KiB, and each slab into blocks of one size class. A block has no
- * header: its slab knows its size. A slab hands out its freed blocks first, which are chained through their first
- * word, and then blocks that it has never used, so a page is committed only when needed. Each class keeps a list of
- * its slabs that have room, and a slab that empties goes back to a pool from which any class can take it. A class of
- * small blocks keeps its last to empty until `trim`, so that a lone block which comes and goes does not take it anew.
+ *     up to 32 KiB    a block in a slab of 256 KiB
+ *     up to 8 MiB     a run of its own            slabs and runs lie side by side in segments of 64 MiB
+ *     larger          a large block, which has a buffer of its own
+ *
+ * A slab is cut into blocks of one size class. A block has no header: its slab knows its size. A slab hands out its
+ * freed blocks first, which are chained through their first word, and then blocks that it has never used, so a page is
+ * committed only when needed. Each class keeps a list of its slabs that have room, and a slab that empties goes back to
+ * its segment, for any use. A class of small blocks keeps its last to empty until `trim`, so that a lone block which
+ * comes and goes does not take it anew.
  */
+
 import { copyBytes, type Region } from '../../bytes/region.ts';
-import { type ClassCensus, planEvacuation } from './evacuation.ts';
+import { EvacuationPlanner, NO_EVACUATION } from './evacuation.ts';
 import { LargeBlocks } from './large-blocks.ts';
 import {
   LARGE_SEGMENT,
@@ -22,30 +27,41 @@ import {
   SLABS_PER_SEGMENT,
   UNIT_SHIFT,
 } from './ref.ts';
+import { MAX_RUN_BYTES, Runs } from './runs.ts';
+import type { Segment } from './segment.ts';
 import { Segments } from './segments.ts';
 import { CLASS_BYTES, MAX_CLASS_BYTES, sizeClassOf } from './size-classes.ts';
+import type { SlabCount } from './slab-census.ts';
+import { SlabCensus } from './slab-census.ts';
 
-const MAX_SLABS = LARGE_SEGMENT * SLABS_PER_SEGMENT;
+/** With the numbers that the addresses of large blocks give. */
+const MAX_SLABS = (LARGE_SEGMENT + 1) * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
+/** In place of a size class, for the addresses of runs and large blocks. */
+const WHOLE = 255;
 const MAX_KEPT_CLASS_BYTES = 256;
 const SHORT_BLOCK_REACH_BYTES = 36;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
   usedBytes = 0;
-  /** The slabs that hold any block, plus the large blocks. */
+  /** The slabs that hold any block, plus the runs and the large blocks. */
   activeBytes = 0;
-  /** Called when a slab or a large block has been taken. */
+  /** The sum of all slabs and runs ever taken: a measure of how much the layout may have changed. */
+  turnoverBytes = 0;
+  /** Called when a slab, a run or a large block has been taken. */
   onGrowth = (): void => {};
-  /** How many of the slabs that are being emptied still hold blocks. */
+  /** How many of the slabs and runs that are being evacuated are still there. */
   evacuatingCount = 0;
   /** What `touch` has loaded ends up here, or the compiler would drop the loads. */
   checksum = 0;
   readonly segments = new Segments();
   private readonly regions = this.segments.regions;
+  private readonly runs = new Runs(this.segments);
   private readonly large = new LargeBlocks();
   private readonly largeBlocks = this.large.regions;
-  private evacuated: readonly number[] = [];
+  private plan = NO_EVACUATION;
+  private evacuatingRuns = new Set<Ref>();
 
   // By slab.
   private readonly slabClass = new Uint8Array(MAX_SLABS);
@@ -53,15 +69,15 @@ export class Arena {
   private readonly firstFreed = new Int32Array(MAX_SLABS);
   private readonly nextOpen = new Int32Array(MAX_SLABS);
   private readonly previousOpen = new Int32Array(MAX_SLABS);
-  /** 1 for a slab that is being emptied. It is on no list. The entries past MAX_SLABS answer for large blocks. */
-  private readonly evacuating = new Uint8Array(MAX_SLABS + SLABS_PER_SEGMENT);
+  /** 1 for a slab that is being emptied. It is on no list. */
+  private readonly evacuating = new Uint8Array(MAX_SLABS);
 
   // By size class.
   private readonly firstOpen = new Int32Array(CLASS_BYTES.length);
   private readonly lastEmptied = new Int32Array(CLASS_BYTES.length);
   private readonly blocksPerSlab = CLASS_BYTES.map((blockBytes) => SLAB_BYTES / blockBytes);
 
-  /** Like `activeBytes`, with the slabs in the pool that the OS has not got back. */
+  /** Like `activeBytes`, with the free memory that the OS has not got back. */
   get residentBytes(): number {
     return this.activeBytes + this.segments.idleBytes;
   }
@@ -78,8 +94,8 @@ export class Arena {
 
   /** The usable size, which is at least what was asked for. */
   capacityOf(ref: Ref): number {
-    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) return this.regionOf(ref).sizeBytes;
-    return CLASS_BYTES[this.slabClass[ref >>> SLAB_SHIFT]];
+    const sizeClass = this.slabClass[ref >>> SLAB_SHIFT];
+    return sizeClass === WHOLE ? this.capacityOfWhole(ref) : CLASS_BYTES[sizeClass];
   }
 
   /**
@@ -102,7 +118,7 @@ export class Arena {
 
   /** The block's content is arbitrary. Throws OutOfMemory. */
   allocate(sizeBytes: number): Ref {
-    if (sizeBytes > MAX_CLASS_BYTES) return this.allocateLarge(sizeBytes);
+    if (sizeBytes > MAX_CLASS_BYTES) return this.allocateWhole(sizeBytes);
     const sizeClass = sizeClassOf(sizeBytes);
     const blockBytes = CLASS_BYTES[sizeClass];
     const slab = this.firstOpen[sizeClass] || this.startSlab(sizeClass);
@@ -118,12 +134,12 @@ export class Arena {
   }
 
   free(ref: Ref): void {
-    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) {
-      this.freeLarge(ref);
-      return;
-    }
     const slab = ref >>> SLAB_SHIFT;
     const sizeClass = this.slabClass[slab];
+    if (sizeClass === WHOLE) {
+      this.freeWhole(ref);
+      return;
+    }
     this.usedBytes -= CLASS_BYTES[sizeClass];
     const wasFull = this.liveBlocks[slab]-- === this.blocksPerSlab[sizeClass];
     if (wasFull && this.evacuating[slab] === 0) this.listSlab(slab, sizeClass);
@@ -155,7 +171,7 @@ export class Arena {
     return moved;
   }
 
-  /** A large block grows by an eighth at least, so that growing it in small steps takes linear time. */
+  /** A run or a large block grows by an eighth at least, so that growing it in small steps takes linear time. */
   sizeToGrowTo(ref: Ref, sizeBytes: number): number {
     const capacity = this.capacityOf(ref);
     return sizeBytes > MAX_CLASS_BYTES && sizeBytes > capacity ? Math.max(sizeBytes, capacity * 1.125) : sizeBytes;
@@ -168,15 +184,17 @@ export class Arena {
     return copy;
   }
 
-  /** Chooses slabs to empty, and allocates from them no more. Returns false if that would gain less than `minBytes`. */
+  /** Chooses what to move, and allocates there no more. Returns false if that would gain less than `minBytes`. */
   beginEvacuation(minBytes: number): boolean {
     this.returnEmptySlabs();
     const segments = this.segments.inUse;
-    const { slabs, gainBytes } = planEvacuation(this.takeCensus(segments), segments);
-    if (gainBytes < minBytes) return false;
-    this.evacuated = slabs;
-    this.evacuatingCount = slabs.length;
-    for (const slab of slabs) {
+    const plan = new EvacuationPlanner(segments, this.takeCensus(segments), this.runs).plan(minBytes);
+    if (plan === NO_EVACUATION) return false;
+    this.plan = plan;
+    this.evacuatingRuns = new Set(plan.runs);
+    this.evacuatingCount = plan.slabs.length + plan.runs.length;
+    for (const window of plan.windows) window.segment.close(window);
+    for (const slab of plan.slabs) {
       if (this.hasRoom(slab)) this.unlistSlab(slab, this.slabClass[slab]);
       this.evacuating[slab] = 1;
     }
@@ -184,11 +202,13 @@ export class Arena {
   }
 
   isEvacuating(ref: Ref): boolean {
-    return this.evacuating[ref >>> SLAB_SHIFT] === 1;
+    const slab = ref >>> SLAB_SHIFT;
+    return this.slabClass[slab] === WHOLE ? this.evacuatingRuns.has(ref) : this.evacuating[slab] === 1;
   }
 
-  /** Moves a block out of a slab that is being emptied. It stays if there is no room elsewhere. */
+  /** Moves a block that `isEvacuating`. It stays if there is no room elsewhere. */
   evacuate(ref: Ref): Ref {
+    this.segments.avoidsWindows = true;
     try {
       const moved = this.duplicate(ref);
       this.free(ref);
@@ -196,16 +216,20 @@ export class Arena {
     } catch (error) {
       if (error instanceof OutOfMemory) return ref;
       throw error;
+    } finally {
+      this.segments.avoidsWindows = false;
     }
   }
 
-  /** Puts the slabs that did not empty back into use. */
+  /** Puts what did not empty back into use. */
   endEvacuation(): void {
-    for (const slab of this.evacuated) {
+    for (const slab of this.plan.slabs) {
       if (this.evacuating[slab] === 1 && this.hasRoom(slab)) this.listSlab(slab, this.slabClass[slab]);
       this.evacuating[slab] = 0;
     }
-    this.evacuated = [];
+    for (const { segment } of this.plan.windows) segment.reopen();
+    this.plan = NO_EVACUATION;
+    this.evacuatingRuns.clear();
     this.evacuatingCount = 0;
   }
 
@@ -221,6 +245,7 @@ export class Arena {
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
     this.listSlab(slab, sizeClass);
+    this.turnoverBytes += SLAB_BYTES;
     this.onGrowth();
     return slab;
   }
@@ -230,7 +255,7 @@ export class Arena {
     if (this.evacuating[slab] === 1) {
       this.evacuatingCount--;
       this.evacuating[slab] = 0;
-      this.segments.returnSlab(slab);
+      this.segments.releaseSlab(slab);
       return;
     }
     this.firstFreed[slab] = NULL;
@@ -244,7 +269,7 @@ export class Arena {
     this.lastEmptied[sizeClass] = NO_SLAB;
     if (slab === NO_SLAB || this.liveBlocks[slab] > 0) return;
     this.unlistSlab(slab, sizeClass);
-    this.segments.returnSlab(slab);
+    this.segments.releaseSlab(slab);
   }
 
   private returnEmptySlabs(): void {
@@ -267,27 +292,40 @@ export class Arena {
     else this.nextOpen[previous] = next;
   }
 
-  private allocateLarge(sizeBytes: number): Ref {
-    const ref = ((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref;
-    this.charge(this.capacityOf(ref));
+  private allocateWhole(sizeBytes: number): Ref {
+    const ref =
+      sizeBytes <= MAX_RUN_BYTES
+        ? this.runs.allocate(sizeBytes)
+        : (((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref);
+    this.slabClass[ref >>> SLAB_SHIFT] = WHOLE;
+    const capacity = this.capacityOfWhole(ref);
+    this.charge(capacity);
+    this.turnoverBytes += capacity;
     this.onGrowth();
     return ref;
   }
 
-  private freeLarge(ref: Ref): void {
-    this.charge(-this.capacityOf(ref));
-    this.large.free(ref & SEGMENT_UNIT_MASK);
+  private capacityOfWhole(ref: Ref): number {
+    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) return this.large.capacities[ref & SEGMENT_UNIT_MASK];
+    return this.runs.capacityOf(ref);
   }
 
-  private takeCensus(segments: readonly number[]): ClassCensus[] {
-    const classes = Array.from(this.blocksPerSlab, (blocksPerSlab): ClassCensus => ({ blocksPerSlab, slabs: [] }));
-    for (const segment of segments) {
-      for (let slab = segment * SLABS_PER_SEGMENT; slab < (segment + 1) * SLABS_PER_SEGMENT; slab++) {
+  private freeWhole(ref: Ref): void {
+    this.charge(-this.capacityOfWhole(ref));
+    if (this.evacuatingCount > 0 && this.evacuatingRuns.delete(ref)) this.evacuatingCount--;
+    if (ref >>> SEGMENT_SHIFT === LARGE_SEGMENT) this.large.free(ref & SEGMENT_UNIT_MASK);
+    else this.runs.free(ref);
+  }
+
+  private takeCensus(segments: readonly Segment[]): SlabCensus {
+    const slabs: SlabCount[] = [];
+    for (const { index } of segments) {
+      for (let slab = index * SLABS_PER_SEGMENT; slab < (index + 1) * SLABS_PER_SEGMENT; slab++) {
         const liveBlocks = this.liveBlocks[slab];
-        if (liveBlocks > 0) classes[this.slabClass[slab]].slabs.push({ slab, liveBlocks });
+        if (liveBlocks > 0) slabs.push({ slab, sizeClass: this.slabClass[slab], liveBlocks });
       }
     }
-    return classes;
+    return new SlabCensus(slabs);
   }
 
   private hasRoom(slab: number): boolean {

@@ -3,7 +3,7 @@
  *
  *     segment: 9 bits │ slab in the segment: 8 bits │ offset in the slab, in 8-byte units: 15 bits
  *
- * The last segment number marks a large block, and the other 23 bits are then its index in the list of those.
+ * A run has the address of its first byte. The last segment number marks a large block, and the other 23 bits are then its index in the list of those.
  */
 export type Ref = number & { readonly brand: 'Ref' };
 
@@ -27,6 +27,13 @@ export const SLAB_BYTES = 1 << (SLAB_SHIFT + UNIT_SHIFT);
 export const SEGMENT_BYTES = 1 << (SEGMENT_SHIFT + UNIT_SHIFT);
 export const SLABS_PER_SEGMENT = 1 << (SEGMENT_SHIFT - SLAB_SHIFT);
 
+/** From this size on, callers ask for a block before they change anything for it. */
+const UP_FRONT_BYTES = 64 * 1024;
+
+export function addressOf(segment: number, offset: number): Ref {
+  return ((segment << SEGMENT_SHIFT) | (offset >>> UNIT_SHIFT)) as Ref;
+}
+
 /** Whatever `proto-max-bulk-len` says: offsets within a block are 32-bit signed integers, and a length takes 4 bytes. */
 export const MAX_STRING_BYTES = 2 ** 31 - 1 - 4;
 
@@ -34,4 +41,8 @@ export const MAX_STRING_BYTES = 2 ** 31 - 1 - 4;
 export class OutOfMemory extends Error {
   /** A large block is asked for before anything is changed for it. A small one may be one step of several. */
   isOfLargeBlock = false;
+
+  static forBlock(sizeBytes: number, message: string, options?: ErrorOptions): OutOfMemory {
+    return Object.assign(new OutOfMemory(message, options), { isOfLargeBlock: sizeBytes > UP_FRONT_BYTES });
+  }
 }

@@ -1,19 +1,32 @@
 import { EMPTY_REGION, Region } from '../../bytes/region.ts';
-import { LARGE_SEGMENT, OutOfMemory, SEGMENT_BYTES, SLAB_BYTES, SLABS_PER_SEGMENT } from './ref.ts';
+import type { Hole } from './holes.ts';
+import { HoleBins } from './holes.ts';
+import {
+  addressOf,
+  LARGE_SEGMENT,
+  OutOfMemory,
+  type Ref,
+  SEGMENT_BYTES,
+  SEGMENT_SHIFT,
+  SEGMENT_UNIT_MASK,
+  SLAB_BYTES,
+  SLAB_SHIFT,
+  UNIT_SHIFT,
+} from './ref.ts';
+import { Segment } from './segment.ts';
 
 /**
- * One empty segment stays if it has used no more slabs than this. Otherwise, data that hovers at the edge of a segment
- * would take and drop it over and over, with a garbage collection each time.
+ * One empty segment stays if it has used no more than this. Otherwise, data that hovers at the edge of a segment would
+ * take and drop it over and over, with a garbage collection each time.
  */
-const KEPT_SLABS = 32;
+const KEPT_BYTES = 8 * 1024 ** 2;
 
-export function allocateRegion(sizeBytes: number): Region {
+/** `wantedBytes` is the size of the block that needs the region. */
+export function allocateRegion(sizeBytes: number, wantedBytes: number): Region {
   try {
     return Region.allocate(sizeBytes);
   } catch (cause) {
-    const error = new OutOfMemory(`Could not allocate ${sizeBytes} bytes`, { cause });
-    error.isOfLargeBlock = sizeBytes !== SEGMENT_BYTES;
-    throw error;
+    throw OutOfMemory.forBlock(wantedBytes, `Could not allocate ${sizeBytes} bytes`, { cause });
   }
 }
 
@@ -22,84 +35,98 @@ export function hollowOut(region: Region): void {
   Object.assign(region, EMPTY_REGION);
 }
 
-/** The arena's segments, and the pool of their slabs that no size class is using. */
+/** The arena's segments, from which slabs and runs are cut. */
 export class Segments {
   readonly regions: Region[] = Array.from({ length: LARGE_SEGMENT }, () => EMPTY_REGION);
   /** The regions' words, one load closer. The last entry, for large blocks, is always empty. */
   readonly wordsBySegment: Int32Array[] = Array.from({ length: LARGE_SEGMENT + 1 }, () => EMPTY_REGION.words);
-  private readonly freeSlabs: number[][] = [];
-  /** By segment: the most slabs that it has had in use at once. */
-  private readonly touchedSlabs: number[] = [];
-  /** No earlier segment has a free slab. */
-  private firstWithRoom = 0;
+  /** The memory that has once been used, and is in no slab or run now. */
+  idleBytes = 0;
+  /** Set while compaction moves a block, which must not land in a window. New data may, if no other hole will do. */
+  avoidsWindows = false;
+  private all: Segment[] = [];
+  private readonly byIndex: Segment[] = [];
+  private readonly openBins = new HoleBins();
+  private readonly closedBins = new HoleBins();
 
-  /** The memory of the free slabs that have once been used. The OS commits only the pages that have been written. */
-  get idleBytes(): number {
-    const countIdle = (touched: number, segment: number): number => touched && touched - this.takenSlabs(segment);
-    return this.touchedSlabs.map(countIdle).reduce((total, count) => total + count, 0) * SLAB_BYTES;
+  /** The segments that hold anything. */
+  get inUse(): Segment[] {
+    return this.all.filter(({ takenBytes }) => takenBytes > 0);
   }
 
-  /** The segments that hold any block, in order. */
-  get inUse(): number[] {
-    return [...this.freeSlabs.keys()].filter(
-      (segment) => this.regions[segment] !== EMPTY_REGION && this.takenSlabs(segment) > 0,
-    );
-  }
-
-  /** Prefers the lowest segment, so that the high ones empty when the data shrinks. */
+  /**
+   * Returns the slab's number. A slab comes from the top of a hole and a run from the bottom: if the two took turns at
+   * one end, aligning each slab would leave a gap. Throws OutOfMemory.
+   */
   takeSlab(): number {
-    for (; this.firstWithRoom < this.freeSlabs.length; this.firstWithRoom++) {
-      const segment = this.firstWithRoom;
-      const slab = this.freeSlabs[segment].pop();
-      if (slab === undefined) continue;
-      this.touchedSlabs[segment] = Math.max(this.touchedSlabs[segment], this.takenSlabs(segment));
-      return slab;
-    }
-    const segment = this.regions.indexOf(EMPTY_REGION);
-    if (segment < 0) throw new OutOfMemory('The arena is full');
-    this.place(segment, allocateRegion(SEGMENT_BYTES));
-    const lastSlab = (segment + 1) * SLABS_PER_SEGMENT - 1;
-    this.freeSlabs[segment] = Array.from({ length: usableSlabs(segment) }, (_, index) => lastSlab - index);
-    this.firstWithRoom = segment;
-    return this.takeSlab();
+    const hole = this.findHole(SLAB_BYTES, true) ?? this.grow(SLAB_BYTES, 0);
+    return this.take(hole, hole.slabStart, SLAB_BYTES) >>> SLAB_SHIFT;
   }
 
-  returnSlab(slab: number): void {
-    const segment = Math.floor(slab / SLABS_PER_SEGMENT);
-    this.freeSlabs[segment].push(slab);
-    this.firstWithRoom = Math.min(this.firstWithRoom, segment);
+  /** Throws OutOfMemory. */
+  takeRun(sizeBytes: number): Ref {
+    const hole = this.findHole(sizeBytes, false) ?? this.grow(sizeBytes, sizeBytes);
+    return this.take(hole, hole.start, sizeBytes);
+  }
+
+  releaseSlab(slab: number): void {
+    this.release((slab << SLAB_SHIFT) as Ref, SLAB_BYTES);
+  }
+
+  release(ref: Ref, sizeBytes: number): void {
+    this.byIndex[ref >>> SEGMENT_SHIFT].release((ref & SEGMENT_UNIT_MASK) << UNIT_SHIFT, sizeBytes);
+    this.idleBytes += sizeBytes;
   }
 
   /** Drops the segments that hold nothing, and returns how many. The OS gets them back at the next collection. */
   dropEmpty(): number {
-    let dropped = 0;
-    let hasSpare = false;
-    for (const [segment, slabs] of this.freeSlabs.entries()) {
-      if (this.regions[segment] === EMPTY_REGION || this.takenSlabs(segment) > 0) continue;
-      if (!hasSpare && this.touchedSlabs[segment] <= KEPT_SLABS) {
-        hasSpare = true;
-        continue;
-      }
-      slabs.length = 0;
-      hollowOut(this.regions[segment]);
-      this.place(segment, EMPTY_REGION);
-      dropped++;
+    const empty = this.all.filter(({ takenBytes }) => takenBytes === 0);
+    const spare = empty.find(({ frontier, isRetiring }) => frontier <= KEPT_BYTES && !isRetiring);
+    const dropped = empty.filter((segment) => segment !== spare);
+    for (const { index, frontier, holes } of dropped) {
+      for (const hole of holes.splice(0)) hole.leaveBin();
+      hollowOut(this.regions[index]);
+      this.place(index, EMPTY_REGION);
+      this.idleBytes -= frontier;
     }
-    return dropped;
+    this.all = this.all.filter((segment) => !dropped.includes(segment));
+    return dropped.length;
   }
 
-  private takenSlabs(segment: number): number {
-    return usableSlabs(segment) - this.freeSlabs[segment].length;
+  private findHole(sizeBytes: number, isSlab: boolean): Hole | undefined {
+    const hole = this.openBins.find(sizeBytes, isSlab);
+    return hole || this.avoidsWindows ? hole : this.closedBins.find(sizeBytes, isSlab);
   }
 
-  private place(segment: number, region: Region): void {
-    this.touchedSlabs[segment] = 0;
-    this.regions[segment] = region;
-    this.wordsBySegment[segment] = region.words;
+  /** Advances the first frontier that can go far enough. `wantedBytes` is as for `allocateRegion`. */
+  private grow(sizeBytes: number, wantedBytes: number): Hole {
+    for (let place = 0; ; place++) {
+      const segment = this.all[place] ?? this.add(wantedBytes);
+      if (segment.isRetiring) continue;
+      const { frontier } = segment;
+      const hole = segment.advance(sizeBytes);
+      this.idleBytes += segment.frontier - frontier;
+      if (hole) return hole;
+    }
   }
-}
 
-/** Slab 0 is never used, so that no block has the address NULL. */
-function usableSlabs(segment: number): number {
-  return segment === 0 ? SLABS_PER_SEGMENT - 1 : SLABS_PER_SEGMENT;
+  private take(hole: Hole, start: number, sizeBytes: number): Ref {
+    this.byIndex[hole.segment].take(hole, start, sizeBytes);
+    this.idleBytes -= sizeBytes;
+    return addressOf(hole.segment, start);
+  }
+
+  private add(wantedBytes: number): Segment {
+    const index = this.regions.indexOf(EMPTY_REGION);
+    if (index < 0) throw OutOfMemory.forBlock(wantedBytes, 'The arena is full');
+    this.place(index, allocateRegion(SEGMENT_BYTES, wantedBytes));
+    this.byIndex[index] = new Segment(index, this.openBins, this.closedBins);
+    this.all.push(this.byIndex[index]);
+    return this.byIndex[index];
+  }
+
+  private place(index: number, region: Region): void {
+    this.regions[index] = region;
+    this.wordsBySegment[index] = region.words;
+  }
 }

@@ -1,7 +1,7 @@
 import { SLAB_BYTES, UNIT_SHIFT } from './ref.ts';
 
-/** Anything larger is a large block, with a buffer of its own. */
-export const MAX_CLASS_BYTES = 64 * 1024;
+/** Anything larger is a run. Past an eighth of a slab, the sizes that divide it lie too far apart. */
+export const MAX_CLASS_BYTES = SLAB_BYTES / 8;
 
 const UNIT_BYTES = 1 << UNIT_SHIFT;
 const STEPS_PER_DOUBLING = 16;

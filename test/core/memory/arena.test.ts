@@ -15,7 +15,10 @@ function evacuateAll(arena, blocks) {
   for (const block of blocks) if (arena.isEvacuating(block.ref)) block.ref = arena.evacuate(block.ref);
 }
 
-const size = fc.oneof(fc.integer({ min: 1, max: 300 }), fc.constantFrom(40_000, 65_536, 65_537, 200_000));
+const size = fc.oneof(
+  fc.integer({ min: 1, max: 300 }),
+  fc.constantFrom(20_000, 32_768, 32_769, 65_537, 200_000, 300_000),
+);
 const step = fc.tuple(fc.constantFrom('new', 'new', 'new', 'free', 'resize', 'begin', 'move', 'end'), size, fc.nat());
 
 test('blocks keep their bytes, and are counted, whatever happens around them', () => {
@@ -54,15 +57,14 @@ test('evacuation packs what is left into the fewest slabs and segments', () => {
   for (const { ref } of all.filter((_, index) => index % 20 > 0)) arena.free(ref);
   expect(arena.residentBytes).toBeGreaterThan(2 * SEGMENT_BYTES);
 
-  expect(arena.beginEvacuation(MEGABYTE)).toBe(true);
-  evacuateAll(
-    arena,
-    all.filter((_, index) => index % 20 === 0),
-  );
-  arena.endEvacuation();
+  const kept = all.filter((_, index) => index % 20 === 0);
+  for (let pass = 0; pass < 3 && arena.beginEvacuation(MEGABYTE); pass++) {
+    evacuateAll(arena, kept);
+    arena.endEvacuation();
+  }
   expect(arena.activeBytes - arena.usedBytes).toBeLessThan(SLAB_BYTES);
   expect(arena.trim()).toBe(true);
-  expect(arena.residentBytes).toBeLessThan(SEGMENT_BYTES);
+  expect(arena.residentBytes).toBeLessThanOrEqual(12 * MEGABYTE);
   expect(arena.beginEvacuation(1)).toBe(false);
 });
 
@@ -84,7 +86,7 @@ test("the ceiling leaves room for the runtime, and is never above the arena's ow
 
 test('data that hovers at the edge of a segment does not drop it each time', () => {
   const arena = new Arena();
-  const fill = (sizeBytes) => Array.from({ length: sizeBytes / 65_536 }, () => arena.allocate(65_536));
+  const fill = (sizeBytes) => Array.from({ length: sizeBytes / 32_768 }, () => arena.allocate(32_768));
   fill(63 * 2 ** 20);
   for (const block of fill(2 * 2 ** 20)) arena.free(block);
   expect(arena.trim()).toBe(false);
