@@ -23,6 +23,8 @@ const LIMITER_SHA = createHash('sha1').update(LIMITER).digest('hex');
 
 const UNBATCHED = 'GET among 1,000,000 keys, without batched look-ups';
 
+const UNPIPELINED = 'GET among 1,000,000 keys, one to a read';
+
 const random = new Random(1);
 const key = (count = KEY_COUNT) => benchmarkKey(random.below(count));
 
@@ -32,6 +34,7 @@ const CASES: Record<string, () => Words> = {
   'GET among 1,000 keys': () => ['GET', key(1000)],
   'GET among 1,000,000 keys': () => ['GET', key()],
   [UNBATCHED]: () => ['GET', key()],
+  [UNPIPELINED]: () => ['GET', key()],
   'SET among 1,000 keys': () => ['SET', key(1000), VALUE],
   'SET among 1,000,000 keys': () => ['SET', key(), VALUE],
   'SET with EX': () => ['SET', `expiring:${key(100_000)}`, VALUE, 'EX', 3600],
@@ -87,9 +90,9 @@ function prepareRig(): Rig {
   return rig;
 }
 
-function measure(rig: Rig, commandFor: () => Words): number[] {
+function measure(rig: Rig, commandFor: () => Words, depth: number): number[] {
   const turn = () =>
-    Array.from({ length: READS_PER_TURN }, () => toReads(Array.from({ length: PIPELINE }, commandFor))[0]);
+    Array.from({ length: COMMANDS_PER_TURN / depth }, () => toReads(Array.from({ length: depth }, commandFor))[0]);
   const shared = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.throughRings(reads));
   const alone = Array.from({ length: TURN_COUNT }, turn).map((reads) => rig.onCore(reads));
   const columns = [shared.map(({ coreMs }) => coreMs), shared.map(({ workerMs }) => workerMs), alone];
@@ -107,7 +110,7 @@ export function timeThreads(match: RegExp): number {
   const passes = Array.from({ length: PASS_COUNT }, () =>
     cases.map(([title, commandFor]) => {
       prefetcher.windowSize = title === UNBATCHED ? 0 : windowSize;
-      return measure(rig, commandFor);
+      return measure(rig, commandFor, title === UNPIPELINED ? 1 : PIPELINE);
     }),
   );
   for (const [index, [title]] of cases.entries()) {

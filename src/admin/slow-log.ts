@@ -41,7 +41,7 @@ export class SlowLog {
         config.get('slowlog-log-slower-than'),
         (config.get('latency-monitor-threshold') || -1) * 1000,
       ];
-      executor.slowMicroseconds = Math.min(...thresholds.filter((threshold) => threshold >= 0));
+      executor.timer.slowMicroseconds = Math.min(...thresholds.filter((threshold) => threshold >= 0));
     });
     executor.afterSlowCommand.add((client, command, args, microseconds) =>
       this.record(client, command, args, microseconds),

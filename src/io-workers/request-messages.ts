@@ -83,8 +83,19 @@ export class RingSink implements RequestSink {
   }
 }
 
+/** A sink that gains by seeing batches before it receives them. */
+export interface ForesightedSink extends RequestSink {
+  /** `slot` is that of the first batch of a series. Returns false, and takes no note, if it wants no more for now. */
+  foresee(slot: number, batch: RequestBatch): boolean;
+  /** Ends a series of calls to `foresee`. */
+  prepare(slot: number): void;
+}
+
 export class RingSource {
   private readonly batch = new RequestBatch();
+  private readonly comingBatch = new RequestBatch();
+  /** How many of the coming batches the sink has seen. */
+  private foreseenCount = 0;
 
   constructor(private readonly receiver: Receiver) {}
 
@@ -93,7 +104,7 @@ export class RingSource {
   }
 
   /** Replays what has been published so far. The sink may call this again from inside, once it has copied its batch. */
-  replay(sink: RequestSink): void {
+  replay(sink: ForesightedSink): void {
     const { receiver } = this;
     if (!receiver.poll()) return;
     while (receiver.next()) {
@@ -101,7 +112,10 @@ export class RingSource {
       const slot = region.words[(start >>> 2) + SLOT_WORD];
       switch (receiver.tag) {
         case Message.Received:
-          sink.received(slot, this.batch.open(region, start + HEADER_BYTES));
+          this.batch.open(region, start + HEADER_BYTES);
+          if (this.foreseenCount > 0) this.foreseenCount--;
+          else if (sink.foresee(slot, this.batch)) this.lookAhead(sink, slot);
+          sink.received(slot, this.batch);
           break;
         case Message.Opened: {
           const peer: Peer = JSON.parse(receiver.body.sub(HEADER_BYTES).toString());
@@ -132,5 +146,15 @@ export class RingSource {
     }
     this.batch.clear();
     receiver.release();
+  }
+
+  private lookAhead(sink: ForesightedSink, slot: number): void {
+    this.receiver.peek((tag, region, start) => {
+      if (tag !== Message.Received) return true;
+      if (!sink.foresee(slot, this.comingBatch.open(region, start + HEADER_BYTES))) return false;
+      this.foreseenCount++;
+      return true;
+    });
+    sink.prepare(slot);
   }
 }

@@ -111,6 +111,14 @@ export class Receiver {
     return false;
   }
 
+  /** Shows `visit` the messages that `next` will bring, until it returns false or one is in fragments. */
+  peek(visit: (tag: number, region: Region, start: number) => boolean): void {
+    const { ring } = this;
+    const { mark } = ring;
+    while (ring.next() && ring.tag >= 0 && visit(ring.tag, ring.region, ring.offset));
+    ring.rewind(mark);
+  }
+
   /** Makes room in the middle of a long batch, so that the sender can refill the ring before it runs dry. */
   releaseEarly(): void {
     if (this.ring.unreleasedBytes >= this.ring.capacityBytes / 8) this.ring.release();

@@ -190,6 +190,16 @@ export class RingConsumer {
     return false;
   }
 
+  /** Where `next` has got to, for `rewind`. */
+  get mark(): number {
+    return this.position;
+  }
+
+  /** Makes the records since a mark unread again. They must not have been released. */
+  rewind(mark: number): void {
+    this.position = mark;
+  }
+
   /** Gives the memory of every record read so far back to the producer. */
   release(): void {
     if (this.position === this.released) return;

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { waitFor } from '../support/process.ts';
@@ -38,6 +39,23 @@ describeInBothModes('connections', (mode) => {
     const before = descriptorCount();
     await churn(1000);
     await waitFor(() => descriptorCount() <= before);
+  });
+
+  test('that mix short and long requests with closing have them run in order', async () => {
+    const server = await serverForTest(mode);
+    const converse = async (_, name) => {
+      const client = await server.connect();
+      const pieces = Array.from({ length: 30 }, (_, index) =>
+        `${index}`.padEnd([1, 1, 3000, 1, 20_000][(index + name) % 5], '.'),
+      );
+      for (const piece of pieces) {
+        client.send('APPEND', name, piece);
+        await setImmediate();
+      }
+      client.socket.end(`GET ${name}\r\n`);
+      expect((await client.closed).endsWith(`\n${pieces.join('')}\r\n`)).toBe(true);
+    };
+    await Promise.all(Array.from({ length: 40 }, converse));
   });
 
   test('past maxclients are told so', async () => {

@@ -10,7 +10,7 @@ function describeCalls({ calls, totalMicroseconds, rejectedCalls, failedCalls }:
 /** INFO's commandstats, errorstats and latencystats. */
 export function attachCommandInfo({ info, config, commands, errorCounts, executor }: Core): void {
   config.follow(['latency-tracking'], () => {
-    executor.keepsHistograms = config.get('latency-tracking');
+    executor.timer.keepsHistograms = config.get('latency-tracking');
   });
   info.add('commandstats', () =>
     Object.fromEntries(
@@ -29,7 +29,7 @@ export function attachCommandInfo({ info, config, commands, errorCounts, executo
   info.add('latencystats', () =>
     Object.fromEntries(
       commands.all.flatMap(({ name, stats: { histogram } }) => {
-        if (!histogram || !executor.keepsHistograms) return [];
+        if (!histogram || !executor.timer.keepsHistograms) return [];
         const percentiles = config.get('latency-tracking-info-percentiles');
         const figures = percentiles.map(
           (percentile) => `p${percentile}=${histogram.microsecondsAt(percentile).toFixed(3)}`,

@@ -10,13 +10,13 @@ export class CommandStats {
   failedCalls = 0;
   histogram: LatencyHistogram | undefined = undefined;
 
-  record(microseconds: number, hasFailed: boolean, keepsHistogram: boolean): void {
-    this.calls++;
-    this.totalMicroseconds += microseconds;
-    if (hasFailed) this.failedCalls++;
+  /** So many calls, each of which took this long. */
+  record(microseconds: number, count: number, keepsHistogram: boolean): void {
+    this.calls += count;
+    this.totalMicroseconds += microseconds * count;
     if (!keepsHistogram) return;
     this.histogram ??= new LatencyHistogram();
-    this.histogram.record(microseconds);
+    this.histogram.record(microseconds, count);
   }
 
   reset(): void {

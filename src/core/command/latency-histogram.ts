@@ -26,9 +26,9 @@ export class LatencyHistogram {
     return this.countUpTo(Number.POSITIVE_INFINITY);
   }
 
-  record(microseconds: number): void {
+  record(microseconds: number, count = 1): void {
     const nanoseconds = microseconds * 1000;
-    this.counts[bucketOf(nanoseconds < MAX_NANOSECONDS ? nanoseconds | 0 : MAX_NANOSECONDS)]++;
+    this.counts[bucketOf(nanoseconds < MAX_NANOSECONDS ? nanoseconds | 0 : MAX_NANOSECONDS)] += count;
   }
 
   countUpTo(nanoseconds: number): number {

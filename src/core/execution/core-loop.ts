@@ -11,6 +11,7 @@ import { Doorbell } from '../../ring/doorbell.ts';
 import { RING_FULL, RingConsumer, RingProducer } from '../../ring/ring.ts';
 import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
+import { LocalLink } from './local-link.ts';
 import { Mover } from './mover.ts';
 import { Port, type PortParts } from './port.ts';
 
@@ -66,6 +67,7 @@ export class CoreLoop {
   readonly polled = new Hook();
   turnCount = 0;
   private links: readonly WorkerLink[];
+  private readonly localLink: LocalLink;
   private readonly bell: Doorbell;
   private lastReadSlot = -1;
   private isScheduled = false;
@@ -82,7 +84,8 @@ export class CoreLoop {
     this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
     this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
     this.mover = new Mover(this.ports, clock);
-    this.host = new ConnectionHost(this.ports[0], this.ports[0].gauges, hasher);
+    this.localLink = new LocalLink(this.ports[0], () => this.requestTurn());
+    this.host = new ConnectionHost(this.localLink, this.ports[0].gauges, hasher);
     this.host.onReadable = this.receive;
     this.bell = new Doorbell(bell);
     parts.clients.released.add(this.requestTurn);
@@ -111,6 +114,7 @@ export class CoreLoop {
     this.parts.dispatcher.setAside();
     this.polled.emit();
     this.host.receiveNow();
+    this.localLink.takeRequests();
     for (const link of this.links) link.takeRequests();
     this.publish();
     this.parts.outputLimits.releasePaced();
@@ -128,6 +132,7 @@ export class CoreLoop {
     const { dispatcher, outputLimits } = this.parts;
     this.turnCount++;
     this.isTakingRequests = true;
+    this.localLink.takeRequests();
     for (const link of this.links) link.takeRequests();
     dispatcher.resume();
     this.isTakingRequests = false;
@@ -141,8 +146,9 @@ export class CoreLoop {
   private readonly receive = (connection: Connection, length: number): void => {
     const isLone = connection.slot === this.lastReadSlot && !this.isScheduled;
     this.lastReadSlot = connection.slot;
-    this.isTakingRequests = isLone;
+    this.isTakingRequests = this.localLink.isLone = isLone;
     connection.receive(length);
+    this.localLink.isLone = false;
     if (isLone) this.turn();
   };
 
@@ -153,7 +159,7 @@ export class CoreLoop {
 
   private readonly hasWork = (): boolean => {
     for (const link of this.links) if (link.hasWork) return true;
-    return false;
+    return this.localLink.hasWork;
   };
 
   private readonly routeLocally = (frame: Region, length: number): boolean => {

@@ -122,17 +122,20 @@ export class Dispatcher {
     this.runningBatch = batch;
     const { writer } = client.output.outbox;
     let paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
+    const hasShortRequests = batch.length <= 2 * LARGE_BATCH_BYTES;
     for (let prefetchedRow = 0; client.holds === Hold.None && batch.hasCommands; ) {
       const { row } = batch;
       if (row >= prefetchedRow) prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch);
-      const command = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
+      const id = batch.table[row + ROW_COMMAND_ID];
       takeArguments(batch, args);
-      if (!executor.process(client, commands.resolve(command, args), args)) batch.row = row;
+      const isRepeated = hasShortRequests && batch.hasCommands && batch.table[batch.row + ROW_COMMAND_ID] === id;
+      if (!executor.process(client, commands.resolve(commands.outlinedAt(id), args), args, isRepeated)) batch.row = row;
       else if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
         outputLimits.pace(client);
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
       }
     }
+    executor.endRun();
     this.runningClient = this.runningBatch = undefined;
     if (client.holds & Hold.Running) {
       this.parts.clients.release(client, Hold.Running);

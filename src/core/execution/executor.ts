@@ -13,6 +13,7 @@ import type { KeyspaceContext } from '../keyspace/context.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import { NULL, OutOfMemory } from '../memory/ref.ts';
 import { type Gate, Gates, Stage, Verdict } from './gates.ts';
+import { RunTimer } from './run-timer.ts';
 
 /** A batch often writes a collection again, so it leaves this many unsettled until it ends. */
 const MAX_UNSETTLED_RECORDS = 64;
@@ -28,9 +29,9 @@ const MAX_UNSETTLED_RECORDS = 64;
  */
 export class Executor {
   readonly gates = new Gates();
-  /** A command has run and replied, at any depth; with its duration in microseconds. */
-  readonly afterCommand = new Hook<Client, Command, Args, number>();
-  /** Like `afterCommand`, but only for those that took `slowMicroseconds` or more. */
+  /** A command has run and replied, at any depth. */
+  readonly afterCommand = new Hook<Client, Command, Args>();
+  /** Comes before that for a command that took `timer.slowMicroseconds` or more; with its microseconds. */
   readonly afterSlowCommand = new Hook<Client, Command, Args, number>();
   /** A top-level command is about to run; it has passed the gates. */
   readonly beforeUnit = new Hook<Client, Command, Args>();
@@ -46,8 +47,7 @@ export class Executor {
   readonly starved = new Hook<Call, boolean, OutOfMemory>();
   /** A handler has failed, at any depth. */
   readonly failed = new Hook<Client, CommandError>();
-  slowMicroseconds = Number.POSITIVE_INFINITY;
-  keepsHistograms = false;
+  readonly timer: RunTimer;
   commandCount = 0;
   /** The client whose top-level command is running. */
   currentClient: Client | undefined = undefined;
@@ -64,6 +64,7 @@ export class Executor {
   ) {
     this.context = keyspace.context;
     this.clock = keyspace.context.clock;
+    this.timer = new RunTimer(this.clock, this.context.store.arena);
     this.context.hooks.dropped.add((db, key, cause) => {
       if (feed.isActive) feed.write(db.index, Args.of([keyspace.deletionCommands[cause], key]), Audience.All);
     });
@@ -72,8 +73,9 @@ export class Executor {
   /**
    * Takes a top-level command through the gates, and runs it. `command` is what the table gave for the arguments.
    * Returns false if it was postponed, and must be offered again. The clock must have been synced for this batch.
+   * `isRepeated` says that a short request for the same command comes next; the caller must `endRun` after the last.
    */
-  process(client: Client, command: Command | undefined, args: Args): boolean {
+  process(client: Client, command: Command | undefined, args: Args, isRepeated = false): boolean {
     if (client.lastCommand !== command) client.lastCommand = command;
     if (command === undefined || !command.accepts(args.count)) {
       if (command === undefined) this.unrecognized.emit(client, args);
@@ -81,9 +83,14 @@ export class Executor {
       return true;
     }
     const outcome = this.admit(client, command, args);
-    if (outcome === undefined) this.runUnit(client, command, args);
+    if (outcome === undefined) this.runUnit(client, command, args, isRepeated);
     else if (typeof outcome === 'object') this.reject(client, command, outcome);
     return outcome !== Verdict.Postponed;
+  }
+
+  /** Records the time of commands that were waiting for a repeat which has not come. */
+  endRun(): void {
+    if (this.timer.untimedCount > 0) this.timer.cutShort();
   }
 
   /** Runs the command of a client that was blocked. Since it was admitted, its user may have changed or its keys moved. */
@@ -97,15 +104,15 @@ export class Executor {
   }
 
   /** Runs a top-level command with no checks, as for the AOF or a master. */
-  readonly runUnit = (client: Client, command: Command, args: Args): void => {
+  readonly runUnit = (client: Client, command: Command, args: Args, isRepeated = false): void => {
     const outerClient = this.currentClient;
     this.currentClient = client;
     this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
     this.beforeUnit.emit(client, command, args);
-    this.invoke(client, command, args);
+    this.invoke(client, command, args, isRepeated);
     this.currentClient = outerClient;
     if (this.depth > 0) return;
-    this.clock.catchUp();
+    if (this.timer.untimedCount === 0) this.clock.catchUp();
     this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);
   };
 
@@ -115,8 +122,8 @@ export class Executor {
   }
 
   /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
-  readonly invoke = (client: Client, command: Command, args: Args): void => {
-    const { clock, context } = this;
+  readonly invoke = (client: Client, command: Command, args: Args, isRepeated = false): void => {
+    const { clock, context, timer } = this;
     const { reply } = client;
     const call = this.calls[this.depth] ?? this.createCall();
     // Looking is cheaper than storing a reference, and these seldom change within a batch.
@@ -130,6 +137,8 @@ export class Executor {
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();
+    if (timer.command !== command) this.endRun();
+    const mayDefer = isRepeated && timer.mayDefer(client, command);
     const startedMs = clock.elapsedMs;
     const changesBefore = context.changeCount;
     const errorsBefore = reply.errorCount;
@@ -150,12 +159,20 @@ export class Executor {
     if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
     if (IS_CHECKING) context.store.views.invalidateAll();
     if (context.settler.pendingCount > MAX_UNSETTLED_RECORDS) this.settleRecords();
-    clock.tick();
-    if (client.holds & Hold.Blocked) return;
-    const hasFailed = reply.errorCount !== errorsBefore;
+    if (client.holds & Hold.Blocked) {
+      this.endRun();
+      clock.tick();
+      return;
+    }
+    if (reply.errorCount !== errorsBefore) command.stats.failedCalls++;
     // An error inside a transaction is not a failure of EXEC.
     if (this.depth > 0) reply.errorCount = errorsBefore;
-    this.count(client, command, args, (clock.elapsedMs - startedMs) * 1000, hasFailed);
+    if (!mayDefer || !timer.defer(client)) {
+      clock.tick();
+      const microseconds = (clock.elapsedMs - startedMs) * 1000;
+      this.time(client, command, args, timer.untimedCount === 0 ? microseconds : timer.share(client, microseconds));
+    }
+    this.count(client, command, args);
   };
 
   /** Brings the records that commands have changed to rest. That moves them, so all views go stale. */
@@ -170,7 +187,9 @@ export class Executor {
   completeBlocked(client: Client, command: Command, args: Args, write: (reply: Reply) => void): void {
     const errorsBefore = client.reply.errorCount;
     write(client.reply);
-    this.count(client, command, args, 0, client.reply.errorCount !== errorsBefore);
+    if (client.reply.errorCount !== errorsBefore) command.stats.failedCalls++;
+    this.time(client, command, args, 0);
+    this.count(client, command, args);
   }
 
   /** A gate that reads the arguments can meet the same errors in them as a handler. */
@@ -193,12 +212,16 @@ export class Executor {
     this.starved.emit(call, hasAnnounced, error);
   }
 
-  private count(client: Client, command: Command, args: Args, microseconds: number, hasFailed: boolean): void {
+  private time(client: Client, command: Command, args: Args, microseconds: number): void {
+    const { timer } = this;
+    command.stats.record(microseconds, 1, timer.keepsHistograms);
+    if (microseconds >= timer.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
+  }
+
+  private count(client: Client, command: Command, args: Args): void {
     this.commandCount++;
     client.commandCount++;
-    command.stats.record(microseconds, hasFailed, this.keepsHistograms);
-    if (microseconds >= this.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
-    if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args, microseconds);
+    if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args);
   }
 
   private reject(client: Client, command: Command | undefined, error: CommandError): void {

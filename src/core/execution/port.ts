@@ -1,6 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
-import type { Peer, RequestSink } from '../../connection/contract.ts';
+import type { Peer } from '../../connection/contract.ts';
 import type { Gauges } from '../../connection/gauges.ts';
+import type { ForesightedSink } from '../../io-workers/request-messages.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
 import type { RequestBatch } from '../../protocol/request-batch.ts';
 import type { Client } from '../clients/client.ts';
@@ -8,6 +9,7 @@ import type { Clients } from '../clients/clients.ts';
 import { Outbox } from '../clients/outbox.ts';
 import type { OutputLimits } from '../clients/output-limits.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import { LookAhead } from './look-ahead.ts';
 import type { Mover } from './mover.ts';
 
 export interface PortParts {
@@ -25,13 +27,14 @@ export interface PortOwner {
 }
 
 /** The core's side of one thread's connections. */
-export class Port implements RequestSink {
+export class Port implements ForesightedSink {
   /** The core takes whatever it is given. */
   readonly isCongested = false;
   readonly outbox: Outbox;
   clientCount = 0;
   /** How many connections have moved here. */
   arrivalCount = 0;
+  private readonly lookAhead = new LookAhead();
   private readonly clientsBySlot: (Client | undefined)[] = [];
 
   constructor(
@@ -47,6 +50,14 @@ export class Port implements RequestSink {
   opened(slot: number, generation: number, peer: Peer): void {
     const { gauges, threadIndex } = this;
     this.seat(slot, this.parts.clients.accept({ peer, slot, generation, gauges, threadIndex }, this.outbox));
+  }
+
+  foresee(slot: number, batch: RequestBatch): boolean {
+    return this.lookAhead.add(batch, (this.clientsBySlot[slot] as Client).db);
+  }
+
+  prepare(slot: number): void {
+    this.lookAhead.load((this.clientsBySlot[slot] as Client).db);
   }
 
   received(slot: number, batch: RequestBatch): void {

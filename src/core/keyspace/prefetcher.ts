@@ -56,6 +56,13 @@ export class Prefetcher {
     return row;
   }
 
+  /** For keys that were gathered elsewhere. */
+  prefetchHashes(db: Database, given: Int32Array, givenCount: number): void {
+    const count = Math.min(givenCount, this.windowSize);
+    for (let index = 0; index < count; index++) hashes[index] = given[index];
+    if (count > 1) this.load(db, count);
+  }
+
   /** For a command with many keys: loads every `step`th argument from `from` on, and returns the first not covered. */
   prefetchArguments(
     db: Database,
