@@ -17,6 +17,7 @@ import { names } from './suites/names.js';
 import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
 import * as replication from './suites/replication.js';
+import { stages } from './suites/stages.js';
 import { sweep } from './suites/sweep.js';
 import { techniques } from './suites/techniques.js';
 import * as threads from './suites/threads.js';
@@ -27,6 +28,7 @@ const SUITES = {
   techniques,
   latency,
   trace,
+  stages,
   ...throughput,
   ...threads,
   ...queues,
@@ -39,10 +41,15 @@ const SUITES = {
 };
 const DEFAULT_SUITES = ['sweep', 'targets'];
 /** A run of the others alone is a quick look, which is not worth installing the plotter for. */
-const PLOTTED_SUITES = ['sweep', 'targets', 'techniques', 'latency', 'trace'];
+const PLOTTED_SUITES = ['sweep', 'targets', 'techniques', 'latency', 'trace', 'stages'];
 const USUAL_LENGTH = { rounds: 5, seconds: 0.7 };
 const SWEEP_LENGTH = { rounds: 3, seconds: 0.4 };
-const LENGTHS = { sweep: SWEEP_LENGTH, latency: { rounds: 3, seconds: 1 }, trace: { rounds: 1 } };
+const LENGTHS = {
+  sweep: SWEEP_LENGTH,
+  latency: { rounds: 3, seconds: 1 },
+  trace: { rounds: 1 },
+  stages: { rounds: 3, seconds: 1 },
+};
 
 const USAGE = `Usage: npm run bench -- [options] [suite ...]
 
@@ -65,10 +72,10 @@ Suites (by default ${DEFAULT_SUITES.join(' and ')}): ${Object.keys(SUITES).join(
 For techniques:
   --vary NAME=A,B,C    compare these values of any directive with its default; may be repeated
 
-For latency (3 rounds of 1 s) and trace (one round):
+For latency and stages (3 rounds of 1 s), and trace (one round):
   --preset, --command, --fill, --zipf
                        the load, as for npm run load
-  --rates A,B,C        requests a second (by default nine, up to what the fastest server can do)
+  --rates A,B,C        requests a second (for latency nine, up to what the fastest server can do; for stages 20000)
   --trace FILE         a trace from npm run trace
   --speeds A,B,C       how many times as fast to replay it (1, 2, 4 and so on, until no server keeps up)
   --threads N          of the load generator (1)`;
@@ -133,8 +140,9 @@ async function measure(suites, values, match) {
       run.results.push({ suite, ...result, text });
       writeFileSync(jsonPath, `${JSON.stringify({ ...run, servers: [...started.values()] }, null, 2)}\n`);
     };
+    const save = (name, text) => writeFileSync(join(folder, name), text);
     console.log(`\n${suite}`);
-    await SUITES[suite]({ ...settings, ...length, kinds, match, report });
+    await SUITES[suite]({ ...settings, ...length, kinds, match, report, save });
   }
   if (run.results.length === 0) refuse(`No workload's title matches ${match.source}`);
   if (run.results.some(hasTarget)) console.log(`\n${summarizeTargets(run.results.filter(hasTarget))}`);

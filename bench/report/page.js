@@ -1,7 +1,7 @@
 // The report: one HTML page with no script and nothing to fetch.
 import { hasTarget, meetsTarget } from '../lib/targets.js';
 import { GOAL_P99_MS } from '../suites/latency.js';
-import { DIMENSIONS, latencyPlot, sweepPlot, targetsPlot, techniquesPlot } from './plots.js';
+import { DIMENSIONS, latencyPlot, stagesPlot, sweepPlot, targetsPlot, techniquesPlot } from './plots.js';
 
 const STYLE = `body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 880px; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 2em; border-bottom: 1px solid #d1d9e0 }
@@ -62,11 +62,16 @@ const latency = (results) => `<h2>Latency against throughput</h2>
 <p>Requests are sent when they are due, whether or not the earlier ones have been answered. A dot is the median of the
 rounds. At a hollow one the load generator sent late, so the figure is an upper bound.</p>${results.map(curve).join('\n')}`;
 
+const stages = (results) => `<h2>Stages</h2>
+<p>Where a sampled read and its replies spent their time in redthread. Strong colours are work, and pale ones are waits.
+Each bar has a timeline file beside this page, for Perfetto.</p>${stagesPlot(results)}${figures(results)}`;
+
 /** A result goes to the first section that takes it. */
 const SECTIONS = [
   [hasTarget, targets],
   [({ point }) => point, sweep],
   [({ steps }) => steps, latency],
+  [(result) => result.stages, stages],
   [({ ratios }) => ratios, techniques],
   [() => true, (results) => `<h2>Other results</h2>${printed(results)}`],
 ];

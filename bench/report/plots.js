@@ -123,6 +123,55 @@ export function latencyPlot({ steps }) {
   });
 }
 
+/** Waits are pale, and work is strong. */
+const STAGE_COLORS = {
+  read: '#0969da',
+  parse: '#1a7f37',
+  'request-ring': '#b6e3ff',
+  'wake-up': '#fae17d',
+  'core-wait': '#ffc1bc',
+  execution: '#d1242f',
+  'batch-wait': '#d1d9e0',
+  aof: '#9a6700',
+  'reply-ring': '#e3c6ff',
+  encoding: '#1f2328',
+  write: '#8250df',
+};
+
+/** Each stage's share of a request's mean time in the server. */
+export function stagesPlot(results) {
+  const rows = results.flatMap(({ title, stages }) =>
+    Object.keys(STAGE_COLORS).map((stage) => ({ title, stage, time: stages[stage].mean_usec })),
+  );
+  const key = Object.entries(STAGE_COLORS).flatMap(([stage, fill], index) => {
+    const place = { frameAnchor: 'top-left', dx: (index % 6) * 100, dy: Math.floor(index / 6) * 18 - 44 };
+    return [
+      Plot.text(['■'], { ...place, fill, fontSize: 15 }),
+      Plot.text([stage], { ...place, dx: place.dx + 17, dy: place.dy + 2 }),
+    ];
+  });
+  return draw({
+    height: results.length * 30 + 95,
+    marginTop: 50,
+    marginLeft: 230,
+    marginRight: 70,
+    marginBottom: 42,
+    x: { label: 'share of the mean time in the server', tickFormat: '%' },
+    y: { domain: results.map(({ title }) => title), label: null, tickSize: 0 },
+    color: { domain: Object.keys(STAGE_COLORS), range: Object.values(STAGE_COLORS) },
+    marks: [
+      Plot.barX(rows, { x: 'time', y: 'title', fill: 'stage', offset: 'normalize' }),
+      Plot.text(results, {
+        y: 'title',
+        text: ({ stages }) => `${stages.total.mean_usec.toFixed(0)} µs`,
+        frameAnchor: 'right',
+        dx: 60,
+      }),
+      key,
+    ],
+  });
+}
+
 function ratioPlot(rows, axisLabel, marks) {
   const labels = rows.map(({ label }) => label);
   const ratios = [1, ...rows.map(({ ratio }) => ratio)];

@@ -14,6 +14,8 @@ export async function writeReport(folder, runs) {
   const results = runs.flatMap((run) => run.results);
   const points = pointsAlong(results, 'pipeline');
   if (points.length > 0) write('pipeline.svg', `${plots.sweepPlot(points, 'pipeline', 'rate')}\n`);
+  const staged = results.filter(({ stages }) => stages);
+  if (staged.length > 0) write('stages.svg', `${plots.stagesPlot(staged)}\n`);
   const pictures = { latency: plots.latencyPlot, trace: plots.latencyPlot, techniques: plots.techniquesPlot };
   for (const [suite, plot] of Object.entries(pictures)) {
     const result = results.find((other) => other.suite === suite);

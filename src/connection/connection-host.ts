@@ -4,11 +4,13 @@ import { Region } from '../bytes/region.ts';
 import { CommandIndex } from '../protocol/command-index.ts';
 import { RequestParser } from '../protocol/request-parser.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
-import type { ConnectionSettings, RequestSink, Transport } from './contract.ts';
+import type { ConnectionSettings, RequestSink, Transport, Tuning } from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
 import { InputPool } from './input-pool.ts';
 import { type Ends, type Line, StreamLine } from './line.ts';
 import { ReplyRouter, type RouterOwner } from './reply-router.ts';
+import type { StageMarks } from './stage-marks.ts';
+import { StageProbe } from './stage-probe.ts';
 import { TlsAcceptor } from './tls-acceptor.ts';
 
 const READ_BUFFER_BYTES = 64 * 1024;
@@ -33,8 +35,10 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   readonly parser: RequestParser;
   readonly readBuffer = Region.allocate(READ_BUFFER_BYTES);
   readonly inputPool = new InputPool(READ_BUFFER_BYTES);
-  readonly replies = new ReplyRouter(this);
+  readonly probe: StageProbe;
+  readonly replies: ReplyRouter;
   maxQueryBytes = 0;
+  onTuned = (_tuning: Tuning): void => {};
   /** Called after a connection has closed. */
   onClosed: () => void = () => {};
   /** The event loop has read from a socket. Whoever replaces this must call `receive`. */
@@ -53,7 +57,10 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     readonly sink: RequestSink,
     readonly gauges: Gauges,
     hasher: Hasher,
+    marks: StageMarks,
   ) {
+    this.probe = new StageProbe(marks);
+    this.replies = new ReplyRouter(this, this.probe);
     this.parser = new RequestParser(hasher);
     this.parser.maxArgumentCount = MAX_ARGUMENT_COUNT;
   }
@@ -88,6 +95,9 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.maxQueryBytes = Math.min(settings.maxQueryBytes, MAX_REQUEST_BYTES);
     this.keepAliveSeconds = settings.keepAliveSeconds;
     this.tls = settings.tls && new TlsAcceptor(settings.tls);
+    if (!settings.tuning) return;
+    this.probe.setInterval(settings.tuning.sampleInterval);
+    this.onTuned(settings.tuning);
   }
 
   /** Resumes the sockets that were paused while the sink was congested, if it no longer is. */
@@ -138,6 +148,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     const connection = new Connection(this, slot, this.lastGeneration, line);
     line.start(this.readBuffer.bytes, {
       read: (length) => {
+        if (this.probe.isActive) this.probe.read(slot);
         this.onReadable(connection, length);
         if (this.sink.isCongested) this.throttle(connection);
       },

@@ -10,12 +10,14 @@ import { Gauge, type Gauges } from './gauges.ts';
 import type { InputPool } from './input-pool.ts';
 import type { Line } from './line.ts';
 import { SocketWriter, type WriterEvents } from './socket-writer.ts';
+import type { StageProbe } from './stage-probe.ts';
 
 /** What the connections of one thread share. */
 export interface ConnectionContext {
   readonly parser: RequestParser;
   readonly sink: RequestSink;
   readonly gauges: Gauges;
+  readonly probe: StageProbe;
   /** Every socket is read into this. */
   readonly readBuffer: Region;
   readonly inputPool: InputPool;
@@ -212,7 +214,7 @@ export class Connection implements WriterEvents {
   }
 
   private parse(region: Region, end: number): void {
-    const { parser, sink, gauges, readBuffer, inputPool, maxQueryBytes } = this.context;
+    const { parser, sink, gauges, readBuffer, inputPool, maxQueryBytes, probe } = this.context;
     const batch = parser.parse(region, end, this.progress);
     const leftBytes = end - batch.length;
     if (leftBytes > maxQueryBytes) batch.fault = Fault.QueryBufferLimit;
@@ -226,6 +228,7 @@ export class Connection implements WriterEvents {
       gauges.set(this.slot, Gauge.ParsedInputBytes, this.progress.parsedBytes);
     }
     if (batch.fault !== Fault.None) this.stopInput(batch.fault);
+    if (probe.isActive && !batch.isSpent && probe.parsed(this.slot)) sink.sampled(this.slot);
     if (!batch.isSpent) sink.received(this.slot, batch);
     if (region === readBuffer) return;
     batch.clear();

@@ -29,6 +29,14 @@ export interface ConnectionSettings {
   readonly maxQueryBytes: number;
   readonly keepAliveSeconds: number;
   readonly tls?: TlsServerSettings | undefined;
+  readonly tuning?: Tuning;
+}
+
+/** See config/directives/tuning.ts. 0 turns each off. */
+export interface Tuning {
+  readonly maxBatchReads: number;
+  readonly lingerMs: number;
+  readonly sampleInterval: number;
 }
 
 /**
@@ -41,6 +49,8 @@ export interface RequestSink {
   opened(slot: number, generation: number, peer: Peer): void;
   /** The batch is valid only during the call. */
   received(slot: number, batch: RequestBatch): void;
+  /** The next batch of this connection is a sample, and Op.Sampled must follow its replies. See stage-marks.ts. */
+  sampled(slot: number): void;
   /** The client has finished sending, and may still be reading. */
   inputEnded(slot: number): void;
   /** Output that the kernel had refused has now all been written. */

@@ -7,6 +7,8 @@ import type { Connection } from './connection.ts';
 import type { ConnectionSettings } from './contract.ts';
 import type { Line } from './line.ts';
 import { SharedMessages } from './shared-messages.ts';
+import { StageMarks } from './stage-marks.ts';
+import { StageProbe } from './stage-probe.ts';
 
 /** Any one operation fits in an empty output buffer. */
 const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
@@ -40,9 +42,13 @@ export class ReplyRouter {
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
   private readonly shared = new SharedMessages();
 
-  constructor(private readonly owner: RouterOwner) {}
+  constructor(
+    private readonly owner: RouterOwner,
+    private readonly probe = new StageProbe(new StageMarks()),
+  ) {}
 
   route(frame: Region, start: number, end: number): void {
+    if (this.probe.isActive) this.probe.taking();
     for (let at = start; at < end; ) {
       const op: Op = frame.bytes[at];
       if (op === Op.Target) {
@@ -65,7 +71,9 @@ export class ReplyRouter {
     const isBusy = this.audience.length >= LARGE_AUDIENCE && this.messageCount >= MANY_MESSAGES;
     this.isLingering = mayLinger && isBusy && !this.isLingering;
     this.messageCount = 0;
+    if (this.probe.isActive) this.probe.encoded();
     this.writeOutputs();
+    if (this.probe.isActive) this.probe.wrote();
     if (!this.isLingering) this.writeAudience();
     while (this.steered.length > 0) this.steered.pop()?.proceed();
     return this.isLingering;
@@ -128,6 +136,9 @@ export class ReplyRouter {
         break;
       case Op.Configure:
         this.owner.configure(JSON.parse(this.shared.operations.toSlice().toBuffer().toString()));
+        break;
+      case Op.Sampled:
+        this.probe.returned();
         break;
       case Op.Close:
         if (target) this.close(target);
@@ -194,6 +205,7 @@ export class ReplyRouter {
     const { unwritten } = this;
     for (const connection of unwritten) {
       this.writeOutput(connection);
+      if (this.probe.isActive) this.probe.wrote(connection.slot);
       this.spareOutputs.push(connection.output as RespOutput);
       connection.output = undefined;
     }

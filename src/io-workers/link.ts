@@ -1,9 +1,9 @@
+import { tuningDirectives } from '../config/directives/tuning.ts';
 import { Gauges } from '../connection/gauges.ts';
+import { StageMarks } from '../connection/stage-marks.ts';
 import { Doorbell } from '../ring/doorbell.ts';
 import { allocateRing } from '../ring/ring.ts';
 import { ThreadMeter } from './thread-meter.ts';
-
-const RING_BYTES = 1024 * 1024;
 
 /** The shared memory that joins one I/O worker to the core. */
 export interface LinkMemory {
@@ -11,6 +11,7 @@ export interface LinkMemory {
   readonly replies: SharedArrayBuffer;
   readonly gauges: SharedArrayBuffer;
   readonly meter: SharedArrayBuffer;
+  readonly marks: SharedArrayBuffer;
   readonly workerBell: SharedArrayBuffer;
   /** The same for every link. */
   readonly coreBell: SharedArrayBuffer;
@@ -20,13 +21,17 @@ export interface LinkMemory {
  * The rings start one lap short of where their 32-bit positions turn negative, so that every server that does any
  * work passes that point early instead of after gigabytes.
  */
-export function allocateLink(coreBell: SharedArrayBuffer): LinkMemory {
-  const startPosition = 2 ** 31 - RING_BYTES;
+export function allocateLink(
+  coreBell: SharedArrayBuffer,
+  ringBytes = tuningDirectives['io-ring-size'].default,
+): LinkMemory {
+  const startPosition = 2 ** 31 - ringBytes;
   return {
-    requests: allocateRing(RING_BYTES, startPosition),
-    replies: allocateRing(RING_BYTES, startPosition),
+    requests: allocateRing(ringBytes, startPosition),
+    replies: allocateRing(ringBytes, startPosition),
     gauges: Gauges.allocate(),
     meter: ThreadMeter.allocate(),
+    marks: StageMarks.allocate(),
     workerBell: Doorbell.allocate(),
     coreBell,
   };

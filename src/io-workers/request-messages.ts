@@ -12,6 +12,7 @@ import type { Receiver, Sender } from '../ring/channel.ts';
 enum Message {
   Opened,
   Received,
+  Sampled,
   InputEnded,
   Drained,
   Arrived,
@@ -48,6 +49,10 @@ export class RingSink implements RequestSink {
   received(slot: number, batch: RequestBatch): void {
     const { region, start } = this.claim(Message.Received, slot, batch.flatSizeBytes);
     batch.flatten(region, start + HEADER_BYTES);
+  }
+
+  sampled(slot: number): void {
+    this.claim(Message.Sampled, slot, 0);
   }
 
   inputEnded(slot: number): void {
@@ -122,6 +127,9 @@ export class RingSource {
           sink.opened(slot, region.words[(start >>> 2) + GENERATION_WORD], peer);
           break;
         }
+        case Message.Sampled:
+          sink.sampled(slot);
+          break;
         case Message.InputEnded:
           sink.inputEnded(slot);
           break;

@@ -1,10 +1,13 @@
 import type { PerformanceObserver } from 'node:perf_hooks';
 import type { Hasher } from '../bytes/hasher.ts';
+import type { Connection } from '../connection/connection.ts';
 import { ConnectionHost } from '../connection/connection-host.ts';
 import { Gauges } from '../connection/gauges.ts';
+import { StageMarks } from '../connection/stage-marks.ts';
 import { Sender } from '../ring/channel.ts';
 import { Doorbell } from '../ring/doorbell.ts';
 import { RingConsumer, RingProducer } from '../ring/ring.ts';
+import { Sleeper } from '../ring/sleeper.ts';
 import type { LinkMemory } from './link.ts';
 import { RingSink } from './request-messages.ts';
 import { ThreadMeter } from './thread-meter.ts';
@@ -20,8 +23,11 @@ export class WorkerLoop {
   private readonly meter: ThreadMeter;
   private readonly collector: PerformanceObserver;
   private readonly bell: Doorbell;
+  private readonly sleeper: Sleeper;
   private readonly requests: Sender;
   private readonly replies: RingConsumer;
+  private batchReadCount = 0;
+  private maxBatchReads = 0;
   private isScheduled = false;
   private isStopped = false;
 
@@ -30,7 +36,18 @@ export class WorkerLoop {
     this.bell = new Doorbell(link.workerBell);
     this.requests = new Sender(new RingProducer(link.requests, coreBell));
     this.replies = new RingConsumer(link.replies, coreBell);
-    this.host = new ConnectionHost(new RingSink(this.requests, this.schedule), new Gauges(link.gauges), hasher);
+    this.host = new ConnectionHost(
+      new RingSink(this.requests, this.schedule),
+      new Gauges(link.gauges),
+      hasher,
+      new StageMarks(link.marks),
+    );
+    this.host.onReadable = this.receive;
+    this.sleeper = new Sleeper(this.bell, this.hasWork, this.turn);
+    this.host.onTuned = ({ maxBatchReads, lingerMs }) => {
+      this.maxBatchReads = maxBatchReads;
+      this.sleeper.lingerMs = lingerMs;
+    };
     this.meter = new ThreadMeter(link.meter, this.host.gauges);
     this.collector = this.meter.watchCollector();
   }
@@ -47,8 +64,7 @@ export class WorkerLoop {
   readonly turn = (): void => {
     const { host, replies } = this;
     if (this.isStopped) return;
-    this.meter.endBatch();
-    this.requests.publish();
+    this.endBatch();
     this.meter.noteBusyTimeSoon();
     host.relieve();
     if (replies.poll()) {
@@ -56,8 +72,21 @@ export class WorkerLoop {
       replies.release();
       host.replies.flush();
     }
-    if (!this.bell.sleep(this.hasWork, this.turn)) this.schedule();
+    if (host.probe.isActive) host.probe.rest();
+    if (!this.sleeper.sleep()) this.schedule();
   };
+
+  private readonly receive = (connection: Connection, length: number): void => {
+    connection.receive(length);
+    if (++this.batchReadCount === this.maxBatchReads) this.endBatch();
+  };
+
+  private endBatch(): void {
+    this.batchReadCount = 0;
+    this.meter.endBatch();
+    if (this.host.probe.isActive) this.host.probe.publishing();
+    this.requests.publish();
+  }
 
   private readonly hasWork = (): boolean => this.replies.poll() || this.requests.canProceed;
 

@@ -25,6 +25,8 @@ export enum Op {
   Configure,
   /** The connection is moving away: no more output follows, and it stops reading once the rest is written. */
   Release,
+  /** Follows the replies to the read that this thread is timing. */
+  Sampled,
 
   // With a 32-bit operand.
   Integer,

@@ -70,7 +70,13 @@ function configureConnections(): void {
     maxQueryBytes: config.get('client-query-buffer-limit'),
     keepAliveSeconds: config.get('tcp-keepalive'),
     tls: currentTls(config)?.server,
+    tuning: {
+      maxBatchReads: config.get('io-request-batch-reads'),
+      lingerMs: config.get('io-linger-microseconds') / 1000,
+      sampleInterval: config.get('latency-stage-sampling'),
+    },
   };
+  for (const { outbox } of loop.ports) outbox.ripeBytes = config.get('io-reply-batch-size');
   loop.configure(settings, core.executor.currentClient?.wire?.threadIndex);
 }
 
@@ -92,6 +98,10 @@ async function start(): Promise<void> {
   if (embedding && clock) attachControls(core, clock, embedding);
   attachFeatures(core, embedding && { disk: embeddedDisk, writer: new ThreadedWriter() });
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
+  config.onChange(
+    ['io-request-batch-reads', 'io-reply-batch-size', 'io-linger-microseconds', 'latency-stage-sampling'],
+    configureConnections,
+  );
   config.onChange(TLS_DIRECTIVES, () => {
     reloadTls(config);
     configureConnections();

@@ -71,7 +71,7 @@ export class Supervisor {
     const bell = Doorbell.allocate();
     // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
     const workerCount = canHostPipes() ? Math.max(this.config.get('io-threads') - 1, 1) : 1;
-    const links = Array.from({ length: workerCount }, () => allocateLink(bell));
+    const links = Array.from({ length: workerCount }, () => allocateLink(bell, this.config.get('io-ring-size')));
     const fileBudget = planOpenFiles(1 + workerCount);
     this.tally = SocketTally.allocate(1 + workerCount, fileBudget.socketCount);
     const stuckFlag = sharedFlag();

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Connection, Word } from '../remote/connection.ts';
+import type { RemoteConnection, Word } from '../remote/connection.ts';
 import { Refusal, type Value } from '../remote/reply-parser.ts';
 
 /** How a key differs between two servers. It is thrown, since the first one found ends that key's comparison. */
@@ -18,7 +18,7 @@ export class Difference {
 /** A key that changes its type, or loses a group, while it is read. */
 const CHANGED_MEANWHILE = /^(?:WRONGTYPE|NOGROUP|ERR no such key)/;
 
-async function read<T extends Value>(connection: Connection, words: Word[]): Promise<T> {
+async function read<T extends Value>(connection: RemoteConnection, words: Word[]): Promise<T> {
   const reply = await connection.ask<T>(...words);
   if (!(reply instanceof Refusal)) return reply;
   throw CHANGED_MEANWHILE.test(reply.message)
@@ -40,8 +40,8 @@ export class Pair {
   private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
-    readonly original: Connection,
-    readonly copy: Connection,
+    readonly original: RemoteConnection,
+    readonly copy: RemoteConnection,
   ) {}
 
   /** Runs `task` once those that were given before it have ended. */

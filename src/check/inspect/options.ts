@@ -9,7 +9,7 @@ import type { Command } from '../../core/command/command.ts';
 import { Flag } from '../../core/command/command.ts';
 import { showCount } from '../findings.ts';
 import type { Model } from '../model.ts';
-import { Connection } from '../remote/connection.ts';
+import { RemoteConnection } from '../remote/connection.ts';
 import { toMap } from '../remote/remote-server.ts';
 import { Refusal, type Value } from '../remote/reply-parser.ts';
 import { showCommand } from './commands.ts';
@@ -62,7 +62,7 @@ async function sample(
   { seconds, timeoutMs }: Sampling,
   take: (words: string[]) => void,
 ): Promise<number> {
-  const connection = await Connection.open(server.connection.address, timeoutMs, MAX_SAMPLED_BYTES);
+  const connection = await RemoteConnection.open(server.connection.address, timeoutMs, MAX_SAMPLED_BYTES);
   const lines: string[] = [];
   // They are read afterwards: until then, the server would have to buffer what this program is too slow for.
   connection.onUnasked = (line) => lines.push(String(line)) >= MAX_SAMPLED_COMMANDS && connection.close();

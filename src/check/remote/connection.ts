@@ -24,7 +24,7 @@ function reasonOf(error: Error & { reason?: string }): string {
 }
 
 /** A client of one server. The commands that are sent in one turn of the event loop leave as one pipeline. */
-export class Connection {
+export class RemoteConnection {
   /** Takes the replies that no command waits for, as after MONITOR. */
   onUnasked: (reply: Value) => void = () => {};
   /** Resolves when the connection has ended, for whatever reason. */
@@ -59,8 +59,8 @@ export class Connection {
   }
 
   /** Connects and logs in. */
-  static async open(address: Address, timeoutMs: number, maxBytes?: number): Promise<Connection> {
-    const connection = new Connection(address, timeoutMs, maxBytes);
+  static async open(address: Address, timeoutMs: number, maxBytes?: number): Promise<RemoteConnection> {
+    const connection = new RemoteConnection(address, timeoutMs, maxBytes);
     const { label, user, password, tls } = address;
     const login = (user === '' ? [password] : [user, password]).map(encodeUtf8);
     const isAnonymous = user + password === '';

@@ -1,6 +1,6 @@
 import { CheckFailure } from '../failure.ts';
 import type { Address } from './address.ts';
-import { Connection } from './connection.ts';
+import { RemoteConnection } from './connection.ts';
 import type { Value } from './reply-parser.ts';
 
 const SCAN_COUNT = 500;
@@ -12,7 +12,7 @@ export function toMap<T extends Value = Value>(flat: readonly Value[]): Map<stri
   return map;
 }
 
-async function readInfo(connection: Connection, ...section: string[]): Promise<Map<string, string>> {
+async function readInfo(connection: RemoteConnection, ...section: string[]): Promise<Map<string, string>> {
   const text = await connection.call<string>('INFO', ...section);
   return new Map([...text.matchAll(/^([^#:\r\n]+):([^\r\n]*)/gm)].map(([, name, value]) => [name, value]));
 }
@@ -22,13 +22,13 @@ export class RemoteServer {
   private selected = 0;
 
   private constructor(
-    readonly connection: Connection,
+    readonly connection: RemoteConnection,
     /** The default sections of INFO, as they were at the start. */
     readonly facts: ReadonlyMap<string, string>,
   ) {}
 
   static async open(address: Address, timeoutMs: number): Promise<RemoteServer> {
-    const connection = await Connection.open(address, timeoutMs);
+    const connection = await RemoteConnection.open(address, timeoutMs);
     const server = new RemoteServer(connection, await readInfo(connection));
     if (server.mode === 'sentinel') {
       throw new CheckFailure(`${address.label} is a Sentinel, which holds no data. Check the masters that it watches.`);

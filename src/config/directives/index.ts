@@ -16,6 +16,7 @@ import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 import { sentinelDirectives } from './sentinel.ts';
+import { tuningDirectives } from './tuning.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
 export const directives = {
@@ -26,6 +27,7 @@ export const directives = {
   ...persistenceDirectives,
   ...inertDirectives,
   ...networkDirectives,
+  ...tuningDirectives,
   ...securityDirectives,
   ...clientDirectives,
   ...clusterDirectives,

@@ -1,9 +1,9 @@
 import type { Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { Op, REPLY_FRAME_BYTES } from '../../protocol/reply-frame.ts';
+import { tuningDirectives } from '../../config/directives/tuning.ts';
+import { Op } from '../../protocol/reply-frame.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
 
-const RIPE_BYTES = REPLY_FRAME_BYTES - 4 * 1024;
 const RIPE_SHARED_BYTES = 2 * 1024 * 1024;
 
 /** One connection's share of an Outbox. */
@@ -22,6 +22,8 @@ export class Addressee {
 export class Outbox {
   /** Whom the operations being written are for. */
   addressee: Addressee | undefined = undefined;
+  /** `io-reply-batch-size`. Its default is a little less than a frame. */
+  ripeBytes = tuningDirectives['io-reply-batch-size'].default;
   private addressedSince = 0;
   private offeredBytes = 0;
   private hasShared = false;
@@ -46,7 +48,7 @@ export class Outbox {
    */
   isRipe(lastBytes: number): boolean {
     const waitingBytes = this.writer.writtenBytes - this.offeredBytes;
-    return this.hasShared ? waitingBytes >= RIPE_SHARED_BYTES : waitingBytes + lastBytes >= RIPE_BYTES;
+    return this.hasShared ? waitingBytes >= RIPE_SHARED_BYTES : waitingBytes + lastBytes >= this.ripeBytes;
   }
 
   /** The writer, ready for operations to this connection. */

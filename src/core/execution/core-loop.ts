@@ -4,16 +4,19 @@ import type { Connection } from '../../connection/connection.ts';
 import { ConnectionHost } from '../../connection/connection-host.ts';
 import type { ConnectionSettings } from '../../connection/contract.ts';
 import { Gauges } from '../../connection/gauges.ts';
+import { Mark, StageMarks } from '../../connection/stage-marks.ts';
 import type { LinkMemory } from '../../io-workers/link.ts';
 import { RingSource } from '../../io-workers/request-messages.ts';
 import { Receiver } from '../../ring/channel.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
 import { RING_FULL, RingConsumer, RingProducer } from '../../ring/ring.ts';
+import { Sleeper } from '../../ring/sleeper.ts';
 import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
 import { LocalLink } from './local-link.ts';
 import { Mover } from './mover.ts';
 import { Port, type PortParts } from './port.ts';
+import { StageSampler } from './stage-sampler.ts';
 
 const REPLY_TAG = 0;
 
@@ -61,6 +64,7 @@ export class CoreLoop {
   /** The core's own port, then those of the workers. */
   readonly ports: readonly Port[];
   readonly mover: Mover;
+  readonly stages: StageSampler;
   /** The batch is over, and nothing that it produced has been published yet. */
   readonly beforePublish = new Hook();
   /** The core is stuck in a command, and is looking for requests from inside it. */
@@ -68,7 +72,7 @@ export class CoreLoop {
   turnCount = 0;
   private links: readonly WorkerLink[];
   private readonly localLink: LocalLink;
-  private readonly bell: Doorbell;
+  private readonly sleeper: Sleeper;
   private lastReadSlot = -1;
   private isScheduled = false;
   private isTakingRequests = false;
@@ -85,9 +89,14 @@ export class CoreLoop {
     this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
     this.mover = new Mover(this.ports, clock);
     this.localLink = new LocalLink(this.ports[0], () => this.requestTurn());
-    this.host = new ConnectionHost(this.localLink, this.ports[0].gauges, hasher);
+    const marks = [new StageMarks(), ...links.map((link) => new StageMarks(link.marks))];
+    this.stages = new StageSampler(marks);
+    this.host = new ConnectionHost(this.localLink, this.ports[0].gauges, hasher, marks[0]);
     this.host.onReadable = this.receive;
-    this.bell = new Doorbell(bell);
+    this.sleeper = new Sleeper(new Doorbell(bell), this.hasWork, this.turn);
+    this.host.onTuned = ({ lingerMs }) => {
+      this.sleeper.lingerMs = lingerMs;
+    };
     parts.clients.released.add(this.requestTurn);
   }
 
@@ -122,7 +131,9 @@ export class CoreLoop {
 
   /** Ends the batch now. */
   publish(mayLinger = false): void {
+    if (this.stages.isOn) this.stages.pass(Mark.BatchEnded);
     this.beforePublish.emit();
+    if (this.stages.isOn) this.stages.pass(Mark.Logged);
     for (const link of this.links) link.publish();
     this.ports[0].outbox.publish(this.routeLocally);
     if (this.host.replies.flush(mayLinger)) this.requestTurn();
@@ -131,6 +142,7 @@ export class CoreLoop {
   readonly turn = (): void => {
     const { dispatcher, outputLimits } = this.parts;
     this.turnCount++;
+    if (this.stages.isOn) this.stages.beginTurn();
     this.isTakingRequests = true;
     this.localLink.takeRequests();
     for (const link of this.links) link.takeRequests();
@@ -139,7 +151,9 @@ export class CoreLoop {
     this.publish(true);
     if (this.mover.isBusy) this.mover.advance();
     outputLimits.releasePaced();
-    if (dispatcher.hasResumable || !this.bell.sleep(this.hasWork, this.turn)) this.requestTurn();
+    if (this.stages.isOn) this.stages.endTurn();
+    if (this.host.probe.isActive) this.host.probe.rest();
+    if (dispatcher.hasResumable || !this.sleeper.sleep()) this.requestTurn();
   };
 
   /** Two reads in a row from one connection mean a lone client, whose batch need not wait for other sockets. */

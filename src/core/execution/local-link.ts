@@ -67,6 +67,10 @@ export class LocalLink implements RequestSink {
     this.sinkFor(slot, shouldWait).received(slot, batch);
   }
 
+  sampled(slot: number): void {
+    this.sinkFor(slot, false).sampled(slot);
+  }
+
   inputEnded(slot: number): void {
     this.sinkFor(slot, this.hasWaiting).inputEnded(slot);
   }

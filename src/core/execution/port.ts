@@ -2,15 +2,19 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Peer } from '../../connection/contract.ts';
 import type { Gauges } from '../../connection/gauges.ts';
 import type { ForesightedSink } from '../../io-workers/request-messages.ts';
+import { Op } from '../../protocol/reply-frame.ts';
 import { ReplyWriter } from '../../protocol/reply-writer.ts';
 import type { RequestBatch } from '../../protocol/request-batch.ts';
+import { rowAfter } from '../../protocol/request-batch.ts';
 import type { Client } from '../clients/client.ts';
+import { Hold } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import { Outbox } from '../clients/outbox.ts';
 import type { OutputLimits } from '../clients/output-limits.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { Mover } from './mover.ts';
+import type { StageSampler } from './stage-sampler.ts';
 
 export interface PortParts {
   readonly clients: Clients;
@@ -22,6 +26,7 @@ export interface PortOwner {
   /** Ends the batch soon. */
   readonly requestTurn: () => void;
   readonly mover: Mover;
+  readonly stages: StageSampler;
   /** Ends the batch now. */
   publish(): void;
 }
@@ -35,6 +40,7 @@ export class Port implements ForesightedSink {
   /** How many connections have moved here. */
   arrivalCount = 0;
   private readonly lookAhead = new LookAhead();
+  private sampledSlot = -1;
   private readonly clientsBySlot: (Client | undefined)[] = [];
 
   constructor(
@@ -64,8 +70,14 @@ export class Port implements ForesightedSink {
     this.loop.requestTurn();
     const { outbox } = this;
     const bytesBefore = outbox.writer.writtenBytes;
-    this.parts.dispatcher.receive(this.clientsBySlot[slot] as Client, batch);
+    const client = this.clientsBySlot[slot] as Client;
+    if (slot === this.sampledSlot) this.receiveSample(client, batch);
+    else this.parts.dispatcher.receive(client, batch);
     if (outbox.isRipe(outbox.writer.writtenBytes - bytesBefore)) this.loop.publish();
+  }
+
+  sampled(slot: number): void {
+    this.sampledSlot = slot;
   }
 
   inputEnded(slot: number): void {
@@ -104,6 +116,18 @@ export class Port implements ForesightedSink {
   vacate(slot: number): void {
     this.clientsBySlot[slot] = undefined;
     this.clientCount--;
+  }
+
+  private receiveSample(client: Client, batch: RequestBatch): void {
+    const { stages } = this.loop;
+    let commandCount = 0;
+    for (let { row } = batch; row < batch.tableEnd; row = rowAfter(batch.table, row)) commandCount++;
+    this.sampledSlot = -1;
+    stages.begin(this.threadIndex);
+    this.parts.dispatcher.receive(client, batch);
+    const command = client.holds === Hold.None && !client.queue ? client.lastCommand?.name : undefined;
+    stages.end(this.threadIndex, command === undefined ? undefined : { command, commandCount });
+    this.outbox.writer.op(Op.Sampled);
   }
 
   private checkGrowingReply(): void {

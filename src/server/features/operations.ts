@@ -13,6 +13,7 @@ import { moduleCommands } from '../../admin/modules.ts';
 import { shutdownCommands } from '../../admin/shutdown-command.ts';
 import { SlowLog } from '../../admin/slow-log.ts';
 import { slowlogCommands } from '../../admin/slow-log-commands.ts';
+import { stageCommands } from '../../admin/stages.ts';
 import { lowerCaseAscii } from '../../bytes/slice.ts';
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
@@ -26,6 +27,7 @@ export function attachOperations(core: Core): void {
     introspectionCommands(commands),
     slowlogCommands(new SlowLog(core)),
     latencyCommands(core),
+    stageCommands(core),
     shutdownCommands(core),
   );
   attachServerInfo(core);
