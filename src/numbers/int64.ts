@@ -1,5 +1,5 @@
 import type { Region } from '../bytes/region.ts';
-import { Slice } from '../bytes/slice.ts';
+import { MAX_TEXT_BYTES, Slice } from '../bytes/slice.ts';
 
 /**
  * An exact 64-bit integer: a number while it is a safe integer, and a bigint only beyond that. Each value has one
@@ -118,4 +118,20 @@ export function writeInt64(view: DataView, at: number, value: Int64): void {
     view.setUint32(at, value >>> 0, true);
     view.setInt32(at + 4, Math.floor(value / WORD_RANGE), true);
   }
+}
+
+export const UINT64_MAX = 0xffff_ffff_ffff_ffffn;
+
+/** The same 64 bits, taken as unsigned. */
+export function toUnsigned(value: Int64): Int64 {
+  return value < 0 ? narrow(BigInt.asUintN(64, BigInt(value))) : value;
+}
+
+/** Besides plain digits, Redis takes what C's `strtoull` does: leading space and zeros, a sign, and a NUL as the end. */
+export function parseUint64(text: Slice, from = 0, to = text.length): Int64 | undefined {
+  const plain = parseInt64Range(text.region, text.start + from, to - from);
+  if (plain !== undefined) return plain < 0 ? undefined : plain;
+  const match = /^[\t-\r ]*([+-]?)0*(\d{1,20})(?:$|\0)/.exec(text.sub(from, to).head(MAX_TEXT_BYTES).toString());
+  if (match === null || BigInt(match[2]) > UINT64_MAX) return undefined;
+  return toUnsigned(narrow(BigInt(match[1] + match[2])));
 }

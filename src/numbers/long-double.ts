@@ -163,3 +163,35 @@ const ZERO_TEXT = Slice.of('0');
 export function addLongDoubleTexts(value: Slice | undefined, increment: Slice): Slice | undefined {
   return addWithKernel(value ?? ZERO_TEXT, increment) ?? addWithBigints(value ?? ZERO_TEXT, increment);
 }
+
+/** A finite double, exactly. */
+export function longDoubleOf(value: number): LongDouble {
+  let exponent = 0;
+  let scaled = value;
+  for (; !Number.isInteger(scaled); exponent--) scaled *= 2;
+  return round(BigInt(scaled), exponent) as LongDouble;
+}
+
+const SIGNIFICANT_DIGITS = 17;
+const MIN_POSITIONAL_POWER = -4;
+
+/** As C's `%.17Lg`. */
+export function formatLongDoubleInFull(value: LongDouble): string {
+  const { significand, exponent } = value;
+  const sign = significand < 0n ? '-' : '';
+  if (!isFiniteLongDouble(value)) return `${sign}inf`;
+  if (significand === 0n) return '0';
+  // Halving is multiplying by 5 and moving the point, so these are all of the value's digits.
+  const exact = String(abs(significand) * (exponent < 0 ? 5n : 2n) ** BigInt(Math.abs(exponent)));
+  const kept = BigInt(exact.slice(0, SIGNIFICANT_DIGITS).padEnd(SIGNIFICANT_DIGITS, '0'));
+  const dropped = exact.slice(SIGNIFICANT_DIGITS);
+  const roundsUp = /^50*$/.test(dropped) ? kept % 2n === 1n : dropped > '5';
+  const digits = String(roundsUp ? kept + 1n : kept);
+  const power = exact.length - 1 + Math.min(exponent, 0) + digits.length - SIGNIFICANT_DIGITS;
+  const pointAfter = (all: string, count: number): string =>
+    `${sign}${all.slice(0, count)}${`.${all.slice(count)}`.replace(/\.?0*$/, '')}`;
+  if (power < MIN_POSITIONAL_POWER || power >= SIGNIFICANT_DIGITS) {
+    return `${pointAfter(digits, 1)}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
+  }
+  return power < 0 ? pointAfter('0'.repeat(-power) + digits, 1) : pointAfter(digits, power + 1);
+}

@@ -1,4 +1,5 @@
 import type { Core } from '../core/core.ts';
+import { arrayType } from './array/index.ts';
 import { hashType } from './hash/index.ts';
 import { listType } from './list/index.ts';
 import { setType } from './set/index.ts';
@@ -8,7 +9,15 @@ import { stringType } from './string/index.ts';
 import type { TypeModule } from './type-module.ts';
 
 /** Every type of value. Each lies in a folder of its own, and this list is all that joins it to the server. */
-export const TYPES: readonly TypeModule[] = [stringType, hashType, setType, listType, sortedSetType, streamType];
+export const TYPES: readonly TypeModule[] = [
+  stringType,
+  hashType,
+  setType,
+  listType,
+  sortedSetType,
+  streamType,
+  arrayType,
+];
 
 export function attachTypes(core: Core): void {
   for (const type of TYPES) {

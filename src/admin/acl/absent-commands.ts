@@ -7,7 +7,6 @@
 /** By what the names begin with. */
 const COMMANDS = {
   '': 'clusterscan commandlog host: hotkeys post stralgo trimslots xcfgset xidmprecord xnack',
-  ar: 'count del delrange get getrange grep info insert lastitems len mget mset next op ring scan seek set',
   v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
   'client|': 'capa import-source',
   'cluster|': 'cancelslotmigrations flushslot getslotmigrations migrateslots migration slot-stats syncslots',
@@ -20,7 +19,7 @@ const COMMANDS = {
 const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));
 /** Those of the modules that come with Redis 8. */
 const MODULE_COMMAND = /^(?:json|_?ft|search|ts|timeseries|cf|cms|topk|tdigest)\.[a-z_.]+(?:\|[a-z_]+)?$/;
-const CATEGORIES = ['array', 'cms', 'cuckoo', 'json', 'search', 'tdigest', 'timeseries', 'topk'];
+const CATEGORIES = ['cms', 'cuckoo', 'json', 'search', 'tdigest', 'timeseries', 'topk'];
 
 /** Takes "command", "container|subcommand" or "@category", in lower case. */
 export function existsElsewhere(name: string): boolean {

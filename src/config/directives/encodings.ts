@@ -1,7 +1,10 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
-import { INT32_MAX, integer, size } from '../directive.ts';
+import { ConfigError, INT32_MAX, integer, size } from '../directive.ts';
 
 const ANY_COUNT = { min: 0, max: INT64_MAX };
+
+const OF_REDIS_ARRAYS = { hasNoEffect: true, summary: 'Arrays have one layout, whether dense or sparse.' };
+const sliceSize = integer({ ...OF_REDIS_ARRAYS, default: 4096, min: 256, max: 65_536 });
 
 /** The sizes at which values change from a compact encoding to one that scales. */
 export const encodingDirectives = {
@@ -61,6 +64,28 @@ export const encodingDirectives = {
     default: 100,
     summary: 'The most entries in one node of a stream. 0 means no limit.',
   }),
+  'stream-idmp-duration': integer({
+    default: 100,
+    min: 1,
+    max: 86_400,
+    summary: 'For how many seconds a new stream remembers the ids of `XADD IDMP`.',
+  }),
+  'stream-idmp-maxsize': integer({
+    default: 100,
+    min: 1,
+    max: 10_000,
+    summary: 'How many ids of `XADD IDMP` a new stream remembers for each producer.',
+  }),
+  'array-slice-size': {
+    ...sliceSize,
+    parse(...given: Parameters<typeof sliceSize.parse>): number {
+      const count = sliceSize.parse(...given);
+      if (count & (count - 1)) throw new ConfigError('array-slice-size must be a power of two');
+      return count;
+    },
+  },
+  'array-sparse-kmax': integer({ ...OF_REDIS_ARRAYS, default: 10, min: 0, max: 256 }),
+  'array-sparse-kmin': integer({ ...OF_REDIS_ARRAYS, default: 5, min: 0, max: 256 }),
   'hll-sparse-max-bytes': size({
     ...ANY_COUNT,
     default: 3000,

@@ -54,9 +54,6 @@ const INERT: Record<string, Record<string, string>> = {
   },
   'The log has no logo.': { 'always-show-logo': 'no' },
   'It belongs to a feature that redthread lacks.': {
-    'array-slice-size': '4096',
-    'array-sparse-kmax': '10',
-    'array-sparse-kmin': '5',
     'availability-zone': '',
     'cluster-compatibility-sample-ratio': '0',
     'cluster-slot-migration-handoff-max-lag-bytes': '1048576',
@@ -78,8 +75,6 @@ const INERT: Record<string, Record<string, string>> = {
     'rdma-completion-vector': '-1',
     'rdma-rx-size': '1048576',
     'slot-migration-max-failover-repl-bytes': '0',
-    'stream-idmp-duration': '100',
-    'stream-idmp-maxsize': '100',
     'vset-force-single-threaded-execution': 'no',
   },
   'A node always saves its view of the cluster before it acts on it.': { 'cluster-config-save-behavior': 'sync' },

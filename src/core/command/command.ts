@@ -44,6 +44,7 @@ const CATEGORIES = [
   'list',
   'hash',
   'string',
+  'array',
   'bitmap',
   'hyperloglog',
   'geo',

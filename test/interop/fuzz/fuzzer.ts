@@ -39,6 +39,7 @@ const READERS = {
   set: (key) => ['SMEMBERS', key],
   zset: (key) => ['ZRANGE', key, 0, -1, 'WITHSCORES'],
   hash: (key) => ['HGETALL', key],
+  array: (key) => ['ARSCAN', key, 0, '18446744073709551614'],
   stream: (key) => ['XRANGE', key, '-', '+'],
 };
 const ORDERINGS = { set: unordered, hash: unorderedPairs };

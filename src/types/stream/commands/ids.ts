@@ -1,8 +1,9 @@
 /** Stream ids as arguments. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import { CommandError } from '../../../core/command/errors.ts';
-import { type Int64, narrow, parseInt64Range } from '../../../numbers/int64.ts';
+import { parseUint64 } from '../../../numbers/int64.ts';
 import { StreamId } from '../stream-id.ts';
 
 const INVALID_ID = new CommandError('ERR Invalid stream ID specified as stream command argument');
@@ -12,18 +13,8 @@ const INVALID_END = new CommandError('ERR invalid end ID for the interval');
 const MAX_ID_LENGTH = 127;
 const DASH = 0x2d;
 const OPEN_PARENTHESIS = 0x28;
-const UINT64_RANGE = 2n ** 64n;
 /** Halves wrap around, so this is the greatest. */
 const LAST_SEQUENCE = -1;
-
-/** Besides plain digits, Redis takes what C's `strtoull` does: leading space and zeros, and a sign. */
-function parseHalf(text: Slice, from: number, to: number): Int64 | undefined {
-  const plain = parseInt64Range(text.region, text.start + from, to - from);
-  if (plain !== undefined) return plain < 0 ? undefined : plain;
-  const match = /^[\t-\r ]*([+-]?)(\d+)$/.exec(text.sub(from, to).toString());
-  if (match === null || BigInt(match[2]) >= UINT64_RANGE) return undefined;
-  return narrow(BigInt(match[1] + match[2]));
-}
 
 /** The index of the first `byte` before `end`, or `end`. */
 function indexOf(text: Slice, byte: number, end: number): number {
@@ -37,8 +28,8 @@ export function parseId(text: Slice, missingSequence = 0): StreamId | undefined 
   if (text.length > MAX_ID_LENGTH) return undefined;
   const end = indexOf(text, 0, text.length);
   const dashAt = indexOf(text, DASH, end);
-  const ms = parseHalf(text, 0, dashAt);
-  const sequence = dashAt === end ? missingSequence : parseHalf(text, dashAt + 1, end);
+  const ms = parseUint64(text, 0, dashAt);
+  const sequence = dashAt === end ? missingSequence : parseUint64(text, dashAt + 1, end);
   return ms === undefined || sequence === undefined ? undefined : StreamId.of(ms, sequence);
 }
 

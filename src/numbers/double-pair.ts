@@ -1,0 +1,107 @@
+/**
+ * A long double as the sum of two doubles, for adding up many short decimals without a bigint.
+ *
+ * `high` is the double nearest to the value, and `low` holds the other eleven bits. The error of adding two doubles is
+ * itself a double, so a sum is first found exactly, and then `low` is rounded to the long double's last place. `high` is
+ * an even multiple of that place, so a tie goes to even just as it would for the whole.
+ */
+
+import type { Slice } from '../bytes/slice.ts';
+import type { LongDouble } from './long-double.ts';
+import { addLongDouble, longDoubleOf } from './long-double.ts';
+
+const MINUS = 0x2d;
+const DOT = 0x2e;
+const ZERO = 0x30;
+/** So few digits are below 2^53. */
+const MAX_DIGITS = 15;
+const POWERS_OF_TEN = Array.from({ length: MAX_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+/** Where magnitudes differ by more, the small parts of a sum may not fit in one double. */
+const MAX_RATIO = 2 ** 36;
+/** Times a value's leading power of two, this makes a double whose last place is that of the long double. */
+const ROUNDER = 1.5 * 2 ** -11;
+const SPLITTER = 2 ** 27 + 1;
+const EXPONENT_MASK = 0x7ff0_0000;
+
+const bits = new DataView(new ArrayBuffer(8));
+
+function leadingPowerOf(value: number): number {
+  bits.setFloat64(0, value);
+  bits.setUint32(0, bits.getUint32(0) & EXPONENT_MASK);
+  bits.setUint32(4, 0);
+  return bits.getFloat64(0);
+}
+
+/** What rounding took from `sum`, which is `a + b`. */
+function sumError(a: number, b: number, sum: number): number {
+  const partOfB = sum - a;
+  return a - (sum - partOfB) + (b - partOfB);
+}
+
+function upperHalfOf(value: number): number {
+  const scaled = value * SPLITTER;
+  return scaled - (scaled - value);
+}
+
+/** Likewise for `a * b`, by Dekker's method. */
+function productError(a: number, b: number, product: number): number {
+  const aUpper = upperHalfOf(a);
+  const bUpper = upperHalfOf(b);
+  return aUpper * bUpper - product + aUpper * (b - bUpper) + (a - aUpper) * bUpper + (a - aUpper) * (b - bUpper);
+}
+
+export class DoublePair {
+  high = 0;
+  low = 0;
+
+  /** Takes the value of a decimal with few digits and no exponent. For any other text it returns false. */
+  readDecimal(text: Slice): boolean {
+    const isNegative = text.length > 0 && text.at(0) === MINUS;
+    let digits = 0;
+    let digitCount = 0;
+    let wholeCount = -1;
+    for (let at = isNegative ? 1 : 0; at < text.length; at++) {
+      const digit = text.at(at) - ZERO;
+      if (digit >= 0 && digit <= 9 && ++digitCount <= MAX_DIGITS) digits = digits * 10 + digit;
+      else if (digit === DOT - ZERO && wholeCount < 0) wholeCount = digitCount;
+      else return false;
+    }
+    if (isNegative) digits = -digits;
+    if (wholeCount < 0) {
+      this.high = digits;
+      this.low = 0;
+    } else {
+      const scale = POWERS_OF_TEN[digitCount - wholeCount];
+      const high = digits / scale;
+      this.round(high, (digits - high * scale - productError(high, scale, high * scale)) / scale);
+    }
+    return digitCount > 0;
+  }
+
+  /** Returns false, and changes nothing, where the result might not be that of long doubles. */
+  add({ high, low }: DoublePair): boolean {
+    const sum = this.high + high;
+    const error = sumError(this.high, high, sum);
+    if (error === 0 && low === 0 && this.low === 0) {
+      this.high = sum;
+      return true;
+    }
+    const ratio = Math.abs(this.high / high);
+    if (high !== 0 && this.high !== 0 && (ratio > MAX_RATIO || ratio < 1 / MAX_RATIO)) return false;
+    const rest = error + this.low + low;
+    this.round(sum + rest, sumError(sum, rest, sum + rest));
+    return true;
+  }
+
+  toLongDouble(): LongDouble {
+    return addLongDouble(longDoubleOf(this.high), longDoubleOf(this.low)) as LongDouble;
+  }
+
+  private round(high: number, low: number): void {
+    const power = leadingPowerOf(high);
+    // Just short of a power of two, places are half as wide.
+    const rounder = (Math.abs(high) === power && high * low < 0 ? power / 2 : power) * ROUNDER;
+    this.high = high;
+    this.low = low + rounder - rounder;
+  }
+}

@@ -1,0 +1,142 @@
+/** What AROP makes of the numbers in a range. Redis computes in long doubles, and passes over what is no number. */
+
+import type { Slice } from '../../bytes/slice.ts';
+import { lowerCaseByte } from '../../bytes/slice.ts';
+import { formatDoubleInFull, parseOrdinaryDouble } from '../../numbers/double.ts';
+import { DoublePair } from '../../numbers/double-pair.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import { narrow, parseInt64, toInt64 } from '../../numbers/int64.ts';
+import type { LongDouble } from '../../numbers/long-double.ts';
+import {
+  addLongDouble,
+  compareLongDouble,
+  formatLongDoubleInFull,
+  isFiniteLongDouble,
+  LONG_DOUBLE_ZERO,
+  longDoubleOf,
+  parseLongDouble,
+} from '../../numbers/long-double.ts';
+import { isShortFloat } from './short-floats.ts';
+
+export interface Aggregator {
+  add(element: Slice): void;
+  /** Undefined if there was no number. */
+  readonly result: string | Int64 | undefined;
+}
+
+const MINUS = 0x2d;
+const NINE = 0x39;
+const WORD_RANGE = 2 ** 32;
+
+/** Spares most words the slow reading: a number begins with a digit, a sign, a point, or the "i" of infinity. */
+function mayBeNumber(element: Slice): boolean {
+  return element.length > 0 && (element.at(0) <= NINE || lowerCaseByte(element.at(0)) === 'i'.charCodeAt(0));
+}
+
+function readNumber(element: Slice): LongDouble | undefined {
+  if (!mayBeNumber(element)) return undefined;
+  const value = parseOrdinaryDouble(element);
+  return isShortFloat(element, value) ? longDoubleOf(value) : parseLongDouble(element);
+}
+
+export class Sum implements Aggregator {
+  /** The total, for as long as the quick way is exact. */
+  private quick: DoublePair | undefined = new DoublePair();
+  /** The total after that, or undefined for the sum of opposite infinities. */
+  private total: LongDouble | undefined = LONG_DOUBLE_ZERO;
+  private hasNumber = false;
+  private readonly term = new DoublePair();
+
+  add(element: Slice): void {
+    const { quick, term } = this;
+    if (quick && term.readDecimal(element)) {
+      this.hasNumber = true;
+      if (term.low !== 0 && isShortFloat(element, term.high)) term.low = 0;
+      if (quick.add(term)) return;
+    }
+    const value = readNumber(element);
+    if (value === undefined) return;
+    const total = quick?.toLongDouble() ?? this.total;
+    this.hasNumber = true;
+    this.quick = undefined;
+    this.total = total && addOrOverflow(total, value);
+  }
+
+  get result(): string | undefined {
+    if (!this.hasNumber) return undefined;
+    if (this.quick?.low === 0) return formatDoubleInFull(this.quick.high);
+    const total = this.quick?.toLongDouble() ?? this.total;
+    return total ? formatLongDoubleInFull(total) : 'nan';
+  }
+}
+
+function addOrOverflow(a: LongDouble, b: LongDouble): LongDouble | undefined {
+  const sum = addLongDouble(a, b);
+  if (sum) return sum;
+  if (!isFiniteLongDouble(a)) return isFiniteLongDouble(b) || a.significand === b.significand ? a : undefined;
+  return { significand: b.significand < 0n ? -1n : 1n, exponent: Number.POSITIVE_INFINITY };
+}
+
+/** The greatest number if `sign` is 1, and the least if it is -1. */
+export class Extreme implements Aggregator {
+  private best: Slice | undefined = undefined;
+  /** The nearest double, or NaN if the text is not of the ordinary kind. */
+  private rounded = Number.NaN;
+
+  constructor(private readonly sign: number) {}
+
+  add(element: Slice): void {
+    const rounded = parseOrdinaryDouble(element);
+    // Rounding keeps the order, so only a tie or an unusual number needs a closer look.
+    const lead = (rounded - this.rounded) * this.sign;
+    if (lead > 0 || (!(lead < 0) && this.beats(element))) {
+      this.best = element.copy();
+      this.rounded = rounded;
+    }
+  }
+
+  get result(): string | undefined {
+    const value = this.best && readNumber(this.best);
+    if (value?.significand === 0n && this.best?.at(0) === MINUS) return '-0';
+    return value && formatLongDoubleInFull(value);
+  }
+
+  private beats(element: Slice): boolean {
+    if (this.best?.equals(element)) return false;
+    const value = readNumber(element);
+    const best = value && this.best && readNumber(this.best);
+    return value !== undefined && (best === undefined || compareLongDouble(value, best) * this.sign > 0);
+  }
+}
+
+/** A number without its fraction, if that fits in 64 bits. */
+function readWhole(element: Slice): Int64 | undefined {
+  const integer = parseInt64(element);
+  if (integer !== undefined) return integer;
+  const value = readNumber(element);
+  if (value === undefined || value.exponent > 64) return undefined;
+  const { significand, exponent } = value;
+  return toInt64(exponent >= 0 ? significand << BigInt(exponent) : significand / (1n << BigInt(-exponent)));
+}
+
+export class Bitwise implements Aggregator {
+  private hasNumber = false;
+  private high = 0;
+  private low = 0;
+
+  constructor(private readonly combine: (a: number, b: number) => number) {}
+
+  add(element: Slice): void {
+    const whole = readWhole(element);
+    if (whole === undefined) return;
+    const high = typeof whole === 'number' ? Math.floor(whole / WORD_RANGE) : Number(whole >> 32n);
+    const low = typeof whole === 'number' ? whole | 0 : Number(BigInt.asIntN(32, whole));
+    this.high = this.hasNumber ? this.combine(this.high, high) : high;
+    this.low = this.hasNumber ? this.combine(this.low, low) : low;
+    this.hasNumber = true;
+  }
+
+  get result(): Int64 | undefined {
+    return this.hasNumber ? narrow((BigInt(this.high) << 32n) + BigInt(this.low >>> 0)) : undefined;
+  }
+}

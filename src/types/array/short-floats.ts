@@ -1,0 +1,33 @@
+/**
+ * Redis keeps an element such as "0.25" as a double with its two lowest bits clear, where that prints as the same text.
+ * It shows in the stored form, and in the last digits of a sum.
+ */
+
+import { Slice } from '../../bytes/slice.ts';
+import { formatDouble } from '../../numbers/double.ts';
+
+const DOT = 0x2e;
+const DROPPED_BITS = 3;
+
+const bits = new DataView(new ArrayBuffer(8));
+
+function fitsShortFloat(value: number): boolean {
+  bits.setFloat64(0, value, true);
+  return (bits.getUint8(0) & DROPPED_BITS) === 0;
+}
+
+export function printShortFloat(value: number): Slice {
+  const text = formatDouble(value);
+  return Slice.of(/^-?\d+$/.test(text) ? `${text}.0` : text);
+}
+
+function hasDot(text: Slice): boolean {
+  for (let at = 0; at < text.length; at++) if (text.at(at) === DOT) return true;
+  return false;
+}
+
+/** Whether Redis keeps a text as the double that it was read as. */
+export function isShortFloat(text: Slice, value: number): boolean {
+  if (!Number.isFinite(value) || !fitsShortFloat(value) || !hasDot(text)) return false;
+  return printShortFloat(value).equals(text) && !text.toString().includes('e');
+}

@@ -1,0 +1,389 @@
+/**
+ * An array's elements, in a trie over the digits of their indexes in base 32. See trie-node.ts for a node.
+ *
+ * A node has room only for the digits that are in use, so one layout serves dense and sparse arrays alike: a dense run
+ * costs little more than its slots, and a lone element a few bytes for each level. The trie is as tall as its greatest
+ * index needs, which is 4 levels for a million and 13 at most. No node is empty.
+ *
+ * For a Capture, each leaf bears the serial number of the latest capture that has had it or that it was born under.
+ */
+
+import { Region } from '../../bytes/region.ts';
+import { Slice } from '../../bytes/slice.ts';
+import type { Arena } from '../../core/memory/arena.ts';
+import type { Ref, Relocate } from '../../core/memory/ref.ts';
+import { NULL } from '../../core/memory/ref.ts';
+import { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { Capture } from '../../core/structures/capture.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
+import type { LargeValue } from '../../core/structures/large-value.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import { toUnsigned } from '../../numbers/int64.ts';
+import { ALL_INDEXES, digitOf, IndexRange, LAST_DIGIT, MAX_INDEX, offsetIndex, SPANS } from './indexes.ts';
+import { blockOfSlot, readSlot, SLOT_WORDS, writeSlot } from './slot.ts';
+import {
+  addDigit,
+  countOnes,
+  createNode,
+  digitsBetween,
+  dropDigits,
+  entryWord,
+  highestDigit,
+  lowestDigit,
+  rankOf,
+  STAMP_WORD,
+  usedDigitsOf,
+  wordOf,
+} from './trie-node.ts';
+
+/** The element is valid during the call, which must not change the array. Returning false ends the walk. */
+export type ElementVisitor = (index: Int64, element: Slice) => unknown;
+
+/** `base` is the leaf's first index, and `digits` are those of its digits that lie in the range. */
+type LeafVisitor = (leaf: Ref, base: Int64, digits: number) => boolean;
+
+/** Whether a node lies on the path to the low end of a range, or to the high one. Others are wholly inside it. */
+enum Edge {
+  Low = 1,
+  High = 2,
+}
+
+/** About what the JavaScript objects take. */
+const OBJECT_BYTES = 200;
+const LEAVES_PER_STEP = 8;
+const COMPACTION_LEAVES = 64;
+
+const element = new Slice();
+/** The slot of the element that is being set. */
+const newSlot = Region.allocate(SLOT_WORDS * Int32Array.BYTES_PER_ELEMENT);
+
+function digitsWithin(range: IndexRange, level: number, edges: number): number {
+  const first = edges & Edge.Low ? digitOf(range.low, level) : 0;
+  return digitsBetween(first, edges & Edge.High ? digitOf(range.high, level) : LAST_DIGIT);
+}
+
+/** The edges of a node's child, where `within` are the node's digits in the range. */
+function edgesOf(digit: number, within: number, edges: number): number {
+  return edges & ((digit === lowestDigit(within) ? Edge.Low : 0) | (digit === highestDigit(within) ? Edge.High : 0));
+}
+
+export class SparseArray implements LargeValue {
+  count = 0;
+  leafCount = 0;
+  /** Where ARINSERT goes on. It is 0 until something is inserted, and past MAX_INDEX once that index has been. */
+  nextIndex: Int64 = 0;
+  readonly heapBytes = OBJECT_BYTES;
+  private root = NULL;
+  private rootLevel = 0;
+  private captureSerial = 0;
+  private captureVisitor: ElementVisitor | undefined = undefined;
+  private compactedUpTo: Int64 = 0;
+  private readonly account: ArenaAccount;
+
+  constructor(private readonly arena: Arena) {
+    this.account = new ArenaAccount(arena);
+  }
+
+  static unpark(arena: Arena, descriptor: DescriptorReader): SparseArray {
+    const array = new SparseArray(arena);
+    array.account.sizeBytes = descriptor.word();
+    array.root = descriptor.ref();
+    array.rootLevel = descriptor.word();
+    array.count = descriptor.word();
+    array.leafCount = descriptor.word();
+    array.captureSerial = descriptor.word();
+    array.nextIndex = toUnsigned(descriptor.int64());
+    return array;
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.account.sizeBytes);
+    out.word(this.root);
+    out.word(this.rootLevel);
+    out.word(this.count);
+    out.word(this.leafCount);
+    out.word(this.captureSerial);
+    out.int64(this.nextIndex);
+  }
+
+  get isParkable(): boolean {
+    return this.captureVisitor === undefined;
+  }
+
+  get sizeBytes(): number {
+    return this.account.sizeBytes;
+  }
+
+  /** The greatest index in use, plus one. */
+  get length(): Int64 {
+    if (this.root === NULL) return 0;
+    let length: Int64 = 1;
+    for (let node = this.root, level = this.rootLevel; ; level--) {
+      const digit = highestDigit(usedDigitsOf(this.arena, node));
+      length = offsetIndex(length, digit * SPANS[level]);
+      if (level === 0) return length;
+      node = this.childOf(node, digit);
+    }
+  }
+
+  /** Valid until the array changes or another element is read. */
+  get(index: Int64): Slice | undefined {
+    const { arena } = this;
+    if (this.root === NULL || index >= SPANS[this.rootLevel + 1]) return undefined;
+    for (let node = this.root, level = this.rootLevel; ; level--) {
+      const region = arena.regionOf(node);
+      const at = wordOf(arena, node);
+      const used = region.words[at];
+      const digit = digitOf(index, level);
+      if ((used & (1 << digit)) === 0) return undefined;
+      const entry = at + entryWord(level, rankOf(used, digit));
+      if (level === 0) return readSlot(arena, region, entry, element);
+      node = region.words[entry] as Ref;
+    }
+  }
+
+  /** Returns whether the index was empty. */
+  set(index: Int64, value: Slice): boolean {
+    const { count } = this;
+    // This comes first, so that nothing has changed if the memory for a long element is refused.
+    writeSlot(this.account, newSlot, 0, value);
+    while (index >= SPANS[this.rootLevel + 1]) {
+      this.rootLevel++;
+      if (this.root !== NULL) this.root = this.createBranch(this.rootLevel, 0, this.root);
+    }
+    this.root = this.setBelow(this.root, this.rootLevel, index);
+    return this.count > count;
+  }
+
+  /** Returns how many elements there were. */
+  remove(range: IndexRange): number {
+    const { count } = this;
+    if (this.reaches(range)) this.root = this.removeBelow(this.root, this.rootLevel, 0, range, this.rootEdges(range));
+    if (this.root === NULL) this.rootLevel = 0;
+    for (; this.rootLevel > 0 && usedDigitsOf(this.arena, this.root) === 1; this.rootLevel--) {
+      const { root } = this;
+      this.root = this.childOf(root, 0);
+      this.account.free(root);
+    }
+    return count - this.count;
+  }
+
+  forEach(range: IndexRange, visit: ElementVisitor): void {
+    this.forEachLeaf(range, (leaf, base, digits) => this.showLeaf(leaf, base, digits, range.isReverse, visit));
+  }
+
+  countIn(range: IndexRange): number {
+    let count = 0;
+    this.forEachLeaf(range, (_leaf, _base, digits) => {
+      count += countOnes(digits);
+      return true;
+    });
+    return count;
+  }
+
+  /** How many leaves have each number of elements. */
+  countLeavesBySize(): number[] {
+    const counts = new Array<number>(LAST_DIGIT + 2).fill(0);
+    this.forEachLeaf(ALL_INDEXES, (_leaf, _base, digits) => ++counts[countOnes(digits)] > 0);
+    return counts;
+  }
+
+  get levelCount(): number {
+    return this.rootLevel + 1;
+  }
+
+  /** Shows `visit` the elements as they are now, while they go on changing. See Capture. */
+  capture(visit: ElementVisitor): Capture {
+    this.captureSerial++;
+    this.captureVisitor = visit;
+    const lastIndex = offsetIndex(this.length, -1);
+    let from: Int64 | undefined = 0;
+    const cancel = (): void => {
+      from = undefined;
+      if (this.captureVisitor === visit) this.captureVisitor = undefined;
+    };
+    const step = (): boolean => {
+      if (from !== undefined) from = this.visitSomeLeaves(from, LEAVES_PER_STEP, this.preserve.bind(this));
+      if (from === undefined || from > lastIndex) cancel();
+      return from === undefined;
+    };
+    return { step, cancel };
+  }
+
+  clone(): SparseArray {
+    const copy = new SparseArray(this.arena);
+    copy.count = this.count;
+    copy.leafCount = this.leafCount;
+    copy.nextIndex = this.nextIndex;
+    copy.rootLevel = this.rootLevel;
+    copy.captureSerial = this.captureSerial;
+    const duplicate = (block: Ref): Ref => copy.account.duplicate(block);
+    if (this.root !== NULL) copy.root = this.replaceBlocks(this.root, this.rootLevel, ALL_INDEXES, 0, duplicate);
+    return copy;
+  }
+
+  release(effort: number): boolean {
+    const end = this.visitSomeLeaves(0, Math.ceil(effort / (LAST_DIGIT + 1)));
+    this.remove(end === undefined ? ALL_INDEXES : new IndexRange(0, offsetIndex(end, -1)));
+    return this.root === NULL;
+  }
+
+  /** The array remembers how far the pass has got, and the cursor says only whether one is under way. */
+  compact(cursor: number, relocate: Relocate): number {
+    const from = cursor === 0 ? 0 : this.compactedUpTo;
+    const end = this.visitSomeLeaves(from, COMPACTION_LEAVES);
+    const range = new IndexRange(from, end === undefined ? MAX_INDEX : offsetIndex(end, -1));
+    if (this.reaches(range)) {
+      this.root = this.replaceBlocks(this.root, this.rootLevel, range, this.rootEdges(range), relocate);
+    }
+    this.compactedUpTo = end ?? 0;
+    return end === undefined ? 0 : 1;
+  }
+
+  private reaches(range: IndexRange): boolean {
+    return this.root !== NULL && range.low < SPANS[this.rootLevel + 1];
+  }
+
+  private rootEdges(range: IndexRange): number {
+    return range.high < SPANS[this.rootLevel + 1] ? Edge.Low | Edge.High : Edge.Low;
+  }
+
+  private childOf(branch: Ref, digit: number): Ref {
+    const { words } = this.arena.regionOf(branch);
+    const at = wordOf(this.arena, branch);
+    return words[at + entryWord(1, rankOf(words[at], digit))] as Ref;
+  }
+
+  private createBranch(level: number, digit: number, child: Ref): Ref {
+    const branch = createNode(this.account, level, digit);
+    this.arena.regionOf(branch).words[wordOf(this.arena, branch) + entryWord(level, 0)] = child;
+    return branch;
+  }
+
+  /** Like the other methods that take a node and change it, this returns where the node is now. */
+  private setBelow(old: Ref, level: number, index: Int64): Ref {
+    const { arena, account } = this;
+    const digit = digitOf(index, level);
+    if (level === 0 && old !== NULL && this.captureVisitor) this.preserve(old, offsetIndex(index, -digit));
+    const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
+    let node = old;
+    if (isNew) node = old === NULL ? createNode(account, level, digit) : addDigit(account, old, level, digit);
+    const { words } = arena.regionOf(node);
+    const at = wordOf(arena, node);
+    const entry = at + entryWord(level, rankOf(words[at], digit));
+    if (level > 0) {
+      words[entry] = this.setBelow(isNew ? NULL : (words[entry] as Ref), level - 1, index);
+      return node;
+    }
+    if (old === NULL) this.leafCount++;
+    if (isNew) this.count++;
+    else this.freeElement(words, entry);
+    words[at + STAMP_WORD] = this.captureSerial;
+    words[entry] = newSlot.words[0];
+    words[entry + 1] = newSlot.words[1];
+    return node;
+  }
+
+  private freeElement(words: Int32Array, slot: number): void {
+    const block = blockOfSlot(words, slot);
+    if (block !== NULL) this.account.free(block);
+  }
+
+  private removeBelow(node: Ref, level: number, base: Int64, range: IndexRange, edges: number): Ref {
+    const { words } = this.arena.regionOf(node);
+    const at = wordOf(this.arena, node);
+    const used = words[at];
+    const within = digitsWithin(range, level, edges);
+    let dropped = used & within;
+    if (level === 0 && dropped !== 0) this.preserve(node, base);
+    for (let left = dropped; left !== 0; left &= left - 1) {
+      const digit = lowestDigit(left);
+      const entry = at + entryWord(level, rankOf(used, digit));
+      if (level === 0) {
+        this.freeElement(words, entry);
+        this.count--;
+      } else {
+        const childBase = offsetIndex(base, digit * SPANS[level]);
+        words[entry] = this.removeBelow(
+          words[entry] as Ref,
+          level - 1,
+          childBase,
+          range,
+          edgesOf(digit, within, edges),
+        );
+        if (words[entry] !== NULL) dropped &= ~(1 << digit);
+      }
+    }
+    if (level === 0 && dropped === used) this.leafCount--;
+    return dropped === 0 ? node : dropDigits(this.account, node, level, dropped);
+  }
+
+  /** Passes each block in a range, parents first, through `replace`, which gives one with the same content. */
+  private replaceBlocks(old: Ref, level: number, range: IndexRange, edges: number, replace: Relocate): Ref {
+    const node = replace(old);
+    const { words } = this.arena.regionOf(node);
+    const at = wordOf(this.arena, node);
+    const within = digitsWithin(range, level, edges);
+    for (let left = words[at] & within; left !== 0; left &= left - 1) {
+      const digit = lowestDigit(left);
+      const entry = at + entryWord(level, rankOf(words[at], digit));
+      const block = level === 0 ? blockOfSlot(words, entry) : (words[entry] as Ref);
+      if (level > 0) words[entry] = this.replaceBlocks(block, level - 1, range, edgesOf(digit, within, edges), replace);
+      else if (block !== NULL) words[entry] = replace(block);
+    }
+    return node;
+  }
+
+  private forEachLeaf(range: IndexRange, visit: LeafVisitor): void {
+    if (this.reaches(range)) this.walk(this.root, this.rootLevel, 0, range, this.rootEdges(range), visit);
+  }
+
+  private walk(node: Ref, level: number, base: Int64, range: IndexRange, edges: number, visit: LeafVisitor): boolean {
+    const within = digitsWithin(range, level, edges);
+    let left = usedDigitsOf(this.arena, node) & within;
+    if (level === 0) return visit(node, base, left);
+    while (left !== 0) {
+      const digit = range.isReverse ? highestDigit(left) : lowestDigit(left);
+      left &= ~(1 << digit);
+      const childBase = offsetIndex(base, digit * SPANS[level]);
+      const childEdges = edgesOf(digit, within, edges);
+      if (!this.walk(this.childOf(node, digit), level - 1, childBase, range, childEdges, visit)) return false;
+    }
+    return true;
+  }
+
+  /** Visits up to `count` leaves, and returns the base of the next one, if there is one. */
+  private visitSomeLeaves(from: Int64, count: number, visit?: (leaf: Ref, base: Int64) => void): Int64 | undefined {
+    let left = count;
+    let next: Int64 | undefined;
+    this.forEachLeaf(new IndexRange(from, MAX_INDEX), (leaf, base) => {
+      if (left-- > 0) visit?.(leaf, base);
+      else next = base;
+      return next === undefined;
+    });
+    return next;
+  }
+
+  private showLeaf(leaf: Ref, base: Int64, digits: number, isReverse: boolean, visit: ElementVisitor): boolean {
+    const { arena } = this;
+    const region = arena.regionOf(leaf);
+    const at = wordOf(arena, leaf);
+    const used = region.words[at];
+    for (let left = digits; left !== 0; ) {
+      const digit = isReverse ? highestDigit(left) : lowestDigit(left);
+      left &= ~(1 << digit);
+      readSlot(arena, region, at + entryWord(0, rankOf(used, digit)), element);
+      if (visit(offsetIndex(base, digit), element) === false) return false;
+    }
+    return true;
+  }
+
+  /** Hands a leaf to the capture, unless there is none or it has had the leaf. */
+  private preserve(leaf: Ref, base: Int64): void {
+    const { words } = this.arena.regionOf(leaf);
+    const at = wordOf(this.arena, leaf);
+    if (this.captureVisitor === undefined || words[at + STAMP_WORD] === this.captureSerial) return;
+    words[at + STAMP_WORD] = this.captureSerial;
+    this.showLeaf(leaf, base, words[at], false, this.captureVisitor);
+  }
+}
