@@ -31,3 +31,15 @@ export function xxh3(input: Slice): bigint {
   }
   return memory.view.getBigUint64(RESULT_AT, true);
 }
+
+/** The same in its 128-bit form, as the low half and the high one, of 8 bytes or more. */
+export function xxh128(input: Slice): [bigint, bigint] {
+  const { memory, run } = kernels();
+  if (input.length > MAX_SHORT_BYTES) {
+    hashLong(input);
+  } else {
+    input.copyTo(memory, SCRATCH_AT);
+    run.hashShortXxh128(RESULT_AT, SCRATCH_AT, input.length);
+  }
+  return [memory.view.getBigUint64(RESULT_AT, true), memory.view.getBigUint64(RESULT_AT + 8, true)];
+}

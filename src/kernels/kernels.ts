@@ -44,6 +44,8 @@ interface Exports {
 
   /** For up to 240 bytes. Writes eight. */
   hashShortXxh3(result: At, at: At, length: number): void;
+  /** For 8 to 240 bytes. The low half comes first. */
+  hashShortXxh128(result: At, at: At, length: number): void;
   startXxh3(): void;
   /** Takes stripes of 64 bytes, in multiples of 16 except for the last time. */
   absorbXxh3(at: At, stripeCount: number): void;

@@ -135,3 +135,8 @@ export function parseUint64(text: Slice, from = 0, to = text.length): Int64 | un
   if (match === null || BigInt(match[2]) > UINT64_MAX) return undefined;
   return toUnsigned(narrow(BigInt(match[1] + match[2])));
 }
+
+/** One more, unless that would not fit. */
+export function addSaturating(count: Int64): Int64 {
+  return addInt64(count, 1) ?? count;
+}

@@ -6,7 +6,7 @@
 
 /** By what the names begin with. */
 const COMMANDS = {
-  '': 'clusterscan commandlog host: hotkeys post stralgo trimslots xcfgset xidmprecord xnack',
+  '': 'clusterscan commandlog host: hotkeys post stralgo trimslots',
   v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
   'client|': 'capa import-source',
   'cluster|': 'cancelslotmigrations flushslot getslotmigrations migrateslots migration slot-stats syncslots',

@@ -3,6 +3,9 @@ import { ConfigError, INT32_MAX, integer, size } from '../directive.ts';
 
 const ANY_COUNT = { min: 0, max: INT64_MAX };
 
+export const IDMP_DURATION_RANGE = { min: 1, max: 86_400 };
+export const IDMP_SIZE_RANGE = { min: 1, max: 10_000 };
+
 const OF_REDIS_ARRAYS = { hasNoEffect: true, summary: 'Arrays have one layout, whether dense or sparse.' };
 const sliceSize = integer({ ...OF_REDIS_ARRAYS, default: 4096, min: 256, max: 65_536 });
 
@@ -66,14 +69,12 @@ export const encodingDirectives = {
   }),
   'stream-idmp-duration': integer({
     default: 100,
-    min: 1,
-    max: 86_400,
+    ...IDMP_DURATION_RANGE,
     summary: 'For how many seconds a new stream remembers the ids of `XADD IDMP`.',
   }),
   'stream-idmp-maxsize': integer({
     default: 100,
-    min: 1,
-    max: 10_000,
+    ...IDMP_SIZE_RANGE,
     summary: 'How many ids of `XADD IDMP` a new stream remembers for each producer.',
   }),
   'array-slice-size': {

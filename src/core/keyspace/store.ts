@@ -20,6 +20,8 @@ export class EncodingLimits {
   readonly sortedSetValueBytes: Setting<number>;
   readonly streamNodeBytes: Setting<number>;
   readonly streamNodeEntries: Setting<number>;
+  readonly streamIdmpSeconds: Setting<number>;
+  readonly streamIdmpCount: Setting<number>;
   readonly sparseHyperLogLogBytes: Setting<number>;
   readonly stringBytes: Setting<number>;
 
@@ -34,6 +36,8 @@ export class EncodingLimits {
     this.sortedSetValueBytes = config.setting('zset-max-listpack-value');
     this.streamNodeBytes = config.setting('stream-node-max-bytes');
     this.streamNodeEntries = config.setting('stream-node-max-entries');
+    this.streamIdmpSeconds = config.setting('stream-idmp-duration');
+    this.streamIdmpCount = config.setting('stream-idmp-maxsize');
     this.sparseHyperLogLogBytes = config.setting('hll-sparse-max-bytes');
     this.stringBytes = config.setting('proto-max-bulk-len');
   }

@@ -1,5 +1,5 @@
 /**
- * Yann Collet's XXH3, in its 64-bit form with no seed. The specification has one recipe for each range of lengths, and
+ * Yann Collet's XXH3, in its 64-bit and 128-bit forms with no seed. The specification has one recipe for each range of lengths, and
  * the bare numbers here are its constants.
  */
 import { upperProduct } from './wide';
@@ -159,9 +159,65 @@ export function absorbXxh3(at: usize, stripeCount: usize): void {
   absorbStripes(at, stripeCount, SECRET);
 }
 
+function mergeLanes(start: u64, secretAt: usize): u64 {
+  let sum = start;
+  for (let lane: usize = 0; lane < STRIPE_BYTES; lane += 16) sum += mix16(LANES + lane, secretAt + lane);
+  return avalanche(sum);
+}
+
+/** The 64-bit form is the low half of the 128-bit one here. */
 export function finishXxh3(result: usize, lastStripe: usize, totalLength: u32): void {
   absorbStripes(lastStripe, 1, SCRAMBLE_SECRET - 7);
-  let sum = u64(totalLength) * PRIME64_1;
-  for (let lane: usize = 0; lane < STRIPE_BYTES; lane += 16) sum += mix16(LANES + lane, 11 + lane);
-  store<u64>(result, avalanche(sum));
+  store<u64>(result, mergeLanes(u64(totalLength) * PRIME64_1, 11));
+  store<u64>(result, mergeLanes(~(u64(totalLength) * PRIME64_2), 117), 8);
+}
+
+function hashWideUpTo16(result: usize, at: usize, length: usize): void {
+  const last = read64(at + length - 8);
+  const keyed = read64(at) ^ last ^ read64(SECRET + 32) ^ read64(SECRET + 40);
+  const keyedLast = last ^ read64(SECRET + 48) ^ read64(SECRET + 56);
+  const high = upperProduct(keyed, PRIME64_1) + keyedLast + (keyedLast & 0xffffffff) * (PRIME32_2 - 1);
+  const low = (keyed * PRIME64_1 + (u64(length - 1) << 54)) ^ bswap(high);
+  store<u64>(result, avalanche(low * PRIME64_2));
+  store<u64>(result, avalanche(upperProduct(low, PRIME64_2) + high * PRIME64_2), 8);
+}
+
+/** Mixes two runs of 16 bytes into the two sums at `sums`. */
+function mix32(sums: usize, first: usize, second: usize, secretAt: usize): void {
+  store<u64>(sums, (load<u64>(sums) + mix16(first, secretAt)) ^ (read64(second) + read64(second + 8)));
+  store<u64>(sums, (load<u64>(sums, 8) + mix16(second, secretAt + 16)) ^ (read64(first) + read64(first + 8)), 8);
+}
+
+function hashWideUpTo240(result: usize, at: usize, length: usize): void {
+  store<u64>(result, u64(length) * PRIME64_1);
+  store<u64>(result, 0, 8);
+  if (length <= 128) {
+    for (let done = i32((length - 1) >> 5) * 16; done >= 0; done -= 16) {
+      mix32(result, at + done, at + length - done - 16, done * 2);
+    }
+  } else {
+    for (let done: usize = 0; done < 128; done += 32) mix32(result, at + done, at + done + 16, done);
+    store<u64>(result, avalanche(load<u64>(result)));
+    store<u64>(result, avalanche(load<u64>(result, 8)), 8);
+    for (let done: usize = 128; done + 32 <= length; done += 32) mix32(result, at + done, at + done + 16, done - 125);
+    mix32(result, at + length - 16, at + length - 32, 103);
+  }
+  const low = load<u64>(result);
+  const high = load<u64>(result, 8);
+  store<u64>(result, avalanche(low + high));
+  store<u64>(result, 0 - avalanche(low * PRIME64_1 + high * PRIME64_4 + u64(length) * PRIME64_2), 8);
+}
+
+export function hashShortXxh128(result: usize, at: usize, length: usize): void {
+  if (length > 16) hashWideUpTo240(result, at, length);
+  else if (length > 8) hashWideUpTo16(result, at, length);
+  else hashWide8(result, at);
+}
+
+function hashWide8(result: usize, at: usize): void {
+  const keyed = read64(at) ^ read64(SECRET + 16) ^ read64(SECRET + 24);
+  const product = keyed * (PRIME64_1 + 32);
+  const high = upperProduct(keyed, PRIME64_1 + 32) + (product << 1);
+  store<u64>(result, xorShifted(xorShifted(product ^ (high >> 3), 35) * MIXER_2, 28));
+  store<u64>(result, avalanche(high), 8);
 }

@@ -2,9 +2,11 @@
  * How a stream is read as of one moment; see Capture. Each node, consumer and pending entry bears the serial number of
  * the latest capture that has had it or that it was born under, so none is handed over twice, and no new one at all.
  */
+
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import type { IdMap } from './id-map.ts';
+import type { Idempotence } from './producers.ts';
 import { StreamId } from './stream-id.ts';
 
 export interface StreamCounters {
@@ -16,6 +18,7 @@ export interface StreamCounters {
   readonly lastId: StreamId;
   readonly maxDeletedId: StreamId;
   readonly entriesAdded: Int64;
+  readonly idempotence: Idempotence;
 }
 
 export interface GroupState {
@@ -35,9 +38,13 @@ export interface ConsumerState {
 /** A copy of one record of a pending list. */
 export interface PendingEntry {
   readonly id: StreamId;
+  /** Whether XNACK has left it to no consumer. Its consumer's name is then empty, and its time 0. */
+  readonly isReleased: boolean;
   readonly consumerName: string;
   readonly deliveredMs: number;
   readonly deliveryCount: Int64;
+  /** Rises with each delivery or release in the group. */
+  readonly turn: number;
 }
 
 export const UNKNOWN = -1;
@@ -58,6 +65,8 @@ export interface StreamVisitor {
 /** What the parts of one stream know of its capture. */
 export class CaptureState {
   serial = 0;
+  /** False only if no group has a released entry, which spares a look at each of them for the stored form. */
+  hasReleased = false;
   visitor: StreamVisitor | undefined = undefined;
 
   /** The visitor, if it has yet to see the record under the map's cursor, which is then stamped. */

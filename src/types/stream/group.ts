@@ -1,11 +1,13 @@
 /**
  * A consumer group. Its pending list is a map by id in the arena, whose payload is
  *
- *     time of delivery: 8 bytes │ delivery count: 8 │ the consumer's number: 4 │ capture stamp: 4
+ *     time of delivery: 8 bytes │ delivery count: 8 │ the consumer's number: 4 │ capture stamp: 4 │ turn: 4
  *
- * Each consumer has a map of its own share of those ids, with no payload.
+ * Each consumer has a map of its own share of those ids, with no payload. An entry that XNACK has released has no consumer.
+ * Once XREADGROUP CLAIM is used, a further map keeps the entries in the order in which that takes them.
  */
 
+import { INT32_MAX } from '../../config/directive.ts';
 import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
@@ -18,6 +20,7 @@ import {
   type PendingEntry,
   walkRecords,
 } from './capture.ts';
+import { ClaimOrder } from './claim-order.ts';
 import { IdMap } from './id-map.ts';
 import type { StreamId } from './stream-id.ts';
 
@@ -25,7 +28,10 @@ const DELIVERED_OFFSET = 0;
 const DELIVERY_COUNT_OFFSET = 8;
 const CONSUMER_OFFSET = 16;
 const STAMP_OFFSET = 20;
-const PAYLOAD_BYTES = 24;
+const TURN_OFFSET = 24;
+const PAYLOAD_BYTES = 28;
+/** In place of a consumer's number. */
+const RELEASED = -1;
 
 /** About what the JavaScript objects take, without the name. */
 const GROUP_BYTES = 640;
@@ -56,7 +62,10 @@ export class Consumer implements ConsumerState {
 export class Group implements GroupState {
   readonly consumers = new SteadyMap<string, Consumer>();
   private readonly consumersByNumber = new Map<number, Consumer>();
+  releasedCount = 0;
   private nextNumber = 0;
+  private nextTurn = 0;
+  private claimOrder: ClaimOrder | undefined = undefined;
   private readonly pending: IdMap;
   /** The latest capture that began while the group was in its stream. A later one must not hear of its release. */
   private capturedIn = 0;
@@ -75,6 +84,9 @@ export class Group implements GroupState {
   /** What follows the group's name, last id and entries read. */
   park(out: DescriptorWriter): void {
     this.pending.park(out);
+    out.word(this.nextTurn);
+    out.word((this.releasedCount << 1) | Number(this.claimOrder !== undefined));
+    this.claimOrder?.ids.park(out);
     out.word(this.consumers.size);
     for (const { name, number, seenMs, activeMs, pendingIds } of this.consumers.values()) {
       out.word(number);
@@ -88,6 +100,11 @@ export class Group implements GroupState {
   /** For a new group. */
   unpark(descriptor: DescriptorReader): void {
     this.pending.unpark(descriptor);
+    this.nextTurn = descriptor.word();
+    const word = descriptor.word();
+    this.countReleased(word >> 1);
+    if (word & 1) this.claimOrder = new ClaimOrder(this.account);
+    this.claimOrder?.ids.unpark(descriptor);
     for (let left = descriptor.word(); left > 0; left--) {
       this.nextNumber = descriptor.word();
       const consumer = this.createConsumer(descriptor.text(), Number(descriptor.int64()), Number(descriptor.int64()));
@@ -109,7 +126,7 @@ export class Group implements GroupState {
 
   /** The name must be free. */
   createConsumer(name: string, seenMs: number, activeMs = NEVER): Consumer {
-    while (this.consumersByNumber.has(this.nextNumber)) this.nextNumber = (this.nextNumber + 1) | 0;
+    while (this.consumersByNumber.has(this.nextNumber)) this.nextNumber = (this.nextNumber + 1) & INT32_MAX;
     const consumer = new Consumer(name, this.nextNumber, new IdMap(this.account, 0), this.capture.serial);
     this.consumers.set(name, consumer);
     this.consumersByNumber.set(consumer.number, consumer);
@@ -149,33 +166,58 @@ export class Group implements GroupState {
     }
   }
 
-  /** Makes an id pending for a consumer, whoever had it before. */
-  assign(id: StreamId, consumer: Consumer, deliveredMs: number, deliveryCount: Int64): void {
+  /** Whether any consumer has asked for `pendingByIdleness`, and so may be waiting for an entry to lie idle. */
+  get isClaimedByIdleness(): boolean {
+    return this.claimOrder !== undefined;
+  }
+
+  /** The released entries in order of release, and then the others, longest idle first. None may change on the way. */
+  *pendingByIdleness(): Generator<PendingEntry> {
+    if (this.claimOrder === undefined) {
+      this.claimOrder = new ClaimOrder(this.account);
+      for (let isOn = this.pending.first(); isOn; isOn = this.pending.next()) this.claimOrder.add(this.readPending());
+    }
+    for (const id of this.claimOrder) yield this.findPending(id) as PendingEntry;
+  }
+
+  /** Makes an id pending for a consumer, whoever had it before. With no consumer, it is released. */
+  assign(id: StreamId, consumer: Consumer | undefined, deliveredMs: number, deliveryCount: Int64): void {
     const { pending } = this;
-    const owner = pending.find(id) ? this.owner : undefined;
-    if (owner) this.preservePending();
+    const wasPending = pending.find(id);
+    if (wasPending) this.willChangePending();
     else pending.insert(id);
+    if (!wasPending || this.owner !== consumer) {
+      if (wasPending) this.disown(id);
+      this.own(id, consumer);
+    }
     pending.setInt64(DELIVERED_OFFSET, deliveredMs);
     pending.setInt64(DELIVERY_COUNT_OFFSET, deliveryCount);
-    pending.setWord(CONSUMER_OFFSET, consumer.number);
     pending.setWord(STAMP_OFFSET, this.capture.serial);
-    if (owner === consumer) return;
-    if (owner?.pendingIds.find(id)) owner.pendingIds.remove();
-    consumer.pendingIds.insert(id);
+    pending.setWord(TURN_OFFSET, this.nextTurn);
+    this.nextTurn = (this.nextTurn + 1) | 0;
+    this.claimOrder?.add(this.readPending());
+  }
+
+  /** For loading: gives a pending entry to a consumer, and changes nothing else. */
+  transfer(id: StreamId, consumer: Consumer): void {
+    this.pending.find(id);
+    this.disown(id);
+    this.own(id, consumer);
   }
 
   /** Returns whether the id was pending. */
   acknowledge(id: StreamId): boolean {
     if (!this.pending.find(id)) return false;
-    this.preservePending();
-    const { pendingIds } = this.owner;
-    if (pendingIds.find(id)) pendingIds.remove();
+    this.willChangePending();
+    this.disown(id);
     this.pending.remove();
     return true;
   }
 
   copyFrom(source: Group): void {
     this.pending.copyFrom(source.pending);
+    this.nextTurn = source.nextTurn;
+    this.countReleased(source.releasedCount);
     for (const { name, number, seenMs, activeMs, pendingIds } of source.consumers.values()) {
       this.nextNumber = number;
       this.createConsumer(name, seenMs, activeMs).pendingIds.copyFrom(pendingIds);
@@ -185,6 +227,8 @@ export class Group implements GroupState {
   /** Frees about `effort` of its records, and returns whether that was all. */
   release(effort: number): boolean {
     let left = this.pending.release(effort, () => this.preservePending());
+    left = this.claimOrder?.ids.release(left) ?? left;
+    if (this.pending.size > 0 || this.claimOrder?.ids.size) return false;
     for (const consumer of this.consumers.values()) {
       left = consumer.pendingIds.release(left) - 1;
       if (left < 0) return false;
@@ -196,6 +240,7 @@ export class Group implements GroupState {
 
   *maps(): Generator<IdMap> {
     yield this.pending;
+    if (this.claimOrder) yield this.claimOrder.ids;
     for (const { pendingIds } of this.consumers.values()) yield pendingIds;
   }
 
@@ -216,18 +261,43 @@ export class Group implements GroupState {
     yield* walkRecords(this.pending, CAPTURE_BATCH, () => this.preservePending());
   }
 
-  private get owner(): Consumer {
-    return this.consumersByNumber.get(this.pending.getWord(CONSUMER_OFFSET)) as Consumer;
+  /** Like the methods that follow, this is about the entry under the cursor of `pending`. */
+  private get owner(): Consumer | undefined {
+    return this.consumersByNumber.get(this.pending.getWord(CONSUMER_OFFSET));
   }
 
   private readPending(): PendingEntry {
-    const { pending } = this;
+    const { pending, owner } = this;
     return {
       id: pending.id,
-      consumerName: this.owner.name,
+      isReleased: owner === undefined,
+      consumerName: owner?.name ?? '',
       deliveredMs: Number(pending.getInt64(DELIVERED_OFFSET)),
       deliveryCount: pending.getInt64(DELIVERY_COUNT_OFFSET),
+      turn: pending.getWord(TURN_OFFSET) >>> 0,
     };
+  }
+
+  private willChangePending(): void {
+    this.preservePending();
+    this.claimOrder?.remove(this.readPending());
+  }
+
+  private own(id: StreamId, consumer: Consumer | undefined): void {
+    this.pending.setWord(CONSUMER_OFFSET, consumer?.number ?? RELEASED);
+    if (consumer) consumer.pendingIds.insert(id);
+    else this.countReleased(1);
+  }
+
+  private disown(id: StreamId): void {
+    const { owner } = this;
+    if (owner === undefined) this.releasedCount--;
+    else if (owner.pendingIds.find(id)) owner.pendingIds.remove();
+  }
+
+  private countReleased(count: number): void {
+    this.releasedCount += count;
+    if (count > 0) this.capture.hasReleased = true;
   }
 
   private forget(consumer: Consumer): void {

@@ -2,6 +2,7 @@ import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import { afterCapture } from '../../core/structures/capture.ts';
+import { NewerStreamIndex } from './newer-stream-index.ts';
 import { StreamReader } from './stream-reader.ts';
 import { StreamValue } from './stream-value.ts';
 import { StreamWriter } from './stream-writer.ts';
@@ -15,17 +16,18 @@ export const storedStream: StoredForm<StreamValue> = {
     RdbType.StreamWithProducers,
     RdbType.StreamWithReleasedEntries,
   ],
-  typeOf: () => RdbType.StreamWithActiveTimes,
+  typeOf: (record) => new StreamValue(record).stream.storedType,
+  leastVersion: (dataset) => dataset.index(NewerStreamIndex).leastVersion,
   isSavedInPieces: hasLargeHandle,
 
-  save(record, _type, out, pieces) {
+  save(record, type, out, pieces) {
     const { stream } = new StreamValue(record);
-    const writer = new StreamWriter(out);
+    const writer = new StreamWriter(out, type);
     if (pieces) return afterCapture(stream.capture(writer), () => writer.finish());
     stream.show(writer);
     writer.finish();
     return undefined;
   },
 
-  load: (load) => new StreamReader(load.reader, load.type, load.begin(StreamValue).stream, load.warn).read(),
+  load: (load) => new StreamReader(load.reader, load.type, load.begin(StreamValue).stream).read(),
 };

@@ -1,9 +1,9 @@
 /**
- * Reads a stream in any of its five forms. StreamWriter shows the third. The first lacks the counters after the last id
- * and each group's entries read, and the second each consumer's time active. The fourth ends with what Redis 8.6 knows
- * of idempotent producers, and the fifth ends each group with the raw ids that XNACK has released.
+ * Reads a stream in any of its five forms. StreamWriter shows the last three. The first lacks the counters after the last
+ * id and each group's entries read, and the second each consumer's time active.
  */
 
+import { IDMP_DURATION_RANGE, IDMP_SIZE_RANGE } from '../../config/directives/encodings.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import { checkListpack } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
@@ -19,7 +19,6 @@ export class StreamReader {
     private readonly reader: RdbReader,
     private readonly type: RdbType,
     private readonly stream: Stream,
-    private readonly warn: (loss: string) => void,
   ) {}
 
   *read(): Generator<void> {
@@ -33,7 +32,7 @@ export class StreamReader {
       const entriesRead = this.type === RdbType.Stream ? stream.countAddedUpTo(lastId) : reader.integer();
       yield* this.readGroup(stream.createGroup(name, lastId, entriesRead));
     }
-    if (this.type >= RdbType.StreamWithProducers) yield* this.skipProducers();
+    if (this.type >= RdbType.StreamWithProducers) yield* this.readProducers();
   }
 
   private id(): StreamId {
@@ -87,19 +86,17 @@ export class StreamReader {
       yield* this.claim(group, consumer, reader.count());
     }
     const releasedCount = this.type >= RdbType.StreamWithReleasedEntries ? reader.count() : 0;
-    if (releasedCount > 0) {
-      this.warn('entries released with XNACK now belong to a consumer with an empty name');
-      yield* this.claim(group, group.consumers.get('') ?? group.createConsumer('', 0), releasedCount);
-    }
+    yield* this.claim(group, undefined, releasedCount);
     if (unclaimed.pendingCount > 0) reader.fail('a pending entry has no consumer');
     yield group.deleteConsumer(unclaimed);
   }
 
-  private *claim(group: Group, consumer: Consumer, count: number): Generator<void> {
+  private *claim(group: Group, consumer: Consumer | undefined, count: number): Generator<void> {
     for (let left = count; left > 0; left--) {
       const entry = group.findPending(this.rawId());
       if (entry?.consumerName !== UNCLAIMED) this.reader.fail("a consumer's pending entry is not its own");
-      group.assign(entry.id, consumer, entry.deliveredMs, entry.deliveryCount);
+      if (consumer) group.transfer(entry.id, consumer);
+      else group.assign(entry.id, undefined, 0, entry.deliveryCount);
       yield;
     }
     yield;
@@ -111,22 +108,25 @@ export class StreamReader {
     return typeof unixMs === 'number' ? unixMs : Math.sign(Number(unixMs)) * Number.MAX_SAFE_INTEGER;
   }
 
-  /** duration │ limit │ producers │ (name │ ids │ (the producer's id │ the entry's id) …) … │ added │ duplicates */
-  private *skipProducers(): Generator<void> {
+  private setting({ min, max }: { min: number; max: number }): number {
+    const value = this.reader.length();
+    return value < min || value > max ? this.reader.fail("a stream's IDMP setting is out of range") : value;
+  }
+
+  /** Redis writes this part for every stream, whether it has used any of it or not. */
+  private *readProducers(): Generator<void> {
     const { reader } = this;
-    reader.integer();
-    reader.integer();
-    const producerCount = reader.count();
-    if (producerCount > 0) this.warn('the ids that XADD IDMP remembered are dropped');
-    for (let producersLeft = producerCount; producersLeft > 0; producersLeft--) {
-      reader.string();
-      for (let left = reader.count(); left > 0; left--) {
-        reader.string();
-        this.id();
-        yield;
-      }
+    const { idempotence } = this.stream;
+    const durationSeconds = this.setting(IDMP_DURATION_RANGE);
+    const maxCount = this.setting(IDMP_SIZE_RANGE);
+    const isUsed = durationSeconds !== idempotence.durationSeconds || maxCount !== idempotence.maxCount;
+    Object.assign(idempotence, { durationSeconds, maxCount, isUsed });
+    for (let producersLeft = reader.count(); producersLeft > 0; producersLeft--) {
+      const name = reader.text();
+      for (let left = reader.count(); left > 0; left--) yield idempotence.record(name, reader.text(), this.id());
     }
-    reader.integer();
-    reader.integer();
+    idempotence.addedCount = reader.integer();
+    idempotence.duplicateCount = reader.integer();
+    idempotence.isUsed ||= idempotence.addedCount !== 0;
   }
 }

@@ -5,18 +5,26 @@
  *                │ entries added │ groups │ group …
  *     group:     name │ last id │ entries read │ pending entries │ (raw id │ time │ deliveries) … │ consumers │ consumer …
  *     consumer:  name │ time seen │ time active │ pending entries │ raw id …
+ *
+ * A stream that has used IDMP ends with its producers. If it has released entries, each group also ends with those.
+ *
+ *     producers: duration │ limit │ producers │ (name │ records │ (own id │ entry's id) …) … │ added │ duplicates
+ *     released:  count │ raw id …                                                       in order of release
  */
 
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
+import { RdbType } from '../../core/rdb/format.ts';
 import type { RdbOutput } from '../../core/rdb/writer.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
 import type { ConsumerState, GroupState, PendingEntry, StreamCounters, StreamVisitor } from './capture.ts';
+import type { Idempotence } from './producers.ts';
 import { STREAM_ID_BYTES, type StreamId } from './stream-id.ts';
 
 interface HeldGroup extends GroupState {
   readonly pending: RdbWriter;
   pendingCount: number;
+  readonly released: PendingEntry[];
   readonly consumers: ConsumerState[];
   readonly idsByConsumer: Map<string, ByteBuffer>;
 }
@@ -26,19 +34,22 @@ interface HeldGroup extends GroupState {
  * be drained between calls; the groups are held until `finish`.
  */
 export class StreamWriter implements StreamVisitor {
-  private readonly tail: RdbWriter;
+  private readonly tail = this.newPiece();
+  private readonly producers = this.newPiece();
   private readonly groups = new Map<string, HeldGroup>();
 
-  constructor(private readonly writer: RdbOutput) {
-    this.tail = this.newPiece();
-  }
+  constructor(
+    private readonly writer: RdbOutput,
+    private readonly type: RdbType,
+  ) {}
 
-  counters({ nodeCount, length, lastId, firstId, maxDeletedId, entriesAdded }: StreamCounters): void {
+  counters({ nodeCount, length, lastId, firstId, maxDeletedId, entriesAdded, idempotence }: StreamCounters): void {
     const { tail } = this;
     this.writer.length(nodeCount);
     tail.length(length);
     for (const id of [lastId, firstId, maxDeletedId]) writeId(tail, id);
     tail.length(entriesAdded);
+    if (this.type >= RdbType.StreamWithProducers) writeProducers(this.producers, idempotence);
   }
 
   group({ name, lastId, entriesRead }: GroupState): void {
@@ -49,6 +60,7 @@ export class StreamWriter implements StreamVisitor {
       entriesRead,
       pending,
       pendingCount: 0,
+      released: [],
       consumers: [],
       idsByConsumer: new Map(),
     });
@@ -63,13 +75,18 @@ export class StreamWriter implements StreamVisitor {
     (this.groups.get(groupName) as HeldGroup).consumers.push({ name, seenMs, activeMs });
   }
 
-  pending(groupName: string, { id, consumerName, deliveredMs, deliveryCount }: PendingEntry): void {
+  pending(groupName: string, entry: PendingEntry): void {
+    const { id, consumerName, deliveredMs, deliveryCount } = entry;
     const group = this.groups.get(groupName) as HeldGroup;
     const rawId = id.toBytes();
     group.pendingCount++;
     group.pending.raw(rawId);
     group.pending.time(deliveredMs);
     group.pending.length(deliveryCount);
+    if (entry.isReleased) {
+      group.released.push(entry);
+      return;
+    }
     const ids = group.idsByConsumer.get(consumerName) ?? new ByteBuffer();
     group.idsByConsumer.set(consumerName, ids);
     ids.append(rawId);
@@ -80,7 +97,16 @@ export class StreamWriter implements StreamVisitor {
     const { writer, groups } = this;
     writer.raw(this.tail.take());
     writer.length(groups.size);
-    for (const group of groups.values()) this.writeGroup(group);
+    for (const group of groups.values()) {
+      this.writeGroup(group);
+      if (this.type >= RdbType.StreamWithReleasedEntries) this.writeReleased(group);
+    }
+    writer.raw(this.producers.take());
+  }
+
+  private writeReleased({ released }: HeldGroup): void {
+    this.writer.length(released.length);
+    for (const { id } of released.sort((a, b) => a.turn - b.turn)) this.writer.raw(id.toBytes());
   }
 
   private writeGroup({ name, lastId, entriesRead, pending, pendingCount, consumers, idsByConsumer }: HeldGroup): void {
@@ -109,4 +135,21 @@ export class StreamWriter implements StreamVisitor {
 function writeId(writer: RdbOutput, id: StreamId): void {
   writer.length(id.ms);
   writer.length(id.sequence);
+}
+
+function writeProducers(out: RdbWriter, idempotence: Idempotence): void {
+  const { durationSeconds, maxCount, producers, addedCount, duplicateCount } = idempotence;
+  out.length(durationSeconds);
+  out.length(maxCount);
+  out.length(producers?.byName.size ?? 0);
+  for (const [name, { entryIds }] of producers?.byName ?? []) {
+    out.text(name);
+    out.length(entryIds.size);
+    for (const [ownId, entryId] of entryIds) {
+      out.text(ownId);
+      writeId(out, entryId);
+    }
+  }
+  out.length(addedCount);
+  out.length(duplicateCount);
 }

@@ -2,6 +2,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
+import { RdbType } from '../../core/rdb/format.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
@@ -11,16 +12,17 @@ import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from '
 import { Entries, type Entry, type Trim } from './entries.ts';
 import { Group, inNameOrder } from './group.ts';
 import type { IdMap } from './id-map.ts';
+import { Idempotence } from './producers.ts';
 import { StreamId } from './stream-id.ts';
 import { isStreamNode } from './stream-node-check.ts';
 
 /** About what the JavaScript objects of an empty stream take. */
-const STREAM_BYTES = 720;
+const STREAM_BYTES = 790;
 /** Each command makes all the objects of a parked stream. This allows for a few groups and a few consumers. */
 const MAX_PARKED_HEAP_BYTES = 4096;
 const COMPACTION_PAGES = 32;
 
-type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId'>;
+type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId' | 'idempotence'>;
 
 /** Counters can be set to any 64-bit integer, and wrap around as Redis's do. */
 export function addWrapping(a: Int64, b: Int64): Int64 {
@@ -35,6 +37,7 @@ export class Stream implements LargeValue, StreamCounters {
   /** For reading. Changes go through the stream, which keeps the counters. */
   readonly entries: Entries;
   readonly groups = new SteadyMap<string, Group>();
+  readonly idempotence: Idempotence;
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */
@@ -46,6 +49,7 @@ export class Stream implements LargeValue, StreamCounters {
   constructor(private readonly store: Store) {
     this.account = new ArenaAccount(store.arena);
     this.entries = new Entries(this.account, this.captureState, store.limits);
+    this.idempotence = new Idempotence(store.limits.streamIdmpSeconds.value, store.limits.streamIdmpCount.value);
     this.account.heapBytes = STREAM_BYTES;
   }
 
@@ -56,6 +60,7 @@ export class Stream implements LargeValue, StreamCounters {
     stream.lastId = StreamId.unpark(descriptor);
     stream.maxDeletedId = StreamId.unpark(descriptor);
     stream.entriesAdded = descriptor.int64();
+    stream.idempotence.unpark(descriptor);
     stream.entries.length = descriptor.word();
     stream.entries.nodes.unpark(descriptor);
     for (let left = descriptor.word(); left > 0; left--) {
@@ -70,6 +75,7 @@ export class Stream implements LargeValue, StreamCounters {
     this.lastId.park(out);
     this.maxDeletedId.park(out);
     out.int64(this.entriesAdded);
+    this.idempotence.park(out);
     out.word(this.length);
     this.entries.nodes.park(out);
     out.word(this.groups.size);
@@ -83,11 +89,19 @@ export class Stream implements LargeValue, StreamCounters {
 
   get isParkable(): boolean {
     const isBusy = this.captureState.visitor !== undefined || this.unreleasedGroupCount > 0;
-    return !isBusy && this.heapBytes <= MAX_PARKED_HEAP_BYTES;
+    return !isBusy && this.idempotence.producers === undefined && this.heapBytes <= MAX_PARKED_HEAP_BYTES;
   }
 
   get heapBytes(): number {
-    return this.account.heapBytes;
+    return this.account.heapBytes + (this.idempotence.producers?.heapBytes ?? 0);
+  }
+
+  /** The oldest of the stored forms that holds all of it. */
+  get storedType(): RdbType {
+    if (this.captureState.hasReleased) {
+      for (const group of this.groups.values()) if (group.releasedCount > 0) return RdbType.StreamWithReleasedEntries;
+    }
+    return this.idempotence.isUsed ? RdbType.StreamWithProducers : RdbType.StreamWithActiveTimes;
   }
 
   get sizeBytes(): number {
@@ -231,6 +245,7 @@ export class Stream implements LargeValue, StreamCounters {
     copy.lastId = this.lastId;
     copy.maxDeletedId = this.maxDeletedId;
     copy.entriesAdded = this.entriesAdded;
+    copy.idempotence.copyFrom(this.idempotence);
     for (const group of this.groups.values())
       copy.createGroup(group.name, group.lastId, group.entriesRead).copyFrom(group);
     return copy;

@@ -7,7 +7,7 @@ import { SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { CommandError } from '../../../core/common/command-error.ts';
 import type { Int64 } from '../../../numbers/int64.ts';
-import { IndexRange, MAX_INDEX } from '../indexes.ts';
+import { IndexRange, offsetIndex } from '../indexes.ts';
 import { compileRegex } from '../regex/regex.ts';
 import { ARRAY_FAMILY, readElements, readIndex, readLimit, replyIndex } from './access.ts';
 

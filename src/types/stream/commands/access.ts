@@ -1,21 +1,24 @@
 /** How the stream commands reach streams and groups, and report changes to groups. */
 
 import type { Slice } from '../../../bytes/slice.ts';
+import type { Client } from '../../../core/clients/client.ts';
+import { ClientFlag } from '../../../core/clients/client.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed } from '../../../core/command/errors.ts';
-import type { SteadyMap } from '../../../core/common/steady-map.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Group } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamValue } from '../stream-value.ts';
 
-/** For a stream's groups, and for a group's consumers. It keeps them well within what a Map can hold. */
+/** For a stream's groups and producers, and for a group's consumers. It keeps them well within what a Map can hold. */
 const MAX_NAMES = 8_000_000;
-const TOO_MANY_NAMES = new CommandError(`ERR a stream can have ${MAX_NAMES} groups, and a group as many consumers`);
+const TOO_MANY_NAMES = new CommandError(
+  `ERR a stream can have ${MAX_NAMES} groups or producers, and a group as many consumers`,
+);
 
 /** Call before anything that may add a group or a consumer of this name. */
-export function requireRoom(byName: SteadyMap<string, object>, name: string): void {
+export function requireRoom(byName: Pick<ReadonlySet<string>, 'size' | 'has'>, name: string): void {
   if (byName.size >= MAX_NAMES && !byName.has(name)) throw TOO_MANY_NAMES;
 }
 
@@ -54,4 +57,9 @@ export function requireGroup({ args }: Call, stream: Stream): Group {
   throw new CommandError(
     `NOGROUP No such consumer group '${whole(args.bytes(3))}' for key name '${whole(args.bytes(2))}'`,
   );
+}
+
+/** Whether the commands come from a master or an AOF, and so have been run once already. */
+export function isReplaying(client: Client): boolean {
+  return (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
 }

@@ -67,7 +67,12 @@ export class Delivery {
     if (this.isConsumerUnsaid) call.propagate(['XGROUP', 'CREATECONSUMER', key, group.name, this.consumer.name]);
   }
 
-  private propagateClaim({ id, consumerName, deliveredMs, deliveryCount }: PendingEntry): void {
+  private propagateClaim({
+    id,
+    consumerName,
+    deliveredMs,
+    deliveryCount,
+  }: Omit<PendingEntry, 'isReleased' | 'turn'>): void {
     this.isLastIdUnsaid = false;
     if (!this.call.isPropagating) return;
     this.call.propagate([

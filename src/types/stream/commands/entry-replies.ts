@@ -9,8 +9,9 @@ export function replyId(reply: Reply, id: StreamId): void {
   reply.bulk(id.toText());
 }
 
-export function replyEntry(reply: Reply, entry: Entry): void {
-  reply.array(2);
+/** The caller writes `extraCount` more elements. */
+export function replyEntry(reply: Reply, entry: Entry, extraCount = 0): void {
+  reply.array(2 + extraCount);
   replyId(reply, entry.id);
   reply.array(2 * entry.fieldCount);
   entry.readTexts(reply);

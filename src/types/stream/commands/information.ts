@@ -10,6 +10,7 @@ import type { ReplyValue } from '../../../core/command/reply.ts';
 import { NEVER, type PendingEntry, UNKNOWN } from '../capture.ts';
 import type { Entry } from '../entries.ts';
 import { type Consumer, type Group, inNameOrder } from '../group.ts';
+import type { Idempotence } from '../producers.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { readStream, requireGroup } from './access.ts';
@@ -19,15 +20,22 @@ type Fields = Record<string, ReplyValue>;
 
 const DEFAULT_FULL_COUNT = 10;
 
-/** What Redis reports of a stream that no idempotent producer has written to, which here is every stream. */
-const NO_PRODUCERS: Fields = {
-  'idmp-duration': 100,
-  'idmp-maxsize': 100,
-  'pids-tracked': 0,
-  'iids-tracked': 0,
-  'iids-added': 0,
-  'iids-duplicates': 0,
-};
+function describeIdempotence({
+  durationSeconds,
+  maxCount,
+  producers,
+  addedCount,
+  duplicateCount,
+}: Idempotence): Fields {
+  return {
+    'idmp-duration': durationSeconds,
+    'idmp-maxsize': maxCount,
+    'pids-tracked': producers?.byName.size ?? 0,
+    'iids-tracked': producers?.recordCount ?? 0,
+    'iids-added': addedCount,
+    'iids-duplicates': duplicateCount,
+  };
+}
 
 function requireStream({ db, args }: Call): Stream {
   const stream = readStream(db, args.bytes(2));
@@ -45,7 +53,7 @@ function describeCounters(stream: Stream): Fields {
     'max-deleted-entry-id': String(stream.maxDeletedId),
     'entries-added': stream.entriesAdded,
     'recorded-first-entry-id': String(stream.firstId),
-    ...NO_PRODUCERS,
+    ...describeIdempotence(stream.idempotence),
   };
 }
 
@@ -88,7 +96,7 @@ function describeGroupFully(stream: Stream, group: Group, count: number): Fields
     name: group.name,
     ...describeProgress(stream, group),
     'pel-count': group.pendingCount,
-    'nacked-count': 0,
+    'nacked-count': group.releasedCount,
     pending: describePending(group, undefined, count),
     consumers: inNameOrder(group.consumers).map((consumer) => ({
       name: consumer.name,

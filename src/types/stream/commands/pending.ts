@@ -7,11 +7,13 @@ import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options, parsed } from '../../../core/command/options.ts';
 import type { Reply } from '../../../core/command/reply.ts';
-import { INT64_MAX } from '../../../numbers/int64.ts';
+import type { Blocking } from '../../../core/execution/blocking.ts';
+import { addSaturating, INT64_MAX } from '../../../numbers/int64.ts';
 import type { PendingEntry } from '../capture.ts';
+import { NEVER } from '../capture.ts';
 import type { Entry } from '../entries.ts';
 import { type Group, inNameOrder } from '../group.ts';
-import { addWrapping, type Stream } from '../stream.ts';
+import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { consumeStream, countQuietly, noKeyOrGroup, readStream, whole } from './access.ts';
 import { Delivery } from './delivery.ts';
@@ -28,14 +30,14 @@ const AUTOCLAIM_MAX_COUNT = INT64_MAX / 16n;
 const AUTOCLAIM_ATTEMPTS = 10;
 
 /** For a command whose arguments start with a key and a group's name. */
-function requireBoth(args: Args, stream: Stream | undefined): { stream: Stream; group: Group } {
+export function requireBoth(args: Args, stream: Stream | undefined): { stream: Stream; group: Group } {
   const group = stream?.groups.get(args.text(2));
   if (!stream || !group) throw noKeyOrGroup(args.bytes(1), args.bytes(2));
   return { stream, group };
 }
 
-function isIdleFor(minIdleMs: number, { deliveredMs }: PendingEntry, nowMs: number): boolean {
-  return minIdleMs <= 0 || nowMs - deliveredMs >= minIdleMs;
+function isIdleFor(minIdleMs: number, { deliveredMs, isReleased }: PendingEntry, nowMs: number): boolean {
+  return minIdleMs <= 0 || isReleased || nowMs - deliveredMs >= minIdleMs;
 }
 
 function acknowledge(call: Call): void {
@@ -79,7 +81,7 @@ function listPending({ db, args, reply, nowMs }: Call): void {
     reply.array(4);
     replyId(reply, entry.id);
     reply.text(entry.consumerName);
-    reply.integer(Math.max(nowMs - entry.deliveredMs, 0));
+    reply.integer(entry.isReleased ? NEVER : Math.max(nowMs - entry.deliveredMs, 0));
     reply.integer(entry.deliveryCount);
     length++;
   }
@@ -114,7 +116,7 @@ function replyClaimed(reply: Reply, entry: Entry, isIdOnly: boolean | undefined)
   else replyEntry(reply, entry);
 }
 
-function claim(call: Call): void {
+function claim(call: Call, blocking: Blocking): void {
   const { db, args, reply, nowMs } = call;
   const { stream, group } = requireBoth(args, consumeStream(db, args.bytes(1)));
   const minIdleMs = args.integer(4, BAD_CLAIM_IDLE);
@@ -135,7 +137,8 @@ function claim(call: Call): void {
       delivery.drop(pending);
       droppedCount++;
     } else if (entry && (pending ? isIdleFor(minIdleMs, pending, nowMs) : force)) {
-      const counted = addWrapping(pending?.deliveryCount ?? 1, justid ? 0 : 1);
+      const earlierCount = pending?.deliveryCount ?? 1;
+      const counted = justid ? earlierCount : addSaturating(earlierCount);
       delivery.assign(
         id,
         deliveryTime(options, nowMs),
@@ -147,6 +150,7 @@ function claim(call: Call): void {
   }
   finish(claimedCount);
   countQuietly(call, claimedCount + droppedCount || Number(hasMoved));
+  if (claimedCount > 0 && group.isClaimedByIdleness) blocking.signal(db, args.bytes(1));
   delivery.finish();
 }
 
@@ -176,7 +180,7 @@ function autoClaim(call: Call): void {
       delivery.drop(pending);
       dropped.push(pending.id);
     } else if (isIdleFor(minIdleMs, pending, nowMs)) {
-      delivery.assign(pending.id, nowMs, addWrapping(pending.deliveryCount, justid ? 0 : 1));
+      delivery.assign(pending.id, nowMs, justid ? pending.deliveryCount : addSaturating(pending.deliveryCount));
       claimed.push(pending.id);
     }
   }
@@ -190,7 +194,7 @@ function autoClaim(call: Call): void {
   reply.value(dropped.map(String));
 }
 
-export const pendingCommands: Declaration[] = [
+export const pendingCommands = (blocking: Blocking): Declaration[] => [
   {
     name: 'xack',
     arity: -4,
@@ -223,7 +227,7 @@ export const pendingCommands: Declaration[] = [
       'key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] [RETRYCOUNT count] ' +
       '[FORCE] [JUSTID] [LASTID lastid]',
     summary: 'Hands pending entries that have been idle long enough to a consumer, by id.',
-    run: claim,
+    run: (call) => claim(call, blocking),
   },
   {
     name: 'xautoclaim',

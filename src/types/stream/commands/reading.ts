@@ -10,11 +10,16 @@ import type { Reply } from '../../../core/command/reply.ts';
 import type { Blocking } from '../../../core/execution/blocking.ts';
 import { deadlineFromMilliseconds } from '../../../core/execution/timeouts.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
+import { addSaturating } from '../../../numbers/int64.ts';
+import type { PendingEntry } from '../capture.ts';
+import type { Entry } from '../entries.ts';
 import type { Consumer, Group } from '../group.ts';
-import { addWrapping, type Stream } from '../stream.ts';
+import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
 import { consumeStream, countQuietly, noKeyOrGroup, readStream, requireRoom } from './access.ts';
+import type { Alarm } from './claiming.ts';
+import { earliestDeliveryMs, findIdle, replyClaimedEntry } from './claiming.ts';
 import { Delivery } from './delivery.ts';
 import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
 import { toId } from './ids.ts';
@@ -23,6 +28,9 @@ const MISSING_GROUP = new CommandError('ERR Missing GROUP option for XREADGROUP'
 const NEW_WITHOUT_GROUP = new CommandError(
   'ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.',
 );
+
+const BAD_MIN_IDLE = new CommandError('ERR min-idle-time is not an integer or out of range');
+const NEGATIVE_MIN_IDLE = new CommandError('ERR min-idle-time must be a positive integer');
 
 function needsGroup(option: string): CommandError {
   return new CommandError(`ERR The ${option} option is only supported by XREADGROUP. You called XREAD instead.`);
@@ -50,6 +58,8 @@ class Request {
   /** The index of the group's name, which the consumer's follows. */
   groupAt = 0;
   needsAcknowledging = true;
+  /** Undefined without CLAIM. */
+  minIdleMs: number | undefined = undefined;
   readonly keys: Slice[];
   readonly idsAt: number;
 
@@ -76,6 +86,12 @@ class Request {
       this.count = Math.max(args.integer(at + 1), 0) || NO_LIMIT;
       return 2;
     }
+    if (valueCount >= 1 && args.is(at, 'claim')) {
+      if (!isGroup) throw needsGroup('CLAIM');
+      this.minIdleMs = args.integer(at + 1, BAD_MIN_IDLE);
+      if (this.minIdleMs < 0) throw NEGATIVE_MIN_IDLE;
+      return 2;
+    }
     if (valueCount >= 2 && args.is(at, 'group')) {
       if (!isGroup) throw needsGroup('GROUP');
       this.groupAt = at + 1;
@@ -93,7 +109,7 @@ function findKeys(args: Args): KeyPosition[] | undefined {
   let at = 1;
   while (!args.is(at, 'streams')) {
     if (args.is(at, 'group')) at += 3;
-    else if (args.is(at, 'block') || args.is(at, 'count')) at += 2;
+    else if (args.is(at, 'block') || args.is(at, 'count') || args.is(at, 'claim')) at += 2;
     else if (args.is(at, 'noack')) at++;
     else return undefined;
   }
@@ -179,15 +195,24 @@ function resolveGroupSource({ db }: Call, key: Slice, groupName: Slice, id: Slic
   return { key, stream, group, historyStart: id.is('>') ? undefined : toId(id).next() };
 }
 
-function deliverNew(call: Call, { stream, group }: GroupSource, delivery: Delivery, request: Request): void {
+/** Hands over idle entries and then new ones, and returns whether there were new ones among them. */
+function deliver(call: Call, source: GroupSource, delivery: Delivery, request: Request, idle: PendingEntry[]): boolean {
   const { reply, nowMs } = call;
+  const { stream, group } = source;
   const finish = reply.begin('array');
-  const length = stream.readNew(group, request.count, (entry) => {
-    replyEntry(reply, entry);
+  for (const { id, deliveredMs, deliveryCount } of idle) {
+    replyClaimedEntry(reply, stream.entries.find(id) as Entry, nowMs - deliveredMs, deliveryCount);
+    delivery.assign(id, nowMs, addSaturating(deliveryCount));
+  }
+  const show = (entry: Entry): void => {
+    if (request.minIdleMs === undefined) replyEntry(reply, entry);
+    else replyClaimedEntry(reply, entry, 0, 0);
     if (request.needsAcknowledging) delivery.assign(group.lastId, nowMs, 1);
-  });
-  finish(length);
+  };
+  const newCount = idle.length < request.count ? stream.readNew(group, request.count - idle.length, show) : 0;
+  finish(idle.length + newCount);
   countQuietly(call, 1);
+  return newCount > 0;
 }
 
 function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Consumer, count: number): void {
@@ -198,7 +223,7 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
     const entry = stream.entries.find(id);
     if (entry) {
       replyEntry(reply, entry);
-      group.assign(id, consumer, nowMs, addWrapping(deliveryCount, 1));
+      group.assign(id, consumer, nowMs, addSaturating(deliveryCount));
     } else {
       reply.array(2);
       replyId(reply, id);
@@ -221,10 +246,10 @@ function isUpToDate(db: Database, key: Slice, groupName: string, consumerName: s
   return true;
 }
 
-function readAsGroup(call: Call, blocking: Blocking): void {
-  const { args, reply } = call;
+function readAsGroup(call: Call, blocking: Blocking, alarm: Alarm): void {
+  const { db, args, reply } = call;
   const request = new Request(call, true);
-  const { keys, idsAt, groupAt, deadlineMs } = request;
+  const { keys, idsAt, groupAt, deadlineMs, minIdleMs } = request;
   const sources = keys.map((key, index) =>
     resolveGroupSource(call, key, args.bytes(groupAt), args.bytes(idsAt + index)),
   );
@@ -234,28 +259,36 @@ function readAsGroup(call: Call, blocking: Blocking): void {
   for (const source of sources) {
     const { key, stream, group, historyStart } = source;
     const delivery = new Delivery(call, key, group, consumerName);
-    const hasNew = !historyStart && stream.hasEntryAfter(group.lastId);
-    if (hasNew || historyStart) results.add(key);
-    if (hasNew) deliverNew(call, source, delivery, request);
-    else if (historyStart) deliverAgain(call, source, delivery.consumer, request.count);
-    delivery.finish(hasNew);
+    const claims = minIdleMs !== undefined && !historyStart;
+    const idle = claims ? findIdle(stream, group, call.nowMs - minIdleMs, request.count) : [];
+    const hasAny = idle.length > 0 || (!historyStart && stream.hasEntryAfter(group.lastId));
+    if (hasAny || historyStart) results.add(key);
+    if (historyStart) deliverAgain(call, source, delivery.consumer, request.count);
+    const hasReadOn = hasAny && deliver(call, source, delivery, request, idle);
+    delivery.finish(hasReadOn);
+    // Those who wait to claim have new entries to watch.
+    if (hasReadOn && group.isClaimedByIdleness) blocking.signal(db, key);
   }
   if (results.finish()) return;
-  const { db } = call;
-  const groupName = args.text(groupAt);
-  if (deadlineMs === undefined) replyNothing(reply);
-  else
-    blocking.waitForKeys(call, {
-      keys,
-      type: StreamValue.type,
-      deadlineMs,
-      onTimeout: replyNothing,
-      wakesOnLoss: true,
-      staysBlocked: (key) => isUpToDate(db, key, groupName, consumerName),
-    });
+  if (deadlineMs === undefined) {
+    replyNothing(reply);
+    return;
+  }
+  const wait = { keys, type: StreamValue.type, deadlineMs, onTimeout: replyNothing, wakesOnLoss: true };
+  if (minIdleMs === undefined) {
+    const groupName = args.text(groupAt);
+    blocking.waitForKeys(call, { ...wait, staysBlocked: (key) => isUpToDate(db, key, groupName, consumerName) });
+  } else {
+    const sinceMs = sources.reduce(
+      (ms, { stream, group }) => Math.min(ms, earliestDeliveryMs(stream, group)),
+      Infinity,
+    );
+    const keptKeys = keys.map((key) => key.copy());
+    blocking.waitForKeys(call, { ...wait, onEnd: alarm(db, keptKeys, sinceMs + minIdleMs) });
+  }
 }
 
-export function readingCommands(blocking: Blocking): Declaration[] {
+export function readingCommands(blocking: Blocking, alarm: Alarm): Declaration[] {
   return [
     {
       name: 'xread',
@@ -275,9 +308,11 @@ export function readingCommands(blocking: Blocking): Declaration[] {
       keys: [keysAfter('STREAMS', { startFrom: 4, lastKey: -1, limit: 2 }, 'RO', 'access')],
       findKeys,
       since: '5.0.0',
-      syntax: 'GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key [key ...] id [id ...]',
-      summary: 'Hands a consumer entries that are new to its group, or its own pending ones again.',
-      run: (call) => readAsGroup(call, blocking),
+      syntax:
+        'GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] STREAMS key [key ...] id [id ...]',
+      summary:
+        'Hands a consumer entries that are new to its group, or its own pending ones again. CLAIM adds idle ones.',
+      run: (call) => readAsGroup(call, blocking, alarm),
     },
   ];
 }

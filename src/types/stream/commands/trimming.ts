@@ -1,13 +1,16 @@
 /** The trimming that XADD and XTRIM share. */
+
 import type { Slice } from '../../../bytes/slice.ts';
-import { ClientFlag } from '../../../core/clients/client.ts';
 import type { Args, Argument } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import type { Trim } from '../entries.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
+import { isReplaying } from './access.ts';
 import { NO_LIMIT } from './entry-replies.ts';
+import type { ProducerClause } from './idempotence.ts';
+import { readProducerClause } from './idempotence.ts';
 import { toId } from './ids.ts';
 import { References, Removal, referencesNamed } from './removal.ts';
 
@@ -31,6 +34,7 @@ export class TrimOptions {
   /** The index of the first argument that is no option. */
   end = 2;
   mayCreate = true;
+  producerClause: ProducerClause | undefined = undefined;
   private threshold: Trim['threshold'] | undefined = undefined;
   private isApproximate = false;
   private limit: number | undefined = undefined;
@@ -54,7 +58,7 @@ export class TrimOptions {
     if (this.threshold === undefined && this.limit) throw LIMIT_ALONE;
     if (this.threshold === undefined && !isAdding) throw NO_STRATEGY;
     // Redis propagates an approximate trim as an exact one, but leaves its LIMIT in.
-    const isReplayed = (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
+    const isReplayed = isReplaying(client);
     if (!isReplayed && this.limit !== undefined && !this.isApproximate) throw EXACT_LIMIT;
     if (isReplayed && !this.isPortable) this.limit = 0;
   }
@@ -96,11 +100,19 @@ export class TrimOptions {
       if (this.limit < 0) throw NEGATIVE_LIMIT;
     } else if (isAdding && word.is('nomkstream')) {
       this.mayCreate = false;
-    } else {
+    } else if (!isAdding || !this.readProducer(args)) {
       if (this.references !== undefined) return false;
       this.references = referencesNamed(word);
       return this.references !== undefined;
     }
+    return true;
+  }
+
+  private readProducer(args: Args): boolean {
+    const clause = readProducerClause(args, this.end, this.producerClause !== undefined);
+    if (clause === undefined) return false;
+    this.producerClause = clause;
+    this.end += clause.ownId === undefined ? 1 : 2;
     return true;
   }
 

@@ -1,4 +1,5 @@
 /** The commands that add and remove entries. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -6,12 +7,15 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, NO_SUCH_KEY, SYNTAX_ERROR, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
+import { addSaturating } from '../../../numbers/int64.ts';
 import { NODE_MAX_BYTES, totalLength } from '../entries.ts';
+import type { Idempotence } from '../producers.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
-import { announceQuietly } from './access.ts';
+import { announceQuietly, isReplaying, requireRoom } from './access.ts';
 import { replyId } from './entry-replies.ts';
+import { contentIdOf } from './idempotence.ts';
 import { parseTimeOnly, readIds, toId } from './ids.ts';
 import { REFERENCES_SYNTAX } from './removal.ts';
 import { TRIM_SYNTAX, TrimOptions } from './trimming.ts';
@@ -21,6 +25,7 @@ const ID_NOT_ABOVE_TOP = new CommandError(
   'ERR The ID specified in XADD is equal or smaller than the target stream top item',
 );
 const IDS_EXHAUSTED = new CommandError('ERR The stream has exhausted the last possible ID, unable to add more items');
+const NEEDS_AUTOMATIC_ID = new CommandError('ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs');
 const ENTRY_TOO_LARGE = new CommandError('ERR Elements are too large to be stored');
 const NEGATIVE_ENTRIES_ADDED = new CommandError('ERR entries_added must be positive');
 const ADDED_BELOW_LENGTH = new CommandError(
@@ -54,11 +59,39 @@ function chooseId({ id, isTimeOnly }: WantedId, lastId: StreamId, nowMs: number)
   return id;
 }
 
+/**
+ * Returns whether an entry has been added before. A duplicate is not propagated. Redis does propagate one, with its "*",
+ * and it must not become an entry even if the record has expired since.
+ */
+function answerDuplicate(
+  call: Call,
+  idempotence: Idempotence | undefined,
+  { producer, ownId }: { producer: string; ownId: string },
+): boolean {
+  const id = idempotence?.producers?.find(producer, ownId);
+  if (idempotence === undefined || id === undefined) {
+    if (idempotence?.producers) requireRoom(idempotence.producers.byName, producer);
+    if (!isReplaying(call.client)) return false;
+    call.reply.null();
+    return true;
+  }
+  idempotence.duplicateCount = addSaturating(idempotence.duplicateCount);
+  replyId(call.reply, id);
+  return true;
+}
+
+function clauseOf({ producerClause }: TrimOptions): string[] {
+  if (producerClause === undefined) return [];
+  const { producer, ownId } = producerClause;
+  return ownId === undefined ? ['IDMPAUTO', producer] : ['IDMP', producer, ownId];
+}
+
 function add(call: Call): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
   const options = new TrimOptions(args, true);
   const wanted = readWantedId(args, options.end);
+  if (options.producerClause && wanted.id && !isReplaying(call.client)) throw NEEDS_AUTOMATIC_ID;
   options.check(call, true);
   const texts = args.range(options.end + 1);
   if (texts.length === 0 || texts.length % 2 === 1) throw wrongArgumentCount('xadd');
@@ -68,22 +101,27 @@ function add(call: Call): void {
     reply.null();
     return;
   }
+  const { producerClause, consultsGroups } = options;
+  const origin = producerClause && { ...producerClause, ownId: producerClause.ownId ?? contentIdOf(texts) };
+  if (origin && !wanted.id && answerDuplicate(call, existing?.stream.idempotence, origin)) return;
   const id = chooseId(wanted, existing?.stream.lastId ?? StreamId.MIN, call.nowMs);
   if (totalLength(texts) > NODE_MAX_BYTES) throw ENTRY_TOO_LARGE;
   const { stream, edit } = existing ?? db.create(key, StreamValue);
   stream.append(id, texts);
+  if (origin) stream.idempotence.record(origin.producer, origin.ownId, id);
   edit.changed('xadd');
   replyId(reply, id);
 
-  const { consultsGroups } = options;
-  if (consultsGroups) call.propagate(['XADD', key, id.toText(), ...texts]);
+  if (consultsGroups) call.propagate(['XADD', key, ...clauseOf(options), id.toText(), ...texts]);
   if (options.apply(call, key, stream) > 0) edit.touched('xtrim');
   if (call.isPropagating && !consultsGroups) propagateAddition(call, options, stream, texts);
 }
 
 function propagateAddition(call: Call, options: TrimOptions, stream: Stream, texts: readonly Slice[]): void {
   const { args } = call;
-  const lead = options.isPortable ? args.range(0, options.end) : [...args.range(0, 2), ...options.exactForm(stream)];
+  const lead = options.isPortable
+    ? args.range(0, options.end)
+    : [...args.range(0, 2), ...clauseOf(options), ...options.exactForm(stream)];
   call.propagate([...lead, stream.lastId.toText(), ...texts]);
 }
 
@@ -146,8 +184,9 @@ export const writingCommands: Declaration[] = [
     keys: firstKey('RW', 'update'),
     tips: ['nondeterministic_output'],
     since: '5.0.0',
-    syntax: `key [NOMKSTREAM] ${REFERENCES_SYNTAX} [${TRIM_SYNTAX}] <* | id> field value [field value ...]`,
-    summary: 'Adds an entry at the end of a stream, and gives its id.',
+    syntax: `key [NOMKSTREAM] ${REFERENCES_SYNTAX} [IDMPAUTO producer-id | IDMP producer-id idempotent-id] [${TRIM_SYNTAX}] <* | id> field value [field value ...]`,
+    summary:
+      'Adds an entry at the end of a stream, and gives its id. With IDMP, a repeat gives the same id and adds nothing.',
     run: add,
   },
   {
