@@ -42,9 +42,9 @@ export function readElements({ db, args }: Call): SparseArray | undefined {
   return db.read(args.bytes(1), ArrayValue)?.elements;
 }
 
-/** RESP's integers are signed, so an index of 2^63 or more goes as text. */
+/** RESP's integers are signed, so an index of 2^63 or more goes as a big number, which in RESP2 is text. */
 export function replyIndex(reply: Reply, index: Int64): void {
-  if (typeof index === 'bigint' && index > INT64_MAX) reply.text(String(index));
+  if (typeof index === 'bigint' && index > INT64_MAX) reply.bigNumber(String(index));
   else reply.integer(index);
 }
 

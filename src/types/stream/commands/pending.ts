@@ -57,7 +57,7 @@ function summarizePending({ db, args, reply }: Call): void {
   reply.integer(group.pendingCount);
   reply.bulkOrNull(group.firstPendingId?.toText());
   reply.bulkOrNull(group.lastPendingId?.toText());
-  if (shares.length === 0) reply.nullArray();
+  if (group.pendingCount === 0) reply.nullArray();
   else reply.value(shares);
 }
 
