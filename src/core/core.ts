@@ -53,6 +53,8 @@ export interface Identity {
   role: 'master' | 'replica';
   /** 40 hexadecimal digits, new at each start. */
   runId: string;
+  /** In cluster mode: whether a slot is this node's, or its master's. */
+  servesSlot?(slot: number): boolean;
 }
 
 /** The parts that features attach to. A feature takes the few that it needs and keeps no reference to the rest. */

@@ -8,6 +8,7 @@ import { isSystemError } from './disk.ts';
 import { LoadError, type LoadSteps } from './loading.ts';
 import type { Storage } from './storage.ts';
 
+const NOT_SAVING = new CommandError('ERR Background saving is currently not in progress or scheduled');
 const ALREADY_SAVING = new CommandError('ERR Background save already in progress');
 const ALREADY_REWRITING = new CommandError('ERR Background append only file rewriting already in progress');
 const ALREADY_LOADING = new CommandError('ERR The data is being loaded');
@@ -42,9 +43,14 @@ export function persistenceCommands({ dumps, aof, snapshots }: Storage): Family 
       arity: -1,
       flags: STORING,
       since: '1.0.0',
-      syntax: '[SCHEDULE]',
-      summary: 'Writes the dump in the background, with the data as it is now.',
+      syntax: '[SCHEDULE | CANCEL]',
+      summary: 'Writes the dump in the background, with the data as it is now. CANCEL gives that up.',
       run({ args, reply, isNested }) {
+        if (args.count === 2 && args.is(1, 'cancel')) {
+          if (!dumps.isSaving) throw NOT_SAVING;
+          dumps.abort();
+          return reply.status('Background saving cancelled');
+        }
         if (args.count > 2 || (args.count === 2 && !args.is(1, 'schedule'))) throw SYNTAX_ERROR;
         const { isBusy } = snapshots;
         if (snapshots.isWriting('rdb') || (dumps.isSaving && !isBusy)) throw ALREADY_SAVING;

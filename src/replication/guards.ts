@@ -12,8 +12,17 @@ const TOUCHES_KEYSPACE = Flag.Write | Flag.Readonly | Flag.MayReplicate;
 /** Any other command would have a reply, which cannot be sent in the middle of the stream. */
 const SILENT_COMMANDS = ['replconf', 'sync', 'psync'];
 
-const refuseWrites: Gate = (client, command, args) =>
-  client.flagsOf(command, args) & Flag.Write ? READ_ONLY : undefined;
+function replicaGate(master: { host: string; port: number }, isReadOnly: boolean): Gate {
+  return (client, command, args) => {
+    const flags = client.flagsOf(command, args);
+    if (client.flags & ClientFlag.Redirectable) {
+      const redirected = client.flags & ClientFlag.ReadOnly ? Flag.Write : Flag.Write | Flag.Readonly;
+      if (flags & redirected) return new CommandError(`REDIRECT ${master.host}:${master.port}`);
+    }
+    return isReadOnly && flags & Flag.Write ? READ_ONLY : undefined;
+  };
+}
+
 const refuseStaleReads: Gate = (client, command, args) =>
   client.flagsOf(command, args) & Flag.Stale ? undefined : STALE;
 
@@ -51,7 +60,7 @@ export class Guards {
     const goodCount = master ? undefined : this.goodReplicaCount;
     this.lacksReplicas = goodCount !== undefined && goodCount < config.get('min-replicas-to-write');
     executor.gates.set(Stage.Replicas, this.lacksReplicas || replicaCount > 0 ? this.replicasGate : undefined);
-    executor.gates.set(Stage.ReadOnly, master && config.get('replica-read-only') ? refuseWrites : undefined);
+    executor.gates.set(Stage.ReadOnly, master && replicaGate(master, config.get('replica-read-only')));
     executor.gates.set(Stage.Stale, isStale ? refuseStaleReads : undefined);
   };
 

@@ -108,6 +108,19 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
       },
     },
     {
+      name: 'script|show',
+      arity: 3,
+      flags: Flag.NoScript | Flag.Stale,
+      since: '8.0.0',
+      syntax: 'sha1',
+      summary: 'Gives the text of a script in the cache, as in Valkey.',
+      run({ args, reply }) {
+        const script = cache.withSha(args.bytes(2));
+        if (script === undefined) throw new CommandError('NOSCRIPT No matching script.');
+        reply.text(script.source);
+      },
+    },
+    {
       name: 'script|flush',
       arity: -2,
       flags: Flag.NoScript,

@@ -43,7 +43,7 @@ describe('INFO', () => {
     expect(await titles('CPU', 'server')).toEqual(['# Server', '# CPU']);
     expect(await titles()).not.toContain('# Commandstats');
     expect(await redis.client.info('server')).toMatchObject({
-      redis_version: '7.4.0',
+      redis_version: '8.8.0',
       redthread_version: expect.any(String),
     });
   });

@@ -3,6 +3,9 @@ import { DISPUTED_TEXT, PORTABLE_SAMPLES, SAMPLES, SMALL_LIMIT_ARGS } from '../p
 import { ReplyError } from '../support/client.ts';
 import { startPeer } from '../support/peers.ts';
 import { serverForTest } from '../support/server.ts';
+import { waitFor } from '../support/process.ts';
+import { samples as arraySamples } from '../types/array/samples.ts';
+import { noise } from '../types/sampling.ts';
 
 const ARGS = [...SMALL_LIMIT_ARGS, '--hash-max-listpack-value', '20000', '--enable-debug-command', 'local'];
 const DISPUTED = [
@@ -75,10 +78,37 @@ test("Valkey's hashes keep the expiries of their fields", async () => {
   expect(await ours.call(...expiries)).toEqual(await theirs.call(...expiries));
 });
 
-test('an entry that Redis 8.8 has released with XNACK can be claimed here', async () => {
+/** They reach each of the recipes of the hash that IDMPAUTO uses. */
+const ENTRY_LENGTHS = [0, 1, 8, 9, 24, 25, 60, 100, 120, 121, 160, 232, 233, 1100, 70_000];
+const NEWEST_SAMPLES = [
+  ...Object.entries(arraySamples).flatMap(([key, make]) => make(key)),
+  ['XNACK', 'stream', 'readers', 'FAIL', 'IDS', 1, '3-2'],
+];
+const additions = ENTRY_LENGTHS.map((length) => ['XADD', 'once', 'IDMPAUTO', 'p', '*', '', noise(length), 'f', 'v']);
+
+test('arrays, released entries and producers pass both ways between us and Redis 8.8', async () => {
   const { ours, theirs } = await connectBoth('redis8');
-  await theirs.pipeline([...SAMPLES, ['XNACK', 'stream', 'readers', 'FAIL', 'IDS', 1, '3-2']]);
-  await ours.call('RESTORE', 'stream', 0, await theirs.call('DUMP', 'stream'));
-  const [, claimed] = await ours.call('XAUTOCLAIM', 'stream', 'readers', 'new', 3_600_000, 0, 'JUSTID');
-  expect(claimed).toEqual(['3-2']);
+  // A digest of the sparse array would keep Redis busy for ever.
+  const commands = [...SAMPLES, ...NEWEST_SAMPLES.filter(([, key]) => key !== 'sparse'), ...additions];
+  for (const [source, target] of [
+    [theirs, ours],
+    [ours, theirs],
+  ]) {
+    await expectCarried(source, target, commands);
+    expect(await target.pipeline(additions)).toEqual(await source.pipeline(additions));
+    expect(await target.call('XLEN', 'once')).toBe(additions.length);
+  }
+});
+
+test.each(['ours', 'theirs'])('a replica follows their commands, with %s as the master', async (side) => {
+  const { ours, theirs } = await connectBoth('redis8');
+  const [master, replica] = side === 'ours' ? [ours, theirs] : [theirs, ours];
+  await master.pipeline([['CONFIG', 'SET', 'repl-diskless-sync-delay', 0], ...SAMPLES, additions[0]]);
+  await replica.call('REPLICAOF', '127.0.0.1', (await master.info('server')).tcp_port);
+  await waitFor(async () => (await replica.info('replication')).master_link_status === 'up');
+  const claim = ['XREADGROUP', 'GROUP', 'readers', 'new', 'CLAIM', 0, 'COUNT', 2, 'STREAMS', 'stream', '>'];
+  await master.pipeline([...NEWEST_SAMPLES, ...additions, ...additions, claim, ['WAIT', 1, 0]]);
+  const reads = [['XRANGE', 'once', '-', '+'], ...Object.keys(arraySamples).map((key) => ['ARGREP', key, '-', '+', 'MATCH', '', 'WITHVALUES'])];
+  expect(await replica.pipeline(reads)).toEqual(await master.pipeline(reads));
+  expect(await describeGroups(replica)).toEqual(await describeGroups(master));
 });

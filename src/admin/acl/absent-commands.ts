@@ -6,14 +6,11 @@
 
 /** By what the names begin with. */
 const COMMANDS = {
-  '': 'clusterscan commandlog host: hotkeys post stralgo trimslots',
+  '': 'clusterscan host: post stralgo trimslots',
   v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
-  'client|': 'capa import-source',
+  'client|': 'import-source',
   'cluster|': 'cancelslotmigrations flushslot getslotmigrations migrateslots migration slot-stats syncslots',
-  'commandlog|': 'get help len reset',
-  'hotkeys|': 'get help reset start stop',
   'module|': 'load loadex unload',
-  'script|': 'show',
   'bf.': 'debug loadchunk scandump',
 };
 const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));

@@ -86,6 +86,18 @@ export const clientCommands = family(CLIENT_TRAITS, [
     },
   },
   {
+    name: 'client|capa',
+    arity: -3,
+    flags: CLIENT_FLAGS | Flag.AllowBusy,
+    since: '8.0.0',
+    syntax: 'capability [capability ...]',
+    summary: "As in Valkey. With REDIRECT, a replica answers commands on keys with its master's address.",
+    run({ client, args, reply }) {
+      if (args.range(2).some((word) => word.is('redirect'))) client.flags |= ClientFlag.Redirectable;
+      reply.ok();
+    },
+  },
+  {
     name: 'client|no-evict',
     arity: 3,
     flags: CLIENT_ADMIN_FLAGS,

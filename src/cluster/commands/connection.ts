@@ -28,7 +28,7 @@ export const routingCommands: ClusterDeclaration[] = [
     name: 'readonly',
     flags: IN_ANY_STATE | Flag.Fast,
     summary: 'Lets this connection read from a replica in a cluster.',
-    run({ client, reply }) {
+    route({ client, reply }) {
       client.flags |= ClientFlag.ReadOnly;
       reply.ok();
     },
@@ -38,7 +38,7 @@ export const routingCommands: ClusterDeclaration[] = [
     name: 'readwrite',
     flags: IN_ANY_STATE | Flag.Fast,
     summary: 'Ends the effect of READONLY.',
-    run({ client, reply }) {
+    route({ client, reply }) {
       client.flags &= ~ClientFlag.ReadOnly;
       reply.ok();
     },

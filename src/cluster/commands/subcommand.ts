@@ -1,3 +1,4 @@
+import { ClientFlag } from '../../core/clients/client.ts';
 import type { Args } from '../../core/command/args.ts';
 import type { Call } from '../../core/command/call.ts';
 import { type Declaration, Flag } from '../../core/command/command.ts';
@@ -22,15 +23,18 @@ export interface Cluster {
 /** A command that exists in every mode, and works in cluster mode alone. */
 export interface ClusterDeclaration extends Omit<Declaration, 'run'> {
   run?(call: Call, cluster: Cluster): void;
+  /** In place of `run`, for one that also serves a client of CLIENT CAPA REDIRECT outside a cluster. */
+  route?(call: Call): void;
 }
 
-export function bind({ run, ...declaration }: ClusterDeclaration, cluster: Cluster | undefined): Declaration {
-  if (!run) return declaration;
+export function bind({ run, route, ...declaration }: ClusterDeclaration, cluster: Cluster | undefined): Declaration {
+  if (!run && !route) return declaration;
   return {
     ...declaration,
     run(call) {
+      if (route && (cluster || call.client.flags & ClientFlag.Redirectable)) return route(call);
       if (!cluster) throw DISABLED;
-      run(call, cluster);
+      run?.(call, cluster);
     },
   };
 }

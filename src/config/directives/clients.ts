@@ -64,16 +64,17 @@ const outputLimits: Directive<Readonly<Record<OutputClass, OutputLimit>>> = {
 /** The classes that `A` stands for. Those of modules and arrays are accepted, and never occur. */
 const COMMON_EVENTS = [...'g$lshzxetda'];
 /** In the order in which CONFIG GET shows them. */
-const EVENT_LETTERS = [...'g$lshzxetdnaKEm'];
+const EVENT_LETTERS = [...'g$lshzxetdnaocKEmSTIV'];
 
 const keyspaceEvents: Directive<ReadonlySet<string>> = {
   default: new Set(),
-  summary: 'Which changes to keys are published, and whether by key (`K`), by event (`E`) or both.',
+  summary:
+    'Which changes to keys are published, and whether by key (`K`), by event (`E`), or with the fields of a hash (`S`, `T`, `I`, `V`).',
   syntax: 'letters',
   parse([word]) {
     const letters = [...word].flatMap((letter) => (letter === 'A' ? COMMON_EVENTS : letter));
     if (letters.every((letter) => EVENT_LETTERS.includes(letter))) return new Set(letters);
-    throw new ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.");
+    throw new ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
   },
   format(letters) {
     const given = EVENT_LETTERS.filter((letter) => letters.has(letter));

@@ -5,9 +5,11 @@ const EVICTION_POLICIES = [
   'volatile-lfu',
   'volatile-random',
   'volatile-ttl',
+  'volatile-lrm',
   'allkeys-lru',
   'allkeys-lfu',
   'allkeys-random',
+  'allkeys-lrm',
   'noeviction',
 ] as const;
 export type EvictionPolicy = (typeof EVICTION_POLICIES)[number];
@@ -37,7 +39,7 @@ export const keyspaceDirectives = {
     default: 5,
     min: 1,
     max: MAX_EVICTION_SAMPLES,
-    summary: 'How many keys the LRU and LFU policies look at for each one that they evict.',
+    summary: 'How many keys the LRU, LRM and LFU policies look at for each one that they evict.',
   }),
   'maxmemory-eviction-tenacity': integer({
     default: 10,
@@ -68,6 +70,11 @@ export const keyspaceDirectives = {
     min: 1,
     max: 10,
     summary: "The share of a busy server's time that may go to removing expired keys: from 25% at 1 to 43% at 10.",
+  }),
+  'key-memory-histograms': boolean({
+    default: false,
+    summary:
+      'Whether `INFO keysizes` also counts keys by their memory. As in Redis, it can be turned on only at start.',
   }),
   'lazyfree-lazy-eviction': unlinks('that is evicted'),
   'lazyfree-lazy-expire': unlinks('that expires'),

@@ -52,6 +52,32 @@ export const operationsDirectives = {
     max: INT64_MAX,
     summary: 'How many bytes of an argument the slow log keeps.',
   }),
+  'commandlog-request-larger-than': integer({
+    default: -1,
+    min: -1,
+    max: INT64_MAX,
+    summary:
+      'Bytes that a request must have to enter `COMMANDLOG`. -1 turns that off, which spares measuring every command.',
+  }),
+  'commandlog-large-request-max-len': integer({
+    default: 128,
+    min: 0,
+    max: INT64_MAX,
+    summary: 'How many commands with a large request `COMMANDLOG` keeps.',
+  }),
+  'commandlog-reply-larger-than': integer({
+    default: -1,
+    min: -1,
+    max: INT64_MAX,
+    summary:
+      'Bytes that a reply must have to enter `COMMANDLOG`. -1 turns that off, which spares measuring every command.',
+  }),
+  'commandlog-large-reply-max-len': integer({
+    default: 128,
+    min: 0,
+    max: INT64_MAX,
+    summary: 'How many commands with a large reply `COMMANDLOG` keeps.',
+  }),
   'latency-monitor-threshold': integer({
     default: 0,
     min: 0,

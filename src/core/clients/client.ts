@@ -34,6 +34,8 @@ export enum ClientFlag {
   ReadOnly = 1 << 11,
   /** Runs a script that must keep to the keys of one cluster slot. */
   SingleSlot = 1 << 12,
+  /** Valkey's CLIENT CAPA REDIRECT: it follows a replica's word on where the master is. */
+  Redirectable = 1 << 13,
 }
 
 /** Reasons why a client's commands are not being run. */
@@ -202,4 +204,9 @@ export function isLoopback(ip: string): boolean {
 
 export function formatAddress(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Whether the commands come from a master or an AOF, and so have been run once already. */
+export function isReplaying(client: Client): boolean {
+  return (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
 }

@@ -7,6 +7,8 @@ export interface OptionRules {
   readonly groups?: readonly string[];
   /** Giving it twice is a conflict. Otherwise the last one counts. */
   readonly once?: boolean;
+  /** Its value is a count, which `read` must check, of items that follow. Each is so many arguments. */
+  readonly listWidth?: number;
 }
 
 export interface Option<T> extends OptionRules {
@@ -104,7 +106,7 @@ export class Options<Table extends OptionTable> {
       found[name] = option.read(args, at + 1, isGiven ? found[name] : undefined);
       if (!isGiven) given.push(row);
       row.isGiven = true;
-      at += 1 + option.valueCount;
+      at += 1 + option.valueCount + (option.listWidth ? option.listWidth * args.integer(at + 1) : 0);
     }
     this.end = at;
     return found as Found<Table>;

@@ -13,17 +13,19 @@ const SECTIONS = {
   stats: 'Stats',
   replication: 'Replication',
   cpu: 'CPU',
+  hotkeys: 'Hotkeys',
   modules: 'Modules',
   commandstats: 'Commandstats',
   errorstats: 'Errorstats',
   latencystats: 'Latencystats',
   cluster: 'Cluster',
   keyspace: 'Keyspace',
+  keysizes: 'Keysizes',
   sentinel: 'Sentinel',
 };
 export type InfoSection = keyof typeof SECTIONS;
 
-const ONLY_ON_REQUEST: readonly string[] = ['commandstats', 'latencystats'];
+const ONLY_ON_REQUEST: readonly string[] = ['commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
 export class Info {

@@ -33,11 +33,17 @@ export class RunTimer {
   private writtenBytes = 0;
   private usedBytes = 0;
   private exactUntilMs = 0;
+  private readonly thresholds = new Map<object, number>();
 
   constructor(
     private readonly clock: Clock,
     private readonly arena: Arena,
   ) {}
+
+  /** Says from how many microseconds a feature wants to hear of a command. The least of these is `slowMicroseconds`. */
+  setThreshold(feature: object, microseconds: number): void {
+    this.slowMicroseconds = Math.min(...this.thresholds.set(feature, microseconds).values());
+  }
 
   /** Comes before a command that another of the same name follows. Says whether its timing may be put off. */
   mayDefer(client: Client, command: Command): boolean {

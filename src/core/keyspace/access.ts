@@ -25,6 +25,8 @@ export class AccessTracker {
   isEnabled = true;
   /** True under an LFU policy. */
   countsFrequency = false;
+  /** True under an LRM policy, for which only a change is a use. */
+  countsChanges = false;
   logFactor = 10;
   decayMinutes = 1;
   /** The record that the running command has last looked up for a write. */
@@ -42,7 +44,7 @@ export class AccessTracker {
   }
 
   touch(record: KeyRecord): void {
-    if (!this.isEnabled) return;
+    if (!this.isEnabled || this.countsChanges) return;
     if (this.countsFrequency) {
       this.countUse(record);
     } else {

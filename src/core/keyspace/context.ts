@@ -40,6 +40,8 @@ export class KeyspaceHooks {
   /** A key has been created, changed or removed. */
   readonly changed = new Hook<Database, Slice>();
   readonly event = new Hook<Database, EventClass, string, Slice>();
+  /** Follows an event that is about some fields of a hash. */
+  readonly subkeyEvent = new Hook<Database, string, Slice, readonly Slice[]>();
   /** The server has removed a key of its own accord, by expiry or eviction. */
   readonly dropped = new Hook<Database, Slice, DeletionCause>();
   /** A database's content has been replaced, by a flush or a swap. The former content is still whole. */

@@ -146,6 +146,7 @@ export class Database {
       if (old) this.deleteFound(key, old);
       return;
     }
+    this.notifyOverwrite(key, old?.type, record.type);
     if (old) this.replace(key, old, record);
     else this.add(key, record);
     edit.state = old ? EditState.Existing : EditState.New;
@@ -184,8 +185,9 @@ export class Database {
 
   /** Makes a record that is in no database the one for its key, which counts as new even if it existed. */
   adopt(key: Slice, record: KeyRecord, event: string): void {
-    this.addAnew(key, record);
+    const oldType = this.addAnew(key, record);
     this.announce(key, EventClass.Generic, event);
+    this.notifyOverwrite(key, oldType, record.type);
   }
 
   /** Gives the value and expiry of an existing key to another key, in constant time. The events end in _from and _to. */
@@ -194,12 +196,13 @@ export class Database {
     const source = new KeyRecord(this.store).open(this.data.keys.find(key));
     this.context.hooks.beforeChange.emit(this, source);
     const record = new KeyRecord(this.store).createLike(source, newKey, source.expiry);
-    target.addAnew(newKey, record);
+    const oldType = target.addAnew(newKey, record);
     record.access = source.access;
     this.data.remove(key, source);
     source.free();
     this.announce(key, EventClass.Generic, `${eventStem}_from`);
     target.announce(newKey, EventClass.Generic, `${eventStem}_to`, 0);
+    target.notifyOverwrite(newKey, oldType, record.type);
   }
 
   /** Gives a copy of the value and expiry of an existing key to another key. */
@@ -270,6 +273,13 @@ export class Database {
     else hooks.event.emit(this, eventClass, event, key);
   }
 
+  /** The events for a whole value that takes the place of another, if there was one. */
+  notifyOverwrite(key: Slice, oldType: TypeId | undefined, newType: TypeId): void {
+    if (oldType === undefined) return;
+    this.notify(EventClass.Overwritten, 'overwritten', key);
+    if (oldType !== newType) this.notify(EventClass.TypeChanged, 'type_changed', key);
+  }
+
   // The methods above that take a kind are kept bare, so that V8 inlines them where the type is known.
 
   private recordToRead(key: Slice, type: TypeId): KeyRecord | undefined {
@@ -317,12 +327,15 @@ export class Database {
     this.data.add(key, record);
   }
 
-  private addAnew(key: Slice, record: KeyRecord): void {
+  /** Returns the type that the key had. */
+  private addAnew(key: Slice, record: KeyRecord): TypeId | undefined {
     const old = this.lookUp(key, true);
+    const oldType = old?.type;
     if (old) this.unlink(key, old);
     this.add(key, record);
     this.context.settler.note(this.data, key, record);
     this.notify(EventClass.New, 'new', key);
+    return oldType;
   }
 
   private replace(key: Slice, old: KeyRecord, record: KeyRecord): void {

@@ -42,6 +42,12 @@ export class Edit {
     if (changeCount > 0) this.touched(event, changeCount);
   }
 
+  /** Names the fields that the event just reported is about. Their bytes must last until the command ends. */
+  about(subkeys: Slice | readonly Slice[]): void {
+    const { hooks, edits } = this.db.context;
+    if (!hooks.subkeyEvent.isEmpty) edits.addSubkeys([subkeys].flat());
+  }
+
   /** Like `changed`, but a report even of no change, and there need be no event. */
   touched(event: string | undefined, changeCount = 0): void {
     const { context } = this.db;
@@ -57,6 +63,7 @@ interface KeyEvent {
   readonly eventClass: EventClass;
   readonly event: string;
   readonly key: Slice;
+  subkeys?: Slice[];
 }
 
 /** Up to so many edits are searched one by one. */
@@ -91,6 +98,12 @@ export class Edits {
     const last = this.events.at(-1);
     if (edit === undefined || last?.edit !== edit || last.event.event !== event.event)
       this.events.push({ event, edit });
+  }
+
+  addSubkeys(subkeys: readonly Slice[]): void {
+    const { event } = this.events[this.events.length - 1];
+    event.subkeys ??= [];
+    for (const subkey of subkeys) event.subkeys.push(subkey);
   }
 
   /** Closes all of them but `kept`. Their views must not be changed afterwards. */
@@ -139,6 +152,7 @@ export class Edits {
       if (edit?.state === EditState.New) hook.emit(db, EventClass.New, 'new', key);
       if (edit) edit.state = EditState.Existing;
       hook.emit(db, event.eventClass, event.event, key);
+      if (event.subkeys) this.context.hooks.subkeyEvent.emit(db, event.event, key, event.subkeys);
       if (edit?.record.ref === NULL && lastOf.get(edit) === event) hook.emit(db, EventClass.Generic, 'del', key);
     }
   }

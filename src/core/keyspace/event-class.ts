@@ -13,4 +13,6 @@ export enum EventClass {
   Evicted = 'e',
   KeyMiss = 'm',
   New = 'n',
+  Overwritten = 'o',
+  TypeChanged = 'c',
 }

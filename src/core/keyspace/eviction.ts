@@ -69,7 +69,7 @@ export class Evictor {
       case 'volatile-random':
         return this.chooseAtRandom(policy === 'volatile-random');
       default:
-        return this.chooseColdest(policy === 'volatile-lru' || policy === 'volatile-lfu');
+        return this.chooseColdest(policy.startsWith('volatile'));
     }
   }
 

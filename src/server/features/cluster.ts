@@ -100,6 +100,7 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   const network = createNetwork(core);
   const member = createMember(core, storage, { host, network });
   const cluster = { member, host, endpoints };
+  core.identity.servesSlot = (slot) => member.view.slots.ownerOf(slot) === member.view.myself.leader;
   keyspace.addIndex(SlotIndex);
   attachRouting(core, cluster);
   config.onChange(SELF_DESCRIBING, () => member.describeMyself());

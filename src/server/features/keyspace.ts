@@ -1,7 +1,10 @@
+import { attachKeySizes } from '../../admin/info/key-sizes.ts';
 import type { Core } from '../../core/core.ts';
 import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
+import type { Database } from '../../core/keyspace/database.ts';
 import { DELETION_CAUSES } from '../../core/keyspace/deletion.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { databaseCommands } from '../../keys/databases.ts';
 import { expiryCommands } from '../../keys/expiry.ts';
 import { keyMoveCommands } from '../../keys/key-moves.ts';
@@ -50,9 +53,12 @@ export function attachKeyspace(core: Core): void {
   commands.add(keyCommands, keyMoveCommands(core), expiryCommands, databaseCommands(core), objectCommands);
   commands.add(sortCommands(core.sortPatterns));
   debug.add(debugObject());
+  const noteChange = (_db: Database, record: KeyRecord): void => keyspace.context.access.start(record);
   config.follow(['maxmemory-policy', 'lfu-log-factor', 'lfu-decay-time'], () => {
     const { access } = keyspace.context;
     access.countsFrequency = config.get('maxmemory-policy').endsWith('lfu');
+    access.countsChanges = config.get('maxmemory-policy').endsWith('lrm');
+    keyspace.context.hooks.beforeChange.toggle(noteChange, access.countsChanges);
     access.logFactor = config.get('lfu-log-factor');
     access.decayMinutes = config.get('lfu-decay-time');
   });
@@ -63,5 +69,6 @@ export function attachKeyspace(core: Core): void {
     });
   }
   attachActiveExpiry(core);
+  attachKeySizes(core);
   attachMemory(core);
 }

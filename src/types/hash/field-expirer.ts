@@ -90,6 +90,7 @@ export class FieldExpirer {
     this.expiredCount += deleted.length;
     this.expired.emit(db, key, deleted);
     edit.touched('hexpired');
+    edit.about(deleted);
     db.context.edits.close();
   }
 }

@@ -21,3 +21,6 @@ export interface Fields {
   scan(cursor: number, count: number, visit: VisitField): number;
   sampler(): (visit: VisitField) => void;
 }
+
+/** The latest expiry that Redis's stored form holds, in the year 10889. A later one from Valkey becomes this. */
+export const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;

@@ -20,12 +20,10 @@ import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { FieldExpiryIndex } from './field-expiry-index.ts';
-import { NEVER } from './hash-fields.ts';
+import { MAX_FIELD_EXPIRY_MS, NEVER } from './hash-fields.ts';
 import { HashValue } from './hash-value.ts';
 import { HashEncoding } from './packed-hash.ts';
 
-/** Redis keeps a field's expiry in 48 bits. */
-const MAX_FIELD_EXPIRY_MS = 2 ** 48 - 1;
 const VALKEY_NEVER = -1;
 
 function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {

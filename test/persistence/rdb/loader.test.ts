@@ -91,11 +91,11 @@ describe('what other servers write', () => {
     expect(payloadOf(rig, 'k')).toBe(payloadOf(createRig(commands), 'k'));
   });
 
-  test('what a stream of Redis 8.8 has beyond ours is reported, and its released entries stay pending', () => {
+  test('a stream of Redis 8.8 keeps its released entries and its producers', () => {
     const rig = createRig();
     rig.load(fileWith([byte(RdbType.StreamWithReleasedEntries), 'k', ...RELEASED_STREAM]));
-    expect(rig.records()[0].handle.groups.get('g').consumers.get('').pendingCount).toBe(1);
-    expect(rig.warnings).toEqual([expect.stringMatching(/^key "k".*XNACK/), expect.stringMatching(/^key "k".*IDMP/)]);
+    const { groups, idempotence } = rig.records()[0].handle;
+    expect([groups.get('g').releasedCount, idempotence.producers.recordCount]).toEqual([1, 1]);
   });
 
   test('aux fields and libraries are handed over, and hints and empty collections passed over', () => {
@@ -150,7 +150,7 @@ describe('a refusal', () => {
   const manyFields = Array.from({ length: 14 }, (_, index) => [`f${index}`, 'v']).flat();
 
   test.each([
-    ['key "k\\n" in database 0: it is of the type array', keyWith(RdbType.Array)],
+    ['key "k\\n" in database 0: unknown type 29', keyWith(29)],
     ["it is a value of the module type 'vectorset'", keyWith(RdbType.Module, moduleId('vectorset'))],
     ["module type 'ReJSON-RL'", keyWith(RdbType.Module, moduleId('ReJSON-RL'))],
     ["data of the module type 'scdtype00'", [byte(Opcode.ModuleAux), moduleId('scdtype00')]],

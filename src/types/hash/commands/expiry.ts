@@ -40,6 +40,7 @@ const TIMES = 'EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix
 function reportDeletion(call: Call, hash: HashValue, deleted: readonly Slice[]): void {
   const key = call.args.bytes(1);
   hash.edit.changed('hdel', deleted.length);
+  hash.edit.about(deleted);
   call.propagate(['HDEL', key, ...deleted]);
 }
 
@@ -75,6 +76,7 @@ class ExpiryChange {
       reportDeletion(call, hash, changed);
     } else {
       hash.edit.changed(expiryMs === NEVER ? 'hpersist' : 'hexpire', changed.length);
+      hash.edit.about(changed);
       propagateExpiry(call, changed, expiryMs);
     }
   }
@@ -152,6 +154,7 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
     if (isDeletion) hash.delete(listed[at]);
     hash.edit.touched('hset', isDeletion ? 0 : 1);
   }
+  hash.edit.about(fields);
   if (isDeletion) {
     reportDeletion(call, hash, fields);
     return true;
@@ -160,6 +163,7 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
   if (expiryMs === SAME_EXPIRY) propagateKeptExpiries(call, hash, fields);
   if (isTimed) {
     hash.edit.touched('hexpire');
+    hash.edit.about(fields);
     propagateExpiry(call, fields, expiryMs);
   }
   return true;

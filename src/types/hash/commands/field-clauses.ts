@@ -2,13 +2,15 @@
  * Reads the arguments of the commands that take `FIELDS numfields field ...`. That clause has no fixed length and may
  * stand anywhere among the options, and Redis words its errors differently in each group of commands.
  */
+
 import type { Slice } from '../../../bytes/slice.ts';
+import { isReplaying } from '../../../core/clients/client.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed, invalidExpireTime, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { TIME_UNITS, type TimeUnit, toExpiry } from '../../../core/command/expiry-times.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
-import { NEVER, SAME_EXPIRY } from '../hash-fields.ts';
+import { MAX_FIELD_EXPIRY_MS, NEVER, SAME_EXPIRY } from '../hash-fields.ts';
 
 const MAX_EXPIRY_MS = 2 ** 46 - 1;
 const MAX_FIELD_COUNT = 2 ** 31 - 1;
@@ -70,12 +72,14 @@ function readClauses(args: Args, from: number, { width, readCount, readOption }:
   return listed;
 }
 
-function readExpiry({ args, command, nowMs }: Call, at: number, unit: TimeUnit): number {
+function readExpiry({ args, client, command, nowMs }: Call, at: number, unit: TimeUnit): number {
   const amount = args.int64(at);
   if (amount < 0) throw NEGATIVE_TIME;
   const expiryMs = toExpiry(amount, unit, nowMs);
-  if (expiryMs === undefined || expiryMs > MAX_EXPIRY_MS) throw invalidExpireTime(command.name);
-  return Number(expiryMs);
+  // Valkey takes any time, and what a master has taken must not be refused.
+  if (expiryMs === undefined || (expiryMs > MAX_EXPIRY_MS && !isReplaying(client)))
+    throw invalidExpireTime(command.name);
+  return Math.min(Number(expiryMs), MAX_FIELD_EXPIRY_MS);
 }
 
 /** `key FIELDS numfields field ...` */

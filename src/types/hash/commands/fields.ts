@@ -32,6 +32,7 @@ function setPairs({ db, args, command }: Call): number {
   for (let at = 2; at < args.count; at += 2) {
     if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
     hash.edit.changed('hset');
+    hash.edit.about(args.bytes(at));
   }
   return added;
 }
@@ -41,6 +42,7 @@ function setField({ db, args }: Call, existing: HashValue | undefined, value: Sl
   const hash = existing ?? db.create(args.bytes(1), HashValue);
   hash.set(args.bytes(2), value, SAME_EXPIRY);
   hash.edit.changed(event);
+  hash.edit.about(args.bytes(2));
   return hash;
 }
 
@@ -148,7 +150,11 @@ export function hashCommands(hashes: HashAccess): Family {
       summary: 'Deletes fields of a hash, and counts those that were there.',
       run({ db, args, reply }) {
         const hash = db.edit(args.bytes(1), HashValue);
-        for (let at = 2; hash && at < args.count; at++) if (hash.delete(args.bytes(at))) hash.edit.changed('hdel');
+        for (let at = 2; hash && at < args.count; at++) {
+          if (!hash.delete(args.bytes(at))) continue;
+          hash.edit.changed('hdel');
+          hash.edit.about(args.bytes(at));
+        }
         reply.integer(hash?.edit.changeCount ?? 0);
       },
     },

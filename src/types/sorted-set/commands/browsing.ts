@@ -1,9 +1,10 @@
 /** The commands that read a sorted set in no particular order. */
+
 import { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { Options } from '../../../core/command/options.ts';
+import { flag, Options } from '../../../core/command/options.ts';
 import { readPickCount, replyWithPicks } from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
@@ -16,7 +17,7 @@ import { formatDouble, formatDoubleInFull } from '../../../numbers/double.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithSpan } from './ranges.ts';
 
-const ZSCAN_OPTIONS = new Options(SCAN_OPTIONS);
+const ZSCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, noscores: flag() });
 
 function scan({ db, args, reply }: Call): void {
   const cursor = readCursor(args, 2);
@@ -24,11 +25,13 @@ function scan({ db, args, reply }: Call): void {
   const elements: Slice[] = [];
   let next = 0;
   if (set) {
-    const { match, count = DEFAULT_SCAN_COUNT } = ZSCAN_OPTIONS.read(args, 3);
+    const { match, count = DEFAULT_SCAN_COUNT, noscores } = ZSCAN_OPTIONS.read(args, 3);
     // Here alone, Redis prints the scores of a large set with all 17 digits.
     const format = set.record.isLarge ? formatDoubleInFull : formatDouble;
     next = set.scan(cursor, count, (member, score) => {
-      if (passesMatch(match, member)) elements.push(member.sub(0), Slice.of(format(score)));
+      if (!passesMatch(match, member)) return;
+      elements.push(member.sub(0));
+      if (!noscores) elements.push(Slice.of(format(score)));
     });
   }
   replyWithScan(reply, next, elements);
@@ -57,7 +60,7 @@ export const browsingCommands: Declaration[] = [
     keys: firstKey('RO', 'access'),
     tips: ['nondeterministic_output'],
     since: '2.8.0',
-    syntax: 'key cursor [MATCH pattern] [COUNT count]',
+    syntax: 'key cursor [MATCH pattern] [COUNT count] [NOSCORES]',
     summary: 'Lists some members of a sorted set with their scores, and gives the cursor for the next ones.',
     run: scan,
   },

@@ -1,8 +1,6 @@
 /** How the stream commands reach streams and groups, and report changes to groups. */
 
 import type { Slice } from '../../../bytes/slice.ts';
-import type { Client } from '../../../core/clients/client.ts';
-import { ClientFlag } from '../../../core/clients/client.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed } from '../../../core/command/errors.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
@@ -57,9 +55,4 @@ export function requireGroup({ args }: Call, stream: Stream): Group {
   throw new CommandError(
     `NOGROUP No such consumer group '${whole(args.bytes(3))}' for key name '${whole(args.bytes(2))}'`,
   );
-}
-
-/** Whether the commands come from a master or an AOF, and so have been run once already. */
-export function isReplaying(client: Client): boolean {
-  return (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
 }

@@ -1,13 +1,13 @@
 /** The trimming that XADD and XTRIM share. */
 
 import type { Slice } from '../../../bytes/slice.ts';
+import { isReplaying } from '../../../core/clients/client.ts';
 import type { Args, Argument } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import type { Trim } from '../entries.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
-import { isReplaying } from './access.ts';
 import { NO_LIMIT } from './entry-replies.ts';
 import type { ProducerClause } from './idempotence.ts';
 import { readProducerClause } from './idempotence.ts';

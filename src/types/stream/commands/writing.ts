@@ -1,6 +1,7 @@
 /** The commands that add and remove entries. */
 
 import type { Slice } from '../../../bytes/slice.ts';
+import { isReplaying } from '../../../core/clients/client.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
@@ -13,7 +14,7 @@ import type { Idempotence } from '../producers.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
-import { announceQuietly, isReplaying, requireRoom } from './access.ts';
+import { announceQuietly, requireRoom } from './access.ts';
 import { replyId } from './entry-replies.ts';
 import { contentIdOf } from './idempotence.ts';
 import { parseTimeOnly, readIds, toId } from './ids.ts';

@@ -11,6 +11,8 @@ const BAD_UNIT = new CommandError('ERR unsupported unit provided. please use M, 
 const BAD_RADIUS = new CommandError('ERR need numeric radius');
 const BAD_WIDTH = new CommandError('ERR need numeric width');
 const BAD_HEIGHT = new CommandError('ERR need numeric height');
+const BAD_CORNER_COUNT = new CommandError('ERR invalid number of vertices');
+const TOO_FEW_CORNERS = new CommandError('ERR GEOSEARCH BYPOLYGON must have at least 3 vertices');
 const NEGATIVE_RADIUS = new CommandError('ERR radius cannot be negative');
 const NEGATIVE_SIDE = new CommandError('ERR height or width cannot be negative');
 
@@ -58,4 +60,11 @@ export function replyWithDistance(reply: Reply, distance: number): void {
   const rounded = scaled % 2 === 0.5 ? Math.floor(scaled) : Math.round(scaled);
   const digits = formatDouble(rounded).padStart(DISTANCE_DECIMALS + 1, '0');
   reply.text(`${digits.slice(0, -DISTANCE_DECIMALS)}.${digits.slice(-DISTANCE_DECIMALS)}`);
+}
+
+/** Reads a count of corners, and the corners. */
+export function readCorners(args: Args, at: number): Point[] {
+  const length = args.integer(at, BAD_CORNER_COUNT);
+  if (length < 3 || at + 2 * length >= args.count) throw TOO_FEW_CORNERS;
+  return Array.from({ length }, (_, index) => readPoint(args, at + 1 + 2 * index));
 }

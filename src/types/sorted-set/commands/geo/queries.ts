@@ -1,12 +1,14 @@
 /** Reads the arguments of the commands that search an area, all into one form. */
+
 import type { Slice } from '../../../../bytes/slice.ts';
 import type { Args } from '../../../../core/command/args.ts';
 import { CommandError } from '../../../../core/command/errors.ts';
 import { type Found, flag, Options, parsed, position } from '../../../../core/command/options.ts';
 import { type Point, pointOfScore } from '../../geo/geohash.ts';
+import { polygon } from '../../geo/polygon.ts';
 import { circle, type Shape } from '../../geo/sphere.ts';
 import type { SortedSetValue } from '../../sorted-set-value.ts';
-import { readBox, readCircle, readPoint } from './measures.ts';
+import { readBox, readCircle, readCorners, readPoint } from './measures.ts';
 
 const NO_SUCH_MEMBER = new CommandError('ERR could not decode requested zset member');
 const BAD_COUNT = new CommandError('ERR COUNT must be > 0');
@@ -98,6 +100,7 @@ export function searchReader(isStore: boolean): QueryReader {
     fromlonlat: parsed(readPoint, { groups: ['center'], valueCount: 2 }),
     byradius: parsed(readCircle, { groups: ['shape'], valueCount: 2 }),
     bybox: parsed(readBox, { groups: ['shape'], valueCount: 3 }),
+    bypolygon: parsed((args, at) => polygon(readCorners(args, at)), { groups: ['center', 'shape'], listWidth: 2 }),
   };
   const storing = { storedist: flag() };
   const reader = new Options({ ...table, ...(isStore ? storing : {}) } as typeof table & typeof storing);
@@ -112,8 +115,8 @@ export function searchReader(isStore: boolean): QueryReader {
   return (args, set) => {
     const options = readOptions(args, set);
     if (isStore) refuseDetails(options, 'GEOSEARCHSTORE');
-    const center = options.frommember ?? options.fromlonlat;
-    const shape = options.byradius ?? options.bybox;
+    const center = options.frommember ?? options.fromlonlat ?? options.bypolygon?.center;
+    const shape = options.byradius ?? options.bybox ?? options.bypolygon?.shape;
     if (center === undefined || shape === undefined) {
       const choice = center === undefined ? 'FROMMEMBER or FROMLONLAT' : 'BYRADIUS and BYBOX';
       throw new CommandError(`ERR exactly one of ${choice} can be specified for ${args.text(0)}`);

@@ -1,4 +1,4 @@
-/** The commands that find the members inside a circle or a box. */
+/** The commands that find the members inside a circle, a box or a polygon. */
 
 import type { Args } from '../../../../core/command/args.ts';
 import type { Call } from '../../../../core/command/call.ts';
@@ -79,6 +79,7 @@ const DETAILS = '[WITHCOORD] [WITHDIST] [WITHHASH]';
 const ORDER = '[ASC | DESC] [COUNT count [ANY]]';
 const CENTER = '<FROMMEMBER member | FROMLONLAT longitude latitude>';
 const SHAPE = `<BYRADIUS radius <${UNIT_SYNTAX}> | BYBOX width height <${UNIT_SYNTAX}>>`;
+const AREA = `<${CENTER} ${SHAPE} | BYPOLYGON count longitude latitude [longitude latitude ...]>`;
 
 function radiusCommands(name: string, isByMember: boolean): Declaration[] {
   const optionsAt = isByMember ? 5 : 6;
@@ -119,8 +120,8 @@ export const searchCommands: Declaration[] = [
     flags: Flag.Readonly,
     keys: firstKey('RO', 'access'),
     since: '6.2.0',
-    syntax: `key ${CENTER} ${SHAPE} ${ORDER} ${DETAILS}`,
-    summary: 'Gives the members inside a circle or a box.',
+    syntax: `key ${AREA} ${ORDER} ${DETAILS}`,
+    summary: 'Gives the members inside a circle, a box or a polygon.',
     run: searching(1, searchReader(false)),
   },
   {
@@ -129,8 +130,8 @@ export const searchCommands: Declaration[] = [
     flags: Flag.Write | Flag.DenyOom,
     keys: [keyAt(1, ...OVERWRITTEN), keyAt(2, 'RO', 'access')],
     since: '6.2.0',
-    syntax: `destination source ${CENTER} ${SHAPE} ${ORDER} [STOREDIST]`,
-    summary: 'Stores the members inside a circle or a box, with their places or their distances as scores.',
+    syntax: `destination source ${AREA} ${ORDER} [STOREDIST]`,
+    summary: 'Stores the members inside a circle, a box or a polygon, with their places or their distances as scores.',
     run: searching(2, searchReader(true)),
   },
 ];

@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { ClientFlag } from '../../../src/core/clients/client.ts';
+import { ON_CORE, useServer } from '../../support/server.ts';
+import { waitFor } from '../../support/process.ts';
+import { createRig } from './rig.ts';
+
+const server = useServer(ON_CORE);
+const say = (line) => server.call(...line.split(' '));
+const versionOf = async (key) => (await server.call('DUMP', key)).at(-10).charCodeAt(0);
+const idsOf = (reply) => reply[0][1].map(([id]) => id);
+
+test('a repeated XADD adds nothing while its id is remembered', async () => {
+  const first = await say('XADD s IDMP p 1 * f v');
+  const automatic = await say('XADD s IDMPAUTO p * a 1 b 2');
+  expect([await say('XADD s IDMP p 1 * f w'), await say('XADD s IDMPAUTO p * b 2 a 1')]).toEqual([first, automatic]);
+  await say('XCFGSET s IDMP-MAXSIZE 1');
+  for (const id of [1, 1, 2, 1]) await say(`XADD s IDMP p ${id} * f v`);
+  expect(await say('XLEN s')).toBe(5);
+});
+
+test('records expire by the time of their entries', async () => {
+  for (const line of ['XADD s 1-1 f v', 'XIDMPRECORD s p old 1-1', 'XADD s IDMP q new * f v']) await say(line);
+  const producerCount = (info) => info[info.indexOf('pids-tracked') + 1];
+  await waitFor(async () => producerCount(await say('XINFO STREAM s')) === 1);
+});
+
+test("a duplicate in a master's stream never becomes an entry, and an entry there is never taken for one", () => {
+  const run = createRig(ClientFlag.Master);
+  for (const line of ['IDMP p 1 5-0', 'IDMP p 1 6-0', 'IDMP p 2 *']) run(['XADD', 's', ...line.split(' '), 'f', 'v']);
+  expect(run(['XADD', 's', '6-*', 'f', 'v']).writes).toEqual([['XADD', 's', '6-1', 'f', 'v']]);
+});
+
+test('CLAIM takes released entries in order of release, then idle ones, then new ones', async () => {
+  await say('XGROUP CREATE s g 0 MKSTREAM');
+  for (const id of [1, 2, 3, 4]) await say(`XADD s ${id} f v`);
+  await say('XREADGROUP GROUP g c COUNT 3 STREAMS s >');
+  await say('XNACK s g FAIL IDS 2 3 1');
+  await server.call('RESTORE', 'copy', 0, await say('DUMP s'));
+  expect(idsOf(await say('XREADGROUP GROUP g d CLAIM 3600000 STREAMS s >'))).toEqual(['3-0', '1-0', '4-0']);
+  expect(idsOf(await say('XREADGROUP GROUP g d CLAIM 0 STREAMS copy >'))).toEqual(['3-0', '1-0', '2-0', '4-0']);
+});
+
+test('a blocked CLAIM wakes when an entry has lain idle long enough', async () => {
+  for (const line of ['XADD s 1 f v', 'XGROUP CREATE s g 0', 'XREADGROUP GROUP g c STREAMS s >']) await say(line);
+  const [[, [[id, , idleMs, deliveryCount]]]] = await say('XREADGROUP GROUP g d BLOCK 0 CLAIM 50 STREAMS s >');
+  expect([id, idleMs >= 50, deliveryCount]).toEqual(['1-0', true, 1]);
+});
+
+test('a stream is saved in the oldest version that holds it', async () => {
+  const versions = [];
+  for (const line of [
+    'XADD s 1 f v',
+    'XGROUP CREATE s g 0',
+    'XREADGROUP GROUP g c CLAIM 0 STREAMS s >',
+    'XNACK s g FAIL IDS 1 1',
+    'XACK s g 1',
+    'XADD s IDMPAUTO p * f v',
+  ]) {
+    await say(line);
+    versions.push(await versionOf('s'));
+  }
+  expect(versions).toEqual([11, 11, 11, 14, 11, 13]);
+});
