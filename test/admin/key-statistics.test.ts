@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { HeaviestKeys } from '../../src/admin/hot-keys/heaviest-keys.ts';
-import { ON_CORE, useServer } from '../support/server.ts';
 import { waitFor } from '../support/process.ts';
+import { ON_CORE, useServer } from '../support/server.ts';
 
 const server = useServer([...ON_CORE, '--enable-debug-command', 'local']);
 const say = (line) => server.call(...line.split(' '));

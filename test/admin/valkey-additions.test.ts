@@ -6,7 +6,11 @@ const say = (line) => server.call(...line.split(' ')).catch(({ message }) => mes
 
 test('CLIENT LIST and KILL take filters of any kind, and their opposites', async () => {
   const other = await server.server.connect();
-  await other.pipeline([['CLIENT', 'SETNAME', 'other'], ['SELECT', 3], ['CLIENT', 'CAPA', 'redirect']]);
+  await other.pipeline([
+    ['CLIENT', 'SETNAME', 'other'],
+    ['SELECT', 3],
+    ['CLIENT', 'CAPA', 'redirect'],
+  ]);
   const countOf = async (filters) => (await say(`CLIENT LIST ${filters}`)).split('\n').length - 1;
   expect(await countOf('NAME other DB 3 CAPA r FLAGS N IP 127.0.0.1')).toBe(1);
   expect(await countOf('NAME other NOT-DB 3')).toBe(0);
@@ -28,7 +32,10 @@ test('SCRIPT SHOW, ZSCAN NOSCORES and BGSAVE CANCEL', async () => {
   await say('ZADD z 1 a');
   expect(await say('ZSCAN z 0 NOSCORES')).toEqual(['0', ['a']]);
   const [, cancelled] = await server.client.pipeline([['BGSAVE'], ['BGSAVE', 'CANCEL']]);
-  expect([cancelled, await say('BGSAVE CANCEL')]).toEqual(['Background saving cancelled', expect.stringMatching(/^ERR/)]);
+  expect([cancelled, await say('BGSAVE CANCEL')]).toEqual([
+    'Background saving cancelled',
+    expect.stringMatching(/^ERR/),
+  ]);
 });
 
 test('GEOSEARCH BYPOLYGON measures from the middle of the corners', async () => {

@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { DISPUTED_TEXT, PORTABLE_SAMPLES, SAMPLES, SMALL_LIMIT_ARGS } from '../persistence/rdb/samples.ts';
 import { ReplyError } from '../support/client.ts';
 import { startPeer } from '../support/peers.ts';
-import { serverForTest } from '../support/server.ts';
 import { waitFor } from '../support/process.ts';
+import { serverForTest } from '../support/server.ts';
 import { samples as arraySamples } from '../types/array/samples.ts';
 import { noise } from '../types/sampling.ts';
 
@@ -108,7 +108,10 @@ test.each(['ours', 'theirs'])('a replica follows their commands, with %s as the 
   await waitFor(async () => (await replica.info('replication')).master_link_status === 'up');
   const claim = ['XREADGROUP', 'GROUP', 'readers', 'new', 'CLAIM', 0, 'COUNT', 2, 'STREAMS', 'stream', '>'];
   await master.pipeline([...NEWEST_SAMPLES, ...additions, ...additions, claim, ['WAIT', 1, 0]]);
-  const reads = [['XRANGE', 'once', '-', '+'], ...Object.keys(arraySamples).map((key) => ['ARGREP', key, '-', '+', 'MATCH', '', 'WITHVALUES'])];
+  const reads = [
+    ['XRANGE', 'once', '-', '+'],
+    ...Object.keys(arraySamples).map((key) => ['ARGREP', key, '-', '+', 'MATCH', '', 'WITHVALUES']),
+  ];
   expect(await replica.pipeline(reads)).toEqual(await master.pipeline(reads));
   expect(await describeGroups(replica)).toEqual(await describeGroups(master));
 });

@@ -1,7 +1,12 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
 import { DoublePair } from '../../src/numbers/double-pair.ts';
-import { addLongDouble, compareLongDouble, formatLongDoubleInFull, parseLongDouble } from '../../src/numbers/long-double.ts';
+import {
+  addLongDouble,
+  compareLongDouble,
+  formatLongDoubleInFull,
+  parseLongDouble,
+} from '../../src/numbers/long-double.ts';
 import { Random } from '../../src/numbers/random.ts';
 
 test('sums of pairs are those of long doubles', () => {

@@ -7,7 +7,16 @@ import { ALL_INDEXES, IndexRange } from '../../../src/types/array/indexes.ts';
 import { SparseArray } from '../../../src/types/array/sparse-array.ts';
 
 const BASES = [0n, 0n, 0n, 1000n, 2n ** 30n - 99n, 2n ** 32n - 99n, 2n ** 53n - 99n, 2n ** 64n - 201n];
-const TEXTS = ['', 'seven!!', 'eight!!!', '-1234567', '9007199254740991', '-999999999999999', '0123456789', 'x'.repeat(99)];
+const TEXTS = [
+  '',
+  'seven!!',
+  'eight!!!',
+  '-1234567',
+  '9007199254740991',
+  '-999999999999999',
+  '0123456789',
+  'x'.repeat(99),
+];
 
 function contentOf(array, range = ALL_INDEXES) {
   const content = [];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ClientFlag } from '../../../src/core/clients/client.ts';
-import { ON_CORE, useServer } from '../../support/server.ts';
 import { waitFor } from '../../support/process.ts';
+import { ON_CORE, useServer } from '../../support/server.ts';
 import { createRig } from './rig.ts';
 
 const server = useServer(ON_CORE);

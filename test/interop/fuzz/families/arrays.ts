@@ -13,12 +13,15 @@ const REGEX_PARTS = [
   ...String.raw`[ab] [^a] [0-9] [[:upper:]] [ ] \d \w \s \W \b \B \< \> \x61 \. \n`.split(' '),
 ];
 
+/** Redis does not always let an optional anchor be absent, so there are none. */
+const regex = (d) => d.times(1, 4, () => d.pick(...REGEX_PARTS)).join('').replace(/([$^]|\\[bB<>])[*?{|)]/g, '$1');
+
 const predicate = (d) =>
   d.pick(
     ['EXACT', value(d)],
     ['MATCH', d.pick('a', 'B', '1', '.', '', 'm1')],
     ['GLOB', d.pick('*', 'm?', '*[a-b]', 'A*', '-*')],
-    ...Array(3).fill(['RE', d.times(1, 4, () => d.pick(...REGEX_PARTS)).join('')]),
+    ...Array(3).fill(['RE', regex(d)]),
   );
 
 export const family = {
@@ -47,7 +50,7 @@ export const family = {
     ]),
     () => ['COPY', 'k0', 'k2', 'REPLACE'],
   ],
-  // The rest of ARINFO describes the layout. A payload's LZF may differ.
-  normalize: { ARINFO: (reply) => reply.slice(0, 6), DUMP: (reply) => (reply?.includes('\xc3') ? 'packed' : reply) },
+  // The rest of ARINFO describes the layout. A payload's LZF may differ, and so may the version at its end.
+  normalize: { ARINFO: (reply) => reply.slice(0, 6), DUMP: (reply) => (reply?.includes('\xc3') ? 'packed' : reply?.slice(0, -10)) },
   isSafe: (command) => command[0] !== 'COPY',
 };
