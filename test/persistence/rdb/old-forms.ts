@@ -135,7 +135,10 @@ export const OLD_FORMS = [
     'a stream of Redis 8.6',
     RdbType.StreamWithProducers,
     [...STREAM_HEAD, ...STREAM_COUNTERS, 0, ...PRODUCERS],
-    [['XADD', 'k', '1-0', 'f', 'v'], ['XIDMPRECORD', 'k', 'producer', 'id', '1-0']],
+    [
+      ['XADD', 'k', '1-0', 'f', 'v'],
+      ['XIDMPRECORD', 'k', 'producer', 'id', '1-0'],
+    ],
   ],
 ];
 

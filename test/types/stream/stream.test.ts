@@ -135,7 +135,8 @@ function record(stream) {
     group: ({ name }) => lines.push(name),
     node: (masterId, listpack) => restored.restoreNode(masterId, listpack) || lines.push('a refused node'),
     consumer: (group, { name, seenMs }) => lines.push(`${group} ${[name, seenMs]}`),
-    pending: (group, { id, consumerName, deliveredMs, deliveryCount }) => lines.push(`${group} ${[id, consumerName, deliveredMs, deliveryCount]}`),
+    pending: (group, { id, consumerName, deliveredMs, deliveryCount }) =>
+      lines.push(`${group} ${[id, consumerName, deliveredMs, deliveryCount]}`),
   });
   const finish = () => {
     while (!capture.step());

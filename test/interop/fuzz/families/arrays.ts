@@ -14,7 +14,11 @@ const REGEX_PARTS = [
 ];
 
 /** Redis does not always let an optional anchor be absent, so there are none. */
-const regex = (d) => d.times(1, 4, () => d.pick(...REGEX_PARTS)).join('').replace(/([$^]|\\[bB<>])[*?{|)]/g, '$1');
+const regex = (d) =>
+  d
+    .times(1, 4, () => d.pick(...REGEX_PARTS))
+    .join('')
+    .replace(/([$^]|\\[bB<>])[*?{|)]/g, '$1');
 
 const predicate = (d) =>
   d.pick(
@@ -51,6 +55,9 @@ export const family = {
     () => ['COPY', 'k0', 'k2', 'REPLACE'],
   ],
   // The rest of ARINFO describes the layout. A payload's LZF may differ, and so may the version at its end.
-  normalize: { ARINFO: (reply) => reply.slice(0, 6), DUMP: (reply) => (reply?.includes('\xc3') ? 'packed' : reply?.slice(0, -10)) },
+  normalize: {
+    ARINFO: (reply) => reply.slice(0, 6),
+    DUMP: (reply) => (reply?.includes('\xc3') ? 'packed' : reply?.slice(0, -10)),
+  },
   isSafe: (command) => command[0] !== 'COPY',
 };
