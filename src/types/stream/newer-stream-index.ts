@@ -4,8 +4,8 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { PORTABLE_VERSION, RdbType, versionFor } from '../../core/rdb/format.ts';
+import { NEVER } from '../hash/hash-fields.ts';
 import { LargeHash } from '../hash/large-hash.ts';
-import { NEVER } from './capture.ts';
 import { StreamValue } from './stream-value.ts';
 
 /** The streams of one dataset that have used IDMP or XNACK: which RDB version they need, and when their records expire. */

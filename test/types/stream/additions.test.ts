@@ -20,6 +20,8 @@ test('a repeated XADD adds nothing while its id is remembered', async () => {
 
 test('records expire by the time of their entries', async () => {
   for (const line of ['XADD s 1-1 f v', 'XIDMPRECORD s p old 1-1', 'XADD s IDMP q new * f v']) await say(line);
+  // A stream with no record left must not keep the others waiting.
+  for (const line of ['XADD t 1-1 f v', 'XCFGSET t IDMP-MAXSIZE 1']) await say(line);
   const producerCount = (info) => info[info.indexOf('pids-tracked') + 1];
   await waitFor(async () => producerCount(await say('XINFO STREAM s')) === 1);
 });
