@@ -10,6 +10,7 @@ import { installPlotter } from './lib/tools.js';
 import { MIX_OPTIONS, readMix } from './load/options.js';
 import { writeReport } from './report/write.js';
 import * as connections from './suites/connections.js';
+import { footprint } from './suites/footprint.js';
 import * as growth from './suites/growth.js';
 import { latency, trace } from './suites/latency.js';
 import * as memory from './suites/memory.js';
@@ -36,6 +37,7 @@ const SUITES = {
   ...growth,
   ...persistence,
   ...memory,
+  footprint,
   ...connections,
   ...replication,
 };
@@ -68,6 +70,9 @@ Suites (by default ${DEFAULT_SUITES.join(' and ')}): ${Object.keys(SUITES).join(
   --redis PATH         redis-server, valkey-server and redis-benchmark; by default from PATH,
   --valkey PATH        or else where scripts/peers.js installed them
   --benchmark PATH
+
+For footprint:
+  --megabytes N        how much data each shape fills, which is also its maxmemory (200)
 
 For techniques:
   --vary NAME=A,B,C    compare these values of any directive with its default; may be repeated
@@ -116,6 +121,7 @@ const suiteSettings = (values) => ({
   mix: readMix(values),
   rates: readNumbers(values, 'rates'),
   speeds: readNumbers(values, 'speeds'),
+  limitBytes: Number(values.megabytes) * 1024 ** 2,
   tracePath: values.trace,
   threadCount: Number(values.threads),
 });
@@ -154,6 +160,7 @@ const { values, positionals, match } = readCommandLine(USAGE, {
   allowPositionals: true,
   options: {
     rounds: text(),
+    megabytes: text('200'),
     json: text(),
     redraw: { type: 'string', multiple: true },
     redis: text(),

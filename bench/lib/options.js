@@ -54,7 +54,7 @@ export const readCommandLine = (usage, { options, allowPositionals }) =>
   parseCommandLine(usage, {
     allowPositionals,
     options: { ...SHARED, ...options },
-    counts: ['rounds', 'keys', 'value-bytes', 'threads'],
+    counts: ['rounds', 'keys', 'value-bytes', 'threads', 'megabytes'],
     amounts: ['seconds'],
   });
 
