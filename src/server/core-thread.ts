@@ -9,6 +9,7 @@ import { LifecycleError } from '../core/execution/lifecycle.ts';
 import type { ListenerBorrower } from '../io-workers/listener-loan.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
+import { collectAfterBursts } from '../system/collector.ts';
 import { borrowListeners } from './borrowing.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/controls.ts';
@@ -120,6 +121,7 @@ async function start(): Promise<void> {
   log.notice(`Running mode=${core.identity.mode}, port=${config.get('port')}, PID: ${process.pid}.`);
   log.notice('Server initialized');
   core.cron.start();
+  collectAfterBursts();
   await lifecycle.start();
   if (config.get('port') !== 0) log.notice('Ready to accept connections tcp');
   if (config.get('tls-port') !== 0) log.notice('Ready to accept connections tls');

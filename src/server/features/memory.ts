@@ -5,8 +5,8 @@ import type { Core } from '../../core/core.ts';
 import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { Compactor } from '../../core/keyspace/compactor.ts';
 import { ceilingFor, systemBytes } from '../../core/memory/ceiling.ts';
-import { askForCollection } from '../../core/memory/collector.ts';
 import { MemoryLimit } from '../../keys/memory-limit.ts';
+import { askForCollection } from '../../system/collector.ts';
 
 const TRIM_MS = 1000;
 
