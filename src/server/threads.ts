@@ -11,7 +11,7 @@ import type { AnswerChannel } from './control.ts';
 const CORE_LIMITS = {
   codeRangeSizeMb: 256,
   maxOldGenerationSizeMb: 65_536,
-  maxYoungGenerationSizeMb: 24,
+  maxYoungGenerationSizeMb: 12,
   stackSizeMb: 64,
 };
 

@@ -321,7 +321,10 @@ export class StreamNode {
     const neededBytes = this.sizeBytes + extraBytes;
     const { capacityBytes } = this;
     if (neededBytes <= capacityBytes) return;
-    const grownBytes = capacityBytes + (capacityBytes < DOUBLING_MAX_BYTES ? capacityBytes : capacityBytes >> 2);
+    const grownBytes =
+      neededBytes <= DOUBLING_MAX_BYTES
+        ? Math.min(2 * capacityBytes, DOUBLING_MAX_BYTES)
+        : capacityBytes + (capacityBytes >> 2);
     this.moveTo(Math.max(neededBytes, grownBytes));
   }
 
