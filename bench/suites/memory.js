@@ -10,6 +10,13 @@ const rounded = (value, digits) => Number(value.toFixed(digits));
 
 const load = (server, count, lineFor) => fill(server, 0, count, (index) => lineFor(index).split(' '), BATCH);
 
+function loadValues(server, prefix, totalBytes, sizeBytes) {
+  const value = 'x'.repeat(sizeBytes);
+  const batchSize = Math.min(BATCH, Math.ceil(MEGABYTE / sizeBytes));
+  const count = Math.ceil(totalBytes / (sizeBytes + 25));
+  return fill(server, 0, count, (index) => ['SET', `${prefix}:${index}`, value], batchSize);
+}
+
 /** A cache of 16 MB before a million keys of 100 bytes, asked for by Zipf's law. The first third is a warm-up. */
 async function zipf(server) {
   const [keyCount, requestCount, value] = [1_000_000, 1_500_000, 'x'.repeat(100)];
@@ -35,8 +42,8 @@ async function zipf(server) {
   return rates;
 }
 
-/** Under a limit of 256 MB, values of 100 bytes give way to values of 4 KB, and those to small ones again. */
-async function shift(server) {
+/** Under a limit of 256 MB, values of each size in turn give way to those of the next. */
+async function shiftThrough(server, sizes) {
   const limitBytes = 256 * MEGABYTE;
   await server.client.config('SET', 'maxmemory', limitBytes, 'maxmemory-policy', 'allkeys-lru');
   const startBytes = server.rssBytes;
@@ -45,12 +52,28 @@ async function shift(server) {
     peakBytes = Math.max(peakBytes, server.rssBytes);
   }, 20);
   const growth = {};
-  for (const [phase, sizeBytes] of Object.entries({ small: 100, large: 4096, again: 100 })) {
-    const value = 'x'.repeat(sizeBytes);
-    await load(server, Math.ceil(limitBytes / (sizeBytes + 25)), (index) => `SET ${phase}:${index} ${value}`);
+  for (const [phase, sizeBytes] of Object.entries(sizes)) {
+    await loadValues(server, phase, limitBytes, sizeBytes);
     growth[`peak growth of RSS / limit: ${phase}`] = rounded((peakBytes - startBytes) / limitBytes, 2);
   }
   clearInterval(watch);
+  return growth;
+}
+
+const shift = (server) => shiftThrough(server, { small: 100, large: 4096, again: 100 });
+const shiftLong = (server) => shiftThrough(server, { small: 1024, large: MEGABYTE, medium: 102_400, again: 1024 });
+
+/** 500 MB of long values are flushed, and 500 MB of short ones follow. */
+async function reuse(server) {
+  const startBytes = server.rssBytes;
+  const growth = {};
+  for (const kilobytes of [100, 1024, 1]) {
+    await loadValues(server, 'key', 500 * MEGABYTE, kilobytes * 1024);
+    growth[`growth of RSS with values of ${kilobytes} KB, MB`] = megabytes(server.rssBytes - startBytes);
+    await server.client.flushall();
+    await sleep(3000);
+    growth[`3 s after flushing those of ${kilobytes} KB`] = megabytes(server.rssBytes - startBytes);
+  }
   return growth;
 }
 
@@ -88,4 +111,5 @@ async function expiry(server) {
   return { 'keys left': leftCount, 'after, ms': Date.now() - dueMs, 'longest reply, ms': rounded(longestMs, 1) };
 }
 
-export const memory = (context) => measureEach(context, { zipf, shift, flush, expiry });
+export const memory = (context) =>
+  measureEach(context, { zipf, shift, 'shift to long values': shiftLong, reuse, flush, expiry });

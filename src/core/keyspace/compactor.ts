@@ -65,7 +65,7 @@ export class Compactor {
     const isResting =
       clock.elapsedMs < this.restsUntilMs &&
       this.wasteBytes < this.restsUntilWasteBytes &&
-      this.arena.turnoverBytes < this.restsUntilTurnoverBytes;
+      this.arena.segments.turnoverBytes < this.restsUntilTurnoverBytes;
     if (isResting || reclaimer.pendingCount > 0) return false;
     if (this.wasteBytes >= this.minGainBytes) this.begin(this.minGainBytes);
     if (!this.pass) this.rest(this.arena.residentBytes * REST_MS_PER_BYTE);
@@ -106,7 +106,7 @@ export class Compactor {
   private rest(durationMs: number): void {
     this.restsUntilMs = this.keyspace.context.clock.elapsedMs + durationMs;
     this.restsUntilWasteBytes = this.wasteBytes + MIN_WASTE_BYTES / 2;
-    this.restsUntilTurnoverBytes = this.arena.turnoverBytes + this.minGainBytes / 4;
+    this.restsUntilTurnoverBytes = this.arena.segments.turnoverBytes + this.minGainBytes / 4;
   }
 
   private *walk(): Generator<void> {

@@ -40,6 +40,7 @@ const NO_SLAB = 0;
 /** In place of a size class, for the addresses of runs and large blocks. */
 const WHOLE = 255;
 const MAX_KEPT_CLASS_BYTES = 256;
+const MAX_SPARE_SLABS = 4;
 const SHORT_BLOCK_REACH_BYTES = 36;
 
 export class Arena {
@@ -47,8 +48,6 @@ export class Arena {
   usedBytes = 0;
   /** The slabs that hold any block, plus the runs and the large blocks. */
   activeBytes = 0;
-  /** The sum of all slabs and runs ever taken: a measure of how much the layout may have changed. */
-  turnoverBytes = 0;
   /** Called when a slab, a run or a large block has been taken. */
   onGrowth = (): void => {};
   /** How many of the slabs and runs that are being evacuated are still there. */
@@ -60,6 +59,8 @@ export class Arena {
   private readonly runs = new Runs(this.segments);
   private readonly large = new LargeBlocks();
   private readonly largeBlocks = this.large.regions;
+  /** Empty slabs that are at hand, which is much quicker than a hole. There are none during an evacuation. */
+  private readonly spareSlabs: number[] = [];
   private plan = NO_EVACUATION;
   private evacuatingRuns = new Set<Ref>();
 
@@ -79,7 +80,7 @@ export class Arena {
 
   /** Like `activeBytes`, with the free memory that the OS has not got back. */
   get residentBytes(): number {
-    return this.activeBytes + this.segments.idleBytes;
+    return this.activeBytes + this.spareSlabs.length * SLAB_BYTES + this.segments.idleBytes;
   }
 
   regionOf(ref: Ref): Region {
@@ -241,11 +242,10 @@ export class Arena {
   }
 
   private startSlab(sizeClass: number): number {
-    const slab = this.segments.takeSlab();
+    const slab = this.spareSlabs.pop() ?? this.segments.takeSlab();
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
     this.listSlab(slab, sizeClass);
-    this.turnoverBytes += SLAB_BYTES;
     this.onGrowth();
     return slab;
   }
@@ -269,11 +269,13 @@ export class Arena {
     this.lastEmptied[sizeClass] = NO_SLAB;
     if (slab === NO_SLAB || this.liveBlocks[slab] > 0) return;
     this.unlistSlab(slab, sizeClass);
-    this.segments.releaseSlab(slab);
+    if (this.plan === NO_EVACUATION && this.spareSlabs.length < MAX_SPARE_SLABS) this.spareSlabs.push(slab);
+    else this.segments.releaseSlab(slab);
   }
 
   private returnEmptySlabs(): void {
     for (const sizeClass of CLASS_BYTES.keys()) this.returnLastEmptied(sizeClass);
+    for (const slab of this.spareSlabs.splice(0)) this.segments.releaseSlab(slab);
   }
 
   private listSlab(slab: number, sizeClass: number): void {
@@ -298,9 +300,7 @@ export class Arena {
         ? this.runs.allocate(sizeBytes)
         : (((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref);
     this.slabClass[ref >>> SLAB_SHIFT] = WHOLE;
-    const capacity = this.capacityOfWhole(ref);
-    this.charge(capacity);
-    this.turnoverBytes += capacity;
+    this.charge(this.capacityOfWhole(ref));
     this.onGrowth();
     return ref;
   }

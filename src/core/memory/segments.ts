@@ -42,6 +42,8 @@ export class Segments {
   readonly wordsBySegment: Int32Array[] = Array.from({ length: LARGE_SEGMENT + 1 }, () => EMPTY_REGION.words);
   /** The memory that has once been used, and is in no slab or run now. */
   idleBytes = 0;
+  /** The sum of all slabs and runs ever taken: a measure of how much the layout may have changed. */
+  turnoverBytes = 0;
   /** Set while compaction moves a block, which must not land in a window. New data may, if no other hole will do. */
   avoidsWindows = false;
   private all: Segment[] = [];
@@ -113,6 +115,7 @@ export class Segments {
   private take(hole: Hole, start: number, sizeBytes: number): Ref {
     this.byIndex[hole.segment].take(hole, start, sizeBytes);
     this.idleBytes -= sizeBytes;
+    this.turnoverBytes += sizeBytes;
     return addressOf(hole.segment, start);
   }
 

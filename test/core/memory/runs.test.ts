@@ -89,15 +89,33 @@ test.each([
         refs[victim] = refs.at(-1);
         refs.pop();
       }
-      if (arena.turnoverBytes > reviewedBytes + 4 * MEGABYTE) {
+      if (arena.segments.turnoverBytes > reviewedBytes + 4 * MEGABYTE) {
         compact(arena, refs);
-        reviewedBytes = arena.turnoverBytes;
+        reviewedBytes = arena.segments.turnoverBytes;
       }
       refs.push(arena.allocate(sizeFor(random)));
       peakBytes = Math.max(peakBytes, arena.residentBytes);
     }
   }
   expect(peakBytes / limitBytes).toBeLessThan(1.21);
+});
+
+test('a lone block that comes and goes takes no new memory each time', () => {
+  const arena = new Arena();
+  for (let turn = 0; turn < 100; turn++) arena.free(arena.allocate(1000 + 100 * turn));
+  expect(arena.segments.turnoverBytes).toBe(256 * KILOBYTE);
+});
+
+test('a large block takes over the buffer of one just freed, unless that has used much more of it', () => {
+  const arena = new Arena();
+  const cycle = (megabytes) => {
+    const ref = arena.allocate(megabytes * MEGABYTE);
+    const region = arena.regionOf(ref);
+    arena.free(ref);
+    return region;
+  };
+  const first = cycle(20);
+  expect([cycle(19) === first, cycle(17) === first, cycle(100) === first]).toEqual([true, false, false]);
 });
 
 test('the last segment holds runs, and a full arena refuses the next as a large block', () => {

@@ -13,6 +13,13 @@ function createStream(seed) {
   return { store, stream: new Stream(store) };
 }
 
+test('a stream of one node never takes much more than a full node', () => {
+  const stream = new Stream(createStore());
+  const texts = [Slice.of('field'), Slice.of('x'.repeat(100))];
+  for (let number = 0; number < 30; number++) stream.append(idOf(number), texts);
+  expect([stream.nodeCount, stream.sizeBytes < 4096 + 256]).toEqual([1, true]);
+});
+
 /** Changes a stream at random, and keeps beside it in plain maps what it should hold. */
 class Exercise {
   entries = new Map();
