@@ -6,7 +6,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EXPECTED_ERROR, mix, preparation } from './command-mix.js';
 import { encode } from './load.js';
 
-/** More than the core keeps for itself on any machine by default, so that the workers are warmed too. */
 const CONNECTION_COUNT = 160;
 const TURN_COUNT = 10;
 const END_MARK = 'end-of-batch';

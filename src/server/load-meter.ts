@@ -1,13 +1,13 @@
 /** Measures what the balancer decides by. */
-import { readFileSync } from 'node:fs';
 import { performance } from 'node:perf_hooks';
-import { usableCpuCount } from '../config/cpu-count.ts';
 import { Gauge, Total } from '../connection/gauges.ts';
 import type { Client } from '../core/clients/client.ts';
 import type { Core } from '../core/core.ts';
 import type { Flow, Load } from '../core/execution/balancer.ts';
 import { Mover } from '../core/execution/mover.ts';
 import { Figure, ThreadMeter } from '../io-workers/thread-meter.ts';
+import { usableCpuCount } from '../system/cpu-count.ts';
+import { readSystemFile } from '../system/proc.ts';
 
 /** A read and the write that answers it take as long as copying, parsing and encoding so many bytes. */
 const BYTES_PER_READ = 4000;
@@ -19,17 +19,18 @@ interface Reading {
   readonly atMs: number;
   readonly busyMs: readonly number[];
   readonly commandCount: number;
+  readonly coreCpuMs: number;
   readonly ownCpuMs: number;
   readonly idleCpuMs: number;
 }
 
-/** Of all the machine's CPUs. NaN where the system does not say cheaply. */
+/** Of all the machine's CPUs. This and the next are NaN where the system does not say cheaply. */
 function idleCpuMs(): number {
-  try {
-    return Number(readFileSync('/proc/stat', 'latin1').split(/ +/, IDLE_FIELD + 1)[IDLE_FIELD]) * MS_PER_TICK;
-  } catch {
-    return Number.NaN;
-  }
+  return Number(readSystemFile('/proc/stat').split(/ +/, IDLE_FIELD + 1)[IDLE_FIELD]) * MS_PER_TICK;
+}
+
+function threadCpuMs(): number {
+  return Number.parseInt(readSystemFile('/proc/thread-self/schedstat'), 10) / 1e6;
 }
 
 export class LoadMeter {
@@ -56,8 +57,10 @@ export class LoadMeter {
     const periodMs = now.atMs - previous.atMs;
     const unusedCpus = this.cpuCount - (now.ownCpuMs - previous.ownCpuMs) / periodMs;
     const idleCpus = (now.idleCpuMs - previous.idleCpuMs) / periodMs;
+    const busyShares = now.busyMs.map((busyMs, thread) => Math.min((busyMs - previous.busyMs[thread]) / periodMs, 1));
     return {
-      busyShares: now.busyMs.map((busyMs, thread) => Math.min((busyMs - previous.busyMs[thread]) / periodMs, 1)),
+      busyShares,
+      coreRunningShare: (now.coreCpuMs - previous.coreCpuMs) / periodMs || busyShares[0],
       commandsPerSecond: ((now.commandCount - previous.commandCount) * 1000) / periodMs,
       freeCpus: Number.isNaN(idleCpus) ? unusedCpus : Math.min(idleCpus, unusedCpus),
       flows,
@@ -79,6 +82,7 @@ export class LoadMeter {
         ...this.workerMeters.map((meter) => meter.get(Figure.BusyMs)),
       ],
       commandCount: this.core.executor.commandCount,
+      coreCpuMs: threadCpuMs(),
       ownCpuMs: (user + system) / 1000,
       idleCpuMs: idleCpuMs(),
     };

@@ -1,11 +1,12 @@
 /** Shares out the process's limit on open files, so that clients cannot take the descriptors that the server needs. */
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import type { Config } from '../config/config.ts';
 import { ConfigError, INT32_MAX } from '../config/directive.ts';
 import { MAX_MOVES_UNDER_WAY } from '../connection/contract.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { MAX_OPEN_OFFERS } from '../io-workers/handover.ts';
 import type { Log } from '../log/log.ts';
+import { readSystemFile } from '../system/proc.ts';
 
 /** Listeners, the log, the dump and the AOF, the writer's pipes, MIGRATE's thread, and links to other servers. */
 const FILE_COUNT = 48;
@@ -58,8 +59,9 @@ function surveyOpenFiles(): { limit: number; openCount: number } {
   if (process.platform === 'win32') return { limit: INT32_MAX, openCount: 0 };
   const limit =
     process.platform === 'linux'
-      ? /^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1]
+      ? /^Max open files +(\d+)/m.exec(readSystemFile('/proc/self/limits'))?.[1]
       : (process.report.getReport() as { userLimits: { open_files: { soft: unknown } } }).userLimits.open_files.soft;
   const folder = process.platform === 'linux' ? '/proc/self/fd' : '/dev/fd';
-  return { limit: Math.min(Number(limit) || INT32_MAX, INT32_MAX), openCount: readdirSync(folder).length };
+  const openCount = existsSync(folder) ? readdirSync(folder).length : 0;
+  return { limit: Math.min(Number(limit) || INT32_MAX, INT32_MAX), openCount };
 }

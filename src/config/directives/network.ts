@@ -1,5 +1,5 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
-import { usableCpuCount } from '../cpu-count.ts';
+import { usableCpuCount } from '../../system/cpu-count.ts';
 import { boolean, ConfigError, type Directive, INT32_MAX, integer, octal, size, text } from '../directive.ts';
 
 const MAX_BIND_ADDRESSES = 16;

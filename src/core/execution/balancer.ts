@@ -18,6 +18,8 @@ export interface Flow<T> {
 export interface Load<T> {
   /** The share of the period that each thread was not waiting for work. The core comes first. */
   readonly busyShares: readonly number[];
+  /** The part of the core's share in which it had a CPU. */
+  readonly coreRunningShare: number;
   readonly commandsPerSecond: number;
   /** How much CPU went unused that the process could have had. */
   readonly freeCpus: number;
@@ -36,6 +38,8 @@ const LEAST_FREE_CPUS = 0.5;
 const LEAST_GAP = 0.3;
 /** Workers cost more CPU for each command, so they must do this much better. */
 const LEAST_GAIN = 1.05;
+/** Unless the core runs all the time even without its sockets: then only a clear loss is more than noise. */
+const LEAST_GAIN_IF_CORE_RUNS = 0.9;
 
 /** These are all in periods. */
 const SETTLING_LENGTH = 1;
@@ -103,7 +107,7 @@ export class Balancer<T> {
     } else if (this.equalize(load)) {
       this.rates = [];
     } else {
-      this.consider(false, totalShare < HEAVY_SHARE, load);
+      this.consider(false, totalShare < HEAVY_SHARE && load.coreRunningShare < SATURATED_SHARE, load);
     }
   }
 
@@ -123,7 +127,8 @@ export class Balancer<T> {
     if (rates.length < SETTLING_LENGTH + MEASURED_LENGTH) return;
     this.trial = undefined;
     const rate = sum(rates.slice(SETTLING_LENGTH)) / MEASURED_LENGTH;
-    const isSpreadBetter = isSpreading ? rate >= formerRate * LEAST_GAIN : formerRate >= rate * LEAST_GAIN;
+    const leastGain = load.coreRunningShare >= SATURATED_SHARE ? LEAST_GAIN_IF_CORE_RUNS : LEAST_GAIN;
+    const isSpreadBetter = isSpreading ? rate >= formerRate * leastGain : formerRate >= rate * LEAST_GAIN;
     (isSpreadBetter ? this.toGather : this.toSpread).extend(densityOf(load));
     if (isSpreadBetter === isSpreading) (isSpreading ? this.toSpread : this.toGather).reset();
     else if (isSpreading) this.gather(load.flows);

@@ -26,6 +26,7 @@ function simulate({ threadCount = 4, clientCount = 40, firstThread = 0, ...given
       state.rate = clientCount * demand * pace;
       balancer.review({
         busyShares: wanted.map((share) => share * pace),
+        coreRunningShare: wanted[0] * pace,
         commandsPerSecond: state.rate,
         freeCpus: cpus - othersCpus - totalWanted * pace,
         flows: clients.map((connection) => ({ connection, thread: connection.thread, cost: demand * pace * ioUs })),
@@ -70,7 +71,7 @@ test('nothing moves while no CPU is free', () => {
 });
 
 test('a spread that gains nothing is undone, and tried ever more seldom', () => {
-  const server = simulate({ runUs: 100 });
+  const server = simulate({ threadCount: 2, cpus: 2, othersCpus: 0.5, workerFactor: 20 });
   let spreadPeriods = 0;
   for (let period = 0; period < 1000; period++) spreadPeriods += Number(server.run(1).countOn(0) < 40);
   expect(spreadPeriods).toBeGreaterThan(0);
@@ -78,8 +79,8 @@ test('a spread that gains nothing is undone, and tried ever more seldom', () => 
 });
 
 test('another kind of work is tried without that wait', () => {
-  const server = simulate({ runUs: 100, ioUs: 0.1 }).run(300);
-  Object.assign(server.world, { runUs: 0.3, ioUs: 1 });
+  const server = simulate({ ioUs: 0.1, workerFactor: 100 }).run(300);
+  Object.assign(server.world, { ioUs: 1, workerFactor: 1.2 });
   expect(server.run(8).countOn(0)).toBeLessThan(40);
 });
 

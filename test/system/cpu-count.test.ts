@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { cpuQuota } from '../../src/config/cpu-count.ts';
+import { cpuQuota } from '../../src/system/cpu-count.ts';
 import { scratchFolder } from '../support/process.ts';
 
 const V1 = '4:memory:/other\n3:cpuset:/other\n2:cpu,cpuacct:/docker/a1\n0::/\n';

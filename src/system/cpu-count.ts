@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
+import { readSystemFile } from './proc.ts';
 
 /** The CPUs that this process may keep busy. Node 20 counts those that it may run on, but ignores a container's quota. */
 export function usableCpuCount(): number {
@@ -12,13 +12,7 @@ export function usableCpuCount(): number {
  * as the host sees it while only its own folder is mounted, as the root. Going upwards finds that too.
  */
 export function cpuQuota(root = '/'): number {
-  const read = (...path: string[]): string => {
-    try {
-      return readFileSync(posix.join(root, ...path), 'latin1');
-    } catch {
-      return '';
-    }
-  };
+  const read = (...path: string[]): string => readSystemFile(posix.join(root, ...path));
   const groups = read('proc/self/cgroup');
   const firstVersionGroup = /^\d+:(?:\w+,)*cpu(?:,\w+)*:(\/.*)$/m.exec(groups)?.[1];
   const describeQuota = (group: string): string[] =>
