@@ -13,7 +13,7 @@ import { cut, forReading, forZeroX, inSource, summarize } from './cpu-profile.js
 import { findWorkload } from './find-workload.js';
 
 const USUAL = { title: 'GET, pipeline 16', seconds: 5 };
-/** On two CPUs the default would leave the workers without a client. */
+/** Under most loads the default would leave the workers without a client. */
 const SHARE_THE_LOAD = ['--io-core-clients', 4];
 const HOTTEST_COUNT = 15;
 const HOTTEST_COLOR = 5.5;

@@ -99,3 +99,21 @@ test('amid many short connections, the server can still listen anew, answer from
   await admin.closed;
   await expect(connect(server.port)).rejects.toThrow('ECONNREFUSED');
 });
+
+test('a light client is served by the core, however many came before it and wherever it started', async () => {
+  const server = await serverForTest(['--io-threads', '2', '--busy-reply-threshold', '1']);
+  const threadOf = async (client) => /io-thread=(\d)/.exec(await client.call('CLIENT', 'INFO'))[1];
+  await Promise.all(Array.from({ length: 200 }, server.connect));
+  const caller = await server.connect();
+  expect(await threadOf(caller)).toBe('0');
+
+  const witness = await server.connect();
+  await witness.call('PING');
+  caller.send('EVAL', 'while true do end', 0);
+  await waitFor(async () => (await witness.raw('PING')).startsWith('-BUSY'));
+  const latecomer = await server.connect();
+  await latecomer.call('SCRIPT', 'KILL');
+  await waitFor(async () => (await witness.raw('PING')) === '+PONG\r\n');
+  await waitFor(async () => (await threadOf(latecomer)) === '0');
+  await waitFor(async () => (await witness.info('threads')).io_thread_0.includes('moves_in=1,'));
+});
