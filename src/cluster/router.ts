@@ -14,6 +14,8 @@ import { MANY_SLOTS, NO_SLOT, RequestKeys } from './request-keys.ts';
 const CROSS_SLOT = new CommandError("CROSSSLOT Keys in request don't hash to the same slot", 'cross-slot');
 const CROSS_SLOT_IN_SCRIPT = new CommandError('ERR Script attempted to access keys that do not hash to the same slot');
 const TRY_AGAIN = new CommandError('TRYAGAIN Multiple keys request during rehashing of slot', 'slot-moving');
+const UNDECIDED = new CommandError('TRYAGAIN Slot is being handed over to another node', 'slot-moving');
+const ONLY_SYNCSLOTS = new CommandError('NOPERM An internal connection can only run CLUSTER SYNCSLOTS');
 const NOT_SERVED = new CommandError('CLUSTERDOWN Hash slot not served', 'slot-unserved');
 const DOWN = new CommandError('CLUSTERDOWN The cluster is down', 'cluster-down');
 const DOWN_FOR_WRITES = new CommandError(
@@ -34,11 +36,14 @@ export class Router {
   ) {}
 
   readonly gate: Gate = (client, command, args) => {
-    if (client.flags & (ClientFlag.Master | ClientFlag.Loader)) return undefined;
+    if (client.flags & (ClientFlag.Master | ClientFlag.Loader | ClientFlag.Node)) {
+      return client.flags & ClientFlag.Node && command.name !== 'cluster|syncslots' ? ONLY_SYNCSLOTS : undefined;
+    }
     const slot = this.keys.slotOf(client, command, args);
     if (this.parts.executor.depth === 0) this.unitSlot = slot;
     if (slot < 0) return slot === MANY_SLOTS ? CROSS_SLOT : undefined;
     const { view, health } = this.member;
+    if (view.slots.undecided?.has(slot)) return UNDECIDED;
     const isPlain = health.isUp && view.slots.ownerOf(slot) === view.myself && !view.slots.migrating.has(slot);
     const objection = isPlain ? undefined : this.judge(client, command, args, slot);
     return objection ?? (client.flags & ClientFlag.SingleSlot ? this.bindScript(slot) : undefined);

@@ -11,6 +11,8 @@ import { SlotIndex } from './slot-index.ts';
 /** What a member of the cluster sees and does of the real server. */
 export class ServerHost implements Host {
   readonly changed = new Hook();
+  /** These slots have gone to another master, and their keys are to be deleted. */
+  readonly lost = new Hook<readonly number[]>();
 
   constructor(
     private readonly parts: Pick<Core, 'config' | 'keyspace' | 'pause' | 'pubsub'>,
@@ -69,10 +71,9 @@ export class ServerHost implements Host {
   }
 
   dropKeys(slots: readonly number[]): void {
-    const [db] = this.parts.keyspace.databases;
     // A client that is blocked on one of these keys must be redirected, not told that the key is gone.
     this.viewChanged();
-    for (const slot of slots) for (const key of this.keysBySlot.keysOf(slot, Number.POSITIVE_INFINITY)) db.disown(key);
+    this.lost.emit(slots);
   }
 
   pauseWrites(untilMs: number): void {

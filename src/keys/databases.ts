@@ -43,7 +43,7 @@ export function databaseCommands({ config, identity }: Core): Family {
       syntax: '',
       summary: 'Counts the keys of the current database.',
       run({ db, reply }) {
-        reply.integer(db.size);
+        reply.integer(db.size - (db.context.foreignKeys?.count ?? 0));
       },
     },
     {

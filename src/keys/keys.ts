@@ -19,12 +19,19 @@ function deleteKeys({ db, args, reply }: Call): void {
 
 /** How many keys RANDOMKEY draws, where expired ones stay, before it settles for such a one. */
 const MAX_HIDDEN_DRAWS = 100;
+/** After so many draws among the keys of a slot migration, it gives none. */
+const MAX_FOREIGN_DRAWS = 10_000;
 
 function randomKey(db: Database): Slice | undefined {
   const record = new KeyRecord(db.store);
+  const { foreignKeys } = db.context;
   for (let draws = 1; db.size > 0; draws++) {
     const key = record.open(db.data.keys.randomEntry()).key().copy();
-    if (db.lookUp(key) || (db.context.expiryMode === ExpiryMode.Hide && draws === MAX_HIDDEN_DRAWS)) return key;
+    if (foreignKeys?.has(key)) {
+      if (draws > MAX_FOREIGN_DRAWS) return undefined;
+    } else if (db.lookUp(key) || (db.context.expiryMode === ExpiryMode.Hide && draws >= MAX_HIDDEN_DRAWS)) {
+      return key;
+    }
   }
   return undefined;
 }
@@ -101,6 +108,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       let count = 0;
       db.data.keys.forEach((ref) => {
         if (!passesMatch(args.bytes(1), record.open(ref).key(key)) || db.isOverdue(record)) return;
+        if (db.context.foreignKeys?.has(key)) return;
         reply.bulk(key);
         count++;
       });
@@ -145,7 +153,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       const keys: Slice[] = [];
       const next = db.data.keys.scan(cursor, count, (ref) => {
         const key = record.open(ref).key();
-        if (passesMatch(match, key)) keys.push(key.copy());
+        if (passesMatch(match, key) && !db.context.foreignKeys?.has(key)) keys.push(key.copy());
       });
       const isListed = (key: Slice): boolean => {
         const found = db.lookUp(key);

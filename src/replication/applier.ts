@@ -67,7 +67,7 @@ export class Applier {
   constructor(
     private readonly parts: ApplierParts,
     private readonly client: Client,
-    private readonly history: History,
+    private readonly history: Pick<History, 'relay'>,
     private readonly onFailure: (name: string, error: CommandError) => void,
   ) {
     this.parser = new RequestParser(parts.store.hasher);

@@ -24,6 +24,11 @@ export interface ReplicationControl {
   readonly replicaCount: number;
   /** The server has become a master, or follows another master than before. */
   readonly roleChanged: Hook;
+  /** A master's snapshot has been loaded; with its aux fields. */
+  readonly snapshotLoaded: Hook<ReadonlyMap<string, string>>;
+  /** Whether every replica that is online has acknowledged this offset. */
+  haveReplicasReached(offset: number): boolean;
+  askForAcknowledgements(): void;
   /** Becomes a replica. Does nothing if that is its master already. */
   follow(master: Address): void;
   /** Becomes a master, and keeps its data. Does nothing on a master. */

@@ -21,6 +21,7 @@ export interface LinkEvents {
   isFailover(): boolean;
   /** The master has agreed to a sync of either kind. */
   accepted(): void;
+  loaded(aux: ReadonlyMap<string, string>): void;
   inSync(): void;
   /** A command from the master has failed, and the setting says to go on. */
   ignoredFailure(): void;
@@ -115,9 +116,10 @@ export class MasterLink {
       log.notice(`Full resync from master: ${answer.id}:${answer.offset}`);
       this.state = 'sync';
       this.download = new Download(socket);
-      await resync(this.parts, this.download, answer, this.closing.signal);
+      const aux = await resync(this.parts, this.download, answer, this.closing.signal);
       this.download = undefined;
       this.closing.signal.throwIfAborted();
+      events.loaded(aux);
     } else {
       this.resume(answer.id ?? history.id);
     }

@@ -28,6 +28,7 @@ export class Replication implements ReplicationControl {
   readonly roleChanged = new Hook();
   /** The link has come into sync, or fallen out of it. */
   readonly linkChanged = new Hook();
+  readonly snapshotLoaded = new Hook<ReadonlyMap<string, string>>();
   readonly traffic = new Traffic();
   readonly history: History;
   readonly replicas: Replicas;
@@ -91,6 +92,14 @@ export class Replication implements ReplicationControl {
     this.history.lead();
     this.replicas.dropAll();
     this.changeRole(undefined);
+  }
+
+  haveReplicasReached(offset: number): boolean {
+    return this.replicas.online.every(({ acknowledges, appliedOffset }) => !acknowledges || appliedOffset >= offset);
+  }
+
+  askForAcknowledgements(): void {
+    this.replicas.askForAcknowledgements();
   }
 
   pingReplicas(): void {
@@ -162,6 +171,7 @@ export class Replication implements ReplicationControl {
   private readonly linkEvents: LinkEvents = {
     isFailover: () => !this.failoverAnswered.isEmpty,
     accepted: () => this.failoverAnswered.emit(true),
+    loaded: (aux) => this.snapshotLoaded.emit(aux),
     inSync: () => this.linkChanged.emit(),
     ignoredFailure: () => this.ignoredFailureCount++,
     failed: (error) => this.loseLink(error),

@@ -37,7 +37,7 @@ export async function resync(
   download: Download,
   place: { readonly id: string; readonly offset: number },
   signal: AbortSignal,
-): Promise<void> {
+): Promise<Aux> {
   const { history, log, persistence } = parts;
   const path = persistence.dumps.temporaryPath();
   try {
@@ -46,6 +46,7 @@ export async function resync(
     const aux = await replaceData(parts, path, place.id, signal);
     history.moveTo({ ...place, databaseIndex: Number(aux.get('repl-stream-db') ?? 0) });
     log.notice('MASTER <-> REPLICA sync: Finished with success');
+    return aux;
   } catch (error) {
     attempt(() => persistence.disk.remove(path));
     if (error instanceof LinkError) throw error;

@@ -1,50 +1,20 @@
-import { close, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { Region } from '../bytes/region.ts';
-import { Slice } from '../bytes/slice.ts';
+import { existsSync } from 'node:fs';
+import { GrowingFile } from './growing-file.ts';
 import type { Position } from './history.ts';
 
-const PIECE_BYTES = 128 * 1024;
-
-/** A snapshot for replicas, which each read it at their own pace. Its methods may throw the system's errors. */
-export class SyncFile {
-  isWhole = false;
-  private descriptor: number | undefined = undefined;
-  private readonly buffer = Region.allocate(PIECE_BYTES);
-
+/** A snapshot for replicas, which each read it at their own pace. */
+export class SyncFile extends GrowingFile {
   /** With a `mark` to end it, it can be sent before its length is known. */
   constructor(
-    private readonly path: string,
+    path: string,
     readonly position: Position,
     readonly mark: string | undefined,
-  ) {}
+  ) {
+    super(path);
+  }
 
   /** The writer makes the file some time after the cut. */
   get canBeSent(): boolean {
     return this.isWhole || (this.mark !== undefined && existsSync(this.path));
-  }
-
-  get sizeBytes(): number {
-    return fstatSync(this.open()).size;
-  }
-
-  /** From now on it is held open, so its name may go. */
-  complete(): void {
-    this.open();
-    this.isWhole = true;
-  }
-
-  /** The next part of what there is from this offset on. Valid until the next call. */
-  read(offset: number): Slice {
-    return new Slice().set(this.buffer, 0, readSync(this.open(), this.buffer.bytes, 0, PIECE_BYTES, offset));
-  }
-
-  close(): void {
-    // The last close frees the file's blocks, which takes long.
-    if (this.descriptor !== undefined) close(this.descriptor, () => {});
-  }
-
-  private open(): number {
-    this.descriptor ??= openSync(this.path, 'r');
-    return this.descriptor;
   }
 }

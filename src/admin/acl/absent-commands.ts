@@ -6,10 +6,10 @@
 
 /** By what the names begin with. */
 const COMMANDS = {
-  '': 'clusterscan host: post stralgo trimslots',
+  '': 'clusterscan host: post stralgo',
   v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
   'client|': 'import-source',
-  'cluster|': 'cancelslotmigrations flushslot getslotmigrations migrateslots migration slot-stats syncslots',
+  'cluster|': 'cancelslotmigrations getslotmigrations migrateslots',
   'module|': 'load loadex unload',
   'bf.': 'debug loadchunk scandump',
 };

@@ -1,5 +1,7 @@
+import { timingSafeEqual } from 'node:crypto';
 import { type Authority, WRONG_PASSWORD } from '../../core/clients/authority.ts';
 import type { Client } from '../../core/clients/client.ts';
+import { ClientFlag } from '../../core/clients/client.ts';
 import type { Args } from '../../core/command/args.ts';
 import { type Command, Flag } from '../../core/command/command.ts';
 import { CommandError } from '../../core/command/errors.ts';
@@ -9,6 +11,8 @@ import type { DenialLog } from './denial-log.ts';
 import type { User } from './user.ts';
 import type { Users } from './users.ts';
 
+/** No user can have this name, since it holds a space. */
+const NODE_USER = 'internal connection';
 const NO_AUTH = new CommandError('NOAUTH Authentication required.');
 
 /** Decides which user each client is. */
@@ -50,6 +54,12 @@ export class Authenticator implements Authority {
   }
 
   authenticate(client: Client, userName: string, password: string, args: Args): void {
+    if (userName === NODE_USER && this.isClusterSecret(password)) {
+      client.flags |= ClientFlag.Node;
+      this.markStranger(client, false);
+      client.restrictInput(false);
+      return;
+    }
     if (!(this.users.get(userName) ?? this.nobody).accepts(password)) {
       this.denials.add(client, { reason: 'auth', object: args.text(0), username: userName }, args);
       throw WRONG_PASSWORD;
@@ -60,6 +70,12 @@ export class Authenticator implements Authority {
 
   permits(client: Client, command: Command, args: Args): boolean {
     return (this.users.get(client.userName) ?? this.nobody).check(command, args) === undefined;
+  }
+
+  private isClusterSecret(password: string): boolean {
+    const secret = this.parts.clients.clusterSecret.ask();
+    if (secret?.length !== password.length) return false;
+    return timingSafeEqual(Buffer.from(secret, 'latin1'), Buffer.from(password, 'latin1'));
   }
 
   private trustCertificate(client: Client): void {

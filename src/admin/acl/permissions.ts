@@ -30,9 +30,9 @@ function wordRefusal(client: Client, denial: Denial, command: Command): string {
   return `No permissions to access a ${denial.reason}`;
 }
 
-/** What a master or the AOF says has happened already. */
+/** What a master or the AOF says has happened already. Another node is held to one command by the cluster. */
 function isAboveRules(client: Client): boolean {
-  return (client.flags & (ClientFlag.Master | ClientFlag.Loader)) !== 0;
+  return (client.flags & (ClientFlag.Master | ClientFlag.Loader | ClientFlag.Node)) !== 0;
 }
 
 /** Holds each client to what its user may do. */

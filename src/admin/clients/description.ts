@@ -22,6 +22,7 @@ function flagLetters({ watches, tracking }: DescriptionParts, client: Client): s
   const letters = {
     O: flags & ClientFlag.Monitor,
     S: flags & ClientFlag.Replica,
+    I: flags & ClientFlag.Node,
     M: flags & ClientFlag.Master,
     P: flags & ClientFlag.Subscriber,
     x: flags & ClientFlag.Transaction,

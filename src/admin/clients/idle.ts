@@ -4,7 +4,7 @@ import type { Core } from '../../core/core.ts';
 
 const REVIEW_MS = 250;
 /** These are expected to be silent. */
-const LISTENERS = ClientFlag.Subscriber | ClientFlag.Monitor | ClientFlag.Replica | ClientFlag.Master;
+const LISTENERS = ClientFlag.Subscriber | ClientFlag.Monitor | ClientFlag.Replica | ClientFlag.Master | ClientFlag.Node;
 
 /** Closes connections that have been idle for `timeout` seconds. A slow upload or download is not idleness. */
 export function attachIdleTimeout({ clients, clock, config, cron, log }: Core): void {

@@ -1,4 +1,5 @@
 /** Reads packets. Whatever comes out is safe to act on, to send on, and to write into nodes.conf. */
+
 import { HOSTNAME, HUMAN_NAME } from '../../config/directives/cluster.ts';
 import {
   type AddressLayout,
@@ -11,6 +12,7 @@ import {
   Option,
   PUBLICATION,
   RUMOR,
+  SECRET_BYTES,
   UPDATE,
   VERSION,
 } from './layout.ts';
@@ -139,13 +141,22 @@ function readHeartbeat(packet: Buffer, type: Heartbeat['type']): Heartbeat {
   for (let at = HEADER.end; at < rumorsEnd; at += RUMOR.end) rumors.push(readRumor(packet, at));
   const bans: Ban[] = [];
   const profile = { shardId: '', hostname: '', humanName: '' };
+  let secret = packet[HEADER.takesSecret] === 1 ? '' : undefined;
   for (const [kind, content] of extensionsFrom(packet, rumorsEnd)) {
     if (kind === ExtensionType.Ban) bans.push(readBan(content));
     else if (kind === ExtensionType.ShardId) profile.shardId = readId(content, 0);
     else if (kind === ExtensionType.Hostname) profile.hostname = readName(content, HOSTNAME);
     else if (kind === ExtensionType.HumanName) profile.humanName = readName(content, HUMAN_NAME);
+    else if (kind === ExtensionType.Secret && content.length === SECRET_BYTES) secret = content.toString('latin1');
   }
-  return { type, slots: readSlots(packet, HEADER.slots), rumors, profile: profile.shardId ? profile : undefined, bans };
+  return {
+    type,
+    slots: readSlots(packet, HEADER.slots),
+    rumors,
+    profile: profile.shardId ? profile : undefined,
+    bans,
+    secret,
+  };
 }
 
 function readPublication(packet: Buffer, type: Publication['type']): Publication {

@@ -35,11 +35,12 @@ function banContent({ id, leftSeconds }: Ban): string {
   return content.toString('latin1');
 }
 
-function extensionsOf({ profile, bans }: Heartbeat): Extension[] {
+function extensionsOf({ profile, bans, secret }: Heartbeat): Extension[] {
   const extensions = bans.map((ban): Extension => [ExtensionType.Ban, banContent(ban)]);
   if (profile?.hostname) extensions.push([ExtensionType.Hostname, `${profile.hostname}\0`]);
   if (profile?.humanName) extensions.push([ExtensionType.HumanName, `${profile.humanName}\0`]);
   if (profile) extensions.push([ExtensionType.ShardId, profile.shardId]);
+  if (secret) extensions.push([ExtensionType.Secret, secret]);
   return extensions;
 }
 
@@ -86,6 +87,7 @@ function writeHeartbeat(packet: Buffer, heartbeat: Heartbeat): void {
   packet.writeUInt16BE(heartbeat.rumors.length, HEADER.rumorCount);
   packet.writeUInt16BE(extensions.length, HEADER.extensionCount);
   packet[HEADER.options] |= Option.Extensions;
+  packet[HEADER.takesSecret] = Number(heartbeat.secret !== undefined);
   let at = HEADER.end;
   for (const rumor of heartbeat.rumors) {
     packet.write(rumor.id, at + RUMOR.id, 'latin1');

@@ -16,6 +16,7 @@ import { BITMAP_BYTES } from './slot-set.ts';
 export const SIGNATURE = 'RCmb';
 export const VERSION = 1;
 export const IP_BYTES = 46;
+export const SECRET_BYTES = 40;
 /** The most that a published message may come to. */
 export const MAX_PACKET_BYTES = 2 ** 31 - 1;
 
@@ -38,6 +39,8 @@ export const HEADER = {
   flags: 2250,
   isClusterDown: 2252,
   options: 2253,
+  /** A byte that Redis and Valkey leave at 0 and never read. */
+  takesSecret: 2255,
   end: 2256,
 };
 
@@ -71,6 +74,8 @@ export enum ExtensionType {
   HumanName,
   Ban,
   ShardId,
+  /** In Valkey, an IPv4 address, which is shorter. */
+  Secret,
 }
 
 export const BAN = { id: 0, leftSeconds: ID_LENGTH, end: ID_LENGTH + 8 };

@@ -94,6 +94,11 @@ export interface Heartbeat {
   /** Redis leaves it out until it has learned that the receiver can read it. */
   readonly profile: Profile | undefined;
   readonly bans: readonly Ban[];
+  /**
+   * The cluster's secret. Valkey would take it for an address, so it goes only to a node that has sent one itself, or
+   * has sent the empty one that says that it could.
+   */
+  readonly secret?: string;
 }
 
 export interface Publication {

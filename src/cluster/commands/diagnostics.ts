@@ -1,4 +1,5 @@
 /** What an operator can learn of a node's state and its links. */
+
 import { Flag } from '../../core/command/command.ts';
 import type { DebugSubcommand } from '../../core/command/debug-table.ts';
 import { CommandError, echoed, subcommandSyntaxError } from '../../core/command/errors.ts';
@@ -6,6 +7,7 @@ import type { ReplyValue } from '../../core/command/reply.ts';
 import { MessageType, NodeFlag } from '../bus/message.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode, Link } from '../member/node.ts';
+import type { Migrations } from '../migration/migrations.ts';
 import { type ClusterDeclaration, IN_ANY_STATE, nodeAt, VARYING } from './subcommand.ts';
 
 type Field = readonly [name: string, value: string | number];
@@ -50,6 +52,19 @@ function infoFields({ view, health, links }: Member): Field[] {
   ];
 }
 
+function migrationFields({ current, transit }: Migrations): Field[] {
+  const { trims, isTrimming } = transit;
+  return Object.entries({
+    active_tasks: Number(current !== undefined),
+    active_trim_running: Number(isTrimming),
+    active_trim_current_job_keys: trims.keyCount,
+    active_trim_current_job_trimmed: trims.deletedCount,
+    stats_active_trim_started: trims.started,
+    stats_active_trim_completed: trims.completed,
+    stats_active_trim_cancelled: trims.cancelled,
+  }).map(([name, value]) => [`cluster_slot_migration_${name}`, value]);
+}
+
 function describeLink({ id }: ClusterNode, { isInbound, createdMs, connection: { backlogBytes } }: Link): ReplyValue {
   return {
     direction: isInbound ? 'from' : 'to',
@@ -70,8 +85,10 @@ export const diagnosticCommands: ClusterDeclaration[] = [
     since: '3.0.0',
     syntax: '',
     summary: "Gives the cluster's state as this node sees it, and counts of messages on the bus.",
-    run({ reply }, { member }) {
-      const lines = infoFields(member).map(([name, value]) => `${name}:${value}\r\n`);
+    run({ reply }, { member, migrations }) {
+      const lines = [...infoFields(member), ...migrationFields(migrations)].map(
+        ([name, value]) => `${name}:${value}\r\n`,
+      );
       reply.verbatim(lines.join(''));
     },
   },

@@ -2,6 +2,7 @@ import { type Family, Flag, family } from '../../core/command/command.ts';
 import { helpFor } from '../../core/command/command-table.ts';
 import { routingCommands } from './connection.ts';
 import { diagnosticCommands } from './diagnostics.ts';
+import { migrationCommands, trimSlotsCommand } from './migration.ts';
 import { nodeCommands } from './nodes.ts';
 import { slotCommands } from './slots.ts';
 import { bind, type Cluster, type ClusterDeclaration } from './subcommand.ts';
@@ -18,6 +19,7 @@ const declarations: ClusterDeclaration[] = [
   },
   ...topologyCommands,
   ...slotCommands,
+  ...migrationCommands,
   ...nodeCommands,
   ...diagnosticCommands,
   helpFor('cluster', '5.0.0'),
@@ -25,9 +27,12 @@ const declarations: ClusterDeclaration[] = [
 ];
 
 /** `cluster` is undefined outside cluster mode. */
-export function clusterCommands(cluster: Cluster | undefined): Family {
-  return family(
-    { group: 'cluster', categories: [] },
-    declarations.map((declaration) => bind(declaration, cluster)),
-  );
+export function clusterCommands(cluster: Cluster | undefined): Family[] {
+  return [
+    family(
+      { group: 'cluster', categories: [] },
+      declarations.map((declaration) => bind(declaration, cluster)),
+    ),
+    family({ group: 'server', categories: ['keyspace', 'dangerous'] }, [bind(trimSlotsCommand, cluster)]),
+  ];
 }

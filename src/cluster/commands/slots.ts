@@ -1,4 +1,5 @@
 /** The subcommands that give slots to nodes, and look into them. */
+
 import { SLOT_COUNT, slotOf } from '../../bytes/hash-slot.ts';
 import { ClientFlag } from '../../core/clients/client.ts';
 import type { Args } from '../../core/command/args.ts';
@@ -8,13 +9,8 @@ import { CommandError, wrongArgumentCount } from '../../core/command/errors.ts';
 import type { SlotRange } from '../bus/slot-set.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';
+import { slotAt } from '../migration/slot-ranges.ts';
 import { CHANGES_CLUSTER, type Cluster, type ClusterDeclaration, IN_ANY_STATE, nodeAt, VARYING } from './subcommand.ts';
-
-const INVALID_SLOT = new CommandError('ERR Invalid or out of range slot');
-
-function slotAt(args: Args, index: number): number {
-  return args.integerBetween(index, 0, SLOT_COUNT - 1, INVALID_SLOT);
-}
 
 function singleSlots({ args }: Call): SlotRange[] {
   return args.range(2).map((_, offset) => [slotAt(args, 2 + offset), slotAt(args, 2 + offset)]);
@@ -31,7 +27,7 @@ function* slotRanges({ args, command }: Call): Generator<SlotRange> {
 
 /** Gives all of the slots to this node, or to no one, or else changes nothing. */
 function assigning(isAdding: boolean, readRanges: (call: Call) => Iterable<SlotRange>): ClusterDeclaration['run'] {
-  return (call, { member: { view } }) => {
+  return (call, { member: { view }, migrations }) => {
     const chosen = new Set<number>();
     for (const [first, last] of readRanges(call)) {
       for (let slot = first; slot <= last; slot++) {
@@ -43,6 +39,7 @@ function assigning(isAdding: boolean, readRanges: (call: Call) => Iterable<SlotR
       }
     }
     if (isAdding && view.myself.isReplica) throw new CommandError('ERR A replica cannot be given slots');
+    if (isAdding) for (const slot of chosen) migrations.prepareSlot(slot);
     for (const slot of chosen) view.slots.importing.delete(slot);
     view.assign([...chosen], isAdding ? view.myself : undefined);
     call.reply.ok();
@@ -63,7 +60,7 @@ function handOver(slot: number, owner: ClusterNode, { member, host }: Cluster): 
     );
   }
   if (host.keysBySlot.countOf(slot) === 0) slots.migrating.delete(slot);
-  member.handOver(slot, owner);
+  member.handOver(slot, owner, host.keysBySlot.countOf(slot) > 0);
 }
 
 function setSlot(args: Args, cluster: Cluster): void {
@@ -71,6 +68,7 @@ function setSlot(args: Args, cluster: Cluster): void {
   const { myself, slots } = member.view;
   if (myself.isReplica) throw new CommandError('ERR Please use SETSLOT only with masters.');
   const slot = slotAt(args, 2);
+  cluster.migrations.prepareSlot(slot);
   const isMine = slots.ownerOf(slot) === myself;
   const action = args.word(3);
   if (action === 'migrating' && args.count === 5) {
@@ -166,10 +164,10 @@ export const slotCommands: ClusterDeclaration[] = [
     since: '3.0.0',
     syntax: 'slot',
     summary: 'Counts the keys of a slot that are on this node.',
-    run({ args, reply }, { host }) {
+    run({ args, reply }, { host, migrations }) {
       const slot = args.integer(2);
       if (slot < 0 || slot >= SLOT_COUNT) throw new CommandError('ERR Invalid slot');
-      reply.integer(host.keysBySlot.countOf(slot));
+      reply.integer(migrations.transit.hides(slot) ? 0 : host.keysBySlot.countOf(slot));
     },
   },
   {
@@ -180,10 +178,10 @@ export const slotCommands: ClusterDeclaration[] = [
     since: '3.0.0',
     syntax: 'slot count',
     summary: 'Lists some keys of a slot that are on this node.',
-    run({ args, reply }, { host }) {
+    run({ args, reply }, { host, migrations }) {
       const [slot, count] = [args.integer(2), args.integer(3)];
       if (slot < 0 || slot >= SLOT_COUNT || count < 0) throw new CommandError('ERR Invalid slot or number of keys');
-      const keys = host.keysBySlot.keysOf(slot, count);
+      const keys = migrations.transit.hides(slot) ? [] : host.keysBySlot.keysOf(slot, count);
       reply.array(keys.length);
       for (const key of keys) reply.bulk(key);
     },

@@ -6,6 +6,7 @@ import { CommandError, echoed } from '../../core/command/errors.ts';
 import type { Endpoints } from '../endpoints.ts';
 import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';
+import type { Migrations } from '../migration/migrations.ts';
 import type { ServerHost } from '../server-host.ts';
 
 export const CHANGES_CLUSTER = Flag.Admin | Flag.Stale | Flag.NoAsyncLoading;
@@ -18,6 +19,7 @@ export interface Cluster {
   readonly member: Member;
   readonly host: ServerHost;
   readonly endpoints: Endpoints;
+  readonly migrations: Migrations;
 }
 
 /** A command that exists in every mode, and works in cluster mode alone. */

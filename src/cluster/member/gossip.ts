@@ -23,19 +23,26 @@ function canBePinged(node: ClusterNode): boolean {
 
 /** Heartbeats: whom to ping when, what to tell in them of third nodes, and what to make of what others tell. */
 export class Gossip {
+  /** What nodes prove to each other that they are of this cluster with. Each adopts the least that it hears of. */
+  secret: string;
   private extraPingDueMs = 0;
+  private isAnnouncementDue = false;
 
   constructor(
-    private readonly environment: Pick<Environment, 'clock' | 'config' | 'random'>,
+    private readonly environment: Pick<Environment, 'clock' | 'config' | 'newId' | 'random'>,
     private readonly view: ClusterView,
     private readonly links: Links,
     private readonly membership: Membership,
     private readonly detector: FailureDetector,
-  ) {}
+  ) {
+    this.secret = environment.newId();
+  }
 
   tick(): void {
     const { clock, config, random } = this.environment;
     const { nodes } = this.view;
+    if (this.isAnnouncementDue) this.announce();
+    this.isAnnouncementDue = false;
     const intervalMs = config.get('cluster-ping-interval') || config.get('cluster-node-timeout') / 2;
     for (const node of nodes) if (clock.nowMs - node.pongMs > intervalMs && canBePinged(node)) this.ping(node);
     if (clock.nowMs < this.extraPingDueMs) return;
@@ -59,8 +66,15 @@ export class Gossip {
     this.links.broadcast(nodes, this.compose(MessageType.Pong, undefined));
   }
 
-  hear(sender: ClusterNode, { rumors, bans }: Heartbeat): void {
+  /** The same, at the next tick. */
+  announceSoon(): void {
+    this.isAnnouncementDue = true;
+  }
+
+  hear(sender: ClusterNode, { rumors, bans, secret }: Heartbeat): void {
     const { view, membership } = this;
+    sender.secret = secret || (sender.secret ?? secret);
+    if (secret && secret < this.secret) this.secret = secret;
     for (const rumor of rumors) {
       const node = view.find(rumor.id);
       if (!node) {
@@ -82,6 +96,7 @@ export class Gossip {
       rumors: this.chooseSubjects(receiver).map(rumorOf),
       profile: { shardId, hostname, humanName },
       bans: this.membership.bans,
+      secret: receiver?.secret === undefined ? '' : this.secret,
     };
   }
 

@@ -162,7 +162,7 @@ export class Member {
   }
 
   /** The last step in moving a slot, which an operator makes on the target and then on the source. */
-  handOver(slot: number, owner: ClusterNode): void {
+  handOver(slot: number, owner: ClusterNode, hasKeys = true): void {
     const { view } = this;
     const { myself, slots } = view;
     const wasMine = slots.ownerOf(slot) === myself;
@@ -170,9 +170,25 @@ export class Member {
     if (wasMine && myself.slotCount === 0 && this.environment.config.get('cluster-allow-replica-migration')) {
       this.role.follow(owner, 'it has taken my last slot');
     } else if (owner === myself && slots.importing.delete(slot)) {
-      this.ownership.bumpEpoch();
-      this.gossip.announce();
+      // A reshard of empty slots makes hundreds of these steps a second, and tells each master of them itself.
+      if (this.ownership.bumpEpoch() || hasKeys) this.gossip.announce();
+      else this.gossip.announceSoon();
     }
+  }
+
+  /** The last step of an atomic migration, on its destination. */
+  claim(slots: readonly number[]): void {
+    const { view } = this;
+    view.assign(slots, view.myself);
+    view.raiseConfigEpoch(view.myself, view.currentEpoch + 1);
+    this.gossip.announce();
+  }
+
+  /** Takes an epoch above the one that a node which failed in the middle of `claim` may come back with. */
+  outrankUnheardClaims(): void {
+    const { view } = this;
+    view.raiseConfigEpoch(view.myself, view.currentEpoch + 2);
+    this.gossip.announce();
   }
 
   /** For a replica. A takeover asks no one, and so works without a majority. */

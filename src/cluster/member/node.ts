@@ -29,6 +29,8 @@ export class ClusterNode {
   slots = SlotSet.EMPTY;
   slotCount = 0;
   offset = 0;
+  /** The latest that it has stated, as in a Heartbeat. */
+  secret: string | undefined = undefined;
   outbound: Link | undefined = undefined;
   inbound: Link | undefined = undefined;
   /** When the oldest ping that it has not answered was sent. */

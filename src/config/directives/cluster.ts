@@ -99,6 +99,32 @@ export const clusterDirectives = {
     max: INT64_MAX,
     summary: 'A bus link is opened anew when this much is waiting to be sent on it. 0 sets no limit.',
   }),
+  'cluster-slot-migration-handoff-max-lag-bytes': size({
+    default: 1024 * 1024,
+    min: 0,
+    max: INT64_MAX,
+    summary: 'The source of a migration pauses writes and hands its slots over once the destination is this close.',
+  }),
+  'cluster-slot-migration-write-pause-timeout': integer({
+    default: 10_000,
+    min: 0,
+    max: INT64_MAX,
+    summary: 'Milliseconds for which the source of a migration may pause all writes.',
+  }),
+  'cluster-slot-migration-sync-buffer-drain-timeout': integer({
+    default: 60_000,
+    min: 0,
+    max: INT64_MAX,
+    hidden: true,
+    summary: 'Milliseconds after which a migration fails if its destination cannot catch up with the writes.',
+  }),
+  'cluster-slot-migration-max-archived-tasks': integer({
+    default: 32,
+    min: 1,
+    max: INT32_MAX,
+    hidden: true,
+    summary: 'How many ended migrations CLUSTER MIGRATION STATUS remembers.',
+  }),
   'cluster-announce-ip': text({
     default: '',
     summary: 'The address at which others reach this node, if that is not the one it connects from.',

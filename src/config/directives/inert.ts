@@ -55,11 +55,7 @@ const INERT: Record<string, Record<string, string>> = {
   'It belongs to a feature that redthread lacks.': {
     'availability-zone': '',
     'cluster-compatibility-sample-ratio': '0',
-    'cluster-slot-migration-handoff-max-lag-bytes': '1048576',
     'cluster-slot-migration-log-max-len': '1000',
-    'cluster-slot-migration-max-archived-tasks': '32',
-    'cluster-slot-migration-sync-buffer-drain-timeout': '60000',
-    'cluster-slot-migration-write-pause-timeout': '10000',
     'cluster-slot-stats-enabled': 'no',
     'enable-module-command': 'no',
     'extended-redis-compatibility': 'no',

@@ -36,6 +36,8 @@ export enum ClientFlag {
   SingleSlot = 1 << 12,
   /** Valkey's CLIENT CAPA REDIRECT: it follows a replica's word on where the master is. */
   Redirectable = 1 << 13,
+  /** Another node of the cluster, which has given the cluster's secret. */
+  Node = 1 << 14,
 }
 
 /** Reasons why a client's commands are not being run. */

@@ -40,6 +40,8 @@ export class Clients {
   );
   /** The links of the cluster bus, which count towards `maxclients`. */
   readonly busLinkCount = new Service(() => 0);
+  /** What another node of the cluster authenticates with. */
+  readonly clusterSecret = new Service((): string | undefined => undefined);
   /** How many of the clients are replicas. */
   replicaCount = 0;
   acceptedCount = 0;

@@ -115,7 +115,11 @@ export class WriteFeed {
 
   /** The caller must take from the stream at the end of every batch, until it closes it. */
   open(audience: Audience): FeedStream {
-    const stream = new FeedStream(audience);
+    return this.attach(new FeedStream(audience));
+  }
+
+  /** The same, for a stream of the caller's making. */
+  attach(stream: FeedStream): FeedStream {
     this.streams = [...this.streams, stream];
     return stream;
   }

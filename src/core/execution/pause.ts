@@ -6,7 +6,7 @@ import { ExpiryFactor } from '../keyspace/context.ts';
 import type { Executor } from './executor.ts';
 import { type Gate, Stage, Verdict } from './gates.ts';
 
-export type PauseReason = 'client_command' | 'failover' | 'shutdown';
+export type PauseReason = 'client_command' | 'failover' | 'shutdown' | 'slot_handoff';
 /** A pause of writes also stops whatever else would reach replicas. */
 export type PauseScope = 'write' | 'all';
 

@@ -58,7 +58,9 @@ export class ActiveExpiry {
     const { nowMs } = db.context.clock;
     let count = 0;
     for (; count < KEYS_PER_STEP && expiring.firstMs < nowMs; count++) {
-      db.drop(record.open(expiring.first).key(this.key).copy(), record, EventClass.Expired);
+      const key = record.open(expiring.first).key(this.key);
+      if (db.context.foreignKeys?.has(key)) break;
+      db.drop(key.copy(), record, EventClass.Expired);
     }
     this.expiredCount += count;
     return count > 0;

@@ -50,6 +50,12 @@ export class KeyspaceHooks {
   readonly flushed = new Hook<Database | undefined>();
 }
 
+/** Keys that a cluster node holds while another serves their slots. No client sees them, and none expires or is evicted. */
+export interface ForeignKeys {
+  readonly count: number;
+  has(key: Slice): boolean;
+}
+
 /** What all databases share. */
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
@@ -65,6 +71,7 @@ export class KeyspaceContext {
   readonly memory: MemoryMeter;
   /** False after DEBUG SET-ACTIVE-EXPIRE 0: keys and fields then expire only when they are looked at. */
   isActiveExpiryEnabled = true;
+  foreignKeys: ForeignKeys | undefined = undefined;
   /** The snapshot mark that new records are born with. */
   birthMark = false;
   /** How many changes commands have made. A command that raises it is logged and replicated. */

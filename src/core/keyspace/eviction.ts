@@ -17,6 +17,7 @@ import { KeyRecord } from './key-record.ts';
 import type { Keyspace } from './keyspace.ts';
 
 const POOL_SIZE = 32;
+const MAX_FOREIGN_DRAWS = 100;
 
 interface Candidate {
   readonly db: Database;
@@ -52,7 +53,11 @@ export class Evictor {
 
   /** Returns false if the policy allows no key to go. */
   evictOne(): boolean {
-    const db = this.choose();
+    const { foreignKeys } = this.keyspace.context;
+    let db = this.choose();
+    for (let left = MAX_FOREIGN_DRAWS; db && foreignKeys?.has(this.record.key(this.key)); left--) {
+      db = left > 0 ? this.chooseAtRandom(this.policy.value.startsWith('volatile')) : undefined;
+    }
     db?.drop(this.record.key(this.key).copy(), this.record, EventClass.Evicted);
     return db !== undefined;
   }

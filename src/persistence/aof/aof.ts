@@ -74,6 +74,11 @@ export class Aof implements DumpWitness {
     return this.state === AofState.On && appender && !appender.syncError ? this.startOffset + appender.syncedBytes : -1;
   }
 
+  /** Writes and syncs all that has been logged, whatever `appendfsync` says. */
+  syncNow(): void {
+    this.appender?.flushAndSync();
+  }
+
   get sizeBytes(): number {
     return this.closedSizeBytes + (this.appender?.sizeBytes ?? 0);
   }

@@ -17,6 +17,8 @@ import type { AofFolder } from './folder.ts';
 
 const RDB_SIGNATURE = /^(?:REDIS|VALKEY)/;
 const COMMANDS_PER_LOOK = 64;
+/** Redis and Valkey log these when slots move. */
+const LOGGED_ADMIN_COMMANDS = ['cluster|syncslots', 'cluster|flushslot'];
 const MAX_REPORTED_ERRORS = 10;
 /** Errors after which the data would be other than it was. Others, such as a script's, happened the first time too. */
 const FATAL_KINDS: readonly ErrorKind[] = ['out-of-memory', 'no-database', 'bad-payload'];
@@ -118,7 +120,8 @@ export class Replay {
     const { commands } = this.parts;
     const command = commands.find(args) ?? commands.resolve(commands.named(args.word(0)), args);
     if (!command) throw new LoadError(`Unknown command '${echoed(args.bytes(0))}' ${this.place(offset)}`);
-    if (command.accepts(args.count) && !(command.flags & Flag.Admin)) return command;
+    if (command.accepts(args.count) && (!(command.flags & Flag.Admin) || LOGGED_ADMIN_COMMANDS.includes(command.name)))
+      return command;
     throw new LoadError(`Bad file format ${this.place(offset)}: no server logs this form of '${command.name}'`);
   }
 

@@ -43,6 +43,9 @@ export interface LoadTarget {
   onExpired?(dbIndex: number, key: Slice): void;
 }
 
+/** A slot import that Valkey had under way is given as an aux field whose name begins with this. */
+export const SLOT_IMPORT_FIELD = 'slot-import ';
+
 /** Loads an RDB file, all at once or in slices of time. No slice needs to hold a whole collection. */
 export class RdbLoader {
   /** The auxiliary fields so far, such as `redis-ver`, `ctime` and `repl-id`. */
@@ -196,6 +199,7 @@ export class RdbLoader {
     else if (opcode === Opcode.ResizeDb) this.skipSizeHints(2);
     else if (opcode === Opcode.SlotInfo) this.skipSizeHints(3);
     else if (opcode === Opcode.Function) this.readFunctionLibrary();
+    else if (opcode === Opcode.Extension && reader.isFromValkey) this.readSlotImport();
     else if (opcode === Opcode.End) this.readEnd();
     else reader.lack(`the file holds ${this.describe(opcode)}, which this server cannot load`);
   }
@@ -220,7 +224,16 @@ export class RdbLoader {
 
   private describe(opcode: Opcode): string {
     if (opcode === Opcode.PrereleaseFunction) return 'functions from a release candidate of Redis 7.0';
-    return this.reader.isFromValkey ? 'an unfinished slot migration' : "a module's metadata about a key";
+    return "a module's metadata about a key";
+  }
+
+  /** A name, a number of ranges, and the first and last slot of each. */
+  private readSlotImport(): void {
+    const { reader } = this;
+    const name = reader.text();
+    const ranges: string[] = [];
+    for (let left = reader.length(); left > 0; left--) ranges.push(`${reader.length()}-${reader.length()}`);
+    this.aux.set(SLOT_IMPORT_FIELD + name, ranges.join(' '));
   }
 
   private select(index: number): void {

@@ -15,7 +15,8 @@ export class CommandFormat implements FileFormat {
   constructor(private readonly file: SnapshotFile) {
     const { plan, out } = file;
     if (plan.unixSeconds !== undefined) writeLine(out, `#TS:${plan.unixSeconds}`);
-    for (const source of plan.libraries) writeCommand(out, ['FUNCTION', 'LOAD', source]);
+    for (const source of plan.libraries)
+      writeCommand(out, ['FUNCTION', 'LOAD', ...(plan.isPartial ? ['REPLACE'] : []), source]);
     for (const command of plan.modules.commands) writeCommand(out, command);
   }
 

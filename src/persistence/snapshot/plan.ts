@@ -1,3 +1,4 @@
+import type { Slice } from '../../bytes/slice.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 import type { Database } from '../../core/keyspace/database.ts';
@@ -31,6 +32,8 @@ export interface FilePlan extends WriterSettings {
   readonly sizes: readonly (readonly [number, number, number])[];
   /** What a KeyHead's `usage` means, if the eviction policy makes it worth keeping. */
   readonly usage: 'idle' | 'frequency' | 'none';
+  /** Whether it is to be added to other data, whose libraries it then replaces. */
+  readonly isPartial?: boolean;
   readonly syncsAsItGoes: boolean;
   /** For a file of commands that is to begin with the time. */
   readonly unixSeconds?: number;
@@ -42,6 +45,8 @@ export interface FileRequest {
   /** The base of an AOF follows the AOF's directives. */
   readonly isAofBase?: boolean;
   readonly format?: FilePlan['format'];
+  /** Picks the keys of a file of commands that is to be added to another server's data. */
+  selects?(key: Slice): boolean;
 }
 
 export type PlanParts = Pick<Core, 'clock' | 'config' | 'keyspace'> & { readonly functions: FunctionRegistry };
@@ -98,7 +103,8 @@ export function planFile(parts: PlanParts, request: FileRequest, aux: AuxFields 
     compresses: config.get('rdbcompression'),
     hasChecksum: format === 'rdb' && config.get('rdbchecksum'),
     syncsAsItGoes: config.get(isAofBase ? 'aof-rewrite-incremental-fsync' : 'rdb-save-incremental-fsync'),
-    unixSeconds: config.get('aof-timestamp-enabled') ? unixSeconds : undefined,
+    isPartial: request.selects !== undefined,
+    unixSeconds: config.get('aof-timestamp-enabled') && !request.selects ? unixSeconds : undefined,
   };
 }
 

@@ -154,7 +154,7 @@ export class Snapshots {
     const plan = planFile(this.parts, request, aux);
     this.outflow.order({ type: 'begin', plan });
     const encoder = new RecordEncoder(this.outflow.send);
-    const walk = new Walk(keyspace, new KeySender(encoder, plan, keyspace.context.access));
+    const walk = new Walk(keyspace, new KeySender(encoder, plan, keyspace.context.access), request.selects);
     const keyDelayMs = delayPerKeyMs(config.get('rdb-key-save-delay'));
     this.walk = walk;
     this.cutCount++;
@@ -193,7 +193,9 @@ export class Snapshots {
 
   /** How far the walk is ahead of the pace that `rdb-key-save-delay` sets. */
   private napMs({ keyDelayMs, cutMs, walk }: Run): number {
-    return keyDelayMs === 0 ? 0 : cutMs + walk.sentCount * keyDelayMs - this.parts.clock.elapsedMs;
+    return keyDelayMs === 0
+      ? 0
+      : cutMs + (walk.sentCount - walk.skippedCount) * keyDelayMs - this.parts.clock.elapsedMs;
   }
 
   private mustWait(run: Run): boolean {

@@ -15,6 +15,7 @@
  *
  * A walk that is abandoned still marks the rest, since the next flip would otherwise make those records look sent.
  */
+import type { Slice } from '../../bytes/slice.ts';
 import type { Database } from '../../core/keyspace/database.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import { KeyRecord } from '../../core/keyspace/key-record.ts';
@@ -29,6 +30,8 @@ const KEYS_PER_STEP = 128;
 export class Walk {
   readonly keyCount: number;
   sentCount = 0;
+  /** How many of those were only marked, as they are not among the selected. */
+  skippedCount = 0;
   /** How many large values came to other than their number of elements. */
   miscountedCount = 0;
   /** The large values that are half sent. */
@@ -44,6 +47,7 @@ export class Walk {
   constructor(
     private readonly keyspace: Keyspace,
     private sender: KeySender | undefined,
+    private readonly selects?: (key: Slice) => boolean,
   ) {
     const { context, databases } = keyspace;
     this.record = new KeyRecord(context.store);
@@ -120,6 +124,10 @@ export class Walk {
   private send(dbIndex: number, record: KeyRecord): void {
     record.mark = !record.mark;
     this.sentCount++;
+    if (this.selects?.(record.key()) === false) {
+      this.skippedCount++;
+      return;
+    }
     const capture = this.sender?.send(dbIndex, record, true);
     if (capture === undefined) return;
     const { handle } = record;

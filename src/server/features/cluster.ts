@@ -13,6 +13,7 @@ import type { Environment } from '../../cluster/member/environment.ts';
 import { Member, TICK_MS } from '../../cluster/member/member.ts';
 import { MAX_PORT } from '../../cluster/member/node.ts';
 import { CorruptNodesFile } from '../../cluster/member/nodes-file.ts';
+import { Migrations } from '../../cluster/migration/migrations.ts';
 import { Router } from '../../cluster/router.ts';
 import { ServerHost } from '../../cluster/server-host.ts';
 import { SlotIndex } from '../../cluster/slot-index.ts';
@@ -21,7 +22,7 @@ import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/execution/gates.ts';
 import { LifecycleError, StartPhase } from '../../core/execution/lifecycle.ts';
-import type { Loading } from '../../persistence/loading.ts';
+import type { Persistence } from '../../persistence/persistence.ts';
 import type { ReplicationControl } from '../../replication/control.ts';
 import { Listeners } from '../listeners.ts';
 
@@ -92,17 +93,40 @@ function attachRouting(core: Core, { member, host, endpoints }: Cluster): void {
   });
 }
 
-function joinCluster(core: Core, replication: ReplicationControl, loading: Loading): Cluster {
+function attachMigrations({ clients, info, keyspace }: Core, { member, host, migrations }: Cluster): void {
+  let peakBytes = 0;
+  const inputBytes = (): number => {
+    peakBytes = Math.max(peakBytes, migrations.bufferedBytesOf('import'));
+    return migrations.bufferedBytesOf('import');
+  };
+  host.changed.add(() => migrations.review());
+  host.lost.add((slots) => migrations.transit.drop(slots));
+  clients.clusterSecret.provide(() => member.gossip.secret);
+  keyspace.context.memory.track('cluster.links', inputBytes);
+  info.add('memory', () => ({
+    mem_cluster_slot_migration_output_buffer: migrations.bufferedBytesOf('migrate'),
+    mem_cluster_slot_migration_input_buffer: inputBytes(),
+    mem_cluster_slot_migration_input_buffer_peak: peakBytes,
+  }));
+}
+
+function joinCluster(core: Core, replication: ReplicationControl, persistence: Persistence): Cluster {
   const { clock, config, cron, debug, info, keyspace, lifecycle, loop } = core;
   const storage = new FileStorage(config.resolvePath(config.get('cluster-config-file')));
   const endpoints = new Endpoints(config);
-  const host = new ServerHost(core, replication, loading, endpoints);
+  const host = new ServerHost(core, replication, persistence.loading, endpoints);
   const network = createNetwork(core);
   const member = createMember(core, storage, { host, network });
-  const cluster = { member, host, endpoints };
   core.identity.servesSlot = (slot) => member.view.slots.ownerOf(slot) === member.view.myself.leader;
+  const parts = { ...core, member, endpoints, persistence, replication };
   keyspace.addIndex(SlotIndex);
+  const migrations = new Migrations(parts);
+  const cluster = { member, host, endpoints, migrations };
   attachRouting(core, cluster);
+  attachMigrations(core, cluster);
+  persistence.dumps.loaded.add((aux) => {
+    if (replication.master) migrations.notices.restart(aux);
+  });
   config.onChange(SELF_DESCRIBING, () => member.describeMyself());
   debug.add(...clusterDebugTools(member));
   core.clients.busLinkCount.provide(() => member.links.count);
@@ -110,6 +134,7 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   keyspace.context.memory.track('cluster.links', () => member.links.sizeBytes);
   lifecycle.during(StartPhase.Claim, () => storage.claim());
   lifecycle.stopping.add(() => {
+    migrations.cancel('server shutdown');
     member.stop();
     storage.release();
   });
@@ -117,11 +142,14 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   member.role.review();
   lifecycle.during(StartPhase.Join, async () => {
     await listen(core, cluster, network);
-    accountForKeys(member, host.keysBySlot.slots);
+    accountForKeys(parts, migrations.transit, host.keysBySlot.slots);
     clock.sync();
     member.start();
     member.settle();
-    cron.every(TICK_MS, () => member.tick());
+    cron.every(TICK_MS, () => {
+      member.tick();
+      migrations.tick();
+    });
     loop.polled.add(() => {
       clock.tick();
       member.tickWhileStuck(clock.elapsedMs);
@@ -131,7 +159,7 @@ function joinCluster(core: Core, replication: ReplicationControl, loading: Loadi
   return cluster;
 }
 
-export function attachCluster(core: Core, replication: ReplicationControl, loading: Loading): void {
-  const cluster = core.identity.mode === 'cluster' ? joinCluster(core, replication, loading) : undefined;
-  core.commands.add(clusterCommands(cluster));
+export function attachCluster(core: Core, replication: ReplicationControl, persistence: Persistence): void {
+  const cluster = core.identity.mode === 'cluster' ? joinCluster(core, replication, persistence) : undefined;
+  core.commands.add(...clusterCommands(cluster));
 }

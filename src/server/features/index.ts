@@ -28,7 +28,7 @@ function attachAll(core: Core, { disk, writer }: StorageParts): void {
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
   const persistence = attachPersistence(core, scripting, disk, writer);
-  attachCluster(core, attachReplication(core, persistence), persistence.loading);
+  attachCluster(core, attachReplication(core, persistence), persistence);
 }
 
 /** Gives a bare core its commands and features. */

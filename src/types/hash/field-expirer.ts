@@ -77,6 +77,7 @@ export class FieldExpirer {
     let budget = FIELDS_PER_STEP;
     while (budget > 0 && index.nextExpiryMs < expiryCutoffMs(db)) {
       const key = index.nextKey();
+      if (db.context.foreignKeys?.has(key)) break;
       // The key's own time may be up too, and then the look-up takes it out of the index.
       const record = db.lookUp(key);
       budget -= 1 + (record ? this.expireEarliest(db, key, record, budget) : 0);
