@@ -4,6 +4,7 @@ import { routingCommands } from './connection.ts';
 import { diagnosticCommands } from './diagnostics.ts';
 import { migrationCommands, trimSlotsCommand } from './migration.ts';
 import { nodeCommands } from './nodes.ts';
+import { slotStatsCommand } from './slot-stats.ts';
 import { slotCommands } from './slots.ts';
 import { bind, type Cluster, type ClusterDeclaration } from './subcommand.ts';
 import { topologyCommands } from './topology.ts';
@@ -20,6 +21,7 @@ const declarations: ClusterDeclaration[] = [
   ...topologyCommands,
   ...slotCommands,
   ...migrationCommands,
+  slotStatsCommand,
   ...nodeCommands,
   ...diagnosticCommands,
   helpFor('cluster', '5.0.0'),

@@ -8,6 +8,7 @@ import type { Member } from '../member/member.ts';
 import type { ClusterNode } from '../member/node.ts';
 import type { Migrations } from '../migration/migrations.ts';
 import type { ServerHost } from '../server-host.ts';
+import type { SlotStats } from '../stats/slot-stats.ts';
 
 export const CHANGES_CLUSTER = Flag.Admin | Flag.Stale | Flag.NoAsyncLoading;
 export const IN_ANY_STATE = Flag.Loading | Flag.Stale;
@@ -20,6 +21,7 @@ export interface Cluster {
   readonly host: ServerHost;
   readonly endpoints: Endpoints;
   readonly migrations: Migrations;
+  readonly stats: SlotStats;
 }
 
 /** A command that exists in every mode, and works in cluster mode alone. */

@@ -38,9 +38,7 @@ export class Migrations {
     this.transit = new Transit(parts, member.view);
     this.notices = new MasterNotices(this.transit);
     keyspace.context.hooks.flushed.add(() => this.cancel('flush command'));
-    replication.roleChanged.add(() => {
-      if (!replication.master) this.notices.restart();
-    });
+    replication.roleChanged.add(() => this.notices.restart());
     replication.snapshotLoaded.add((aux) => this.notices.restart(aux));
   }
 
@@ -125,7 +123,8 @@ export class Migrations {
   prepareSlot(slot: number): void {
     if (this.current?.slots.has(slot)) {
       throw new CommandError(
-        `ERR Slot ${slot} is currently in an active atomic slot migration. Cancel that first, with CLUSTER MIGRATION CANCEL`,
+        `ERR Slot ${slot} is currently in an active atomic slot migration. CLUSTER SETSLOT cannot be used at this time. ` +
+          'To perform a legacy slot migration instead, first cancel the ongoing task with CLUSTER MIGRATION CANCEL',
       );
     }
     if (!this.transit.hides(slot) || this.parts.member.view.myself.isReplica) return;

@@ -1,5 +1,7 @@
 import { isIP } from 'node:net';
+import { lowerCaseAscii } from '../../bytes/slice.ts';
 import { INT64_MAX } from '../../numbers/int64.ts';
+import type { Directive } from '../directive.ts';
 import { boolean, ConfigError, choice, INT32_MAX, integer, size, text } from '../directive.ts';
 
 /** The field for an address in a bus packet has 46 bytes, and ends with a NUL. */
@@ -18,6 +20,25 @@ function checkHostname(name: string, maxLength = MAX_NAME_LENGTH): void {
 }
 
 const PORT = { default: 0, min: 0, max: 65535 };
+
+const SLOT_METRICS = ['cpu', 'net', 'mem'] as const;
+export type SlotMetric = (typeof SLOT_METRICS)[number];
+
+const slotMetrics: Directive<readonly SlotMetric[]> = {
+  default: [],
+  summary: 'What CLUSTER SLOT-STATS measures beside the number of keys. `mem` can be switched on only at start.',
+  syntax: 'yes | no | [cpu] [net] [mem]',
+  takesWords: true,
+  parse(given) {
+    const words = given.map(lowerCaseAscii);
+    const known = ['no', 'yes', ...SLOT_METRICS];
+    if (words.length === 0 || !words.every((word) => known.includes(word))) {
+      throw new ConfigError(`argument(s) must be one of the following: ${known.join(', ')}`);
+    }
+    return SLOT_METRICS.filter((metric) => words.includes(metric) || words.includes('yes'));
+  },
+  format: (metrics) => (metrics.length === SLOT_METRICS.length ? 'yes' : metrics.join(' ') || 'no'),
+};
 
 export const clusterDirectives = {
   'cluster-enabled': boolean({ default: false, immutable: true, summary: 'Makes this server a node of a cluster.' }),
@@ -99,6 +120,7 @@ export const clusterDirectives = {
     max: INT64_MAX,
     summary: 'A bus link is opened anew when this much is waiting to be sent on it. 0 sets no limit.',
   }),
+  'cluster-slot-stats-enabled': slotMetrics,
   'cluster-slot-migration-handoff-max-lag-bytes': size({
     default: 1024 * 1024,
     min: 0,

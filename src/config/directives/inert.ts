@@ -56,7 +56,6 @@ const INERT: Record<string, Record<string, string>> = {
     'availability-zone': '',
     'cluster-compatibility-sample-ratio': '0',
     'cluster-slot-migration-log-max-len': '1000',
-    'cluster-slot-stats-enabled': 'no',
     'enable-module-command': 'no',
     'extended-redis-compatibility': 'no',
     'gopher-enabled': 'no',

@@ -57,6 +57,13 @@ export class Outbox {
     return this.writer;
   }
 
+  /** Returns the place at which the next operation will start, which will be one that names its connection. */
+  mark(): number {
+    this.settle();
+    this.addressee = undefined;
+    return this.writer.writtenBytes;
+  }
+
   waitingBytesOf(addressee: Addressee): number {
     if (this.addressee === addressee) this.settle();
     return addressee.queuedUntil <= this.publishedBytes ? 0 : Math.min(addressee.queuedBytes, this.waitingBytes);

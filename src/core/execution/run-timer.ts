@@ -27,6 +27,8 @@ function isBrief({ flags, name }: Command): boolean {
 export class RunTimer {
   slowMicroseconds = Number.POSITIVE_INFINITY;
   keepsHistograms = false;
+  /** Whether every command is timed by itself. */
+  isExact = false;
   /** The commands that have run and whose time has not been recorded. */
   untimedCount = 0;
   command: Command | undefined = undefined;
@@ -48,7 +50,7 @@ export class RunTimer {
   /** Comes before a command that another of the same name follows. Says whether its timing may be put off. */
   mayDefer(client: Client, command: Command): boolean {
     if (this.untimedCount > 0) return this.untimedCount < MAX_RUN_LENGTH - 1;
-    if (!isBrief(command) || this.slowMicroseconds < LEAST_THRESHOLD_MICROSECONDS) return false;
+    if (this.isExact || !isBrief(command) || this.slowMicroseconds < LEAST_THRESHOLD_MICROSECONDS) return false;
     this.command = command;
     this.writtenBytes = client.output.outbox.writer.writtenBytes;
     this.usedBytes = this.arena.usedBytes;

@@ -48,7 +48,13 @@ export function openPayload(payload: Slice, verifiesChecksum = true): RdbReader 
   const version = payload.region.view.getUint16(payload.start + versionAt, true);
   if (!isKnownVersion(version)) return undefined;
   const checksumOf = (bytes: Slice) => new Crc64().update(bytes).toBytes();
-  if (verifiesChecksum && !checksumOf(payload.sub(0, checksumAt)).equals(payload.sub(checksumAt))) return undefined;
+  // Redis leaves it at zero in the payloads of a slot migration.
+  const hasChecksum = payload
+    .sub(checksumAt)
+    .toBuffer()
+    .some((byte) => byte !== 0);
+  if (verifiesChecksum && hasChecksum && !checksumOf(payload.sub(0, checksumAt)).equals(payload.sub(checksumAt)))
+    return undefined;
   const reader = RdbReader.ofBytes(payload.sub(0, versionAt));
   reader.version = version;
   return reader;

@@ -18,6 +18,7 @@ import { Router } from '../../cluster/router.ts';
 import { ServerHost } from '../../cluster/server-host.ts';
 import { SlotIndex } from '../../cluster/slot-index.ts';
 import { guardSortPattern } from '../../cluster/sort-guard.ts';
+import { refuseLateMemoryStats, SlotStats } from '../../cluster/stats/slot-stats.ts';
 import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/execution/gates.ts';
@@ -121,7 +122,7 @@ function joinCluster(core: Core, replication: ReplicationControl, persistence: P
   const parts = { ...core, member, endpoints, persistence, replication };
   keyspace.addIndex(SlotIndex);
   const migrations = new Migrations(parts);
-  const cluster = { member, host, endpoints, migrations };
+  const cluster = { member, host, endpoints, migrations, stats: new SlotStats(core, host, member.view) };
   attachRouting(core, cluster);
   attachMigrations(core, cluster);
   persistence.dumps.loaded.add((aux) => {
@@ -161,5 +162,6 @@ function joinCluster(core: Core, replication: ReplicationControl, persistence: P
 
 export function attachCluster(core: Core, replication: ReplicationControl, persistence: Persistence): void {
   const cluster = core.identity.mode === 'cluster' ? joinCluster(core, replication, persistence) : undefined;
+  refuseLateMemoryStats(core.config);
   core.commands.add(...clusterCommands(cluster));
 }
