@@ -234,6 +234,7 @@ export class RdbLoader {
     const ranges: string[] = [];
     for (let left = reader.length(); left > 0; left--) ranges.push(`${reader.length()}-${reader.length()}`);
     this.aux.set(SLOT_IMPORT_FIELD + name, ranges.join(' '));
+    this.target.warn('The file was saved during a slot import, and the keys of those slots may be incomplete');
   }
 
   private select(index: number): void {
