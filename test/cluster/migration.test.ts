@@ -49,12 +49,18 @@ describe('two masters, the second with a replica', () => {
 
   test('keys on their way are hidden and not evicted, and go when the import is cancelled', async () => {
     const [source, destination, replica] = nodes;
-    for (let index = 0; index < 30; index++) await source.call('SET', TAG + index, 'x'.repeat(1e5), 'PX', 6e5);
-    await source.call('CONFIG', 'SET', 'rdb-key-save-delay', 200_000);
+    for (let index = 0; index < 12; index++) await source.call('SET', TAG + index, 'x'.repeat(1_200_000), 'PX', 6e5);
+    await source.call('CONFIG', 'SET', 'rdb-key-save-delay', 2_000_000);
     const id = await beginImport(destination);
     await waitFor(async () => (await heldCount(replica)) > 0);
     for (const node of [destination, replica]) {
-      const views = [['DBSIZE'], ['KEYS', '*'], ['SCAN', 0], ['RANDOMKEY'], ['CLUSTER', 'COUNTKEYSINSLOT', SLOT]];
+      const views = [
+        ['DBSIZE'],
+        ['KEYS', '*'],
+        ['SCAN', 0, 'COUNT', 1000],
+        ['RANDOMKEY'],
+        ['CLUSTER', 'COUNTKEYSINSLOT', SLOT],
+      ];
       expect(await node.client.pipeline(views)).toEqual([0, [], ['0', []], null, 0]);
     }
     await expect(destination.call('CLUSTER', 'SETSLOT', SLOT, 'STABLE')).rejects.toThrow(
@@ -69,7 +75,7 @@ describe('two masters, the second with a replica', () => {
     expect(await destination.call('CLUSTER', 'MIGRATION', 'CANCEL', 'ID', id)).toBe(1);
     await Promise.all([destination, replica].map((node) => waitForCount(node, 0)));
     await reach(source, id, 'failed');
-    expect(await source.call('DBSIZE')).toBe(30);
+    expect(await source.call('DBSIZE')).toBe(12);
     await source.call('FLUSHALL');
   });
 
@@ -104,14 +110,14 @@ describe('two masters, the second with a replica', () => {
     await destination.call('FLUSHALL');
     await reach(source, await beginImport(source), 'completed');
     await waitForAgreement(nodes);
-    for (let index = 0; index < 30; index++) await source.call('SET', TAG + index, 'x'.repeat(1e5));
-    await source.call('CONFIG', 'SET', 'rdb-key-save-delay', 200_000);
+    for (let index = 0; index < 12; index++) await source.call('SET', TAG + index, 'x'.repeat(1_200_000));
+    await source.call('CONFIG', 'SET', 'rdb-key-save-delay', 2_000_000);
     const id = await beginImport(destination);
     await waitFor(async () => (await heldCount(replica)) > 0);
     await replica.call('CLUSTER', 'FAILOVER', 'TAKEOVER');
     await reach(destination, id, 'canceled');
     await waitForCount(replica, 0);
-    expect(await source.call('DBSIZE')).toBe(31);
+    expect(await source.call('DBSIZE')).toBe(13);
   });
 });
 
@@ -137,9 +143,9 @@ describe('when a node is killed', () => {
 
   test('a destination that dies in the snapshot comes back without its keys, and a source is asked again', async () => {
     const { nodes, restart } = await startPair();
-    for (let index = 0; index < 30; index++) await nodes[0].call('SET', TAG + index, 'x'.repeat(1e5));
+    for (let index = 0; index < 12; index++) await nodes[0].call('SET', TAG + index, 'x'.repeat(1_200_000));
     const counting = keepCounting(nodes);
-    await nodes[0].call('CONFIG', 'SET', 'rdb-key-save-delay', 200_000);
+    await nodes[0].call('CONFIG', 'SET', 'rdb-key-save-delay', 2_000_000);
     await beginImport(nodes[1]);
     await waitFor(async () => (await heldCount(nodes[1])) > 0);
     await restart(1);
@@ -151,7 +157,7 @@ describe('when a node is killed', () => {
     await reach(nodes[1], id, 'completed');
     expect(await counting.stop()).toEqual([]);
     await restart(1);
-    expect(await heldCount(nodes[1])).toBe(31);
+    expect(await heldCount(nodes[1])).toBe(13);
   });
 
   test('the slots take no writes while the destination may have claimed them, and the others do', async () => {
