@@ -9,6 +9,7 @@ import { hasTarget, summarizeTargets } from './lib/targets.js';
 import { installPlotter } from './lib/tools.js';
 import { MIX_OPTIONS, readMix } from './load/options.js';
 import { writeReport } from './report/write.js';
+import * as builtIn from './suites/built-in.js';
 import * as connections from './suites/connections.js';
 import { footprint } from './suites/footprint.js';
 import * as growth from './suites/growth.js';
@@ -34,6 +35,7 @@ const SUITES = {
   ...threads,
   ...queues,
   names,
+  ...builtIn,
   ...growth,
   ...persistence,
   ...memory,

@@ -16,7 +16,7 @@ function soleKeyIndexOf({ name, keySpecs, declaration }: Command): number {
   if (keySpecs.length === 0) return name === 'exec' || declaration.findKeys ? VARIES : NO_KEYS;
   const [{ search, extent }] = keySpecs;
   const isSole = keySpecs.length === 1 && search.type === 'index' && extent.type === 'range' && extent.lastKey === 0;
-  return isSole ? search.index : VARIES;
+  return isSole && !declaration.findKeys ? search.index : VARIES;
 }
 
 /** EXEC stands for its whole queue. */

@@ -1,6 +1,7 @@
 import type { Core } from '../core/core.ts';
 import { arrayType } from './array/index.ts';
 import { hashType } from './hash/index.ts';
+import { jsonType } from './json/index.ts';
 import { listType } from './list/index.ts';
 import { setType } from './set/index.ts';
 import { sortedSetType } from './sorted-set/index.ts';
@@ -17,6 +18,7 @@ export const TYPES: readonly TypeModule[] = [
   sortedSetType,
   streamType,
   arrayType,
+  jsonType,
 ];
 
 export function attachTypes(core: Core): void {
