@@ -10,6 +10,7 @@ import { installPlotter } from './lib/tools.js';
 import { MIX_OPTIONS, readMix } from './load/options.js';
 import { writeReport } from './report/write.js';
 import * as builtIn from './suites/built-in.js';
+import { commands } from './suites/commands.js';
 import * as connections from './suites/connections.js';
 import { footprint } from './suites/footprint.js';
 import * as growth from './suites/growth.js';
@@ -31,6 +32,7 @@ const SUITES = {
   latency,
   trace,
   stages,
+  commands,
   ...throughput,
   ...threads,
   ...queues,

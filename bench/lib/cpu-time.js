@@ -1,5 +1,5 @@
 // CPU time, user and system together, from Linux's /proc.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
 const CLOCK_TICKS_PER_SECOND = 100;
 /** Positions in /proc/PID/stat after the program's name. System time follows user time. */
@@ -15,3 +15,10 @@ function secondsAt(pid, position) {
 export const cpuSecondsOf = (pid) => secondsAt(pid, USER_TIME);
 
 export const cpuSecondsOfEndedChildren = () => secondsAt('self', CHILDREN_USER_TIME);
+
+/** Like `cpuSecondsOf`, to the nanosecond, but without the threads that have ended. */
+export function preciseCpuSecondsOf(pid) {
+  const nanosecondsOf = (thread) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'latin1'), 10);
+  return readdirSync(`/proc/${pid}/task`).reduce((total, thread) => total + nanosecondsOf(thread), 0) / 1e9;
+}
