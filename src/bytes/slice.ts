@@ -111,6 +111,14 @@ export class Slice {
     for (let index = 0; index < length; index++) codes[index] = bytes[start + index];
     return String.fromCharCode.apply(undefined, codes);
   }
+
+  /** The same, with ASCII letters in lower case. */
+  toLowerCase(): string {
+    if (this.length >= CODE_LISTS.length) return lowerCaseAscii(this.toString());
+    const codes = CODE_LISTS[this.length];
+    for (let index = 0; index < codes.length; index++) codes[index] = lowerCaseByte(this.at(index));
+    return String.fromCharCode.apply(undefined, codes);
+  }
 }
 
 export function lowerCaseByte(byte: number): number {

@@ -9,6 +9,11 @@ const MAX_TEXT_BYTES = 2 ** 31 - 1;
 const TOO_LARGE = new CommandError('ERR SORT takes at most 50 million elements and 2 GB of text');
 const NOT_A_SCORE = new CommandError("ERR One or more scores can't be converted into double");
 
+/** Up to so many first elements are picked out, without sorting the rest. */
+const FEW_WANTED = 32;
+
+export type Indexes = Int32Array | number[];
+
 /** Copies of up to `capacity` texts, by index. */
 export class Texts {
   count = 0;
@@ -72,9 +77,28 @@ export function byText(elements: Texts, weigh: Weigh): Comparison {
   return (a, b) => isPresent[a] - isPresent[b] || weights.compare(a, b);
 }
 
-/** The indexes of so many elements, in order. Equal ones stay as they were, in either direction. */
-export function sortedIndexes(count: number, comparison: Comparison | undefined, isDescending = false): Int32Array {
-  const indexes = new Int32Array(count).map((_, index) => index);
-  if (!comparison) return indexes;
-  return indexes.sort(isDescending ? (a, b) => comparison(b, a) : comparison);
+/** The first `wantedCount` indexes of so many elements, in order. Equal ones stay as they were, in either direction. */
+export function sortedIndexes(
+  count: number,
+  comparison: Comparison | undefined,
+  isDescending = false,
+  wantedCount = count,
+): Indexes {
+  const compare: Comparison | undefined = comparison && isDescending ? (a, b) => comparison(b, a) : comparison;
+  if (compare && wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
+  const indexes = new Int32Array(count);
+  for (let index = 0; index < count; index++) indexes[index] = index;
+  return compare ? indexes.sort(compare) : indexes;
+}
+
+/** One pass, in which most elements are compared only with the last of those that lead so far. */
+function selectFirst(count: number, compare: Comparison, wantedCount: number): number[] {
+  const leaders: number[] = [];
+  for (let index = 0; index < count && wantedCount > 0; index++) {
+    if (leaders.length === wantedCount && compare(index, leaders[wantedCount - 1]) >= 0) continue;
+    let place = Math.min(leaders.length, wantedCount - 1);
+    for (; place > 0 && compare(index, leaders[place - 1]) < 0; place--) leaders[place] = leaders[place - 1];
+    leaders[place] = index;
+  }
+  return leaders;
 }

@@ -10,6 +10,7 @@ import type { KeyRecord } from '../core/keyspace/key-record.ts';
 import { End, ListValue } from '../types/list/list-value.ts';
 import { SetValue } from '../types/set/set-value.ts';
 import { SortedSetValue } from '../types/sorted-set/sorted-set-value.ts';
+import type { Indexes } from './sort-order.ts';
 import { byNumber, byText, type Comparison, sortedIndexes, Texts } from './sort-order.ts';
 import { compilePattern, itself, type LookUp, readsKeys, untilNul } from './sort-patterns.ts';
 
@@ -84,7 +85,7 @@ function sizeOf(source: Source): number {
 /** Copies of elements, since looking up other keys may expire the source, and which of them to give in what order. */
 interface Selection {
   readonly elements: Texts;
-  readonly indexes: Int32Array;
+  readonly indexes: Indexes;
 }
 
 /** Reads no more than the window of a source that has an order of its own. */
@@ -127,9 +128,9 @@ function select(call: Call, request: Request): Selection {
   if (request.keepsOrder && source && !(source instanceof SetValue)) return selectInOwnOrder(source, request);
   const elements = new Texts(source ? sizeOf(source) : 0);
   source?.forEach(elements.add);
-  const indexes = sortedIndexes(elements.count, compareAsRequested(call, request, elements), request.isDescending);
   const { from, to } = request.windowOf(elements.count);
-  return { elements, indexes: indexes.subarray(from, to) };
+  const indexes = sortedIndexes(elements.count, compareAsRequested(call, request, elements), request.isDescending, to);
+  return { elements, indexes: indexes.slice(from, to) };
 }
 
 function sort(call: Call, patternHook: SortPatternHook): void {

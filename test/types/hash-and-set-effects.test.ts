@@ -60,7 +60,7 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
     ['HINCRBY h a 5', '5', 'hexpired hincrby', ['HDEL h a', 'HINCRBY h a 5']],
     ['HEXPIRE h 5 FIELDS 1 a', '-2', 'hexpired', ['HDEL h a']],
     ['HGETALL h', 'b 2', '', []],
-    ['HSCAN h 0', 'b 2', '', []],
+    ['HSCAN h 0', '0 b 2', '', []],
     ['HTTL h FIELDS 1 a', '-2', '', []],
   ])('once a field is overdue: %s', (line, reply, events, writes) => {
     clock.nowMs = 2001;

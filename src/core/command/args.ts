@@ -1,5 +1,5 @@
 import { EMPTY_REGION, type Region } from '../../bytes/region.ts';
-import { lowerCaseAscii, MAX_TEXT_BYTES, Slice } from '../../bytes/slice.ts';
+import { MAX_TEXT_BYTES, Slice } from '../../bytes/slice.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import {
@@ -27,6 +27,12 @@ export function checkNames(names: readonly Slice[]): void {
 export function toText(bytes: Slice): string {
   if (bytes.length > MAX_TEXT_BYTES) throw TEXT_TOO_LONG;
   return bytes.toString();
+}
+
+/** A bigint is beyond every number, so its sign decides, which is much cheaper than comparing across the two. */
+function isBelow(a: Int64, b: Int64): boolean {
+  if (typeof a === 'number') return typeof b === 'number' ? a < b : b > 0n;
+  return typeof b === 'number' ? a < 0n : a < b;
 }
 
 export function toSlice(argument: Argument): Slice {
@@ -68,7 +74,7 @@ export class Args {
 
   /** For looking up a keyword: as latin1, with ASCII letters in lower case, and cut short if it cannot be one. */
   word(index: number): string {
-    return lowerCaseAscii(this.slices[index].head(MAX_WORD_BYTES).toString());
+    return this.slices[index].head(MAX_WORD_BYTES).toLowerCase();
   }
 
   is(index: number, lowerCaseWord: string): boolean {
@@ -89,7 +95,7 @@ export class Args {
   /** `error`, if given, serves both for what is no integer and for what is out of range. */
   integerBetween(index: number, min: Int64, max: Int64, error?: CommandError): number {
     const value = this.int64(index, error);
-    if (value < min || value > max) throw error ?? outOfRange(min, max);
+    if (isBelow(value, min) || isBelow(max, value)) throw error ?? outOfRange(min, max);
     return Number(value);
   }
 

@@ -85,12 +85,31 @@ export abstract class Reply {
     else if (value instanceof Slice) this.bulk(value);
     else if (value instanceof Set) this.elements('set', [...value]);
     else if (Array.isArray(value)) this.elements('array', value);
-    else this.elements('map', (value instanceof Map ? [...value] : Object.entries(value)).flat());
+    else if (value instanceof Map) this.entries(value);
+    else this.fields(value as Record<string, ReplyValue>);
   }
 
-  private elements(aggregate: Aggregate, elements: readonly ReplyValue[]): void {
-    this[aggregate](aggregate === 'map' ? elements.length / 2 : elements.length);
+  private elements(aggregate: 'array' | 'set', elements: readonly ReplyValue[]): void {
+    if (aggregate === 'array') this.array(elements.length);
+    else this.set(elements.length);
     for (const element of elements) this.value(element);
+  }
+
+  private entries(map: ReadonlyMap<string, ReplyValue>): void {
+    this.map(map.size);
+    for (const [name, value] of map) {
+      this.value(name);
+      this.value(value);
+    }
+  }
+
+  private fields(object: Record<string, ReplyValue>): void {
+    const names = Object.keys(object);
+    this.map(names.length);
+    for (const name of names) {
+      this.text(name);
+      this.value(object[name]);
+    }
   }
 }
 

@@ -1,6 +1,8 @@
 /** What SCAN, HSCAN, SSCAN and ZSCAN have in common. */
+
 import { isLoneStar, matchesGlob } from '../../bytes/glob.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import { formatInt64, parseInt64 } from '../../numbers/int64.ts';
 import type { Args } from './args.ts';
 import { CommandError, INVALID_CURSOR, SYNTAX_ERROR } from './errors.ts';
 import { bytes, parsed } from './options.ts';
@@ -27,6 +29,8 @@ export const SCAN_OPTIONS = {
 
 /** Any unsigned 64-bit number is a cursor, though the server's own are all below 2^53. */
 export function readCursor(args: Args, index: number): number {
+  const plain = parseInt64(args.bytes(index));
+  if (typeof plain === 'number' && plain >= 0) return plain;
   const text = args.text(index);
   if (!/^\s*\+?\d{1,40}$/.test(text) || BigInt(text) >= 2n ** 64n) throw INVALID_CURSOR;
   return Number(text);
@@ -38,7 +42,7 @@ export function passesMatch(pattern: Slice | undefined, name: Slice): boolean {
 
 export function replyWithScan(reply: Reply, cursor: number, elements: readonly Slice[]): void {
   reply.array(2);
-  reply.text(String(cursor));
+  reply.bulk(formatInt64(cursor));
   reply.array(elements.length);
   for (const element of elements) reply.bulk(element);
 }

@@ -88,6 +88,12 @@ export function compress(input: Slice, output: Slice): number {
     }
     const maxLength = Math.min(end - at, MAX_MATCH);
     let length = MIN_MATCH;
+    while (
+      length + WORD_BYTES <= maxLength &&
+      view.getInt32(earlier + length, true) === view.getInt32(at + length, true)
+    ) {
+      length += WORD_BYTES;
+    }
     while (length < maxLength && bytes[earlier + length] === bytes[at + length]) length++;
     if (to + literalBytes(at - runStart) + MAX_REFERENCE_BYTES > output.end) return 0;
     to = writeReference(output.region.bytes, writeRuns(input, runStart, at, output, to), length, at - earlier);

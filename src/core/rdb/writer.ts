@@ -11,6 +11,10 @@ const MAX_UNCOMPRESSED_BYTES = 20;
 /** Compression must save at least what its own header may take. */
 const MIN_SAVED_BYTES = 4;
 
+/** Where each string is compressed, before it is known whether that is shorter. */
+const scratch = new ByteBuffer();
+const packed = new Slice();
+
 export interface WriterSettings {
   /** `rdbcompression` */
   readonly compresses: boolean;
@@ -40,13 +44,14 @@ export interface RdbOutput {
  * `string(key)`, and then what its type writes.
  */
 export class RdbWriter implements RdbOutput {
-  private readonly out = new ByteBuffer();
-  private readonly scratch = new ByteBuffer();
-  private readonly packed = new Slice();
   private readonly crc = new Crc64();
   private readonly maxBytes: number;
 
-  constructor(readonly settings: WriterSettings) {
+  /** `out` must be empty. */
+  constructor(
+    readonly settings: WriterSettings,
+    private readonly out = new ByteBuffer(),
+  ) {
     this.maxBytes = settings.maxBytes ?? Number.POSITIVE_INFINITY;
   }
 
@@ -195,7 +200,6 @@ export class RdbWriter implements RdbOutput {
   }
 
   private writeCompressed(bytes: Slice): boolean {
-    const { scratch, packed } = this;
     scratch.reserve(bytes.length);
     packed.set(scratch.region, 0, bytes.length - MIN_SAVED_BYTES);
     scratch.clear();

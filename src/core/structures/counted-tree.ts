@@ -58,9 +58,24 @@ export class CountedTree {
     this.size++;
   }
 
+  /** Fills an empty tree with `count` entries, which `entryAt` gives in their order. It leaves the nodes nearly full. */
+  build(count: number, scoreAt: (rank: number) => number, entryAt: (rank: number) => Ref): void {
+    if (count === 0) return;
+    let level = this.buildLevel(0, count, (leaf, index, rank) => leaf.setEntry(index, scoreAt(rank), entryAt(rank)));
+    while (level.length > 1) {
+      const children = level;
+      level = this.buildLevel(children[0].height + 1, children.length, (branch, index, place) =>
+        branch.setChild(index, children[place], children[place].weight),
+      );
+    }
+    this.freeNode(this.root);
+    this.root = level[0];
+    this.size = count;
+  }
+
   /** The entry must be in the tree. */
-  remove(score: number, key: Slice): void {
-    this.removeUnder(this.root, score, key);
+  remove(score: number, key: Slice, entry: Ref): void {
+    this.removeUnder(this.root, score, key, entry);
     this.shrinkBy(1);
   }
 
@@ -81,13 +96,25 @@ export class CountedTree {
   }
 
   /** The entry must be in the tree. The first rank is 0. */
-  rankOf(score: number, key: Slice): number {
+  rankOf(score: number, key: Slice, entry: Ref): number {
     let rank = 0;
-    for (let node = this.root; ; ) {
+    let node = this.root;
+    while (node.height > 0) {
       const index = node.countUpTo(score, key) - 1;
       rank += node.weightBefore(index);
-      if (node.height === 0) return rank;
       node = node.childAt(index);
+    }
+    return rank + node.indexOf(score, entry);
+  }
+
+  /** How many entries have a lower score or, if `orEqual`, no higher one. */
+  countBelow(score: number, orEqual: boolean): number {
+    let rank = 0;
+    for (let node = this.root; ; ) {
+      const count = node.countBelow(score, orEqual);
+      if (node.height === 0 || count === 0) return rank + count;
+      rank += node.weightBefore(count - 1);
+      node = node.childAt(count - 1);
     }
   }
 
@@ -143,6 +170,23 @@ export class CountedTree {
     return end < this.size ? end : 0;
   }
 
+  /** Shares so many slots out evenly among as few nodes as will hold them. */
+  private buildLevel(
+    height: number,
+    slotCount: number,
+    fill: (node: TreeNode, index: number, place: number) => void,
+  ): TreeNode[] {
+    const nodes: TreeNode[] = [];
+    for (let place = 0, left = Math.ceil(slotCount / MAX_SLOTS); left > 0; left--) {
+      const node = this.createNode(height);
+      const count = Math.ceil((slotCount - place) / left);
+      node.openSlots(0, count);
+      for (let index = 0; index < count; index++) fill(node, index, place++);
+      nodes.push(node);
+    }
+    return nodes;
+  }
+
   private insertUnder(node: TreeNode, score: number, key: Slice, entry: Ref): void {
     const count = node.countUpTo(score, key);
     if (node.height === 0) {
@@ -172,13 +216,13 @@ export class CountedTree {
     parent.setChild(index + 1, right, right.weight);
   }
 
-  private removeUnder(node: TreeNode, score: number, key: Slice): void {
-    const index = node.countUpTo(score, key) - 1;
+  private removeUnder(node: TreeNode, score: number, key: Slice, entry: Ref): void {
     if (node.height === 0) {
-      node.removeSlots(index, 1);
+      node.removeSlots(node.indexOf(score, entry), 1);
     } else {
+      const index = node.countUpTo(score, key) - 1;
       const child = node.childAt(index);
-      this.removeUnder(child, score, key);
+      this.removeUnder(child, score, key, entry);
       this.mend(node, index, child, 1);
     }
   }
@@ -264,6 +308,7 @@ function visitForwards(node: TreeNode, from: number, to: number, visit: Visit): 
   const { count } = node;
   if (node.height === 0) {
     const end = Math.min(to, count);
+    node.touchEntries(Math.max(from, 0), end);
     for (let index = Math.max(from, 0); index < end; index++) visit(node.scoreAt(index), node.entryAt(index));
     return;
   }
@@ -279,6 +324,7 @@ function visitBackwards(node: TreeNode, from: number, to: number, visit: Visit):
   const last = node.count - 1;
   if (node.height === 0) {
     const end = Math.max(last - to, -1);
+    node.touchEntries(end + 1, node.count - Math.max(from, 0));
     for (let index = last - Math.max(from, 0); index > end; index--) visit(node.scoreAt(index), node.entryAt(index));
     return;
   }

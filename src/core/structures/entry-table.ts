@@ -1,4 +1,4 @@
-import { Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref, Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
@@ -26,8 +26,8 @@ export abstract class EntryTable<Visit> implements LargeValue {
 
   abstract clone(): LargeValue;
 
-  /** Calls `visit` with an entry's content, for which it may use `key`. */
-  protected abstract show(entry: Ref, visit: Visit, key: Slice): void;
+  /** Adapts a visitor to the table's methods, which visit entries. */
+  protected abstract showing(visit: Visit): (entry: Ref, hash?: number) => void;
 
   get size(): number {
     return this.table.size;
@@ -54,13 +54,18 @@ export abstract class EntryTable<Visit> implements LargeValue {
     out.word(this.entryBytes);
   }
 
+  /** For an empty one that is about to be given so many entries. */
+  expect(count: number): this {
+    this.table.expect(count);
+    return this;
+  }
+
   scan(cursor: number, count: number, visit: Visit): number {
     return this.table.scan(cursor, count, this.showing(visit));
   }
 
   sampler(): (visit: Visit) => void {
-    const key = new Slice();
-    return (visit) => this.show(this.table.randomEntry(), visit, key);
+    return (visit) => this.showing(visit)(this.table.randomEntry());
   }
 
   /** Shows `visit` the content as it is now, while it goes on changing. */
@@ -85,10 +90,5 @@ export abstract class EntryTable<Visit> implements LargeValue {
   protected freeEntry(entry: Ref): void {
     this.entryBytes -= this.arena.capacityOf(entry);
     this.arena.free(entry);
-  }
-
-  private showing(visit: Visit): (entry: Ref) => void {
-    const key = new Slice();
-    return (entry) => this.show(entry, visit, key);
   }
 }

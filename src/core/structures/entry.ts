@@ -4,7 +4,7 @@
  *     key length: 1 byte │ key │ payload                       for a key shorter than 255 bytes
  *     255 │ key length: 4 bytes │ key │ payload                otherwise
  */
-import { equalBytes, type Region } from '../../bytes/region.ts';
+import { compareBytes, equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
@@ -60,4 +60,19 @@ export function hasKey(arena: Arena, entry: Ref, key: Slice): boolean {
   const { length } = key;
   if (keyLengthAt(region, offset) !== length) return false;
   return equalBytes(region, offset + keyPartBytes(length) - length, key.region, key.start, length);
+}
+
+/** Orders an entry's key against another, as `Slice.compare` does. */
+export function compareKey(arena: Arena, entry: Ref, key: Slice): number {
+  const region = arena.regionOf(entry);
+  const offset = arena.offsetOf(entry);
+  const length = keyLengthAt(region, offset);
+  const start = offset + keyPartBytes(length) - length;
+  return compareBytes(region, start, key.region, key.start, Math.min(length, key.length)) || length - key.length;
+}
+
+/** Like `keyOf`, with the hash that a scan gave. */
+export function hashedKeyOf(arena: Arena, entry: Ref, hash: number, into: Slice): Slice {
+  keyOf(arena, entry, into).hash = hash;
+  return into;
 }

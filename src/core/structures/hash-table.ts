@@ -11,11 +11,13 @@
  * therefore comes up exactly once.
  *
  * Each table derives ranks with a multiplier of its own. Otherwise, copying one table into another in scan order would
- * crowd all the early keys into the first few slots.
+ * crowd all the early keys into the first few slots. The multiplier is odd, so a rank gives its hash back, and keys go
+ * from one table to another without being hashed again.
  */
 
 import type { Hasher } from '../../bytes/hasher.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import { UNHASHED } from '../../bytes/slice.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
@@ -29,7 +31,11 @@ const MIN_SLOTS = 8;
 const SPLIT_COUNT = 2400;
 /** Twins with fewer entries than this between them are merged. */
 const MERGE_COUNT = SPLIT_COUNT / 3;
+/** A table below this size grows in larger steps: they cost few bytes, and a rebuild costs as much as many inserts. */
+const SMALL_COUNT = 32;
 const MAX_LOAD = 0.82;
+/** Making room for more at once would be a pause. */
+const MAX_EXPECTED_COUNT = 256 * 1024;
 const MIN_LOAD = 0.3;
 const LOAD_AFTER_REBUILD = 0.68;
 /** About what the objects of a table, and of each of its segments, take on the heap. */
@@ -39,6 +45,8 @@ const SEGMENT_HEAP_BYTES = 128;
 export const MAX_PREFETCH_COUNT = 128;
 /** A collection of this size no longer stays in the CPU's caches. */
 export const MIN_PREFETCHED_SIZE = 16 * 1024;
+/** From so many entries on, a scan loads them all before it visits the first, so that the cache misses overlap. */
+const MIN_TOUCHED_COUNT = 8;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 
@@ -67,6 +75,7 @@ export class HashTable {
   private segments: TableSegment[] = [];
   /** No segment has more slots than this. */
   private maxSlotCount = 0;
+  private expectedCount = 0;
   private drawnSlot = 0;
   private captureSerial = 0;
   private captureVisit: ((entry: Ref) => void) | undefined = undefined;
@@ -120,10 +129,15 @@ export class HashTable {
     return this.segmentOf(rank).slotOfEntry(rank, entry) !== NOT_FOUND;
   }
 
+  /** Has an empty table make room for so many entries at once, when the first comes. */
+  expect(count: number): void {
+    this.expectedCount = Math.min(count, MAX_EXPECTED_COUNT);
+  }
+
   /** Adds the entry for a key that is not in the table. */
   insert(key: Slice, entry: Ref): void {
     const rank = this.rankOf(key);
-    if (this.size === 0) this.rebuild([], [new TableSegment(0, 0)]);
+    if (this.size === 0) this.makeFirstSegments();
     let segment = this.segmentOf(rank);
     this.preserve(segment);
     while (segment.count >= segment.slotCount * MAX_LOAD || !segment.insert(rank, entry)) {
@@ -180,20 +194,27 @@ export class HashTable {
 
   /**
    * Visits about `count` entries from `cursor` on, and returns the next cursor; 0 both starts and ends a scan.
-   * `visit` must not add or remove keys, but may free the entry it is given, or move it and call `replace`.
+   * `visit` must not add or remove keys, but may free the entry it is given, or move it and call `replace`. It is also
+   * given the hash of the entry's key, which may be UNHASHED.
    */
-  scan(cursor: number, count: number, visit: (entry: Ref) => void): number {
+  scan(cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
     if (this.size === 0) return 0;
-    let left = count;
+    const inverse = inverseOf(this.multiplier);
+    let left = Math.min(count, this.size);
     let previousRank = -1;
     for (let from = cursor; from < GAP; ) {
       const segment = this.segmentOf(from);
       const { words, end } = segment;
-      for (let slot = segment.seek(from); slot < end; slot += SLOT_WORDS) {
+      const first = segment.seek(from);
+      const touchedCount = Math.min(left, segment.count);
+      if (touchedCount >= MIN_TOUCHED_COUNT)
+        this.arena.touch(gathered, segment.gather(first, gathered, 0, touchedCount));
+      for (let slot = first; slot < end; slot += SLOT_WORDS) {
         const rank = words[slot];
         if (rank === GAP) continue;
         if (left <= 0 && rank !== previousRank && rank > 0) return rank;
-        visit(words[slot + SLOT_ENTRY] as Ref);
+        // Two hashes share the last rank.
+        visit(words[slot + SLOT_ENTRY] as Ref, rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP);
         previousRank = rank;
         left--;
       }
@@ -203,7 +224,7 @@ export class HashTable {
   }
 
   /** Visits every entry, under the rules of `scan`. */
-  forEach(visit: (entry: Ref) => void): void {
+  forEach(visit: (entry: Ref, hash: number) => void): void {
     this.scan(0, Number.POSITIVE_INFINITY, visit);
   }
 
@@ -362,13 +383,23 @@ export class HashTable {
     segment.forEach(this.captureVisit);
   }
 
+  private makeFirstSegments(): void {
+    const { expectedCount } = this;
+    const depth = expectedCount <= SPLIT_COUNT ? 0 : Math.ceil(Math.log2(expectedCount / SPLIT_COUNT));
+    const segments = [new TableSegment(depth, 0)];
+    while (segments.length < 1 << depth) segments.push(new TableSegment(depth, segments.length << (RANK_BITS - depth)));
+    this.rebuild([], segments, expectedCount);
+    this.expectedCount = 0;
+  }
+
   private grow(segment: TableSegment): void {
-    const { depth, firstRank, endRank } = segment;
-    const starts = segment.count < SPLIT_COUNT ? [firstRank] : [firstRank, ((firstRank + endRank) / 2) | 0];
-    this.rebuild(
-      [segment],
-      starts.map((start) => new TableSegment(depth + starts.length - 1, start)),
-    );
+    const { depth, firstRank, endRank, count } = segment;
+    if (count < SPLIT_COUNT) {
+      this.rebuild([segment], [new TableSegment(depth, firstRank)], count < SMALL_COUNT ? count * 1.5 : count);
+    } else {
+      const middleRank = ((firstRank + endRank) / 2) | 0;
+      this.rebuild([segment], [new TableSegment(depth + 1, firstRank), new TableSegment(depth + 1, middleRank)], count);
+    }
   }
 
   private shrink(segment: TableSegment): void {
@@ -377,21 +408,20 @@ export class HashTable {
     if (twin?.depth === depth && twin.count + segment.count < MERGE_COUNT) {
       const pair = twin.firstRank < firstRank ? [twin, segment] : [segment, twin];
       const merged = new TableSegment(depth - 1, pair[0].firstRank);
-      this.rebuild(pair, [merged]);
+      this.rebuild(pair, [merged], twin.count + segment.count);
       this.shrink(merged);
     } else if (segment.slotCount > 2 * slotsFor(segment.count)) {
-      this.rebuild([segment], [new TableSegment(depth, firstRank)]);
+      this.rebuild([segment], [new TableSegment(depth, firstRank)], segment.count);
     }
   }
 
-  /** Shares the entries of `old` out among `successors`, which cover the same ranks. */
-  private rebuild(old: readonly TableSegment[], successors: readonly TableSegment[]): void {
+  /** Shares the entries of `old` out among `successors`, which cover the same ranks and get room for `count`. */
+  private rebuild(old: readonly TableSegment[], successors: readonly TableSegment[], count: number): void {
     const { arena, segments } = this;
     for (const segment of old) this.preserve(segment);
-    const count = old.reduce((total, segment) => total + segment.count, 0);
     for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
 
-    for (const { block, listIndex, sizeBytes } of old.toSorted((a, b) => b.listIndex - a.listIndex)) {
+    for (const { block, listIndex, sizeBytes } of old) {
       arena.free(block);
       this.sizeBytes -= sizeBytes;
       segments[listIndex] = segments[segments.length - 1];
@@ -404,9 +434,10 @@ export class HashTable {
       this.maxSlotCount = 0;
     }
     for (const successor of successors) {
-      if (successor.depth > RANK_BITS - this.directoryShift) this.doubleDirectory();
+      while (successor.depth > RANK_BITS - this.directoryShift) this.doubleDirectory();
+      const { directory } = this;
       const first = successor.firstRank >>> this.directoryShift;
-      this.directory.fill(successor, first, first + (this.directory.length >>> successor.depth));
+      for (let at = first; at < first + (directory.length >>> successor.depth); at++) directory[at] = successor;
       this.sizeBytes += successor.sizeBytes;
       successor.capturedIn = this.captureSerial;
       successor.listIndex = segments.push(successor) - 1;
@@ -424,4 +455,11 @@ export class HashTable {
 
 function slotsFor(count: number): number {
   return Math.max(MIN_SLOTS, Math.ceil(count / LOAD_AFTER_REBUILD));
+}
+
+/** Of an odd number, modulo 2^32. The number is its own inverse in the lowest three bits, and each step doubles them. */
+function inverseOf(odd: number): number {
+  let inverse = odd;
+  for (let step = 0; step < 4; step++) inverse = Math.imul(inverse, 2 - Math.imul(odd, inverse));
+  return inverse;
 }

@@ -25,6 +25,8 @@ export const END_MARK = 0xff;
 export const EMPTY_BYTES = HEADER_BYTES + 1;
 export const UNKNOWN_COUNT = 0xffff;
 
+export const SHORT_STRING_MAX_LENGTH = 63;
+
 const STRING_6 = 0x80;
 const INTEGER_13 = 0xc0;
 const STRING_12 = 0xe0;
@@ -55,7 +57,27 @@ export function withBackLength(bodyBytes: number): number {
 }
 
 export function elementBytesAt(region: Region, at: number): number {
+  const first = region.bytes[at];
+  // The two commonest encodings come first, and their trailing length is one byte.
+  if (first < INTEGER_13) return first < STRING_6 ? 2 : first - STRING_6 + 2;
   return withBackLength(bodyBytesAt(region, at));
+}
+
+/**
+ * The offset of the first of every `stride`th element from `from` on that is this text, or -1. It must be a short string
+ * that is not empty. An element's first byte gives its length, and its last tells most others of that length apart.
+ */
+export function findShortString(region: Region, from: number, text: Slice, stride: number): number {
+  const { bytes } = region;
+  const { length } = text;
+  const wantedFirst = STRING_6 | length;
+  const wantedLast = text.at(length - 1);
+  for (let at = from; bytes[at] !== END_MARK; ) {
+    const isLike = bytes[at] === wantedFirst && bytes[at + length] === wantedLast;
+    if (isLike && equalBytes(region, at + 1, text.region, text.start, length)) return at;
+    for (let left = stride; left > 0 && bytes[at] !== END_MARK; left--) at += elementBytesAt(region, at);
+  }
+  return -1;
 }
 
 /** The size of the element that ends just before `at`. */
@@ -89,7 +111,9 @@ export function integerAt({ bytes, view }: Region, at: number): Int64 | undefine
 
 /** The element as text. A string is not copied. */
 export function readElement(region: Region, at: number, into: Slice): Slice {
-  const headerBytes = stringHeaderBytes(region.bytes[at]);
+  const first = region.bytes[at];
+  if (first >= STRING_6 && first < INTEGER_13) return into.set(region, at + 1, first - STRING_6);
+  const headerBytes = stringHeaderBytes(first);
   if (headerBytes > 0) return into.set(region, at + headerBytes, bodyBytesAt(region, at) - headerBytes);
   const text = formatInt64(integerAt(region, at) as Int64);
   return into.set(text.region, text.start, text.length);
@@ -107,7 +131,7 @@ export function holdsAt(region: Region, at: number, bodyBytes: number, wanted: S
 }
 
 export function stringBodyBytes(length: number): number {
-  if (length < 64) return 1 + length;
+  if (length <= SHORT_STRING_MAX_LENGTH) return 1 + length;
   return length + (length < 4096 ? 2 : 5);
 }
 

@@ -9,11 +9,13 @@ import {
   END_MARK,
   elementBytesAt,
   elementBytesBefore,
+  findShortString,
   HEADER_BYTES,
   holdsAt,
   integerAt,
   integerBodyBytes,
   readElement,
+  SHORT_STRING_MAX_LENGTH,
   stringBodyBytes,
   TOTAL_BYTES_OFFSET,
   UNKNOWN_COUNT,
@@ -112,6 +114,10 @@ export class Listpack extends PackedView {
     if (from === NOWHERE) return NOWHERE;
     const stored = toStored(wanted);
     const { region, base } = this;
+    if (typeof stored === 'object' && stored.length > 0 && stored.length <= SHORT_STRING_MAX_LENGTH) {
+      const at = findShortString(region, base + from, stored, stride);
+      return at < 0 ? NOWHERE : at - base;
+    }
     const { bytes } = region;
     for (let at = base + from, toSkip = 0; bytes[at] !== END_MARK; toSkip--) {
       const bodyBytes = bodyBytesAt(region, at);

@@ -63,7 +63,7 @@ export class TableSegment {
 
   /** The first rank of the next segment: 2^31 after the last. */
   get endRank(): number {
-    return this.firstRank + 2 ** (RANK_BITS - this.depth);
+    return this.firstRank + (GAP >>> this.depth) + 1;
   }
 
   homeOf(rank: number): number {
@@ -130,7 +130,8 @@ export class TableSegment {
     for (let spareSlots = 1 + Math.ceil(Math.sqrt(minSlots) / 2), slots = minSlots; ; spareSlots *= 2) {
       this.pointAt(arena, arena.allocate(slots * SLOT_BYTES));
       this.homeCount = Math.min(this.slotCount - spareSlots, MAX_HOMES);
-      this.words.fill(GAP, this.start, this.end);
+      const { words, end } = this;
+      for (let slot = this.start; slot < end; slot += SLOT_WORDS) words[slot] = GAP;
       if (this.place(sources)) return this;
       arena.free(this.block);
       slots += spareSlots;

@@ -8,11 +8,12 @@
  * A child's weight is the number of entries under it. Scores are kept here as well as in their entries, so that a
  * search reads an entry only to break a tie.
  */
+
 import { copyBytes, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
-import { keyOf } from './entry.ts';
+import { compareKey } from './entry.ts';
 
 const HEADER_BYTES = 4;
 const ENTRY_OFFSET = 8;
@@ -23,6 +24,8 @@ const BRANCH_SLOT_BYTES = 20;
 
 /** So many that a leaf fills a block of 512 bytes. */
 export const MAX_SLOTS = 42;
+
+const touched = new Int32Array(MAX_SLOTS);
 
 /** Must hold for the entries up to some place in the order, and for none after it. */
 export type Precedes = (score: number, entry: Ref) => boolean;
@@ -89,13 +92,38 @@ export class TreeNode {
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;
       const other = this.scoreAt(middle);
-      if (other < score || (other === score && keyOf(this.arena, this.entryAt(middle)).compare(key) <= 0)) {
+      if (other < score || (other === score && compareKey(this.arena, this.entryAt(middle), key) <= 0)) {
         low = middle + 1;
       } else {
         high = middle;
       }
     }
     return low;
+  }
+
+  /** The slot of an entry that is in this leaf. That reads no key, as a search among equal scores would. */
+  indexOf(score: number, entry: Ref): number {
+    let index = this.countBelow(score, false);
+    while (this.entryAt(index) !== entry) index++;
+    return index;
+  }
+
+  /** How many slots have a lower score or, if `orEqual`, no higher one. */
+  countBelow(score: number, orEqual: boolean): number {
+    let low = 0;
+    for (let high = this.count; low < high; ) {
+      const middle = (low + high) >>> 1;
+      const other = this.scoreAt(middle);
+      if (other < score || (orEqual && other === score)) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** Loads the entries of some slots into the cache together, so that the misses overlap. */
+  touchEntries(from: number, to: number): void {
+    for (let index = from; index < to; index++) touched[index - from] = this.entryAt(index);
+    this.arena.touch(touched, to - from, 0);
   }
 
   countWhile(precedes: Precedes): number {

@@ -1,5 +1,6 @@
 /** The payloads of DUMP and FUNCTION DUMP. See the format's diagram. */
 
+import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import type { Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
@@ -18,6 +19,9 @@ export const MAX_PAYLOAD_BYTES = 2_000_000_000;
 /** What a payload has besides the value: its type, version and checksum. */
 export const PAYLOAD_FRAME_BYTES = 1 + VERSION_BYTES + CHECKSUM_BYTES;
 
+/** A new buffer would cost more than most payloads do. */
+const reusedBuffer = new ByteBuffer();
+
 function seal(writer: RdbWriter, version: number): Slice {
   writer.byte(version & 0xff);
   writer.byte(version >> 8);
@@ -26,12 +30,17 @@ function seal(writer: RdbWriter, version: number): Slice {
 
 /** Throws Overflow. */
 export function dumpValue(record: KeyRecord, compresses: boolean, maxBytes = MAX_PAYLOAD_BYTES): Slice {
-  const writer = new RdbWriter({ compresses, hasChecksum: true, maxBytes });
+  const writer = new RdbWriter({ compresses, hasChecksum: true, maxBytes }, reusedBuffer);
   const { stored } = record.definition;
   const type = stored.typeOf(record);
-  writer.byte(type);
-  stored.save(record, type, writer);
-  return seal(writer, versionFor(type));
+  try {
+    writer.byte(type);
+    stored.save(record, type, writer);
+    const payload = seal(writer, versionFor(type));
+    return reusedBuffer.keepsRegion ? payload.copy() : payload;
+  } finally {
+    reusedBuffer.clear();
+  }
 }
 
 export function dumpLibraries(codes: Iterable<Slice>, compresses: boolean): Slice {

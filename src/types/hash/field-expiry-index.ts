@@ -46,7 +46,7 @@ export class FieldExpiryIndex implements DatasetIndex {
     if (!record.isLarge && (record.encoding & HashEncoding.WithExpiries) === 0) return;
     const { nextExpiryMs } = new HashValue(record);
     if (nextExpiryMs === NEVER) this.removed(key);
-    else if (nextExpiryMs !== this.keys.expiryOf(key)) this.keys.set(key, NOTHING, nextExpiryMs);
+    else this.keys.set(key, NOTHING, nextExpiryMs);
   }
 
   removed(key: Slice): void {

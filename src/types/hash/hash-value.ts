@@ -60,7 +60,8 @@ export class HashValue extends Value {
 
   /** Chooses the encoding for so many fields that are about to be set. */
   expect(count: number): void {
-    if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value) this.becomeTable();
+    if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value)
+      this.becomeTable(count);
   }
 
   /** Chooses the encoding for a hash whose fields are about to be given expiries. */
@@ -105,9 +106,9 @@ export class HashValue extends Value {
     return this.fields.sampler();
   }
 
-  private becomeTable(): void {
+  private becomeTable(expectedCount = 0): void {
     const { record } = this;
-    const table = new LargeHash(record.store);
+    const table = new LargeHash(record.store).expect(Math.max(this.size, expectedCount));
     this.forEach((field, value, expiryMs) => {
       table.set(field, value, expiryMs);
     });

@@ -4,11 +4,11 @@
  *     expires: 1 bit │ value length: 31 bits │ the heap's link, if it expires │ value
  */
 
-import { Slice } from '../../bytes/slice.ts';
+import { Slice, UNHASHED } from '../../bytes/slice.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import { DeadlineHeap, HEAP_LINK_BYTES } from '../../core/structures/deadline-heap.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { keyOf, keyPartBytes, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { hashedKeyOf, keyOf, keyPartBytes, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import type { StructureContext } from '../../core/structures/hash-table.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
@@ -81,8 +81,8 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   }
 
   clone(): LargeHash {
-    const copy = new LargeHash(this.context);
-    this.scan(0, this.size, (field, value, expiryMs) => copy.set(field, value, expiryMs));
+    const copy = new LargeHash(this.context).expect(this.size);
+    this.scan(0, this.size, (field, value, expiryMs) => copy.table.insert(field, copy.create(field, value, expiryMs)));
     return copy;
   }
 
@@ -102,8 +102,12 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
     });
   }
 
-  protected show(entry: Ref, visit: VisitField, key: Slice): void {
-    visit(keyOf(this.arena, entry, key), this.valueIn(entry), this.expiryIn(entry));
+  protected showing(visit: VisitField): (entry: Ref, hash?: number) => void {
+    const { arena } = this;
+    const field = new Slice();
+    const value = new Slice();
+    return (entry, hash = UNHASHED) =>
+      visit(hashedKeyOf(arena, entry, hash, field), this.valueIn(entry, value), this.expiryIn(entry));
   }
 
   private expires(entry: Ref): boolean {
@@ -117,11 +121,11 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
     return this.expires(entry) ? this.heap.deadlineOf(entry) : NEVER;
   }
 
-  private valueIn(entry: Ref): Slice {
+  private valueIn(entry: Ref, into = new Slice()): Slice {
     const region = this.arena.regionOf(entry);
     const at = payloadOffsetOf(this.arena, entry);
     const header = region.view.getInt32(at, true);
-    return new Slice().set(region, at + valueOffset((header & EXPIRES) !== 0), header & LENGTH_MASK);
+    return into.set(region, at + valueOffset((header & EXPIRES) !== 0), header & LENGTH_MASK);
   }
 
   private writeValue(entry: Ref, value: Slice, expires: boolean): void {

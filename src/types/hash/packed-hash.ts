@@ -13,6 +13,7 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import { hasRoom, nextRow, rowSampler } from '../../core/structures/packed-rows.ts';
+import type { Int64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const PLAIN_WIDTH = 2;
@@ -29,6 +30,15 @@ export enum HashEncoding {
   WithExpiries = 1,
   /** It has had an element over `hash-max-listpack-value`. */
   WithLongElement = 2,
+}
+
+/** Time 0 would read as "never", and one millisecond later is just as long ago. */
+function toStoredExpiry(expiryMs: number): number {
+  return expiryMs === NEVER ? STORED_NEVER : Math.max(expiryMs, 1);
+}
+
+function fromStoredExpiry(stored: Int64 | undefined): number {
+  return stored === STORED_NEVER ? NEVER : (stored as number);
 }
 
 export class PackedHash implements Fields {
@@ -89,7 +99,19 @@ export class PackedHash implements Fields {
   }
 
   setExpiry(field: Slice, expiryMs: number): void {
-    this.set(field, (this.get(field) as Slice).copy(), expiryMs);
+    this.allowExpiries();
+    const { listpack } = this;
+    const row = this.rowOf(field);
+    const valueAt = listpack.next(row);
+    const expiryAt = listpack.next(valueAt);
+    if (this.belongsAt(row, listpack.next(expiryAt), expiryMs)) {
+      listpack.replace(expiryAt, toStoredExpiry(expiryMs));
+    } else {
+      const value = listpack.read(valueAt).copy();
+      listpack.remove(row, EXPIRING_WIDTH);
+      this.insert(field, value, expiryMs);
+    }
+    this.record.follow(listpack);
   }
 
   delete(field: Slice): boolean {
@@ -131,14 +153,22 @@ export class PackedHash implements Fields {
     this.width = EXPIRING_WIDTH;
   }
 
+  /** Whether `insert` would put a row with this expiry where `row` is now. */
+  private belongsAt(row: Position, next: Position, expiryMs: number): boolean {
+    if (expiryMs === NEVER) return next === NOWHERE;
+    const { listpack } = this;
+    const previous = listpack.previous(row);
+    const followsPrevious = previous === NOWHERE || fromStoredExpiry(listpack.integerAt(previous)) < expiryMs;
+    return followsPrevious && (next === NOWHERE || this.expiryAt(next) >= expiryMs);
+  }
+
   private rowOf(field: Slice): Position {
     return this.listpack.find(field, this.width);
   }
 
   private expiryAt(row: Position): number {
     if (this.width === PLAIN_WIDTH) return NEVER;
-    const stored = this.listpack.integerAt(nextRow(this.listpack, row, PLAIN_WIDTH)) as number;
-    return stored === STORED_NEVER ? NEVER : stored;
+    return fromStoredExpiry(this.listpack.integerAt(nextRow(this.listpack, row, PLAIN_WIDTH)));
   }
 
   private show(row: Position, visit: VisitField, field: Slice, value: Slice): void {
@@ -151,8 +181,6 @@ export class PackedHash implements Fields {
     let before = expiryMs === NEVER ? NOWHERE : listpack.first();
     while (before !== NOWHERE && this.expiryAt(before) < expiryMs) before = nextRow(listpack, before, width);
     const valueAt = listpack.insert(listpack.next(listpack.insert(before, field)), value);
-    if (width === PLAIN_WIDTH) return;
-    // Time 0 would read as "never", and one millisecond later is just as long ago.
-    listpack.insert(listpack.next(valueAt), expiryMs === NEVER ? STORED_NEVER : Math.max(expiryMs, 1));
+    if (width === EXPIRING_WIDTH) listpack.insert(listpack.next(valueAt), toStoredExpiry(expiryMs));
   }
 }

@@ -33,17 +33,26 @@ export class DequeNode extends Listpack {
   /** Its place in the capture that has yet to see it, or NOT_OWED. */
   captureIndex = NOT_OWED;
   capacityBytes = 0;
+  /** Kept here too, so that skipping the node does not read its block. */
+  private elementCount = 0;
   private blockStart = 0;
 
-  /** Takes over a block that holds a listpack, which is not read. */
+  /** Takes over a block that holds a listpack. Given its count, it does not read the block. */
   constructor(
     arena: Arena,
     private readonly owner: NodeOwner,
     block: Ref,
     frontRoom = 0,
+    count?: number,
   ) {
     super(arena);
     this.occupy(block, frontRoom);
+    this.elementCount = count ?? super.count;
+    owner.count += this.elementCount;
+  }
+
+  override get count(): number {
+    return this.elementCount;
   }
 
   get frontRoom(): number {
@@ -87,6 +96,7 @@ export class DequeNode extends Listpack {
     if (isAtFront) this.base -= growth;
     else this.moveTail(position + oldBytes, position + newBytes);
     this.writeHeader(sizeBytes + growth, statedCount, countChange);
+    this.elementCount += countChange;
     owner.count += countChange;
   }
 

@@ -65,9 +65,12 @@ export class Deque implements NodeOwner, LargeValue {
 
   static unpark(arena: Arena, descriptor: DescriptorReader): Deque {
     const deque = new Deque(arena, { maxBytes: descriptor.word(), maxCount: descriptor.word() });
-    deque.count = descriptor.word();
     for (let left = descriptor.word(); left > 0; left--) {
-      deque.insertNode(new DequeNode(arena, deque, descriptor.ref(), descriptor.word()), deque.tail, undefined);
+      deque.insertNode(
+        new DequeNode(arena, deque, descriptor.ref(), descriptor.word(), descriptor.word()),
+        deque.tail,
+        undefined,
+      );
     }
     return deque;
   }
@@ -87,11 +90,11 @@ export class Deque implements NodeOwner, LargeValue {
   park(out: DescriptorWriter): void {
     out.word(this.limits.maxBytes);
     out.word(this.limits.maxCount);
-    out.word(this.count);
     out.word(this.nodeCount);
     for (let node = this.head; node; node = node.after) {
       out.word(node.block);
       out.word(node.frontRoom);
+      out.word(node.count);
     }
   }
 
@@ -312,9 +315,7 @@ export class Deque implements NodeOwner, LargeValue {
   }
 
   private link(block: Ref, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {
-    const node = new DequeNode(this.arena, this, block);
-    this.count += node.count;
-    return this.insertNode(node, before, after);
+    return this.insertNode(new DequeNode(this.arena, this, block), before, after);
   }
 
   private insertNode(node: DequeNode, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {

@@ -116,18 +116,20 @@ export class ListValue extends Value {
     this.drop(End.Tail, this.length - count);
   }
 
-  /** Moves the element at one end to an end of `destination`, which may be this very view, and returns a copy of it. */
-  move(from: End, destination: ListValue, to: End): Slice {
-    const element = this.cursorFrom(from).next().copy();
+  /** Moves the element at one end to an end of `destination`, which may be this very view, and shows it to `visit`. */
+  move(from: End, destination: ListValue, to: End, visit: (element: Slice) => void): void {
+    const element = this.cursorFrom(from).next();
     if (destination === this) {
+      const copy = element.copy();
       this.cut(from, 1);
-      this.push(to, [element]);
+      this.pushOne(to, copy);
       this.settle();
+      visit(copy);
     } else {
-      destination.push(to, [element]);
+      destination.pushOne(to, element);
+      visit(element);
       this.drop(from, 1);
     }
-    return element;
   }
 
   /** Inserts on one side of the first element equal to `pivot`, and returns whether there is one. */

@@ -95,6 +95,25 @@ export class Intset extends PackedView {
     return true;
   }
 
+  /** For an empty intset. The values must be distinct and in ascending order. */
+  fill(values: readonly Int64[]): void {
+    if (values.length === 0) return;
+    const width = Math.max(widthOf(values[0]), widthOf(values[values.length - 1]));
+    this.resize(width, values.length);
+    const { view } = this.region;
+    const first = this.offsetOf(0);
+    for (let index = 0; index < values.length; index++) writeInteger(view, first + index * width, width, values[index]);
+  }
+
+  toArray(): Int64[] {
+    const { count, width } = this;
+    const { view } = this.region;
+    const first = this.offsetOf(0);
+    const values: Int64[] = [];
+    for (let index = 0; index < count; index++) values.push(readInteger(view, first + index * width, width));
+    return values;
+  }
+
   removeAt(index: number): void {
     const { count } = this;
     this.region.bytes.copyWithin(this.offsetOf(index), this.offsetOf(index + 1), this.offsetOf(count));

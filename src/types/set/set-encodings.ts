@@ -1,10 +1,10 @@
 /** The three ways to keep a set. SetValue chooses among them. */
 
-import { Slice } from '../../bytes/slice.ts';
+import { Slice, UNHASHED } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackBytesOf, listpackOf } from '../../core/keyspace/packed-values.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
-import { keyOf } from '../../core/structures/entry.ts';
+import { hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import { type Listpack, NOWHERE } from '../../core/structures/listpack.ts';
 import { hasRoom, rowSampler } from '../../core/structures/packed-rows.ts';
@@ -34,6 +34,8 @@ export interface Members {
   canTake(member: Slice): boolean;
   has(member: Slice): boolean;
   add(member: Slice): boolean;
+  /** For a member that is known to be absent. */
+  addNew(member: Slice): void;
   delete(member: Slice): boolean;
   pop(visit: VisitMember): void;
   scan(cursor: number, count: number, visit: VisitMember): number;
@@ -41,7 +43,7 @@ export interface Members {
 }
 
 export class IntegerSet implements Members {
-  private readonly intset: Intset;
+  readonly intset: Intset;
 
   constructor(private readonly record: KeyRecord) {
     this.intset = intsetOf(record);
@@ -71,6 +73,10 @@ export class IntegerSet implements Members {
     const isNew = this.intset.add(parseInt64(member) as Int64);
     this.record.follow(this.intset);
     return isNew;
+  }
+
+  addNew(member: Slice): void {
+    this.add(member);
   }
 
   delete(member: Slice): boolean {
@@ -129,9 +135,13 @@ export class PackedSet implements Members {
 
   add(member: Slice): boolean {
     if (this.has(member)) return false;
+    this.addNew(member);
+    return true;
+  }
+
+  addNew(member: Slice): void {
     this.listpack.append(member);
     this.record.follow(this.listpack);
-    return true;
   }
 
   delete(member: Slice): boolean {
@@ -176,8 +186,12 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
 
   add(member: Slice): boolean {
     if (this.has(member)) return false;
-    this.table.insert(member, this.allocateEntry(member, 0));
+    this.addNew(member);
     return true;
+  }
+
+  addNew(member: Slice): void {
+    this.table.insert(member, this.allocateEntry(member, 0));
   }
 
   delete(member: Slice): boolean {
@@ -193,12 +207,14 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   clone(): LargeSet {
-    const copy = new LargeSet(this.context);
-    this.scan(0, this.size, (member) => copy.add(member));
+    const copy = new LargeSet(this.context).expect(this.size);
+    this.scan(0, this.size, (member) => copy.addNew(member));
     return copy;
   }
 
-  protected show(entry: Ref, visit: VisitMember, key: Slice): void {
-    visit(keyOf(this.arena, entry, key));
+  protected showing(visit: VisitMember): (entry: Ref, hash?: number) => void {
+    const { arena } = this;
+    const member = new Slice();
+    return (entry, hash = UNHASHED) => visit(hashedKeyOf(arena, entry, hash, member));
   }
 }

@@ -3,7 +3,8 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
-import { parseInt64 } from '../../numbers/int64.ts';
+import type { Int64 } from '../../numbers/int64.ts';
+import { formatInt64, parseInt64 } from '../../numbers/int64.ts';
 import { Intset } from './intset.ts';
 import { IntegerSet, LargeSet, type Members, PackedSet, SetEncoding, type VisitMember } from './set-encodings.ts';
 
@@ -43,13 +44,36 @@ export class SetValue extends Value {
     if (this.members instanceof LargeSet) return;
     const { intsetEntries, setEntries } = this.record.store.limits;
     if (this.isVacant && (count > intsetEntries.value || parseInt64(first) === undefined)) this.becomeListpack();
-    if (count > (this.members instanceof IntegerSet ? intsetEntries : setEntries).value) this.becomeTable();
+    if (count > (this.members instanceof IntegerSet ? intsetEntries : setEntries).value) this.becomeTable(count);
   }
 
   /** Returns whether the member is new. */
   add(member: Slice): boolean {
     if (!this.members.canTake(member)) this.makeRoomFor(member);
     return this.members.add(member);
+  }
+
+  /** For a member that is known to be absent, which spares the search. */
+  addNew(member: Slice): void {
+    if (!this.members.canTake(member)) this.makeRoomFor(member);
+    this.members.addNew(member);
+  }
+
+  /** Its members, if it keeps them as integers. */
+  get integers(): Intset | undefined {
+    return this.members instanceof IntegerSet ? this.members.intset : undefined;
+  }
+
+  /** Fills an empty set with integers that are distinct and in ascending order. */
+  fillWithIntegers(integers: readonly Int64[]): void {
+    const { record, members } = this;
+    if (members instanceof IntegerSet && integers.length <= record.store.limits.intsetEntries.value) {
+      members.intset.fill(integers);
+      record.follow(members.intset);
+    } else {
+      this.becomeTable(integers.length);
+      for (const integer of integers) this.members.addNew(formatInt64(integer));
+    }
   }
 
   /** Returns whether the member was there. */
@@ -104,11 +128,11 @@ export class SetValue extends Value {
     this.members = new PackedSet(record);
   }
 
-  private becomeTable(): void {
+  private becomeTable(expectedCount = 0): void {
     const { record } = this;
-    const table = new LargeSet(record.store);
+    const table = new LargeSet(record.store).expect(Math.max(this.size, expectedCount));
     this.forEach((member) => {
-      table.add(member);
+      table.addNew(member);
     });
     record.holdHandle(table);
     this.members = table;

@@ -13,7 +13,6 @@ import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, refuseRepeat } from '../../core/rdb/rows.ts';
-import { formatInt64 } from '../../numbers/int64.ts';
 import { Intset, isValidIntset } from './intset.ts';
 import { packedSetBytes, SetEncoding } from './set-encodings.ts';
 import { SetValue } from './set-value.ts';
@@ -29,12 +28,6 @@ function* readMembers(reader: RdbReader, set: SetValue): Generator<void> {
   }
 }
 
-function beginTable(load: ValueLoad): SetValue {
-  const set = load.begin(SetValue);
-  set.expect(Number.POSITIVE_INFINITY, new Slice());
-  return set;
-}
-
 function loadIntset(load: ValueLoad): void {
   const { reader, store } = load;
   const bytes = reader.string(new Slice(), true);
@@ -44,8 +37,7 @@ function loadIntset(load: ValueLoad): void {
     load.copyPacked(SetValue, SetEncoding.Intset, bytes);
     return;
   }
-  const set = beginTable(load);
-  for (let index = 0; index < intset.count; index++) set.add(formatInt64(intset.at(index)));
+  load.begin(SetValue).fillWithIntegers(intset.toArray());
 }
 
 function loadListpack(load: ValueLoad): void {
@@ -55,7 +47,8 @@ function loadListpack(load: ValueLoad): void {
     load.copyPacked(SetValue, SetEncoding.Listpack, rows.distinct(store.hasher));
     return;
   }
-  const set = beginTable(load);
+  const set = load.begin(SetValue);
+  set.expect(rows.count, new Slice());
   for (let row = 0; row < rows.count; row++) if (!set.add(rows.text(row))) refuseRepeat(reader);
 }
 

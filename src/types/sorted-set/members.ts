@@ -22,10 +22,10 @@ export class ScoreInterval implements Interval {
   readonly isByScore = true;
 
   constructor(
-    private readonly min: number,
-    private readonly isMinOpen: boolean,
-    private readonly max: number,
-    private readonly isMaxOpen: boolean,
+    readonly min: number,
+    readonly isMinOpen: boolean,
+    readonly max: number,
+    readonly isMaxOpen: boolean,
   ) {}
 
   startsAfter(_member: Slice, score: number): boolean {

@@ -114,10 +114,10 @@ export class PackedMembers implements Members {
   }
 
   spanOf(interval: Interval, isReverse: boolean): Span {
+    if (this.isOutside(interval)) return EMPTY_SPAN;
     const size = this.notePositions();
     const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
     const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
-    if (size === 0 || isBelow(size - 1) || isAbove(0)) return EMPTY_SPAN;
     if (!interval.isByScore && this.scoreOf(0) !== this.scoreOf(size - 1)) {
       return firstRun(size, isBelow, isAbove, isReverse);
     }
@@ -133,6 +133,15 @@ export class PackedMembers implements Members {
       visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
       if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);
     }
+  }
+
+  /** Whether an interval ends before the first member or starts after the last, which takes no walk to see. */
+  private isOutside(interval: Interval): boolean {
+    const { pack, member } = this;
+    const first = pack.first();
+    if (first === NOWHERE || interval.endsBefore(pack.read(first, member), this.scoreAt(first))) return true;
+    const last = pack.previous(pack.last());
+    return interval.startsAfter(pack.read(last, member), this.scoreAt(last));
   }
 
   private after(place: Place): Position {

@@ -4,11 +4,11 @@
  *     entry:  member │ score: 8 bytes
  */
 
-import { Slice } from '../../bytes/slice.ts';
+import { Slice, UNHASHED } from '../../bytes/slice.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { createEntry, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { createEntry, hashedKeyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { HashTable, type StructureContext } from '../../core/structures/hash-table.ts';
 import type { Visit } from './members.ts';
 
@@ -77,8 +77,8 @@ export class ScoreTable {
   }
 
   /** Adapts a visitor of members to the table's methods, which visit entries. */
-  reading(visit: Visit): (entry: Ref) => void {
+  reading(visit: Visit): (entry: Ref, hash?: number) => void {
     const member = new Slice();
-    return (entry) => visit(keyOf(this.arena, entry, member), this.scoreOf(entry));
+    return (entry, hash = UNHASHED) => visit(hashedKeyOf(this.arena, entry, hash, member), this.scoreOf(entry));
   }
 }

@@ -1,9 +1,11 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import { keyOf } from '../../core/structures/entry.ts';
 import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
+import { Ordering } from './ordering.ts';
 import { PackedMembers } from './packed-members.ts';
 import type { ScoreTable } from './score-table.ts';
 import { TreeMembers } from './tree-members.ts';
@@ -107,6 +109,14 @@ export class SortedSetValue extends Value {
     return Change.Updated;
   }
 
+  /** Adds a member that belongs after all the others, which spares the searches. */
+  append(member: Slice, score: number): void {
+    const { members } = this;
+    if (members instanceof PackedMembers && this.fitsPacked(members.size + 1, member.length))
+      members.append(member, score);
+    else this.set(member, score);
+  }
+
   remove(member: Slice): boolean {
     return this.members.remove(member);
   }
@@ -122,7 +132,7 @@ export class SortedSetValue extends Value {
 
   /** Changes to the large encoding at once if so many members would not fit the small one. */
   expect(count: number): void {
-    if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack();
+    if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack(count);
   }
 
   /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
@@ -130,20 +140,24 @@ export class SortedSetValue extends Value {
     this.holdLarge(TreeMembers.adopt(this.record.store, table));
   }
 
-  /** Changes to the small encoding if the members fit it. As in Redis, only a set that was just computed does so. */
-  shrink(): void {
-    const { record, members, size, whole } = this;
-    if (members instanceof PackedMembers || !this.fitsPacked(size, 0)) return;
-    let longest = 0;
-    this.forEachMember((member) => {
-      longest = Math.max(longest, member.length);
-    });
-    if (!this.fitsPacked(size, longest)) return;
-    SortedSetValue.initialize(record);
-    const packed = new PackedMembers(record);
-    members.forEach(whole, false, true, (member, score) => packed.append(member, score));
-    members.release(Number.POSITIVE_INFINITY);
-    this.members = packed;
+  /** The same, but it stays small if the members allow. */
+  adoptOrPack(table: ScoreTable): void {
+    const { arena } = this.record.store;
+    const { entries } = table;
+    const member = new Slice();
+    let fits = this.fitsPacked(entries.size, 0);
+    if (fits) {
+      entries.forEach((entry) => {
+        fits &&= this.fitsPacked(entries.size, keyOf(arena, entry, member).length);
+      });
+    }
+    if (!fits) {
+      this.adopt(table);
+      return;
+    }
+    const { size, scoreAt, entryAt } = new Ordering(arena, table);
+    for (let rank = 0; rank < size; rank++) this.append(keyOf(arena, entryAt(rank), member), scoreAt(rank));
+    table.release(Number.POSITIVE_INFINITY);
   }
 
   private fitsPacked(count: number, memberBytes: number): boolean {
@@ -152,8 +166,9 @@ export class SortedSetValue extends Value {
     return isSmall && this.members.sizeBytes + memberBytes < MAX_PACKED_BYTES;
   }
 
-  private unpack(): void {
+  private unpack(expectedCount = 0): void {
     const large = new TreeMembers(this.record.store);
+    large.expect(Math.max(this.size, expectedCount));
     this.forEach(large.add.bind(large));
     this.holdLarge(large);
   }

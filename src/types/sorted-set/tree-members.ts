@@ -8,6 +8,8 @@ import { keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import type { LargeValue } from '../../core/structures/large-value.ts';
 import type { Interval, Members, Place, Span, Visit } from './members.ts';
+import { ScoreInterval } from './members.ts';
+import { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
 
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
@@ -36,9 +38,8 @@ export class TreeMembers implements Members, LargeValue {
   /** Takes over a table, with whatever it holds. */
   static adopt(context: StructureContext, table: ScoreTable): TreeMembers {
     const members = new TreeMembers(context, table);
-    table.entries.forEach((entry) => {
-      members.tree.insert(table.scoreOf(entry), keyOf(context.arena, entry), entry);
-    });
+    const { size, scoreAt, entryAt } = new Ordering(context.arena, table);
+    members.tree.build(size, scoreAt, entryAt);
     return members;
   }
 
@@ -75,6 +76,11 @@ export class TreeMembers implements Members, LargeValue {
     return this.table.entries;
   }
 
+  /** For an empty one that is about to be given so many members. */
+  expect(count: number): void {
+    this.table.entries.expect(count);
+  }
+
   /** A Place is an entry. */
   find(member: Slice): Place {
     return this.table.entries.find(member);
@@ -85,7 +91,7 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   rankAt(place: Place): number {
-    return this.tree.rankOf(this.scoreAt(place), keyOf(this.arena, place as Ref));
+    return this.tree.rankOf(this.scoreAt(place), keyOf(this.arena, place as Ref), place as Ref);
   }
 
   add(member: Slice, score: number): void {
@@ -95,7 +101,7 @@ export class TreeMembers implements Members, LargeValue {
   rescore(place: Place, member: Slice, score: number): void {
     const { table, tree } = this;
     table.entries.willChange(member);
-    tree.remove(this.scoreAt(place), member);
+    tree.remove(this.scoreAt(place), member, place as Ref);
     table.setScore(place as Ref, score);
     tree.insert(score, member, place as Ref);
   }
@@ -104,7 +110,7 @@ export class TreeMembers implements Members, LargeValue {
     const { table } = this;
     const entry = table.entries.remove(member);
     if (entry === NULL) return false;
-    this.tree.remove(table.scoreOf(entry), member);
+    this.tree.remove(table.scoreOf(entry), member, entry);
     table.free(entry);
     return true;
   }
@@ -129,6 +135,10 @@ export class TreeMembers implements Members, LargeValue {
 
   spanOf(interval: Interval): Span {
     const { arena, tree } = this;
+    if (interval instanceof ScoreInterval) {
+      const from = tree.countBelow(interval.min, interval.isMinOpen);
+      return { from, to: Math.max(from, tree.countBelow(interval.max, !interval.isMaxOpen)) };
+    }
     const member = new Slice();
     const from = tree.countWhile((score, entry) => interval.startsAfter(keyOf(arena, entry, member), score));
     const to = tree.countWhile((score, entry) => !interval.endsBefore(keyOf(arena, entry, member), score));
@@ -156,7 +166,18 @@ export class TreeMembers implements Members, LargeValue {
 
   clone(): TreeMembers {
     const copy = new TreeMembers(this.context);
-    this.forEach({ from: 0, to: this.size }, false, true, (member, score) => copy.add(member, score));
+    const scores: number[] = [];
+    const entries: Ref[] = [];
+    copy.expect(this.size);
+    this.forEach({ from: 0, to: this.size }, false, true, (member, score) => {
+      scores.push(score);
+      entries.push(copy.table.add(member, score));
+    });
+    copy.tree.build(
+      this.size,
+      (rank) => scores[rank],
+      (rank) => entries[rank],
+    );
     return copy;
   }
 

@@ -39,7 +39,10 @@ test.each([
     const from = random.below(model.length);
     const to = Math.min(from + 1 + random.below(90), model.length);
     const [score, key] = model[from];
-    expect(tree.rankOf(score, Slice.of(key))).toBe(from);
+    const ranks = [];
+    tree.forEach(from, from + 1, false, (_, entry) => ranks.push(tree.rankOf(score, Slice.of(key), entry)));
+    expect(ranks).toEqual([from]);
+    expect(tree.countBelow(score, true)).toBe(model.findLastIndex(([other]) => other === score) + 1);
     expect(tree.countWhile((other) => other < score)).toBe(model.findIndex(([other]) => other === score));
     expect(read(from, to)).toBe(show(model.slice(from, to)));
     expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));

@@ -112,3 +112,23 @@ test('a table in which every key has the same hash still works', () => {
   change(-300);
   check();
 });
+
+test.each([0, 100, 10_000])(
+  'a table that expects %i entries holds more and fewer, and a scan gives their hashes',
+  (count) => {
+    const store = createStore();
+    for (const size of [3, 12_000]) {
+      const table = new HashTable(store);
+      table.expect(count);
+      const keys = Array.from({ length: size }, (_, index) => Slice.of(`key ${index}`));
+      for (const key of keys) table.insert(key, createEntry(store.arena, key, 0));
+      const wrong = [];
+      table.forEach((entry, hash) => {
+        if (hash !== store.hasher.of(keyOf(store.arena, entry))) wrong.push(entry);
+      });
+      expect(wrong).toEqual([]);
+      for (const key of keys) store.arena.free(table.remove(key));
+      expect([table.size, table.sizeBytes, store.arena.usedBytes]).toEqual([0, 0, 0]);
+    }
+  },
+);

@@ -91,7 +91,9 @@ const EDITS = [
     const [from, to] = [anyEnd(d), anyEnd(d)];
     const text = from === End.Head ? model.shift() : model.pop();
     model.splice(to === End.Head ? 0 : model.length, 0, text);
-    expect(String(list.move(from, list, to))).toBe(text);
+    const moved = [];
+    list.move(from, list, to, (element) => moved.push(String(element)));
+    expect(moved).toEqual([text]);
   },
   (list, model, d) => {
     const index = d.int(0, model.length - 1);

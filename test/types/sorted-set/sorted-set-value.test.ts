@@ -48,7 +48,6 @@ test.each([0, 8, 128])('a sorted set agrees with a map when up to %i members are
     }
     const expected = inOrder(model);
     expect(expected.map(([name]) => set.rankOf(Slice.of(name)))).toEqual([...expected.keys()]);
-    set.shrink();
     expect(contentOf(set)).toEqual(expected);
     destroy(set.record);
     expect(store.arena.usedBytes).toBe(0);

@@ -46,6 +46,7 @@ export class HashAccess {
 
 /** Propagates a new expiry of some fields as an absolute time, so that it means the same whenever it is replayed. */
 export function propagateExpiry(call: Call, fields: readonly Slice[], expiryMs: number): void {
+  if (!call.isPropagating) return;
   const key = call.args.bytes(1);
   const head = expiryMs === NEVER ? ['HPERSIST', key] : ['HPEXPIREAT', key, expiryMs];
   call.propagate([...head, 'FIELDS', fields.length, ...fields]);

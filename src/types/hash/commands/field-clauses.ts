@@ -99,7 +99,8 @@ export interface ExpireRequest {
 export function readExpireRequest(call: Call, unit: TimeUnit): ExpireRequest {
   const { args } = call;
   const expiryMs = readExpiry(call, 2, unit);
-  const conditions = new Set<ExpiryCondition>();
+  let condition: ExpiryCondition | undefined;
+  let hasRivals = false;
   const fields = readClauses(args, 3, {
     width: 1,
     readCount(at) {
@@ -107,13 +108,15 @@ export function readExpireRequest(call: Call, unit: TimeUnit): ExpireRequest {
       return args.integerBetween(at + 1, 1, MAX_FIELD_COUNT, COUNT_NOT_ABOVE_ZERO);
     },
     readOption(at) {
-      const condition = wordAmong(args, at, CONDITIONS);
-      if (condition) conditions.add(condition);
-      return condition ? 1 : 0;
+      const stated = wordAmong(args, at, CONDITIONS);
+      if (stated === undefined) return 0;
+      hasRivals ||= condition !== undefined && stated !== condition;
+      condition = stated;
+      return 1;
     },
   });
-  if (conditions.size > 1) throw MANY_CONDITIONS;
-  return { expiryMs, condition: [...conditions][0], fields };
+  if (hasRivals) throw MANY_CONDITIONS;
+  return { expiryMs, condition, fields };
 }
 
 export interface ExRequest {

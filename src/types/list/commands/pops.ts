@@ -85,7 +85,7 @@ function tryMove({ db, args, reply }: Call, from: End, to: End): boolean {
   const source = db.edit(args.bytes(1), ListValue);
   if (!source) return false;
   const destination = db.editOrCreate(args.bytes(2), ListValue);
-  reply.bulk(source.move(from, destination, to));
+  source.move(from, destination, to, (element) => reply.bulk(element));
   // The move counts as one change, that of the source.
   destination.edit.touched(PUSH_EVENTS[to]);
   source.edit.changed(POP_EVENTS[from]);

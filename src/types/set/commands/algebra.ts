@@ -1,100 +1,43 @@
-/** The commands that combine sets. A missing key is an empty set. */
-import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag, family } from '../../../core/command/command.ts';
 import { CommandError, NUMKEYS_NOT_POSITIVE } from '../../../core/command/errors.ts';
 import { countedKeys, keyAt, keysFrom } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
-import type { VisitMember } from '../set-encodings.ts';
+import { DIFFERENCE, INTERSECTION, type Operands, type Operation, UNION, visitCommon } from '../combining.ts';
 import { SetValue } from '../set-value.ts';
 import { replyWithMembers } from './members.ts';
 
 const TOO_FEW_KEYS = new CommandError("ERR Number of keys can't be greater than number of args");
 const NEGATIVE_LIMIT = new CommandError("ERR LIMIT can't be negative");
 const SINTERCARD_OPTIONS = new Options({ limit: parsed((args, at) => args.natural(at, NEGATIVE_LIMIT)) });
-/** How many members an intersection looks at before it checks its limit again. */
-const SCAN_STEP = 64;
-
-type Operands = readonly (SetValue | undefined)[];
-/** Fills `result`, which is empty. */
-type Operation = (operands: Operands, result: SetValue) => void;
 
 function readOperands({ db, args }: Call, from: number, to = args.count): Operands {
   return args.range(from, to).map((key) => db.read(key, SetValue));
 }
 
-function present(operands: Operands): SetValue[] {
-  return operands.filter((set) => set !== undefined);
-}
-
-function isInAll(sets: readonly SetValue[], member: Slice): boolean {
-  for (const set of sets) if (!set.has(member)) return false;
-  return true;
-}
-
-function isInAny(sets: readonly SetValue[], member: Slice): boolean {
-  for (const set of sets) if (set.has(member)) return true;
-  return false;
-}
-
-/** Visits the members that all sets share, up to `limit` of them, and counts them. */
-function visitCommon(operands: Operands, visit?: VisitMember, limit = Number.POSITIVE_INFINITY): number {
-  if (operands.includes(undefined)) return 0;
-  // The smaller a set, the likelier it is to rule a member out.
-  const [smallest, ...others] = present(operands).sort((a, b) => a.size - b.size);
-  let count = 0;
-  const test = (member: Slice): void => {
-    if (count === limit || !isInAll(others, member)) return;
-    count++;
-    visit?.(member);
-  };
-  let cursor = 0;
-  do cursor = smallest.scan(cursor, SCAN_STEP, test);
-  while (cursor !== 0 && count < limit);
-  return count;
-}
-
-const intersect: Operation = (operands, result) => visitCommon(operands, (member) => result.add(member));
-
-const unite: Operation = (operands, result) => {
-  for (const set of operands)
-    set?.forEach((member) => {
-      result.add(member);
-    });
-};
-
-/** Either looks each member of the first set up in the others, or copies it and strikes theirs out: whichever is less. */
-const subtract: Operation = ([first, ...rest], result) => {
-  if (first === undefined) return;
-  const others = present(rest).sort((a, b) => b.size - a.size);
-  const lookUpCost = Math.floor((first.size * (others.length + 1)) / 2);
-  if (lookUpCost <= others.reduce((total, { size }) => total + size, first.size)) {
-    first.forEach((member) => {
-      if (!isInAny(others, member)) result.add(member);
-    });
-  } else {
-    unite([first], result);
-    for (const set of others)
-      if (!result.isVacant)
-        set.forEach((member) => {
-          result.delete(member);
-        });
-  }
-};
-
 function replyWithResult(call: Call, operation: Operation): void {
   const { db, args, reply } = call;
   const operands = readOperands(call, 1);
-  const result = db.draft(args.bytes(1), SetValue);
-  operation(operands, result);
-  replyWithMembers(reply, result);
+  if (operation.canStream(operands)) {
+    const end = reply.begin('set');
+    let count = 0;
+    operation.forEach(operands, (member) => {
+      reply.bulk(member);
+      count++;
+    });
+    end(count);
+  } else {
+    const result = db.draft(args.bytes(1), SetValue);
+    operation.store(operands, result);
+    replyWithMembers(reply, result);
+  }
 }
 
 function storeResult(call: Call, operation: Operation): void {
   const { db, args, reply, command } = call;
   const operands = readOperands(call, 2);
   const result = db.draft(args.bytes(1), SetValue);
-  operation(operands, result);
+  operation.store(operands, result);
   reply.integer(result.size);
   db.install(result, command.name);
 }
@@ -121,42 +64,37 @@ export const setAlgebraCommands = family({ group: 'set', categories: ['set'] }, 
     ...QUERY,
     name: 'sinter',
     summary: 'Lists the members that are in all of the sets.',
-    run(call) {
-      const { reply } = call;
-      const operands = readOperands(call, 1);
-      const end = reply.begin('set');
-      end(visitCommon(operands, (member) => reply.bulk(member)));
-    },
+    run: (call) => replyWithResult(call, INTERSECTION),
   },
   {
     ...QUERY,
     name: 'sunion',
     summary: 'Lists the members that are in any of the sets.',
-    run: (call) => replyWithResult(call, unite),
+    run: (call) => replyWithResult(call, UNION),
   },
   {
     ...QUERY,
     name: 'sdiff',
     summary: 'Lists the members of the first set that are in none of the others.',
-    run: (call) => replyWithResult(call, subtract),
+    run: (call) => replyWithResult(call, DIFFERENCE),
   },
   {
     ...STORE,
     name: 'sinterstore',
     summary: 'Stores the members that are in all of the sets.',
-    run: (call) => storeResult(call, intersect),
+    run: (call) => storeResult(call, INTERSECTION),
   },
   {
     ...STORE,
     name: 'sunionstore',
     summary: 'Stores the members that are in any of the sets.',
-    run: (call) => storeResult(call, unite),
+    run: (call) => storeResult(call, UNION),
   },
   {
     ...STORE,
     name: 'sdiffstore',
     summary: 'Stores the members of the first set that are in none of the others.',
-    run: (call) => storeResult(call, subtract),
+    run: (call) => storeResult(call, DIFFERENCE),
   },
   {
     name: 'sintercard',

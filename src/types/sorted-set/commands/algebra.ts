@@ -5,7 +5,7 @@ import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR, WRONG_TYPE } from '../../../core/command/errors.ts';
 import { countedKeys, keyAt } from '../../../core/command/key-specs.ts';
-import { flag, Options, parsed } from '../../../core/command/options.ts';
+import { Options, parsed } from '../../../core/command/options.ts';
 import { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import { formatDouble } from '../../../numbers/double.ts';
 import { SetValue } from '../../set/set-value.ts';
@@ -18,7 +18,7 @@ const BAD_WEIGHT = new CommandError('ERR weight value is not a float');
 const NEGATIVE_LIMIT = new CommandError("ERR LIMIT can't be negative");
 const PLAIN_SCORE = 1;
 /** ZINTERCARD looks at its limit after this many members. */
-const BATCH_SIZE = 64;
+const BATCH_SIZE = 512;
 
 type Input = Pick<SortedSetValue, 'size' | 'scoreOf' | 'scan'>;
 
@@ -88,6 +88,7 @@ function smallestFirst(terms: readonly Term[]): Term[] {
 type Operation = (result: ScoreTable, terms: readonly Term[], aggregate: Aggregate) => void;
 
 const unite: Operation = (result, terms, { weigh, combine }) => {
+  result.entries.expect(terms.reduce((most, { input }) => Math.max(most, input.size), 0));
   for (const { input, weight } of smallestFirst(terms)) {
     visitAll(input, (member, score) => result.merge(member, orZero(weigh(score, weight)), combine));
   }
@@ -116,18 +117,34 @@ const subtract: Operation = (result, terms) => {
   for (const input of others) if (input.size < first.size) visitAll(input, (member) => result.remove(member));
 };
 
-/** An option that a command does not have is one that can never be given enough values. */
-const UNAVAILABLE = { valueCount: Number.POSITIVE_INFINITY };
+interface CombiningOptions {
+  weights?: number[];
+  aggregate?: Aggregate;
+  withscores?: boolean;
+}
 
-function optionsFor(operation: Operation, inputCount: number, isStore: boolean) {
-  const readWeights = (args: Args, at: number): number[] =>
-    Array.from({ length: inputCount }, (_, index) => args.double(at + index, BAD_WEIGHT));
-  const isWeighted = operation !== subtract;
-  return new Options({
-    weights: parsed(readWeights, isWeighted ? { valueCount: inputCount } : UNAVAILABLE),
-    aggregate: parsed(readAggregate, isWeighted ? {} : UNAVAILABLE),
-    withscores: { ...flag(), ...(isStore ? UNAVAILABLE : {}) },
-  });
+/** WEIGHTS takes as many values as there are inputs, which no fixed table of options could say. */
+function readOptions(
+  args: Args,
+  from: number,
+  inputCount: number,
+  isWeighted: boolean,
+  isStore: boolean,
+): CombiningOptions {
+  const options: CombiningOptions = { weights: undefined, aggregate: undefined, withscores: false };
+  for (let at = from; at < args.count; at++) {
+    if (isWeighted && args.is(at, 'weights') && at + inputCount < args.count) {
+      options.weights = [];
+      while (options.weights.length < inputCount) options.weights.push(args.double(++at, BAD_WEIGHT));
+    } else if (isWeighted && args.is(at, 'aggregate') && at + 1 < args.count) {
+      options.aggregate = readAggregate(args, ++at);
+    } else if (!isStore && args.is(at, 'withscores')) {
+      options.withscores = true;
+    } else {
+      throw SYNTAX_ERROR;
+    }
+  }
+  return options;
 }
 
 /** The result is a draft for the key in the first argument. */
@@ -135,13 +152,14 @@ function compute(call: Call, operation: Operation, isStore: boolean): [SortedSet
   const { db, args } = call;
   const countAt = isStore ? 2 : 1;
   const inputs = openInputs(call, countAt);
-  const options = optionsFor(operation, inputs.length, isStore).read(args, countAt + 1 + inputs.length);
+  const options = readOptions(args, countAt + 1 + inputs.length, inputs.length, operation !== subtract, isStore);
   const terms = inputs.map((input, index) => ({ input, weight: options.weights?.[index] ?? 1 }));
   const table = new ScoreTable(db.store);
   const aggregate = options.aggregate ?? SUM;
   operation(table, terms, aggregate);
   const result = db.draft(args.bytes(1), SortedSetValue);
-  result.adopt(table);
+  if (isStore) result.adoptOrPack(table);
+  else result.adopt(table);
   return [result, options.withscores ?? false, aggregate];
 }
 
@@ -180,7 +198,6 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
     summary: `Stores ${what}.`,
     run(call) {
       const [result, , aggregate] = compute(call, operation, true);
-      result.shrink();
       const { size } = result;
       call.reply.integer(size);
       call.db.install(result, call.command.name);
@@ -201,7 +218,7 @@ function countIntersection(call: Call): void {
   let count = 0;
   let cursor = 0;
   do {
-    cursor = smallest.scan(cursor, BATCH_SIZE, (member) => {
+    cursor = smallest.scan(cursor, Math.min(BATCH_SIZE, limit), (member) => {
       if (count < limit && others.every((input) => input.scoreOf(member) !== undefined)) count++;
     });
   } while (cursor !== 0 && count < limit);

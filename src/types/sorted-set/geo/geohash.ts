@@ -85,6 +85,7 @@ export function pointOfScore(score: number): Point {
 const BASE_32 = '0123456789bcdefghjkmnpqrstuvwxyz';
 const DIGIT_BITS = 5;
 const FULL_DIGITS = 10;
+const FIRST_DIGIT_UNIT = 2 ** (2 * FINEST_LEVEL - DIGIT_BITS);
 
 /** The standard geohash, whose latitudes reach the poles. There are too few bits for its last character, which is 0. */
 export function geohashOf(point: Point): string {
@@ -92,8 +93,8 @@ export function geohashOf(point: Point): string {
   const longitude = point.longitude === LONGITUDES.limit ? -point.longitude : point.longitude;
   const bits = scoreOfPoint({ longitude, latitude: point.latitude }, STANDARD_LATITUDES);
   let text = '';
-  for (let digit = 1; digit <= FULL_DIGITS; digit++) {
-    text += BASE_32[Math.floor(bits / 2 ** (2 * FINEST_LEVEL - digit * DIGIT_BITS)) % BASE_32.length];
+  for (let left = FULL_DIGITS, unit = FIRST_DIGIT_UNIT; left > 0; left--, unit /= BASE_32.length) {
+    text += BASE_32[Math.floor(bits / unit) & (BASE_32.length - 1)];
   }
   return `${text}0`;
 }

@@ -47,8 +47,7 @@ function storeHits(
   const table = new ScoreTable(db.store);
   for (const { member, score } of hits) table.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
   const result = db.draft(destination.key, SortedSetValue);
-  result.adopt(table);
-  result.shrink();
+  result.adoptOrPack(table);
   db.install(result, destination.event, hits.length);
   reply.integer(hits.length);
 }
