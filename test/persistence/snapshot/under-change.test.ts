@@ -159,6 +159,35 @@ describe('a snapshot', () => {
     expect(store.arena.usedBytes).toBe(emptyBytes);
   });
 
+  test.each(['noeviction', 'allkeys-lru'])('leaves all of maxmemory to new data after a flush (%s)', async (policy) => {
+    const server = await boot(folderForTest(), { save: '', 'maxmemory-policy': policy });
+    server.call('DEBUG', 'POPULATE', 3000, 'old', 1000);
+    server.call('CONFIG', 'SET', 'maxmemory', server.info('used_memory'));
+    server.writer.isStalled = true;
+    server.call('BGREWRITEAOF');
+    server.call('FLUSHALL');
+    const replies = range(2000, (index) => server.call('SET', `new:${index}`, 'x'.repeat(1000)));
+    expect(server.snapshots.isBusy).toBe(true);
+    expect([new Set(replies), server.call('DBSIZE')]).toEqual([new Set(['OK']), 2000]);
+  });
+
+  test('takes only the changed piece of a long string ahead of its turn', async () => {
+    const dir = folderForTest();
+    const server = await boot(dir, { save: '' });
+    const bitCount = 8 * 16 * 1024 ** 2;
+    for (const bit of [0, bitCount / 2, bitCount - 1]) server.call('SETBIT', 'bitmap', bit, 1);
+    const [before, usedBytes] = [server.digest(), server.core.store.arena.usedBytes];
+    server.writer.isStalled = true;
+    server.call('BGSAVE');
+    server.call('SETBIT', 'bitmap', bitCount / 2, 0);
+    expect(server.snapshots.bufferedBytes).toBeLessThan(256 * 1024);
+    expect(server.core.store.arena.usedBytes - usedBytes).toBeLessThan(1024);
+    server.writer.isStalled = false;
+    server.writer.work();
+    await server.settle();
+    expect(await afterRestart(dir, { save: '' }, digestOf)).toBe(before);
+  });
+
   test('waits for a slow writer, and keeps a list too large for memory in order', async () => {
     const dir = folderForTest();
     const server = await boot(dir, { save: '', rdbcompression: 'no' });

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { boot, folderForTest } from '../../persistence/rig.ts';
+
+const LONG = 'x'.repeat(70);
+const range = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
+
+const SHAPES = {
+  'a session hash': (key) => ['HSET', key, 'user', 1, 'token', LONG],
+  'a hash table': (key) => ['HSET', key, ...range(30, (index) => [index, LONG])],
+  'a set with a long member': (key) => ['SADD', key, LONG],
+  'a sorted set with a long member': (key) => ['ZADD', key, 1, LONG],
+  'a list of two nodes': (key) => ['RPUSH', key, ...range(2, () => 'x'.repeat(5000))],
+  'a stream': (key) => ['XADD', key, '*', 'field', 'value'],
+};
+
+test.each(Object.entries(SHAPES))('%s has no object on the heap, and is evicted to fit maxmemory', async (_, write) => {
+  const server = await boot(folderForTest(), { save: '', 'maxmemory-policy': 'allkeys-lru' });
+  for (let index = 0; index < 500; index++) server.call(...write(`key:${index}`));
+  const { handles, arena } = server.core.store;
+  const fullBytes = arena.usedBytes;
+  expect(handles.size).toBe(0);
+  server.call('CONFIG', 'SET', 'maxmemory', server.info('used_memory'));
+  for (let index = 500; index < 1500; index++) server.call(...write(`key:${index}`));
+  expect(handles.size).toBe(0);
+  expect(server.call('DBSIZE')).toBeGreaterThan(400);
+  expect(arena.usedBytes).toBeLessThan(fullBytes * 1.05);
+});
