@@ -74,7 +74,7 @@ function storeRange({ db, args, reply }: Call): void {
   const span = source ? select(source) : EMPTY_SPAN;
   const result = db.draft(args.bytes(1), SortedSetValue);
   result.expect(span.to - span.from);
-  source?.forEach((member, score) => result.append(member, score), span);
+  source?.forEach((member, score) => void result.append(member, score), span);
   db.install(result, 'zrangestore');
   reply.integer(span.to - span.from);
 }
