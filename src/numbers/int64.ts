@@ -129,7 +129,9 @@ export function toUnsigned(value: Int64): Int64 {
 
 /** Besides plain digits, Redis takes what C's `strtoull` does: leading space and zeros, a sign, and a NUL as the end. */
 export function parseUint64(text: Slice, from = 0, to = text.length): Int64 | undefined {
-  const plain = parseInt64Range(text.region, text.start + from, to - from);
+  let start = from;
+  while (start + 1 < to && text.at(start) === ZERO && text.at(start + 1) >= ZERO) start++;
+  const plain = parseInt64Range(text.region, text.start + start, to - start);
   if (plain !== undefined) return plain < 0 ? undefined : plain;
   const match = /^[\t-\r ]*([+-]?)0*(\d{1,20})(?:$|\0)/.exec(text.sub(from, to).head(MAX_TEXT_BYTES).toString());
   if (match === null || BigInt(match[2]) > UINT64_MAX) return undefined;

@@ -368,12 +368,13 @@ export class SparseArray implements LargeValue {
     const { arena } = this;
     const region = arena.regionOf(leaf);
     const at = wordOf(arena, leaf);
-    const used = region.words[at];
-    for (let left = digits; left !== 0; ) {
+    const first = isReverse ? highestDigit(digits) : lowestDigit(digits);
+    const stepWords = isReverse ? -SLOT_WORDS : SLOT_WORDS;
+    let slot = at + entryWord(0, rankOf(region.words[at], first));
+    for (let left = digits; left !== 0; slot += stepWords) {
       const digit = isReverse ? highestDigit(left) : lowestDigit(left);
       left &= ~(1 << digit);
-      readSlot(arena, region, at + entryWord(0, rankOf(used, digit)), element);
-      if (visit(offsetIndex(base, digit), element) === false) return false;
+      if (visit(offsetIndex(base, digit), readSlot(arena, region, slot, element)) === false) return false;
     }
     return true;
   }

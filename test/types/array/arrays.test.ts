@@ -13,6 +13,8 @@ test.each([
   ['ARGETRANGE a 4 1', ['12', 'Foo', null, '0.2']],
   ['ARSCAN a 99 0 LIMIT 1', [[70, 'food']]],
   ['ARLEN a', 71],
+  ['ARMGET a 003 +3 00', ['Foo', 'Foo', '0.1']],
+  ['ARGET a 0-3', 'ERR invalid array index'],
   ['ARDELRANGE a 3 1 60 80', 3],
   ['ARLASTITEMS a 2 REV', ['food', null]],
   ['AROP a 0 1 SUM', '0.3'],

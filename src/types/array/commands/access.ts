@@ -51,10 +51,11 @@ export function replyIndex(reply: Reply, index: Int64): void {
 /** Writes an element or a null for each index of a range. */
 export function replyEachIndex(reply: Reply, array: SparseArray | undefined, range: IndexRange): void {
   let written = 0;
+  const { start, length } = range;
   array?.forEach(range, (index, element) => {
-    for (const place = distanceBetween(range.start, index); written < place; written++) reply.null();
+    for (const place = distanceBetween(start, index); written < place; written++) reply.null();
     reply.bulk(element);
     written++;
   });
-  for (const { length } = range; written < length; written++) reply.null();
+  for (; written < length; written++) reply.null();
 }
