@@ -7,8 +7,8 @@ import type { RequestBatch } from '../protocol/request-batch.ts';
 export type Transport = 'tcp' | 'unix' | 'tls';
 
 export const TOO_MANY_CLIENTS = 'ERR max number of clients reached';
-/** A connection that is moving to another thread has a descriptor on each. */
-export const MAX_MOVES_UNDER_WAY = 16;
+/** A connection that is moving to another thread has a descriptor on each. There is always room for so many. */
+export const LEAST_MOVES_UNDER_WAY = 16;
 
 export interface Peer {
   readonly transport: Transport;

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Config } from '../config/config.ts';
 import { ConfigError, INT32_MAX } from '../config/directive.ts';
-import { MAX_MOVES_UNDER_WAY } from '../connection/contract.ts';
+import { LEAST_MOVES_UNDER_WAY } from '../connection/contract.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { MAX_OPEN_OFFERS } from '../io-workers/handover.ts';
 import type { Log } from '../log/log.ts';
@@ -13,7 +13,7 @@ const FILE_COUNT = 48;
 /** An event loop, and the pipe from the supervisor with the sockets that are passing through it. */
 const COUNT_PER_THREAD = 8 + MAX_OPEN_OFFERS;
 /** Sockets that are not clients: the duplicates of those that move, and some that are closing or being refused. */
-const SPARE_SOCKET_COUNT = MAX_MOVES_UNDER_WAY + 8;
+const SPARE_SOCKET_COUNT = LEAST_MOVES_UNDER_WAY + 8;
 
 export interface FileBudget {
   /** As `ulimit -n` gives it, after Node has raised it as far as it may. */

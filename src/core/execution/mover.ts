@@ -13,7 +13,7 @@
  * in the core, so it may be in any state. Until the switch, a move can be dropped at no cost.
  */
 import type { Slice } from '../../bytes/slice.ts';
-import { MAX_MOVES_UNDER_WAY } from '../../connection/contract.ts';
+import { LEAST_MOVES_UNDER_WAY } from '../../connection/contract.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import type { ReplyWriter } from '../../protocol/reply-writer.ts';
@@ -62,6 +62,8 @@ interface Move {
 }
 
 export class Mover {
+  /** Each takes a descriptor. Beyond the least, there is room only as far as clients leave it. */
+  maxUnderWay = LEAST_MOVES_UNDER_WAY;
   private readonly wanted = new Map<Client, Port>();
   private readonly movesByTicket = new Map<number, Move>();
   private lastTicket = 0;
@@ -103,7 +105,7 @@ export class Mover {
       }
     }
     for (const [client, port] of this.wanted) {
-      if (this.movesByTicket.size === MAX_MOVES_UNDER_WAY) break;
+      if (this.movesByTicket.size >= this.maxUnderWay) break;
       this.wanted.delete(client);
       if (Mover.canMove(client) && !this.find((move) => move.client === client)) this.begin(client, port);
     }
@@ -139,7 +141,8 @@ export class Mover {
   }
 
   private find(isWanted: (move: Move) => boolean): [ticket: number, move: Move] | undefined {
-    return [...this.movesByTicket].find(([, move]) => isWanted(move));
+    for (const entry of this.movesByTicket) if (isWanted(entry[1])) return entry;
+    return undefined;
   }
 
   private begin(client: Client, port: Port): void {
