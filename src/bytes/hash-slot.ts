@@ -13,10 +13,10 @@ const CRC_OF_BYTE = Uint16Array.from({ length: 256 }, (_, byte) => {
   return crc;
 });
 
-function slotOfBytes(bytes: Uint8Array, start: number, end: number): number {
+export function crc16(bytes: Uint8Array, start: number, end: number): number {
   let crc = 0;
   for (let at = start; at < end; at++) crc = ((crc << 8) & 0xffff) ^ CRC_OF_BYTE[(crc >>> 8) ^ bytes[at]];
-  return crc & (SLOT_COUNT - 1);
+  return crc;
 }
 
 function find(bytes: Uint8Array, byte: number, start: number, end: number): number {
@@ -29,5 +29,6 @@ function find(bytes: Uint8Array, byte: number, start: number, end: number): numb
 export function slotOf({ region: { bytes }, start, end }: Slice): number {
   const tagStart = find(bytes, OPENING_BRACE, start, end) + 1;
   const tagEnd = find(bytes, CLOSING_BRACE, tagStart, end);
-  return tagEnd < end && tagEnd > tagStart ? slotOfBytes(bytes, tagStart, tagEnd) : slotOfBytes(bytes, start, end);
+  const crc = tagEnd < end && tagEnd > tagStart ? crc16(bytes, tagStart, tagEnd) : crc16(bytes, start, end);
+  return crc & (SLOT_COUNT - 1);
 }

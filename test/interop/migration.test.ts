@@ -46,6 +46,7 @@ test('a slot moves to Redis and back under writes, and each has a replica of the
     for (const node of [nodes[to], nodes[to + 2]]) expect(await contentOf(node)).toEqual(content);
   }
   expect(await counting.stop()).toEqual([]);
+  expect(await nodes[0].call('DEBUG', 'INTERNAL_SECRET')).toBe(await nodes[1].call('DEBUG', 'INTERNAL_SECRET'));
   for (const replica of nodes.slice(2)) await expectFollowing(replica);
 });
 

@@ -1,5 +1,6 @@
 /** What an operator can learn of a node's state and its links. */
 
+import { crc16 } from '../../bytes/hash-slot.ts';
 import { Flag } from '../../core/command/command.ts';
 import type { DebugSubcommand } from '../../core/command/debug-table.ts';
 import { CommandError, echoed, subcommandSyntaxError } from '../../core/command/errors.ts';
@@ -121,6 +122,16 @@ export const diagnosticCommands: ClusterDeclaration[] = [
 export function clusterDebugTools(member: Member): DebugSubcommand[] {
   const { links } = member;
   return [
+    {
+      name: 'internal_secret',
+      arity: 2,
+      syntax: '',
+      summary: "Gives a checksum of the cluster's secret, which shows whether two nodes agree on it.",
+      run({ reply }) {
+        const secret = Buffer.from(member.gossip.secret, 'latin1');
+        reply.integer(crc16(secret, 0, secret.length));
+      },
+    },
     {
       name: 'drop-cluster-packet-filter',
       arity: 3,
