@@ -111,6 +111,16 @@ export const CYCLE_GROUPS = {
     fill: addAll('PFADD', memberOf),
     cycles: lines('pfadd {k} {m}, pfcount {k}, pfcount {k} {k2}, pfmerge result {k} {k2}'),
   },
+  arrays: {
+    sizes: COLLECTIONS,
+    fill: addAll('ARINSERT', (number) => (number % 2 ? memberOf(number) : `${number}.37`)),
+    cycles: lines(`
+      arget {k} {n}, armget {k} {n} {n} {n}, argetrange {k} 0 99, arscan {k} {n} 99999 limit 10, arlastitems {k} 10
+      arlen {k}, arcount {k}, arnext {k}, arinfo {k}, arop {k} 0 299 sum, arop {k} 0 299 max, arop {k} 0 299 used
+      argrep {k} 0 299 match r:7, argrep {k} 0 299 re ^m.+7$, arset {k} {n} {v}, armset {k} {n} {v} {n} {v}
+      arring {k} {size} {v}, arseek {k} 90000; arinsert {k} {v}; ardel {k} 90000
+      arset {k} 90000 {v} {v}; ardelrange {k} 90000 99999, ${WHOLE_VALUES}`),
+  },
   streams: {
     sizes: COLLECTIONS,
     fill: (key, size) => [

@@ -67,6 +67,7 @@ test.each([
   ['redis8', 'options', ['XADD', 'k', '*', 'IDMP', 'IDMPAUTO']],
   ['redis8', 'directives', ['CONFIG', 'SET', 'maxmemory-policy', 'allkeys-lrm']],
   ['valkey9', 'commands', ['COMMANDLOG', 'LEN', 'slow']],
+  ['valkey9', 'commands', ['CLIENT', 'IMPORT-SOURCE', 'OFF']],
   ['valkey9', 'users', ['ACL', 'SETUSER', 'app', 'db=1']],
 ])('%s: the check of %s objects to %j exactly if redthread refuses it', async (name, area, command) => {
   const [{ server, client }, own] = await Promise.all([peerForTest(name), serverForTest()]);

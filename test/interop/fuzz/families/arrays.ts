@@ -10,7 +10,7 @@ const bound = (d) => d.pick('-', '+', index(d));
 
 const REGEX_PARTS = [
   ...'a a b b m 1 . . ^ $ * + ? | ( ) (a|b) (?i) (?:a|1) {2} {1,2} {,1} {'.split(' '),
-  ...String.raw`[ab] [^a] [0-9] [[:upper:]] [ ] \d \w \s \W \b \B \< \> \x61 \. \n`.split(' '),
+  ...String.raw`[ab] [^a] [0-9] [[:upper:]] [ ] \d \w \s \W \b \B \< \> \x31 \. \n`.split(' '),
 ];
 
 /** Redis does not always let an optional anchor be absent, so there are none. */
