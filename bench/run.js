@@ -15,6 +15,7 @@ import * as connections from './suites/connections.js';
 import { footprint } from './suites/footprint.js';
 import * as growth from './suites/growth.js';
 import { latency, trace } from './suites/latency.js';
+import { loading } from './suites/loading.js';
 import * as memory from './suites/memory.js';
 import { names } from './suites/names.js';
 import * as persistence from './suites/persistence.js';
@@ -33,6 +34,7 @@ const SUITES = {
   trace,
   stages,
   commands,
+  loading,
   ...throughput,
   ...threads,
   ...queues,
