@@ -39,7 +39,10 @@ async function timeStart(kind, dump) {
   linkSync(dump, join(dir, 'dump.rdb'));
   const startedMs = performance.now();
   const server = await Server.start(kind, [], dir);
-  const figures = { seconds: (performance.now() - startedMs) / 1000, cpuSeconds: preciseCpuSecondsOf(server.child.pid) };
+  const figures = {
+    seconds: (performance.now() - startedMs) / 1000,
+    cpuSeconds: preciseCpuSecondsOf(server.child.pid),
+  };
   server.kill();
   return figures;
 }

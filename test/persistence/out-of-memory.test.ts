@@ -96,8 +96,8 @@ test('a load that is refused memory frees no block twice', () => {
   const file = fileOf((writer) => {
     writer.byte(RdbType.Hash);
     writer.text('key');
-    writer.length(5);
-    for (const letter of 'abcdefghij') writer.text(letter.repeat(60));
+    writer.length(30);
+    for (let index = 0; index < 60; index++) writer.text(`element ${index}`.padEnd(60, '.'));
   });
   for (let nth = 1; nth <= 6; nth++) {
     const rig = createRig();

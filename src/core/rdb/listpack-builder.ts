@@ -17,6 +17,13 @@ export class ListpackBuilder {
   private readonly out = new ByteBuffer();
 
   constructor() {
+    this.clear();
+  }
+
+  /** Begins another in the place of the last. */
+  clear(): void {
+    this.count = 0;
+    this.out.clear();
     this.out.extend(HEADER_BYTES);
   }
 

@@ -20,6 +20,7 @@ import {
 import { ModuleReader, readModuleId } from '../../core/rdb/module-values.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { ChecksumError, RdbError } from '../../core/rdb/reader.ts';
+import { KeyBatch } from './key-batch.ts';
 
 /** The clock is read after about this much input. */
 const BYTES_PER_LOOK = 16 * 1024;
@@ -54,6 +55,7 @@ export class RdbLoader {
   expiredCount = 0;
   /** Collections without elements, which are left out. */
   emptyCount = 0;
+  private readonly batch: KeyBatch;
   private isDone = false;
   private dbIndex = 0;
 
@@ -74,6 +76,7 @@ export class RdbLoader {
     private readonly target: LoadTarget,
   ) {
     this.value = new ValueLoad(target.context.store, reader, (loss) => target.warn(this.aboutKey(loss)));
+    this.batch = new KeyBatch(target.context.store, (key) => this.admitRepeat(key));
     this.record = this.value.record;
     this.successor = new KeyRecord(target.context.store);
   }
@@ -108,8 +111,7 @@ export class RdbLoader {
     return this.target.datasets[this.dbIndex];
   }
 
-  private aboutKey(text: string): string {
-    const { key } = this;
+  private aboutKey(text: string, key = this.key): string {
     const name = quote(key.sub(0, Math.min(key.length, SHOWN_KEY_BYTES)).toString());
     return `key ${this.target.showKey?.(name) ?? name} in database ${this.dbIndex}: ${text}`;
   }
@@ -127,15 +129,21 @@ export class RdbLoader {
 
   private readUpTo(offset: number): void {
     const { reader } = this;
-    while (reader.offset < offset && !this.isDone) {
-      if (this.steps === undefined) {
-        const type = reader.byte();
-        if (type < Opcode.Extension) this.readKey(type);
-        else this.readOpcode(type);
-      } else if (this.steps.next().done) {
-        this.steps = undefined;
-        this.endKey();
-      }
+    try {
+      while (reader.offset < offset && !this.isDone) this.readNext();
+    } finally {
+      this.batch.moveInto(this.dataset);
+    }
+  }
+
+  private readNext(): void {
+    if (this.steps === undefined) {
+      const type = this.reader.byte();
+      if (type < Opcode.Extension) this.readKey(type);
+      else this.readOpcode(type);
+    } else if (this.steps.next().done) {
+      this.steps = undefined;
+      this.endKey();
     }
   }
 
@@ -161,10 +169,11 @@ export class RdbLoader {
     this.isInValue = false;
     this.expiry = undefined;
     this.idleSeconds = this.frequency = ABSENT;
+    if (this.batch.isFull) this.batch.moveInto(this.dataset);
   }
 
   private addKey(): void {
-    const { record, key, dataset } = this;
+    const { record, key } = this;
     const { context } = this.target;
     if (bringToRest(record, key, this.successor)) {
       record.free();
@@ -174,17 +183,15 @@ export class RdbLoader {
     context.access.start(record);
     if (this.idleSeconds !== ABSENT) context.access.setIdleSeconds(record, this.idleSeconds);
     if (this.frequency !== ABSENT) context.access.setFrequency(record, this.frequency);
-    const existing = dataset.keys.find(key);
-    if (existing === NULL) {
-      dataset.add(key, record);
-    } else {
-      if (!this.target.replacesKeys) this.reader.fail('the key occurs twice');
-      const old = new KeyRecord(context.store).open(existing);
-      dataset.replace(key, old, record);
-      dataset.destroy(old);
-    }
+    this.batch.add(key, record.ref);
     record.ref = NULL;
     this.loadedCount++;
+  }
+
+  private admitRepeat(key: Slice): void {
+    if (this.target.replacesKeys) return;
+    this.isInValue = false;
+    this.reader.fail(this.aboutKey('the key occurs twice', key));
   }
 
   private readOpcode(opcode: Opcode): void {
@@ -193,7 +200,14 @@ export class RdbLoader {
     else if (opcode === Opcode.ExpirySeconds) this.expiry = reader.int32() * 1000;
     else if (opcode === Opcode.Idle) this.idleSeconds = reader.length();
     else if (opcode === Opcode.Frequency) this.frequency = reader.byte();
-    else if (opcode === Opcode.Aux) this.readField(reader.text(), reader.text());
+    else this.readSection(opcode);
+  }
+
+  /** What is not about the next key. */
+  private readSection(opcode: Opcode): void {
+    const { reader } = this;
+    this.batch.moveInto(this.dataset);
+    if (opcode === Opcode.Aux) this.readField(reader.text(), reader.text());
     else if (opcode === Opcode.ModuleAux) this.readModuleData();
     else if (opcode === Opcode.SelectDb) this.select(reader.length());
     else if (opcode === Opcode.ResizeDb) this.skipSizeHints(2);

@@ -21,8 +21,8 @@ const EXPIRING_WIDTH = 3;
 const STORED_NEVER = 0;
 
 /** Up to here a hash with a long element stays packed. */
-const MAX_LONG_ROWS = 24;
-const MAX_LONG_BYTES = 4096;
+export const MAX_LONG_ROWS = 24;
+export const MAX_LONG_BYTES = 4096;
 
 /** The bits of a packed hash's encoding. */
 export enum HashEncoding {

@@ -11,10 +11,11 @@
 
 import { Slice } from '../../bytes/slice.ts';
 import { listpackBytesOf } from '../../core/keyspace/packed-values.ts';
-import type { StoredForm } from '../../core/keyspace/type-definition.ts';
+import type { StoredForm, ValueSteps } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
 import { zipmapToListpack } from '../../core/rdb/old-encodings.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
@@ -22,7 +23,7 @@ import type { Int64 } from '../../numbers/int64.ts';
 import { FieldExpiryIndex } from './field-expiry-index.ts';
 import { MAX_FIELD_EXPIRY_MS, NEVER } from './hash-fields.ts';
 import { HashValue } from './hash-value.ts';
-import { HashEncoding } from './packed-hash.ts';
+import { HashEncoding, MAX_LONG_BYTES, MAX_LONG_ROWS } from './packed-hash.ts';
 
 const VALKEY_NEVER = -1;
 
@@ -32,14 +33,12 @@ function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): numbe
 }
 
 /** Redis puts an expiry before its field, as 0 or a time counted from `originMs`; Valkey puts it after the value. */
-function* readFields(reader: RdbReader, type: RdbType, hash: HashValue): Generator<void> {
+function* readFields({ reader, type }: ValueLoad, hash: HashValue, count: number, originMs = 0): Generator<void> {
   const field = new Slice();
   const value = new Slice();
   const hasExpiries = type !== RdbType.Hash;
   const { isFromValkey } = reader;
-  const originMs = type === RdbType.HashWithExpiry ? Number(reader.time()) - 1 : 0;
-  const count = reader.count();
-  hash.expect(count);
+  hash.expect(hash.size + count);
   for (let left = count; left > 0; left--) {
     const sinceOriginMs = hasExpiries && !isFromValkey ? reader.length() : 0;
     reader.string(field);
@@ -52,6 +51,39 @@ function* readFields(reader: RdbReader, type: RdbType, hash: HashValue): Generat
     if (!hash.set(field, value, expiryMs)) refuseRepeat(reader);
     yield;
   }
+}
+
+const fewFields = new ListpackBuilder();
+
+/** A few fields, as of a session, are packed outside the arena and then copied once. */
+function loadFewFields(load: ValueLoad, count: number): ValueSteps | undefined {
+  const { reader, store } = load;
+  const elements: Slice[] = [];
+  let [textBytes, longestBytes] = [0, 0];
+  while (elements.length < 2 * count && textBytes <= MAX_LONG_BYTES / 2) {
+    const [field, value] = [reader.string(), reader.string()];
+    elements.push(field, value);
+    textBytes += field.length + value.length;
+    longestBytes = Math.max(longestBytes, field.length, value.length);
+  }
+  if (textBytes > MAX_LONG_BYTES / 2) {
+    const hash = load.begin(HashValue);
+    for (let at = 0; at < elements.length; at += 2) if (!hash.set(elements[at], elements[at + 1])) refuseRepeat(reader);
+    return readFields(load, hash, count - hash.size);
+  }
+  fewFields.clear();
+  for (const element of elements) fewFields.append(element);
+  const encoding = longestBytes > store.limits.hashValueBytes.value ? HashEncoding.WithLongElement : HashEncoding.Plain;
+  load.copyPacked(HashValue, encoding, new Rows(reader, fewFields.finish(), 2).distinct(store.hasher));
+  return undefined;
+}
+
+function loadByField(load: ValueLoad): ValueSteps | undefined {
+  const { reader, type, store } = load;
+  const originMs = type === RdbType.HashWithExpiry ? Number(reader.time()) - 1 : 0;
+  const count = reader.count();
+  const areFew = type === RdbType.Hash && count <= Math.min(MAX_LONG_ROWS, store.limits.hashEntries.value);
+  return areFew ? loadFewFields(load, count) : readFields(load, load.begin(HashValue), count, originMs);
 }
 
 function addRows(load: ValueLoad, rows: Rows, expiries: readonly number[]): void {
@@ -135,7 +167,7 @@ export const storedHash: StoredForm<HashValue> = {
   },
 
   load(load) {
-    if (FIELD_BY_FIELD.includes(load.type)) return readFields(load.reader, load.type, load.begin(HashValue));
+    if (FIELD_BY_FIELD.includes(load.type)) return loadByField(load);
     loadSmall(load);
     return undefined;
   },

@@ -6,9 +6,11 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack, listpackOf } from '../../core/keyspace/packed-values.ts';
+import type { Store } from '../../core/keyspace/store.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { Listpack } from '../../core/structures/listpack.ts';
+import { UNKNOWN_COUNT } from '../../core/structures/listpack-format.ts';
 import { copyIntoArena } from '../../core/structures/packed-view.ts';
 import type { NodeVisitor } from './deque.ts';
 import { acceptsElement, Deque, type NodeLimits } from './deque.ts';
@@ -26,6 +28,12 @@ const SAFE_NODE_BYTES = 8 * 1024;
 function limitsFor(nodeSize: number): NodeLimits {
   if (nodeSize < 0) return SIZE_LIMITS[Math.min(-nodeSize, SIZE_LIMITS.length) - 1];
   return { maxBytes: SAFE_NODE_BYTES, maxCount: Math.min(Math.max(nodeSize, 1), ANY_COUNT - 1) };
+}
+
+/** Whether a listpack is within both limits of a node. */
+export function fitsOneListpack({ limits }: Store, sizeBytes: number, count: number): boolean {
+  const { maxBytes, maxCount } = limitsFor(limits.listNodeSize.value);
+  return sizeBytes <= maxBytes && count <= maxCount && count !== UNKNOWN_COUNT;
 }
 
 /** Indexes count from 0 at the head. A view remembers the encoding, so change a list through one view at a time. */

@@ -1,8 +1,9 @@
 /** A list is stored as:  node count │ (kind of node │ a listpack, or an element that stands alone) … */
 
 import { Slice } from '../../bytes/slice.ts';
-import type { StoredForm } from '../../core/keyspace/type-definition.ts';
+import type { StoredForm, ValueSteps } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
+import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { NodeKind, RdbType } from '../../core/rdb/format.ts';
 import { findDisputedElement } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
@@ -15,7 +16,7 @@ import {
   readElement,
   UNKNOWN_COUNT,
 } from '../../core/structures/listpack-format.ts';
-import { ListValue } from './list-value.ts';
+import { fitsOneListpack, ListValue } from './list-value.ts';
 
 function* elementsOf({ region, start }: Slice): Generator<Slice> {
   for (let at = start + HEADER_BYTES; region.bytes[at] !== END_MARK; at += elementBytesAt(region, at)) {
@@ -35,16 +36,32 @@ function readNode(reader: RdbReader, type: RdbType): Slice | undefined {
   return kind === NodeKind.Listpack ? readListpack(reader) : undefined;
 }
 
-function* readNodes(reader: RdbReader, type: RdbType, list: ListValue): Generator<void> {
-  for (let left = reader.count(); left > 0; left--) {
-    const node = readNode(reader, type);
-    if (node === undefined) list.append(reader.string());
-    // A node that cannot state its count would have to be walked at each use.
-    else if (node.region.view.getUint16(node.start + COUNT_OFFSET, true) === UNKNOWN_COUNT)
-      yield* appendElements(list, node.copy());
-    else list.appendListpack(node);
+function countOf({ region, start }: Slice): number {
+  return region.view.getUint16(start + COUNT_OFFSET, true);
+}
+
+function* appendNode(reader: RdbReader, list: ListValue, node: Slice | undefined): Generator<void> {
+  if (node === undefined) list.append(reader.string());
+  // A node that cannot state its count would have to be walked at each use.
+  else if (countOf(node) === UNKNOWN_COUNT) yield* appendElements(list, node.copy());
+  else list.appendListpack(node);
+}
+
+function* readNodes(reader: RdbReader, type: RdbType, list: ListValue, count: number): Generator<void> {
+  for (let left = count; left > 0; left--) {
+    yield* appendNode(reader, list, readNode(reader, type));
     yield;
   }
+}
+
+/** Most lists are one node, which is loaded by a copy. */
+function loadOneNode(load: ValueLoad): ValueSteps | undefined {
+  const node = readNode(load.reader, load.type);
+  if (node === undefined || !fitsOneListpack(load.store, node.length, countOf(node))) {
+    return appendNode(load.reader, load.begin(ListValue), node?.copy());
+  }
+  load.copyPacked(ListValue, 0, node);
+  return undefined;
 }
 
 export const storedList: StoredForm<ListValue> = {
@@ -72,7 +89,8 @@ export const storedList: StoredForm<ListValue> = {
 
   load(load) {
     const { reader, type } = load;
-    const list = load.begin(ListValue);
-    return type === RdbType.ListZiplist ? appendElements(list, readZiplist(reader)) : readNodes(reader, type, list);
+    if (type === RdbType.ListZiplist) return appendElements(load.begin(ListValue), readZiplist(reader));
+    const count = reader.count();
+    return count === 1 ? loadOneNode(load) : readNodes(reader, type, load.begin(ListValue), count);
   },
 };

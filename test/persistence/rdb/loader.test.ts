@@ -152,7 +152,7 @@ describe('a refusal', () => {
   test.each([
     ['key "k\\n" in database 0: unknown type 29', keyWith(29)],
     ["it is a value of the module type 'vectorset'", keyWith(RdbType.Module, moduleId('vectorset'))],
-    ["module type 'ReJSON-RL'", keyWith(RdbType.Module, moduleId('ReJSON-RL'))],
+    ["module type 'graphdata'", keyWith(RdbType.Module, moduleId('graphdata'))],
     ["data of the module type 'scdtype00'", [byte(Opcode.ModuleAux), moduleId('scdtype00')]],
     ['unknown type 99 (at offset 13)', keyWith(99)],
     ["database 16, but 'databases' is 16", [byte(Opcode.SelectDb), 16]],
