@@ -40,6 +40,7 @@ function excess(name: string, outerBytes: number, innerBytes: number): Record<st
 function statsOf(report: MemoryReport): ReplyValue {
   const { memory, tables, keyCount, datasetBytes, allocatedBytes, activeBytes, residentBytes, rssBytes } = report;
   const { usedBytes, peakBytes } = memory;
+  const { heapBytes } = report;
   return {
     'peak.allocated': peakBytes,
     'total.allocated': usedBytes,
@@ -60,15 +61,15 @@ function statsOf(report: MemoryReport): ReplyValue {
     'allocator.allocated': allocatedBytes,
     'allocator.active': activeBytes,
     'allocator.resident': residentBytes,
-    ...excess('allocator-fragmentation', activeBytes, allocatedBytes),
-    ...excess('allocator-rss', residentBytes, activeBytes),
-    ...excess('rss-overhead', rssBytes, residentBytes),
+    ...excess('allocator-fragmentation', activeBytes + heapBytes, allocatedBytes + heapBytes),
+    ...excess('allocator-rss', residentBytes + heapBytes, activeBytes + heapBytes),
+    ...excess('rss-overhead', rssBytes, residentBytes + heapBytes),
     fragmentation: fraction(rssBytes, usedBytes),
     'fragmentation.bytes': rssBytes - usedBytes,
   };
 }
 
-function diagnose({ memory, allocatedBytes, residentBytes }: MemoryReport): string {
+function diagnose({ memory, allocatedBytes, residentBytes }: MemoryReport, alarms: readonly string[]): string {
   const suspects: [sizeBytes: number, finding: string][] = [
     [residentBytes - allocatedBytes, 'of the arena holds no data. Compaction gives that back in the background'],
     [memory.bytesOf('clients.normal'), 'is in the buffers of clients. CLIENT LIST shows whose'],
@@ -78,7 +79,10 @@ function diagnose({ memory, allocatedBytes, residentBytes }: MemoryReport): stri
   const findings = suspects
     .filter(([sizeBytes]) => sizeBytes > Math.max(NOTABLE_BYTES, allocatedBytes / 4))
     .map(([sizeBytes, finding]) => `${humanBytes(sizeBytes)} ${finding}.\n`);
-  return findings.join('') || 'Nothing is amiss with the memory of this server.\n';
+  return (
+    [...alarms.map((alarm) => `${alarm}\n`), ...findings].join('') ||
+    'Nothing is amiss with the memory of this server.\n'
+  );
 }
 
 function describeArena({ allocatedBytes, activeBytes, residentBytes }: MemoryReport): string {
@@ -98,7 +102,7 @@ function reporter(name: string, summary: string, answer: (call: Call, report: Me
   };
 }
 
-export function memoryCommands(executor: Executor, purge: () => void): Family {
+export function memoryCommands(executor: Executor, purge: () => void, findAlarms: () => string[]): Family {
   return family({ group: 'server', categories: [] }, [
     {
       name: 'memory',
@@ -123,8 +127,10 @@ export function memoryCommands(executor: Executor, purge: () => void): Family {
       },
     },
     reporter('stats', 'Breaks the memory in use down.', ({ reply }, report) => reply.value(statsOf(report))),
-    reporter('doctor', 'Names what takes much memory beside the data.', ({ reply }, report) =>
-      reply.verbatim(diagnose(report)),
+    reporter(
+      'doctor',
+      'Names a limit that memory is near, and what takes much memory beside the data.',
+      ({ reply }, report) => reply.verbatim(diagnose(report, findAlarms())),
     ),
     reporter('malloc-stats', 'Gives the totals of the arena.', ({ reply }, report) =>
       reply.verbatim(describeArena(report)),

@@ -77,7 +77,7 @@ export function createCore(environment: CoreEnvironment) {
     { clients, commands, executor, outputLimits, clock, log },
     config.setting('client-query-buffer-limit'),
   );
-  const loop = new CoreLoop({ clients, dispatcher, outputLimits }, store.hasher, clock, bell, links);
+  const loop = new CoreLoop({ clients, dispatcher, feed, outputLimits }, store.hasher, clock, bell, links);
   const cron = new Cron(config.setting('hz'), clock, () => {
     executor.endBackgroundUnit();
     loop.requestTurn();

@@ -1,26 +1,30 @@
 import type { Setting } from '../config/config.ts';
 import { Flag } from '../core/command/command.ts';
-import { OUT_OF_MEMORY } from '../core/command/errors.ts';
+import type { CommandError } from '../core/common/command-error.ts';
 import type { Core } from '../core/core.ts';
 import { BackgroundJob } from '../core/execution/background-job.ts';
 import { type Gate, Stage } from '../core/execution/gates.ts';
 import type { Compactor } from '../core/keyspace/compactor.ts';
 import { ExpiryMode } from '../core/keyspace/context.ts';
 import { Evictor } from '../core/keyspace/eviction.ts';
-import { ARENA_CEILING_BYTES } from '../core/memory/ceiling.ts';
 import type { MemoryMeter } from '../core/memory/meter.ts';
+import type { Regime, Shortage } from './memory-alarms.ts';
+import { MemoryAlarms } from './memory-alarms.ts';
+import type { MemoryRoom } from './memory-room.ts';
 
 /** With no `maxmemory`, commands are not checked until this share of the ceiling is in use. */
 const WATCHED_SHARE = 0.9;
 const EVICTIONS_PER_CLOCK_READ = 16;
 /** Measuring visits every client, so the more there are, the less often it is done. */
 const MEASURE_MS_PER_CLIENT = 0.02;
+/** When the process is full, a compaction is worth its cost for so little. */
+const LEAST_GAIN_BYTES = 1024 ** 2;
 const LATENCY_EVENT = 'eviction-cycle';
 const MAX_TENACITY = 100;
 
 type Parts = Pick<
   Core,
-  'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'latency' | 'loop' | 'pause'
+  'clients' | 'clock' | 'config' | 'executor' | 'identity' | 'keyspace' | 'latency' | 'log' | 'loop' | 'pause'
 >;
 
 /** How long eviction may hold up one command: linear up to a tenacity of 10, and then 15% more for each step. */
@@ -29,24 +33,31 @@ function evictionBudgetMs(tenacity: number): number {
   return 0.05 * Math.min(tenacity, 10) * 1.15 ** Math.max(tenacity - 10, 0);
 }
 
-/** Keeps memory under `maxmemory` by evicting before each command, and refuses the writes for which it cannot. */
+/** Keeps memory under the lower of `maxmemory` and the ceiling by evicting before each command, and refuses the writes for which it cannot. */
 export class MemoryLimit {
   private readonly memory: MemoryMeter;
   private readonly maxmemory: Setting<number>;
   private readonly evictor: Evictor;
   private readonly job: BackgroundJob;
+  private readonly alarms: MemoryAlarms;
+  /** What writes get, and why, as found when the running top-level command began. */
+  private refusal: CommandError | undefined = undefined;
+  private shortage: Shortage | undefined = undefined;
   private nextMeasureMs = 0;
   private exceededSinceMs: number | undefined = undefined;
   private formerlyExceededMs = 0;
+  /** Whether memory was over the limit with nothing left to free, at the latest try. */
+  private isStuck = false;
 
   constructor(
     private readonly core: Parts,
-    private readonly ceilingBytes: number,
+    private readonly room: MemoryRoom,
     private readonly compactor: Compactor,
   ) {
     const { config, keyspace } = core;
     this.memory = keyspace.context.memory;
     this.maxmemory = config.setting('maxmemory');
+    this.alarms = new MemoryAlarms(core, room);
     this.evictor = new Evictor(keyspace, config.setting('maxmemory-policy'), config.setting('maxmemory-samples'));
     this.job = new BackgroundJob(core, () => this.isExceeded && this.mayEvict && this.freeSome(), LATENCY_EVENT);
     keyspace.context.store.arena.onGrowth = this.placeGate;
@@ -65,6 +76,11 @@ export class MemoryLimit {
     return this.formerlyExceededMs + this.exceededMs;
   }
 
+  /** For MEMORY DOCTOR. */
+  get findings(): string[] {
+    return [...this.alarms.find(this.regime).values()];
+  }
+
   resetStats(): void {
     this.exceededSinceMs = undefined;
     this.formerlyExceededMs = 0;
@@ -76,6 +92,18 @@ export class MemoryLimit {
     this.placeGate();
     if (this.isExceeded) this.job.start();
     else this.noteExcess(false);
+    if (this.room.isProcessFull) this.compactor.begin(LEAST_GAIN_BYTES);
+  }
+
+  /** Logs what is newly amiss. */
+  report(): void {
+    this.alarms.review(this.regime);
+  }
+
+  private get regime(): Regime {
+    const maxBytes = this.followsMaxmemory ? this.maxmemory.value : 0;
+    const hasPolicy = this.core.config.get('maxmemory-policy') !== 'noeviction';
+    return { maxBytes, isEvicting: maxBytes > 0 && hasPolicy && this.mayEvict && !this.isStuck };
   }
 
   private get followsMaxmemory(): boolean {
@@ -83,10 +111,27 @@ export class MemoryLimit {
     return this.maxmemory.value > 0 && (identity.role === 'master' || !config.get('replica-ignore-maxmemory'));
   }
 
+  private get isOverMaxmemory(): boolean {
+    return this.followsMaxmemory && this.memory.countedBytes > this.maxmemory.value;
+  }
+
+  /** Deleted data that a snapshot still holds takes room, although it does not count against `maxmemory`. */
+  private get ceilingShare(): number {
+    return (this.memory.countedBytes + this.memory.pinnedBytes) / this.room.ceilingBytes;
+  }
+
+  /** Whether something should be evicted. */
   private get isExceeded(): boolean {
-    const { countedBytes, pinnedBytes } = this.memory;
-    if (!this.followsMaxmemory) return countedBytes + pinnedBytes > this.ceilingBytes;
-    return countedBytes > Math.min(this.maxmemory.value, ARENA_CEILING_BYTES - pinnedBytes);
+    return this.isOverMaxmemory || this.ceilingShare > 1 || this.room.areValuesOverHeap;
+  }
+
+  private findShortage(): Shortage | undefined {
+    const { room } = this;
+    if (this.isStuck && this.ceilingShare > 1 && !(this.isOverMaxmemory && this.maxmemory.value <= room.ceilingBytes))
+      return 'ceiling';
+    if (this.isStuck) return this.isOverMaxmemory ? 'maxmemory' : 'heap';
+    if (room.isHeapCrowded) return 'heap';
+    return room.isProcessFull ? 'process' : undefined;
   }
 
   /** The data must stand still while clients are paused, and while it is being loaded. */
@@ -95,21 +140,30 @@ export class MemoryLimit {
     return !pause.isOn && keyspace.context.expiryMode !== ExpiryMode.Ignore;
   }
 
-  private readonly placeGate = (): void => {
-    const isWatched = this.maxmemory.value > 0 || this.memory.countedBytes > this.ceilingBytes * WATCHED_SHARE;
+  /** Has commands checked only while a limit is near. */
+  readonly placeGate = (): void => {
+    const { room } = this;
+    const isWatched =
+      this.maxmemory.value > 0 || this.ceilingShare > WATCHED_SHARE || room.isProcessFull || room.isHeapFull;
     this.core.executor.gates.set(Stage.Memory, isWatched ? this.gate : undefined);
-    if (!isWatched) this.memory.isOverLimit = false;
+    if (!isWatched) this.refusal = this.shortage = undefined;
   };
 
   /** Inside a transaction or a script nothing is evicted, and the finding from its start stands. */
   private readonly gate: Gate = (client, command, args) => {
-    const { memory, core } = this;
-    if (core.executor.depth === 0) {
-      if (core.clock.elapsedMs >= this.nextMeasureMs) this.measure();
-      memory.isOverLimit = this.isExceeded && this.mayEvict && !this.makeRoom();
-    }
-    return memory.isOverLimit && client.flagsOf(command, args) & Flag.DenyOom ? OUT_OF_MEMORY : undefined;
+    if (this.core.executor.depth === 0) this.judge();
+    return this.refusal && client.flagsOf(command, args) & Flag.DenyOom ? this.refusal : undefined;
   };
+
+  private judge(): void {
+    if (this.core.clock.elapsedMs >= this.nextMeasureMs) this.measure();
+    this.isStuck = this.isExceeded && this.mayEvict && !this.makeRoom();
+    const shortage = this.findShortage();
+    if (shortage === this.shortage) return;
+    this.shortage = shortage;
+    this.refusal = shortage && this.alarms.errorFor(shortage);
+    if (shortage !== undefined && shortage !== 'maxmemory') this.report();
+  }
 
   /** Returns false if there is nothing more to free. What it has no time for goes on in the background. */
   private makeRoom(): boolean {

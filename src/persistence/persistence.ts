@@ -23,7 +23,8 @@ const AT_ONCE_MAX_BYTES = 1024 * 1024;
 type Aux = ReadonlyMap<string, string>;
 
 /** What replication and the other later parts need of persistence. */
-export interface Persistence extends Pick<Storage, 'aof' | 'disk' | 'dumps' | 'functions' | 'loading' | 'snapshots'> {
+export interface Persistence
+  extends Pick<Storage, 'aof' | 'disk' | 'dumps' | 'functions' | 'loading' | 'snapshots' | 'writer'> {
   /** Replaces all data with that of an RDB file in `dir`. Resolves to its aux fields, or rejects with a LoadError. */
   loadFromMaster(path: string, replacement: Replacement): Promise<Aux>;
 }

@@ -5,6 +5,7 @@ import { CommandError } from '../core/command/errors.ts';
 import { Audience } from '../core/command/write-feed.ts';
 import type { Core } from '../core/core.ts';
 import { type Gate, Stage } from '../core/execution/gates.ts';
+import { heapLimitBytes } from '../system/heap-limit.ts';
 import { FIRST_KEY_INDEX } from './declarations.ts';
 import { ScriptFlag } from './flags.ts';
 import { collectGarbage } from './garbage.ts';
@@ -36,6 +37,8 @@ export interface Runnable extends Task {
 }
 
 /** How often other clients are answered while a script runs for too long. */
+/** The data has objects on the heap too. */
+const SCRIPTS_HEAP_BYTES = heapLimitBytes() / 2;
 const BUSY_POLL_MS = 1;
 /** How long the top level of a library may run. */
 const LOAD_TIMEOUT_MS = 500;
@@ -68,7 +71,7 @@ export class Runner implements Host {
   }
 
   get memoryLimitBytes(): number {
-    return this.memoryLimit.value;
+    return Math.min(this.memoryLimit.value, SCRIPTS_HEAP_BYTES);
   }
 
   get durationMs(): number {

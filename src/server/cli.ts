@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { writeSync } from 'node:fs';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../core/common/version.ts';
+import { takeOverHeapLimit } from '../system/heap-limit.ts';
 /** The entry point of the command-line program. */
 import { findObstacle } from './obstacles.ts';
 import { startCoreThread } from './threads.ts';
@@ -31,6 +32,7 @@ if (args[0] === '-v' || args[0] === '--version') {
 } else {
   // Log rotation often sends this signal, on which Node would open its debugger's port.
   process.on('SIGUSR1', () => {});
+  takeOverHeapLimit();
   // Loading the core's code is the longest part of a start, so it begins before this thread loads the rest of its own.
   const coreThread = startCoreThread();
   void import('./program.ts').then(({ runProgram }) => runProgram(args, coreThread));

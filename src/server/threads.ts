@@ -1,7 +1,9 @@
 /** Starts a server's threads. The host of an embedded server loads this too, so it imports little. */
+
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import { MessageChannel, type MessagePort, Worker, type WorkerOptions } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, type ResourceLimits, Worker, type WorkerOptions } from 'node:worker_threads';
+import { MemoryBound } from '../system/memory-bound.ts';
 import type { AnswerChannel } from './control.ts';
 
 /**
@@ -14,6 +16,13 @@ const CORE_LIMITS = {
   maxYoungGenerationSizeMb: 12,
   stackSizeMb: 64,
 };
+
+const SMALL_YOUNG_GENERATION_MB = 3;
+
+/** A young generation takes all of its size in the end, however little survives. */
+export function fitToMemory(limits: ResourceLimits): ResourceLimits {
+  return new MemoryBound().isSmall ? { ...limits, maxYoungGenerationSizeMb: SMALL_YOUNG_GENERATION_MB } : limits;
+}
 
 export function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
@@ -49,7 +58,12 @@ export function startCoreThread(options: WorkerOptions = {}): CoreThread {
     (end): CoreLine => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
   );
   const transferList = portsOf(workerData);
-  const worker = startThread('core-thread', { ...options, workerData, transferList, resourceLimits: CORE_LIMITS });
+  const worker = startThread('core-thread', {
+    ...options,
+    workerData,
+    transferList,
+    resourceLimits: fitToMemory(CORE_LIMITS),
+  });
   const exited: CoreThread['exited'] = new Promise((resolve) => {
     let crash: string | undefined;
     worker.on('error', (error) => {

@@ -28,9 +28,22 @@ export function readCpuSeconds(id: number | 'self' | 'thread-self'): { own: CpuS
   return { own: { user: at(0), system: at(1) }, children: { user: at(2), system: at(3) } };
 }
 
+/** The addresses that a thread of Node takes, as measured. Most are reserved and never used. */
+export const THREAD_ADDRESS_BYTES = (Number.parseInt(process.versions.node, 10) > 24 ? 470 : 170) * 1024 ** 2;
+
 /** What `ulimit -v` allows in all, and how much of that is taken. Undefined where there is no such limit. */
 export function readAddressSpace(): { limitBytes: number; takenBytes: number } | undefined {
   const limit = /^Max address space +(\d+)/m.exec(readSystemFile('/proc/self/limits'));
   const taken = limit && /^VmSize:\s+(\d+)/m.exec(readSystemFile('/proc/self/status'));
   return taken ? { limitBytes: Number(limit[1]), takenBytes: Number(taken[1]) * 1024 } : undefined;
+}
+
+/**
+ * The memory of a process that the system cannot take back, which leaves out the pages of Node's own file. Undefined if
+ * it cannot be read now.
+ */
+export function readPrivateBytes(pid: number): number | undefined {
+  if (process.platform !== 'linux') return pid === process.pid ? process.memoryUsage.rss() : undefined;
+  const kilobytes = /^RssAnon:\s+(\d+)/m.exec(readSystemFile(`/proc/${pid}/status`))?.[1];
+  return kilobytes === undefined ? undefined : Number(kilobytes) * 1024;
 }

@@ -32,7 +32,7 @@ function describeFault({ rule, complaint }: RuleError, rules: readonly string[])
     (isBare && (!hasLogin || /^[><]/.test(rules[index - 1] ?? '')));
   return mayBeSecret
     ? `${complaint} (rule ${index + 1}, which is not shown because it may be a password)`
-    : `Error in applying operation '${rule}': ${complaint}`;
+    : `Error in applying operation '${quote(rule).slice(1, -1)}': ${complaint}`;
 }
 
 /** Adds one user to `found`, or returns why not. */

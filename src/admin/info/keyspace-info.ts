@@ -1,6 +1,7 @@
 import type { Core } from '../../core/core.ts';
 import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import type { Database } from '../../core/keyspace/database.ts';
+import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
 import { ratio, reportMemory } from './memory-report.ts';
 
@@ -31,9 +32,9 @@ function percentage(part: number, whole: number): string {
   return `${(ratio(part, whole) * 100).toFixed(2)}%`;
 }
 
-function memoryFields({ config, keyspace }: Core, ceilingBytes: number): InfoFields {
+function memoryFields({ config, keyspace }: Core, room: MemoryRoom): InfoFields {
   const report = reportMemory(keyspace);
-  const { memory, allocatedBytes, activeBytes, residentBytes, rssBytes } = report;
+  const { memory, allocatedBytes, activeBytes, residentBytes, heapBytes, rssBytes } = report;
   const { reclaimer } = keyspace.context;
   return {
     ...size('used_memory', memory.usedBytes),
@@ -49,14 +50,18 @@ function memoryFields({ config, keyspace }: Core, ceilingBytes: number): InfoFie
     allocator_allocated: allocatedBytes,
     allocator_active: activeBytes,
     allocator_resident: residentBytes,
+    allocator_muzzy: 0,
     ...size('total_system_memory', report.machineBytes),
     ...size('maxmemory', config.get('maxmemory')),
     maxmemory: config.setting('maxmemory').text,
     maxmemory_policy: config.get('maxmemory-policy'),
-    ...size('memory_ceiling', ceilingBytes),
-    ...excess('allocator_frag', activeBytes, allocatedBytes),
-    ...excess('allocator_rss', residentBytes, activeBytes),
-    ...excess('rss_overhead', rssBytes, residentBytes),
+    ...size('memory_ceiling', room.ceilingBytes),
+    ...size('memory_available', room.bound.bytes),
+    heap_used: heapBytes,
+    heap_limit: room.heapLimitBytes,
+    ...excess('allocator_frag', activeBytes + heapBytes, allocatedBytes + heapBytes),
+    ...excess('allocator_rss', residentBytes + heapBytes, activeBytes + heapBytes),
+    ...excess('rss_overhead', rssBytes, residentBytes + heapBytes),
     ...excess('mem_fragmentation', rssBytes, memory.usedBytes),
     mem_not_counted_for_evict: memory.exemptBytes,
     mem_replication_backlog: memory.bytesOf('replication.backlog'),
@@ -65,15 +70,17 @@ function memoryFields({ config, keyspace }: Core, ceilingBytes: number): InfoFie
     mem_clients_normal: memory.bytesOf('clients.normal'),
     mem_cluster_links: memory.bytesOf('cluster.links'),
     mem_aof_buffer: memory.bytesOf('aof.buffer'),
+    // A table grows by splitting one segment at a time, so it never has two copies.
+    mem_overhead_db_hashtable_rehashing: 0,
     mem_allocator: 'arena',
     lazyfree_pending_objects: reclaimer.pendingCount,
     lazyfreed_objects: reclaimer.freedCount,
   };
 }
 
-export function attachKeyspaceInfo(core: Core, ceilingBytes: number): void {
+export function attachKeyspaceInfo(core: Core, room: MemoryRoom): void {
   const { info, keyspace } = core;
-  info.add('memory', () => memoryFields(core, ceilingBytes));
+  info.add('memory', () => memoryFields(core, room));
   info.add('keyspace', () =>
     Object.fromEntries(keyspace.databases.filter((db) => db.size > 0).map((db) => [`db${db.index}`, describe(db)])),
   );

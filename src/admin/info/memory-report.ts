@@ -1,4 +1,5 @@
 import { totalmem } from 'node:os';
+import { getHeapStatistics } from 'node:v8';
 import { memoryUsage } from '../../bytes/process-memory.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
 
@@ -31,6 +32,8 @@ export function reportMemory({ context, databases }: Keyspace) {
     allocatedBytes: arena.usedBytes,
     activeBytes: arena.activeBytes,
     residentBytes: arena.residentBytes,
+    // Redis's allocator holds its runtime too. Without the like, one slab of an empty server would be all waste.
+    heapBytes: getHeapStatistics().used_heap_size,
     rssBytes: memoryUsage().rss,
     machineBytes: totalmem(),
   };

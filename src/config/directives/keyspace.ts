@@ -28,7 +28,7 @@ export const keyspaceDirectives = {
     min: 0,
     max: 2n ** 64n - 1n,
     summary:
-      'The limit on `used_memory`. With 0, nothing is evicted, and writes are refused at a ceiling below the memory of the machine or container.',
+      'The limit on `used_memory`, unless the [memory ceiling](operations.md#memory) is lower. With 0, nothing is evicted, and writes are refused at the ceiling.',
   }),
   'maxmemory-policy': choice({
     default: 'noeviction',

@@ -1,5 +1,6 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
 import { usableCpuCount } from '../../system/cpu-count.ts';
+import { MemoryBound } from '../../system/memory-bound.ts';
 import { boolean, ConfigError, type Directive, INT32_MAX, integer, octal, size, text } from '../directive.ts';
 
 const MAX_BIND_ADDRESSES = 16;
@@ -7,6 +8,8 @@ const MAX_DEFAULT_THREADS = 8;
 /** The value of `io-core-clients` that lets connections move. */
 export const BY_LOAD = -1;
 const MEGABYTE = 1024 * 1024;
+/** A worker takes 10 to 20 MB, which a small container needs for its data. */
+const MEMORY_BYTES_PER_WORKER = 600 * MEGABYTE;
 
 const bind: Directive<readonly string[]> = {
   default: ['*', '-::*'],
@@ -68,12 +71,16 @@ export const networkDirectives = {
     summary: 'A client is closed when this much of its input is waiting to be run.',
   }),
   'io-threads': integer({
-    default: Math.min(usableCpuCount(), MAX_DEFAULT_THREADS),
+    default: Math.min(
+      usableCpuCount(),
+      1 + Math.floor(new MemoryBound().bytes / MEMORY_BYTES_PER_WORKER),
+      MAX_DEFAULT_THREADS,
+    ),
     min: 1,
     max: 128,
     immutable: true,
     summary:
-      'The core thread plus the I/O workers; 1 is the core alone. By default one for each CPU that the process may use, at most 8.',
+      'The core thread plus the I/O workers; 1 is the core alone. By default one for each CPU that the process may use, at most 8, and no more than one worker for each 600 MB of memory.',
   }),
   'io-core-clients': integer({
     default: BY_LOAD,

@@ -58,6 +58,10 @@ export class FeedStream {
     return this.takenBytes + this.unitStart;
   }
 
+  get waitingBytes(): number {
+    return this.unitStart;
+  }
+
   /** The whole units written since the last call. The bytes are valid until the next write. */
   take(): Slice {
     const { buffer, unitStart } = this;
@@ -107,7 +111,13 @@ export class FeedStream {
 export class WriteFeed {
   /** Who gets the writes of the running command. Scripts can narrow this, and loading turns it off. */
   audience = Audience.All;
+  /** A batch ends once it has written so much. Where memory is scarce, that keeps the buffers small. */
+  ripeBytes = Number.POSITIVE_INFINITY;
   private streams: FeedStream[] = [];
+
+  get isRipe(): boolean {
+    return this.streams.length > 0 && this.streams[0].waitingBytes >= this.ripeBytes;
+  }
 
   get isActive(): boolean {
     return this.streams.length > 0;

@@ -11,6 +11,7 @@ import { Hold } from '../clients/client.ts';
 import type { Clients } from '../clients/clients.ts';
 import { Outbox } from '../clients/outbox.ts';
 import type { OutputLimits } from '../clients/output-limits.ts';
+import type { WriteFeed } from '../command/write-feed.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { Mover } from './mover.ts';
@@ -19,6 +20,7 @@ import type { StageSampler } from './stage-sampler.ts';
 export interface PortParts {
   readonly clients: Clients;
   readonly dispatcher: Dispatcher;
+  readonly feed: WriteFeed;
   readonly outputLimits: OutputLimits;
 }
 
@@ -73,7 +75,7 @@ export class Port implements ForesightedSink {
     const client = this.clientsBySlot[slot] as Client;
     if (slot === this.sampledSlot) this.receiveSample(client, batch);
     else this.parts.dispatcher.receive(client, batch);
-    if (outbox.isRipe(outbox.writer.writtenBytes - bytesBefore)) this.loop.publish();
+    if (outbox.isRipe(outbox.writer.writtenBytes - bytesBefore) || this.parts.feed.isRipe) this.loop.publish();
   }
 
   sampled(slot: number): void {

@@ -26,7 +26,12 @@ const REST_MS = 10_000;
 const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
 
 export class Compactor {
+  /** The blocks that passes have moved and have left, and the keys of which they have moved something and nothing. */
   movedCount = 0;
+  keptCount = 0;
+  movedKeyCount = 0;
+  keptKeyCount = 0;
+  private movedBeforeKey = 0;
   private readonly arena: Arena;
   private pass: Iterator<void> | undefined = undefined;
   private restsUntilMs = 0;
@@ -118,7 +123,7 @@ export class Compactor {
       for (const kind of context.indexKinds) {
         yield* this.follow((cursor) => db.data.index(kind).compact(cursor, this.relocate));
       }
-      yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds));
+      yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds, this.countKey));
     }
     for (const list of context.sideTables) {
       for (const table of list()) yield* this.follow((cursor) => table.compact(cursor, this.relocate));
@@ -143,11 +148,19 @@ export class Compactor {
     }
   }
 
+  private readonly countKey = (): void => {
+    if (this.movedCount > this.movedBeforeKey) this.movedKeyCount++;
+    else this.keptKeyCount++;
+    this.movedBeforeKey = this.movedCount;
+  };
+
   private readonly relocate: Relocate = (block) => {
     const { arena } = this;
-    if (!arena.isEvacuating(block) || this.stepBytes >= STEP_BYTES) return block;
-    const moved = arena.evacuate(block);
-    if (moved === block) return block;
+    const moved = arena.isEvacuating(block) && this.stepBytes < STEP_BYTES ? arena.evacuate(block) : block;
+    if (moved === block) {
+      this.keptCount++;
+      return block;
+    }
     this.stepBytes += arena.capacityOf(moved);
     this.movedCount++;
     return moved;

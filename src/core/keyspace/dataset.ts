@@ -118,7 +118,7 @@ export class Dataset implements Garbage {
   }
 
   /** One step of compaction, as in `HashTable.compact`. Large values are left to the caller, and listed in `handleIds`. */
-  compactKeys(cursor: number, relocate: Relocate, handleIds: number[]): number {
+  compactKeys(cursor: number, relocate: Relocate, handleIds: number[], afterKey?: () => void): number {
     const record = new KeyRecord(this.store);
     const key = new Slice();
     return this.keys.compact(cursor, relocate, (ref) => {
@@ -129,6 +129,7 @@ export class Dataset implements Garbage {
       if (storage === Storage.Block) record.block = relocate(record.block);
       else if (storage === Storage.Handle) handleIds.push(record.handleId);
       else if (storage === Storage.Parked) compactParked(record, relocate);
+      afterKey?.();
       return record.ref;
     });
   }

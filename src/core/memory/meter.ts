@@ -16,11 +16,6 @@ const EXEMPT: readonly Holder[] = ['clients.slaves', 'aof.buffer', 'snapshot.buf
 
 /** `used_memory`: the arena, which is counted exactly, and what other parts hold, which is measured now and then. */
 export class MemoryMeter {
-  /**
-   * Whether memory was over the limit, with nothing left to evict, when the running top-level command began.
-   * Scripts go by this.
-   */
-  isOverLimit = false;
   peakBytes = 0;
   /** When `peakBytes` was seen, in Unix milliseconds. */
   peakMs = 0;

@@ -46,6 +46,8 @@ export class Segments {
   turnoverBytes = 0;
   /** Set while compaction moves a block, which must not land in a window. New data may, if no other hole will do. */
   avoidsWindows = false;
+  /** Whether compaction may take fresh memory, which it does not give back until a whole segment is empty. */
+  mayGrowToMove = true;
   private all: Segment[] = [];
   private readonly byIndex: Segment[] = [];
   private readonly openBins = new HoleBins();
@@ -102,6 +104,7 @@ export class Segments {
 
   /** Advances the first frontier that can go far enough. `wantedBytes` is as for `allocateRegion`. */
   private grow(sizeBytes: number, wantedBytes: number): Hole {
+    if (this.avoidsWindows && !this.mayGrowToMove) throw OutOfMemory.forBlock(wantedBytes, 'No hole is large enough');
     for (let place = 0; ; place++) {
       const segment = this.all[place] ?? this.add(wantedBytes);
       if (segment.isRetiring) continue;

@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import { MemoryBound } from '../../system/memory-bound.ts';
 import type { Order } from './messages.ts';
 import { encodeMessage, FrameKind } from './messages.ts';
 import type { WriteHold } from './write-hold.ts';
@@ -7,7 +8,7 @@ import type { WriterLink } from './writer-link.ts';
 /** With this much waiting for the writer, the walk stops. */
 const WALK_LIMIT_BYTES = 1024 ** 2;
 /** With this much, so do the commands that would add to it. */
-const WRITE_LIMIT_BYTES = 16 * 1024 ** 2;
+const WRITE_LIMIT_BYTES = (new MemoryBound().isSmall ? 3 : 16) * 1024 ** 2;
 const MAX_SPARE_CHUNKS = 16;
 
 /** What is on its way to the writer. When that is too much, those who add to it wait. */

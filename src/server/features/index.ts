@@ -23,11 +23,12 @@ interface StorageParts {
 function attachAll(core: Core, { disk, writer }: StorageParts): void {
   attachOperations(core);
   attachClients(core);
-  attachKeyspace(core);
+  const room = attachKeyspace(core);
   attachTypes(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
   const persistence = attachPersistence(core, scripting, disk, writer);
+  room.writerPid = () => persistence.writer.pid;
   attachCluster(core, attachReplication(core, persistence), persistence);
 }
 

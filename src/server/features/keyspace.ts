@@ -9,6 +9,7 @@ import { databaseCommands } from '../../keys/databases.ts';
 import { expiryCommands } from '../../keys/expiry.ts';
 import { keyMoveCommands } from '../../keys/key-moves.ts';
 import { keyCommands } from '../../keys/keys.ts';
+import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { debugObject, objectCommands } from '../../keys/object.ts';
 import { sortCommands } from '../../keys/sort.ts';
 import { attachMemory } from './memory.ts';
@@ -48,7 +49,7 @@ function attachActiveExpiry(core: Core): void {
   });
 }
 
-export function attachKeyspace(core: Core): void {
+export function attachKeyspace(core: Core): MemoryRoom {
   const { commands, config, debug, keyspace } = core;
   commands.add(keyCommands, keyMoveCommands(core), expiryCommands, databaseCommands(core), objectCommands);
   commands.add(sortCommands(core.sortPatterns));
@@ -70,5 +71,5 @@ export function attachKeyspace(core: Core): void {
   }
   attachActiveExpiry(core);
   attachKeySizes(core);
-  attachMemory(core);
+  return attachMemory(core);
 }

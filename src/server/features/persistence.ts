@@ -134,5 +134,14 @@ export function attachPersistence(
   attachInfo(storage);
   attachOomScore(core, () => writer.pid);
   const { aof, dumps, loading, snapshots } = storage;
-  return { aof, disk, dumps, functions, loading, snapshots, loadFromMaster: loadFromMaster.bind(undefined, storage) };
+  return {
+    aof,
+    disk,
+    dumps,
+    functions,
+    loading,
+    snapshots,
+    writer,
+    loadFromMaster: loadFromMaster.bind(undefined, storage),
+  };
 }

@@ -13,6 +13,18 @@ import { attachOperations } from './operations.ts';
 /** The commands that a Sentinel shares with a data server, besides AUTH and ACL. */
 const SHARED_COMMANDS = /^(?:client|command|hello|info|ping|shutdown|p?(?:un)?subscribe)(?:\||$)/;
 const NOT_SHARED = 'client|no-touch';
+/** Counts of what a Sentinel never does. Redis's shows them, so monitoring scripts expect them. */
+const IDLE_STATS = `
+  total_net_repl_input_bytes total_net_repl_output_bytes instantaneous_input_repl_kbps instantaneous_output_repl_kbps
+  sync_full sync_partial_ok sync_partial_err unexpected_error_replies slave_expires_tracked_keys
+  expired_subkeys expired_stale_perc expired_time_cap_reached_count expire_cycle_cpu_milliseconds
+  evicted_scripts total_eviction_exceeded_time current_eviction_exceeded_time
+  latest_fork_usec total_forks migrate_cached_sockets dump_payload_sanitizations
+  active_defrag_hits active_defrag_misses active_defrag_key_hits active_defrag_key_misses
+  total_active_defrag_time current_active_defrag_time
+`
+  .trim()
+  .split(/\s+/);
 
 /** Makes the server a Sentinel. It has no data, so no persistence, replication or cluster either. */
 export function attachSentinel(core: Core): void {
@@ -31,6 +43,7 @@ export function attachSentinel(core: Core): void {
   const sentinel = new Sentinel(serverEnvironment(core));
   applyStatements(sentinel, config.get('sentinel'));
   commands.add(...sentinelCommands(sentinel, core));
+  info.add('stats', () => Object.fromEntries(IDLE_STATS.map((name) => [name, 0])));
   info.add('sentinel', () => sentinelInfo(sentinel));
 
   const tick = (): void => {
