@@ -117,3 +117,38 @@ export async function json(context) {
   });
   await measureDocuments(context);
 }
+
+export async function timeseries(context) {
+  await withServers([context.kinds[0]], [], async ([server]) => {
+    await fillHashes(server);
+    await fill(server, 0, KEY_COUNT, (index) => [
+      'TS.CREATE',
+      `ts:${benchmarkKey(index)}`,
+      'DUPLICATE_POLICY',
+      'LAST',
+      'LABELS',
+      'room',
+      index % 100,
+    ]);
+    await compareCommands(context, server, {
+      title: 'TS.ADD',
+      least: 0.7,
+      args: ['TS.ADD', 'ts:key:__rand_int__', '*', 21.5],
+      baseline: HGET,
+    });
+    const count = 500_000;
+    await fill(server, 0, count, (index) => [
+      'TS.ADD',
+      'gauge',
+      1.7e12 + 1000 * index,
+      Math.round(50 + 30 * Math.sin(index / 40)),
+    ]);
+    const result = {
+      title: 'A regular sample',
+      most: 2,
+      ratio: (await server.client.memory('USAGE', 'gauge')) / count,
+      peer: 'a byte',
+    };
+    context.report(result, `${result.title}: ${describeRatio(result)}`);
+  });
+}

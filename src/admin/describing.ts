@@ -60,7 +60,7 @@ function describeKeySpec({ notes, flags, search, extent }: KeySpec): ReplyValue 
     unknown: undefined,
   };
   return {
-    ...(notes ? { notes } : {}),
+    ...(notes === undefined ? {} : { notes }),
     flags: statusSet(flags),
     begin_search: { type: search.type, spec: searches[search.type] || {} },
     find_keys: { type: extent.type, spec: extents[extent.type] || {} },

@@ -7,6 +7,7 @@ import { setType } from './set/index.ts';
 import { sortedSetType } from './sorted-set/index.ts';
 import { streamType } from './stream/index.ts';
 import { stringType } from './string/index.ts';
+import { timeSeriesType } from './time-series/index.ts';
 import type { TypeModule } from './type-module.ts';
 
 /** Every type of value. Each lies in a folder of its own, and this list is all that joins it to the server. */
@@ -19,6 +20,7 @@ export const TYPES: readonly TypeModule[] = [
   streamType,
   arrayType,
   jsonType,
+  timeSeriesType,
 ];
 
 export function attachTypes(core: Core): void {

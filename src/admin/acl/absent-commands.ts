@@ -15,8 +15,8 @@ const COMMANDS = {
 };
 const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));
 /** Those of the modules that come with Redis 8. */
-const MODULE_COMMAND = /^(?:_?ft|search|ts|timeseries|cf|cms|topk|tdigest)\.[a-z_.]+(?:\|[a-z_]+)?$/;
-const CATEGORIES = ['cms', 'cuckoo', 'search', 'tdigest', 'timeseries', 'topk'];
+const MODULE_COMMAND = /^(?:_?ft|search|timeseries|cf|cms|topk|tdigest)\.[a-z_.]+(?:\|[a-z_]+)?$/;
+const CATEGORIES = ['cms', 'cuckoo', 'search', 'tdigest', 'topk'];
 
 /** Takes "command", "container|subcommand" or "@category", in lower case. */
 export function existsElsewhere(name: string): boolean {

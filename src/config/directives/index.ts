@@ -16,6 +16,7 @@ import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
 import { securityDirectives } from './security.ts';
 import { sentinelDirectives } from './sentinel.ts';
+import { timeSeriesDirectives } from './time-series.ts';
 import { tuningDirectives } from './tuning.ts';
 
 /** The one table that the file reader, CONFIG and the configuration reference share. */
@@ -38,6 +39,7 @@ export const directives = {
   ...replicationDirectives,
   ...rdbDirectives,
   ...sentinelDirectives,
+  ...timeSeriesDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

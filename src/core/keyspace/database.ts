@@ -203,6 +203,7 @@ export class Database {
     this.announce(key, EventClass.Generic, `${eventStem}_from`);
     target.announce(newKey, EventClass.Generic, `${eventStem}_to`, 0);
     target.notifyOverwrite(newKey, oldType, record.type);
+    if (target === this) record.definition.renamed?.(this, key, newKey);
   }
 
   /** Gives a copy of the value and expiry of an existing key to another key. */

@@ -5,6 +5,7 @@ import type { RdbOutput } from '../rdb/writer.ts';
 import type { Capture } from '../structures/capture.ts';
 import type { DescriptorReader } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
+import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import type { Digest } from './digest.ts';
 import type { EventClass } from './event-class.ts';
@@ -33,6 +34,8 @@ export interface TypeDefinition<V extends Value = Value> {
   packedBytes?(record: KeyRecord): Slice;
   /** For a type whose LargeValue can be parked. */
   unpark?(store: Store, descriptor: DescriptorReader): LargeValue;
+  /** For a type whose values name each other's keys: follows a RENAME, and may open edits. */
+  renamed?(db: Database, formerKey: Slice, key: Slice): void;
   /** Whether the value is still sound after a write to it was refused a large block. If not, the server stops. */
   survivesRefusal?(record: KeyRecord): boolean;
 }
