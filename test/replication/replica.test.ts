@@ -69,7 +69,7 @@ test('a transaction that is cut off has no effect, and is asked for again from i
 });
 
 test.each([
-  ['an unknown command', ['JSON.SET k $ 1'], 'unknown command'],
+  ['an unknown command', ['GRAPH.SET k $ 1'], 'unknown command'],
   ['a command that fails', ['LPUSH a x'], 'WRONGTYPE'],
   ['a failure inside a transaction', ['MULTI', 'SET c 1', 'LPUSH a x', 'EXEC'], 'WRONGTYPE'],
   ['a database that it lacks', ['SELECT 99'], 'out of range'],

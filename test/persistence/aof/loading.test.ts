@@ -58,7 +58,7 @@ describe('an AOF', () => {
   test.each([
     ['bytes that are no command', `!!!${first}`, /Bad file format/],
     ['a wrong length', `*1\r\n$2\r\nPING\r\n${first}`, /Bad file format/],
-    ['an unknown command', encode(['JSON.SET', 'a', '$', '1']), /Unknown command 'JSON.SET'/],
+    ['an unknown command', encode(['GRAPH.SET', 'a', '$', '1']), /Unknown command 'GRAPH.SET'/],
     ['a command that is never logged', encode(['SHUTDOWN']), /Bad file format/],
     ['a database that is not there', encode(['SELECT', 16]), /'select' failed/],
   ])('with %s is refused with the offset, and left as it is', async (_, damage, message) => {
