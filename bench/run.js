@@ -101,7 +101,10 @@ function startRun(kinds) {
   const versions = Object.fromEntries(kinds.map((kind) => [kind.name, versionOf(kind)]));
   console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}`);
   for (const { name, command } of kinds) console.log(`${name} ${versions[name]}: ${command.join(' ')}`);
-  const commandLine = ['npm run bench --', ...process.argv.slice(2)].join(' ');
+  const commandLine = [
+    'npm run bench --',
+    ...process.argv.slice(2).map((word) => (/[^\w,./=:-]/.test(word) ? `'${word}'` : word)),
+  ].join(' ');
   return { date, machine, versions, commandLine, results: [] };
 }
 

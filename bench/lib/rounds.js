@@ -7,6 +7,10 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/** The median of each figure in these objects of figures. */
+export const mediansOf = (list) =>
+  Object.fromEntries(Object.keys(list[0]).map((figure) => [figure, median(list.map((sample) => sample[figure]))]));
+
 /** The median over the rounds of one server's figure divided by another's. */
 export const medianRatio = (ours, theirs, figure = 'rate') =>
   median(ours.map((sample, round) => sample[figure] / theirs[round][figure]));
@@ -24,9 +28,7 @@ export async function compareInRounds(servers, roundCount, measure) {
       samples[index].push(await measure(servers[index]));
     }
   }
-  const medians = samples.map((list) =>
-    Object.fromEntries(Object.keys(list[0]).map((figure) => [figure, median(list.map((sample) => sample[figure]))])),
-  );
+  const medians = samples.map(mediansOf);
   const peerRates = medians.map(({ rate }, index) => (index === 0 || servers[index].storesNothing ? 0 : rate));
   const faster = peerRates.indexOf(Math.max(...peerRates));
   return {

@@ -1,6 +1,6 @@
 // Latency against throughput, under the open-loop generator: at rising rates, or at rising speeds of a trace.
 import { refuse } from '../lib/options.js';
-import { compareInRounds } from '../lib/rounds.js';
+import { compareInRounds, mediansOf } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 import { withGenerator } from '../load/generator.js';
 import { localTarget } from '../load/target.js';
@@ -9,7 +9,7 @@ import { planReplay } from '../trace/plan.js';
 const CONNECTION_COUNT = 50;
 const DEPTHS = [1, 16];
 /** The rates that are offered, as shares of what the fastest server reaches in a closed loop. */
-const LOAD_SHARES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9];
+const LOAD_SHARES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1];
 const SPEEDS = [1, 2, 4, 8, 16, 32, 64];
 export const GOAL_P99_MS = 1;
 /** A server that answers less of what is offered has fallen behind. */
@@ -64,18 +64,26 @@ function describe({ title, steps, sustained }) {
   ].join('\n');
 }
 
-/** Takes one step after another, until no server keeps up. `measure(server, level)` runs the load. */
+/**
+ * Each round takes one step after another, so that a slow spell of the machine does not fall on one step's every round.
+ * The first ends where no server keeps up. `measure(server, level)` runs the load.
+ */
 async function climb(context, title, servers, levels, offeredAt, measure) {
   const steps = [];
-  for (const level of levels) {
-    const {
-      servers: medians,
-      samples,
-      threads,
-    } = await compareInRounds(servers, context.rounds, (server) => measure(server, level));
-    const offered = offeredAt(level, medians[servers[0].name]);
-    steps.push({ offered, servers: medians, samples, threads });
-    if (Object.values(medians).every(({ rate }) => rate < offered * KEPT_UP_SHARE)) break;
+  for (let round = 0; round < context.rounds; round++) {
+    const order = servers.map((_, index) => servers[(index + round) % servers.length]);
+    for (const [index, level] of levels.slice(0, round === 0 ? undefined : steps.length).entries()) {
+      const { servers: figures, threads } = await compareInRounds(order, 1, (server) => measure(server, level));
+      steps[index] ??= { offered: offeredAt(level, figures[servers[0].name]), rounds: [] };
+      steps[index].rounds.push(figures);
+      steps[index].threads = threads;
+      if (round === 0 && Object.values(figures).every(({ rate }) => rate < steps[index].offered * KEPT_UP_SHARE)) break;
+    }
+  }
+  for (const step of steps) {
+    step.servers = Object.fromEntries(
+      servers.map(({ name }) => [name, mediansOf(step.rounds.map((figures) => figures[name]))]),
+    );
   }
   const sustained = Object.fromEntries(servers.map(({ name }) => [name, sustainedRate(steps, name)]));
   const result = { title, steps, sustained };

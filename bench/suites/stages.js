@@ -5,7 +5,7 @@ import { withGenerator } from '../load/generator.js';
 import { localTarget } from '../load/target.js';
 import { measureLoad } from './latency.js';
 
-const SAMPLE_INTERVAL = 20;
+const SAMPLE_INTERVAL = 10;
 const PLACEMENTS = { 'on the core': ['--io-threads', 1], 'on a worker': ['--io-core-clients', 0] };
 const USUAL_RATES = [20_000];
 
