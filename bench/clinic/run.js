@@ -1,10 +1,8 @@
 // Clinic's view of the core thread under load. See docs/benchmarks.md.
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
-import { FAST_BUNDLE } from '../../scripts/bundling.js';
 import { fail, loadSettings, outputFolder, parseCommandLine, refuse, serverArgs, text } from '../lib/options.js';
 import { describeFigures } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
@@ -15,6 +13,7 @@ import { runAndPrint } from '../load/session.js';
 import { localTarget } from '../load/target.js';
 import { findWorkload } from '../profile/find-workload.js';
 import { planReplay } from '../trace/plan.js';
+import { bundleEntryPoint } from './bundle.js';
 
 const TOOLS = ['doctor', 'flame', 'heapprofiler'];
 const USAGE = `Usage: npm run clinic -- ${TOOLS.join('|')} [options]
@@ -34,21 +33,6 @@ Otherwise the load comes from the generator.
 ${LOAD_USAGE}`;
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-
-/**
- * Returns the path of what takes the place of dist/cli.js. The core is bundled anew, as a .js file with its lines kept:
- * Clinic hides the frames of a .cjs file.
- */
-async function bundleEntryPoint() {
-  const outdir = pathOf('../.cache/redthread');
-  const banner = {
-    js: `'use strict'; const bundleUrl = ${JSON.stringify(new URL('../../dist/cli.js', import.meta.url))};`,
-  };
-  const entryPoints = { 'core-on-main': 'bench/clinic/core-on-main.ts', core: 'src/server/core-thread.ts' };
-  await build({ ...FAST_BUNDLE, banner, entryPoints, outdir });
-  writeFileSync(join(outdir, 'package.json'), '{ "name": "redthread", "type": "commonjs" }');
-  return join(outdir, 'core-on-main.js');
-}
 
 /** Returns a function that puts the load on a server. */
 function chooseLoad(values, match) {
