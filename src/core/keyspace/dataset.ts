@@ -99,8 +99,7 @@ export class Dataset implements Garbage {
 
   /** For a record that suits the expiry. */
   changeExpiry(record: KeyRecord, expiry: Int64): void {
-    record.changeExpiry(expiry);
-    this.expiring.replace(record, record);
+    this.expiring.change(record, expiry);
   }
 
   /** Takes out a record, which the caller then frees. */

@@ -9,6 +9,7 @@
  * shrinks without being copied.
  */
 
+import type { Int64 } from '../../numbers/int64.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
 import { expiryMsOf, KeyRecord } from './key-record.ts';
@@ -75,9 +76,17 @@ export class ExpiryQueue {
     this.settle(this.size++, record.ref);
   }
 
-  /** Gives `record` the node of `old`. They are one and the same for a record that has a new time. */
+  /** Gives `record` the node of `old`. */
   replace(old: KeyRecord, record: KeyRecord): void {
-    this.settle(old.queuePlace, record.ref);
+    this.reschedule(old.queuePlace, record.ref, expiryMsOf(this.arena, old.ref));
+  }
+
+  /** For a record that suits the expiry. */
+  change(record: KeyRecord, expiry: Int64): void {
+    const { ref, queuePlace } = record;
+    const oldMs = expiryMsOf(this.arena, ref);
+    record.changeExpiry(expiry);
+    if (expiryMsOf(this.arena, ref) < oldMs || this.hasChildren(queuePlace)) this.reschedule(queuePlace, ref, oldMs);
   }
 
   /** Puts a record at a place that suits its time. */
@@ -109,19 +118,42 @@ export class ExpiryQueue {
     return end < pages.length ? end : 0;
   }
 
+  /**
+   * A time that is renewed only gets later, so the parent need not be read. Three nodes in four have no children either,
+   * and then no other record is.
+   */
+  private reschedule(place: number, record: Ref, oldMs: number): void {
+    const timeMs = expiryMsOf(this.arena, record);
+    this.repoint(timeMs < oldMs ? this.raise(place, timeMs) : this.lower(place, timeMs), record);
+  }
+
   /** Fills the hole at `start` with a node, after moving the hole up or down to where that node belongs. */
   private settle(start: number, record: Ref): void {
     const timeMs = expiryMsOf(this.arena, record);
+    const raised = this.raise(start, timeMs);
+    this.repoint(raised === start ? this.lower(start, timeMs) : raised, record);
+  }
+
+  /** Moves a hole up past the later times, and returns its place. */
+  private raise(start: number, timeMs: number): number {
     let hole = start;
     while (hole > 0 && this.timeAt((hole - 1) >>> CHILD_SHIFT) > timeMs) {
       hole = this.fillFrom((hole - 1) >>> CHILD_SHIFT, hole);
     }
-    if (hole === start) {
-      for (let child = this.childBefore(hole, timeMs); child > 0; child = this.childBefore(hole, timeMs)) {
-        hole = this.fillFrom(child, hole);
-      }
+    return hole;
+  }
+
+  /** Moves a hole down past the earlier times, and returns its place. */
+  private lower(start: number, timeMs: number): number {
+    let hole = start;
+    for (let child = this.childBefore(hole, timeMs); child > 0; child = this.childBefore(hole, timeMs)) {
+      hole = this.fillFrom(child, hole);
     }
-    this.repoint(hole, record);
+    return hole;
+  }
+
+  private hasChildren(place: number): boolean {
+    return place * CHILDREN + 1 < this.size;
   }
 
   /** The earliest child of a node if that is before `timeMs`, and otherwise 0. */
