@@ -26,6 +26,7 @@ import { sweep } from './suites/sweep.js';
 import { techniques } from './suites/techniques.js';
 import * as threads from './suites/threads.js';
 import * as throughput from './suites/throughput.js';
+import { vectors } from './suites/vectors.js';
 
 const SUITES = {
   sweep,
@@ -38,6 +39,7 @@ const SUITES = {
   ...throughput,
   ...threads,
   ...queues,
+  vectors,
   names,
   ...builtIn,
   ...growth,

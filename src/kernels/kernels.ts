@@ -20,6 +20,12 @@ export const CHUNK_BYTES = 16 * 1024;
 /** An offset in the memory. A multiple of 16, unless it is that of text. */
 type At = number;
 
+/**
+ * Writes the distances from the query to `count` vectors, as words that sort as the floats do. `assembly/vectors.ts`
+ * gives the layout of a vector, which need only start at a multiple of 8.
+ */
+export type DistanceKernel = (keys: At, query: At, rows: At, count: number, stride: number, dimensions: number) => void;
+
 interface Exports {
   readonly memory: { readonly buffer: ArrayBuffer };
 
@@ -61,6 +67,12 @@ interface Exports {
   printLongDoubleSum(at: At, a: At, aLength: number, b: At, bLength: number): At;
   /** NaN unless the text is a decimal of ordinary size: up to 38 digits, scaled by up to 27 places. */
   readDouble(at: At, length: number): number;
+
+  readonly measureFloat32: DistanceKernel;
+  readonly measureInt8: DistanceKernel;
+  readonly measureBits: DistanceKernel;
+  /** Writes the sum of the products of `input` with each of `count` rows. All are floats, at multiples of 4. */
+  multiplyRows(results: At, input: At, rows: At, count: number, dimensions: number): void;
 }
 
 export interface Kernels {

@@ -9,6 +9,7 @@ import { streamType } from './stream/index.ts';
 import { stringType } from './string/index.ts';
 import { timeSeriesType } from './time-series/index.ts';
 import type { TypeModule } from './type-module.ts';
+import { vectorSetType } from './vector-set/index.ts';
 
 /** Every type of value. Each lies in a folder of its own, and this list is all that joins it to the server. */
 export const TYPES: readonly TypeModule[] = [
@@ -21,6 +22,7 @@ export const TYPES: readonly TypeModule[] = [
   arrayType,
   jsonType,
   timeSeriesType,
+  vectorSetType,
 ];
 
 export function attachTypes(core: Core): void {

@@ -91,6 +91,7 @@ class LastReply extends FrameReply {
   text = (text) => this.status(text);
   verbatim = (text) => this.status(text);
   integer = (value) => this.status(value);
+  double = (value) => this.status(value);
   writeError = (line) => this.status(line);
 
   status(value) {

@@ -1,5 +1,5 @@
 import { INT64_MAX } from '../../numbers/int64.ts';
-import { ConfigError, INT32_MAX, integer, size } from '../directive.ts';
+import { boolean, ConfigError, INT32_MAX, integer, size } from '../directive.ts';
 
 const ANY_COUNT = { min: 0, max: INT64_MAX };
 
@@ -91,5 +91,9 @@ export const encodingDirectives = {
     ...ANY_COUNT,
     default: 3000,
     summary: 'The size at which a HyperLogLog changes from sparse to dense.',
+  }),
+  'vset-force-single-threaded-execution': boolean({
+    default: false,
+    summary: 'Whether a long VSIM runs to its end at once, as with NOTHREAD, and lets no other command run meanwhile.',
   }),
 };

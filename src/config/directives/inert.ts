@@ -65,7 +65,6 @@ const INERT: Record<string, Record<string, string>> = {
     'rdma-completion-vector': '-1',
     'rdma-rx-size': '1048576',
     'slot-migration-max-failover-repl-bytes': '0',
-    'vset-force-single-threaded-execution': 'no',
   },
   'A node always saves its view of the cluster before it acts on it.': { 'cluster-config-save-behavior': 'sync' },
   'A list is split into nodes by `list-max-listpack-size` alone.': {

@@ -71,7 +71,7 @@ export class CommandTable {
 
   /** Why `find` gave no command for these arguments, or one that does not accept so many. */
   errorFor(command: Command | undefined, args: Args): CommandError {
-    if (command) return wrongArgumentCount(command.name);
+    if (command) return wrongArgumentCount(command.declaration.nameInErrors ?? command.name);
     return this.byName.has(args.word(0)) ? unknownSubcommand(args) : unknownCommand(args);
   }
 

@@ -75,6 +75,8 @@ export function allCategories(commands: readonly Command[]): Category[] {
 export interface Declaration {
   /** In lower case. A subcommand is "container|name", and its container is a declaration with no `run`. */
   readonly name: string;
+  /** For one that a module of Redis registers in upper case, which shows when it gets too few or too many arguments. */
+  readonly nameInErrors?: string;
   /** The number of arguments with the name, or minus the least number. */
   readonly arity: number;
   readonly flags: Flag;

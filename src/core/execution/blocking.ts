@@ -115,6 +115,11 @@ export class Blocking {
     }
   }
 
+  /** False where a wait would time out at once. */
+  canWait({ client, isNested }: Call): boolean {
+    return !isNested && client.wire !== undefined && !client.isClosed;
+  }
+
   /** Blocks until `finish` or the deadline. In a transaction or a script, it times out at once. */
   waitFor(call: Call, wait: Wait): void {
     this.begin(call, wait, call.args);
@@ -135,7 +140,7 @@ export class Blocking {
 
   private begin(call: Call, wait: Wait, received: Args): Waiter | undefined {
     const { client, command, db, reply } = call;
-    if (call.isNested || client.wire === undefined || client.isClosed) {
+    if (!this.canWait(call)) {
       wait.onTimeout?.(reply);
       wait.onEnd?.();
       return undefined;

@@ -10,4 +10,5 @@ export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
 export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';
 export { printLongDoubleSum } from './long-double';
+export { measureBits, measureFloat32, measureInt8, multiplyRows } from './vectors';
 export { absorbXxh3, finishXxh3, hashShortXxh3, hashShortXxh128, startXxh3 } from './xxh3';

@@ -41,6 +41,7 @@ const READERS = {
   hash: (key) => ['HGETALL', key],
   array: (key) => ['ARSCAN', key, 0, '18446744073709551614'],
   stream: (key) => ['XRANGE', key, '-', '+'],
+  vectorset: (key) => ['DEBUG', 'DIGEST-VALUE', key],
 };
 const ORDERINGS = { set: unordered, hash: unorderedPairs };
 

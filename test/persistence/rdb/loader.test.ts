@@ -151,7 +151,7 @@ describe('a refusal', () => {
 
   test.each([
     ['key "k\\n" in database 0: unknown type 29', keyWith(29)],
-    ["it is a value of the module type 'vectorset'", keyWith(RdbType.Module, moduleId('vectorset'))],
+    ["it is a value of the module type 'graphdata'", keyWith(RdbType.Module, moduleId('graphdata'))],
     ["module type 'graphdata'", keyWith(RdbType.Module, moduleId('graphdata'))],
     ["data of the module type 'scdtype00'", [byte(Opcode.ModuleAux), moduleId('scdtype00')]],
     ['unknown type 99 (at offset 13)', keyWith(99)],

@@ -88,10 +88,7 @@ export class HyperLogLog extends Value {
 
   /** Takes on `ranks`, which must be at least its own. */
   raiseTo(ranks: Uint8Array): void {
-    const own = this.ranks().slice();
-    for (let index = 0; index < REGISTER_COUNT && !this.isDense; index++) {
-      if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
-    }
+    if (!this.isDense) this.raiseSparseTo(ranks);
     if (this.isDense) writeDense(this.registers, ranks);
     this.dropCachedCount();
   }
@@ -133,6 +130,16 @@ export class HyperLogLog extends Value {
       histogram[rank] += to - from;
     });
     return estimate(histogram);
+  }
+
+  /** Stops once that has made it dense. */
+  private raiseSparseTo(ranks: Uint8Array): void {
+    const own = this.ranks().slice();
+    for (let index = 0; index < REGISTER_COUNT; index++) {
+      if (ranks[index] <= own[index]) continue;
+      this.takeSparse(offerOf(index, ranks[index]));
+      if (this.isDense) return;
+    }
   }
 
   private takeSparse(offer: Offer): boolean {
