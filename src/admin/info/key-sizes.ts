@@ -86,7 +86,7 @@ export function attachKeySizes(core: Core): void {
   let restUntilMs = 0;
 
   function step(): boolean {
-    counting ??= countKeys(keyspace, hasMemory);
+    counting ??= countKeys(keyspace, hasMemory || config.get('cluster-slot-stats-enabled').includes('mem'));
     const { done, value } = counting.next();
     if (!done) return true;
     latest = value;

@@ -86,6 +86,7 @@ export class Extreme implements Aggregator {
   constructor(private readonly sign: number) {}
 
   add(element: Slice): void {
+    if (!mayBeNumber(element)) return;
     const rounded = parseOrdinaryDouble(element);
     // Rounding keeps the order, so only a tie or an unusual number needs a closer look.
     const lead = (rounded - this.rounded) * this.sign;
