@@ -59,7 +59,7 @@ export class MemoryLimit {
     this.maxmemory = config.setting('maxmemory');
     this.alarms = new MemoryAlarms(core, room);
     this.evictor = new Evictor(keyspace, config.setting('maxmemory-policy'), config.setting('maxmemory-samples'));
-    this.job = new BackgroundJob(core, () => this.isExceeded && this.mayEvict && this.freeSome(), LATENCY_EVENT);
+    this.job = new BackgroundJob(core, () => this.wantsEviction && this.freeSome(), LATENCY_EVENT);
     keyspace.context.store.arena.onGrowth = this.placeGate;
     config.follow(['maxmemory', 'maxmemory-policy'], () => {
       this.evictor.forgetCandidates();
@@ -125,6 +125,14 @@ export class MemoryLimit {
     return this.isOverMaxmemory || this.ceilingShare > 1 || this.room.areValuesOverHeap;
   }
 
+  /**
+   * A key that a snapshot has yet to save moves to the writer's queue when it is evicted. So while writes wait for the
+   * writer, eviction waits too, or it would fill that queue without bound.
+   */
+  private get wantsEviction(): boolean {
+    return this.isExceeded && this.mayEvict && !this.core.executor.gates.has(Stage.Snapshot);
+  }
+
   private findShortage(): Shortage | undefined {
     const { room } = this;
     if (this.isStuck && this.ceilingShare > 1 && !(this.isOverMaxmemory && this.maxmemory.value <= room.ceilingBytes))
@@ -157,7 +165,7 @@ export class MemoryLimit {
 
   private judge(): void {
     if (this.core.clock.elapsedMs >= this.nextMeasureMs) this.measure();
-    this.isStuck = this.isExceeded && this.mayEvict && !this.makeRoom();
+    this.isStuck = this.wantsEviction && !this.makeRoom();
     const shortage = this.findShortage();
     if (shortage === this.shortage) return;
     this.shortage = shortage;
@@ -173,7 +181,7 @@ export class MemoryLimit {
     executor.settleRecords();
     const bytesBefore = this.memory.usedBytes;
     let canFree = true;
-    for (let count = 1; canFree && this.isExceeded; count++) {
+    for (let count = 1; canFree && this.wantsEviction; count++) {
       canFree = this.freeSome();
       if (count % EVICTIONS_PER_CLOCK_READ !== 0) continue;
       clock.tick();

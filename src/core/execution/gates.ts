@@ -48,6 +48,10 @@ export class Gates {
     this.active = this.byStage.filter((other) => other !== undefined);
   }
 
+  has(stage: Stage): boolean {
+    return this.byStage[stage] !== undefined;
+  }
+
   /** The first objection of any gate. */
   check(client: Client, command: Command, args: Args): ReturnType<Gate> {
     const { active } = this;

@@ -16,7 +16,7 @@ const BATCH_BYTES = 512 * 1024;
 const LOOK_MS = 1;
 const HEAP_LOOK_MS = 1000;
 /** The most of the core's time that goes to full collections while the process is full. */
-const COLLECTING_SHARE = 0.03;
+const COLLECTING_SHARE = 0.1;
 
 export function attachBufferSweeping({ clock, cron, feed, loop }: Core, room: MemoryRoom): void {
   /** The least that all buffers have taken since the latest collection of each kind. */
