@@ -7,7 +7,7 @@ import { CommandError, WRONG_TYPE } from '../../../core/common/command-error.ts'
 import type { Core } from '../../../core/core.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
-import { parseDouble } from '../../../numbers/double.ts';
+import { MAX_ORDINARY_LENGTH, parseDouble } from '../../../numbers/double.ts';
 import type { Int64 } from '../../../numbers/int64.ts';
 import { parseInt64 } from '../../../numbers/int64.ts';
 import type { Rows } from '../ranges.ts';
@@ -72,10 +72,22 @@ export function required<T>(value: T | undefined, complaint: string): T {
 const MAX_VALUE_BYTES = 1024;
 const DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
+const [MINUS, POINT, ZERO, NINE] = Buffer.from('-.09');
+
+/** Whether it passes DECIMAL with no exponent. Most values do, and so need no string. */
+function isPlainDecimal({ region: { bytes }, start, end }: Slice): boolean {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  let point = end;
+  for (let at = first; at < end; at++) {
+    if (bytes[at] === POINT && point === end) point = at;
+    else if (bytes[at] < ZERO || bytes[at] > NINE) return false;
+  }
+  return point > first && point !== end - 1 && (bytes[first] !== ZERO || point === first + 1);
+}
+
 /** A finite number as JSON would have it, or NaN. */
 export function parseSampleValue(bytes: Slice): number | undefined {
-  const whole = parseInt64(bytes);
-  if (whole !== undefined) return Number(whole);
+  if (bytes.length <= MAX_ORDINARY_LENGTH && isPlainDecimal(bytes)) return parseDouble(bytes);
   const text = bytes.length > MAX_VALUE_BYTES ? '' : bytes.toString();
   if (!DECIMAL.test(text)) return /^[+-]?nan$/i.test(text) ? Number.NaN : undefined;
   const value = parseDouble(bytes) ?? Number(text);
