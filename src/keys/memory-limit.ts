@@ -60,7 +60,7 @@ export class MemoryLimit {
     this.alarms = new MemoryAlarms(core, room);
     this.evictor = new Evictor(keyspace, config.setting('maxmemory-policy'), config.setting('maxmemory-samples'));
     this.job = new BackgroundJob(core, () => this.wantsEviction && this.freeSome(), LATENCY_EVENT);
-    keyspace.context.store.arena.onGrowth = this.placeGate;
+    keyspace.context.store.arena.grew.add(this.placeGate);
     config.follow(['maxmemory', 'maxmemory-policy'], () => {
       this.evictor.forgetCandidates();
       this.review();

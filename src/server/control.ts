@@ -33,7 +33,7 @@ export type CoreMessage =
   | { readonly type: 'title'; readonly title: string }
   | { readonly type: 'listening' | 'ready' }
   /** The start failed, for a reason that has been logged. */
-  | { readonly type: 'failed'; readonly reason: string }
+  | { readonly type: 'failed'; readonly reason: string; readonly isPortTaken: boolean }
   /** The core waits for the listeners to close, so that a client that sees its connection end cannot make another. */
   | { readonly type: 'stopping' }
   | { readonly type: 'listen'; readonly endpoints: Endpoints };

@@ -5,7 +5,7 @@ import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
-import { LifecycleError } from '../core/execution/lifecycle.ts';
+import { LifecycleError, PortTaken } from '../core/execution/lifecycle.ts';
 import type { ListenerBorrower } from '../io-workers/listener-loan.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
@@ -132,6 +132,6 @@ async function start(): Promise<void> {
 start().catch((error) => {
   if (!(error instanceof LifecycleError || error instanceof ConfigError)) throw error;
   log.warning(error.message);
-  tell({ type: 'failed', reason: error.message });
+  tell({ type: 'failed', reason: error.message, isPortTaken: error instanceof PortTaken });
   process.exit(1);
 });

@@ -34,6 +34,8 @@ async function addressOf(name: string): Promise<string> {
 }
 
 export class Listeners {
+  /** Whether a port could not be had because another socket has it. */
+  hasMetTakenPort = false;
   private readonly servers = new Map<Transport, Server[]>();
 
   constructor(
@@ -76,6 +78,7 @@ export class Listeners {
       const host = WILDCARDS.get(name) ?? (isIP(name) ? name : await addressOf(name));
       const error = await this.open(transport, { host, port, backlog, ipv6Only: host.includes(':') });
       if (error && !(address.startsWith('-') && UNAVAILABLE.includes(error.code ?? ''))) {
+        this.hasMetTakenPort ||= error.code === 'EADDRINUSE';
         return `Failed listening on port ${port} (${transport}), aborting: ${name}:${port}: ${reasonOf(error)}`;
       }
     }

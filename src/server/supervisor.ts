@@ -52,6 +52,8 @@ export class Supervisor {
   private readonly tally: SocketTally;
   private readonly router: Router;
   private readonly syslog: Syslog | undefined;
+  /** Whether it failed to start because another socket had one of its ports. */
+  isPortTaken = false;
   private readonly listeners: Listeners;
   private readonly core: CoreThread;
   private readonly loan: PipeHost | undefined;
@@ -108,7 +110,7 @@ export class Supervisor {
     };
     sendAnswer(answers, data, embedding ? [embedding.port] : []);
     port.on('message', (message: CoreMessage) => {
-      if (message.type === 'failed') this.failure = message.reason;
+      if (message.type === 'failed') this.noteFailure(message.reason, message.isPortTaken);
       else if (message.type === 'listen') void this.listen(message, answers);
       else if (message.type === 'stopping') sendAnswer(answers, this.listeners.closeAll());
     });
@@ -143,6 +145,11 @@ export class Supervisor {
       port.once('close', () => resolve(false));
       port.on('message', ({ type }: CoreMessage) => type === stage && resolve(true));
     });
+  }
+
+  private noteFailure(reason: string, isPortTaken: boolean): void {
+    this.failure = reason;
+    this.isPortTaken = isPortTaken || this.listeners.hasMetTakenPort;
   }
 
   private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {

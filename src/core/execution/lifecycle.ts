@@ -13,6 +13,8 @@ export interface ShutdownRequest {
 /** The server cannot start, or cannot stop safely. The message is for the user. */
 export class LifecycleError extends Error {}
 
+export class PortTaken extends LifecycleError {}
+
 /** The replicas, as a shutdown sees them. */
 export interface Followers {
   areBehind(): boolean;

@@ -13,6 +13,7 @@
  */
 
 import { copyBytes, type Region } from '../../bytes/region.ts';
+import { Hook } from '../common/hook.ts';
 import { EvacuationPlanner, NO_EVACUATION } from './evacuation.ts';
 import { LargeBlocks } from './large-blocks.ts';
 import {
@@ -48,8 +49,8 @@ export class Arena {
   usedBytes = 0;
   /** The slabs that hold any block, plus the runs and the large blocks. */
   activeBytes = 0;
-  /** Called when a slab, a run or a large block has been taken. */
-  onGrowth = (): void => {};
+  /** Tells when a slab, a run or a large block has been taken. */
+  readonly grew = new Hook();
   /** How many of the slabs and runs that are being evacuated are still there. */
   evacuatingCount = 0;
   /** What `touch` has loaded ends up here, or the compiler would drop the loads. */
@@ -246,7 +247,7 @@ export class Arena {
     this.slabClass[slab] = sizeClass;
     this.firstFreed[slab] = NULL;
     this.listSlab(slab, sizeClass);
-    this.onGrowth();
+    this.grew.emit();
     return slab;
   }
 
@@ -301,7 +302,7 @@ export class Arena {
         : (((LARGE_SEGMENT << SEGMENT_SHIFT) | this.large.allocate(sizeBytes)) as Ref);
     this.slabClass[ref >>> SLAB_SHIFT] = WHOLE;
     this.charge(this.capacityOfWhole(ref));
-    this.onGrowth();
+    this.grew.emit();
     return ref;
   }
 

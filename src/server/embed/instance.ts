@@ -6,6 +6,7 @@ import { decodeUtf8 } from '../../bytes/text.ts';
 import type { Config, ConfigLine } from '../../config/config.ts';
 import { readConfigFile } from '../../config/config-file.ts';
 import { formatWords } from '../../config/rewrite.ts';
+import { PortTaken } from '../../core/execution/lifecycle.ts';
 import { Supervisor } from '../supervisor.ts';
 import type { CoreThread } from '../threads.ts';
 import type { ServerNode, ServerOptions } from './api.d.ts';
@@ -32,7 +33,6 @@ interface Run {
 
 /** Another process can take a port between the choice and the listening. */
 const PORT_ATTEMPTS = 10;
-const PORT_TAKEN = /already in use|EADDRINUSE/i;
 const NOT_RUNNING = 'The server is not running';
 const HOSTS_OF_WILDCARDS = new Map([
   ['*', LOOPBACK],
@@ -144,7 +144,7 @@ export class Instance {
       writeFileSync(this.configPath, this.lines.map(({ words }) => `${formatWords(words)}\n`).join(''), 'latin1');
     }
     await this.launch().catch((error: Error) => {
-      if (attempts === 1 || !PORT_TAKEN.test(error.message)) throw error;
+      if (attempts === 1 || !(error instanceof PortTaken)) throw error;
       return this.launchOnFreePorts(lines, attempts - 1);
     });
   }
@@ -167,7 +167,8 @@ export class Instance {
     this.busPort = supervisor.config.get('cluster-port');
     if (await supervisor.ready) return;
     this.run = undefined;
-    throw new Error((await ended) ?? 'The server ended before it was ready');
+    const reason = (await ended) ?? 'The server ended before it was ready';
+    throw supervisor.isPortTaken ? new PortTaken(reason) : new Error(reason);
   }
 
   private async killRun(): Promise<void> {

@@ -22,7 +22,7 @@ import { refuseLateMemoryStats, SlotStats } from '../../cluster/stats/slot-stats
 import { accountForKeys } from '../../cluster/stray-keys.ts';
 import type { Core } from '../../core/core.ts';
 import { Stage } from '../../core/execution/gates.ts';
-import { LifecycleError, StartPhase } from '../../core/execution/lifecycle.ts';
+import { LifecycleError, PortTaken, StartPhase } from '../../core/execution/lifecycle.ts';
 import type { Persistence } from '../../persistence/persistence.ts';
 import type { ReplicationControl } from '../../replication/control.ts';
 import { Listeners } from '../listeners.ts';
@@ -74,7 +74,8 @@ async function listen({ config, log, lifecycle }: Core, { member, endpoints }: C
     (message) => log.warning(message),
   );
   const failure = await listeners.listen({ transport: 'tcp', backlog: config.get('tcp-backlog'), addresses, port });
-  if (failure !== undefined) throw new LifecycleError(`Cluster bus: ${failure}`);
+  const Failure = listeners.hasMetTakenPort ? PortTaken : LifecycleError;
+  if (failure !== undefined) throw new Failure(`Cluster bus: ${failure}`);
   lifecycle.stopping.add(() => listeners.closeAll());
 }
 
