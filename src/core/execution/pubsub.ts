@@ -15,12 +15,22 @@ export const SUBSCRIPTION_KINDS: readonly SubscriptionKind[] = ['channel', 'patt
 /** What the names of a kind's commands and confirmations start with. */
 export const KIND_LETTERS = { channel: '', pattern: 'p', shard: 's' };
 
-const ALLOWED_WHILE_SUBSCRIBED = /^(?:[ps]?(?:un)?subscribe|ping|quit|reset)$/;
+const CONFIRMATIONS = {
+  subscribe: { channel: 'subscribe', pattern: 'psubscribe', shard: 'ssubscribe' },
+  unsubscribe: { channel: 'unsubscribe', pattern: 'punsubscribe', shard: 'sunsubscribe' },
+};
+
+const ALLOWED_WHILE_SUBSCRIBED = new Set([
+  ...Object.values(CONFIRMATIONS).flatMap(Object.values),
+  'ping',
+  'quit',
+  'reset',
+]);
 
 /** In RESP2, a reply could not be told from a message. */
 const restrictSubscribers: Gate = (client, { name }) => {
   if (!(client.flags & ClientFlag.Subscriber) || client.protocol === 3) return undefined;
-  if (ALLOWED_WHILE_SUBSCRIBED.test(name)) return undefined;
+  if (ALLOWED_WHILE_SUBSCRIBED.has(name)) return undefined;
   return new CommandError(
     `ERR Can't execute '${name}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context`,
   );
@@ -89,12 +99,17 @@ export class PubSub {
     return subscribers.length;
   }
 
-  private confirmation(client: Client, kind: SubscriptionKind, verb: string, name: Slice | null): Push {
+  private confirmation(
+    client: Client,
+    kind: SubscriptionKind,
+    verb: keyof typeof CONFIRMATIONS,
+    name: Slice | null,
+  ): Push {
     const count = (of: SubscriptionKind): number => this.subscriptions[of].countOf(client);
     return (reply) => {
       reply.push(3);
-      reply.text(KIND_LETTERS[kind] + verb);
-      reply.value(name);
+      reply.text(CONFIRMATIONS[verb][kind]);
+      reply.bulkOrNull(name ?? undefined);
       reply.integer(kind === 'shard' ? count('shard') : count('channel') + count('pattern'));
     };
   }

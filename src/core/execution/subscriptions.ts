@@ -1,15 +1,18 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { Client } from '../clients/client.ts';
 import { SteadyMap } from '../common/steady-map.ts';
 import type { KeyspaceContext } from '../keyspace/context.ts';
 import { NameTable, nameCostOf } from '../structures/name-table.ts';
 
-/** What a client's own table takes on the heap. */
+/** What a subscriber takes on the heap, with a table of its own. */
 const SUBSCRIBER_BYTES = 640;
+const MAX_FIRST_NAME_BYTES = 128;
 
 interface Subscriber {
   readonly client: Client;
-  readonly names: NameTable;
+  /** In latin1. Most clients have one subscription at a time, and then need no table. */
+  firstName: string | undefined;
+  otherNames: NameTable | undefined;
 }
 
 /** Who is subscribed to what, for one kind of subscription. */
@@ -20,16 +23,23 @@ export class Subscriptions {
 
   constructor(private readonly context: KeyspaceContext) {
     this.names = new NameTable(context.store);
-    context.sideTables.push(() => [this.names, ...Array.from(this.byId.values(), ({ names }) => names)]);
+    context.sideTables.push(() => [
+      this.names,
+      ...Array.from(this.byId.values(), ({ otherNames }) => otherNames ?? []).flat(),
+    ]);
   }
 
   countOf(client: Client): number {
-    return this.byId.get(client.id)?.names.size ?? 0;
+    const subscriber = this.byId.get(client.id);
+    if (subscriber === undefined) return 0;
+    return Number(subscriber.firstName !== undefined) + (subscriber.otherNames?.size ?? 0);
   }
 
   /** Copies of the names that a client is subscribed to, or of those among them that pass a test. */
   namesOf(client: Client, test: (name: Slice) => boolean = () => true): Slice[] {
-    return this.byId.get(client.id)?.names.select(test) ?? [];
+    const { firstName, otherNames } = this.byId.get(client.id) ?? {};
+    const first = firstName === undefined ? [] : [Slice.of(firstName)];
+    return first.filter(test).concat(otherNames?.select(test) ?? []);
   }
 
   subscribersOf(name: Slice): Client[] {
@@ -39,11 +49,13 @@ export class Subscriptions {
   add(client: Client, name: Slice): void {
     const { id } = client;
     const known = this.byId.get(id);
-    const subscriber = known ?? { client, names: new NameTable(this.context.store) };
-    if (!subscriber.names.add(name, id)) return;
-    if (!known) {
-      this.byId.set(id, subscriber);
-      client.stateBytes += SUBSCRIBER_BYTES;
+    if (known && this.names.holds(name, id)) return;
+    const subscriber = known ?? this.admit(client);
+    if (subscriber.firstName === undefined && name.length <= MAX_FIRST_NAME_BYTES) {
+      subscriber.firstName = name.toString();
+    } else {
+      subscriber.otherNames ??= new NameTable(this.context.store);
+      subscriber.otherNames.add(name, id);
     }
     client.nameBytes += nameCostOf(name);
     this.names.add(name, id);
@@ -51,20 +63,30 @@ export class Subscriptions {
 
   remove(client: Client, name: Slice): void {
     const subscriber = this.byId.get(client.id);
-    if (!subscriber?.names.delete(name)) return;
-    this.unlist(client, name);
-    if (subscriber.names.size === 0) this.removeAll(client);
+    if (subscriber === undefined || !this.names.remove(name, client.id)) return;
+    client.nameBytes -= nameCostOf(name);
+    if (!subscriber.otherNames?.delete(name)) subscriber.firstName = undefined;
+    if (subscriber.firstName === undefined && !subscriber.otherNames?.size) this.removeAll(client);
   }
 
   removeAll(client: Client): void {
     const subscriber = this.byId.get(client.id);
     if (!subscriber) return;
-    subscriber.names.forEach((name) => {
+    const { firstName, otherNames } = subscriber;
+    if (firstName !== undefined) this.unlist(client, Slice.of(firstName));
+    otherNames?.forEach((name) => {
       this.unlist(client, name);
     });
-    subscriber.names.release(Number.POSITIVE_INFINITY);
+    otherNames?.release(Number.POSITIVE_INFINITY);
     this.byId.delete(client.id);
     client.stateBytes -= SUBSCRIBER_BYTES;
+  }
+
+  private admit(client: Client): Subscriber {
+    const subscriber = { client, firstName: undefined, otherNames: undefined };
+    this.byId.set(client.id, subscriber);
+    client.stateBytes += SUBSCRIBER_BYTES;
+    return subscriber;
   }
 
   private unlist(client: Client, name: Slice): void {
