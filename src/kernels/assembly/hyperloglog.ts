@@ -7,15 +7,21 @@ const TABLE_COUNT: usize = 4;
 const TABLE_BYTES: usize = RANK_COUNT * 4;
 const TABLES = memory.data(i32(TABLE_COUNT * TABLE_BYTES), 16);
 
+/** V8 builds a constant vector anew at each use, even in a loop, but keeps one that it has loaded. */
+const SPREAD = memory.data<i8>([0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1], 16);
+const GATHER = memory.data<i8>([0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1], 16);
+const RANK_MASKS = memory.data<i32>([MASK, MASK << 8, MASK << 16, MASK << 24]);
+const LOW_BYTES_AND_WEIGHTS = memory.data<i32>([0x00ff00ff, 1 | (1 << (16 + 12))]);
+
 /** Reads up to four bytes past the registers. */
 export function raiseRanks(ranks: usize, registers: usize, count: usize): void {
   const end = ranks + count;
   if (ASC_FEATURE_SIMD) {
-    const spread = i8x16(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
-    const first = i32x4.splat(MASK);
-    const second = i32x4.splat(MASK << 8);
-    const third = i32x4.splat(MASK << 16);
-    const fourth = i32x4.splat(MASK << 24);
+    const spread = v128.load(SPREAD);
+    const first = v128.load32_splat(RANK_MASKS, 0);
+    const second = v128.load32_splat(RANK_MASKS, 4);
+    const third = v128.load32_splat(RANK_MASKS, 8);
+    const fourth = v128.load32_splat(RANK_MASKS, 12);
     for (; ranks + 16 <= end; ranks += 16, registers += 12) {
       const groups = i8x16.swizzle(v128.load(registers, 0, 1), spread);
       const low = v128.or(v128.and(groups, first), v128.and(i32x4.shl(groups, 2), second));
@@ -35,9 +41,9 @@ export function raiseRanks(ranks: usize, registers: usize, count: usize): void {
 export function packRanks(registers: usize, ranks: usize, count: usize): void {
   const end = ranks + count;
   if (ASC_FEATURE_SIMD) {
-    const gather = i8x16(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1);
-    const lowBytes = i16x8.splat(0xff);
-    const weights = i32x4.splat(1 | (1 << (16 + 12)));
+    const gather = v128.load(GATHER);
+    const lowBytes = v128.load32_splat(LOW_BYTES_AND_WEIGHTS, 0);
+    const weights = v128.load32_splat(LOW_BYTES_AND_WEIGHTS, 4);
     for (; ranks + 16 <= end; ranks += 16, registers += 12) {
       const bytes = v128.load(ranks);
       const pairs = v128.or(v128.and(bytes, lowBytes), i16x8.shr_u(v128.andnot(bytes, lowBytes), 2));

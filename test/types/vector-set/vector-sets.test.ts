@@ -59,6 +59,7 @@ test('VSIM gives the nearest first, within COUNT, EPSILON and FILTER', async () 
   expect(await run('VSIM k ELE a WITHSCORES COUNT 2')).toEqual(['a', '1', 'b', '0.9006648063659668']);
   expect(await run('VSIM k ELE a EPSILON 0.1 TRUTH')).toEqual(['a', 'b']);
   expect(await run('VSIM k ELE a FILTER .x>1 WITHATTRIBS')).toEqual(['c', '{"x":2}']);
+  expect((await run('VSIM k ELE a FILTER .x FILTER-EF 1')).length).toBeLessThan(2);
   await call('HELLO', 3);
   expect(await raw(...'VSIM k ELE a WITHSCORES WITHATTRIBS COUNT 1'.split(' '))).toBe(
     '%1\r\n$1\r\na\r\n*2\r\n,1\r\n_\r\n',

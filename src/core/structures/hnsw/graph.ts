@@ -155,7 +155,8 @@ export class Graph implements Linkable {
   /** Begins to look for the `width` nodes nearest to a vector. The graph must be pinned while the search pauses. */
   search(query: Slice, width: number, isExact: boolean, filter?: NodeFilter): Search {
     const search = Search.begin(this, query);
-    if (isExact || this.size <= width * SCAN_FACTOR) return search.startScan(width, filter);
+    const isSmall = this.size <= width * SCAN_FACTOR && this.size <= (filter?.maxVisits ?? this.size);
+    if (isExact || isSmall) return search.startScan(width, filter);
     return search.startWalk(search.descendTo(0), 0, width, filter);
   }
 

@@ -24,7 +24,7 @@ export interface Searchable {
 /** Chooses the nodes that may be found. A walk still passes through the others. */
 export interface NodeFilter {
   accepts(id: NodeId): boolean;
-  /** How many nodes' links a walk may follow before it gives up. */
+  /** A walk gives up on coming to so many nodes whose links it would follow. */
   readonly maxVisits: number;
   /** What its calls have cost so far, in the unit of `Search.advance`. */
   readonly work: number;
@@ -136,7 +136,7 @@ export class Search {
   private takeFromFrontier(): NodeId {
     const { frontier, best } = this;
     if (frontier.count === 0) return NO_NODE;
-    if ((best.count === this.width && ~frontier.keys[0] > best.keys[0]) || this.visitsLeft-- <= 0) {
+    if ((best.count === this.width && ~frontier.keys[0] > best.keys[0]) || --this.visitsLeft <= 0) {
       frontier.clear();
       return NO_NODE;
     }
