@@ -95,6 +95,7 @@ export function vectors({ kinds, rounds, keyCount, report }) {
     for (const [index, server] of servers.entries()) {
       figures[server.name] = {
         'recall@10': await recallOf(server, searches.slice(0, RECALL_QUERY_COUNT)),
+        'MEMORY USAGE, bytes a vector': Math.round((await server.client.memory('USAGE', 'vectors')) / count),
         'RSS, bytes a vector': Math.round(grownBytes[index] / count),
       };
     }
