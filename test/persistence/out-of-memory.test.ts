@@ -117,3 +117,54 @@ test('a load that is refused memory frees no block twice', () => {
     expect(() => rig.load(file)).toThrow(OutOfMemory);
   }
 });
+
+test('a command that is refused a large block leaks nothing', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const { arena } = server.core.store;
+  const run = (line) => server.call(...line.split(' '));
+  const data = [
+    `HSET hash f 1 g ${LARGE}`,
+    `SADD set 1 ${LARGE}`,
+    `ZADD sorted 2 ${LARGE}`,
+    'ZADD other 1 x',
+    `RPUSH list a ${LARGE}`,
+  ];
+  const lines = [
+    ...['hash', 'set', 'sorted', 'list'].map((key) => `COPY ${key} copy`),
+    'ZUNIONSTORE result 2 other sorted',
+    'SUNIONSTORE result set',
+    `RPUSH list ${LARGE}`,
+  ];
+  const leaks = [];
+  for (const line of lines) {
+    const { usedBytes } = arena;
+    for (const setup of data) run(setup);
+    const feed = starve(server.core.store, 1, LARGE_BYTES);
+    expect(run(line), line.slice(0, 20)).toMatch(/^OOM/);
+    feed();
+    run('FLUSHALL SYNC');
+    if (arena.usedBytes !== usedBytes) leaks.push(line.slice(0, 20));
+  }
+  expect(leaks).toEqual([]);
+});
+
+test('fields that expire can be deleted while large blocks are refused', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const fields = many(9000, String).split(' ');
+  server.call('HSETEX', 'hash', 'PXAT', '9999999999999', 'FIELDS', '9000', ...fields.flatMap((field) => [field, 'v']));
+  const feed = starve(server.core.store, 1, LARGE_BYTES);
+  const deletedCount = server.call('HDEL', 'hash', ...fields);
+  feed();
+  expect(deletedCount).toBe(9000);
+});
+
+test('a rotation that is refused a large block keeps its element', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  server.call('RPUSH', 'list', 'a', LARGE);
+  const feed = starve(server.core.store, 1, LARGE_BYTES);
+  expect(server.call('RPOPLPUSH', 'list', 'list')).toMatch(/^OOM/);
+  feed();
+  expect(server.call('LLEN', 'list')).toBe(2);
+  server.call('RPOPLPUSH', 'list', 'list');
+  expect(server.call('LRANGE', 'list', '0', '-1')).toEqual([LARGE, 'a']);
+});

@@ -9,7 +9,7 @@
 
 import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
-import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { payloadOffsetOf } from './entry.ts';
 
@@ -131,8 +131,18 @@ export class DeadlineHeap {
     const { arena, block } = this;
     if (size === 0) this.clear();
     else if (block === NULL) this.pointAt(arena.allocate(size * NODE_BYTES));
-    else this.pointAt(arena.resize(block, size * NODE_BYTES, Math.min(size, this.size) * NODE_BYTES));
+    else if (size > this.size) this.pointAt(arena.resize(block, size * NODE_BYTES, this.size * NODE_BYTES));
+    else this.shrink(size * NODE_BYTES);
     this.size = size;
+  }
+
+  /** A removal must not fail, since its entry has left its table already. So the block may stay too large. */
+  private shrink(sizeBytes: number): void {
+    try {
+      this.pointAt(this.arena.resize(this.block, sizeBytes, sizeBytes));
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+    }
   }
 
   private pointAt(block: Ref): void {

@@ -8,6 +8,17 @@ export interface Garbage {
   release(effort: number): boolean;
 }
 
+/** Fills a structure that nothing owns yet, and frees it if that fails half-way. */
+export function fillOrRelease<G extends Garbage>(structure: G, fill: (structure: G) => void): G {
+  try {
+    fill(structure);
+    return structure;
+  } catch (error) {
+    while (!structure.release(Number.POSITIVE_INFINITY));
+    throw error;
+  }
+}
+
 /** The JavaScript object of a value that spans many blocks. The keyspace needs only this much of it. */
 export interface LargeValue extends Garbage {
   /** The memory of its blocks, in constant time. */

@@ -11,6 +11,7 @@ import type { DescriptorReader, DescriptorWriter } from '../../core/structures/d
 import { hashedKeyOf, keyOf, keyPartBytes, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import type { StructureContext } from '../../core/structures/hash-table.ts';
+import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const HEADER_BYTES = 4;
@@ -81,9 +82,9 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   }
 
   clone(): LargeHash {
-    const copy = new LargeHash(this.context).expect(this.size);
-    this.scan(0, this.size, (field, value, expiryMs) => copy.table.insert(field, copy.create(field, value, expiryMs)));
-    return copy;
+    return fillOrRelease(new LargeHash(this.context).expect(this.size), (copy) => {
+      this.scan(0, this.size, (field, value, endMs) => copy.table.insert(field, copy.create(field, value, endMs)));
+    });
   }
 
   /** The heap goes last, because a capture reads the expiries from it. */
@@ -139,7 +140,12 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
     const expires = expiryMs !== NEVER;
     const entry = this.allocateEntry(field, valueOffset(expires) + value.length);
     this.writeValue(entry, value, expires);
-    if (expires) this.heap.add(entry, expiryMs);
+    try {
+      if (expires) this.heap.add(entry, expiryMs);
+    } catch (error) {
+      this.freeEntry(entry);
+      throw error;
+    }
     return entry;
   }
 

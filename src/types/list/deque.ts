@@ -12,8 +12,8 @@ import type { Arena } from '../../core/memory/arena.ts';
 import type { Ref, Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import type { LargeValue } from '../../core/structures/large-value.ts';
-import { Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
+import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
+import { elementBytes, Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { EMPTY_BYTES } from '../../core/structures/listpack-format.ts';
 import { copyIntoArena } from '../../core/structures/packed-view.ts';
 import { DequeNode, NOT_OWED, type NodeOwner } from './deque-node.ts';
@@ -192,9 +192,9 @@ export class Deque implements NodeOwner, LargeValue {
 
   clone(): Deque {
     const { arena } = this;
-    const copy = new Deque(arena, this.limits);
-    for (const node of this.nodes()) copy.adopt(copyIntoArena(arena, node.toSlice()));
-    return copy;
+    return fillOrRelease(new Deque(arena, this.limits), (copy) => {
+      for (const node of this.nodes()) copy.adopt(copyIntoArena(arena, node.toSlice()));
+    });
   }
 
   release(effort: number): boolean {
@@ -308,7 +308,7 @@ export class Deque implements NodeOwner, LargeValue {
 
   /** Gives an element a node of its own, beside another unless the deque is empty. */
   private linkBeside(node: DequeNode | undefined, side: End, element: Slice): DequeNode {
-    const listpack = new Listpack(this.arena).create();
+    const listpack = new Listpack(this.arena).create(EMPTY_BYTES + elementBytes(element));
     listpack.append(element);
     const { block } = listpack;
     return side === End.Head ? this.link(block, node?.before, node) : this.link(block, node, node?.after);

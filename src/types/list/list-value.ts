@@ -129,8 +129,11 @@ export class ListValue extends Value {
     const element = this.cursorFrom(from).next();
     if (destination === this) {
       const copy = element.copy();
-      this.cut(from, 1);
+      // A node of its own may be refused memory, so such an element is not let go until it has one.
+      const needsOwnNode = copy.length > this.limits.maxBytes;
+      if (!needsOwnNode) this.cut(from, 1);
       this.pushOne(to, copy);
+      if (needsOwnNode) this.cut(from, 1);
       this.settle();
       visit(copy);
     } else {

@@ -6,6 +6,7 @@ import { listpackBytesOf, listpackOf } from '../../core/keyspace/packed-values.t
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
+import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { type Listpack, NOWHERE } from '../../core/structures/listpack.ts';
 import { hasRoom, rowSampler } from '../../core/structures/packed-rows.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
@@ -207,9 +208,9 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   clone(): LargeSet {
-    const copy = new LargeSet(this.context).expect(this.size);
-    this.scan(0, this.size, (member) => copy.addNew(member));
-    return copy;
+    return fillOrRelease(new LargeSet(this.context).expect(this.size), (copy) => {
+      this.scan(0, this.size, (member) => copy.addNew(member));
+    });
   }
 
   protected showing(visit: VisitMember): (entry: Ref, hash?: number) => void {

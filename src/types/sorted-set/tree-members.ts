@@ -6,7 +6,7 @@ import { CountedTree } from '../../core/structures/counted-tree.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
-import type { LargeValue } from '../../core/structures/large-value.ts';
+import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { Interval, Members, Place, Span, Visit } from './members.ts';
 import { ScoreInterval } from './members.ts';
 import { Ordering } from './ordering.ts';
@@ -165,7 +165,10 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   clone(): TreeMembers {
-    const copy = new TreeMembers(this.context);
+    return fillOrRelease(new TreeMembers(this.context), (copy) => this.copyInto(copy));
+  }
+
+  private copyInto(copy: TreeMembers): void {
     const scores: number[] = [];
     const entries: Ref[] = [];
     copy.expect(this.size);
@@ -178,7 +181,6 @@ export class TreeMembers implements Members, LargeValue {
       (rank) => scores[rank],
       (rank) => entries[rank],
     );
-    return copy;
   }
 
   release(effort: number): boolean {

@@ -7,6 +7,7 @@ import { CommandError, SYNTAX_ERROR, WRONG_TYPE } from '../../../core/command/er
 import { countedKeys, keyAt } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
 import { KeyRecord } from '../../../core/keyspace/key-record.ts';
+import { fillOrRelease } from '../../../core/structures/large-value.ts';
 import { formatDouble } from '../../../numbers/double.ts';
 import { SetValue } from '../../set/set-value.ts';
 import type { Visit } from '../members.ts';
@@ -154,9 +155,8 @@ function compute(call: Call, operation: Operation, isStore: boolean): [SortedSet
   const inputs = openInputs(call, countAt);
   const options = readOptions(args, countAt + 1 + inputs.length, inputs.length, operation !== subtract, isStore);
   const terms = inputs.map((input, index) => ({ input, weight: options.weights?.[index] ?? 1 }));
-  const table = new ScoreTable(db.store);
   const aggregate = options.aggregate ?? SUM;
-  operation(table, terms, aggregate);
+  const table = fillOrRelease(new ScoreTable(db.store), (empty) => operation(empty, terms, aggregate));
   const result = db.draft(args.bytes(1), SortedSetValue);
   if (isStore) result.adoptOrPack(table);
   else result.adopt(table);

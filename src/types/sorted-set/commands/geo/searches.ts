@@ -5,6 +5,7 @@ import type { Call } from '../../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../../core/command/command.ts';
 import { firstKey, type KeyPosition, keyAt, keysAfter } from '../../../../core/command/key-specs.ts';
 import type { Reply } from '../../../../core/command/reply.ts';
+import { fillOrRelease } from '../../../../core/structures/large-value.ts';
 import { ROUNDED_TRIGONOMETRY } from '../../../../numbers/trigonometry.ts';
 import { pointOfScore } from '../../geo/geohash.ts';
 import { type Hit, search } from '../../geo/search.ts';
@@ -44,8 +45,11 @@ function storeHits(
   // A stored distance shows all its digits, and a replica that runs this command must come to the same ones.
   const distanceOf = (score: number): number =>
     metersBetween(center, pointOfScore(score), ROUNDED_TRIGONOMETRY) / shape.unitMeters;
-  const table = new ScoreTable(db.store);
-  for (const { member, score } of hits) table.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
+  const table = fillOrRelease(new ScoreTable(db.store), (empty) => {
+    for (const { member, score } of hits) {
+      empty.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
+    }
+  });
   const result = db.draft(destination.key, SortedSetValue);
   result.adoptOrPack(table);
   db.install(result, destination.event, hits.length);
