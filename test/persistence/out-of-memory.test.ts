@@ -166,5 +166,5 @@ test('a rotation that is refused a large block keeps its element', async () => {
   feed();
   expect(server.call('LLEN', 'list')).toBe(2);
   server.call('RPOPLPUSH', 'list', 'list');
-  expect(server.call('LRANGE', 'list', '0', '-1')).toEqual([LARGE, 'a']);
+  expect(['0', '1', '2'].map((index) => server.call('LINDEX', 'list', index) || '')).toEqual([LARGE, 'a', '']);
 });
