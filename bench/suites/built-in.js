@@ -152,3 +152,17 @@ export async function timeseries(context) {
     context.report(result, `${result.title}: ${describeRatio(result)}`);
   });
 }
+
+export async function bloom(context) {
+  await withServers([context.kinds[0]], [], async ([server]) => {
+    await fillHashes(server);
+    await fill(server, 0, KEY_COUNT, (index) => ['BF.RESERVE', `bf:${benchmarkKey(index)}`, 0.01, 100]);
+    await server.client.call('BF.RESERVE', 'seen', 0.01, 50_000_000);
+    for (const [title, args] of [
+      ['BF.ADD to many small filters', ['BF.ADD', 'bf:key:__rand_int__', '__rand_int__']],
+      ['BF.ADD to a filter of 69 MB', ['BF.ADD', 'seen', '__rand_int__:__rand_int__']],
+    ]) {
+      await compareCommands(context, server, { title, least: 0.7, args, baseline: HGET });
+    }
+  });
+}

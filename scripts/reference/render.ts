@@ -20,7 +20,6 @@ const GROUP_TITLES = {
   geo: 'Geo',
   stream: 'Streams',
   hyperloglog: 'HyperLogLog',
-  bf: 'Bloom filters',
   transactions: 'Transactions',
   scripting: 'Scripts and functions',
   pubsub: 'Pub/sub',

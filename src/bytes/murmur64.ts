@@ -6,11 +6,12 @@ const SHIFT_BITS = 47;
 
 const hash = new Word64();
 const block = new Word64();
+const narrowSeed = new Word64();
 
-/** Austin Appleby's MurmurHash64A, with a 32-bit seed. Stored data depends on it. Valid until the next call. */
-export function murmur64({ region, start, length }: Slice, seed: number): Word64 {
+/** Austin Appleby's MurmurHash64A, with any seed but its own last result. Stored data depends on it. Valid until the next call. */
+export function murmur64WithSeed({ region, start, length }: Slice, seed: Word64): Word64 {
   const tailAt = start + length - (length & 7);
-  hash.set(0, length).multiply(MULTIPLIER).xor(block.set(0, seed));
+  hash.set(0, length).multiply(MULTIPLIER).xor(seed);
   for (let at = start; at < tailAt; at += 8) {
     block.load(region.view, at).multiply(MULTIPLIER).xorShifted(SHIFT_BITS).multiply(MULTIPLIER);
     hash.xor(block).multiply(MULTIPLIER);
@@ -23,4 +24,9 @@ export function murmur64({ region, start, length }: Slice, seed: number): Word64
     hash.xor(block).multiply(MULTIPLIER);
   }
   return hash.xorShifted(SHIFT_BITS).multiply(MULTIPLIER).xorShifted(SHIFT_BITS);
+}
+
+/** The same, with a seed of 32 bits. */
+export function murmur64(bytes: Slice, seed: number): Word64 {
+  return murmur64WithSeed(bytes, narrowSeed.set(0, seed));
 }

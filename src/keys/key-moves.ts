@@ -33,7 +33,9 @@ function copy({ db, args }: Call, target: Database, mayReplace: boolean): boolea
   const key = args.bytes(1);
   const newKey = args.bytes(2);
   if (target === db && key.equals(newKey)) throw SAME_OBJECT;
-  if (!db.find(key) || (!mayReplace && target.findForWrite(newKey))) return false;
+  const definition = db.find(key)?.definition;
+  if (!definition || (!mayReplace && target.findForWrite(newKey))) return false;
+  if (definition.refusesCopy) throw new CommandError('ERR not supported for this module key');
   db.copy(key, target, newKey);
   return true;
 }

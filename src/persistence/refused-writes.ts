@@ -13,7 +13,7 @@ import type { OutOfMemory } from '../core/memory/ref.ts';
 import { dumpValue } from './rdb/payload.ts';
 
 /** Each of their writes is one step for each key. */
-const ATOMIC_GROUPS = ['string', 'bitmap', 'hyperloglog', 'bf'];
+const ATOMIC_GROUPS = ['string', 'bitmap', 'hyperloglog', 'bf', 'cf', 'cms', 'topk', 'tdigest'];
 
 function stop({ command }: Call, cause: unknown): never {
   throw new Error(`Out of memory in the middle of '${command.name}', which can be neither finished nor undone`, {

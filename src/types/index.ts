@@ -1,5 +1,8 @@
 import type { Core } from '../core/core.ts';
 import { arrayType } from './array/index.ts';
+import { bloomType } from './bloom/index.ts';
+import { countMinType } from './count-min/index.ts';
+import { cuckooType } from './cuckoo/index.ts';
 import { hashType } from './hash/index.ts';
 import { jsonType } from './json/index.ts';
 import { listType } from './list/index.ts';
@@ -7,7 +10,9 @@ import { setType } from './set/index.ts';
 import { sortedSetType } from './sorted-set/index.ts';
 import { streamType } from './stream/index.ts';
 import { stringType } from './string/index.ts';
+import { tDigestType } from './t-digest/index.ts';
 import { timeSeriesType } from './time-series/index.ts';
+import { topKType } from './top-k/index.ts';
 import type { TypeModule } from './type-module.ts';
 import { vectorSetType } from './vector-set/index.ts';
 
@@ -23,6 +28,11 @@ export const TYPES: readonly TypeModule[] = [
   jsonType,
   timeSeriesType,
   vectorSetType,
+  bloomType,
+  cuckooType,
+  countMinType,
+  topKType,
+  tDigestType,
 ];
 
 export function attachTypes(core: Core): void {

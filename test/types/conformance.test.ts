@@ -1,7 +1,7 @@
 // What every type must do. Each has test/types/NAME/samples.ts, which exports:
 //   samples   by name, a function from a key to the commands that build a value: one for each encoding and size
 //   changes   a function from a key and a step to commands that succeed on any sample, and together change it
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, test } from 'vitest';
@@ -16,7 +16,9 @@ setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 
 const entries = readdirSync(new URL('../../src/types', import.meta.url), { withFileTypes: true });
-const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+const folders = entries
+  .map(({ name }) => name)
+  .filter((name) => existsSync(new URL(`../../src/types/${name}/index.ts`, import.meta.url)));
 const subjects = await Promise.all(folders.map(async (name) => ({ name, ...(await import(`./${name}/samples.ts`)) })));
 const NO_FILES = { save: '' };
 
@@ -78,7 +80,10 @@ describe.each(subjects)('$name', ({ samples, changes }) => {
     const server = await bootWith(samples);
     for (const key of keys) {
       const original = describeKey(server, key);
-      runAll(server, [['COPY', key, 'copy'], ...changes(key, 1)]);
+      const db = server.core.keyspace.databases[0];
+      if (db.inspect(Slice.of(key)).definition.refusesCopy) db.copy(Slice.of(key), db, Slice.of('copy'));
+      else runAll(server, [['COPY', key, 'copy']]);
+      runAll(server, changes(key, 1));
       expect(describeKey(server, key), key).not.toBe(original);
       runAll(server, [
         ['DEL', key],

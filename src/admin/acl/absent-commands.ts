@@ -11,12 +11,11 @@ const COMMANDS = {
   'client|': 'import-source',
   'cluster|': 'cancelslotmigrations getslotmigrations migrateslots',
   'module|': 'load loadex unload',
-  'bf.': 'debug loadchunk scandump',
 };
 const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));
 /** Those of the modules that come with Redis 8. */
-const MODULE_COMMAND = /^(?:_?ft|search|timeseries|cf|cms|topk|tdigest)\.[a-z_.]+(?:\|[a-z_]+)?$/;
-const CATEGORIES = ['cms', 'cuckoo', 'search', 'tdigest', 'topk'];
+const MODULE_COMMAND = /^(?:_?ft|search|timeseries)\.[a-z_.]+(?:\|[a-z_]+)?$/;
+const CATEGORIES = ['search'];
 
 /** Takes "command", "container|subcommand" or "@category", in lower case. */
 export function existsElsewhere(name: string): boolean {

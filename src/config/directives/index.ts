@@ -10,6 +10,7 @@ import { loggingDirectives } from './logging.ts';
 import { networkDirectives } from './network.ts';
 import { operationsDirectives } from './operations.ts';
 import { persistenceDirectives } from './persistence.ts';
+import { probabilisticDirectives } from './probabilistic.ts';
 import { processDirectives } from './process.ts';
 import { rdbDirectives } from './rdb.ts';
 import { replicationDirectives } from './replication.ts';
@@ -40,6 +41,7 @@ export const directives = {
   ...rdbDirectives,
   ...sentinelDirectives,
   ...timeSeriesDirectives,
+  ...probabilisticDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;

@@ -24,6 +24,8 @@ export interface TypeDefinition<V extends Value = Value> {
   readonly eventClass: EventClass;
   /** For a type that Redis keeps in a module. */
   readonly module?: RedisModule;
+  /** For a type that Redis's COPY does not take. */
+  readonly refusesCopy?: boolean;
   /** Redis's number for the type, with which DEBUG DIGEST begins. */
   readonly digestNumber: number;
   readonly stored: StoredForm<V>;

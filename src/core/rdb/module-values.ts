@@ -73,6 +73,12 @@ export class ModuleWriter {
     this.out.string(bytes);
   }
 
+  /** Begins a string whose bytes the caller writes raw. */
+  protected beginString(length: number): void {
+    this.out.length(Item.String);
+    this.out.length(length);
+  }
+
   end(): void {
     this.out.length(Item.End);
   }

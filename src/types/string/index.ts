@@ -3,7 +3,6 @@ import type { TypeModule } from '../type-module.ts';
 import { basicStringCommands } from './commands/basic.ts';
 import { bitfieldCommands } from './commands/bitfields.ts';
 import { bitmapCommands } from './commands/bitmaps.ts';
-import { bloomCommands } from './commands/bloom.ts';
 import { stringComparingCommands } from './commands/comparing.ts';
 import { counterCommands } from './commands/counters.ts';
 import { hyperLogLogCommands } from './commands/hyperloglog.ts';
@@ -12,7 +11,7 @@ import { stringSettingCommands } from './commands/setting.ts';
 import { storedString } from './stored-form.ts';
 import { StringValue, stringEncodingName } from './string-value.ts';
 
-/** Strings, and what is kept in them: counters, bitmaps, HyperLogLogs and Bloom filters. */
+/** Strings, and what is kept in them: counters, bitmaps and HyperLogLogs. */
 export const stringType: TypeModule<StringValue> = {
   name: 'string',
   kind: StringValue,
@@ -25,6 +24,6 @@ export const stringType: TypeModule<StringValue> = {
 
   attach({ commands }) {
     commands.add(basicStringCommands, stringSettingCommands, stringComparingCommands, counterCommands, lcsCommands);
-    commands.add(bitmapCommands, bitfieldCommands, hyperLogLogCommands, bloomCommands);
+    commands.add(bitmapCommands, bitfieldCommands, hyperLogLogCommands);
   },
 };

@@ -1,10 +1,7 @@
 import { expect, test } from 'vitest';
-import { Slice } from '../../../src/bytes/slice.ts';
-import { readString } from '../../../src/types/string/whole-strings.ts';
 import { createBareCore } from '../../support/bare-core.ts';
 
 const createNode = () => createBareCore();
-const filterOn = ({ client }) => readString(client.db, Slice.of('f')).toString();
 const node = createNode();
 
 test.each([
@@ -42,29 +39,6 @@ test('PFCOUNT is propagated only when it caches a count, and raises no event', (
   node.run(['PFADD', 'h', 'a']);
   expect(node.run(['PFCOUNT', 'h'])).toEqual({ writes: [['PFCOUNT', 'h']], events: [], changeCount: 1 });
   expect(node.run(['PFCOUNT', 'h']).writes).toEqual([]);
-});
-
-test.each([2, 300])('a replica without Bloom commands follows a filter for %i items to the byte', (capacity) => {
-  const [master, replica] = [createNode(), createNode()];
-  const batches = Array.from({ length: 150 }, (_, batch) =>
-    Array.from({ length: batch % 50 === 49 ? 200 : 3 }, (_, item) => `${batch}:${item}`),
-  );
-  for (const items of batches) {
-    for (const write of master.run(['BF.INSERT', 'f', 'CAPACITY', capacity, 'ITEMS', ...items]).writes) {
-      expect(write[0]).toMatch(/^SET(RANGE)?$/);
-      replica.run(write);
-    }
-    expect(filterOn(replica)).toBe(filterOn(master));
-  }
-});
-
-test('a large filter is propagated in a few bytes, and an item that it has in none', () => {
-  const commands = [
-    ['BF.RESERVE', 'big', '0.01', 1e6],
-    ['BF.ADD', 'big', 'a'],
-  ];
-  for (const command of commands) expect(node.run(command).writes.flat().join('').length).toBeLessThan(300);
-  expect(node.run(['BF.ADD', 'big', 'a'])).toEqual({ writes: [], events: [], changeCount: 0 });
 });
 
 test('BITFIELD counts a change for each field that changed', () => {

@@ -1,5 +1,5 @@
 /**
- * A scalable Bloom filter, kept in a string so that any Redis can store and replicate it. This is format version 1;
+ * A Bloom filter that is kept in a string, format 1. None is made any more, but its bits cannot be converted. Such
  * stored filters depend on every detail of the layout and of the probes. Numbers are little-endian.
  *
  *     header:  "BLOM" │ version: 2 │ expansion: 2, 0 if it does not scale │ error rate: 8, a double │ layers: 4 │ check: 4
@@ -14,11 +14,13 @@
  * for 1/(n(n+1)) of the error rate. Those shares add up to less than 1, so the rate holds however far the filter grows.
  * A layer records its own dimensions, so reading one depends on no logarithm.
  */
+
 import { byteOfBit, flipBit, getBit } from '../../bytes/bits.ts';
 import { murmur64 } from '../../bytes/murmur64.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { Word64 } from '../../bytes/word64.ts';
-import type { StringValue } from './string-value.ts';
+import type { StringValue } from '../string/string-value.ts';
+import { Addition, type BloomSettings } from './bloom-filter.ts';
 
 const MAGIC = Slice.of('BLOM');
 const VERSION = 1;
@@ -51,13 +53,6 @@ const PROBE_MIXER_2 = Word64.of(0x94d0_49bb_1331_11ebn);
 const probeState = new Word64();
 const probe = new Word64();
 
-export interface BloomSettings {
-  readonly errorRate: number;
-  readonly capacity: number;
-  /** How many times the capacity of the layer before a new layer has, or 0 for a filter that does not scale. */
-  readonly expansion: number;
-}
-
 interface LayerShape {
   readonly capacity: number;
   readonly sizeBytes: number;
@@ -67,15 +62,6 @@ interface LayerShape {
 /** Is told of every range of the string that is written. */
 export interface Journal {
   record(offset: number, length: number): void;
-}
-
-export enum Addition {
-  Added,
-  Present,
-  /** It does not scale, and is at its capacity. */
-  Full,
-  /** Another layer would pass a limit. */
-  TooLarge,
 }
 
 const readWord = ({ region, start }: Slice, at: number) => region.view.getUint32(start + at, true);
@@ -126,7 +112,7 @@ function isSoundLayer(bytes: Slice, at: number): boolean {
   );
 }
 
-export class BloomFilter {
+export class StringFilter {
   journal: Journal | undefined = undefined;
   private readonly hash = new Word64();
 
@@ -137,28 +123,10 @@ export class BloomFilter {
   ) {}
 
   /** Undefined if the string is not a filter, or is a damaged one. */
-  static open(string: StringValue): BloomFilter | undefined {
+  static open(string: StringValue): StringFilter | undefined {
     const { bytes } = string;
     const layers = findLayers(bytes);
-    return layers && new BloomFilter(string, bytes, layers);
-  }
-
-  static sizeFor(settings: BloomSettings): number {
-    return Header.End + LayerHeader.End + shapeLayer(settings, 1).sizeBytes;
-  }
-
-  /** Makes an empty filter of a string of `sizeFor` zeros. */
-  static create(string: StringValue, settings: BloomSettings, journal?: Journal): BloomFilter {
-    const { bytes } = string;
-    const { region, start } = bytes;
-    MAGIC.copyTo(region, start);
-    region.view.setUint16(start + Header.Version, VERSION, true);
-    region.view.setUint16(start + Header.Expansion, settings.expansion, true);
-    region.view.setFloat64(start + Header.ErrorRate, settings.errorRate, true);
-    const filter = new BloomFilter(string, bytes, []);
-    filter.journal = journal;
-    filter.startLayer(Header.End, shapeLayer(settings, 1));
-    return filter;
+    return layers && new StringFilter(string, bytes, layers);
   }
 
   get sizeBytes(): number {

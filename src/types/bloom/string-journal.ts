@@ -1,6 +1,6 @@
-import type { Slice } from '../../../bytes/slice.ts';
-import type { Call } from '../../../core/command/call.ts';
-import type { Journal } from '../bloom-filter.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import type { Call } from '../../core/command/call.ts';
+import type { Journal } from './string-filter.ts';
 
 /** About what a SETRANGE takes in RESP, apart from its key and bytes. */
 const COMMAND_OVERHEAD_BYTES = 40;

@@ -10,7 +10,7 @@ test('a filter knows what was added, and a missing one knows nothing', async () 
   expect([await run('BF.ADD f a'), await run('BF.ADD f a')]).toEqual([1, 0]);
   expect(await run('BF.MADD f a b b')).toEqual([0, 1, 0]);
   expect(await run('BF.MEXISTS f a b c')).toEqual([1, 1, 0]);
-  expect([await run('BF.CARD f'), await run('TYPE f')]).toEqual([2, 'string']);
+  expect([await run('BF.CARD f'), await run('TYPE f')]).toEqual([2, 'MBbloom--']);
 });
 
 test('a full filter gains a layer, and keeps its expiry', async () => {
@@ -18,7 +18,7 @@ test('a full filter gains a layer, and keeps its expiry', async () => {
   await run('PEXPIREAT f 99999999999000');
   await run('BF.MADD f a b c');
   expect(await run('BF.INFO f')).toEqual([
-    ...['Capacity', 8, 'Size', await run('STRLEN f'), 'Number of filters', 2],
+    ...['Capacity', 8, 'Size', expect.any(Number), 'Number of filters', 2],
     ...['Number of items inserted', 3, 'Expansion rate', 3],
   ]);
   expect(await run('PEXPIRETIME f')).toBe(99_999_999_999_000);
@@ -29,13 +29,6 @@ test('one that does not scale stops at the first item too many', async () => {
   expect(await run('BF.INSERT f CAPACITY 2 ERROR 0.0001 NONSCALING ITEMS a b a c d')).toEqual([1, 1, 0, full]);
   await expect(run('BF.ADD f c')).rejects.toThrow(full.message);
   expect(await run('BF.INFO f expansion')).toEqual([null]);
-});
-
-test('a copy made with GET and SET is a filter too', async () => {
-  await run('BF.ADD f a');
-  await call('SET', 'copy', await run('GET f'));
-  expect(await run('BF.MADD copy a b')).toEqual([0, 1]);
-  expect(await run('BF.MEXISTS copy a b')).toEqual([1, 1]);
 });
 
 test('RESP3 has booleans and maps', async () => {
@@ -51,7 +44,7 @@ test.each([
   ['BF.RESERVE new 0.01 0', 'ERR capacity must be in the range [1, 1073741824]'],
   ['BF.RESERVE new 0.01 10 EXPANSION', 'ERR no expansion'],
   ['BF.RESERVE new 0.01 10 EXPANSION 2 NONSCALING', 'Nonscaling filters cannot expand'],
-  ['BF.RESERVE new 0.01 1000000000', 'ERR filter would exceed its maximum size'],
+  ['BF.RESERVE new 0.0001 1000000000', 'ERR filter would exceed its maximum size'],
   ['BF.INSERT new NOCREATE ITEMS a', 'ERR not found'],
   ['BF.INSERT new CAPACITY 0 ITEMS a', 'Bad capacity'],
   ['BF.INSERT new SOON ITEMS a', 'Unknown argument received'],
@@ -59,7 +52,7 @@ test.each([
   ['BF.INFO new', 'ERR not found'],
   ['BF.INFO f colour', 'Invalid information value'],
   ['BF.ADD text a', 'WRONGTYPE'],
-  ['BF.EXISTS text a', 'WRONGTYPE'],
+  ['BF.CARD text', 'WRONGTYPE'],
 ])('%s is refused', async (command, message) => {
   await run('BF.ADD f a');
   await run('SET text hello');
