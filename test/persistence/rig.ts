@@ -92,6 +92,7 @@ class LastReply extends FrameReply {
   verbatim = (text) => this.status(text);
   integer = (value) => this.status(value);
   double = (value) => this.status(value);
+  boolean = (value) => this.status(Number(value));
   writeError = (line) => this.status(line);
 
   status(value) {
