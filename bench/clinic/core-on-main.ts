@@ -5,7 +5,7 @@ import threads, { isMainThread, MessageChannel, Worker, workerData } from 'node:
 import { readCommandLine } from '../../src/config/command-line.ts';
 import { raiseInliningBudgets } from '../../src/server/inlining.ts';
 import { Supervisor } from '../../src/server/supervisor.ts';
-import { type CoreLine, portsOf, sharedFlag } from '../../src/server/threads.ts';
+import { type CoreChannel, portsOf, sharedFlag } from '../../src/server/threads.ts';
 
 const PARENT_CHECK_MS = 1000;
 
@@ -22,29 +22,29 @@ function runCore(): void {
   keepOnlyThisThreadsLog();
   const [messages, answers] = [new MessageChannel(), new MessageChannel()];
   const isAnswered = sharedFlag();
-  const [line, ownLine] = (['port1', 'port2'] as const).map(
-    (end): CoreLine => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
+  const [channel, ownChannel] = (['port1', 'port2'] as const).map(
+    (end): CoreChannel => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
   );
   // Clinic's probes come through these, and must not start again in the other threads or in the snapshot's writer.
   delete process.env.NODE_OPTIONS;
   const argv = process.argv.slice(2);
   new Worker(process.argv[1], {
-    workerData: line,
-    transferList: portsOf(line),
+    workerData: channel,
+    transferList: portsOf(channel),
     argv,
     execArgv: [],
     env: { ...process.env },
   });
   const { ppid } = process;
   setInterval(() => process.ppid !== ppid && process.exit(1), PARENT_CHECK_MS);
-  // This is where the core's own entry point looks for its line to the supervisor.
-  Object.assign(threads, { workerData: ownLine });
+  // This is where the core's own entry point looks for its channel to the supervisor.
+  Object.assign(threads, { workerData: ownChannel });
   require(join(dirname(process.argv[1]), 'core.js'));
 }
 
 function runSupervisor(): void {
   const coreThread = {
-    line: workerData,
+    channel: workerData,
     exited: new Promise<undefined>(() => {}),
     terminate: () => process.kill(process.pid),
   };

@@ -9,7 +9,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { parseArgs } from 'node:util';
 import { SocketWriter } from '../../src/connection/socket-writer.ts';
-import { HandleLine } from '../../src/io-workers/node-internals/handle-line.ts';
+import { HandleSocket } from '../../src/io-workers/node-internals/handle-socket.ts';
 import { acceptHandles } from '../../src/io-workers/node-internals/handles.ts';
 
 const [ZERO, NINE, LINE_FEED, G, S] = Buffer.from('09\nGS');
@@ -37,10 +37,10 @@ class Connection {
   owedBytes = 0;
 
   constructor(handle) {
-    const line = new HandleLine(handle);
-    this.writer = new SocketWriter(line, { progressed() {}, drained() {} });
-    line.tune(0);
-    line.start(input, { read: (length) => this.receive(length), ended: () => line.destroy(), closed() {} });
+    const raw = new HandleSocket(handle);
+    this.writer = new SocketWriter(raw, { progressed() {}, drained() {} });
+    raw.tune(0);
+    raw.start(input, { read: (length) => this.receive(length), ended: () => raw.destroy(), closed() {} });
   }
 
   receive(length) {

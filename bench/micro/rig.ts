@@ -4,7 +4,7 @@ import { openSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { Config } from '../../src/config/config.ts';
 import type { ConnectionHost, NewSocket } from '../../src/connection/connection-host.ts';
-import type { Line, LineListener } from '../../src/connection/line.ts';
+import type { RawSocket, SocketEvents } from '../../src/connection/raw-socket.ts';
 import { createCore } from '../../src/core/core.ts';
 import { allocateLink } from '../../src/io-workers/link.ts';
 import { WorkerLoop } from '../../src/io-workers/worker-loop.ts';
@@ -18,11 +18,11 @@ type Feed = (input: Buffer) => void;
 function connect(host: ConnectionHost): Feed {
   let feed: Feed = () => {};
   const descriptor = openSync(devNull, 'w');
-  const start = (buffer: Buffer, { read }: LineListener): void => {
+  const start = (buffer: Buffer, { read }: SocketEvents): void => {
     feed = (input) => read(input.copy(buffer));
   };
-  const line = { descriptor, isDestroyed: false, start, setPaused() {} } as unknown as Line;
-  host.adopt({ transport: 'unix', descriptor, toLine: () => line } as NewSocket);
+  const raw = { descriptor, isDestroyed: false, start, setPaused() {} } as unknown as RawSocket;
+  host.adopt({ transport: 'unix', descriptor, toRaw: () => raw } as NewSocket);
   return feed;
 }
 

@@ -108,7 +108,7 @@ export function stageCommands({ config, info, loop }: Core): Family {
       tips: TIPS,
       syntax: '',
       summary: "Gives the latest sampled requests as JSON for Perfetto. redthread's own.",
-      run: ({ reply }) => reply.text(timelineOf(latest(MAX_TIMELINE_SAMPLES), loop.ports.length)),
+      run: ({ reply }) => reply.text(timelineOf(latest(MAX_TIMELINE_SAMPLES), loop.endpoints.length)),
     },
   ]);
 }

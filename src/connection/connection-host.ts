@@ -7,7 +7,7 @@ import { Connection, type ConnectionContext } from './connection.ts';
 import type { ConnectionSettings, RequestSink, Transport, Tuning } from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
 import { InputPool } from './input-pool.ts';
-import { type Ends, type Line, StreamLine } from './line.ts';
+import { type Ends, type RawSocket, StreamSocket } from './raw-socket.ts';
 import { ReplyRouter, type RouterOwner } from './reply-router.ts';
 import type { StageMarks } from './stage-marks.ts';
 import { StageProbe } from './stage-probe.ts';
@@ -25,7 +25,7 @@ const NO_ENDS: Ends = { remoteHost: '', remotePort: 0, localHost: '', localPort:
 export interface NewSocket {
   readonly transport: Transport;
   readonly descriptor: number;
-  toLine(): Line;
+  toRaw(): RawSocket;
   /** A paused socket instead, for a TLS layer to read. */
   toSocket(): Socket;
 }
@@ -44,7 +44,7 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   /** The event loop has read from a socket. Whoever replaces this must call `receive`. */
   onReadable = (connection: Connection, length: number): void => connection.receive(length);
   /** Set where sockets can pass between threads. The duplicate reaches `expect` on that thread. */
-  sendDuplicate = (_line: Line, _thread: number, _ticket: number): void => {};
+  sendDuplicate = (_line: RawSocket, _thread: number, _ticket: number): void => {};
   private keepAliveSeconds = 0;
   private tls: TlsAcceptor | undefined = undefined;
   private readonly connections: (Connection | undefined)[] = [];
@@ -68,15 +68,15 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
   /** `isTuned` says that the socket has inherited its options from its listener. */
   adopt(socket: NewSocket, isTuned = false): void {
     if (socket.transport === 'tls') this.shakeHands(socket);
-    else this.serve(socket, socket.toLine(), isTuned);
+    else this.serve(socket, socket.toRaw(), isTuned);
   }
 
   /** Holds the duplicate of a connection that is moving here. */
-  expect(line: Line, ticket: number): void {
-    const connection = this.open(line);
+  expect(raw: RawSocket, ticket: number): void {
+    const connection = this.open(raw);
     if (!connection) return;
     connection.suspend();
-    this.sink.arrived(connection.slot, connection.generation, ticket, line.descriptor);
+    this.sink.arrived(connection.slot, connection.generation, ticket, raw.descriptor);
   }
 
   abortAll(): void {
@@ -125,28 +125,28 @@ export class ConnectionHost implements ConnectionContext, RouterOwner {
     this.tls?.accept(socket, (secure, commonName) => {
       this.handshakes.delete(socket);
       socket.off('close', giveUp);
-      this.serve(accepted, new StreamLine(secure, -1), false, commonName);
+      this.serve(accepted, new StreamSocket(secure, -1), false, commonName);
     });
   }
 
-  private serve({ transport, descriptor }: NewSocket, line: Line, isTuned: boolean, commonName?: string): void {
-    if (transport !== 'unix' && !isTuned) line.tune(this.keepAliveSeconds);
-    const { remoteHost, remotePort, localHost, localPort } = transport === 'unix' ? NO_ENDS : line.ends();
-    const connection = this.open(line);
+  private serve({ transport, descriptor }: NewSocket, raw: RawSocket, isTuned: boolean, commonName?: string): void {
+    if (transport !== 'unix' && !isTuned) raw.tune(this.keepAliveSeconds);
+    const { remoteHost, remotePort, localHost, localPort } = transport === 'unix' ? NO_ENDS : raw.ends();
+    const connection = this.open(raw);
     const peer = { transport, descriptor, commonName, remoteHost, remotePort, localHost, localPort };
     if (connection) this.sink.opened(connection.slot, connection.generation, peer);
   }
 
-  private open(line: Line): Connection | undefined {
+  private open(raw: RawSocket): Connection | undefined {
     const slot = this.freeSlots.pop() ?? this.connections.length;
     if (slot === MAX_SLOTS) {
-      line.destroy();
+      raw.destroy();
       this.onClosed();
       return undefined;
     }
     this.lastGeneration = (this.lastGeneration % 0x7fff_ffff) + 1;
-    const connection = new Connection(this, slot, this.lastGeneration, line);
-    line.start(this.readBuffer.bytes, {
+    const connection = new Connection(this, slot, this.lastGeneration, raw);
+    raw.start(this.readBuffer.bytes, {
       read: (length) => {
         if (this.probe.isActive) this.probe.read(slot);
         this.onReadable(connection, length);

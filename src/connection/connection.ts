@@ -8,7 +8,7 @@ import type { Protocol } from '../protocol/resp.ts';
 import type { RequestSink } from './contract.ts';
 import { Gauge, type Gauges } from './gauges.ts';
 import type { InputPool } from './input-pool.ts';
-import type { Line } from './line.ts';
+import type { RawSocket } from './raw-socket.ts';
 import { SocketWriter, type WriterEvents } from './socket-writer.ts';
 import type { StageProbe } from './stage-probe.ts';
 
@@ -70,9 +70,9 @@ export class Connection implements WriterEvents {
     private readonly context: ConnectionContext,
     readonly slot: number,
     readonly generation: number,
-    readonly line: Line,
+    readonly raw: RawSocket,
   ) {
-    this.writer = new SocketWriter(line, this);
+    this.writer = new SocketWriter(raw, this);
   }
 
   /** Takes `length` bytes from the start of the thread's read buffer. */
@@ -91,7 +91,7 @@ export class Connection implements WriterEvents {
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
   receiveNow(): void {
-    if (this.line.descriptor < 0 || this.line.isDestroyed || this.hasInputEnded) return;
+    if (this.raw.descriptor < 0 || this.raw.isDestroyed || this.hasInputEnded) return;
     if (this.input !== Input.Flowing || !this.ownsInput) return;
     const { readBuffer } = this.context;
     const length = this.readInto(readBuffer, 0, readBuffer.sizeBytes);
@@ -131,7 +131,7 @@ export class Connection implements WriterEvents {
 
   /** Does what `restrict`, `resume` or `release` has made due. It is apart from them because it calls the sink. */
   proceed(): void {
-    if (this.line.isDestroyed) return;
+    if (this.raw.isDestroyed) return;
     if (this.residence === Residence.Resuming) this.settle();
     else if (this.residence === Residence.Leaving && this.writer.backlogBytes === 0) this.leave();
     else if (this.ownsInput) this.retry();
@@ -154,12 +154,12 @@ export class Connection implements WriterEvents {
     this.dropPartial();
     if (this.writer.isCorked) return;
     if (this.writer.backlogBytes > 0) this.linger();
-    else if (this.residence !== Residence.Leaving) this.line.finish();
+    else if (this.residence !== Residence.Leaving) this.raw.finish();
   }
 
   abort(): void {
     this.input = Input.Over;
-    this.line.destroy();
+    this.raw.destroy();
   }
 
   stopLingering(): void {
@@ -175,7 +175,7 @@ export class Connection implements WriterEvents {
 
   drained(): void {
     if (this.residence === Residence.Leaving) this.leave();
-    else if (this.isClosing) this.line.finish();
+    else if (this.isClosing) this.raw.finish();
     else this.context.sink.drained(this.slot);
   }
 
@@ -251,7 +251,7 @@ export class Connection implements WriterEvents {
   private readRestOfValue(): void {
     const { partial, partialBytes } = this;
     const wantedBytes = Math.min(this.progress.announcedBytes, partial.sizeBytes) - partialBytes;
-    if (wantedBytes < this.context.readBuffer.sizeBytes || this.line.descriptor < 0) return;
+    if (wantedBytes < this.context.readBuffer.sizeBytes || this.raw.descriptor < 0) return;
     const length = this.readInto(partial, partialBytes, wantedBytes);
     if (length <= 0) return;
     this.context.gauges.countRead(this.slot, length);
@@ -261,7 +261,7 @@ export class Connection implements WriterEvents {
   /** Gives 0 at the end of the input, and -1 if nothing has arrived or the connection has failed. */
   private readInto({ bytes }: Region, offset: number, maxBytes: number): number {
     try {
-      return readSync(this.line.descriptor, bytes, offset, maxBytes, null);
+      return readSync(this.raw.descriptor, bytes, offset, maxBytes, null);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.abort();
       return -1;
@@ -281,6 +281,6 @@ export class Connection implements WriterEvents {
   }
 
   private updateFlow(): void {
-    this.line.setPaused(this.isThrottled || this.input === Input.AwaitingVerdict || !this.ownsInput);
+    this.raw.setPaused(this.isThrottled || this.input === Input.AwaitingVerdict || !this.ownsInput);
   }
 }

@@ -5,7 +5,7 @@ import { LONG_OP_BYTES, OP_BYTES, Op, REPLY_FRAME_BYTES, SHORT_OP_BYTES } from '
 import type { Protocol } from '../protocol/resp.ts';
 import type { Connection } from './connection.ts';
 import type { ConnectionSettings } from './contract.ts';
-import type { Line } from './line.ts';
+import type { RawSocket } from './raw-socket.ts';
 import { SharedMessages } from './shared-messages.ts';
 import { StageMarks } from './stage-marks.ts';
 import { StageProbe } from './stage-probe.ts';
@@ -25,7 +25,7 @@ export interface RouterOwner {
   /** The connection in a slot, unless that has been closed or has a new owner. */
   find(slot: number, generation: number): Connection | undefined;
   configure(settings: ConnectionSettings): void;
-  sendDuplicate(line: Line, thread: number, ticket: number): void;
+  sendDuplicate(raw: RawSocket, thread: number, ticket: number): void;
 }
 
 /** Follows the core's stream of reply operations, and gathers each connection's RESP for one write a batch. */
@@ -111,7 +111,7 @@ export class ReplyRouter {
         return at + SHORT_OP_BYTES;
       case Op.Duplicate: {
         const thread = frame.view.getInt32(at + OP_BYTES, true);
-        if (target) this.owner.sendDuplicate(target.line, thread, frame.view.getInt32(at + SHORT_OP_BYTES, true));
+        if (target) this.owner.sendDuplicate(target.raw, thread, frame.view.getInt32(at + SHORT_OP_BYTES, true));
         return at + LONG_OP_BYTES;
       }
       case Op.Release:

@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import type { Line } from './line.ts';
+import type { RawSocket } from './raw-socket.ts';
 
 const BACKLOG_BLOCK_BYTES = 64 * 1024;
 
@@ -14,7 +14,7 @@ export interface WriterEvents {
  * Writes to a socket without ever holding on to the caller's bytes.
  *
  * Normally that is one `write` call on the descriptor, which skips the stream machinery. What the kernel refuses is
- * copied into a backlog of large blocks, and those go through the line one at a time, as it becomes writable.
+ * copied into a backlog of large blocks, and those go through the socket one at a time, as it becomes writable.
  */
 export class SocketWriter {
   backlogBytes = 0;
@@ -24,16 +24,16 @@ export class SocketWriter {
   private lastBlockBytes = 0;
 
   constructor(
-    private readonly line: Line,
+    private readonly raw: RawSocket,
     private readonly events: WriterEvents,
   ) {}
 
   write(bytes: Buffer, start: number, length: number): void {
-    const { line } = this;
-    if (line.isDestroyed) return;
+    const { raw } = this;
+    if (raw.isDestroyed) return;
     const wasIdle = this.backlogBytes === 0 && !this.isCorked;
-    const writtenBytes = wasIdle && line.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
-    if (writtenBytes < length && !line.isDestroyed) {
+    const writtenBytes = wasIdle && raw.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
+    if (writtenBytes < length && !raw.isDestroyed) {
       this.keep(bytes, start + writtenBytes, start + length);
       if (wasIdle) this.writeNextBlock();
     }
@@ -51,9 +51,9 @@ export class SocketWriter {
 
   private writeNow(bytes: Buffer, start: number, length: number): number {
     try {
-      return writeSync(this.line.descriptor, bytes, start, length);
+      return writeSync(this.raw.descriptor, bytes, start, length);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.line.destroy();
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.raw.destroy();
       return 0;
     }
   }
@@ -76,7 +76,7 @@ export class SocketWriter {
   private writeNextBlock(): void {
     const block = this.blocks.shift() as Buffer;
     const length = this.blocks.length === 0 ? this.lastBlockBytes : block.length;
-    this.line.write(block.subarray(0, length), () => {
+    this.raw.write(block.subarray(0, length), () => {
       this.backlogBytes -= length;
       this.events.progressed(length, this.backlogBytes);
       if (this.backlogBytes > 0) this.writeNextBlock();

@@ -1,8 +1,8 @@
 import { Socket } from 'node:net';
 import type { NewSocket } from '../connection/connection-host.ts';
 import type { Transport } from '../connection/contract.ts';
-import { StreamLine } from '../connection/line.ts';
-import { HandleLine } from './node-internals/handle-line.ts';
+import { StreamSocket } from '../connection/raw-socket.ts';
+import { HandleSocket } from './node-internals/handle-socket.ts';
 import { descriptorOf, type Handle, wrapHandle } from './node-internals/handles.ts';
 
 /** What a listener gives: a bare handle where Node has those, and otherwise a paused socket. */
@@ -12,8 +12,8 @@ export type Accepted = Socket | Handle;
 export function toNewSocket(accepted: Accepted, transport: Transport): NewSocket {
   if (accepted instanceof Socket) {
     const descriptor = descriptorOf(accepted);
-    return { transport, descriptor, toLine: () => new StreamLine(accepted, descriptor), toSocket: () => accepted };
+    return { transport, descriptor, toRaw: () => new StreamSocket(accepted, descriptor), toSocket: () => accepted };
   }
   const descriptor = accepted.fd;
-  return { transport, descriptor, toLine: () => new HandleLine(accepted), toSocket: () => wrapHandle(accepted) };
+  return { transport, descriptor, toRaw: () => new HandleSocket(accepted), toSocket: () => wrapHandle(accepted) };
 }

@@ -10,7 +10,7 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { HandleLine } from './node-internals/handle-line.ts';
+import { HandleSocket } from './node-internals/handle-socket.ts';
 import { hasHandles, takeHandle } from './node-internals/handles.ts';
 import { HandlePipe } from './node-internals/ipc-pipe.ts';
 
@@ -51,7 +51,7 @@ export class PipeHost {
 
   private greet(socket: Socket, admit: (pipe: HandlePipe) => void): void {
     const { password } = this.invitation;
-    const caller = new HandleLine(takeHandle(socket));
+    const caller = new HandleSocket(takeHandle(socket));
     const greeting = Buffer.alloc(password.length);
     const hangUp = (): void => caller.destroy();
     const read = (): void => {

@@ -8,7 +8,7 @@
 
 import type { Config } from '../config/config.ts';
 import { acceptInvitation, PipeHost, type PipeInvitation } from './handle-pipe.ts';
-import { tuneHandle } from './node-internals/handle-line.ts';
+import { tuneHandle } from './node-internals/handle-socket.ts';
 import { type Handle, listenOn } from './node-internals/handles.ts';
 import type { HandlePipe } from './node-internals/ipc-pipe.ts';
 

@@ -1,7 +1,7 @@
 import type { ConnectionHost } from '../connection/connection-host.ts';
 import { toNewSocket } from './accepted.ts';
 import { type HandoverEnd, MOVING, receiveHandovers, SOCKET_KINDS } from './handover.ts';
-import { HandleLine } from './node-internals/handle-line.ts';
+import { HandleSocket } from './node-internals/handle-socket.ts';
 import { SocketTally } from './socket-tally.ts';
 
 /** What a thread needs to take sockets from the supervisor. */
@@ -23,10 +23,10 @@ export async function takeSockets(intake: Intake, host: ConnectionHost, catchUp?
     const kindName = SOCKET_KINDS[kind];
     if (kindName === 'tls') catchUp?.();
     if (!handle) host.onClosed();
-    else if (kindName === 'moving') host.expect(new HandleLine(handle), ticket);
+    else if (kindName === 'moving') host.expect(new HandleSocket(handle), ticket);
     else host.adopt(toNewSocket(handle, kindName));
   });
-  host.sendDuplicate = (line, thread, ticket) => {
-    if (line instanceof HandleLine && !line.isDestroyed) pipe.send({ kind: MOVING, thread, ticket }, line.handle);
+  host.sendDuplicate = (raw, thread, ticket) => {
+    if (raw instanceof HandleSocket && !raw.isDestroyed) pipe.send({ kind: MOVING, thread, ticket }, raw.handle);
   };
 }

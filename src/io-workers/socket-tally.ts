@@ -43,9 +43,9 @@ export class SocketTally {
   /** Closes a socket for which there is no room. A TLS client cannot be told why. */
   refuse(socket: NewSocket): void {
     Atomics.add(this.words, REFUSED_WORD, 1);
-    const line = socket.toLine();
-    if (socket.transport === 'tls') line.destroy();
-    else line.write(REFUSAL, () => line.finish());
+    const raw = socket.toRaw();
+    if (socket.transport === 'tls') raw.destroy();
+    else raw.write(REFUSAL, () => raw.finish());
   }
 
   /** How many have been refused since the last call. */

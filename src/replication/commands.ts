@@ -45,7 +45,7 @@ function replicaof({ failover, identity, log, replication }: Parts, { args, clie
 
 function sync(parts: Parts, { client }: Call, place?: { id: string; offset: number }): void {
   const { clients, failover, functions, replication } = parts;
-  if (client.flags & (ClientFlag.Replica | ClientFlag.Monitor) || !client.wire) return;
+  if (client.flags & (ClientFlag.Replica | ClientFlag.Monitor) || !client.socket) return;
   if (failover.isOn) throw new CommandError("NOMASTERLINK Can't SYNC while failing over");
   if (replication.master && !replication.isInSync) {
     throw new CommandError("NOMASTERLINK Can't SYNC while not connected with my master");

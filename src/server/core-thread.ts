@@ -22,9 +22,9 @@ import { type Listen, startListening } from './listening.ts';
 import { fitMaxClients } from './open-files.ts';
 import { openCoreLog } from './open-log.ts';
 import { formatTitle, TITLE_DIRECTIVES } from './process-title.ts';
-import type { CoreLine } from './threads.ts';
+import type { CoreChannel } from './threads.ts';
 
-const { port: supervisor, answers }: CoreLine = workerData;
+const { port: supervisor, answers }: CoreChannel = workerData;
 const data = waitForAnswer<CoreThreadData>(answers);
 const { source, hashSecret, seed, bell, links, intake, fileBudget, stuckFlag, embedding } = data;
 const config = new Config(source.lines, source.path);
@@ -77,8 +77,8 @@ function configureConnections(): void {
       sampleInterval: config.get('latency-stage-sampling'),
     },
   };
-  for (const { outbox } of loop.ports) outbox.ripeBytes = config.get('io-reply-batch-size');
-  loop.configure(settings, core.executor.currentClient?.wire?.threadIndex);
+  for (const { outbox } of loop.endpoints) outbox.ripeBytes = config.get('io-reply-batch-size');
+  loop.configure(settings, core.executor.currentClient?.socket?.threadIndex);
 }
 
 /** Arranges for sockets to reach the server, and returns the way to listen for them. */

@@ -42,7 +42,7 @@ export class LoadMeter {
   constructor(private readonly core: Pick<Core, 'clients' | 'executor' | 'loop' | 'threadMemory'>) {
     const { loop, threadMemory } = core;
     this.workerMeters = threadMemory.links.map(
-      (link, index) => new ThreadMeter(link.meter, loop.ports[index + 1].gauges),
+      (link, index) => new ThreadMeter(link.meter, loop.endpoints[index + 1].gauges),
     );
   }
 
@@ -69,7 +69,7 @@ export class LoadMeter {
 
   private hasHadTraffic(): boolean {
     const before = this.trafficCount;
-    this.trafficCount = this.core.loop.ports.reduce((count, { gauges }) => count + gauges.total(Total.Reads), 0);
+    this.trafficCount = this.core.loop.endpoints.reduce((count, { gauges }) => count + gauges.total(Total.Reads), 0);
     return this.trafficCount !== before;
   }
 
@@ -97,7 +97,7 @@ export class LoadMeter {
       const cost = total - client.weighedCost;
       client.weighedCost = total;
       if (cost > 0 && Mover.canMove(client) && client.gauge(Gauge.BacklogBytes) === 0) {
-        flows.push({ connection: client, thread: client.wire?.threadIndex ?? 0, cost });
+        flows.push({ connection: client, thread: client.socket?.threadIndex ?? 0, cost });
       }
     }
     return flows;

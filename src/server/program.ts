@@ -30,7 +30,7 @@ async function serve(source: ConfigSource, coreThread: CoreThread): Promise<neve
   const { config, log } = supervisor;
   log.notice(`redthread ${REDTHREAD_VERSION} is starting, on Node ${process.versions.node}`);
   for (const warning of source.warnings ?? []) log.warning(warning);
-  coreThread.line.port.on('message', (message: CoreMessage) => {
+  coreThread.channel.port.on('message', (message: CoreMessage) => {
     if (message.type === 'title' && config.get('set-proc-title')) setTitle(message.title);
   });
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => supervisor.requestShutdown(signal));

@@ -66,7 +66,7 @@ export class Supervisor {
     this.log = openLog(this.config);
     this.syslog = openSyslog(this.config, this.log);
     this.core = coreThread ?? startCoreThread();
-    const { port, answers } = this.core.line;
+    const { port, answers } = this.core.channel;
     followCoreLog(this.log, port);
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();
     const hashSecret: HashSecret = [entropy.readInt32LE(0), entropy.readInt32LE(4)];
@@ -121,7 +121,7 @@ export class Supervisor {
 
   /** Asks the core to shut down, which it refuses if it cannot make the data safe. */
   requestShutdown(cause: SupervisorMessage['cause']): void {
-    this.core.line.port.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
+    this.core.channel.port.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
   }
 
   /** Ends the server at once, whatever it is doing. */
@@ -141,7 +141,7 @@ export class Supervisor {
 
   private reaches(stage: CoreMessage['type']): Promise<boolean> {
     return new Promise((resolve) => {
-      const { port } = this.core.line;
+      const { port } = this.core.channel;
       port.once('close', () => resolve(false));
       port.on('message', ({ type }: CoreMessage) => type === stage && resolve(true));
     });

@@ -33,20 +33,20 @@ export function startThread(name: string, options: WorkerOptions = {}): Worker {
 }
 
 /** One end of what joins a supervisor and its core. It is not the Worker's own port, which cannot change hands. */
-export interface CoreLine {
+export interface CoreChannel {
   /** Carries CoreMessage and SupervisorMessage. It closes when the core ends, after the last of them. */
   readonly port: MessagePort;
   readonly answers: AnswerChannel;
 }
 
 export interface CoreThread {
-  readonly line: CoreLine;
+  readonly channel: CoreChannel;
   /** Resolves once the thread has gone: to the text and stack of what it threw, if that was the cause. */
   readonly exited: Promise<string | undefined>;
   terminate(): void;
 }
 
-export function portsOf({ port, answers }: CoreLine): MessagePort[] {
+export function portsOf({ port, answers }: CoreChannel): MessagePort[] {
   return [port, answers.port];
 }
 
@@ -54,8 +54,8 @@ export function portsOf({ port, answers }: CoreLine): MessagePort[] {
 export function startCoreThread(options: WorkerOptions = {}): CoreThread {
   const [messages, answers] = [new MessageChannel(), new MessageChannel()];
   const isAnswered = sharedFlag();
-  const [line, workerData] = (['port1', 'port2'] as const).map(
-    (end): CoreLine => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
+  const [channel, workerData] = (['port1', 'port2'] as const).map(
+    (end): CoreChannel => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
   );
   const transferList = portsOf(workerData);
   const worker = startThread('core-thread', {
@@ -71,5 +71,5 @@ export function startCoreThread(options: WorkerOptions = {}): CoreThread {
     });
     worker.once('exit', () => resolve(crash));
   });
-  return { line, exited, terminate: () => void worker.terminate() };
+  return { channel, exited, terminate: () => void worker.terminate() };
 }

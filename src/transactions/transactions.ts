@@ -88,7 +88,7 @@ export class Transactions {
     const { transaction } = client;
     if (!transaction || command.flags & Flag.ControlsTransaction) return undefined;
     if (!transaction.isDoomed && !this.watches.isBroken(client)) transaction.add(command, args);
-    if (client.wire && transaction.sizeBytes > this.maxQueuedBytes.value) this.parts.dispatcher.cutOff(client);
+    if (client.socket && transaction.sizeBytes > this.maxQueuedBytes.value) this.parts.dispatcher.cutOff(client);
     else client.reply.status('QUEUED');
     return Verdict.Taken;
   };

@@ -7,7 +7,7 @@ import { Doorbell } from '../../src/ring/doorbell.ts';
 function admits(remoteHost, words = []) {
   const config = new Config(words.length > 0 ? [{ words, origin: 'test' }] : []);
   const { loop, clients } = createCore({ config, hashSecret: [1, 2], seed: 1, bell: Doorbell.allocate(), links: [] });
-  loop.ports[0].opened(0, 1, {
+  loop.endpoints[0].opened(0, 1, {
     transport: 'tcp',
     remoteHost,
     remotePort: 1,

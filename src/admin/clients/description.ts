@@ -82,7 +82,7 @@ export function describeClient(parts: DescriptionParts, client: Client, args?: A
     resp: client.protocol,
     'lib-name': client.libraryName,
     'lib-ver': client.libraryVersion,
-    'io-thread': client.wire?.threadIndex ?? 0,
+    'io-thread': client.socket?.threadIndex ?? 0,
     'tot-net-in': client.gauge(Gauge.InputBytes),
     'tot-net-out': client.gauge(Gauge.OutputBytes),
     'tot-cmds': client.commandCount,

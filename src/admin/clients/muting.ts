@@ -22,7 +22,7 @@ export class Muting {
 
   unmute(client: Client): void {
     this.stopSkipping(client);
-    if (client.wire) client.reply = client.output;
+    if (client.socket) client.reply = client.output;
   }
 
   /** Mutes the running command and the next. A client that is muted for good stays so. */

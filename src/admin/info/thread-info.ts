@@ -1,8 +1,8 @@
 /** INFO threads: a line for each thread. docs/benchmarks.md gives the meaning of the fields. */
 import { Total } from '../../connection/gauges.ts';
 import type { Core } from '../../core/core.ts';
+import type { Endpoint } from '../../core/execution/endpoint.ts';
 import type { Info } from '../../core/execution/info.ts';
-import type { Port } from '../../core/execution/port.ts';
 import type { LinkMemory } from '../../io-workers/link.ts';
 import { Figure, ThreadMeter } from '../../io-workers/thread-meter.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
@@ -23,19 +23,24 @@ function sinceReset(info: Info, read: () => number): () => number {
   return () => read() - mark;
 }
 
-function threadFields({ info, clock, cron }: Core, port: Port, meter: ThreadMeter, bell: Doorbell): () => Fields {
-  const total = (figure: Total) => sinceReset(info, () => port.gauges.total(figure));
+function threadFields(
+  { info, clock, cron }: Core,
+  endpoint: Endpoint,
+  meter: ThreadMeter,
+  bell: Doorbell,
+): () => Fields {
+  const total = (figure: Total) => sinceReset(info, () => endpoint.gauges.total(figure));
   const counter = (figure: Figure) => sinceReset(info, () => meter.get(figure));
   const [reads, writes, inputBytes] = [Total.Reads, Total.Writes, Total.InputBytes].map(total);
   const [batches, busyMs] = [Figure.Batches, Figure.BusyMs].map(counter);
   const [collections, collectionMs] = [Figure.Collections, Figure.CollectionMs].map(counter);
   const wakeUps = sinceReset(info, () => bell.wakeUpCount);
-  const arrivals = sinceReset(info, () => port.arrivalCount);
+  const arrivals = sinceReset(info, () => endpoint.arrivalCount);
   const busyRate = new Rate(clock, busyMs);
   cron.every(RATE_SAMPLE_MS, busyRate.sample);
   info.reset.add(() => meter.forgetPeaks());
   return () => ({
-    clients: port.clientCount,
+    clients: endpoint.clientCount,
     moves_in: arrivals(),
     reads: reads(),
     writes: writes(),
@@ -92,19 +97,21 @@ function coreLine(core: Core): (() => Fields)[] {
   loop.beforePublish.add(() => meter.endBatch());
   cron.every(RATE_SAMPLE_MS, meter.noteBusyTime);
   info.reset.add(meter.noteBusyTime);
-  return [threadFields(core, loop.ports[0], meter, new Doorbell(threadMemory.bell)), turnFields(core)];
+  return [threadFields(core, loop.endpoints[0], meter, new Doorbell(threadMemory.bell)), turnFields(core)];
 }
 
-function workerLine(core: Core, port: Port, link: LinkMemory): (() => Fields)[] {
+function workerLine(core: Core, endpoint: Endpoint, link: LinkMemory): (() => Fields)[] {
   return [
-    threadFields(core, port, new ThreadMeter(link.meter, port.gauges), new Doorbell(link.workerBell)),
+    threadFields(core, endpoint, new ThreadMeter(link.meter, endpoint.gauges), new Doorbell(link.workerBell)),
     ringFields(core.info, 'request', link.requests),
     ringFields(core.info, 'reply', link.replies),
   ];
 }
 
 export function attachThreadInfo(core: Core): void {
-  const workerLines = core.threadMemory.links.map((link, index) => workerLine(core, core.loop.ports[index + 1], link));
+  const workerLines = core.threadMemory.links.map((link, index) =>
+    workerLine(core, core.loop.endpoints[index + 1], link),
+  );
   const lines = [coreLine(core), ...workerLines];
   const render = (parts: (() => Fields)[]): string =>
     parts.flatMap((part) => Object.entries(part()).map(([name, value]) => `${name}=${value}`)).join();

@@ -8,10 +8,10 @@ const TOTALS = [Total.InputBytes, Total.OutputBytes, Total.Reads, Total.Writes];
 /** What INFO says of the network and the core's turns. */
 export function attachTrafficInfo({ info, loop, clock, cron, executor, commands }: Core): void {
   // Other threads write the gauges, so a reset only moves the mark that they are read from.
-  let marks = loop.ports.map(() => TOTALS.map(() => 0));
+  let marks = loop.endpoints.map(() => TOTALS.map(() => 0));
   const ofThread = (thread: number, figure: Total): number =>
-    loop.ports[thread].gauges.total(figure) - marks[thread][figure];
-  const total = (figure: Total): number => loop.ports.reduce((sum, _, thread) => sum + ofThread(thread, figure), 0);
+    loop.endpoints[thread].gauges.total(figure) - marks[thread][figure];
+  const total = (figure: Total): number => loop.endpoints.reduce((sum, _, thread) => sum + ofThread(thread, figure), 0);
   const rateOf = (read: () => number): Rate => {
     const rate = new Rate(clock, read);
     cron.every(RATE_SAMPLE_MS, rate.sample);
@@ -42,7 +42,7 @@ export function attachTrafficInfo({ info, loop, clock, cron, executor, commands 
     instantaneous_eventloop_duration_usec: Math.round(busyRate.perSecond / (turnRate.perSecond || 1)),
   }));
   info.reset.add(() => {
-    marks = loop.ports.map(({ gauges }) => TOTALS.map((figure) => gauges.total(figure)));
+    marks = loop.endpoints.map(({ gauges }) => TOTALS.map((figure) => gauges.total(figure)));
     busyMarkMs = performance.eventLoopUtilization().active;
     loop.turnCount = 0;
   });

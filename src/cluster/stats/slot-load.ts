@@ -135,8 +135,8 @@ export class SlotLoad {
     if (this.countsTime) this.microseconds[slot] += Math.round(command.stats.totalMicroseconds - microsecondsBefore);
     if (!this.countsTraffic) return;
     this.inputBytes[slot] += inputBytes;
-    if (client.wire)
-      this.outputBytes[slot] += replyBytesFrom(outbox.writer, outputPlace, client.wire.slot, client.protocol);
+    if (client.socket)
+      this.outputBytes[slot] += replyBytesFrom(outbox.writer, outputPlace, client.socket.slot, client.protocol);
   }
 
   /** A blocked command has ended without being run again. */

@@ -57,7 +57,7 @@ export enum Hold {
 }
 
 /** Where a client's socket is. */
-export interface Wire {
+export interface SocketLocation {
   readonly peer: Peer;
   readonly slot: number;
   readonly generation: number;
@@ -96,21 +96,21 @@ export class Client {
   /** It has closed its side of the connection. */
   hasInputEnded = false;
   /** While its connection moves: the place that it is leaving, which still reads and writes. */
-  formerWire: Wire | undefined = undefined;
+  formerWire: SocketLocation | undefined = undefined;
   /** All its reading and writing so far, as the balancer last weighed it. */
   weighedCost = 0;
   private isRestricted = true;
 
-  /** A client that the server makes for itself has no wire, and its output goes nowhere. */
+  /** A client that the server makes for itself has no socket, and its output goes nowhere. */
   constructor(
     readonly id: number,
-    public wire: Wire | undefined,
+    public socket: SocketLocation | undefined,
     readonly output: FrameReply,
     public db: Database,
     readonly createdMs: number,
   ) {
     this.reply = output;
-    this.peer = wire?.peer;
+    this.peer = socket?.peer;
     this.lastActiveMs = createdMs;
   }
 
@@ -176,17 +176,17 @@ export class Client {
   }
 
   gauge(gauge: Gauge): number {
-    const { wire, formerWire } = this;
-    if (wire === undefined) return 0;
-    const value = wire.gauges.get(wire.slot, gauge);
+    const { socket, formerWire } = this;
+    if (socket === undefined) return 0;
+    const value = socket.gauges.get(socket.slot, gauge);
     return formerWire === undefined ? value : value + formerWire.gauges.get(formerWire.slot, gauge);
   }
 
   /** Sends its output to another thread from now on, and tells that thread how to treat the connection. */
-  rewire(wire: Wire, outbox: Outbox, addressee: Addressee): void {
-    this.formerWire = this.wire;
-    this.wire = wire;
-    this.peer = { ...(this.peer as Peer), descriptor: wire.peer.descriptor };
+  rewire(socket: SocketLocation, outbox: Outbox, addressee: Addressee): void {
+    this.formerWire = this.socket;
+    this.socket = socket;
+    this.peer = { ...(this.peer as Peer), descriptor: socket.peer.descriptor };
     this.output.outbox = outbox;
     this.output.addressee = addressee;
     this.output.writer.opWith(Op.Protocol, this.protocol);

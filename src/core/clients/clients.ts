@@ -9,7 +9,7 @@ import { Hook } from '../common/hook.ts';
 import { Service } from '../common/service.ts';
 import type { Keyspace } from '../keyspace/keyspace.ts';
 import { type Authority, OPEN_AUTHORITY } from './authority.ts';
-import { Client, type ClientFlag, Hold, type Wire } from './client.ts';
+import { Client, type ClientFlag, Hold, type SocketLocation } from './client.ts';
 import { FrameReply } from './frame-reply.ts';
 import { Addressee, createVoidOutbox, type Outbox } from './outbox.ts';
 
@@ -56,15 +56,15 @@ export class Clients {
   ) {}
 
   /** The client may come back already closed, having been told why. */
-  accept(wire: Wire, outbox: Outbox): Client {
+  accept(socket: SocketLocation, outbox: Outbox): Client {
     this.keyspace.context.clock.sync();
     const client = this.create(
-      wire,
-      new FrameReply(this.errorCounts, outbox, new Addressee(wire.slot, wire.generation)),
+      socket,
+      new FrameReply(this.errorCounts, outbox, new Addressee(socket.slot, socket.generation)),
     );
-    if (wire.peer.transport === 'unix') {
+    if (socket.peer.transport === 'unix') {
       const path = this.config.get('unixsocket');
-      client.peer = { ...wire.peer, remoteHost: path, localHost: path };
+      client.peer = { ...socket.peer, remoteHost: path, localHost: path };
     }
     const refusal = this.refusalOf(client);
     if (refusal === undefined) {
@@ -129,8 +129,8 @@ export class Clients {
 
   /** Closes the connection at once, and drops its output. */
   abort(client: Client): void {
-    for (const wire of client.isClosed ? [] : [client.wire, client.formerWire]) {
-      wire?.gauges.set(wire.slot, Gauge.AbortedGeneration, wire.generation);
+    for (const socket of client.isClosed ? [] : [client.socket, client.formerWire]) {
+      socket?.gauges.set(socket.slot, Gauge.AbortedGeneration, socket.generation);
     }
     this.end(client, Op.Abort);
   }
@@ -151,9 +151,9 @@ export class Clients {
     this.forget(client);
   }
 
-  private create(wire: Wire | undefined, output: FrameReply): Client {
+  private create(socket: SocketLocation | undefined, output: FrameReply): Client {
     const { databases, context } = this.keyspace;
-    return new Client(++this.lastId, wire, output, databases[0], context.clock.nowMs);
+    return new Client(++this.lastId, socket, output, databases[0], context.clock.nowMs);
   }
 
   private refusalOf(client: Client): string | undefined {

@@ -117,7 +117,7 @@ export class Blocking {
 
   /** False where a wait would time out at once. */
   canWait({ client, isNested }: Call): boolean {
-    return !isNested && client.wire !== undefined && !client.isClosed;
+    return !isNested && client.socket !== undefined && !client.isClosed;
   }
 
   /** Blocks until `finish` or the deadline. In a transaction or a script, it times out at once. */

@@ -13,9 +13,9 @@ import { RING_FULL, RingConsumer, RingProducer } from '../../ring/ring.ts';
 import { Sleeper } from '../../ring/sleeper.ts';
 import type { Clock } from '../common/clock.ts';
 import { Hook } from '../common/hook.ts';
+import { Endpoint, type EndpointParts } from './endpoint.ts';
 import { LocalLink } from './local-link.ts';
 import { Mover } from './mover.ts';
-import { Port, type PortParts } from './port.ts';
 import { StageSampler } from './stage-sampler.ts';
 
 const REPLY_TAG = 0;
@@ -27,7 +27,7 @@ class WorkerLink {
 
   constructor(
     memory: LinkMemory,
-    readonly port: Port,
+    readonly endpoint: Endpoint,
   ) {
     const workerBell = new Doorbell(memory.workerBell);
     this.requests = new RingSource(new Receiver(new RingConsumer(memory.requests, workerBell)));
@@ -35,15 +35,15 @@ class WorkerLink {
   }
 
   get hasWork(): boolean {
-    return this.requests.hasMessages || (this.port.outbox.waitingBytes > 0 && this.replies.mayHaveRoom);
+    return this.requests.hasMessages || (this.endpoint.outbox.waitingBytes > 0 && this.replies.mayHaveRoom);
   }
 
   takeRequests(): void {
-    this.requests.replay(this.port);
+    this.requests.replay(this.endpoint);
   }
 
   publish(): void {
-    this.port.outbox.publish(this.send);
+    this.endpoint.outbox.publish(this.send);
     this.replies.publish();
   }
 
@@ -61,8 +61,8 @@ class WorkerLink {
 export class CoreLoop {
   /** The core's own connections. */
   readonly host: ConnectionHost;
-  /** The core's own port, then those of the workers. */
-  readonly ports: readonly Port[];
+  /** The core's own endpoint, then those of the workers. */
+  readonly endpoints: readonly Endpoint[];
   readonly mover: Mover;
   readonly stages: StageSampler;
   /** The batch is over, and nothing that it produced has been published yet. */
@@ -78,20 +78,20 @@ export class CoreLoop {
   private isTakingRequests = false;
 
   constructor(
-    private readonly parts: PortParts,
+    private readonly parts: EndpointParts,
     hasher: Hasher,
     clock: Clock,
     bell: SharedArrayBuffer,
     links: readonly LinkMemory[],
   ) {
     const gauges = [Gauges.allocate(), ...links.map((link) => link.gauges)];
-    this.ports = gauges.map((memory, index) => new Port(index, new Gauges(memory), parts, this));
-    this.links = links.map((link, index) => new WorkerLink(link, this.ports[index + 1]));
-    this.mover = new Mover(this.ports, clock);
-    this.localLink = new LocalLink(this.ports[0], () => this.requestTurn());
+    this.endpoints = gauges.map((memory, index) => new Endpoint(index, new Gauges(memory), parts, this));
+    this.links = links.map((link, index) => new WorkerLink(link, this.endpoints[index + 1]));
+    this.mover = new Mover(this.endpoints, clock);
+    this.localLink = new LocalLink(this.endpoints[0], () => this.requestTurn());
     const marks = [new StageMarks(), ...links.map((link) => new StageMarks(link.marks))];
     this.stages = new StageSampler(marks);
-    this.host = new ConnectionHost(this.localLink, this.ports[0].gauges, hasher, marks[0]);
+    this.host = new ConnectionHost(this.localLink, this.endpoints[0].gauges, hasher, marks[0]);
     this.host.onReadable = this.receive;
     this.sleeper = new Sleeper(new Doorbell(bell), this.hasWork, this.turn);
     this.host.onTuned = ({ lingerMs }) => {
@@ -105,9 +105,9 @@ export class CoreLoop {
    * by the time the client has its answer, every other thread can see the change.
    */
   configure(settings: ConnectionSettings, askingThreadIndex?: number): void {
-    const isAsking = ({ port }: WorkerLink): number => Number(port.threadIndex === askingThreadIndex);
+    const isAsking = ({ endpoint }: WorkerLink): number => Number(endpoint.threadIndex === askingThreadIndex);
     this.links = this.links.toSorted((a, b) => isAsking(a) - isAsking(b));
-    for (const { outbox } of this.ports) outbox.configure(settings);
+    for (const { outbox } of this.endpoints) outbox.configure(settings);
   }
 
   /** For work outside a request that changed the data. A reply asks for a turn by itself. */
@@ -135,7 +135,7 @@ export class CoreLoop {
     this.beforePublish.emit();
     if (this.stages.isOn) this.stages.pass(Mark.Logged);
     for (const link of this.links) link.publish();
-    this.ports[0].outbox.publish(this.routeLocally);
+    this.endpoints[0].outbox.publish(this.routeLocally);
     if (this.host.replies.flush(mayLinger)) this.requestTurn();
   }
 

@@ -5,8 +5,8 @@ import type { RequestBatch } from '../../protocol/request-batch.ts';
 import { Receiver, Sender } from '../../ring/channel.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
 import { allocateRing, RingConsumer, RingProducer } from '../../ring/ring.ts';
+import type { Endpoint } from './endpoint.ts';
 import { isShortBatch } from './look-ahead.ts';
-import type { Port } from './port.ts';
 
 const RING_BYTES = 64 * 1024;
 const SHORT_BATCH_BYTES = 1024;
@@ -14,9 +14,9 @@ const SHORT_BATCH_BYTES = 1024;
 const COPIED_BATCH_BYTES = 8 * 1024;
 
 /**
- * Takes the events of the core's own connections. Most go straight to the port. But a short batch waits in a ring until
- * every ready socket has been read, so that its keys are looked up together with those of the other clients; and what
- * follows it then waits too, to stay in order.
+ * Takes the events of the core's own connections. Most go straight to the endpoint. But a short batch waits in a ring
+ * until every ready socket has been read, so that its keys are looked up together with those of the other clients; and
+ * what follows it then waits too, to stay in order.
  */
 export class LocalLink implements RequestSink {
   readonly isCongested = false;
@@ -31,7 +31,7 @@ export class LocalLink implements RequestSink {
   private readonly waitingTurns: number[] = [];
 
   constructor(
-    private readonly port: Port,
+    private readonly endpoint: Endpoint,
     requestTurn: () => void,
   ) {
     const memory = allocateRing(RING_BYTES);
@@ -49,7 +49,7 @@ export class LocalLink implements RequestSink {
     if (!this.hasWaiting) return;
     do {
       this.sender.publish();
-      this.source.replay(this.port);
+      this.source.replay(this.endpoint);
       this.sender.publish();
     } while (this.source.hasMessages);
     this.hasWaiting = false;
@@ -76,7 +76,7 @@ export class LocalLink implements RequestSink {
   }
 
   drained(): void {
-    this.port.drained();
+    this.endpoint.drained();
   }
 
   arrived(slot: number, generation: number, ticket: number, descriptor: number): void {
@@ -94,7 +94,7 @@ export class LocalLink implements RequestSink {
   private sinkFor(slot: number, shouldWait: boolean): RequestSink {
     const { waitingTurns } = this;
     while (waitingTurns.length <= slot) waitingTurns.push(0);
-    if (!shouldWait && waitingTurns[slot] !== this.turnNumber) return this.port;
+    if (!shouldWait && waitingTurns[slot] !== this.turnNumber) return this.endpoint;
     waitingTurns[slot] = this.turnNumber;
     this.hasWaiting = true;
     return this.ring;

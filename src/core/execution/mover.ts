@@ -17,10 +17,10 @@ import { LEAST_MOVES_UNDER_WAY } from '../../connection/contract.ts';
 import { Gauge } from '../../connection/gauges.ts';
 import { Op } from '../../protocol/reply-frame.ts';
 import type { ReplyWriter } from '../../protocol/reply-writer.ts';
-import type { Client, Wire } from '../clients/client.ts';
+import type { Client, SocketLocation } from '../clients/client.ts';
 import { Addressee } from '../clients/outbox.ts';
 import type { Clock } from '../common/clock.ts';
-import type { Port } from './port.ts';
+import type { Endpoint } from './endpoint.ts';
 
 /** A duplicate is lost if the process is out of descriptors, or if the core gets stuck before it takes it. */
 const ARRIVAL_LIMIT_MS = 1000;
@@ -30,18 +30,18 @@ class End {
   readonly addressee: Addressee;
 
   constructor(
-    readonly port: Port,
-    readonly wire: Wire,
+    readonly endpoint: Endpoint,
+    readonly socket: SocketLocation,
   ) {
-    this.addressee = new Addressee(wire.slot, wire.generation);
+    this.addressee = new Addressee(socket.slot, socket.generation);
   }
 
   get writer(): ReplyWriter {
-    return this.port.outbox.to(this.addressee);
+    return this.endpoint.outbox.to(this.addressee);
   }
 
-  isAt(port: Port, slot: number): boolean {
-    return this.port === port && this.wire.slot === slot;
+  isAt(endpoint: Endpoint, slot: number): boolean {
+    return this.endpoint === endpoint && this.socket.slot === slot;
   }
 }
 
@@ -64,12 +64,12 @@ interface Move {
 export class Mover {
   /** Each takes a descriptor. Beyond the least, there is room only as far as clients leave it. */
   maxUnderWay = LEAST_MOVES_UNDER_WAY;
-  private readonly wanted = new Map<Client, Port>();
+  private readonly wanted = new Map<Client, Endpoint>();
   private readonly movesByTicket = new Map<number, Move>();
   private lastTicket = 0;
 
   constructor(
-    private readonly ports: readonly Port[],
+    private readonly endpoints: readonly Endpoint[],
     private readonly clock: Clock,
   ) {}
 
@@ -83,13 +83,13 @@ export class Mover {
   }
 
   /** The state of a TLS session cannot leave its thread. */
-  static canMove({ wire, isClosed }: Client): boolean {
-    return wire !== undefined && wire.peer.transport !== 'tls' && !isClosed;
+  static canMove({ socket, isClosed }: Client): boolean {
+    return socket !== undefined && socket.peer.transport !== 'tls' && !isClosed;
   }
 
   /** Asks for a move, which the next turns carry out. */
   move(client: Client, thread: number): void {
-    this.wanted.set(client, this.ports[thread]);
+    this.wanted.set(client, this.endpoints[thread]);
   }
 
   /** Call this between commands, after publishing. */
@@ -104,39 +104,39 @@ export class Mover {
         move.from.writer.op(Op.Close);
       }
     }
-    for (const [client, port] of this.wanted) {
+    for (const [client, endpoint] of this.wanted) {
       if (this.movesByTicket.size >= this.maxUnderWay) break;
       this.wanted.delete(client);
-      if (Mover.canMove(client) && !this.find((move) => move.client === client)) this.begin(client, port);
+      if (Mover.canMove(client) && !this.find((move) => move.client === client)) this.begin(client, endpoint);
     }
   }
 
-  arrived(port: Port, wire: Omit<Wire, 'peer'>, ticket: number, descriptor: number): void {
+  arrived(endpoint: Endpoint, socket: Omit<SocketLocation, 'peer'>, ticket: number, descriptor: number): void {
     const move = this.movesByTicket.get(ticket);
-    if (move) move.to = new End(port, { ...wire, peer: { ...move.from.wire.peer, descriptor } });
-    else port.outbox.to(new Addressee(wire.slot, wire.generation)).op(Op.Abort);
+    if (move) move.to = new End(endpoint, { ...socket, peer: { ...move.from.socket.peer, descriptor } });
+    else endpoint.outbox.to(new Addressee(socket.slot, socket.generation)).op(Op.Abort);
   }
 
-  released(port: Port, slot: number, unfinished: Slice | undefined): void {
-    const [ticket, move] = this.find(({ from }) => from.isAt(port, slot)) ?? [];
+  released(endpoint: Endpoint, slot: number, unfinished: Slice | undefined): void {
+    const [ticket, move] = this.find(({ from }) => from.isAt(endpoint, slot)) ?? [];
     if (ticket === undefined || !move?.to) return;
     const { client, from, to } = move;
     this.movesByTicket.delete(ticket);
     for (const gauge of [Gauge.InputBytes, Gauge.OutputBytes]) {
-      to.wire.gauges.set(to.wire.slot, gauge, from.wire.gauges.get(slot, gauge));
+      to.socket.gauges.set(to.socket.slot, gauge, from.socket.gauges.get(slot, gauge));
     }
     client.formerWire = undefined;
-    from.port.vacate(slot);
+    from.endpoint.vacate(slot);
     from.writer.op(Op.Abort);
-    if (unfinished) to.port.outbox.shareBytes(unfinished);
+    if (unfinished) to.endpoint.outbox.shareBytes(unfinished);
     to.writer.opWith(Op.Resume, Number(unfinished !== undefined));
-    to.port.arrivalCount++;
+    to.endpoint.arrivalCount++;
   }
 
   /** A socket has closed. If it was an end of a move, the other end must not hold the connection open. */
-  closed(port: Port, slot: number): void {
+  closed(endpoint: Endpoint, slot: number): void {
     if (this.movesByTicket.size === 0) return;
-    const found = this.find(({ from, to }) => from.isAt(port, slot) || to?.isAt(port, slot) === true);
+    const found = this.find(({ from, to }) => from.isAt(endpoint, slot) || to?.isAt(endpoint, slot) === true);
     if (found) this.drop(...found);
   }
 
@@ -145,21 +145,21 @@ export class Mover {
     return undefined;
   }
 
-  private begin(client: Client, port: Port): void {
-    const wire = client.wire as Wire;
-    if (wire.threadIndex === port.threadIndex) return;
-    const from = new End(this.ports[wire.threadIndex], wire);
+  private begin(client: Client, endpoint: Endpoint): void {
+    const socket = client.socket as SocketLocation;
+    if (socket.threadIndex === endpoint.threadIndex) return;
+    const from = new End(this.endpoints[socket.threadIndex], socket);
     this.lastTicket = (this.lastTicket + 1) | 0;
     const startedMs = this.clock.elapsedMs;
     this.movesByTicket.set(this.lastTicket, { client, from, to: undefined, phase: Phase.Duplicating, startedMs });
-    from.writer.opWithPair(Op.Duplicate, port.threadIndex, this.lastTicket);
+    from.writer.opWithPair(Op.Duplicate, endpoint.threadIndex, this.lastTicket);
   }
 
   private switchOver(move: Move, to: End): void {
     move.phase = Phase.Switched;
     move.from.writer.op(Op.Release);
-    to.port.seat(to.wire.slot, move.client);
-    move.client.rewire(to.wire, to.port.outbox, to.addressee);
+    to.endpoint.seat(to.socket.slot, move.client);
+    move.client.rewire(to.socket, to.endpoint.outbox, to.addressee);
   }
 
   private drop(ticket: number, { client, from, to, phase }: Move): void {

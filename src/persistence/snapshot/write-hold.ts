@@ -28,7 +28,7 @@ export class WriteHold {
   /** A script that declares no flags may write. A message is replicated too, but changes no data. */
   private readonly gate: Gate = (client, command, args) => {
     const mayWrite = client.flagsOf(command, args) & (Flag.Write | Flag.MayReplicate) && command.group !== 'pubsub';
-    if (!client.wire || !mayWrite) return undefined;
+    if (!client.socket || !mayWrite) return undefined;
     this.held.add(client);
     this.parts.clients.hold(client, Hold.Snapshot);
     return Verdict.Postponed;

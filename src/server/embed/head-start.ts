@@ -4,26 +4,26 @@
  * so those two are relayed. Nothing that a client waits for passes through the host, whose thread may be blocked.
  */
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { type CoreLine, type CoreThread, portsOf } from '../threads.ts';
+import { type CoreChannel, type CoreThread, portsOf } from '../threads.ts';
 
 export interface Loan {
-  readonly line: CoreLine;
+  readonly channel: CoreChannel;
   readonly relay: MessagePort;
 }
 
-export function lendCore({ line, exited, terminate }: CoreThread): { loan: Loan; transferList: MessagePort[] } {
+export function lendCore({ channel, exited, terminate }: CoreThread): { loan: Loan; transferList: MessagePort[] } {
   const { port1: relay, port2: farEnd } = new MessageChannel();
   relay.on('message', terminate);
   void exited.then((crash) => {
     relay.postMessage(crash);
     relay.close();
   });
-  return { loan: { line, relay: farEnd }, transferList: [...portsOf(line), farEnd] };
+  return { loan: { channel, relay: farEnd }, transferList: [...portsOf(channel), farEnd] };
 }
 
-export function borrowCore({ line, relay }: Loan): CoreThread {
+export function borrowCore({ channel, relay }: Loan): CoreThread {
   return {
-    line,
+    channel,
     exited: new Promise((resolve) => relay.once('message', resolve)),
     terminate: () => relay.postMessage('terminate'),
   };

@@ -29,7 +29,7 @@ export function attachBalancing(core: Core): void {
 function attachShuffling({ clients, config, loop }: Core): void {
   let timer: NodeJS.Timeout | undefined;
   const shuffle = (): void => {
-    for (const client of clients.byId.values()) loop.mover.move(client, randomInt(loop.ports.length));
+    for (const client of clients.byId.values()) loop.mover.move(client, randomInt(loop.endpoints.length));
     loop.requestTurn();
   };
   config.follow(['io-shuffle-interval'], () => {

@@ -17,14 +17,14 @@ import { LookAhead } from './look-ahead.ts';
 import type { Mover } from './mover.ts';
 import type { StageSampler } from './stage-sampler.ts';
 
-export interface PortParts {
+export interface EndpointParts {
   readonly clients: Clients;
   readonly dispatcher: Dispatcher;
   readonly feed: WriteFeed;
   readonly outputLimits: OutputLimits;
 }
 
-export interface PortOwner {
+export interface EndpointOwner {
   /** Ends the batch soon. */
   readonly requestTurn: () => void;
   readonly mover: Mover;
@@ -34,7 +34,7 @@ export interface PortOwner {
 }
 
 /** The core's side of one thread's connections. */
-export class Port implements ForesightedSink {
+export class Endpoint implements ForesightedSink {
   /** The core takes whatever it is given. */
   readonly isCongested = false;
   readonly outbox: Outbox;
@@ -48,8 +48,8 @@ export class Port implements ForesightedSink {
   constructor(
     readonly threadIndex: number,
     readonly gauges: Gauges,
-    private readonly parts: PortParts,
-    private readonly loop: PortOwner,
+    private readonly parts: EndpointParts,
+    private readonly loop: EndpointOwner,
   ) {
     this.outbox = new Outbox(loop.requestTurn, new ReplyWriter(threadIndex === 0));
     this.outbox.writer.onFrameFilled = () => this.checkGrowingReply();

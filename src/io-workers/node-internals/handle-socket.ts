@@ -1,4 +1,10 @@
-import { type Ends, type Line, type LineListener, PROBE_COUNT, probeIntervalSeconds } from '../../connection/line.ts';
+import {
+  type Ends,
+  PROBE_COUNT,
+  probeIntervalSeconds,
+  type RawSocket,
+  type SocketEvents,
+} from '../../connection/raw-socket.ts';
 import { type Address, END_OF_FILE, type Handle, loadBindings } from './handles.ts';
 
 export function tuneHandle(handle: Handle, keepAliveSeconds: number): void {
@@ -6,8 +12,8 @@ export function tuneHandle(handle: Handle, keepAliveSeconds: number): void {
   handle.setKeepAlive(keepAliveSeconds > 0, keepAliveSeconds, probeIntervalSeconds(keepAliveSeconds), PROBE_COUNT);
 }
 
-/** A Line over a bare handle. Making a `net.Socket` takes longer than all the rest of a short connection. */
-export class HandleLine implements Line {
+/** A RawSocket over a bare handle. Making a `net.Socket` takes longer than all the rest of a short connection. */
+export class HandleSocket implements RawSocket {
   readonly descriptor: number;
   isDestroyed = false;
   private hasEnded = false;
@@ -30,7 +36,7 @@ export class HandleLine implements Line {
     return { remoteHost: remote.address, remotePort: remote.port, localHost: local.address, localPort: local.port };
   }
 
-  start(buffer: Buffer, { read, ended, closed }: LineListener): void {
+  start(buffer: Buffer, { read, ended, closed }: SocketEvents): void {
     const { streamBaseState, kReadBytesOrError } = loadBindings();
     this.onClosed = closed;
     this.handle.useUserBuffer(buffer);

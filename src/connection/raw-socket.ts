@@ -10,24 +10,24 @@ export function probeIntervalSeconds(keepAliveSeconds: number): number {
   return Math.max(Math.floor(keepAliveSeconds / PROBE_COUNT), 1);
 }
 
-export interface LineListener {
+export interface SocketEvents {
   /** So many bytes have been put at the start of the buffer. */
   read(length: number): void;
   /** The peer has finished sending. */
   ended(): void;
-  /** Comes last, also after a failure, and never from inside a call to the line. */
+  /** Comes last, also after a failure, and never from inside a call to the socket. */
   closed(): void;
 }
 
 /** The little that a Connection needs of a socket. */
-export interface Line {
+export interface RawSocket {
   /** Negative unless the socket may be read and written directly. Once it is destroyed, the number is another's. */
   readonly descriptor: number;
   readonly isDestroyed: boolean;
   /** These two are for TCP alone. */
   tune(keepAliveSeconds: number): void;
   ends(): Ends;
-  start(buffer: Buffer, listener: LineListener): void;
+  start(buffer: Buffer, listener: SocketEvents): void;
   setPaused(isPaused: boolean): void;
   /** Calls `done` later, if all has been written. Until then the bytes must not change. */
   write(bytes: Buffer, done: () => void): void;
@@ -36,8 +36,8 @@ export interface Line {
   destroy(): void;
 }
 
-/** A Line over one of Node's streams, which is what TLS gives. */
-export class StreamLine implements Line {
+/** A RawSocket over one of Node's streams, which is what TLS gives. */
+export class StreamSocket implements RawSocket {
   constructor(
     private readonly socket: Socket,
     private readonly ownDescriptor: number,
@@ -68,7 +68,7 @@ export class StreamLine implements Line {
     return { remoteHost: remoteAddress, remotePort, localHost: localAddress, localPort };
   }
 
-  start(buffer: Buffer, listener: LineListener): void {
+  start(buffer: Buffer, listener: SocketEvents): void {
     this.socket.on('data', (chunk: Buffer) => {
       for (let at = 0; at < chunk.length; at += buffer.length) listener.read(chunk.copy(buffer, 0, at));
     });
