@@ -7,8 +7,11 @@ import { encode } from '../lib/load.js';
 import { compareInRounds, describeComparison } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 
-const NAMES_PER_CLIENT = 20_000;
+/** Redis takes quadratic time over the keys that one client watches. */
+const NAMES_PER_CLIENT = 1000;
 const PIPELINE = 100;
+/** V8 is still compiling these paths until then. */
+const WARM_UP_STEPS = 3000;
 const END = 'end-of-batch';
 const TRACK = [
   ['HELLO', 3],
@@ -169,6 +172,7 @@ export async function names({ kinds, rounds, seconds, match, report }) {
     await withServers(kinds, ['--tracking-table-max-keys', 0], async (servers) => {
       const steps = new Map();
       for (const server of servers) steps.set(server, await prepare(server));
+      for (const step of steps.values()) for (let count = 0; count < WARM_UP_STEPS; count++) await step();
       const result = await compareInRounds(servers, rounds, (server) => measure(server, steps.get(server), seconds));
       report({ title, least, ...result }, describeComparison(title, { least, ...result }));
     });
