@@ -19,7 +19,7 @@ async function run(...args) {
 
 describe('the program', () => {
   test('tells its versions and its usage', async () => {
-    expect(await run('--version')).toMatchObject({ code: 0, output: expect.stringMatching(/v=7\.4\.0 redthread=\d/) });
+    expect(await run('--version')).toMatchObject({ code: 0, output: expect.stringMatching(/v=8\.8\.0 redthread=\d/) });
     expect(await run('--help')).toMatchObject({ code: 0, output: expect.stringMatching(/^Usage: redthread-server/) });
   });
 

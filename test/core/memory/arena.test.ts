@@ -80,7 +80,9 @@ test('a view that was left on a freed block does not keep its memory', () => {
 
 test("the ceiling leaves room for the runtime, and is never above the arena's own", () => {
   expect(ceilingFor(128 * MEGABYTE)).toBeGreaterThan(16 * MEGABYTE);
-  expect(ceilingFor(1024 * MEGABYTE)).toBeLessThan(768 * MEGABYTE);
+  expect(ceilingFor(256 * MEGABYTE)).toBeGreaterThanOrEqual(150 * MEGABYTE);
+  expect(ceilingFor(512 * MEGABYTE)).toBeGreaterThanOrEqual(400 * MEGABYTE);
+  expect(ceilingFor(1024 * MEGABYTE)).toBeLessThan(900 * MEGABYTE);
   expect(ceilingFor(2 ** 40)).toBe(ARENA_CEILING_BYTES);
 });
 

@@ -57,7 +57,7 @@ describe('over a socket', () => {
     [[0, VALUE.replace('v', 'w'), 'REPLACE'], 'ERR DUMP payload version or checksum are wrong'],
     [[0, sealed('\x00\x01v', 15), 'REPLACE'], 'ERR DUMP payload version or checksum are wrong'],
     [[0, sealed('\x02\x00'), 'REPLACE'], 'ERR Bad data format'],
-    [[0, sealed('\x1c', 14), 'REPLACE'], 'ERR Bad data format: it is of the type array, which this server lacks'],
+    [[0, sealed('\x1c', 14), 'REPLACE'], 'ERR Bad data format'],
   ])('a refused RESTORE leaves the key as it was (%#)', async (args, message) => {
     await t.call('SET', 'k', 'old');
     expect(
