@@ -31,15 +31,15 @@ test.each([
   'ZRANGE !the-z 0 -1 WITHSCORES',
   'ZRANGE !the-z !(1700000000000 +inf BYSCORE LIMIT 0 10',
   'ZRANGEBYLEX !the-z ![alice +',
-  'ZUNIONSTORE !out 2 !za !zb WEIGHTS 1 2 AGGREGATE MAX',
+  'ZUNIONSTORE !out 2 !the-za !the-zb WEIGHTS 1 2 AGGREGATE MAX',
   'SETBIT !bits !912345 1',
   'BITFIELD !bits INCRBY u8 !#123456 !100200 GET i16 !654321',
   'GEOADD !places !13.361389 !38.115556 !Palermo',
   'XADD !the-s MAXLEN ~ 1000 * !LIMIT !424242',
-  'XREAD COUNT 5 STREAMS !s1 !s2 0-0 $',
+  'XREAD COUNT 5 STREAMS !the-s1 !the-s2 0-0 $',
   'XGROUP CREATE !the-s !billing $ MKSTREAM',
   'SCAN 0 COUNT 100 MATCH !user:* TYPE hash',
-  'LMPOP 2 !la !lb LEFT COUNT 3',
+  'LMPOP 2 !the-la !the-lb LEFT COUNT 3',
   'PUBLISH !news !hello',
 ])('%s keeps its shape and loses its data', async (line) => {
   const marked = line.split(' ');
