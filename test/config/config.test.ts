@@ -42,6 +42,7 @@ describe('a config file', () => {
       'hash-max-ziplist-entries 9\njemalloc-bg-thread yes\noom-score-adj-values 0 1 2\nlist-max-ziplist-entries 512\nlist-max-ziplist-value 64\nactive-defrag-ignore-bytes 100mb',
     );
     expect(config.get('hash-max-listpack-entries')).toBe(9);
+    expect(config.settings.get('list-max-ziplist-entries').directive.fileOnly).toBe(true);
   });
 
   test.each([

@@ -74,8 +74,8 @@ const INERT: Record<string, Record<string, string>> = {
   "A script's effects are always what is replicated.": { 'lua-replicate-commands': 'yes' },
 };
 
-/** Those that Redis takes in a file, but does not list. */
-const UNLISTED = /^list-max-ziplist-/;
+/** Those that Redis takes in a file, and that its CONFIG does not know. */
+const FILE_ONLY = /^list-max-ziplist-/;
 
 /** A count, which may be -1, or a size. */
 function anyNumber(row: DirectiveRow<number>): Directive<number> {
@@ -90,7 +90,8 @@ function anyNumber(row: DirectiveRow<number>): Directive<number> {
 
 /** The value must be of the same kind as the default, or Redis could not start from a file that we rewrite. */
 function inert(name: string, value: string, reason: string): Directive<unknown> {
-  const row = { summary: reason, hasNoEffect: true, hidden: UNLISTED.test(name) };
+  const row = { summary: reason, hasNoEffect: true };
+  if (FILE_ONLY.test(name)) return { ...anyNumber({ ...row, default: Number(value) }), fileOnly: true };
   if (name === 'enable-module-command') return choice({ ...row, default: 'no', of: ['no', 'yes', 'local'] });
   if (value === 'yes' || value === 'no') return boolean({ ...row, default: value === 'yes' });
   return /^-?\d+$/.test(value) ? anyNumber({ ...row, default: Number(value) }) : text({ ...row, default: value });

@@ -12,7 +12,7 @@ import { attachOperations } from './operations.ts';
 
 /** The commands that a Sentinel shares with a data server, besides AUTH and ACL. */
 const SHARED_COMMANDS = /^(?:client|command|hello|info|ping|shutdown|p?(?:un)?subscribe)(?:\||$)/;
-const NOT_SHARED = 'client|no-touch';
+const NOT_SHARED = ['client|no-touch', 'client|capa'];
 /** Counts of what a Sentinel never does. Redis's shows them, so monitoring scripts expect them. */
 const IDLE_STATS = `
   total_net_repl_input_bytes total_net_repl_output_bytes instantaneous_input_repl_kbps instantaneous_output_repl_kbps
@@ -32,7 +32,7 @@ export function attachSentinel(core: Core): void {
   identity.mode = 'sentinel';
   info.limitTo(['server', 'clients', 'stats', 'cpu', 'sentinel']);
   commands.admitting(
-    (name) => SHARED_COMMANDS.test(name) && name !== NOT_SHARED,
+    (name) => SHARED_COMMANDS.test(name) && !NOT_SHARED.includes(name),
     () => {
       attachOperations(core);
       attachClients(core);

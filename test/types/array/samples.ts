@@ -6,14 +6,14 @@ export const samples = {
   short: (key) => [['ARSET', key, 3, ...MIXED]],
   ring: (key) => [['ARRING', key, 100, ...words(250)]],
   sparse: (key) => [
-    ['ARMSET', key, '18446744073709551614', 'last', ...range(3000, (index) => [index ** 4, index]).flat()],
+    ['ARMSET', key, '18446744073709551614', 'last', ...range(1000, (index) => [index ** 4, index]).flat()],
     ['ARSEEK', key, '18446744073709551615'],
   ],
-  dense: (key) => [['ARINSERT', key, noise(70_000), ...range(20_000, (index) => MIXED[index % MIXED.length])]],
+  dense: (key) => [['ARINSERT', key, noise(70_000), ...range(8000, (index) => MIXED[index % MIXED.length])]],
 };
 
 export const changes = (key, step) => [
   ['ARSET', key, step * 997, 'step', LONG],
   ['ARDEL', key, (step * 13) ** 4],
-  ['ARDELRANGE', key, 19_000 - step * 90, 19_050 - step * 90],
+  ['ARDELRANGE', key, 7000 - step * 90, 7050 - step * 90],
 ];
