@@ -86,6 +86,8 @@ function changeOf(setting: Setting<unknown>, { stored, hasIncludes, statesAll }:
   // Redis 6 takes one part a line. Later versions take several, and after an `include` heed only the last `save` line.
   const rows = hasIncludes && directive.addsUp ? [parts.flat()] : parts;
   if (directive.addsUp && included.length > 0) return { inPlace: new Map(), atEnd: text ? [[''], ...rows] : rows };
+  // An included line would overrule one in its old place. But `dir` stays, as a later `include` may start from it.
+  if (name !== 'dir' && stored.at(-1)?.place === 'included') return { inPlace: new Map(), atEnd: rows };
   return { inPlace: bySubject(setting, rows), atEnd: [] };
 }
 
@@ -95,7 +97,11 @@ function rewriteText(config: Config, text: string, statesAll: boolean): string {
   const old = splitLines(text).map((line) => ({ line, words: wordsOf(line), origin: config.path }));
   const hasIncludes = old.some(({ words: [name = ''] }) => lowerCaseAscii(name) === 'include');
   const storedBySetting = new Map([...config.settings.values()].map((setting) => [setting, [] as ConfigLine[]]));
-  const directiveLines = old.filter(({ words }) => words.length > 0);
+  const dir = config.setting('dir');
+  // At the next start, a relative `include` will start from the rewritten `dir`.
+  const directiveLines = old
+    .filter(({ words }) => words.length > 0)
+    .map((line) => (lowerCaseAscii(line.words[0]) === dir.name ? { ...line, words: [dir.name, dir.text] } : line));
   // A file that cannot be included now vouches for no value.
   for (const line of expandIncludes(directiveLines, { skipsFaults: true })) {
     const setting = settingOf(line.words);

@@ -71,6 +71,29 @@ describe('a rewrite', () => {
     expect(load().get('maxmemory')).toBe(0);
   });
 
+  test('overrules an included value that comes after its own line', () => {
+    const { load, read } = filesForTest({
+      'more.conf': 'requirepass old',
+      'main.conf': 'requirepass first\ninclude @/more.conf',
+    });
+    const config = load();
+    set(config, { requirepass: 'new' });
+    rewriteConfigFile(config);
+    const text = read();
+    rewriteConfigFile(load());
+    expect([load().get('requirepass'), read()]).toEqual(['new', text]);
+  });
+
+  test('keeps what a relative pattern will no longer find from the new dir', () => {
+    const { dir, load } = filesForTest({
+      'd/more.conf': 'requirepass secret',
+      'data/dump.rdb': '',
+      'main.conf': 'dir @\ninclude d/*.conf',
+    });
+    rewriteConfigFile(load('--dir', join(dir, 'data')));
+    expect(load().get('requirepass')).toBe('secret');
+  });
+
   test('keeps included users, their changes and a promotion through restarts', async () => {
     const { configFile, read } = filesForTest({
       'more.conf': 'user same on >a +get\nuser changed on >b\nuser gone on nopass +@all\nreplicaof 127.0.0.1 0',
