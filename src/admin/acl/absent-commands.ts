@@ -7,7 +7,6 @@
 /** By what the names begin with. */
 const COMMANDS = {
   '': 'clusterscan host: post stralgo',
-  v: 'add card dim emb getattr info ismember links randmember range rem setattr sim',
   'client|': 'import-source',
   'cluster|': 'cancelslotmigrations getslotmigrations migrateslots',
   'module|': 'load loadex unload',
