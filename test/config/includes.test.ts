@@ -81,7 +81,7 @@ describe('a rewrite', () => {
     rewriteConfigFile(config);
     const text = read();
     rewriteConfigFile(load());
-    expect([load().get('requirepass'), read()]).toEqual(['new', text]);
+    expect([load().get('requirepass').text, read()]).toEqual(['new', text]);
   });
 
   test('keeps what a relative pattern will no longer find from the new dir', () => {
@@ -91,7 +91,7 @@ describe('a rewrite', () => {
       'main.conf': 'dir @\ninclude d/*.conf',
     });
     rewriteConfigFile(load('--dir', join(dir, 'data')));
-    expect(load().get('requirepass')).toBe('secret');
+    expect(load().get('requirepass').text).toBe('secret');
   });
 
   test('keeps included users, their changes and a promotion through restarts', async () => {
