@@ -26,6 +26,7 @@ const LAYERS = [
   'core/execution/',
   'core/core.ts',
   'types/',
+  'search/',
   'keys/',
   'pubsub/',
   'transactions/',
