@@ -27,11 +27,11 @@ const threads = await build({
   plugins: [parts.plugin],
   entryPoints: {
     'core-thread': 'src/server/core-thread.ts',
-    'embedded-thread': 'src/server/embed/embedded-thread.ts',
+    'embedded-thread': 'src/server/embed/supervisor/embedded-thread.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
     'writer-process': 'src/persistence/snapshot/writer-process.ts',
     'migration-thread': 'src/persistence/transfer/migration-thread.ts',
-    'writer-thread': 'src/server/embed/writer-thread.ts',
+    'writer-thread': 'src/server/embed/core/writer-thread.ts',
   },
 });
 

@@ -6,7 +6,7 @@ import type { ConfigSource } from '../config/command-line.ts';
 import type { PipeInvitation } from '../io-workers/handle-pipe.ts';
 import type { LinkMemory } from '../io-workers/link.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
-import type { Embedding } from './embed/controls.ts';
+import type { Embedding } from './embed/core/controls.ts';
 import type { Endpoints } from './listeners.ts';
 import type { FileBudget } from './open-files.ts';
 import type { LogMessage } from './open-log.ts';

@@ -22,7 +22,7 @@ import {
   type SupervisorMessage,
   sendAnswer,
 } from './control.ts';
-import type { Embedding } from './embed/controls.ts';
+import type { Embedding } from './embed/core/controls.ts';
 import type { Endpoints } from './listeners.ts';
 import { Listeners } from './listeners.ts';
 import { LocalWorker } from './local-worker.ts';

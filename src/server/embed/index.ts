@@ -1,9 +1,9 @@
 /** The embedding API, as the host sees it. It holds no state and uses no timer: all the work is on other threads. */
 import type * as Api from './api.d.ts';
 import type { Arguments, Method, Result } from './calls.ts';
-import type { Controls } from './controls.ts';
-import type { NodeDescription } from './embedded-thread.ts';
-import { Remote } from './remote.ts';
+import type { Controls } from './core/controls.ts';
+import { Remote } from './host/remote.ts';
+import type { NodeDescription } from './supervisor/embedded-thread.ts';
 
 function stoppable(remote: Remote, id?: number) {
   const stop = () => remote.stop(id);

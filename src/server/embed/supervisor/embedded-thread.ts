@@ -1,10 +1,10 @@
 /** The entry point of the thread that supervises an embedded server, or all the servers of a topology. */
 import { inspect } from 'node:util';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import type { ClusterOptions, SentinelOptions, ServerOptions } from './api.d.ts';
-import { answerCalls, invoke } from './calls.ts';
+import type { ClusterOptions, SentinelOptions, ServerOptions } from '../api.d.ts';
+import { answerCalls, invoke } from '../calls.ts';
+import { borrowCore } from '../host/head-start.ts';
 import { findMasterOf, formCluster } from './cluster.ts';
-import { borrowCore } from './head-start.ts';
 import type { Instance } from './instance.ts';
 import { findMaster, formGroup, type Group } from './sentinel.ts';
 import { Fleet, settleAll } from './topology.ts';

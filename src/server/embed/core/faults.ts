@@ -1,15 +1,15 @@
 import { inspect } from 'node:util';
-import { matchesGlob } from '../../bytes/glob.ts';
-import { Slice } from '../../bytes/slice.ts';
-import { encodeUtf8 } from '../../bytes/text.ts';
-import { type Client, ClientFlag, Hold } from '../../core/clients/client.ts';
-import type { Args } from '../../core/command/args.ts';
-import type { Command } from '../../core/command/command.ts';
-import { CommandError } from '../../core/command/errors.ts';
-import { MAX_TIMEOUT_MS } from '../../core/common/clock.ts';
-import type { Core } from '../../core/core.ts';
-import { type Gate, Stage, Verdict } from '../../core/execution/gates.ts';
-import type { FailureOptions, FaultOptions } from './api.d.ts';
+import { matchesGlob } from '../../../bytes/glob.ts';
+import { Slice } from '../../../bytes/slice.ts';
+import { encodeUtf8 } from '../../../bytes/text.ts';
+import { type Client, ClientFlag, Hold } from '../../../core/clients/client.ts';
+import type { Args } from '../../../core/command/args.ts';
+import type { Command } from '../../../core/command/command.ts';
+import { CommandError } from '../../../core/command/errors.ts';
+import { MAX_TIMEOUT_MS } from '../../../core/common/clock.ts';
+import type { Core } from '../../../core/core.ts';
+import { type Gate, Stage, Verdict } from '../../../core/execution/gates.ts';
+import type { FailureOptions, FaultOptions } from '../api.d.ts';
 
 type CommandNames = string | readonly string[];
 type Effect = CommandError | { readonly delayMs: number };

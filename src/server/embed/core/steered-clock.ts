@@ -1,4 +1,4 @@
-import { Clock, MAX_TIMEOUT_MS } from '../../core/common/clock.ts';
+import { Clock, MAX_TIMEOUT_MS } from '../../../core/common/clock.ts';
 
 /** How a clock differs from the real one. */
 export type Steering = { readonly frozenAtMs: number } | { readonly aheadMs: number };

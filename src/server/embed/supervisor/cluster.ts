@@ -1,6 +1,6 @@
-import { SLOT_COUNT } from '../../bytes/hash-slot.ts';
-import { encodeUtf8 } from '../../bytes/text.ts';
-import type { ClusterOptions } from './api.d.ts';
+import { SLOT_COUNT } from '../../../bytes/hash-slot.ts';
+import { encodeUtf8 } from '../../../bytes/text.ts';
+import type { ClusterOptions } from '../api.d.ts';
 import type { Instance } from './instance.ts';
 import { checkCount, type Fleet, sharedOptions, waitForAll, waitForSync, waitUntil } from './topology.ts';
 

@@ -1,7 +1,7 @@
 /** The entry point of an embedded server's writer. */
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { Slice } from '../../bytes/slice.ts';
-import { Writer } from '../../persistence/snapshot/writer.ts';
+import { Slice } from '../../../bytes/slice.ts';
+import { Writer } from '../../../persistence/snapshot/writer.ts';
 import { embeddedDisk } from './disk.ts';
 import type { Frame, WriterMessage } from './threaded-writer.ts';
 

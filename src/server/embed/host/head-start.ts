@@ -4,7 +4,7 @@
  * so those two are relayed. Nothing that a client waits for passes through the host, whose thread may be blocked.
  */
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { type CoreChannel, type CoreThread, portsOf } from '../threads.ts';
+import { type CoreChannel, type CoreThread, portsOf } from '../../threads.ts';
 
 export interface Loan {
   readonly channel: CoreChannel;

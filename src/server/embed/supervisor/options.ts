@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { resolve } from 'node:path';
-import { decodeUtf8, encodeUtf8 } from '../../bytes/text.ts';
-import type { ConfigLine } from '../../config/config.ts';
-import { expandIncludes } from '../../config/includes.ts';
-import type { DirectiveValue, ServerOptions } from './api.d.ts';
+import { decodeUtf8, encodeUtf8 } from '../../../bytes/text.ts';
+import type { ConfigLine } from '../../../config/config.ts';
+import { expandIncludes } from '../../../config/includes.ts';
+import type { DirectiveValue, ServerOptions } from '../api.d.ts';
 
 export const LOOPBACK = '127.0.0.1';
 const AUTO = 'auto';

@@ -1,5 +1,5 @@
-import { encodeUtf8 } from '../../bytes/text.ts';
-import type { SentinelOptions, Word } from './api.d.ts';
+import { encodeUtf8 } from '../../../bytes/text.ts';
+import type { SentinelOptions, Word } from '../api.d.ts';
 import type { Instance } from './instance.ts';
 import { checkCount, type Fleet, sharedOptions, waitForAll, waitForSync, waitUntil } from './topology.ts';
 

@@ -3,11 +3,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
-import { ClientFlag } from '../../core/clients/client.ts';
-import { Args, type Argument } from '../../core/command/args.ts';
-import type { Core } from '../../core/core.ts';
-import { StartPhase } from '../../core/execution/lifecycle.ts';
-import { answerCalls, invoke } from './calls.ts';
+import { ClientFlag } from '../../../core/clients/client.ts';
+import { Args, type Argument } from '../../../core/command/args.ts';
+import type { Core } from '../../../core/core.ts';
+import { StartPhase } from '../../../core/execution/lifecycle.ts';
+import { answerCalls, invoke } from '../calls.ts';
 import { Faults } from './faults.ts';
 import type { SteeredClock, Steering } from './steered-clock.ts';
 import { Transcript } from './transcript.ts';

@@ -1,7 +1,7 @@
 /** What clusters and Sentinel groups share. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CoreThread } from '../threads.ts';
-import type { ServerOptions } from './api.d.ts';
+import type { CoreThread } from '../../threads.ts';
+import type { ServerOptions } from '../api.d.ts';
 import { Instance, type InstanceTraits } from './instance.ts';
 
 const POLL_MS = 20;

@@ -1,4 +1,4 @@
-import { Reply } from '../../core/command/reply.ts';
+import { Reply } from '../../../core/command/reply.ts';
 
 /** A reply as the text of its values, with the structure left out. */
 export class Transcript extends Reply {

@@ -1,7 +1,7 @@
 import type { Worker } from 'node:worker_threads';
-import { type CoreThread, startCoreThread, startThread } from '../threads.ts';
-import { Caller } from './calls.ts';
-import type { Service } from './embedded-thread.ts';
+import { type CoreThread, startCoreThread, startThread } from '../../threads.ts';
+import { Caller } from '../calls.ts';
+import type { Service } from '../supervisor/embedded-thread.ts';
 import { lendCore } from './head-start.ts';
 
 const STOPPED = 'The server has been stopped';

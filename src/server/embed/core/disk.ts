@@ -1,5 +1,5 @@
 import { renameSync, rmSync } from 'node:fs';
-import { type Disk, realDisk } from '../../persistence/disk.ts';
+import { type Disk, realDisk } from '../../../persistence/disk.ts';
 
 /**
  * The real disk leaves the freeing of a file to a close in the background. Node calls such a close off when the thread

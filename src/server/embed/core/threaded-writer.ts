@@ -1,9 +1,9 @@
 import type { Worker } from 'node:worker_threads';
-import { Hook } from '../../core/common/hook.ts';
-import type { FrameKind, Outcome } from '../../persistence/snapshot/messages.ts';
-import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
-import { KeptProgram } from '../../system/kept-program.ts';
-import { sharedFlag } from '../threads.ts';
+import { Hook } from '../../../core/common/hook.ts';
+import type { FrameKind, Outcome } from '../../../persistence/snapshot/messages.ts';
+import type { WriterLink } from '../../../persistence/snapshot/writer-link.ts';
+import { KeptProgram } from '../../../system/kept-program.ts';
+import { sharedFlag } from '../../threads.ts';
 
 /** How long a stop waits for a writer that has crashed, or whose disk hangs. */
 const STOP_PATIENCE_MS = 5000;
