@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { Config } from '../../src/config/config.ts';
-import { createCore } from '../../src/core/core.ts';
-import { Doorbell } from '../../src/ring/doorbell.ts';
+import { createLoneCore } from '../support/bare-core.ts';
 
 /** Opens a made-up connection on a core that has no sockets, and says whether it was let in. */
 function admits(remoteHost, words = []) {
   const config = new Config(words.length > 0 ? [{ words, origin: 'test' }] : []);
-  const { loop, clients } = createCore({ config, hashSecret: [1, 2], seed: 1, bell: Doorbell.allocate(), links: [] });
+  const { loop, clients } = createLoneCore({ config });
   loop.endpoints[0].opened(0, 1, {
     transport: 'tcp',
     remoteHost,

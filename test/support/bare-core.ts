@@ -7,15 +7,16 @@ import { Doorbell } from '../../src/ring/doorbell.ts';
 import { attachTypes } from '../../src/types/index.ts';
 import { parseReply } from './client.ts';
 
+/** It never waits on its doorbell. Nobody would ring, and the wait would keep all its memory for good. */
+export function createLoneCore(environment) {
+  const core = createCore({ hashSecret: [1, 2], seed: 1, bell: Doorbell.allocate(), links: [], ...environment });
+  core.loop.sleeper.sleep = () => true;
+  return core;
+}
+
 /** It has every type, and `attach` gives it other features. The clock stands at 1000. */
 export function createBareCore(attach = undefined) {
-  const core = createCore({
-    config: new Config([]),
-    hashSecret: [1, 2],
-    seed: 1,
-    bell: Doorbell.allocate(),
-    links: [],
-  });
+  const core = createLoneCore({ config: new Config([]) });
   attachTypes(core);
   attach?.(core);
   const { context } = core.keyspace;

@@ -93,9 +93,14 @@ function turnFields({ info, loop, executor }: Core): () => Fields {
 function coreLine(core: Core): (() => Fields)[] {
   const { loop, cron, info, threadMemory } = core;
   const meter = new ThreadMeter(ThreadMeter.allocate(), loop.host.gauges);
-  meter.watchCollector();
+  // An observer lasts as long as its thread, so a core that never runs must not make one.
+  let isWatching = false;
   loop.beforePublish.add(() => meter.endBatch());
-  cron.every(RATE_SAMPLE_MS, meter.noteBusyTime);
+  cron.every(RATE_SAMPLE_MS, () => {
+    if (!isWatching) meter.watchCollector();
+    isWatching = true;
+    meter.noteBusyTime();
+  });
   info.reset.add(meter.noteBusyTime);
   return [threadFields(core, loop.endpoints[0], meter, new Doorbell(threadMemory.bell)), turnFields(core)];
 }

@@ -1,5 +1,9 @@
 import type { Arena } from '../memory/arena.ts';
+import { SLAB_BYTES } from '../memory/ref.ts';
 import type { LargeValue } from '../structures/large-value.ts';
+
+/** Those who watch the memory hear of the heap's growth in steps of a slab, as they do of the arena's. */
+const STEP_BYTES = SLAB_BYTES;
 
 /** Numbers the LargeValues that are not parked, so that a record can refer to one, and counts their objects. */
 export class Handles {
@@ -44,7 +48,9 @@ export class Handles {
     const growthBytes = heapBytes - this.countedBytes[id];
     if (growthBytes === 0) return;
     this.countedBytes[id] = heapBytes;
+    const step = Math.floor(this.heapBytes / STEP_BYTES);
     this.heapBytes += growthBytes;
     this.arena.charge(growthBytes);
+    if (this.heapBytes >= (step + 1) * STEP_BYTES) this.arena.grew.emit();
   }
 }

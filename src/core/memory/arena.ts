@@ -49,7 +49,7 @@ export class Arena {
   usedBytes = 0;
   /** The slabs that hold any block, plus the runs and the large blocks. */
   activeBytes = 0;
-  /** Tells when a slab, a run or a large block has been taken. */
+  /** Tells when a slab, a run or a large block has been taken, or as much has been charged for objects. */
   readonly grew = new Hook();
   /** How many of the slabs and runs that are being evacuated are still there. */
   evacuatingCount = 0;
