@@ -15,6 +15,7 @@ import { processDirectives } from './process.ts';
 import { rdbDirectives } from './rdb.ts';
 import { replicationDirectives } from './replication.ts';
 import { scriptingDirectives } from './scripting.ts';
+import { searchDirectives } from './search.ts';
 import { securityDirectives } from './security.ts';
 import { sentinelDirectives } from './sentinel.ts';
 import { timeSeriesDirectives } from './time-series.ts';
@@ -42,6 +43,7 @@ export const directives = {
   ...sentinelDirectives,
   ...timeSeriesDirectives,
   ...probabilisticDirectives,
+  ...searchDirectives,
 };
 
 export type DirectiveName = keyof typeof directives;
