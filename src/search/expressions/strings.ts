@@ -1,0 +1,51 @@
+/** The string functions that take more than a line. Offsets and lengths are in bytes. */
+import { MAX_TEXT_BYTES } from '../../bytes/slice.ts';
+import { CommandError } from '../../core/common/command-error.ts';
+import { toText, type Value } from './values.ts';
+
+const MAX_SPLIT_PARTS = 1024;
+
+/** Occurrences may overlap. */
+export function countOccurrences(text: string, part: string): number {
+  if (part === '') return text.length + 1;
+  let count = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) count++;
+  return count;
+}
+
+/** A negative offset counts from the end, and a negative count leaves so many bytes off the end. */
+export function substring(text: string, offset: number, count: number): string {
+  const from = offset < 0 ? Math.max(0, text.length + offset) : offset;
+  return text.slice(from, count < 0 ? Math.max(0, text.length + count) : from + count);
+}
+
+/** Cuts at each of `separators`, trims `padding` from the parts, and drops the empty ones. */
+export function split(text: string, separators = ',', padding = ' '): string[] {
+  const parts: string[] = [];
+  for (let from = 0, at = 0; at <= text.length && parts.length < MAX_SPLIT_PARTS; at++) {
+    if (at < text.length && !separators.includes(text[at])) continue;
+    let to = at;
+    while (from < to && padding.includes(text[from])) from++;
+    while (from < to && padding.includes(text[to - 1])) to--;
+    if (from < to) parts.push(text.slice(from, to));
+    from = at + 1;
+  }
+  return parts;
+}
+
+/** Knows `%s` and `%%`. */
+export function format(layout: string, values: readonly Value[]): string {
+  let used = 0;
+  let sizeBytes = layout.length;
+  return layout.replace(/%(.?)/gs, (_, letter) => {
+    if (letter === '%') return '%';
+    if (letter === '') throw new CommandError('Bad format string!');
+    if (used === values.length) throw new CommandError('Not enough arguments for format');
+    if (letter !== 's') throw new CommandError('Unknown format specifier passed');
+    const value = values[used++];
+    const text = value === null ? '(null)' : toText(value);
+    sizeBytes += text.length;
+    if (sizeBytes > MAX_TEXT_BYTES) throw new CommandError(`format: the result is longer than ${MAX_TEXT_BYTES} bytes`);
+    return text;
+  });
+}
