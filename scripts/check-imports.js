@@ -25,6 +25,7 @@ const LAYERS = [
   'core/clients/',
   'core/execution/',
   'core/core.ts',
+  'search/text/',
   'types/',
   'search/',
   'keys/',
@@ -51,7 +52,7 @@ const ONLY_FROM = {
 };
 
 /** The rest reach a type through the registry alone. */
-const KNOWS_TYPES = ['types/', 'keys/', 'admin/', 'server/'];
+const KNOWS_TYPES = ['types/', 'search/', 'keys/', 'admin/', 'server/'];
 
 /** A handler is told its client, and a client remembers its commands, so these two name each other's types. */
 const isClientOfCall = (from, target) => from === 'core/command/' && target === 'core/clients/client.ts';
