@@ -12,6 +12,7 @@ import { writeReport } from './report/write.js';
 import * as builtIn from './suites/built-in.js';
 import { commands } from './suites/commands.js';
 import * as connections from './suites/connections.js';
+import { embedded } from './suites/embedded.js';
 import { footprint } from './suites/footprint.js';
 import * as growth from './suites/growth.js';
 import { latency, trace } from './suites/latency.js';
@@ -41,6 +42,7 @@ const SUITES = {
   ...queues,
   vectors,
   names,
+  embedded,
   ...builtIn,
   ...growth,
   ...persistence,

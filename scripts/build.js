@@ -1,6 +1,6 @@
 // Bundles one file a thread into dist/, and the embedding API for `import` and for `require`.
-import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeApiTypes } from './api-types.js';
 import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
 import { buildLazyParts } from './lazy-parts.js';
 import { writeNotices } from './notices.js';
@@ -41,6 +41,4 @@ const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };
 await build({ ...api, format: 'esm', outfile: 'dist/index.js' });
 await build({ ...api, ...COMMON_JS, format: 'cjs', outfile: 'dist/index.cjs' });
-for (const name of ['index.d.ts', 'index.d.cts']) {
-  copyFileSync(`${absWorkingDir}src/server/embed/api.d.ts`, `${absWorkingDir}dist/${name}`);
-}
+await writeApiTypes(absWorkingDir, []);

@@ -4,7 +4,13 @@ import { Region } from '../bytes/region.ts';
 import { CommandIndex } from '../protocol/command-index.ts';
 import { RequestParser } from '../protocol/request-parser.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
-import type { ConnectionSettings, RequestSink, Transport, Tuning } from './contract.ts';
+import {
+  type ConnectionSettings,
+  MAX_ARGUMENT_COUNT,
+  type RequestSink,
+  type Transport,
+  type Tuning,
+} from './contract.ts';
 import { type Gauges, MAX_SLOTS } from './gauges.ts';
 import { InputPool } from './input-pool.ts';
 import { type Ends, type RawSocket, StreamSocket } from './raw-socket.ts';
@@ -16,8 +22,6 @@ import { TlsAcceptor } from './tls-acceptor.ts';
 const READ_BUFFER_BYTES = 64 * 1024;
 /** Offsets in a request and its table of arguments are 32-bit, whatever the configuration allows. */
 const MAX_REQUEST_BYTES = 2 ** 31 - 2 ** 28;
-/** Each argument becomes an object on the core's heap, and handlers may put them all in one Set, which ends at 2^24. */
-const MAX_ARGUMENT_COUNT = 16_000_000;
 
 const NO_ENDS: Ends = { remoteHost: '', remotePort: 0, localHost: '', localPort: 0 };
 

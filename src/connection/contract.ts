@@ -9,6 +9,8 @@ export type Transport = 'tcp' | 'unix' | 'tls';
 export const TOO_MANY_CLIENTS = 'ERR max number of clients reached';
 /** A connection that is moving to another thread has a descriptor on each. There is always room for so many. */
 export const LEAST_MOVES_UNDER_WAY = 16;
+/** Each argument becomes an object on the core's heap, and handlers may put them all in one Set, which ends at 2^24. */
+export const MAX_ARGUMENT_COUNT = 16_000_000;
 
 export interface Peer {
   readonly transport: Transport;

@@ -5,6 +5,9 @@ import { connect as connectTls, type SecureContextOptions } from 'node:tls';
 import type { Config } from '../config/config.ts';
 import { currentTls } from '../config/tls-options.ts';
 
+/** Is shown each link that this thread opens. An embedded server uses that to cut its links for a test. */
+export const linkWatch: { onOpened?: (socket: Socket, port: number) => void } = {};
+
 /** Plain data, so that another thread can open the link. */
 export interface LinkOptions {
   readonly localAddress: string | undefined;
@@ -24,8 +27,9 @@ function spellOut(error: Error): void {
   if (error instanceof AggregateError) error.message ||= error.errors.map(({ message }) => message).join(', ');
 }
 
-function prepare(socket: Socket): Socket {
+function prepare(socket: Socket, port: number): Socket {
   (socket as EventEmitter).on(errorMonitor, spellOut);
+  linkWatch.onOpened?.(socket, port);
   return socket.setNoDelay(true);
 }
 
@@ -41,9 +45,9 @@ export function openLink(
   onread?: OnReadOpts,
 ): Socket {
   const target = { host, port, localAddress, onread };
-  if (!tls) return prepare(connect(target, onReady));
+  if (!tls) return prepare(connect(target, onReady), port);
   // Servers find each other by addresses that change, so, as in Redis, the authority is checked but not the name.
   const trust = { rejectUnauthorized: true, checkServerIdentity: () => undefined };
   const servername = isIP(host) === 0 ? host : undefined;
-  return prepare(connectTls({ ...target, ...tls, ...trust, servername }, onReady));
+  return prepare(connectTls({ ...target, ...tls, ...trust, servername }, onReady), port);
 }

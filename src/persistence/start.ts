@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { LifecycleError } from '../core/execution/lifecycle.ts';
+import { FilesTaken, LifecycleError } from '../core/execution/lifecycle.ts';
 import { nameAof } from './aof/default.ts';
 import { AofFolder } from './aof/folder.ts';
 import { Ledger } from './aof/ledger.ts';
@@ -21,7 +21,7 @@ const LOSSES = {
 const UNSYNCED_REWRITES = "With 'no-appendfsync-on-rewrite', a power loss during a save or a rewrite loses more.";
 
 async function hold(lock: FileLock | undefined): Promise<void> {
-  if (lock && !(await lock.acquire())) throw new LifecycleError(`${lock.refusal}. Give each server its own 'dir'.`);
+  if (lock && !(await lock.acquire())) throw new FilesTaken(`${lock.refusal}. Give each server its own 'dir'.`);
 }
 
 function conflict(finding: string, folder: AofFolder, dumpPath: string, toUseAof: string): LifecycleError {

@@ -28,12 +28,15 @@ export interface CoreThreadData {
   readonly embedding: Embedding | undefined;
 }
 
+/** What a start failed for want of, because another server had it. */
+export type Taken = 'port' | 'files';
+
 export type CoreMessage =
   | LogMessage
   | { readonly type: 'title'; readonly title: string }
   | { readonly type: 'listening' | 'ready' }
   /** The start failed, for a reason that has been logged. */
-  | { readonly type: 'failed'; readonly reason: string; readonly isPortTaken: boolean }
+  | { readonly type: 'failed'; readonly reason: string; readonly taken: Taken | undefined }
   /** The core waits for the listeners to close, so that a client that sees its connection end cannot make another. */
   | { readonly type: 'stopping' }
   | { readonly type: 'listen'; readonly endpoints: Endpoints };

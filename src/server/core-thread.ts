@@ -5,7 +5,7 @@ import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { currentTls, reloadTls, TLS_DIRECTIVES } from '../config/tls-options.ts';
 import { createCore } from '../core/core.ts';
-import { LifecycleError, PortTaken } from '../core/execution/lifecycle.ts';
+import { FilesTaken, LifecycleError, PortTaken } from '../core/execution/lifecycle.ts';
 import type { ListenerBorrower } from '../io-workers/listener-loan.ts';
 import { takeSockets } from '../io-workers/socket-intake.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
@@ -13,9 +13,8 @@ import { collectAfterBursts } from '../system/collector.ts';
 import { borrowListeners } from './borrowing.ts';
 import { type CoreMessage, type CoreThreadData, type SupervisorMessage, waitForAnswer } from './control.ts';
 import { attachControls } from './embed/core/controls.ts';
-import { embeddedDisk } from './embed/core/disk.ts';
 import { SteeredClock } from './embed/core/steered-clock.ts';
-import { ThreadedWriter } from './embed/core/threaded-writer.ts';
+import { embeddedStorage } from './embed/core/storage.ts';
 import { attachBalancing } from './features/balancing.ts';
 import { attachFeatures } from './features/index.ts';
 import { type Listen, startListening } from './listening.ts';
@@ -96,8 +95,12 @@ async function prepareToListen(): Promise<Listen> {
 }
 
 async function start(): Promise<void> {
-  if (embedding && clock) attachControls(core, clock, embedding);
-  attachFeatures(core, embedding && { disk: embeddedDisk, writer: new ThreadedWriter() });
+  if (embedding && clock) {
+    const persistence = attachFeatures(core, embeddedStorage(config, embedding.scratchFolder));
+    attachControls(core, clock, embedding, persistence);
+  } else {
+    attachFeatures(core);
+  }
   config.follow(['proto-max-bulk-len', 'client-query-buffer-limit', 'tcp-keepalive'], configureConnections);
   config.onChange(
     ['io-request-batch-reads', 'io-reply-batch-size', 'io-linger-microseconds', 'latency-stage-sampling'],
@@ -132,6 +135,7 @@ async function start(): Promise<void> {
 start().catch((error) => {
   if (!(error instanceof LifecycleError || error instanceof ConfigError)) throw error;
   log.warning(error.message);
-  tell({ type: 'failed', reason: error.message, isPortTaken: error instanceof PortTaken });
+  const taken = error instanceof PortTaken ? 'port' : error instanceof FilesTaken ? 'files' : undefined;
+  tell({ type: 'failed', reason: error.message, taken });
   process.exit(1);
 });

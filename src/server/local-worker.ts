@@ -26,6 +26,10 @@ export class LocalWorker implements Router {
     this.loop.host.adopt(toNewSocket(socket, transport));
   }
 
+  catchUp(): void {
+    this.loop.turn();
+  }
+
   async stop(): Promise<void> {
     this.loop.stop();
   }

@@ -35,6 +35,8 @@ export interface Router {
   /** Comes after the core has published its settings, which a worker needs first. It may be called again. */
   start(): void;
   route(socket: Accepted, transport: Transport): void;
+  /** For one that serves sockets itself: passes on the requests that it has read, and writes the replies that wait. */
+  catchUp?(): void;
   /** Comes after the core has ended. Its last replies are still sent. */
   stop(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { Accepted } from '../io-workers/accepted.ts';
 import { toNewSocket } from '../io-workers/accepted.ts';
 import type { PipeHost } from '../io-workers/handle-pipe.ts';
 import { canHostPipes } from '../io-workers/handle-pipe.ts';
-import { allocateLink } from '../io-workers/link.ts';
+import { allocateLink, type LinkMemory } from '../io-workers/link.ts';
 import { lendListeners } from '../io-workers/listener-loan.ts';
 import { acceptHandles, handleOf, hasHandles } from '../io-workers/node-internals/handles.ts';
 import { SocketTally } from '../io-workers/socket-tally.ts';
@@ -21,6 +21,7 @@ import {
   type CoreThreadData,
   type SupervisorMessage,
   sendAnswer,
+  type Taken,
 } from './control.ts';
 import type { Embedding } from './embed/core/controls.ts';
 import type { Endpoints } from './listeners.ts';
@@ -40,6 +41,11 @@ export interface SupervisorOptions {
   readonly coreThread?: CoreThread;
 }
 
+export interface HostLink {
+  readonly memory: LinkMemory;
+  readonly hashSecret: HashSecret;
+}
+
 /** Starts the threads of one server, accepts its connections, and reports how it ended. */
 export class Supervisor {
   readonly config: Config;
@@ -52,8 +58,10 @@ export class Supervisor {
   private readonly tally: SocketTally;
   private readonly router: Router;
   private readonly syslog: Syslog | undefined;
-  /** Whether it failed to start because another socket had one of its ports. */
-  isPortTaken = false;
+  /** Set if that is why it failed to start. */
+  taken: Taken | undefined;
+  /** For the host of an embedded database, which sends requests as an I/O worker does. */
+  readonly hostLink: HostLink | undefined;
   private readonly listeners: Listeners;
   private readonly core: CoreThread;
   private readonly loan: PipeHost | undefined;
@@ -74,6 +82,8 @@ export class Supervisor {
     // Even `io-threads 1` has a link, for the worker that is started if one is ever needed.
     const workerCount = canHostPipes() ? Math.max(this.config.get('io-threads') - 1, 1) : 1;
     const links = Array.from({ length: workerCount }, () => allocateLink(bell, this.config.get('io-ring-size')));
+    if (embedding?.isDatabase)
+      this.hostLink = { memory: allocateLink(bell, this.config.get('io-ring-size')), hashSecret };
     const fileBudget = planOpenFiles(1 + workerCount);
     this.tally = SocketTally.allocate(1 + workerCount, fileBudget.socketCount);
     const stuckFlag = sharedFlag();
@@ -100,7 +110,7 @@ export class Supervisor {
       hashSecret,
       seed: entropy.readUIntLE(8, 6),
       bell,
-      links,
+      links: this.hostLink ? [...links, this.hostLink.memory] : links,
       intake: this.router.coreIntake,
       loan: this.loan?.invitation,
       tally: this.tally.memory,
@@ -110,7 +120,7 @@ export class Supervisor {
     };
     sendAnswer(answers, data, embedding ? [embedding.port] : []);
     port.on('message', (message: CoreMessage) => {
-      if (message.type === 'failed') this.noteFailure(message.reason, message.isPortTaken);
+      if (message.type === 'failed') this.noteFailure(message.reason, message.taken);
       else if (message.type === 'listen') void this.listen(message, answers);
       else if (message.type === 'stopping') sendAnswer(answers, this.listeners.closeAll());
     });
@@ -122,6 +132,11 @@ export class Supervisor {
   /** Asks the core to shut down, which it refuses if it cannot make the data safe. */
   requestShutdown(cause: SupervisorMessage['cause']): void {
     this.core.channel.port.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
+  }
+
+  /** Passes on the requests and replies that are waiting on this thread. */
+  catchUp(): void {
+    this.router.catchUp?.();
   }
 
   /** Ends the server at once, whatever it is doing. */
@@ -147,9 +162,9 @@ export class Supervisor {
     });
   }
 
-  private noteFailure(reason: string, isPortTaken: boolean): void {
+  private noteFailure(reason: string, taken: Taken | undefined): void {
     this.failure = reason;
-    this.isPortTaken = isPortTaken || this.listeners.hasMetTakenPort;
+    this.taken = this.listeners.hasMetTakenPort ? 'port' : taken;
   }
 
   private async listen({ endpoints }: Extract<CoreMessage, { type: 'listen' }>, answers: AnswerChannel): Promise<void> {

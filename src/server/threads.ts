@@ -51,7 +51,7 @@ export function portsOf({ port, answers }: CoreChannel): MessagePort[] {
 }
 
 /** The thread loads its code, and then waits for its CoreThreadData, which is the first answer. */
-export function startCoreThread(options: WorkerOptions = {}): CoreThread {
+export function startCoreThread(options: WorkerOptions = {}): CoreThread & { unref(): void } {
   const [messages, answers] = [new MessageChannel(), new MessageChannel()];
   const isAnswered = sharedFlag();
   const [channel, workerData] = (['port1', 'port2'] as const).map(
@@ -71,5 +71,5 @@ export function startCoreThread(options: WorkerOptions = {}): CoreThread {
     });
     worker.once('exit', () => resolve(crash));
   });
-  return { channel, exited, terminate: () => void worker.terminate() };
+  return { channel, exited, terminate: () => void worker.terminate(), unref: () => worker.unref() };
 }

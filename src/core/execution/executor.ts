@@ -40,7 +40,7 @@ export class Executor {
   /** A unit is over. Its client is given, unless it was the server's own work. */
   readonly afterUnit = new Hook<Client | undefined>();
   /** A top-level command has been refused with an error. */
-  readonly rejected = new Hook<Client, Command | undefined>();
+  readonly rejected = new Hook<Client, Command | undefined, Args>();
   /** A request names no command, and is about to be refused. */
   readonly unrecognized = new Hook<Client, Args>();
   /** A handler has been cut short for lack of memory; with whether it had announced any change. */
@@ -79,12 +79,12 @@ export class Executor {
     if (client.lastCommand !== command) client.lastCommand = command;
     if (command === undefined || !command.accepts(args.count)) {
       if (command === undefined) this.unrecognized.emit(client, args);
-      this.reject(client, command, this.commands.errorFor(command, args));
+      this.reject(client, command, args, this.commands.errorFor(command, args));
       return true;
     }
     const outcome = this.admit(client, command, args);
     if (outcome === undefined) this.runUnit(client, command, args, isRepeated);
-    else if (typeof outcome === 'object') this.reject(client, command, outcome);
+    else if (typeof outcome === 'object') this.reject(client, command, args, outcome);
     return outcome !== Verdict.Postponed;
   }
 
@@ -99,7 +99,7 @@ export class Executor {
     const outcome =
       gates.checkStage(Stage.Permissions, client, command, args) ??
       gates.checkStage(Stage.Cluster, client, command, args);
-    if (typeof outcome === 'object') this.reject(client, command, outcome);
+    if (typeof outcome === 'object') this.reject(client, command, args, outcome);
     else this.runUnit(client, command, args);
   }
 
@@ -224,10 +224,10 @@ export class Executor {
     if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args);
   }
 
-  private reject(client: Client, command: Command | undefined, error: CommandError): void {
+  private reject(client: Client, command: Command | undefined, args: Args, error: CommandError): void {
     if (command) command.stats.rejectedCalls++;
     client.reply.error(command?.declaration.wordRefusal?.(error) ?? error.message);
-    this.rejected.emit(client, command);
+    this.rejected.emit(client, command, args);
   }
 
   private endUnit(client: Client | undefined, isAtomic: boolean): void {

@@ -15,6 +15,9 @@ export class LifecycleError extends Error {}
 
 export class PortTaken extends LifecycleError {}
 
+/** Another server holds the lock on the data. */
+export class FilesTaken extends LifecycleError {}
+
 /** The replicas, as a shutdown sees them. */
 export interface Followers {
   areBehind(): boolean;

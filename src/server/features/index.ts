@@ -1,6 +1,7 @@
 import { acceptModuleLines } from '../../admin/modules.ts';
 import type { Core } from '../../core/core.ts';
 import type { Disk } from '../../persistence/disk.ts';
+import type { Persistence } from '../../persistence/persistence.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
 import { attachTypes, TYPES } from '../../types/index.ts';
 import { attachClients } from './clients.ts';
@@ -20,7 +21,7 @@ interface StorageParts {
   readonly writer?: WriterLink;
 }
 
-function attachAll(core: Core, { disk, writer }: StorageParts): void {
+function attachAll(core: Core, { disk, writer }: StorageParts): Persistence {
   attachOperations(core);
   attachClients(core);
   const room = attachKeyspace(core);
@@ -30,14 +31,16 @@ function attachAll(core: Core, { disk, writer }: StorageParts): void {
   const persistence = attachPersistence(core, scripting, disk, writer);
   room.writerPid = () => persistence.writer.pid;
   attachCluster(core, attachReplication(core, persistence), persistence);
+  return persistence;
 }
 
-/** Gives a bare core its commands and features. */
-export function attachFeatures(core: Core, storageParts: StorageParts = {}): void {
+/** Gives a bare core its commands and features. A Sentinel has no persistence. */
+export function attachFeatures(core: Core, storageParts: StorageParts = {}): Persistence | undefined {
   const isSentinel = core.config.get('sentinel-mode');
   acceptModuleLines(core.config, isSentinel ? [] : TYPES.flatMap(({ module }) => module ?? []));
   if (isSentinel) attachSentinel(core);
-  else attachAll(core, storageParts);
+  const persistence = isSentinel ? undefined : attachAll(core, storageParts);
   attachSecurity(core);
   renameCommands(core);
+  return persistence;
 }

@@ -1,21 +1,38 @@
 /** The part of the embedding API that runs on the core thread. */
 
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
+import { Total } from '../../../connection/gauges.ts';
 import { ClientFlag } from '../../../core/clients/client.ts';
 import { Args, type Argument } from '../../../core/command/args.ts';
 import type { Core } from '../../../core/core.ts';
 import { StartPhase } from '../../../core/execution/lifecycle.ts';
+import type { Persistence } from '../../../persistence/persistence.ts';
 import { answerCalls, invoke } from '../calls.ts';
 import { Faults } from './faults.ts';
+import { Partition } from './partition.ts';
 import type { SteeredClock, Steering } from './steered-clock.ts';
 import { Transcript } from './transcript.ts';
+import { mustSave, rewriteIfDue } from './upkeep.ts';
 
 /** What the core thread of an embedded server is started with. `port` must be in the transfer list. */
 export interface Embedding {
   readonly port: MessagePort;
   readonly steering: Steering;
+  readonly unreachablePorts: readonly number[];
+  /** It may not exist. */
+  readonly scratchFolder: string | undefined;
+  /** Whether `open` started it. */
+  readonly isDatabase: boolean;
+}
+
+/** What a host needs in order to move the clock from one event to the next. */
+export interface Pulse {
+  /** Changes whenever a client comes, goes, sends or is sent anything. */
+  readonly traffic: string;
+  readonly nowMs: number;
+  readonly nextAlarmMs: number;
+  readonly blockedCount: number;
 }
 
 /** Later times have more microseconds than a number holds exactly. */
@@ -42,9 +59,10 @@ function toMilliseconds(time: Date | number): number {
 
 export type Controls = ReturnType<typeof createControls>;
 
-function createControls(core: Core, clock: SteeredClock) {
+function createControls(core: Core, clock: SteeredClock, embedding: Embedding, persistence: Persistence | undefined) {
   const { clients, commands, executor, identity, lifecycle, log, pause, random } = core;
   const faults = new Faults(core);
+  const partition = new Partition(embedding.unreachablePorts);
   const client = clients.createInternal(ClientFlag.None);
 
   /** By its declared name, which `rename-command` does not change. */
@@ -75,14 +93,27 @@ function createControls(core: Core, clock: SteeredClock) {
     },
     fail: faults.fail.bind(faults),
     delay: faults.delay.bind(faults),
+    loseReply: faults.loseReply.bind(faults),
     heal: faults.heal.bind(faults),
+    record: faults.record.bind(faults),
+    recorded: faults.recorded.bind(faults),
+    cut: partition.cut.bind(partition),
+    pulse(): Pulse {
+      const sizes = core.loop.endpoints.map(
+        ({ gauges, outbox }) => gauges.total(Total.InputBytes) + outbox.writer.writtenBytes,
+      );
+      const { nowMs, nextAlarmMs } = clock;
+      const traffic = [...sizes, clients.acceptedCount, clients.byId.size].join();
+      return { traffic, nowMs, nextAlarmMs, blockedCount: core.blocking.waiters.size };
+    },
+    sync: () => persistence?.aof.syncNow(),
     dropConnections(): number {
       const connected = [...clients.byId.values()];
       for (const other of connected) clients.abort(other);
       return connected.length;
     },
     reset(): void {
-      faults.heal();
+      faults.reset();
       pause.end('client_command');
       clock.returnToRealTime();
       // A new table draws its order at random: the keyspace's must get the same draw as at the start.
@@ -92,7 +123,8 @@ function createControls(core: Core, clock: SteeredClock) {
     },
     /** Ends the thread, or throws why it could not. */
     shutDown(): never {
-      const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true }));
+      const save = embedding.isDatabase && persistence ? mustSave(persistence) : undefined;
+      const warnings = log.collectWarnings(() => lifecycle.shutDown({ now: true, save }));
       throw new Error(`The server cannot stop without losing data, so it runs on: ${warnings.slice(0, -1).join(' ')}`);
     },
   };
@@ -104,18 +136,20 @@ export interface ControlAnswer {
   readonly steering: Steering;
 }
 
-export function attachControls(core: Core, clock: SteeredClock, { port }: Embedding): void {
-  const controls = createControls(core, clock);
+export function attachControls(core: Core, clock: SteeredClock, embedding: Embedding, persistence?: Persistence): void {
+  const controls = createControls(core, clock, embedding, persistence);
   // Where `reset` leaves it.
   core.lifecycle.during(StartPhase.Ready, () => core.random.restart());
-  answerCalls(port, async (method, args): Promise<ControlAnswer> => {
-    // Two turns span a whole poll of the sockets, so the commands that the host wrote before this call run before it.
-    await nextTurn();
-    await nextTurn();
+  if (embedding.isDatabase && persistence) {
+    core.lifecycle.during(StartPhase.Ready, () => rewriteIfDue(persistence, core.config));
+  }
+  answerCalls(embedding.port, (method, args): ControlAnswer => {
+    // The requests that are in the rings were sent before this call.
+    core.loop.turn();
     clock.sync();
     const result = invoke(controls, method, args);
     core.executor.endBackgroundUnit();
-    core.loop.publish();
+    core.loop.turn();
     return { result, steering: clock.steering };
   });
 }

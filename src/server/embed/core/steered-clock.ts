@@ -27,6 +27,11 @@ export class SteeredClock extends Clock {
     return 'frozenAtMs' in this.steering;
   }
 
+  /** When the next blocked command times out, or a pause ends. Infinite if none will. */
+  get nextAlarmMs(): number {
+    return [...this.alarms].reduce((least, { deadlineMs }) => Math.min(least, deadlineMs), Number.POSITIVE_INFINITY);
+  }
+
   override catchUp(): void {
     super.catchUp();
     this.preciseMs = this.steered(this.preciseMs);

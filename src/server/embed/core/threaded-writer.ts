@@ -29,6 +29,8 @@ export class ThreadedWriter implements WriterLink {
   private readonly hasStopped = sharedFlag();
   private readonly untaken: (() => void)[] = [];
 
+  constructor(private readonly beforeStart = (): unknown => undefined) {}
+
   /** Starting a thread holds nothing up, so it can wait for the first frame. */
   start(): void {}
 
@@ -48,6 +50,7 @@ export class ThreadedWriter implements WriterLink {
 
   private startWriter(): Worker {
     let reason = 'The writer ended';
+    this.beforeStart();
     return this.program
       .startThread({ workerData: this.hasStopped })
       .on('message', (message: WriterMessage) => {

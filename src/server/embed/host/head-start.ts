@@ -13,7 +13,7 @@ export interface Loan {
 
 export function lendCore({ channel, exited, terminate }: CoreThread): { loan: Loan; transferList: MessagePort[] } {
   const { port1: relay, port2: farEnd } = new MessageChannel();
-  relay.on('message', terminate);
+  relay.on('message', terminate).unref();
   void exited.then((crash) => {
     relay.postMessage(crash);
     relay.close();

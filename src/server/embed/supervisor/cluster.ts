@@ -4,7 +4,7 @@ import type { ClusterOptions } from '../api.d.ts';
 import type { Instance } from './instance.ts';
 import { checkCount, type Fleet, sharedOptions, waitForAll, waitForSync, waitUntil } from './topology.ts';
 
-const NODE_DEFAULTS = { 'cluster-enabled': true, 'cluster-port': 'auto', 'cluster-node-timeout': 2000 };
+const NODE_DEFAULTS = { 'cluster-enabled': true, 'cluster-port': 'auto', 'cluster-node-timeout': 2000 } as const;
 /** In a line of CLUSTER NODES, the slots follow so many fields. */
 const FIELDS_BEFORE_SLOTS = 8;
 
@@ -60,8 +60,10 @@ async function serves(node: Instance, key: string): Promise<boolean> {
 }
 
 /** While two nodes claim the slot, one of them has yet to learn better. */
-export function findMasterOf(nodes: readonly Instance[], key: string): Promise<Instance> {
+export function findMasterOf(fleet: Fleet, key: string): Promise<Instance> {
   return waitUntil(`a master serves '${key}'`, async () => {
+    const roles = await Promise.all(fleet.instances.map((node) => node.query('role').catch(() => '')));
+    const nodes = fleet.majoritySide(fleet.instances.filter((_, index) => roles[index].startsWith('master')));
     const claims = await Promise.all(nodes.map((node) => serves(node, key).catch(() => false)));
     const claimants = nodes.filter((_, index) => claims[index]);
     return claimants.length === 1 && claimants[0];

@@ -1,25 +1,29 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MessageChannel } from 'node:worker_threads';
-import { decodeUtf8 } from '../../../bytes/text.ts';
 import type { Config, ConfigLine } from '../../../config/config.ts';
 import { readConfigFile } from '../../../config/config-file.ts';
 import { formatWords } from '../../../config/rewrite.ts';
 import { PortTaken } from '../../../core/execution/lifecycle.ts';
 import { Supervisor } from '../../supervisor.ts';
 import type { CoreThread } from '../../threads.ts';
-import type { ServerNode, ServerOptions } from '../api.d.ts';
+import type { ServerOptions } from '../api.d.ts';
 import { Caller } from '../calls.ts';
 import type { ControlAnswer } from '../core/controls.ts';
 import { REAL_TIME } from '../core/steered-clock.ts';
-import { asksForPort, choosePorts, LOOPBACK, readOptions } from './options.ts';
-
-export type Whereabouts = Pick<ServerNode, 'host' | 'port' | 'tlsPort' | 'url' | 'dir'>;
+import { codedError } from '../errors.ts';
+import { makeScratchFolder, removeFolder, removeIfEmpty, restoreScratchFolder } from '../scratch-folder.ts';
+import { asksForPort, choosePorts, readOptions } from './options.ts';
+import { locate, type Whereabouts } from './whereabouts.ts';
 
 export interface InstanceTraits {
   /** Its directives are written to a file in its scratch folder, which it may rewrite, and which a restart reads. */
   readonly hasConfigFile?: boolean;
+  /** It belongs to `open`. */
+  readonly isDatabase?: boolean;
+  /** Is called before it listens. */
+  onConfigured?(config: Config): void;
 }
 
 /** A server from one start to its end. */
@@ -34,34 +38,17 @@ interface Run {
 /** Another process can take a port between the choice and the listening. */
 const PORT_ATTEMPTS = 10;
 const NOT_RUNNING = 'The server is not running';
-const HOSTS_OF_WILDCARDS = new Map([
-  ['*', LOOPBACK],
-  ['0.0.0.0', LOOPBACK],
-  ['::*', '::1'],
-  ['::', '::1'],
-]);
-
-function locate(config: Config): Whereabouts {
-  const address = (config.get('bind')[0] ?? LOOPBACK).replace(/^-/, '');
-  const host = HOSTS_OF_WILDCARDS.get(address) ?? address;
-  const port = config.get('port');
-  const tlsPort = config.get('tls-port');
-  const password = decodeUtf8(config.setting('requirepass').text);
-  const origin = `${password && `:${encodeURIComponent(password)}@`}${host.includes(':') ? `[${host}]` : host}`;
-  let url = config.resolvePath(config.get('unixsocket'));
-  if (port || tlsPort) url = port ? `redis://${origin}:${port}` : `rediss://${origin}:${tlsPort}`;
-  return { host, port, tlsPort, url, dir: config.resolvePath('') };
-}
 
 /** One embedded server, through all its restarts. */
 export class Instance {
   whereabouts!: Whereabouts;
   busPort = 0;
   isStopped = false;
-  private run: Run | undefined;
+  scratchFolder: string | undefined;
+  run: Run | undefined;
   private lines: readonly ConfigLine[] = [];
   private configPath = '';
-  private scratchFolder: string | undefined;
+  private unreachablePorts: readonly number[] = [];
   private steering = REAL_TIME;
   /** Starts and ends take turns, whatever the order in which the host asks for them. */
   private lastChange: Promise<unknown> = Promise.resolve();
@@ -82,21 +69,31 @@ export class Instance {
       const { seed = 0 } = this.options;
       if (!Number.isSafeInteger(seed)) throw new Error(`options: seed must be an integer, not ${seed}`);
       const lines = readOptions(this.options, () => {
-        this.scratchFolder = mkdtempSync(join(tmpdir(), 'redthread-'));
+        this.scratchFolder = makeScratchFolder();
         return this.scratchFolder;
       });
       await this.launchOnFreePorts(lines, lines.some(asksForPort) ? PORT_ATTEMPTS : 1);
+      if (this.scratchFolder !== undefined) removeIfEmpty(this.scratchFolder);
     } catch (error) {
       this.discard();
       throw error;
     }
   }
 
-  /** Calls one of the core thread's controls. */
+  /**
+   * Calls one of the core thread's controls. What clients had written before runs first, and the replies that it causes
+   * are written to them before this resolves.
+   */
   async control(method: string, ...args: unknown[]): Promise<unknown> {
     await this.lastChange;
-    if (!this.run) throw new Error(NOT_RUNNING);
-    const { result, steering } = await this.run.core.call(method, ...args);
+    const { run } = this;
+    if (!run) throw new Error(NOT_RUNNING);
+    // Two turns span a whole poll of the sockets.
+    await nextTurn();
+    await nextTurn();
+    run.supervisor.catchUp();
+    const { result, steering } = await run.core.call(method, ...args);
+    run.supervisor.catchUp();
     this.steering = steering;
     return result;
   }
@@ -104,6 +101,18 @@ export class Instance {
   /** Runs a command, whose words are latin1. Resolves to the values of the reply, one a line. */
   async query(...words: readonly (string | number)[]): Promise<string> {
     return String(await this.control('query', words));
+  }
+
+  /** Keeps it from reaching these servers, also after a restart. */
+  async cutOffFrom(others: readonly Instance[]): Promise<void> {
+    this.unreachablePorts = others.flatMap(({ whereabouts, busPort }) => [
+      whereabouts.port,
+      whereabouts.tlsPort,
+      busPort,
+    ]);
+    await this.control('cut', this.unreachablePorts).catch((error) => {
+      if (this.isRunning) throw error;
+    });
   }
 
   /** Does not wait its turn, so that it can end a shutdown that a busy server is holding up. */
@@ -151,7 +160,9 @@ export class Instance {
 
   private async launch(): Promise<void> {
     const { port1, port2 } = new MessageChannel();
-    const embedding = { port: port2, steering: this.steering };
+    const { steering, unreachablePorts, scratchFolder } = this;
+    if (scratchFolder !== undefined) restoreScratchFolder(scratchFolder);
+    const embedding = { port: port2, steering, unreachablePorts, scratchFolder, isDatabase: !!this.traits.isDatabase };
     const options = { seed: this.options.seed, embedding, coreThread: this.startedCore };
     this.startedCore = undefined;
     const path = this.configPath;
@@ -164,11 +175,13 @@ export class Instance {
     const run: Run = { supervisor, core: new Caller(port1), ended, hasEnded: false };
     this.run = run;
     this.whereabouts = locate(supervisor.config);
+    this.traits.onConfigured?.(supervisor.config);
     this.busPort = supervisor.config.get('cluster-port');
     if (await supervisor.ready) return;
     this.run = undefined;
     const reason = (await ended) ?? 'The server ended before it was ready';
-    throw supervisor.isPortTaken ? new PortTaken(reason) : new Error(reason);
+    if (supervisor.taken === 'files') throw codedError('REDTHREAD_LOCKED', reason);
+    throw supervisor.taken === 'port' ? new PortTaken(reason) : new Error(reason);
   }
 
   private async killRun(): Promise<void> {
@@ -186,6 +199,6 @@ export class Instance {
   private discard(): void {
     this.isStopped = true;
     this.run = undefined;
-    if (this.scratchFolder !== undefined) rmSync(this.scratchFolder, { recursive: true, force: true, maxRetries: 3 });
+    if (this.scratchFolder !== undefined) removeFolder(this.scratchFolder);
   }
 }

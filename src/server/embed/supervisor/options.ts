@@ -1,11 +1,14 @@
 /** Turns the options of the embedding API into a server's configuration. */
 import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { decodeUtf8, encodeUtf8 } from '../../../bytes/text.ts';
 import type { ConfigLine } from '../../../config/config.ts';
 import { expandIncludes } from '../../../config/includes.ts';
-import type { DirectiveValue, ServerOptions } from '../api.d.ts';
+import { syncFolder } from '../../../system/folder-sync.ts';
+import type { ServerOptions } from '../api.d.ts';
+import { PRIVATE_FOLDER_MODE } from '../scratch-folder.ts';
 
 export const LOOPBACK = '127.0.0.1';
 const AUTO = 'auto';
@@ -20,7 +23,7 @@ function wordOf(name: string, value: unknown): string {
   throw new Error(`${ORIGIN}: ${name} takes a string, a number, a boolean or a list of those`);
 }
 
-function linesOf(options: Record<string, DirectiveValue | undefined>): ConfigLine[] {
+function linesOf(options: object): ConfigLine[] {
   return Object.entries(options).flatMap(([name, value]) => {
     if (value === undefined) return [];
     const rows: readonly unknown[] = Array.isArray(value) && Array.isArray(value[0]) ? value : [value];
@@ -30,11 +33,19 @@ function linesOf(options: Record<string, DirectiveValue | undefined>): ConfigLin
 
 const nameOf = ({ words }: ConfigLine): string => words[0].toLowerCase();
 
+/** Makes it, and any missing folders above it, so that they outlast a power loss. */
+export function makeDataFolder(path: string): void {
+  const first = mkdirSync(path, { recursive: true, mode: PRIVATE_FOLDER_MODE });
+  for (let made = path; first !== undefined && made.length >= first.length; made = dirname(made))
+    syncFolder(dirname(made));
+}
+
 /** The caller's lines, after the defaults for what they leave open. `scratchFolder` is called if they name no `dir`. */
 export function readOptions({ seed: _, ...options }: ServerOptions, scratchFolder: () => string): ConfigLine[] {
   const given = expandIncludes(linesOf(options));
   const has = (name: string): boolean => given.some((line) => nameOf(line) === name);
   const hasFolder = has('dir');
+  if (typeof options.dir === 'string' && options.dir !== '') makeDataFolder(resolve(options.dir));
   const defaults = linesOf({
     bind: LOOPBACK,
     port: AUTO,

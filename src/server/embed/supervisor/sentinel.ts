@@ -1,5 +1,5 @@
 import { encodeUtf8 } from '../../../bytes/text.ts';
-import type { SentinelOptions, Word } from '../api.d.ts';
+import type { SentinelOptions } from '../api.d.ts';
 import type { Instance } from './instance.ts';
 import { checkCount, type Fleet, sharedOptions, waitForAll, waitForSync, waitUntil } from './topology.ts';
 
@@ -28,7 +28,7 @@ export async function formGroup(fleet: Fleet, given: SentinelOptions): Promise<G
     ['monitor', name, host, port, Math.floor(count / 2) + 1],
     ['down-after-milliseconds', name, downAfterMs],
     ['failover-timeout', name, FAILOVER_TIMEOUT_MS],
-    ...(options.requirepass ? [['auth-pass', name, options.requirepass as Word]] : []),
+    ...(options.requirepass ? [['auth-pass', name, String(options.requirepass)]] : []),
   ];
   const { seed, loglevel, logfile } = options;
   const watching = { seed, loglevel, logfile, 'sentinel-mode': true, sentinel: statements };
@@ -42,7 +42,10 @@ export async function formGroup(fleet: Fleet, given: SentinelOptions): Promise<G
   return { name, servers: [master, ...followers], sentinels };
 }
 
-export function findMaster({ name, servers, sentinels }: Group): Promise<Instance> {
+export function findMaster(fleet: Fleet, group: Group): Promise<Instance> {
+  const { name } = group;
+  const side = fleet.majoritySide(group.sentinels);
+  const [servers, sentinels] = [group.servers, group.sentinels].map((all) => all.filter((node) => side.includes(node)));
   const opinionOf = (sentinel: Instance) => sentinel.query('sentinel', 'get-master-addr-by-name', encodeUtf8(name));
   return waitUntil('the Sentinels agree on a running master', async () => {
     const answers = await Promise.all(sentinels.map((sentinel) => opinionOf(sentinel).catch(() => undefined)));

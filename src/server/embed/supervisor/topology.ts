@@ -8,19 +8,24 @@ const POLL_MS = 20;
 const PATIENCE_MS = 60_000;
 /** Each node has its own threads and some tens of megabytes. */
 const MAX_NODES = 64;
-const ONE_FOR_EACH_NODE = ['port', 'cluster-port', 'tls-port', 'dir', 'unixsocket'];
+const ONE_FOR_EACH_NODE = ['port', 'cluster-port', 'tls-port', 'dir', 'unixsocket'] as const;
 
 export function checkCount(name: string, count: number, least: number): void {
   if (!(Number.isInteger(count) && count >= least)) throw new Error(`options: ${name} must be ${least} or more`);
 }
 
 /** Resolves to the first result that is not undefined or false. */
-export async function waitUntil<T>(goal: string, check: () => Promise<T | undefined | false>): Promise<T> {
-  for (const deadlineMs = performance.now() + PATIENCE_MS; performance.now() < deadlineMs; await sleep(POLL_MS)) {
+export async function waitUntil<T>(
+  goal: string,
+  check: () => Promise<T | undefined | false>,
+  patienceMs = PATIENCE_MS,
+  pollMs = POLL_MS,
+): Promise<T> {
+  for (const deadlineMs = performance.now() + patienceMs; performance.now() < deadlineMs; await sleep(pollMs)) {
     const result = await check();
     if (result !== undefined && result !== false) return result;
   }
-  throw new Error(`Waited ${PATIENCE_MS / 1000} seconds in vain until ${goal}`);
+  throw new Error(`Waited ${patienceMs / 1000} seconds in vain until ${goal}`);
 }
 
 /** Waits until each node's reply to the command passes the test. */
@@ -49,9 +54,24 @@ export function sharedOptions(options: ServerOptions, nodeCount: number): Server
 /** The servers of one thread. */
 export class Fleet {
   readonly instances: Instance[] = [];
+  private isolated: readonly Instance[] = [];
 
   /** `startedCore` goes to the first of them. */
-  constructor(private readonly startedCore: CoreThread) {}
+  constructor(private readonly startedCore: CoreThread | undefined) {}
+
+  /** Cuts these off from the rest, in place of any earlier partition. */
+  partition(isolated: readonly Instance[]): Promise<void> {
+    const rest = this.instances.filter((node) => !isolated.includes(node));
+    this.isolated = isolated;
+    return settleAll(this.instances.map((node) => node.cutOffFrom(isolated.includes(node) ? rest : isolated)));
+  }
+
+  /** The side of the partition that has most of the voters, and so can hold a failover. With no partition, all. */
+  majoritySide(voters: readonly Instance[]): readonly Instance[] {
+    const { isolated } = this;
+    const hasMost = 2 * voters.filter((voter) => isolated.includes(voter)).length > voters.length;
+    return hasMost ? isolated : this.instances.filter((node) => !isolated.includes(node));
+  }
 
   /** Starts so many side by side. Each has a seed of its own, or they would all make the same choices. */
   async launch(count: number, options: ServerOptions, traits: InstanceTraits = {}): Promise<Instance[]> {
