@@ -10,6 +10,7 @@ import { setType } from './set/index.ts';
 import { sortedSetType } from './sorted-set/index.ts';
 import { streamType } from './stream/index.ts';
 import { stringType } from './string/index.ts';
+import { suggestionsType } from './suggestions/index.ts';
 import { tDigestType } from './t-digest/index.ts';
 import { timeSeriesType } from './time-series/index.ts';
 import { topKType } from './top-k/index.ts';
@@ -33,6 +34,7 @@ export const TYPES: readonly TypeModule[] = [
   countMinType,
   topKType,
   tDigestType,
+  suggestionsType,
 ];
 
 export function attachTypes(core: Core): void {
