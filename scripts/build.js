@@ -38,7 +38,11 @@ const threads = await build({
 writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile, ...parts.metafiles]);
 
 const { absWorkingDir, platform, target } = FAST_BUNDLE;
-const api = { absWorkingDir, platform, target, bundle: true, entryPoints: ['src/server/embed/index.ts'] };
-await build({ ...api, format: 'esm', outfile: 'dist/index.js' });
-await build({ ...api, ...COMMON_JS, format: 'cjs', outfile: 'dist/index.cjs' });
-await writeApiTypes(absWorkingDir, []);
+const RUNNERS = ['jest', 'node-test', 'vitest'];
+const kitOf = (runners) => Object.fromEntries(runners.map((name) => [name, `src/server/embed/kit/${name}.ts`]));
+const index = 'src/server/embed/index.ts';
+const api = { absWorkingDir, platform, target, bundle: true, packages: 'external', outdir: 'dist' };
+await build({ ...api, format: 'esm', entryPoints: { index, ...kitOf(RUNNERS) } });
+// vitest itself cannot be required.
+await build({ ...api, ...COMMON_JS, format: 'cjs', entryPoints: { index, ...kitOf(['jest', 'node-test']) } });
+await writeApiTypes(absWorkingDir, RUNNERS);

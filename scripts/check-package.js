@@ -78,9 +78,11 @@ async function check(title, bin, project, commands) {
 const PLAIN = ['node-test.mjs', 'node-test.cjs'];
 const WITH_TOOLS = [
   ...PLAIN,
+  'kit.node-test.cjs',
   'node_modules/vitest/vitest.mjs run vitest.spec --pool forks',
   'node_modules/vitest/vitest.mjs run vitest.spec --pool threads',
   'node_modules/jest/bin/jest.js jest.spec',
+  'node_modules/jest/bin/jest.js kit.jest.spec --config {"fakeTimers":{"enableGlobally":true}} -t own|BullMQ',
 ];
 
 async function checkLocal(title, commands, ...args) {
@@ -99,7 +101,15 @@ async function checkGlobal(title, ...args) {
 
 try {
   const tarball = join(scratch, run(root, 'npm', 'pack', '--silent', '--pack-destination', scratch).trim());
-  const tools = ['jest@30', ...['vitest', 'typescript'].map((name) => `${name}@${devDependencies[name]}`)];
+  const { scripts } = JSON.parse(run(scratch, 'tar', '-xOf', tarball, 'package/package.json'));
+  assert.deepEqual(
+    Object.keys(scripts).filter((name) => /^(?:prepare|(?:pre|post)?install)$/.test(name)),
+    [],
+  );
+  const tools = [
+    'jest@30',
+    ...['vitest', 'typescript', 'ioredis', 'redis', 'bullmq'].map((name) => `${name}@${devDependencies[name]}`),
+  ];
   const project = await checkLocal('local tarball', WITH_TOOLS, '--ignore-scripts', tarball, ...tools);
   const compilerOptions = '--noEmit --strict --module nodenext --target es2022'.split(' ');
   run(project, 'npx', 'tsc', ...compilerOptions, 'types.mts', 'types.cts');

@@ -1,8 +1,8 @@
 const { test } = require('node:test');
-const { startServer } = require('redthread');
+const redthread = require('redthread');
 const exercise = require('./exercise.cjs');
 
 test('it embeds through require, under fake timers', (t) => {
   t.mock.timers.enable();
-  return exercise(startServer);
+  return exercise(redthread);
 });

@@ -1,5 +1,5 @@
 import { test } from 'node:test';
-import { startServer } from 'redthread';
+import * as redthread from 'redthread';
 import exercise from './exercise.cjs';
 
-test('it embeds through import', () => exercise(startServer));
+test('it embeds through import', () => exercise(redthread));

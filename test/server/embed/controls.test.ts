@@ -1,3 +1,4 @@
+import { attach } from 'redthread';
 import { describe, expect, test } from 'vitest';
 import { connect } from '../../support/client.ts';
 import { waitFor } from '../../support/process.ts';
@@ -113,7 +114,33 @@ describe('faults', () => {
     expect(await t.client.pipeline(Array(3).fill(['INCR', 'n']))).toEqual([1, 2, 3]);
   });
 
+  test('take every command, or an ACL category', async () => {
+    await t.redis.fail('@write', { error: 'READONLY' });
+    await t.redis.fail('*', { key: 'gone' });
+    const replies = await t.client.pipeline([['SET', 'k', 'v'], ['GET', 'k'], ['TTL', 'gone'], ['PING']]);
+    expect(replies.join()).toMatch(/READONLY,,.*injected failure,PONG$/);
+  });
+
+  test.each([
+    ['a command', [['INCR', 'n']]],
+    ['a transaction', [['MULTI'], ['INCR', 'n'], ['EXEC']]],
+  ])('lose the reply to %s that has run, once', async (_, commands) => {
+    await t.redis.loseReply('incr');
+    for (const command of commands.slice(0, -1)) await t.call(...command);
+    await expect(t.call(...commands.at(-1))).rejects.toThrow('closed');
+    expect(await ask(t.redis, 'INCR', 'n')).toBe(2);
+  });
+
+  test('lose the element that a blocked command has taken', async () => {
+    await t.redis.loseReply('@blocking');
+    const popped = t.call('BLPOP', 'list', 0).catch(String);
+    await t.redis.waitForBlocked();
+    await ask(t.redis, 'RPUSH', 'list', 'a', 'b');
+    expect([await popped, await ask(t.redis, 'LLEN', 'list')]).toEqual([expect.stringContaining('closed'), 1]);
+  });
+
   test('refuse what makes no sense', async () => {
+    await expect(t.redis.fail('@wirte')).rejects.toThrow("no ACL category '@wirte'");
     await expect(t.redis.fail('gte')).rejects.toThrow("no command 'gte'");
     await expect(t.redis.fail('get', { times: 0 })).rejects.toThrow('times');
     for (const options of ['ERR down', { count: 1 }, { key: /^user/ }, { error: new Error('down') }]) {
@@ -131,6 +158,43 @@ describe('faults', () => {
     await Promise.all([t.client.closed, subscriber.closed]);
     expect(await ask(t.redis, 'GET', 'k')).toBe('v');
   });
+});
+
+test('a record has each command that was received once, whether it ran, waited or was refused', async () => {
+  await expect(t.redis.recorded()).rejects.toThrow('record() first');
+  await t.redis.record();
+  await t.redis.delay('get', 1);
+  await t.redis.fail('del');
+  const commands = [
+    ['GET', 'k'],
+    ['DEL', 'k'],
+    ['NOPE'],
+    ['GET'],
+    ['MULTI'],
+    ['EVAL', "redis.call('ping')", '0'],
+    ['EXEC'],
+  ];
+  await t.client.pipeline(commands);
+  expect(await t.redis.recorded()).toEqual(commands);
+  await t.redis.record('@write', { key: 'a*' });
+  await t.client.pipeline([['set', 'a', 1], ['set', 'b', 1], ['get', 'a'], ['set']]);
+  expect(await t.redis.recorded()).toEqual([['SET', 'a', '1']]);
+});
+
+test('a shared server is steered by whoever has the secret, and by no one else', async () => {
+  const url = await t.redis.share();
+  const forged = url.replace(/.@/, (end) => (end === '0@' ? '1@' : '0@'));
+  for (const wrong of [forged, url.replace(/\w+@/, ''), t.redis.url]) {
+    await expect(attach(wrong)).rejects.toMatchObject({ code: 'REDTHREAD_DENIED' });
+  }
+  const guest = await attach(url);
+  await guest.clock.freeze(new Date(NOON));
+  await guest.fail('get', { times: 1 });
+  await expect(guest.fail('gte')).rejects.toThrow("no command 'gte'");
+  await guest.close();
+  await expect(guest.heal()).rejects.toMatchObject({ code: 'REDTHREAD_CLOSED' });
+  await expect(t.call('GET', 'k')).rejects.toThrow('injected');
+  expect([guest.url, await t.redis.clock.now()]).toEqual([t.redis.url, NOON]);
 });
 
 test('a reset empties every database and the functions, and keeps connections and their scripts', async () => {

@@ -55,7 +55,7 @@ test('a server that is stuck in a script can be stopped, more than once, and lea
 });
 
 test('with a folder, the data and the clock survive a kill, and SHUTDOWN ends only the server', async () => {
-  const dir = folderForTest();
+  const dir = join(folderForTest(), 'made/here');
   const redis = await embeddedForTest({ dir, logfile: 'log' });
   await redis.clock.freeze(1000);
   await ask(redis, 'SET', 'k', 'v', 'PX', 500);

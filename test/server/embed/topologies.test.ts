@@ -4,7 +4,10 @@ import { test } from 'vitest';
 import { waitFor } from '../../support/process.ts';
 import { ask } from './support.ts';
 
-test.concurrent('a cluster serves its clients, and fails over', async ({ expect, onTestFinished }) => {
+test.concurrent('a cluster serves its clients, and fails over when a master is cut off', async ({
+  expect,
+  onTestFinished,
+}) => {
   const cluster = await startCluster({ masters: 3, replicas: 1, 'cluster-node-timeout': 1000 });
   onTestFinished(cluster.stop);
   const client = new Cluster(cluster.addresses);
@@ -14,9 +17,14 @@ test.concurrent('a cluster serves its clients, and fails over', async ({ expect,
   const master = await cluster.masterOf('a');
   expect(await ask(master, 'GET', 'a')).toBe('a');
   await waitFor(async () => (await Promise.all(cluster.nodes.map((node) => ask(node, 'DBSIZE')))).every(Boolean));
-  await master.kill();
+  await cluster.partition(master);
   const successor = await cluster.masterOf('a');
   expect(await ask(successor, 'GET', 'a')).toBe('a');
+  await expect(ask(master, 'GET', 'a')).rejects.toThrow('CLUSTERDOWN');
+  await cluster.heal();
+  await waitFor(async () => (await ask(master, 'ROLE'))[0] === 'slave');
+  await master.kill();
+  expect(await cluster.masterOf('a')).toBe(successor);
   await cluster.reset();
   expect(await ask(successor, 'DBSIZE')).toBe(0);
 });

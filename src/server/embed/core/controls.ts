@@ -32,6 +32,7 @@ export interface Pulse {
   readonly traffic: string;
   readonly nowMs: number;
   readonly nextAlarmMs: number;
+  readonly clientCount: number;
   readonly blockedCount: number;
 }
 
@@ -104,7 +105,7 @@ function createControls(core: Core, clock: SteeredClock, embedding: Embedding, p
       );
       const { nowMs, nextAlarmMs } = clock;
       const traffic = [...sizes, clients.acceptedCount, clients.byId.size].join();
-      return { traffic, nowMs, nextAlarmMs, blockedCount: core.blocking.waiters.size };
+      return { traffic, nowMs, nextAlarmMs, clientCount: clients.byId.size, blockedCount: core.blocking.waiters.size };
     },
     sync: () => persistence?.aof.syncNow(),
     dropConnections(): number {

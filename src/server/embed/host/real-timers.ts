@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import * as timers from 'node:timers';
 
 export const { setImmediate: realSetImmediate, setTimeout: realSetTimeout, clearTimeout: realClearTimeout } = timers;
+export const { clearImmediate: realClearImmediate } = timers;
 export const realElapsedMs = performance.now.bind(performance);
 
 export const nextTurn = (): Promise<void> => new Promise((resolve) => realSetImmediate(resolve));

@@ -20,7 +20,7 @@ export interface EmbeddedThreadData {
 }
 
 const BLOCKING_PATIENCE_MS = 10_000;
-const BLOCKING_POLL_MS = 1;
+const PULSE_POLL_MS = 2;
 
 const { port, loan }: EmbeddedThreadData = workerData;
 const fleet = new Fleet(loan && borrowCore(loan));
@@ -42,6 +42,8 @@ function checked<Options>(options: Options): Options {
   throw new Error(`The options must be an object, such as { port: 6379 }, not ${inspect(options)}`);
 }
 
+const pulseOf = (id: number) => instances[id].control('pulse') as Promise<Pulse>;
+
 const controlAll = (method: string) =>
   settleAll(instances.filter(({ isRunning }) => isRunning).map((node) => node.control(method)));
 
@@ -53,9 +55,9 @@ const nodeService = {
   restart: (id: number) => instances[id].restart(),
   async waitForBlocked(id: number, count = 1) {
     checkCount('count', count, 0);
-    const isReached = async () => ((await instances[id].control('pulse')) as Pulse).blockedCount >= count;
+    const isReached = async () => (await pulseOf(id)).blockedCount >= count;
     const goal = count === 1 ? 'a client is blocked' : `${count} clients are blocked`;
-    await waitUntil(goal, isReached, BLOCKING_PATIENCE_MS, BLOCKING_POLL_MS);
+    await waitUntil(goal, isReached, BLOCKING_PATIENCE_MS, PULSE_POLL_MS);
   },
 };
 
@@ -75,6 +77,15 @@ const service = {
   open: (dir: string | undefined, options: DatabaseOptions) => databaseFolder.open(fleet, dir, checked(options)),
   /** Resolves to why, if it failed. */
   ended: async (id: number) => instances[id].run?.ended,
+  /** Resolves to false if the server still has clients after so long. */
+  waitUntilAlone(patienceMs: number) {
+    const isAlone = () =>
+      pulseOf(0).then(
+        ({ clientCount }) => clientCount === 0,
+        () => true,
+      );
+    return waitUntil('its clients have left', isAlone, patienceMs, PULSE_POLL_MS).catch(() => false);
+  },
   share() {
     controlUrl ??= share((method, args) => invoke(nodeService, method, args));
     return controlUrl;
