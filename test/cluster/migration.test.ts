@@ -187,3 +187,25 @@ describe('when a node is killed', () => {
     expect((await viewOf(source))[source.id].slots).toEqual(['0-8191']);
   });
 });
+
+test('a destination takes no writes that the source could take back with the slots', async () => {
+  const nodes = await Promise.all([0, 1].map(() => startNode([...ON_CORE, '--cluster-node-timeout', 60_000])));
+  onTestFinished(() => Promise.all(nodes.map((node) => node.stop())));
+  const [source, destination] = nodes;
+  await formCluster(nodes);
+  await reach(destination, await destination.call('CLUSTER', 'MIGRATION', 'IMPORT', 0, 0), 'completed');
+  const counting = keepCounting(nodes);
+  await counting.progress();
+  await source.call('DEBUG', 'DROP-CLUSTER-PACKET-FILTER', -2);
+  const id = await beginImport(destination);
+  await waitFor(async () => /^-TRYAGAIN/.test(await destination.client.raw('GET', counting.load.key)));
+  expect(await destination.call('SET', '{a}other', 1)).toBe('OK');
+  // To the source this is the same as a destination that has failed.
+  await source.call('CLUSTER', 'FORGET', destination.id);
+  await source.call('CLUSTER', 'ADDSLOTSRANGE', 0, 0, 8192, 16383);
+  await source.call('DEBUG', 'DROP-CLUSTER-PACKET-FILTER', -1);
+  await counting.progress();
+  await waitFor(async () => /^-MOVED/.test(await destination.client.raw('GET', counting.load.key)));
+  expect((await statusOf(destination, id)).state).not.toBe('completed');
+  expect(await counting.stop()).toEqual([]);
+});

@@ -136,7 +136,7 @@ export function clusterDebugTools(member: Member): DebugSubcommand[] {
       name: 'drop-cluster-packet-filter',
       arity: 3,
       syntax: 'packet-type',
-      summary: 'Ignores the bus packets of one type; with -1, of none.',
+      summary: 'Ignores the bus packets of one type; with -1, of none; with -2, of all.',
       run({ args, reply }) {
         links.droppedType = args.integer(2);
         reply.ok();

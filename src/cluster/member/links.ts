@@ -7,6 +7,8 @@ import type { ClusterNode, Link } from './node.ts';
 /** An inbound link carries only answers. A peer that lets so many pile up is not reading them. */
 const MAX_INBOUND_BACKLOG_BYTES = 16 * 1024 ** 2;
 
+const ALL_TYPES = -2;
+
 export interface LinkOwner {
   /** What a message sent now says of this node. */
   header(): Header;
@@ -20,7 +22,7 @@ export class Links {
   readonly receivedCounts = new Map<MessageType, number>();
   /** How many links were closed for their backlog. */
   overflowCount = 0;
-  /** For DEBUG: messages of this type are lost on arrival, and may take their link with them. */
+  /** For DEBUG: messages of this type, or of ALL_TYPES, are lost on arrival, and may take their link with them. */
   droppedType = -1;
   closesOnDrop = false;
   private readonly all = new Set<Link>();
@@ -116,7 +118,7 @@ export class Links {
   private receive(link: Link, message: Message): void {
     const { type } = message.body;
     this.receivedCounts.set(type, (this.receivedCounts.get(type) ?? 0) + 1);
-    if (type !== this.droppedType) this.owner.received(link, message);
+    if (type !== this.droppedType && this.droppedType !== ALL_TYPES) this.owner.received(link, message);
     else if (this.closesOnDrop) this.close(link);
   }
 

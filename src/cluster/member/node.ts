@@ -28,6 +28,8 @@ export class ClusterNode {
   replicas: readonly ClusterNode[] = [];
   slots = SlotSet.EMPTY;
   slotCount = 0;
+  /** The slots that its latest heartbeat claimed, whether or not the claim holds. None for a replica of this node. */
+  statedSlots = SlotSet.EMPTY;
   offset = 0;
   /** The latest that it has stated, as in a Heartbeat. */
   secret: string | undefined = undefined;

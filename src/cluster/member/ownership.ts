@@ -10,7 +10,7 @@
  * out of date answers it with the one that holds.
  */
 import { type Header, MessageType, NodeFlag, type Update } from '../bus/message.ts';
-import type { SlotSet } from '../bus/slot-set.ts';
+import { SlotSet } from '../bus/slot-set.ts';
 import type { Environment } from './environment.ts';
 import type { Links } from './links.ts';
 import type { ClusterNode } from './node.ts';
@@ -39,6 +39,7 @@ export class Ownership {
       sender.flags ^= NodeFlag.NoFailover;
       view.touch();
     }
+    sender.statedSlots = header.masterId === view.myself.id ? SlotSet.EMPTY : claims;
     if (header.masterId === undefined) this.hearMaster(sender, header.configEpoch, claims);
     else if (header.masterId !== sender.id) this.hearReplica(sender, view.find(header.masterId), header.configEpoch);
     if (!claims.equals(sender.leader.slots)) this.correct(sender, header.configEpoch, claims);

@@ -10,7 +10,7 @@ export class SlotMap {
   readonly importing = new Map<number, ClusterNode>();
   /** Slots whose owner has stopped claiming them. Clients are still sent there, but any other claim now holds. */
   readonly disclaimed = new Set<number>();
-  /** Slots of this node that the destination of a migration may have claimed by now. Nobody is served from them. */
+  /** Slots of this node that the other side of a migration may be serving by now. Nobody is served from them. */
   undecided: SlotSet | undefined = undefined;
   assignedCount = 0;
   private readonly owners = new Array<ClusterNode | undefined>(SLOT_COUNT).fill(undefined);

@@ -9,6 +9,9 @@
  *
  * It then claims the slots, and the source deletes its copy on hearing that. So the claim waits until the keys are in
  * this node's AOF and on its replicas.
+ *
+ * A source that never hears the claim takes the slots back, and a write taken here would then be lost. So the slots take
+ * none until the source has stopped claiming them, or has failed. As on the source, all writes are paused at first.
  */
 
 import { EventEmitter, once } from 'node:events';
@@ -35,6 +38,9 @@ const POLL_MS = 2;
 const SECRET_PING_MS = 50;
 const SECRET_PINGS = 40;
 const NOT_READY_MS = 1000;
+/** The source has this long to answer the claim before the other slots take writes again. */
+const RELEASE_GRACE_MS = 200;
+const RELEASE_PING_MS = 50;
 
 export class Import implements Attempt {
   bufferedBytes = 0;
@@ -46,6 +52,7 @@ export class Import implements Attempt {
   private appliedBytes = 0;
   private hasSnapshotEnded = false;
   private hasStreamEnded = false;
+  private hasClaimed = false;
   private acknowledgedMs = 0;
   private timer: NodeJS.Timeout | undefined = undefined;
   private readonly arrivals = new EventEmitter();
@@ -74,7 +81,7 @@ export class Import implements Attempt {
   }
 
   abandon(outcome: 'failed' | 'canceled', reason: string): void {
-    if (this.ending.signal.aborted) return;
+    if (this.ending.signal.aborted || this.hasClaimed) return;
     this.task.noteError(reason);
     this.end(outcome);
   }
@@ -104,7 +111,8 @@ export class Import implements Attempt {
     await this.catchUp(main);
     task.state = 'takeover';
     await this.secureData(this.patienceMs);
-    this.takeOver();
+    this.claim();
+    await this.awaitRelease();
   }
 
   /** A ping and its answer leave both nodes with the same secret. A source that has none refuses the AUTH instead. */
@@ -233,14 +241,45 @@ export class Import implements Attempt {
     if (isLate) this.abandon('failed', 'The destination has stalled for too long');
   }
 
-  private takeOver(): void {
+  private claim(): void {
     const { clock, member, pause } = this.parts;
     clock.sync();
     this.checkPunctuality();
     if (pause.isOn) throw new LinkError('Writes are paused on the destination');
-    if (this.ending.signal.aborted) return;
+    this.ending.signal.throwIfAborted();
+    this.hasClaimed = true;
+    pause.begin('slot_handoff', 'write');
     member.claim(this.task.slots.list());
-    this.end('completed');
+    member.gossip.ping(this.task.source);
+    member.settle();
+  }
+
+  private async awaitRelease(): Promise<void> {
+    const { clock, loop, member, pause } = this.parts;
+    const { source, slots } = this.task;
+    const { view } = member;
+    const graceEndsMs = clock.elapsedMs + RELEASE_GRACE_MS;
+    const isMine = (slot: number): boolean => view.slots.ownerOf(slot) === view.myself;
+    const isContested = (slot: number): boolean => isMine(slot) && source.statedSlots.has(slot);
+    const list = slots.list();
+    while (list.some(isContested) && !source.isFailed && view.find(source.id) === source) {
+      const isLate = clock.elapsedMs > graceEndsMs;
+      if (isLate) {
+        view.slots.undecided = slots;
+        pause.end('slot_handoff');
+        // A source whose own claim ranks higher waits for this.
+        this.disconnect();
+        if (source.pingSentMs === 0) member.gossip.ping(source);
+        loop.requestTurn();
+      }
+      await this.sleep(isLate ? RELEASE_PING_MS : POLL_MS);
+      clock.sync();
+    }
+    view.slots.undecided = undefined;
+    pause.end('slot_handoff');
+    const isWon = list.some(isMine);
+    if (!isWon) this.task.noteError('The slots have gone to another node');
+    this.end(isWon ? 'completed' : 'failed');
   }
 
   private sleep(durationMs: number): Promise<void> {
@@ -254,10 +293,14 @@ export class Import implements Attempt {
     this.abandon('failed', error instanceof Disconnection ? 'The connection to the source was lost' : error.message);
   };
 
+  private disconnect(): void {
+    clearInterval(this.timer);
+    for (const socket of this.sockets.splice(0)) socket.close();
+  }
+
   private end(outcome: Outcome): void {
     this.ending.abort();
-    clearInterval(this.timer);
-    for (const socket of this.sockets) socket.close();
+    this.disconnect();
     this.parts.clients.forget(this.client);
     this.onEnd(outcome);
   }
