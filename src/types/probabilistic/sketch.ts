@@ -11,14 +11,13 @@ import { Slice } from '../../bytes/slice.ts';
 import type { Digest } from '../../core/keyspace/digest.ts';
 import type { Edit } from '../../core/keyspace/edit.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { LONG_BLOCK_BYTES, type PagedBlock } from '../../core/keyspace/paged-block.ts';
 import type { Value } from '../../core/keyspace/value.ts';
-import type { PagedBlock } from './paged-block.ts';
 
 /** Holds the largest Bloom filter that can be reserved at an error rate of 1%. */
 export const MAX_SKETCH_BYTES = 1.5 * 1024 ** 3;
 export const FIELD_BYTES = 8;
 const LENGTH_AT = 0;
-const LONG_BYTES = 1024 ** 2;
 
 /** A range of a value's block. */
 export interface Table {
@@ -101,7 +100,7 @@ export class Sketch {
 }
 
 export function isLongSketch(record: KeyRecord): boolean {
-  return new Sketch(record).length > LONG_BYTES;
+  return new Sketch(record).length > LONG_BLOCK_BYTES;
 }
 
 export function digestSketch({ record }: Value, digest: Digest): void {

@@ -1,12 +1,12 @@
 /** What the stored forms of the probabilistic types share. */
 
 import type { Slice } from '../../bytes/slice.ts';
+import { PAGE_BYTES, PagedBlock } from '../../core/keyspace/paged-block.ts';
 import type { Pieces } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { type ModuleId, ModuleReader, ModuleWriter } from '../../core/rdb/module-values.ts';
 import type { RdbOutput } from '../../core/rdb/writer.ts';
 import type { Capture } from '../../core/structures/capture.ts';
-import { PAGE_BYTES, PagedBlock } from './paged-block.ts';
 import { MAX_SKETCH_BYTES, type Sketch, type Table } from './sketch.ts';
 
 /** Writes a value's items at once, but leaves its tables to a capture if it is given `pieces`. */
@@ -38,9 +38,10 @@ export class SketchWriter extends ModuleWriter {
     const { sketch, pieces, tables, output } = this;
     this.end();
     if (pieces === undefined) return undefined;
-    return PagedBlock.of(sketch.record).capture(sketch.length, (page, bytes) => {
+    return PagedBlock.of(sketch.record).capture(0, sketch.length, (bytes, page) => {
+      const pageAt = page * PAGE_BYTES;
       for (const [index, { at, length }] of tables.entries()) {
-        const [from, to] = [Math.max(at, page * PAGE_BYTES), Math.min(at + length, bytes.length)];
+        const [from, to] = [Math.max(at - pageAt, 0), Math.min(at + length - pageAt, bytes.length)];
         if (from >= to) continue;
         pieces.moveTo(placeOf(index, page));
         output.raw(bytes.sub(from, to));

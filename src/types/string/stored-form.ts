@@ -1,7 +1,10 @@
 import { Slice } from '../../bytes/slice.ts';
+import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { LONG_BLOCK_BYTES, PagedBlock, type VisitPage } from '../../core/keyspace/paged-block.ts';
 import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
-import { LONG_STRING_BYTES, LongString } from './long-string.ts';
+import type { Capture } from '../../core/structures/capture.ts';
+import { LENGTH_BYTES } from './string-block.ts';
 import type { StringValue } from './string-value.ts';
 import { bytesOfString, createString } from './string-value.ts';
 
@@ -9,13 +12,17 @@ const CRLF = Slice.of('\r\n');
 const AFTER_ALL_PIECES = 2 ** 31 - 1;
 const text = new Slice();
 
+function capturePages(record: KeyRecord, visit: VisitPage): Capture {
+  return PagedBlock.of(record).capture(LENGTH_BYTES, bytesOfString(record, text).length, visit);
+}
+
 export const storedString: StoredForm<StringValue> = {
   reads: [RdbType.String],
   typeOf: () => RdbType.String,
-  isSavedInPieces: (record) => !record.isInline && bytesOfString(record, text).length > LONG_STRING_BYTES,
+  isSavedInPieces: (record) => !record.isInline && bytesOfString(record, text).length > LONG_BLOCK_BYTES,
 
   save(record, _type, out, pieces) {
-    if (pieces) return LongString.of(record).capture((piece, index) => pieces.stringPiece(index + 1, piece));
+    if (pieces) return capturePages(record, (piece, index) => pieces.stringPiece(index + 1, piece));
     out.string(bytesOfString(record, text));
     return undefined;
   },
@@ -25,7 +32,7 @@ export const storedString: StoredForm<StringValue> = {
     const argument = out.longCommand('SET', bytes.length);
     pieces.moveTo(AFTER_ALL_PIECES);
     argument.raw(CRLF);
-    return LongString.of(record).capture((piece, index) => {
+    return capturePages(record, (piece, index) => {
       pieces.moveTo(index + 1);
       argument.raw(piece);
     });

@@ -1,15 +1,15 @@
 /**
  * A string lives in its record while it is short and has only been set whole. Otherwise it has a block, which a
- * LongString holds from when a snapshot has had to take it in pieces.
+ * PagedBlock holds from when a snapshot has had to take it in pieces.
  */
 
 import { Slice } from '../../bytes/slice.ts';
 import { type Expiry, INLINE_MAX_BYTES, type KeyRecord, Storage } from '../../core/keyspace/key-record.ts';
+import type { PagedBlock } from '../../core/keyspace/paged-block.ts';
 import { PLAIN_TYPE, Value } from '../../core/keyspace/value.ts';
 import type { Ref } from '../../core/memory/ref.ts';
 import { MAX_STRING_BYTES } from '../../core/memory/ref.ts';
 import { parseInt64 } from '../../numbers/int64.ts';
-import type { LongString } from './long-string.ts';
 import { fillBlock, LENGTH_BYTES, readBlock, setBlockLength } from './string-block.ts';
 
 /** Redis embeds a string in its key's object while both fit one cache line. */
@@ -21,7 +21,7 @@ export function bytesOfString(record: KeyRecord, into: Slice): Slice {
 }
 
 function holderOf(record: KeyRecord): { block: Ref } {
-  return record.isLarge ? (record.handle as LongString) : record;
+  return record.isLarge ? (record.handle as PagedBlock) : record;
 }
 
 /** What OBJECT ENCODING says of a record that holds a string. */
@@ -71,7 +71,7 @@ export class StringValue extends Value {
   /** The same bytes, of which the caller may change those from `from` up to `to`. */
   bytesToChange(from = 0, to = MAX_STRING_BYTES): Slice {
     const { record } = this;
-    if (record.isLarge) (record.handle as LongString).preserve(from, to);
+    if (record.isLarge) (record.handle as PagedBlock).preserve(from, to);
     return this.bytes;
   }
 
