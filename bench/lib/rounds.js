@@ -1,11 +1,10 @@
 // Comparing servers on a noisy machine: each round measures all of them back to back, and only ratios within a round count.
+
+import { median } from './median.js';
 import { withServers } from './servers.js';
 import { describeRatio } from './targets.js';
 
-export function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
+export { median };
 
 /** The median of each figure in these objects of figures. */
 export const mediansOf = (list) =>

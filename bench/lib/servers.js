@@ -1,7 +1,7 @@
 // Finding and running the servers that are compared.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { findPeerProgram } from '../../scripts/peers.js';
 import { describeServer, fieldsOf } from '../load/target.js';
-import { cpuSecondsOf } from './cpu-time.js';
+import { cpuSecondsOf, preciseCpuSecondsOf } from './cpu-time.js';
 import { warmUp } from './warm-up.js';
 
 /** The path given, or the program on PATH, or the one that `scripts/peers.js` installed. */
@@ -101,8 +101,25 @@ export class Server {
     running.delete(this);
     this.client?.disconnect();
     this.child.kill('SIGKILL');
-    rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+    try {
+      rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+    } catch (error) {
+      // Other servers may be waiting to be stopped.
+      console.error(`${this.dir} is left behind: ${error.message}`);
+    }
   }
+}
+
+/** From starting the program until it is ready, on a dump that another server has saved. */
+export async function timeStart(kind, author) {
+  const dir = mkdtempSync(join(tmpdir(), 'redthread-bench-'));
+  linkSync(join(author.dir, 'dump.rdb'), join(dir, 'dump.rdb'));
+  const startedMs = performance.now();
+  const server = await Server.start(kind, [], dir);
+  const seconds = (performance.now() - startedMs) / 1000;
+  const cpuSeconds = preciseCpuSecondsOf(server.child.pid);
+  server.kill();
+  return { seconds, cpuSeconds };
 }
 
 /** Runs `use` with a new server of each kind, warmed up unless the kind is `cold`, and stops them afterwards. */

@@ -8,11 +8,13 @@ import { Rig } from './rig.ts';
 
 type Words = readonly (string | number)[];
 
+import { median } from '../lib/median.js';
+
 const PIPELINE = 16;
 const READS_PER_TURN = 16;
 const COMMANDS_PER_TURN = PIPELINE * READS_PER_TURN;
 const TURN_COUNT = 200;
-/** A shared machine has slow spells of many seconds, so each figure is the best of several passes over all cases. */
+/** A shared machine has slow spells of many seconds, so each figure is the median of several passes over all cases. */
 const PASS_COUNT = 5;
 const MIX_COUNT = 1000;
 const READ_BYTES = 64 * 1024;
@@ -114,8 +116,8 @@ export function timeThreads(match: RegExp): number {
     }),
   );
   for (const [index, [title]] of cases.entries()) {
-    const best = passes[0][index].map((_, column) => Math.min(...passes.map((pass) => pass[index][column])));
-    console.log(`${best.map((nanoseconds) => nanoseconds.toFixed(0).padStart(8)).join('')}      ${title}`);
+    const medians = passes[0][index].map((_, column) => median(passes.map((pass) => pass[index][column])));
+    console.log(`${medians.map((nanoseconds) => nanoseconds.toFixed(0).padStart(8)).join('')}      ${title}`);
   }
   return cases.length;
 }

@@ -1,10 +1,6 @@
 // Starting from a dump that Redis wrote, for each shape of small value: Redis's time until it is ready, over ours.
-import { linkSync, mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { preciseCpuSecondsOf } from '../lib/cpu-time.js';
 import { median, medianRatio } from '../lib/rounds.js';
-import { Server } from '../lib/servers.js';
+import { Server, timeStart } from '../lib/servers.js';
 
 const LEAST = 0.8;
 const KEYS_PER_SCRIPT = 10_000;
@@ -31,31 +27,17 @@ async function writeDump(server, count, lua) {
     await server.client.eval(script, 0, first, Math.min(first + KEYS_PER_SCRIPT, count) - 1);
   }
   await server.client.save();
-  return join(server.dir, 'dump.rdb');
-}
-
-async function timeStart(kind, dump) {
-  const dir = mkdtempSync(join(tmpdir(), 'redthread-bench-'));
-  linkSync(dump, join(dir, 'dump.rdb'));
-  const startedMs = performance.now();
-  const server = await Server.start(kind, [], dir);
-  const figures = {
-    seconds: (performance.now() - startedMs) / 1000,
-    cpuSeconds: preciseCpuSecondsOf(server.child.pid),
-  };
-  server.kill();
-  return figures;
 }
 
 export async function loading({ kinds: [ours, redis], keyCount, rounds, match, report }) {
   const author = await Server.start(redis);
   for (const [shape, [share, lua]] of Object.entries(SHAPES).filter(([name]) => match.test(name))) {
     const count = Math.ceil(keyCount * share);
-    const dump = await writeDump(author, count, lua);
+    await writeDump(author, count, lua);
     const [own, theirs] = [[], []];
     for (let round = 0; round < rounds; round++) {
-      own.push(await timeStart(ours, dump));
-      theirs.push(await timeStart(redis, dump));
+      own.push(await timeStart(ours, author));
+      theirs.push(await timeStart(redis, author));
     }
     const [ratio, cpuRatio] = ['seconds', 'cpuSeconds'].map((figure) => medianRatio(theirs, own, figure));
     const seconds = [own, theirs].map((samples) => median(samples.map((sample) => sample.seconds)).toFixed(2));

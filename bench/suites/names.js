@@ -18,6 +18,9 @@ const TRACK = [
   ['CLIENT', 'TRACKING', 'ON'],
 ];
 
+/** This process holds the clients of all the servers, so a workload closes its own. */
+const sockets = [];
+
 /** A connection that skips over its replies. */
 class Connection {
   static async open({ port }, ...commands) {
@@ -32,6 +35,7 @@ class Connection {
       .setEncoding('latin1')
       .on('error', () => {})
       .resume();
+    sockets.push(socket);
   }
 
   /** Resolves when the server has answered all the requests. */
@@ -156,7 +160,7 @@ const WORKLOADS = [
     least: 0.8,
     prepare: consumers(count),
   })),
-  { title: 'INFO with 9000 blocked clients', least: 0.8, prepare: informing(9000) },
+  { title: 'INFO with 5000 blocked clients', least: 0.8, prepare: informing(5000) },
 ];
 
 async function measure(server, step, seconds) {
@@ -175,6 +179,8 @@ export async function names({ kinds, rounds, seconds, match, report }) {
       for (const step of steps.values()) for (let count = 0; count < WARM_UP_STEPS; count++) await step();
       const result = await compareInRounds(servers, rounds, (server) => measure(server, steps.get(server), seconds));
       report({ title, least, ...result }, describeComparison(title, { least, ...result }));
+    }).finally(() => {
+      for (const socket of sockets.splice(0)) socket.destroy();
     });
   }
 }

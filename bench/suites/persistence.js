@@ -1,11 +1,9 @@
 // What keeping the data costs: time, memory and pauses for a dump of 5M keys, and the rate of writes with the AOF on.
-import { linkSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { benchmarkKey, fill, runBenchmark } from '../lib/load.js';
 import { compareInRounds, describeComparison, median } from '../lib/rounds.js';
-import { Server, withServers } from '../lib/servers.js';
+import { timeStart, withServers } from '../lib/servers.js';
 
 const KEY_COUNT = 5_000_000;
 const OVERWRITE_BATCH = 100;
@@ -44,17 +42,6 @@ async function saveInBackground(server, meanwhile) {
   while ((await server.info('persistence', 'rdb_bgsave_in_progress')) === '1');
 }
 
-/** From starting the program until it is ready, on the dump that `server` has saved. */
-async function timeLoad(kind, server) {
-  const dir = mkdtempSync(join(tmpdir(), 'redthread-bench-'));
-  linkSync(join(server.dir, 'dump.rdb'), join(dir, 'dump.rdb'));
-  const startedMs = performance.now();
-  const loaded = await Server.start(kind, [], dir);
-  const seconds = (performance.now() - startedMs) / 1000;
-  loaded.kill();
-  return seconds;
-}
-
 /** The longest round trip of a small batch bounds the longest stall from above. */
 async function saveUnderOverwrites(server) {
   const before = memoryOf(server);
@@ -74,7 +61,7 @@ export async function dumps({ kinds, rounds, report }) {
     const timers = {
       SAVE: (server) => secondsOf(() => server.client.save()),
       BGSAVE: (server) => secondsOf(() => saveInBackground(server, () => sleep(50))),
-      'start with a dump': (server) => timeLoad(kinds[servers.indexOf(server)], server),
+      'start with a dump': async (server) => (await timeStart(kinds[servers.indexOf(server)], server)).seconds,
     };
     for (const [name, time] of Object.entries(timers)) {
       const samples = [];

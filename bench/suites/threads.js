@@ -1,13 +1,16 @@
 // What the I/O workers gain, whether connections find the right thread, and what a request costs in CPU time.
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { preparePipelines, replay as replayOn } from '../lib/replay.js';
 import { compareInRounds, describeComparison, medianRatio } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 import { compareWorkload, prepareWorkload } from '../lib/workload.js';
 import { stock } from '../lib/workloads.js';
+import { withGenerator } from '../load/generator.js';
+import { localTarget } from '../load/target.js';
 
 const REPLAYED_DEPTH = 256;
+/** The server takes the first half second or so to place its connections. */
+const LEAST_REPLAYED_SECONDS = 3;
 const IDLE_COUNT = 200;
 
 const given = (kind, name, ...args) => ({ ...kind, name, command: [...kind.command, ...args] });
@@ -18,6 +21,14 @@ function report(context, result) {
   context.report(result, describeComparison(result.title, result));
 }
 
+async function replayOn(generator, server, plan) {
+  const cpuBefore = server.cpuSeconds;
+  const { rate, requests, firstError, generator: own } = await generator.run({ ...plan, target: localTarget(server) });
+  if (firstError) throw new Error(`${server.name}: ${firstError}`);
+  const cpuMicroseconds = ((server.cpuSeconds - cpuBefore) * 1e6) / requests;
+  return { rate, cpuMicroseconds, loadMicroseconds: own.cpuMicroseconds };
+}
+
 export async function replay(context) {
   const { kinds, keyCount, valueBytes, rounds, seconds } = context;
   const title = `GET, replayed pipelines of ${REPLAYED_DEPTH}`;
@@ -26,8 +37,17 @@ export async function replay(context) {
   const rivals = [coreOnly(ours), given(valkey, 'Valkey, io-threads 2', '--io-threads', 2)];
   await withServers([ours, ...rivals], [], async (servers) => {
     await prepareWorkload(context, servers, { args: [] });
-    const pipelines = preparePipelines(keyCount, valueBytes, REPLAYED_DEPTH);
-    const result = await compareInRounds(servers, rounds, (server) => replayOn(server, pipelines, seconds));
+    const mix = { commands: ['GET key:{key}'], keyCount, zipf: 0, valueBytes: String(valueBytes) };
+    const plan = {
+      mode: 'replay',
+      mix,
+      connectionCount: 50,
+      depth: REPLAYED_DEPTH,
+      seconds: Math.max(seconds, LEAST_REPLAYED_SECONDS),
+    };
+    const result = await withGenerator(1, (generator) =>
+      compareInRounds(servers, rounds, (server) => replayOn(generator, server, plan)),
+    );
     for (const [index, least] of [1.25, 1.5].entries()) {
       const peer = rivals[index].name;
       const ratio = medianRatio(result.samples[ours.name], result.samples[peer]);
