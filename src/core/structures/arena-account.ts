@@ -1,5 +1,5 @@
 import type { Arena } from '../memory/arena.ts';
-import type { Ref } from '../memory/ref.ts';
+import { OutOfMemory, type Ref } from '../memory/ref.ts';
 
 /** Allocates for a value that is made of many structures, and keeps their total size. */
 export class ArenaAccount {
@@ -22,6 +22,16 @@ export class ArenaAccount {
     const moved = this.count(this.arena.duplicate(block, sizeBytes, keptBytes));
     this.free(block);
     return moved;
+  }
+
+  /** The same for a smaller block. A removal must not fail, so without the memory for one, the block stays. */
+  shrink(block: Ref, sizeBytes: number, keptBytes: number): Ref {
+    try {
+      return this.move(block, sizeBytes, keptBytes);
+    } catch (error) {
+      if (error instanceof OutOfMemory) return block;
+      throw error;
+    }
   }
 
   free(block: Ref): void {

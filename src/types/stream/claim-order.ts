@@ -1,6 +1,7 @@
 /**
- * A group's pending entries in the order in which XREADGROUP CLAIM takes them. It is a map whose payload is the entry's
- * id, and whose own ids are made of
+ * XREADGROUP CLAIM takes the released entries in order of release, and then the others, longest idle first. Most entries
+ * are delivered once, in order of id, so the pending list has them in that order already. This has the rest, the strays.
+ * It is a map whose payload is the entry's id, and whose own ids are made of
  *
  *     0 for a released entry, or else its time of delivery plus one: 8 bytes │ its turn: 4 │ a word of its id: 4
  *
@@ -15,6 +16,10 @@ import { STREAM_ID_BYTES, StreamId } from './stream-id.ts';
 function placeOf({ id, isReleased, deliveredMs, turn }: PendingEntry): StreamId {
   const { msHigh, msLow } = StreamId.of(isReleased ? 0 : Math.max(deliveredMs, 0) + 1, 0);
   return new StreamId(msHigh, msLow, turn | 0, id.msLow ^ id.sequenceLow);
+}
+
+export function isClaimedBefore(entry: PendingEntry, other: PendingEntry): boolean {
+  return placeOf(entry).isBefore(placeOf(other));
 }
 
 export class ClaimOrder {

@@ -4,7 +4,7 @@
  *     time of delivery: 8 bytes │ delivery count: 8 │ the consumer's number: 4 │ capture stamp: 4 │ turn: 4
  *
  * Each consumer has a map of its own share of those ids, with no payload. An entry that XNACK has released has no consumer.
- * Once XREADGROUP CLAIM is used, a further map keeps the entries in the order in which that takes them.
+ * An odd turn marks a stray: an entry that is out of the order in which XREADGROUP CLAIM takes them. See ClaimOrder.
  */
 
 import { INT32_MAX } from '../../config/directive.ts';
@@ -20,9 +20,9 @@ import {
   type PendingEntry,
   walkRecords,
 } from './capture.ts';
-import { ClaimOrder } from './claim-order.ts';
+import { ClaimOrder, isClaimedBefore } from './claim-order.ts';
 import { IdMap } from './id-map.ts';
-import type { StreamId } from './stream-id.ts';
+import { StreamId } from './stream-id.ts';
 
 const DELIVERED_OFFSET = 0;
 const DELIVERY_COUNT_OFFSET = 8;
@@ -32,6 +32,8 @@ const TURN_OFFSET = 24;
 const PAYLOAD_BYTES = 28;
 /** In place of a consumer's number. */
 const RELEASED = -1;
+const STRAY = 1;
+const TURN_STEP = 2;
 
 /** About what the JavaScript objects take, without the name. */
 const GROUP_BYTES = 640;
@@ -65,7 +67,12 @@ export class Group implements GroupState {
   releasedCount = 0;
   private nextNumber = 0;
   private nextTurn = 0;
-  private claimOrder: ClaimOrder | undefined = undefined;
+  /** Whether any consumer has asked for `pendingByIdleness`, and so may be waiting for an entry to lie idle. */
+  isClaimedByIdleness = false;
+  private strays: ClaimOrder | undefined = undefined;
+  /** Among the entries that are not strays, none was delivered later than this time, and none is below this id. */
+  private lastInOrderMs = 0;
+  private firstInOrderId = StreamId.MIN;
   private readonly pending: IdMap;
   /** The latest capture that began while the group was in its stream. A later one must not hear of its release. */
   private capturedIn = 0;
@@ -85,8 +92,9 @@ export class Group implements GroupState {
   park(out: DescriptorWriter): void {
     this.pending.park(out);
     out.word(this.nextTurn);
-    out.word((this.releasedCount << 1) | Number(this.claimOrder !== undefined));
-    this.claimOrder?.ids.park(out);
+    out.int64(this.lastInOrderMs);
+    out.word((this.releasedCount << 2) | (Number(this.isClaimedByIdleness) << 1) | Number(this.strays !== undefined));
+    this.strays?.ids.park(out);
     out.word(this.consumers.size);
     for (const { name, number, seenMs, activeMs, pendingIds } of this.consumers.values()) {
       out.word(number);
@@ -101,10 +109,12 @@ export class Group implements GroupState {
   unpark(descriptor: DescriptorReader): void {
     this.pending.unpark(descriptor);
     this.nextTurn = descriptor.word();
+    this.lastInOrderMs = Number(descriptor.int64());
     const word = descriptor.word();
-    this.countReleased(word >> 1);
-    if (word & 1) this.claimOrder = new ClaimOrder(this.account);
-    this.claimOrder?.ids.unpark(descriptor);
+    this.countReleased(word >> 2);
+    this.isClaimedByIdleness = (word & 2) !== 0;
+    if (word & 1) this.strays = new ClaimOrder(this.account);
+    this.strays?.ids.unpark(descriptor);
     for (let left = descriptor.word(); left > 0; left--) {
       this.nextNumber = descriptor.word();
       const consumer = this.createConsumer(descriptor.text(), Number(descriptor.int64()), Number(descriptor.int64()));
@@ -166,18 +176,17 @@ export class Group implements GroupState {
     }
   }
 
-  /** Whether any consumer has asked for `pendingByIdleness`, and so may be waiting for an entry to lie idle. */
-  get isClaimedByIdleness(): boolean {
-    return this.claimOrder !== undefined;
-  }
-
   /** The released entries in order of release, and then the others, longest idle first. None may change on the way. */
   *pendingByIdleness(): Generator<PendingEntry> {
-    if (this.claimOrder === undefined) {
-      this.claimOrder = new ClaimOrder(this.account);
-      for (let isOn = this.pending.first(); isOn; isOn = this.pending.next()) this.claimOrder.add(this.readPending());
+    this.isClaimedByIdleness = true;
+    let next = this.findInOrder(this.firstInOrderId);
+    if (next) this.firstInOrderId = next.id;
+    for (const id of this.strays ?? []) {
+      const stray = this.findPending(id) as PendingEntry;
+      for (; next && isClaimedBefore(next, stray); next = this.findInOrder(next.id.next())) yield next;
+      yield stray;
     }
-    for (const id of this.claimOrder) yield this.findPending(id) as PendingEntry;
+    for (; next; next = this.findInOrder(next.id.next())) yield next;
   }
 
   /** Makes an id pending for a consumer, whoever had it before. With no consumer, it is released. */
@@ -185,7 +194,9 @@ export class Group implements GroupState {
     const { pending } = this;
     const wasPending = pending.find(id);
     if (wasPending) this.willChangePending();
-    else pending.insert(id);
+    else if (this.inOrderCount === 0) this.restartOrder();
+    const isLast = !wasPending && pending.insert(id);
+    const isStray = !isLast || consumer === undefined || deliveredMs < this.lastInOrderMs;
     if (!wasPending || this.owner !== consumer) {
       if (wasPending) this.disown(id);
       this.own(id, consumer);
@@ -193,9 +204,10 @@ export class Group implements GroupState {
     pending.setInt64(DELIVERED_OFFSET, deliveredMs);
     pending.setInt64(DELIVERY_COUNT_OFFSET, deliveryCount);
     pending.setWord(STAMP_OFFSET, this.capture.serial);
-    pending.setWord(TURN_OFFSET, this.nextTurn);
-    this.nextTurn = (this.nextTurn + 1) | 0;
-    this.claimOrder?.add(this.readPending());
+    pending.setWord(TURN_OFFSET, isStray ? this.nextTurn | STRAY : this.nextTurn);
+    this.nextTurn = (this.nextTurn + TURN_STEP) | 0;
+    if (isStray) this.ensureStrays().add(this.readPending());
+    else this.lastInOrderMs = deliveredMs;
   }
 
   /** For loading: gives a pending entry to a consumer, and changes nothing else. */
@@ -217,6 +229,8 @@ export class Group implements GroupState {
   copyFrom(source: Group): void {
     this.pending.copyFrom(source.pending);
     this.nextTurn = source.nextTurn;
+    this.lastInOrderMs = source.lastInOrderMs;
+    if (source.strays) this.ensureStrays().ids.copyFrom(source.strays.ids);
     this.countReleased(source.releasedCount);
     for (const { name, number, seenMs, activeMs, pendingIds } of source.consumers.values()) {
       this.nextNumber = number;
@@ -227,8 +241,8 @@ export class Group implements GroupState {
   /** Frees about `effort` of its records, and returns whether that was all. */
   release(effort: number): boolean {
     let left = this.pending.release(effort, () => this.preservePending());
-    left = this.claimOrder?.ids.release(left) ?? left;
-    if (this.pending.size > 0 || this.claimOrder?.ids.size) return false;
+    left = this.strays?.ids.release(left) ?? left;
+    if (this.pending.size > 0 || this.strays?.ids.size) return false;
     for (const consumer of this.consumers.values()) {
       left = consumer.pendingIds.release(left) - 1;
       if (left < 0) return false;
@@ -240,7 +254,7 @@ export class Group implements GroupState {
 
   *maps(): Generator<IdMap> {
     yield this.pending;
-    if (this.claimOrder) yield this.claimOrder.ids;
+    if (this.strays) yield this.strays.ids;
     for (const { pendingIds } of this.consumers.values()) yield pendingIds;
   }
 
@@ -261,9 +275,34 @@ export class Group implements GroupState {
     yield* walkRecords(this.pending, CAPTURE_BATCH, () => this.preservePending());
   }
 
+  private get inOrderCount(): number {
+    return this.pending.size - (this.strays?.ids.size ?? 0);
+  }
+
+  private restartOrder(): void {
+    this.lastInOrderMs = 0;
+    this.firstInOrderId = StreamId.MIN;
+  }
+
+  private ensureStrays(): ClaimOrder {
+    this.strays ??= new ClaimOrder(this.account);
+    return this.strays;
+  }
+
+  /** The first entry from an id on that is not a stray. */
+  private findInOrder(from: StreamId | undefined): PendingEntry | undefined {
+    let isOn = from !== undefined && this.inOrderCount > 0 && this.pending.seekAtLeast(from);
+    while (isOn && this.isStray) isOn = this.pending.next();
+    return isOn ? this.readPending() : undefined;
+  }
+
   /** Like the methods that follow, this is about the entry under the cursor of `pending`. */
   private get owner(): Consumer | undefined {
     return this.consumersByNumber.get(this.pending.getWord(CONSUMER_OFFSET));
+  }
+
+  private get isStray(): boolean {
+    return (this.pending.getWord(TURN_OFFSET) & STRAY) !== 0;
   }
 
   private readPending(): PendingEntry {
@@ -280,7 +319,7 @@ export class Group implements GroupState {
 
   private willChangePending(): void {
     this.preservePending();
-    this.claimOrder?.remove(this.readPending());
+    if (this.isStray) this.strays?.remove(this.readPending());
   }
 
   private own(id: StreamId, consumer: Consumer | undefined): void {

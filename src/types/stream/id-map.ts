@@ -114,10 +114,14 @@ export class IdMap {
     return this.size > 0 && (this.find(id) || this.previous());
   }
 
-  /** Adds an id that is not in the map, and leaves the cursor on it for the caller to fill the payload. */
-  insert(id: StreamId): void {
+  /**
+   * Adds an id that is not in the map, and leaves the cursor on it for the caller to fill the payload. Returns whether it
+   * is above all others.
+   */
+  insert(id: StreamId): boolean {
     if (this.size === 0) this.open(this.createPage(1));
-    if (!this.passEnd(id)) this.locate(id);
+    const isLast = this.passEnd(id);
+    if (!isLast) this.locate(id);
     if (this.count === PAGE_RECORDS) {
       this.split();
       this.locate(id);
@@ -133,7 +137,7 @@ export class IdMap {
     words[word++] = id.sequenceHigh;
     words[word] = id.sequenceLow;
     this.count = count + 1;
-    this.size++;
+    return this.size++ === 0 || isLast;
   }
 
   /** Removes the cursor's record. The cursor must then be placed anew. */
@@ -143,7 +147,7 @@ export class IdMap {
     this.size--;
     if (this.slot < count) this.region.bytes.copyWithin(at, at + this.recordBytes, this.recordAt(count + 1));
     if (count === 0) this.dropPage();
-    else if (this.pageBytes(count) * SPARSE_RATIO < this.capacityBytes) this.resizePage(2 * count);
+    else if (this.pageBytes(count) * SPARSE_RATIO < this.capacityBytes) this.shrinkPage(2 * count);
   }
 
   park(out: DescriptorWriter): void {
@@ -281,6 +285,10 @@ export class IdMap {
     this.replacePage(this.account.move(this.page, this.pageBytes(capacity), this.pageBytes(this.count)));
   }
 
+  private shrinkPage(capacity: number): void {
+    this.replacePage(this.account.shrink(this.page, this.pageBytes(capacity), this.pageBytes(this.count)));
+  }
+
   private replacePage(page: Ref): void {
     this.open(page);
     if (this.index) this.index.block = page;
@@ -292,8 +300,14 @@ export class IdMap {
     const movedCount = PAGE_RECORDS - keptCount;
     const upper = this.createPage(movedCount + 1);
     const index = this.index ?? new IdMap(this.account, REF_BYTES);
-    if (index.size === 0) index.insert(StreamId.MAX);
-    index.insert(this.idAt(keptCount - 1));
+    try {
+      if (index.size === 0) index.insert(StreamId.MAX);
+      index.insert(this.idAt(keptCount - 1));
+    } catch (error) {
+      this.account.free(upper);
+      if (index !== this.index) index.release(Number.POSITIVE_INFINITY);
+      throw error;
+    }
     index.block = this.page;
     index.next();
     this.index = index;

@@ -255,3 +255,30 @@ test('a node in which Redis put an entry behind a deleted one of a greater id is
   ).toBe(true);
   expect(describeEntries(stream)).toEqual(['3-0 a,2']);
 });
+
+test('pending entries come by idleness, whatever the order of their deliveries', () => {
+  let { store, stream } = createStream(1);
+  const below = (limit) => store.random.below(limit);
+  let group = stream.createGroup('group', idOf(0), 0);
+  const model = new Map();
+  group.createConsumer('consumer', 0);
+  for (let step = 1, added = 0; step <= 3000; step++) {
+    const number = below(3) > 0 ? ++added : below(added + 1);
+    const timeMs = (step >> 2) - (below(9) === 0 ? below(20) : 0) + 20;
+    const isReleased = below(20) === 0;
+    group.assign(idOf(number), isReleased ? undefined : group.consumers.get('consumer'), timeMs, 1);
+    model.delete(number);
+    model.set(number, isReleased ? -1 : timeMs);
+    for (const gone of step % 500 === 0 ? [...model.keys()] : [below(added + 1)]) {
+      if (model.delete(gone)) group.acknowledge(idOf(gone));
+    }
+    if (step % 500 === 0) added = 0;
+    if (step % 170 === 0) {
+      stream = stream.clone();
+      group = stream.groups.get('group');
+    }
+    if (step % 25 !== 0) continue;
+    const expected = [...model].sort((a, b) => a[1] - b[1]).map(([each]) => idOf(each));
+    expect([...group.pendingByIdleness()].map(({ id }) => id)).toEqual(expected);
+  }
+});
