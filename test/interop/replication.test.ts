@@ -186,3 +186,26 @@ test.each(['redis6', 'redis72', 'redis8', 'valkey9'])(
     expect((await syncCounts(ours)).full + (await syncCounts(old)).full).toBe(1);
   },
 );
+
+test("a Valkey master's field expiries past Redis's limit arrive, by a full sync and in its stream", async () => {
+  const [master, replica] = await Promise.all([startPeerNode('valkey9'), startNode()]);
+  const times = [2n ** 46n, 2n ** 48n - 1n, 2n ** 48n, 2n ** 62n].map(String);
+  async function write(key) {
+    for (const time of times) {
+      await master.call('HSETEX', key, 'PXAT', time, 'FIELDS', 1, `set ${time}`, 'v');
+      await master.call('HSET', key, `changed ${time}`, 'v');
+      await master.call('HPEXPIREAT', key, time, 'FIELDS', 1, `changed ${time}`);
+    }
+  }
+  await write('synced');
+  await follow(replica, master);
+  await write('streamed');
+  await caughtUp(master, replica);
+  await replica.call('DEBUG', 'RELOAD');
+  for (const key of ['synced', 'streamed']) {
+    for (const way of ['set', 'changed']) {
+      const expiries = await replica.call('HPEXPIRETIME', key, 'FIELDS', 4, ...times.map((time) => `${way} ${time}`));
+      expect(expiries).toEqual([2 ** 46, 2 ** 48 - 1, 2 ** 48 - 1, 2 ** 48 - 1]);
+    }
+  }
+});

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
 import { RdbType } from '../../src/core/rdb/format.ts';
+import { FieldExpiryIndex } from '../../src/types/hash/field-expiry-index.ts';
+import { starve } from '../support/store.ts';
 import { createRig, fileOf } from './rdb/rig.ts';
 import { afterRestart, boot, folderForTest } from './rig.ts';
 
@@ -18,17 +20,6 @@ const DATA = [
   'PEXPIREAT hash 9999999999999',
 ];
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join(' ');
-
-/** Refuses each allocation of at least `minBytes` from the nth on, until the returned function is called. */
-function starve({ arena }, nth, minBytes) {
-  const { allocate } = arena;
-  let left = nth;
-  arena.allocate = (sizeBytes) => {
-    if (sizeBytes < minBytes || --left > 0) return allocate.call(arena, sizeBytes);
-    throw Object.assign(new OutOfMemory(), { isOfLargeBlock: sizeBytes >= LARGE_BYTES });
-  };
-  return () => delete arena.allocate;
-}
 
 /** Cuts each command short at each of its allocations, and lists those after which the AOF gives other data. */
 async function findDifferences(minBytes, lines) {
@@ -167,4 +158,25 @@ test('a rotation that is refused a large block keeps its element', async () => {
   expect(server.call('LLEN', 'list')).toBe(2);
   server.call('RPOPLPUSH', 'list', 'list');
   expect(['0', '1', '2'].map((index) => server.call('LINDEX', 'list', index) || '')).toEqual([LARGE, 'a', '']);
+});
+
+test('a write whose index is refused room is answered once, and the index catches up', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const { store, keyspace } = server.core;
+  server.call('HSET', 'hash', ...many(600, (index) => `${index} v`).split(' '));
+  const index = keyspace.databases[0].data.index(FieldExpiryIndex);
+  index.changed = (...args) => {
+    const feed = starve(store, 2);
+    try {
+      FieldExpiryIndex.prototype.changed.apply(index, args);
+    } finally {
+      feed();
+    }
+  };
+  expect(server.call('HSETEX', 'hash', 'PXAT', '9999999999999', 'FIELDS', '1', 'f', 'v')).toBe(1);
+  expect([index.size, keyspace.context.edits.count]).toEqual([0, 0]);
+  delete index.changed;
+  expect(server.call('INFO', 'keyspace')).toContain('subexpiry=1');
+  server.call('FLUSHALL', 'SYNC');
+  expect(store.arena.usedBytes).toBe(0);
 });

@@ -3,6 +3,7 @@ import { Hasher } from '../../src/bytes/hasher.ts';
 import { Config } from '../../src/config/config.ts';
 import { EncodingLimits, Store } from '../../src/core/keyspace/store.ts';
 import { Arena } from '../../src/core/memory/arena.ts';
+import { OutOfMemory } from '../../src/core/memory/ref.ts';
 import { Random } from '../../src/numbers/random.ts';
 import { TYPES } from '../../src/types/index.ts';
 
@@ -26,4 +27,15 @@ export function moveEverything(arena) {
     arena.free(block);
     return moved;
   };
+}
+
+/** Refuses each allocation of at least `minBytes` from the nth on, until the returned function is called. */
+export function starve({ arena }, nth, minBytes = 0) {
+  const { allocate } = arena;
+  let left = nth;
+  arena.allocate = (sizeBytes) => {
+    if (sizeBytes < minBytes || --left > 0) return allocate.call(arena, sizeBytes);
+    throw Object.assign(new OutOfMemory(), { isOfLargeBlock: sizeBytes > 64 * 1024 });
+  };
+  return () => delete arena.allocate;
 }

@@ -6,10 +6,12 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, test } from 'vitest';
 import { Slice } from '../../src/bytes/slice.ts';
+import { OutOfMemory } from '../../src/core/memory/ref.ts';
+import { openPayload, restoreValue } from '../../src/persistence/rdb/payload.ts';
 import { TYPES } from '../../src/types/index.ts';
 import { afterRestart, boot, folderForTest } from '../persistence/rig.ts';
 import { caughtUp, follow, startNodes } from '../support/replication.ts';
-import { moveEverything } from '../support/store.ts';
+import { moveEverything, starve } from '../support/store.ts';
 import { FAR_MS } from './sampling.ts';
 
 setFlagsFromString('--expose-gc');
@@ -20,6 +22,8 @@ const folders = entries
   .map(({ name }) => name)
   .filter((name) => existsSync(new URL(`../../src/types/${name}/index.ts`, import.meta.url)));
 const subjects = await Promise.all(folders.map(async (name) => ({ name, ...(await import(`./${name}/samples.ts`)) })));
+const MAX_REFUSED = 400;
+const REFUSAL_SPACING = 1.2;
 const NO_FILES = { save: '' };
 
 async function bootWith(samples, dir = folderForTest(), directives = NO_FILES) {
@@ -43,6 +47,20 @@ const describeKey = (server, key) =>
 function expectAllFreed({ core }) {
   core.keyspace.context.reclaimer.work();
   expect({ bytes: core.store.arena.usedBytes, handles: core.store.handles.size }).toEqual({ bytes: 0, handles: 0 });
+}
+
+/** Runs `task` with every allocation refused from the nth on, and returns whether it got that far. */
+function isRefused(store, nth, task) {
+  const feed = starve(store, nth);
+  try {
+    task();
+    return false;
+  } catch (error) {
+    if (error instanceof OutOfMemory) return true;
+    throw error;
+  } finally {
+    feed();
+  }
 }
 
 function compactAll({ core: { keyspace, store } }) {
@@ -119,6 +137,32 @@ describe.each(subjects)('$name', ({ samples, changes }) => {
     runAll(server, keys.flatMap(remove));
     expect(server.call('DBSIZE')).toBe(0);
     expectAllFreed(server);
+  });
+
+  test('a copy or a load that is refused memory at any point frees all that it had taken', async () => {
+    const server = await bootWith(samples);
+    const { store, keyspace } = server.core;
+    const [db] = keyspace.databases;
+    const faults = [];
+    for (const key of keys) {
+      const [name, payload] = [key, server.call('DUMP', key)].map((text) => Slice.of(text));
+      const ways = {
+        copy: () => keyspace.context.reclaimer.add(db.inspect(name).handle.clone()),
+        load: () => db.data.destroy(restoreValue(openPayload(payload), store, { key: name, dataset: db.data })),
+      };
+      if (!db.inspect(name).isLarge) delete ways.copy;
+      for (const [way, make] of Object.entries(ways)) {
+        const { usedBytes } = store.arena;
+        for (let nth = 1; nth < MAX_REFUSED && isRefused(store, nth, make); nth = Math.ceil(nth * REFUSAL_SPACING)) {
+          keyspace.context.reclaimer.work();
+          if (store.arena.usedBytes === usedBytes) continue;
+          faults.push(`${way} of ${key} at ${nth}: ${store.arena.usedBytes - usedBytes}`);
+          break;
+        }
+        keyspace.context.reclaimer.work();
+      }
+    }
+    expect(faults).toEqual([]);
   });
 
   test('RESTORE gives back what DUMP was given', async () => {

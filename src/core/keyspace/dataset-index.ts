@@ -13,7 +13,7 @@ export interface DatasetIndex extends Garbage {
   readonly sizeBytes: number;
   /** If this throws OutOfMemory, the key must be left out of the index. A new value may still be empty. */
   added(key: Slice, record: KeyRecord): void;
-  /** A command has had the value open for change. */
+  /** A command has had the value open for change. If this throws OutOfMemory, it must change nothing, and is repeated. */
   changed?(key: Slice, record: KeyRecord): void;
   /** The key may be one that `added` did not take. */
   removed(key: Slice, record: KeyRecord): void;

@@ -25,6 +25,7 @@ export class Dataset implements Garbage {
   private readonly indexesByKind = new Map<IndexKind, DatasetIndex>();
   private readonly indexesByType = new Array<readonly DatasetIndex[]>(MAX_TYPE_COUNT).fill(NO_INDEXES);
   private readonly countsByType = new Array<number>(MAX_TYPE_COUNT).fill(0);
+  private readonly unindexedKeys: Slice[] = [];
   private readonly store: Store;
   private readonly reclaimer: Reclaimer;
 
@@ -40,8 +41,14 @@ export class Dataset implements Garbage {
     return [...this.indexesByKind.values()];
   }
 
+  /** Whether the indexes lack a change, for want of memory. */
+  get hasUnindexedChanges(): boolean {
+    return this.unindexedKeys.length > 0;
+  }
+
   /** For a kind that the keyspace has been given. */
   index<I extends DatasetIndex>(kind: IndexKind<I>): I {
+    if (this.hasUnindexedChanges) this.catchUpIndexes();
     return this.indexesByKind.get(kind) as I;
   }
 
@@ -91,10 +98,15 @@ export class Dataset implements Garbage {
     this.noteMove(key, old.ref, record);
   }
 
-  /** For a value that has been changed in place. */
+  /** For a value that has been changed in place. The change stands, so an index that has no room hears of it later. */
   noteChange(key: Slice, record: KeyRecord): void {
     const indexes = this.indexesByType[record.type];
-    for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record);
+    try {
+      for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record);
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+      this.unindexedKeys.push(key.copy());
+    }
   }
 
   /** For a record that suits the expiry. */
@@ -149,12 +161,23 @@ export class Dataset implements Garbage {
 
   release(effort: number): boolean {
     this.isReleased = true;
+    this.unindexedKeys.length = 0;
     for (const [kind, index] of this.indexesByKind) {
       if (!index.release(effort)) return false;
       this.indexesByKind.delete(kind);
     }
     const record = new KeyRecord(this.store);
     return this.expiring.release(effort) && this.keys.release(effort, (ref: Ref) => this.destroy(record.open(ref)));
+  }
+
+  /** Stops at the first key that there is still no room for. */
+  private catchUpIndexes(): void {
+    const { unindexedKeys } = this;
+    for (let left = unindexedKeys.length; left > 0 && left === unindexedKeys.length; left--) {
+      const key = unindexedKeys.pop() as Slice;
+      const ref = this.keys.find(key);
+      if (ref !== NULL) this.noteChange(key, new KeyRecord(this.store).open(ref));
+    }
   }
 
   private exchange(key: Slice, old: KeyRecord, record: KeyRecord): void {

@@ -69,9 +69,11 @@ export type ValueSteps = Iterator<void>;
 export interface Pieces {
   /** What is written next goes after all that is written at lower places. The first place is 0. */
   moveTo(place: number): void;
-  /** Writes one piece of a value that is a single RDB string. Places count from 1. */
+  /** Writes one piece of the value's one long RDB string, which follows all that is at place 0. Places count from 1. */
   stringPiece(place: number, bytes: Slice): void;
 }
+
+export const AFTER_ALL_PIECES = 2 ** 31 - 1;
 
 export type CommandPart = Slice | string | Int64;
 

@@ -73,6 +73,11 @@ export class ModuleWriter {
     this.out.string(bytes);
   }
 
+  /** Begins a string that the caller writes with `Pieces.stringPiece`. */
+  beginStringInPieces(): void {
+    this.out.length(Item.String);
+  }
+
   /** Begins a string whose bytes the caller writes raw. */
   protected beginString(length: number): void {
     this.out.length(Item.String);

@@ -27,3 +27,8 @@ export function afterCapture(capture: Capture, end: () => void): Capture {
     },
   };
 }
+
+/** A capture that takes these steps. `end` is called when it is complete or cancelled. */
+export function captureOf(steps: Iterator<void>, end: () => void): Capture {
+  return afterCapture({ step: () => steps.next().done === true, cancel: end }, end);
+}

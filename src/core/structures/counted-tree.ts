@@ -61,12 +61,21 @@ export class CountedTree {
   /** Fills an empty tree with `count` entries, which `entryAt` gives in their order. It leaves the nodes nearly full. */
   build(count: number, scoreAt: (rank: number) => number, entryAt: (rank: number) => Ref): void {
     if (count === 0) return;
-    let level = this.buildLevel(0, count, (leaf, index, rank) => leaf.setEntry(index, scoreAt(rank), entryAt(rank)));
-    while (level.length > 1) {
-      const children = level;
-      level = this.buildLevel(children[0].height + 1, children.length, (branch, index, place) =>
-        branch.setChild(index, children[place], children[place].weight),
+    const made: TreeNode[] = [];
+    let level: TreeNode[];
+    try {
+      level = this.buildLevel(0, count, made, (leaf, index, rank) =>
+        leaf.setEntry(index, scoreAt(rank), entryAt(rank)),
       );
+      while (level.length > 1) {
+        const children = level;
+        level = this.buildLevel(children[0].height + 1, children.length, made, (branch, index, place) =>
+          branch.setChild(index, children[place], children[place].weight),
+        );
+      }
+    } catch (error) {
+      for (const node of made) this.freeNode(node);
+      throw error;
     }
     this.freeNode(this.root);
     this.root = level[0];
@@ -174,17 +183,18 @@ export class CountedTree {
   private buildLevel(
     height: number,
     slotCount: number,
+    made: TreeNode[],
     fill: (node: TreeNode, index: number, place: number) => void,
   ): TreeNode[] {
-    const nodes: TreeNode[] = [];
+    const first = made.length;
     for (let place = 0, left = Math.ceil(slotCount / MAX_SLOTS); left > 0; left--) {
       const node = this.createNode(height);
       const count = Math.ceil((slotCount - place) / left);
       node.openSlots(0, count);
       for (let index = 0; index < count; index++) fill(node, index, place++);
-      nodes.push(node);
+      made.push(node);
     }
-    return nodes;
+    return made.slice(first);
   }
 
   private insertUnder(node: TreeNode, score: number, key: Slice, entry: Ref): void {

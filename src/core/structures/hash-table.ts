@@ -20,7 +20,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import { UNHASHED } from '../../bytes/slice.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
-import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
+import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { hasKey } from './entry.ts';
@@ -373,7 +373,7 @@ export class HashTable {
     this.preserve(segment);
     segment.removeAt(slot);
     if (--this.size === 0) this.clear();
-    else if (segment.count < segment.slotCount * MIN_LOAD) this.shrink(segment);
+    else if (segment.count < segment.slotCount * MIN_LOAD) this.tryToShrink(segment);
     return entry;
   }
 
@@ -402,6 +402,15 @@ export class HashTable {
     }
   }
 
+  /** A removal must not fail, so without the memory for a smaller segment, this one stays. */
+  private tryToShrink(segment: TableSegment): void {
+    try {
+      this.shrink(segment);
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+    }
+  }
+
   private shrink(segment: TableSegment): void {
     const { depth, firstRank } = segment;
     const twin = depth === 0 ? undefined : this.segmentOf(firstRank ^ (1 << (RANK_BITS - depth)));
@@ -419,7 +428,12 @@ export class HashTable {
   private rebuild(old: readonly TableSegment[], successors: readonly TableSegment[], count: number): void {
     const { arena, segments } = this;
     for (const segment of old) this.preserve(segment);
-    for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
+    try {
+      for (const successor of successors) successor.fill(arena, slotsFor(count / successors.length), old);
+    } catch (error) {
+      for (const { block } of successors) if (block !== NULL) arena.free(block);
+      throw error;
+    }
 
     for (const { block, listIndex, sizeBytes } of old) {
       arena.free(block);

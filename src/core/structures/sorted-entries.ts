@@ -47,7 +47,12 @@ export class SortedEntries {
   add(entry: Ref): void {
     const name = keyOf(this.arena, entry);
     this.table.insert(name, entry);
-    this.tree.insert(prefixOf(name), name, entry);
+    try {
+      this.tree.insert(prefixOf(name), name, entry);
+    } catch (error) {
+      this.table.remove(name);
+      throw error;
+    }
   }
 
   remove(name: Slice): void {

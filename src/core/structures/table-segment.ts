@@ -134,6 +134,7 @@ export class TableSegment {
       for (let slot = this.start; slot < end; slot += SLOT_WORDS) words[slot] = GAP;
       if (this.place(sources)) return this;
       arena.free(this.block);
+      this.block = NULL;
       slots += spareSlots;
     }
   }

@@ -36,9 +36,23 @@ export class HeldString {
     this.pieces.push({ run: this.store.keep(place, packed.length > 0 ? packed : bytes), length: bytes.length });
   }
 
+  get sizeBytes(): number {
+    const { header, bodyBytes } = this.chooseForm();
+    return header.length + bodyBytes;
+  }
+
   /** Hands over the string as an RDB file has it. */
   drain(take: (bytes: Slice) => void): void {
-    const pieces = this.pieces.sort((a, b) => a.run.place - b.run.place);
+    const { header, staysPacked } = this.chooseForm();
+    take(header);
+    for (const piece of this.pieces.sort((a, b) => a.run.place - b.run.place)) {
+      const bytes = this.store.take(piece.run);
+      take(isPacked(piece) === staysPacked ? bytes : this.convert(piece, bytes));
+    }
+  }
+
+  private chooseForm(): { header: Slice; bodyBytes: number; staysPacked: boolean } {
+    const { pieces } = this;
     const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
     const packedBytes = pieces.reduce(
       (sum, piece) => sum + (isPacked(piece) ? piece.run.length : literalBytes(piece.length)),
@@ -48,11 +62,7 @@ export class HeldString {
     const header = new RdbWriter({ compresses: false, hasChecksum: false });
     if (staysPacked) header.compressedHeader(packedBytes, length);
     else header.length(length);
-    take(header.take());
-    for (const piece of pieces) {
-      const bytes = this.store.take(piece.run);
-      take(isPacked(piece) === staysPacked ? bytes : this.convert(piece, bytes));
-    }
+    return { header: header.take(), bodyBytes: Math.min(packedBytes, length), staysPacked };
   }
 
   private convert(piece: Piece, bytes: Slice): Slice {

@@ -27,7 +27,10 @@ export class HeldValue {
   }
 
   get sizeBytes(): number {
-    return this.runs.reduce((sum, { length }) => sum + length, this.latest.pendingBytes);
+    return this.runs.reduce(
+      (sum, { length }) => sum + length,
+      this.latest.pendingBytes + (this.string?.sizeBytes ?? 0),
+    );
   }
 
   /** Where to write what comes next. */
@@ -48,13 +51,13 @@ export class HeldValue {
 
   /** Hands over all that was written, in order. */
   drain(take: (bytes: Slice) => void): void {
-    if (this.runs.length === 0) {
-      take(this.latest.take());
-    } else {
-      this.endRun(this.lastPlace);
-      for (const run of this.runs.sort((a, b) => a.place - b.place)) take(this.store.take(run));
-    }
-    this.string?.drain(take);
+    const { runs, store, string } = this;
+    if (runs.length === 0 && string === undefined) return void take(this.latest.take());
+    this.endRun(this.lastPlace);
+    runs.sort((a, b) => a.place - b.place);
+    for (const run of runs) if (run.place === 0) take(store.take(run));
+    string?.drain(take);
+    for (const run of runs) if (run.place > 0) take(store.take(run));
   }
 
   private endRun(nextPlace: number): void {

@@ -142,16 +142,19 @@ export class SparseArray implements LargeValue {
     }
   }
 
-  /** Returns whether the index was empty. */
+  /** Returns whether the index was empty. If memory runs out, the elements are as they were. */
   set(index: Int64, value: Slice): boolean {
     const { count } = this;
-    // This comes first, so that nothing has changed if the memory for a long element is refused.
     writeSlot(this.account, newSlot, 0, value);
-    while (index >= SPANS[this.rootLevel + 1]) {
-      this.rootLevel++;
-      if (this.root !== NULL) this.root = this.createBranch(this.rootLevel, 0, this.root);
+    try {
+      for (; index >= SPANS[this.rootLevel + 1]; this.rootLevel++) {
+        if (this.root !== NULL) this.root = this.createBranch(this.rootLevel + 1, 0, this.root);
+      }
+      this.root = this.setBelow(this.root, this.rootLevel, index);
+    } catch (error) {
+      this.freeElement(newSlot.words, 0);
+      throw error;
     }
-    this.root = this.setBelow(this.root, this.rootLevel, index);
     return this.count > count;
   }
 
@@ -217,8 +220,7 @@ export class SparseArray implements LargeValue {
     copy.nextIndex = this.nextIndex;
     copy.rootLevel = this.rootLevel;
     copy.captureSerial = this.captureSerial;
-    const duplicate = (block: Ref): Ref => copy.account.duplicate(block);
-    if (this.root !== NULL) copy.root = this.replaceBlocks(this.root, this.rootLevel, ALL_INDEXES, 0, duplicate);
+    if (this.root !== NULL) copy.root = copy.copyNode(this.root, this.rootLevel);
     return copy;
   }
 
@@ -262,26 +264,55 @@ export class SparseArray implements LargeValue {
 
   /** Like the other methods that take a node and change it, this returns where the node is now. */
   private setBelow(old: Ref, level: number, index: Int64): Ref {
+    return level === 0 ? this.setInLeaf(old, index) : this.setInBranch(old, level, index);
+  }
+
+  private setInBranch(old: Ref, level: number, index: Int64): Ref {
     const { arena, account } = this;
     const digit = digitOf(index, level);
-    if (level === 0 && old !== NULL && this.captureVisitor) this.preserve(old, offsetIndex(index, -digit));
     const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
+    const child = this.setBelow(isNew ? NULL : this.childOf(old, digit), level - 1, index);
     let node = old;
-    if (isNew) node = old === NULL ? createNode(account, level, digit) : addDigit(account, old, level, digit);
+    try {
+      if (isNew) node = old === NULL ? createNode(account, level, digit) : addDigit(account, old, level, digit);
+    } catch (error) {
+      this.freeNewPath(child, level - 1);
+      throw error;
+    }
     const { words } = arena.regionOf(node);
     const at = wordOf(arena, node);
-    const entry = at + entryWord(level, rankOf(words[at], digit));
-    if (level > 0) {
-      words[entry] = this.setBelow(isNew ? NULL : (words[entry] as Ref), level - 1, index);
-      return node;
-    }
+    words[at + entryWord(level, rankOf(words[at], digit))] = child;
+    return node;
+  }
+
+  private setInLeaf(old: Ref, index: Int64): Ref {
+    const { arena, account } = this;
+    const digit = digitOf(index, 0);
+    if (old !== NULL && this.captureVisitor) this.preserve(old, offsetIndex(index, -digit));
+    const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
+    let leaf = old;
+    if (isNew) leaf = old === NULL ? createNode(account, 0, digit) : addDigit(account, old, 0, digit);
+    const { words } = arena.regionOf(leaf);
+    const at = wordOf(arena, leaf);
+    const entry = at + entryWord(0, rankOf(words[at], digit));
     if (old === NULL) this.leafCount++;
     if (isNew) this.count++;
     else this.freeElement(words, entry);
     words[at + STAMP_WORD] = this.captureSerial;
     words[entry] = newSlot.words[0];
     words[entry + 1] = newSlot.words[1];
-    return node;
+    return leaf;
+  }
+
+  /** Undoes the nodes that were made for one element, whose own block is left to `set`. */
+  private freeNewPath(node: Ref, level: number): void {
+    if (level > 0) {
+      this.freeNewPath(this.childOf(node, lowestDigit(usedDigitsOf(this.arena, node))), level - 1);
+    } else {
+      this.count--;
+      this.leafCount--;
+    }
+    this.account.free(node);
   }
 
   private freeElement(words: Int32Array, slot: number): void {
@@ -332,6 +363,37 @@ export class SparseArray implements LargeValue {
       else if (block !== NULL) words[entry] = replace(block);
     }
     return node;
+  }
+
+  /** Copies a node of another array, with all below it. If memory runs out, it keeps nothing. */
+  private copyNode(source: Ref, level: number): Ref {
+    const node = this.account.duplicate(source);
+    const { words } = this.arena.regionOf(node);
+    const at = wordOf(this.arena, node);
+    const count = countOnes(words[at]);
+    let rank = 0;
+    try {
+      for (; rank < count; rank++) {
+        const entry = at + entryWord(level, rank);
+        if (level > 0) words[entry] = this.copyNode(words[entry] as Ref, level - 1);
+        else if (blockOfSlot(words, entry) !== NULL) words[entry] = this.account.duplicate(words[entry] as Ref);
+      }
+    } catch (error) {
+      this.freeNode(node, level, rank);
+      throw error;
+    }
+    return node;
+  }
+
+  /** Frees a node, and all below its first `count` entries. */
+  private freeNode(node: Ref, level: number, count = countOnes(usedDigitsOf(this.arena, node))): void {
+    const { words } = this.arena.regionOf(node);
+    const at = wordOf(this.arena, node);
+    for (let rank = 0; rank < count; rank++) {
+      if (level > 0) this.freeNode(words[at + entryWord(level, rank)] as Ref, level - 1);
+      else this.freeElement(words, at + entryWord(level, rank));
+    }
+    this.account.free(node);
   }
 
   private forEachLeaf(range: IndexRange, visit: LeafVisitor): void {

@@ -104,5 +104,5 @@ export function dropDigits(account: ArenaAccount, node: Ref, level: number, drop
   words[at] = kept;
   const room = roomFor(countOnes(kept));
   if (room === roomFor(countOnes(used))) return node;
-  return account.move(node, entryWord(level, room) * WORD_BYTES, (to - at) * WORD_BYTES);
+  return account.shrink(node, entryWord(level, room) * WORD_BYTES, (to - at) * WORD_BYTES);
 }

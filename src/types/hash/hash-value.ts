@@ -3,6 +3,7 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';
 import { PackedHash } from './packed-hash.ts';
@@ -109,9 +110,7 @@ export class HashValue extends Value {
   private becomeTable(expectedCount = 0): void {
     const { record } = this;
     const table = new LargeHash(record.store).expect(Math.max(this.size, expectedCount));
-    this.forEach((field, value, expiryMs) => {
-      table.set(field, value, expiryMs);
-    });
+    fillOrRelease(table, () => this.forEach((field, value, expiryMs) => void table.set(field, value, expiryMs)));
     record.holdHandle(table);
     this.fields = table;
   }

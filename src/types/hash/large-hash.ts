@@ -60,7 +60,7 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   set(field: Slice, value: Slice, expiryMs: number): boolean {
     const old = this.table.find(field);
     if (old === NULL) {
-      this.table.insert(field, this.create(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs));
+      this.addNew(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
     } else {
       this.table.willChange(field);
       this.overwrite(old, field, value, expiryMs === SAME_EXPIRY ? this.expiryIn(old) : expiryMs);
@@ -83,7 +83,7 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
 
   clone(): LargeHash {
     return fillOrRelease(new LargeHash(this.context).expect(this.size), (copy) => {
-      this.scan(0, this.size, (field, value, endMs) => copy.table.insert(field, copy.create(field, value, endMs)));
+      this.scan(0, this.size, (field, value, endMs) => copy.addNew(field, value, endMs));
     });
   }
 
@@ -147,6 +147,17 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
       throw error;
     }
     return entry;
+  }
+
+  /** If memory runs out, nothing has changed. */
+  private addNew(field: Slice, value: Slice, expiryMs: number): void {
+    const entry = this.create(field, value, expiryMs);
+    try {
+      this.table.insert(field, entry);
+    } catch (error) {
+      this.destroy(entry);
+      throw error;
+    }
   }
 
   private overwrite(entry: Ref, field: Slice, value: Slice, expiryMs: number): void {

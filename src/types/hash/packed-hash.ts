@@ -86,15 +86,19 @@ export class PackedHash implements Fields {
     const { listpack } = this;
     if (expiryMs !== NEVER && expiryMs !== SAME_EXPIRY) this.allowExpiries();
     const row = this.rowOf(field);
-    if (row === NOWHERE) {
-      this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
-    } else if (expiryMs === SAME_EXPIRY || expiryMs === this.expiryAt(row)) {
-      listpack.replace(listpack.next(row), value);
-    } else {
-      listpack.remove(row, this.width);
-      this.insert(field, value, expiryMs);
+    try {
+      if (row === NOWHERE) {
+        this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
+      } else if (expiryMs === SAME_EXPIRY || expiryMs === this.expiryAt(row)) {
+        listpack.replace(listpack.next(row), value);
+      } else {
+        listpack.remove(row, this.width);
+        this.insert(field, value, expiryMs);
+      }
+    } finally {
+      // It may have moved before memory ran out.
+      this.record.follow(listpack);
     }
-    this.record.follow(listpack);
     return row === NOWHERE;
   }
 
@@ -144,9 +148,14 @@ export class PackedHash implements Fields {
     if (this.width === EXPIRING_WIDTH) return;
     const { listpack, record } = this;
     const widened = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
-    for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, PLAIN_WIDTH)) {
-      widened.appendFrom(listpack, row, PLAIN_WIDTH);
-      widened.append(STORED_NEVER);
+    try {
+      for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, PLAIN_WIDTH)) {
+        widened.appendFrom(listpack, row, PLAIN_WIDTH);
+        widened.append(STORED_NEVER);
+      }
+    } catch (error) {
+      record.store.arena.free(widened.block);
+      throw error;
     }
     record.holdBlock(listpack.open(widened.block).block);
     record.encoding |= HashEncoding.WithExpiries;

@@ -46,7 +46,7 @@ function* readFields({ reader, type }: ValueLoad, hash: HashValue, count: number
     let expiryMs = sinceOriginMs === 0 ? NEVER : checkFieldExpiry(reader, originMs + sinceOriginMs);
     if (hasExpiries && isFromValkey) {
       const stored = reader.time();
-      if (stored !== VALKEY_NEVER) expiryMs = checkFieldExpiry(reader, stored);
+      if (stored !== VALKEY_NEVER) expiryMs = checkFieldExpiry(reader, Math.min(Number(stored), MAX_FIELD_EXPIRY_MS));
     }
     if (!hash.set(field, value, expiryMs)) refuseRepeat(reader);
     yield;
@@ -130,7 +130,8 @@ export const storedHash: StoredForm<HashValue> = {
     RdbType.PrereleaseHashListpackWithExpiry,
     RdbType.HashListpackWithExpiry,
   ],
-  leastVersion: (dataset) => (dataset.index(FieldExpiryIndex).size > 0 ? FIELD_EXPIRY_VERSION : PORTABLE_VERSION),
+  leastVersion: (dataset) =>
+    dataset.index(FieldExpiryIndex).size > 0 || dataset.hasUnindexedChanges ? FIELD_EXPIRY_VERSION : PORTABLE_VERSION,
   isSavedInPieces: hasLargeHandle,
 
   typeOf(record) {

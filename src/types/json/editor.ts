@@ -114,6 +114,7 @@ export class Editor extends Document {
       this.setKind(fresh, kind);
       return void change(fresh);
     }
+    this.willChange(fresh);
     fresh.region.bytes[fresh.start] = kind;
     try {
       change(fresh);

@@ -1,4 +1,5 @@
 import { EventClass } from '../../core/keyspace/event-class.ts';
+import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { TypeModule } from '../type-module.ts';
 import { JSON_MODULE, jsonCommands } from './commands/declarations.ts';
@@ -11,7 +12,13 @@ export const jsonType: TypeModule<JsonValue> = {
   module: JSON_MODULE,
   eventClass: EventClass.Module,
   digestNumber: 5,
-  stored: { reads: JSON_TYPE_NAME, typeOf: () => RdbType.Module, save: saveJson, load: loadJson },
+  stored: {
+    reads: JSON_TYPE_NAME,
+    typeOf: () => RdbType.Module,
+    isSavedInPieces: hasLargeHandle,
+    save: saveJson,
+    load: loadJson,
+  },
   packedBytes: framedBytesOf,
   encodingName: () => 'raw',
   digest: digestJson,

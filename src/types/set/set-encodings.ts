@@ -192,7 +192,13 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   addNew(member: Slice): void {
-    this.table.insert(member, this.allocateEntry(member, 0));
+    const entry = this.allocateEntry(member, 0);
+    try {
+      this.table.insert(member, entry);
+    } catch (error) {
+      this.freeEntry(entry);
+      throw error;
+    }
   }
 
   delete(member: Slice): boolean {

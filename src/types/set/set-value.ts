@@ -2,6 +2,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { formatInt64, parseInt64 } from '../../numbers/int64.ts';
@@ -131,9 +132,7 @@ export class SetValue extends Value {
   private becomeTable(expectedCount = 0): void {
     const { record } = this;
     const table = new LargeSet(record.store).expect(Math.max(this.size, expectedCount));
-    this.forEach((member) => {
-      table.addNew(member);
-    });
+    fillOrRelease(table, () => this.forEach((member) => void table.addNew(member)));
     record.holdHandle(table);
     this.members = table;
   }

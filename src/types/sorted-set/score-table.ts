@@ -49,7 +49,12 @@ export class ScoreTable {
   add(member: Slice, score: number): Ref {
     const entry = createEntry(this.arena, member, SCORE_BYTES);
     this.setScore(entry, score);
-    this.entries.insert(member, entry);
+    try {
+      this.entries.insert(member, entry);
+    } catch (error) {
+      this.arena.free(entry);
+      throw error;
+    }
     this.entryBytes += this.arena.capacityOf(entry);
     return entry;
   }

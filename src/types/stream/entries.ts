@@ -205,8 +205,10 @@ export class Entries {
   copyFrom(source: Entries): void {
     const { nodes } = this;
     source.isAtTail = false;
-    nodes.copyFrom(source.nodes);
-    for (let isOn = nodes.first(); isOn; isOn = nodes.next()) nodes.block = this.account.duplicate(nodes.block);
+    for (let isOn = source.nodes.first(); isOn; isOn = source.nodes.next()) {
+      this.insertNode(source.nodes.id, this.account.duplicate(source.nodes.block));
+      nodes.setWord(LIVE_FROM_OFFSET, source.nodes.getWord(LIVE_FROM_OFFSET));
+    }
     this.length = source.length;
   }
 
@@ -308,7 +310,12 @@ export class Entries {
 
   private insertNode(masterId: StreamId, block: Ref): void {
     const { nodes } = this;
-    nodes.insert(masterId);
+    try {
+      nodes.insert(masterId);
+    } catch (error) {
+      this.account.free(block);
+      throw error;
+    }
     nodes.block = block;
     nodes.setWord(STAMP_OFFSET, this.capture.serial);
     nodes.setWord(LIVE_FROM_OFFSET, 0);

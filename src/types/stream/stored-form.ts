@@ -1,6 +1,6 @@
 import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
-import { RdbType } from '../../core/rdb/format.ts';
+import { RdbType, versionFor } from '../../core/rdb/format.ts';
 import { afterCapture } from '../../core/structures/capture.ts';
 import { NewerStreamIndex } from './newer-stream-index.ts';
 import { StreamReader } from './stream-reader.ts';
@@ -17,7 +17,10 @@ export const storedStream: StoredForm<StreamValue> = {
     RdbType.StreamWithReleasedEntries,
   ],
   typeOf: (record) => new StreamValue(record).stream.storedType,
-  leastVersion: (dataset) => dataset.index(NewerStreamIndex).leastVersion,
+  leastVersion(dataset) {
+    const { leastVersion } = dataset.index(NewerStreamIndex);
+    return dataset.hasUnindexedChanges ? versionFor(RdbType.StreamWithReleasedEntries) : leastVersion;
+  },
   isSavedInPieces: hasLargeHandle,
 
   save(record, type, out, pieces) {

@@ -6,7 +6,7 @@ import { RdbType } from '../../core/rdb/format.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import type { Garbage, LargeValue } from '../../core/structures/large-value.ts';
+import { fillOrRelease, type Garbage, type LargeValue } from '../../core/structures/large-value.ts';
 import { addInt64, type Int64, narrow } from '../../numbers/int64.ts';
 import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
 import { Entries, type Entry, type Trim } from './entries.ts';
@@ -239,16 +239,16 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   clone(): Stream {
-    const copy = new Stream(this.store);
-    copy.captureState.serial = this.captureState.serial;
-    copy.entries.copyFrom(this.entries);
-    copy.lastId = this.lastId;
-    copy.maxDeletedId = this.maxDeletedId;
-    copy.entriesAdded = this.entriesAdded;
-    copy.idempotence.copyFrom(this.idempotence);
-    for (const group of this.groups.values())
-      copy.createGroup(group.name, group.lastId, group.entriesRead).copyFrom(group);
-    return copy;
+    return fillOrRelease(new Stream(this.store), (copy) => {
+      copy.captureState.serial = this.captureState.serial;
+      copy.entries.copyFrom(this.entries);
+      copy.lastId = this.lastId;
+      copy.maxDeletedId = this.maxDeletedId;
+      copy.entriesAdded = this.entriesAdded;
+      copy.idempotence.copyFrom(this.idempotence);
+      for (const group of this.groups.values())
+        copy.createGroup(group.name, group.lastId, group.entriesRead).copyFrom(group);
+    });
   }
 
   release(effort: number): boolean {

@@ -1,7 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { LONG_BLOCK_BYTES, PagedBlock, type VisitPage } from '../../core/keyspace/paged-block.ts';
-import type { StoredForm } from '../../core/keyspace/type-definition.ts';
+import { AFTER_ALL_PIECES, type StoredForm } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { LENGTH_BYTES } from './string-block.ts';
@@ -9,7 +9,6 @@ import type { StringValue } from './string-value.ts';
 import { bytesOfString, createString } from './string-value.ts';
 
 const CRLF = Slice.of('\r\n');
-const AFTER_ALL_PIECES = 2 ** 31 - 1;
 const text = new Slice();
 
 function capturePages(record: KeyRecord, visit: VisitPage): Capture {

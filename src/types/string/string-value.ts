@@ -39,7 +39,12 @@ export function createString(record: KeyRecord, key: Slice, value: Slice, expiry
   } else {
     const { arena } = record.store;
     const block = fillBlock(arena, arena.allocate(LENGTH_BYTES + value.length), value);
-    record.create(key, PLAIN_TYPE, expiry).holdBlock(block);
+    try {
+      record.create(key, PLAIN_TYPE, expiry).holdBlock(block);
+    } catch (error) {
+      arena.free(block);
+      throw error;
+    }
   }
 }
 

@@ -115,7 +115,12 @@ export class Lexicon implements LargeValue {
     payload.copyTo(region, at + HEADER_BYTES);
     const isNew = !this.removeKey(key);
     this.entryBytes += arena.capacityOf(entry);
-    this.entries.add(entry);
+    try {
+      this.entries.add(entry);
+    } catch (error) {
+      this.free(entry);
+      throw error;
+    }
     return isNew;
   }
 

@@ -113,6 +113,13 @@ export class Chunk implements Encoded {
     return this.view.getUint8(this.start + STATE_AT + TRAILING_IN_STATE);
   }
 
+  /** In memory of its own. */
+  copy(): Chunk {
+    const { region, start } = Slice.allocate(this.sizeBytes + CHUNK_SLACK_BYTES);
+    copyBytes(this.region, this.start, region, start, this.sizeBytes);
+    return new Chunk(region, start);
+  }
+
   clear(): this {
     this.region.bytes.fill(0, this.start, this.start + CHUNK_HEADER_BYTES);
     this.setWindow(NO_WINDOW, NO_WINDOW);

@@ -3,7 +3,7 @@ import type { Arena } from '../../core/memory/arena.ts';
 import type { Ref, Relocate } from '../../core/memory/ref.ts';
 import { NULL } from '../../core/memory/ref.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
-import type { LargeValue } from '../../core/structures/large-value.ts';
+import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import { CHUNK_SLACK_BYTES, Chunk } from './chunk.ts';
 
 const CHUNKS_PER_COMPACTION_STEP = 1024;
@@ -13,7 +13,10 @@ const PLACE_BYTES = 12;
 
 /** A series that has filled a chunk: its head, and the chunks before the open one, oldest first. None is empty. */
 export class History implements LargeValue {
+  sampleCount = 0;
   private readonly blocks: Ref[] = [];
+  /** While it is frozen: the blocks that it would have freed. */
+  private retired: Ref[] | undefined = undefined;
   private readonly account: ArenaAccount;
 
   constructor(
@@ -36,8 +39,18 @@ export class History implements LargeValue {
   }
 
   chunk(index: number): Chunk {
-    const block = this.blocks[index];
-    return new Chunk(this.arena.regionOf(block), this.arena.offsetOf(block));
+    return this.chunkIn(this.blocks[index]);
+  }
+
+  /** Its chunks as they are now. They are never changed in place, and until `thaw` none is freed or moved. */
+  freeze(): Iterable<Chunk> {
+    this.retired = [];
+    return this.chunksIn(this.blocks.slice());
+  }
+
+  thaw(): void {
+    for (const block of this.retired ?? []) this.account.free(block);
+    this.retired = undefined;
   }
 
   /** Puts copies of some chunks in the place of so many others. */
@@ -47,17 +60,24 @@ export class History implements LargeValue {
       copyBytes(region, start, this.arena.regionOf(block), this.arena.offsetOf(block), sizeBytes);
       return block;
     });
-    for (const block of this.blocks.splice(index, removedCount, ...copies)) this.account.free(block);
+    for (const { count } of chunks) this.sampleCount += count;
+    for (const block of this.blocks.splice(index, removedCount, ...copies)) {
+      this.sampleCount -= this.chunkIn(block).count;
+      if (this.retired) this.retired.push(block);
+      else this.account.free(block);
+    }
   }
 
   clone(): History {
-    const copy = new History(this.arena, this.arena.duplicate(this.head));
-    for (const block of this.blocks) copy.blocks.push(copy.account.duplicate(block));
-    return copy;
+    return fillOrRelease(new History(this.arena, this.arena.duplicate(this.head)), (copy) => {
+      copy.sampleCount = this.sampleCount;
+      for (const block of this.blocks) copy.blocks.push(copy.account.duplicate(block));
+    });
   }
 
   compact(cursor: number, relocate: Relocate): number {
     const { blocks } = this;
+    if (this.retired) return 0;
     const end = Math.min(cursor + CHUNKS_PER_COMPACTION_STEP, blocks.length);
     if (cursor === 0) this.head = relocate(this.head);
     for (let at = cursor; at < end; at++) blocks[at] = relocate(blocks[at]);
@@ -70,5 +90,13 @@ export class History implements LargeValue {
     this.arena.free(this.head);
     this.head = NULL;
     return true;
+  }
+
+  private chunkIn(block: Ref): Chunk {
+    return new Chunk(this.arena.regionOf(block), this.arena.offsetOf(block));
+  }
+
+  private *chunksIn(blocks: readonly Ref[]): Generator<Chunk> {
+    for (const block of blocks) yield this.chunkIn(block);
   }
 }

@@ -1,4 +1,5 @@
 import { EventClass } from '../../core/keyspace/event-class.ts';
+import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { TypeModule } from '../type-module.ts';
 import { TIME_SERIES_MODULE, timeSeriesCommands } from './commands/declarations.ts';
@@ -12,7 +13,13 @@ export const timeSeriesType: TypeModule<SeriesValue> = {
   module: TIME_SERIES_MODULE,
   eventClass: EventClass.Module,
   digestNumber: 5,
-  stored: { reads: SERIES_TYPE_NAME, typeOf: () => RdbType.Module, save: saveSeries, load: loadSeries },
+  stored: {
+    reads: SERIES_TYPE_NAME,
+    typeOf: () => RdbType.Module,
+    isSavedInPieces: hasLargeHandle,
+    save: saveSeries,
+    load: loadSeries,
+  },
   encodingName: () => 'raw',
   digest: digestSeries,
   renamed: followRename,

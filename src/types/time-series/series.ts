@@ -153,6 +153,11 @@ export class Series implements Settings {
     return 1 + (this.history?.count ?? 0);
   }
 
+  /** With any that have expired but are still there. */
+  get sampleCount(): number {
+    return this.open.count + (this.history?.sampleCount ?? 0);
+  }
+
   chunk(index: number): Chunk {
     const { history } = this;
     return history && index < history.count ? history.chunk(index) : this.open;
@@ -273,7 +278,7 @@ export class Series implements Settings {
     return found;
   }
 
-  private get history(): History | undefined {
+  get history(): History | undefined {
     return this.record.isLarge ? (this.record.handle as History) : undefined;
   }
 

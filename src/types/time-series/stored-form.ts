@@ -13,11 +13,12 @@ import { Slice } from '../../bytes/slice.ts';
 import { DUPLICATE_POLICIES, MAX_CHUNK_BYTES } from '../../config/directives/time-series.ts';
 import type { Digest } from '../../core/keyspace/digest.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
-import type { ValueSteps } from '../../core/keyspace/type-definition.ts';
+import type { Pieces, ValueSteps } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import type { RdbType } from '../../core/rdb/format.ts';
 import { ModuleReader, ModuleWriter } from '../../core/rdb/module-values.ts';
 import type { RdbOutput } from '../../core/rdb/writer.ts';
+import { type Capture, captureOf } from '../../core/structures/capture.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { INT64_MAX, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import type { Chunk, Samples } from './chunk.ts';
@@ -78,13 +79,11 @@ function saveChunk(items: ModuleWriter, chunk: Chunk, isUncompressed: boolean, l
   items.string(data);
 }
 
-export function saveSeries(record: KeyRecord, _type: RdbType, out: RdbOutput): undefined {
-  const series = new Series(record);
+function saveHead(series: Series, out: RdbOutput): ModuleWriter {
   const { isUncompressed, labels } = series;
-  const chunks = Array.from({ length: series.chunkCount }, (_, index) => series.chunk(index));
   const [source, rules] = [statedSourceOf(series), statedRulesOf(series)];
   const items = new ModuleWriter(out, { name: SERIES_TYPE_NAME, version: VERSION });
-  items.string(record.key());
+  items.string(series.record.key());
   for (const number of [
     series.retentionMs,
     series.chunkBytes,
@@ -93,7 +92,7 @@ export function saveSeries(record: KeyRecord, _type: RdbType, out: RdbOutput): u
   ])
     items.integer(number);
   items.double(series.lastValue);
-  items.integer(chunks.reduce((total, { count }) => total + count, 0));
+  items.integer(series.sampleCount);
   items.integer(DUPLICATE_POLICIES.indexOf(series.policy) + 1);
   items.integer(Number(source !== undefined));
   if (source) items.string(source);
@@ -103,9 +102,24 @@ export function saveSeries(record: KeyRecord, _type: RdbType, out: RdbOutput): u
   for (const part of labels.flat()) items.string(part);
   items.integer(rules.length);
   for (const rule of rules) saveRule(items, rule);
-  items.integer(chunks.length);
-  for (const chunk of chunks) saveChunk(items, chunk, isUncompressed, chunk === chunks.at(-1) ? series.chunkBytes : 0);
-  items.end();
+  items.integer(series.chunkCount);
+  return items;
+}
+
+export function saveSeries(record: KeyRecord, _type: RdbType, out: RdbOutput, pieces?: Pieces): Capture | undefined {
+  const series = new Series(record);
+  const { isUncompressed, chunkBytes, chunkCount, history } = series;
+  const items = saveHead(series, out);
+  function* saveChunks(full: Iterable<Chunk>, open: Chunk): Generator<void> {
+    for (const chunk of full) yield saveChunk(items, chunk, isUncompressed, 0);
+    saveChunk(items, open, isUncompressed, chunkBytes);
+    items.end();
+  }
+  const open = series.chunk(chunkCount - 1);
+  if (pieces && history) return captureOf(saveChunks(history.freeze(), open.copy()), () => history.thaw());
+  const full = Array.from({ length: chunkCount - 1 }, (_, index) => series.chunk(index));
+  for (const _ of saveChunks(full, open));
+  return undefined;
 }
 
 function natural(items: ModuleReader): Int64 {

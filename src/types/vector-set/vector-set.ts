@@ -10,7 +10,7 @@ import { createEntry, keyOf } from '../../core/structures/entry.ts';
 import type { HashTable, StructureContext } from '../../core/structures/hash-table.ts';
 import { Graph, type GraphOwner } from '../../core/structures/hnsw/graph.ts';
 import { NO_NODE, type NodeId } from '../../core/structures/hnsw/nodes.ts';
-import type { LargeValue } from '../../core/structures/large-value.ts';
+import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import { ID_BYTES, Names } from './names.ts';
 import { matrixBytes } from './projection.ts';
 import { type Quantisation, VectorFormat } from './quantisation.ts';
@@ -169,18 +169,18 @@ export class VectorSet implements LargeValue, GraphOwner {
   }
 
   clone(): VectorSet {
-    const copy = new VectorSet(this.context, this.settings);
-    const { account, graph } = copy;
-    if (this.matrixBlock !== NULL) copy.matrixBlock = account.duplicate(this.matrixBlock);
-    graph.copyNodesOf(this.graph);
-    graph.forEach((id) => {
-      const attributes = this.attributesBlockOf(id);
-      if (attributes !== NULL) graph.nodes.setOwnerWord(id, ATTRIBUTES_WORD, account.duplicate(attributes));
-      copy.names.add(copy.bind(account.duplicate(this.entryOf(id)), id));
+    return fillOrRelease(new VectorSet(this.context, this.settings), (copy) => {
+      const { account, graph } = copy;
+      if (this.matrixBlock !== NULL) copy.matrixBlock = account.duplicate(this.matrixBlock);
+      graph.copyNodesOf(this.graph);
+      graph.forEach((id) => {
+        const attributes = this.attributesBlockOf(id);
+        if (attributes !== NULL) graph.nodes.setOwnerWord(id, ATTRIBUTES_WORD, account.duplicate(attributes));
+        copy.names.add(copy.bind(account.duplicate(this.entryOf(id)), id));
+      });
+      copy.addedCount = this.addedCount;
+      copy.attributedCount = this.attributedCount;
     });
-    copy.addedCount = this.addedCount;
-    copy.attributedCount = this.attributedCount;
-    return copy;
   }
 
   release(effort: number): boolean {
@@ -254,7 +254,7 @@ export class VectorSet implements LargeValue, GraphOwner {
     this.attributedCount--;
   }
 
-  /** A load that ran out of memory may have left a node with no name. */
+  /** A load or a copy that ran out of memory may have left a node with no name. */
   private freeTexts(id: NodeId): void {
     if (this.entryOf(id) !== NULL) this.account.free(this.entryOf(id));
     this.freeAttributes(id);

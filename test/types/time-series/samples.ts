@@ -7,6 +7,7 @@ export const samples = {
   labelled: (key) => [['TS.CREATE', key, 'LABELS', 'room', 'hall', 'id', 'x'.repeat(300)], fill(key, 20)],
   'many chunks': (key) => [['TS.CREATE', key, 'CHUNK_SIZE', 128, 'RETENTION', 15_000], fill(key, 2000)],
   uncompressed: (key) => [['TS.CREATE', key, 'ENCODING', 'UNCOMPRESSED', 'LABELS', 'room', 'hall'], fill(key, 600)],
+  'saved in pieces': (key) => [['TS.CREATE', key, 'CHUNK_SIZE', 48], fill(key, 4000)],
 };
 
 export const changes = (key, step) => [

@@ -110,12 +110,12 @@ export class Graph implements Linkable {
     if (this.size++ === 0 || nodes.levelOf(id) > nodes.levelOf(this.entry)) this.entry = id;
   }
 
-  /** Fills an empty graph with copies of another's nodes, under the same ids and with the same owner's words. */
+  /** Fills an empty graph with copies of another's nodes, under the same ids. The owner's words are 0. */
   copyNodesOf(source: Graph): void {
     const { nodes } = this;
     while (nodes.idLimit < source.nodes.idLimit) {
       const id = nodes.takeId();
-      if (source.nodes.has(id)) nodes.setBlock(id, nodes.account.duplicate(source.nodes.blockOf(id)));
+      if (source.nodes.has(id)) nodes.copy(id, source.nodes.blockOf(id));
       else this.vacancies.push(id);
     }
     this.size = source.size;

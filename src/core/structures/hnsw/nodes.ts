@@ -157,6 +157,13 @@ export class Nodes {
     this.setBlock(id, block);
   }
 
+  /** Makes a node from the block of another graph's, without its owner's words. */
+  copy(id: NodeId, block: Ref): void {
+    this.setBlock(id, this.account.duplicate(block));
+    this.setOwnerWord(id, 0, 0);
+    this.setOwnerWord(id, 1, 0);
+  }
+
   free(id: NodeId): void {
     this.account.free(this.blockOf(id));
     this.setBlock(id, NULL);

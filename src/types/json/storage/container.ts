@@ -14,6 +14,8 @@ export class Leaf {
   next: Leaf | undefined = undefined;
   /** If the leaf's one member is itself large: its value, which the text then leaves out. */
   child: Container | undefined = undefined;
+  /** The serial number of the latest FrozenTree that has it. */
+  frozenIn = 0;
 
   constructor(
     readonly id: number,

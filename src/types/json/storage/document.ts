@@ -136,8 +136,14 @@ export class Document {
 
   /** Records an array's kind, as far as its text does not imply it. Its nodes stay valid. */
   setKind(array: JsonNode, kind: ArrayKind): void {
+    this.willChange(array);
     if (array.large) array.large.kind = kind;
     else if (markAs(kind, array.region, array.start)) this.noteMarks();
+  }
+
+  /** Must come before a node's bytes are changed in place. */
+  protected willChange({ leaf }: JsonNode): void {
+    if (leaf) this.tree.willChange(leaf);
   }
 
   /** Throws if the document may not grow by so much. */

@@ -21,6 +21,7 @@ import { hashName } from '../text/name-table.ts';
 import { ArrayKind, kindAt, markAs } from '../text/number-arrays.ts';
 import { Byte, opensContainer, skipName, skipString, skipValue } from '../text/scanning.ts';
 import { Container, Leaf } from './container.ts';
+import { FrozenTree } from './frozen-tree.ts';
 
 const CUT_LEAF_BYTES = 1024;
 /** Only a leaf of one member is longer. */
@@ -30,7 +31,7 @@ const LEAVES_PER_COMPACTION_STEP = 1024;
 /** Their objects on the JavaScript heap. */
 const TREE_OBJECT_BYTES = 400;
 const CONTAINER_OBJECT_BYTES = 700;
-const LEAF_OBJECT_BYTES = 112;
+const LEAF_OBJECT_BYTES = 120;
 
 const scratch = new ByteBuffer();
 
@@ -43,6 +44,8 @@ export class Tree implements LargeValue {
   /** By id. */
   readonly leaves: (Leaf | undefined)[] = [];
   private readonly freeIds: number[] = [];
+  private frozen: FrozenTree | undefined = undefined;
+  private frozenCount = 0;
 
   /** From the canonical text of an array or an object. */
   constructor(
@@ -141,6 +144,21 @@ export class Tree implements LargeValue {
     return out.toSlice();
   }
 
+  /** Until `thaw`. */
+  freeze(): FrozenTree {
+    this.frozen = new FrozenTree(this.root, ++this.frozenCount);
+    return this.frozen;
+  }
+
+  thaw(): void {
+    this.frozen = undefined;
+  }
+
+  /** Must come before a leaf's bytes are changed from outside. */
+  willChange(leaf: Leaf): void {
+    this.frozen?.willChange(leaf);
+  }
+
   clone(): Tree {
     return new Tree(this.arena, this.toText());
   }
@@ -169,6 +187,7 @@ export class Tree implements LargeValue {
   private spliceInPlace(leaf: Leaf, removed: Slice, text: Slice, gained: number): void {
     const { arena, account } = this;
     const { owner } = leaf.group;
+    this.willChange(leaf);
     const offset = removed.start - arena.offsetOf(leaf.block);
     const tailAt = offset + removed.length;
     const length = leaf.length + text.length - removed.length;
@@ -260,6 +279,7 @@ export class Tree implements LargeValue {
 
   private free(leaf: Leaf): void {
     const { child } = leaf;
+    this.willChange(leaf);
     for (let inner = child?.first; inner; inner = inner.next) this.free(inner);
     if (child) this.tally(child, -1);
     this.account.free(leaf.block);
