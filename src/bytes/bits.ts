@@ -63,6 +63,32 @@ export function findBit(bytes: Slice, bit: number, from: number, to: number): nu
   return -1;
 }
 
+/** A field of up to this width needs no bigint. */
+export const MAX_SHORT_WIDTH = 32;
+
+/** Like `readBits`, for a field of up to MAX_SHORT_WIDTH. */
+export function readShortBits(bytes: Slice, position: number, width: number): number {
+  const first = byteOfBit(position);
+  let value = 0;
+  for (let index = first, skipped = position & 7, left = width; left > 0; index++, skipped = 0) {
+    const taken = Math.min(8 - skipped, left);
+    const byte = index < bytes.length ? bytes.at(index) : 0;
+    value = (value << taken) | (((byte << skipped) & 0xff) >> (8 - taken));
+    left -= taken;
+  }
+  return value >>> 0;
+}
+
+export function writeShortBits(bytes: Slice, position: number, width: number, value: number): void {
+  const { region, start } = bytes;
+  const last = position + width - 1;
+  let flips = (readShortBits(bytes, position, width) ^ value) & (-1 >>> (MAX_SHORT_WIDTH - width));
+  for (let at = start + byteOfBit(last), unused = 7 - (last & 7); flips !== 0; at--, unused = 0) {
+    region.bytes[at] ^= flips << unused;
+    flips >>>= 8 - unused;
+  }
+}
+
 /** The `width` bits from `position` on, as an unsigned integer. Bits past the end are 0. */
 export function readBits(bytes: Slice, position: number, width: number): bigint {
   const end = position + width;

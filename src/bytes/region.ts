@@ -28,25 +28,40 @@ export class Region {
 export const EMPTY_REGION = Region.allocate(0);
 
 /** Up to here a loop beats a native copy, which must first allocate a view of the source. */
-const LOOP_COPY_MAX_BYTES = 128;
+const LOOP_COPY_MAX_BYTES = 160;
+/** Two doubles. */
+const STRIDE_BYTES = 16;
 
 /** Copies between ranges that do not overlap. Within one range, use `bytes.copyWithin`. */
 export function copyBytes(source: Region, from: number, target: Region, to: number, length: number): void {
-  if (length > LOOP_COPY_MAX_BYTES) {
-    copyNatively(source, from, target, to, length);
+  if (length >= STRIDE_BYTES) {
+    if (length > LOOP_COPY_MAX_BYTES || !copyDoubles(source.view, from, target.view, to, length)) {
+      copyNatively(source, from, target, to, length);
+    }
   } else if (length >= 4) {
-    // Two words at a time. The last two may overlap those before them, and each other.
+    // Words from both ends, which may overlap.
     const input = source.view;
     const output = target.view;
-    const lastPair = Math.max(length - 8, 0);
-    for (let done = 0; done < lastPair; done += 8) {
-      output.setInt32(to + done, input.getInt32(from + done, true), true);
-      output.setInt32(to + done + 4, input.getInt32(from + done + 4, true), true);
-    }
-    output.setInt32(to + lastPair, input.getInt32(from + lastPair, true), true);
+    output.setInt32(to, input.getInt32(from, true), true);
     output.setInt32(to + length - 4, input.getInt32(from + length - 4, true), true);
+    if (length <= 8) return;
+    output.setInt32(to + 4, input.getInt32(from + 4, true), true);
+    output.setInt32(to + length - 8, input.getInt32(from + length - 8, true), true);
   } else {
     for (let done = 0; done < length; done++) target.bytes[to + done] = source.bytes[from + done];
+  }
+}
+
+/** A double is the widest word that JavaScript moves. But a NaN need not keep its bits, so this gives up at one. */
+function copyDoubles(input: DataView, from: number, output: DataView, to: number, length: number): boolean {
+  const last = length - STRIDE_BYTES;
+  for (let done = 0; ; done = Math.min(done + STRIDE_BYTES, last)) {
+    const first = input.getFloat64(from + done, true);
+    const second = input.getFloat64(from + done + 8, true);
+    if (Number.isNaN(first) || Number.isNaN(second)) return false;
+    output.setFloat64(to + done, first, true);
+    output.setFloat64(to + done + 8, second, true);
+    if (done === last) return true;
   }
 }
 

@@ -143,8 +143,11 @@ export class Connection implements WriterEvents {
   }
 
   write(bytes: Buffer, length: number, start = 0): void {
-    if (this.context.gauges.get(this.slot, Gauge.AbortedGeneration) === this.generation) this.abort();
-    else if (!this.isClosing) this.writer.write(bytes, start, length);
+    if (this.mayWrite()) this.writer.write(bytes, start, length);
+  }
+
+  writeAll(pieces: readonly Buffer[]): void {
+    if (this.mayWrite()) this.writer.writeAll(pieces);
   }
 
   /** Closes once everything written so far has reached the kernel, or none of it has for LINGER_MS. */
@@ -181,6 +184,12 @@ export class Connection implements WriterEvents {
 
   private get ownsInput(): boolean {
     return this.residence === Residence.Settled || this.residence === Residence.Leaving;
+  }
+
+  private mayWrite(): boolean {
+    if (this.context.gauges.get(this.slot, Gauge.AbortedGeneration) !== this.generation) return !this.isClosing;
+    this.abort();
+    return false;
   }
 
   /** Goes on with a request that was over the limits for unauthenticated clients, if they have been lifted. */

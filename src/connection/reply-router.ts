@@ -16,6 +16,10 @@ const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
 const MAX_OUTPUT_BUFFERS = 256;
 /** So many bytes of ready RESP are written from where they lie, unless other output is waiting ahead of them. */
 const UNCOPIED_MIN_BYTES = 12 * 1024;
+/** And so many, even if some is. */
+const NEVER_COPIED_MIN_BYTES = 32 * 1024;
+/** Well within what one call to the kernel takes, and about what its buffer does. */
+const MAX_PIECES = 32;
 const LARGE_AUDIENCE = 16;
 const MANY_MESSAGES = 8;
 /** With more shared messages than this in one batch, the earlier ones are written before its end. */
@@ -31,6 +35,8 @@ export interface RouterOwner {
 /** Follows the core's stream of reply operations, and gathers each connection's RESP for one write a batch. */
 export class ReplyRouter {
   private target: Connection | undefined = undefined;
+  /** The target's output that is to be written from where it lies. */
+  private readonly pieces: Buffer[] = [];
   private readonly unwritten: Connection[] = [];
   /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
   private readonly audience: Connection[] = [];
@@ -47,10 +53,12 @@ export class ReplyRouter {
     private readonly probe = new StageProbe(new StageMarks()),
   ) {}
 
+  /** The frame must not change until `leaveFrames` or `flush`. */
   route(frame: Region, start: number, end: number): void {
     if (this.probe.isActive) this.probe.taking();
     for (let at = start; at < end; ) {
       const op: Op = frame.bytes[at];
+      if (this.pieces.length > 0 && op !== Op.Raw) this.leaveFrames();
       if (op === Op.Target) {
         const { view } = frame;
         this.target = this.owner.find(view.getInt32(at + OP_BYTES, true), view.getInt32(at + SHORT_OP_BYTES, true));
@@ -60,6 +68,15 @@ export class ReplyRouter {
         at = next === at ? this.encode(frame, at, end) : next;
       }
     }
+  }
+
+  /** Writes whatever still lies in the frames that were routed. */
+  leaveFrames(): void {
+    const { target, pieces } = this;
+    if (pieces.length === 0) return;
+    if (pieces.length === 1) target?.write(pieces[0], pieces[0].length);
+    else target?.writeAll(pieces);
+    while (pieces.length > 0) pieces.pop();
   }
 
   /**
@@ -72,6 +89,7 @@ export class ReplyRouter {
     this.isLingering = mayLinger && isBusy && !this.isLingering;
     this.messageCount = 0;
     if (this.probe.isActive) this.probe.encoded();
+    this.leaveFrames();
     this.writeOutputs();
     if (this.probe.isActive) this.probe.wrote();
     if (!this.isLingering) this.writeAudience();
@@ -97,9 +115,9 @@ export class ReplyRouter {
     switch (op) {
       case Op.Raw: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
-        if (!target || length < UNCOPIED_MIN_BYTES || target.output?.length) return at;
-        this.writeRun(target);
-        target.write(frame.bytes, length, at + SHORT_OP_BYTES);
+        const minBytes = target?.output?.length ? NEVER_COPIED_MIN_BYTES : UNCOPIED_MIN_BYTES;
+        if (!target || (length < minBytes && this.pieces.length === 0)) return at;
+        this.addPiece(target, frame.bytes.subarray(at + SHORT_OP_BYTES, at + SHORT_OP_BYTES + length));
         return at + SHORT_OP_BYTES + length;
       }
       case Op.Protocol:
@@ -150,6 +168,17 @@ export class ReplyRouter {
         return at;
     }
     return at + OP_BYTES;
+  }
+
+  /** Nothing is encoded while there are pieces, so the output can be one of them. */
+  private addPiece(target: Connection, piece: Buffer): void {
+    const { output } = target;
+    this.writeRun(target);
+    if (output?.length) {
+      this.pieces.push(output.region.bytes.subarray(0, output.length));
+      output.length = 0;
+    }
+    if (this.pieces.push(piece) >= MAX_PIECES) this.leaveFrames();
   }
 
   private close(connection: Connection): void {

@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { writeSync, writevSync } from 'node:fs';
 import type { RawSocket } from './raw-socket.ts';
 
 const BACKLOG_BLOCK_BYTES = 64 * 1024;
@@ -40,6 +40,19 @@ export class SocketWriter {
     this.events.progressed(writtenBytes, this.backlogBytes);
   }
 
+  /** Several pieces in one call to the kernel, which then cuts them into fewer packets too. */
+  writeAll(pieces: readonly Buffer[]): void {
+    const { raw } = this;
+    const isDirect = this.backlogBytes === 0 && !this.isCorked && raw.descriptor >= 0 && !raw.isDestroyed;
+    const writtenBytes = isDirect ? this.writeAllNow(pieces) : 0;
+    if (writtenBytes > 0) this.events.progressed(writtenBytes, 0);
+    let skippedBytes = writtenBytes;
+    for (const piece of pieces) {
+      if (skippedBytes < piece.length) this.write(piece, skippedBytes, piece.length - skippedBytes);
+      skippedBytes = Math.max(skippedBytes - piece.length, 0);
+    }
+  }
+
   uncork(): void {
     const blocks = this.blocks.splice(0);
     const { lastBlockBytes } = this;
@@ -53,9 +66,21 @@ export class SocketWriter {
     try {
       return writeSync(this.raw.descriptor, bytes, start, length);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.raw.destroy();
-      return 0;
+      return this.failToWrite(error);
     }
+  }
+
+  private writeAllNow(pieces: readonly Buffer[]): number {
+    try {
+      return writevSync(this.raw.descriptor, pieces);
+    } catch (error) {
+      return this.failToWrite(error);
+    }
+  }
+
+  private failToWrite(error: unknown): 0 {
+    if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.raw.destroy();
+    return 0;
   }
 
   private keep(bytes: Buffer, start: number, end: number): void {

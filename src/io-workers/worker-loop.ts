@@ -69,6 +69,7 @@ export class WorkerLoop {
     host.relieve();
     if (replies.poll()) {
       while (replies.next()) host.replies.route(replies.region, replies.offset, replies.offset + replies.length);
+      host.replies.leaveFrames();
       replies.release();
       host.replies.flush();
     }

@@ -14,6 +14,7 @@ import {
   VERTICAL_BAR,
   writeCrlf,
   writeDouble,
+  writeNull,
   writeNumberLine,
   writeOk,
 } from './resp.ts';
@@ -81,7 +82,7 @@ function encodeConstant(op: Op, protocol: Protocol, target: Region, to: number):
     case Op.Ok:
       return writeOk(target, to);
     case Op.Null:
-      return put(protocol === 2 ? '$-1\r\n' : '_\r\n', target, to);
+      return writeNull(target, to, protocol);
     case Op.NullArray:
       return put(protocol === 2 ? '*-1\r\n' : '_\r\n', target, to);
     case Op.True:

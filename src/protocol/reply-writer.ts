@@ -17,6 +17,7 @@ import {
   DOLLAR,
   DOUBLE_MAX_BYTES,
   LF,
+  NULL_MAX_BYTES,
   NUMBER_LINE_MAX_BYTES,
   OK_BYTES,
   PLUS,
@@ -24,6 +25,7 @@ import {
   SPACE,
   writeCrlf,
   writeDouble,
+  writeNull,
   writeNumberLine,
   writeOk,
 } from './resp.ts';
@@ -77,6 +79,21 @@ export class ReplyWriter {
     } else {
       this.opWith(op, value);
     }
+  }
+
+  null(protocol: Protocol): void {
+    if (this.encodesAtOnce) {
+      const to = this.continueRun(NULL_MAX_BYTES);
+      this.endRun(writeNull(this.frame, to, protocol));
+    } else {
+      this.op(Op.Null);
+    }
+  }
+
+  /** The header of a map or a set. */
+  collection(op: Op.Map | Op.Set, length: number, protocol: Protocol): void {
+    if (this.encodesAtOnce && protocol === 2) this.number(Op.Array, op === Op.Map ? length * 2 : length);
+    else this.opWith(op, length);
   }
 
   opWith(op: Op, operand: number): void {

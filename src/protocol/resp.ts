@@ -19,12 +19,15 @@ export const ZERO = 0x30;
 export const COLON = 0x3a;
 export const EQUALS = 0x3d;
 export const GREATER_THAN = 0x3e;
+const UNDERSCORE = 0x5f;
 export const VERTICAL_BAR = 0x7c;
 export const TILDE = 0x7e;
 
 export const CRLF_BYTES = 2;
 export const OK_BYTES = 5;
 const OK_WORD = 0x0d4b4f2b; // "+OK\r", little-endian
+export const NULL_MAX_BYTES = 5;
+const OLD_NULL_WORD = 0x0d312d24; // "$-1\r"
 /** The most that `writeNumberLine` writes. */
 export const NUMBER_LINE_MAX_BYTES = 1 + INT64_MAX_TEXT_LENGTH + CRLF_BYTES;
 export const DOUBLE_MAX_BYTES = NUMBER_LINE_MAX_BYTES + 32;
@@ -39,6 +42,16 @@ export function writeOk(target: Region, at: number): number {
   target.view.setInt32(at, OK_WORD, true);
   target.bytes[at + OK_BYTES - 1] = LF;
   return at + OK_BYTES;
+}
+
+export function writeNull({ bytes, view }: Region, at: number, protocol: Protocol): number {
+  if (protocol === 3) {
+    bytes[at] = UNDERSCORE;
+    return writeCrlf(bytes, at + 1);
+  }
+  view.setInt32(at, OLD_NULL_WORD, true);
+  bytes[at + NULL_MAX_BYTES - 1] = LF;
+  return at + NULL_MAX_BYTES;
 }
 
 export function writeDouble(target: Region, at: number, value: number, protocol: Protocol): number {

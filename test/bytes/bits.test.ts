@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countBits, findBit, readBits, writeBits } from '../../src/bytes/bits.ts';
+import { countBits, findBit, readBits, readShortBits, writeBits, writeShortBits } from '../../src/bytes/bits.ts';
 import { Slice } from '../../src/bytes/slice.ts';
 import { SEEDED } from '../support/store.ts';
 
@@ -18,6 +18,19 @@ test('counting and finding agree with a string of digits', () => {
     expect(findBit(bytes, bit, from, to)).toBe(range.includes(bit) ? from + range.indexOf(bit) : -1);
   };
   fc.assert(fc.property(runsOfBytes, fc.nat(1), fc.nat(40), fc.nat(300), agrees), SEEDED);
+});
+
+test('a short field is read and written as a long one is', () => {
+  const agrees = (position, width, value) => {
+    const [short, long] = [Slice.of('\xa5'.repeat(12)), Slice.of('\xa5'.repeat(12))];
+    writeShortBits(short, position, width, value);
+    writeBits(long, position, width, BigInt(value));
+    expect(bitsOf(short)).toBe(bitsOf(long));
+    expect(readShortBits(short, position + 40, width)).toBe(Number(readBits(long, position + 40, width)));
+    expect(readShortBits(short, position, width)).toBe(Number(readBits(long, position, width)));
+  };
+  const values = fc.integer({ min: -(2 ** 31), max: 2 ** 32 - 1 });
+  fc.assert(fc.property(fc.nat(64), fc.integer({ min: 1, max: 32 }), values, agrees), SEEDED);
 });
 
 test('a field reads back, and leaves its neighbours alone', () => {

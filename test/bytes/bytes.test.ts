@@ -96,3 +96,18 @@ describe('quoting', () => {
     fc.assert(property, SEEDED);
   });
 });
+
+test('a copy keeps every bit, also of bytes that read as a NaN, a tiny number or a negative zero', () => {
+  const patterns = ['010000000000f07f', '0100000000f8ffff', '0100000000000000', '0000000000000080', 'fffff7fffffff7ff'];
+  for (const pattern of patterns) {
+    const source = Region.allocate(256);
+    source.bytes.fill(Buffer.from(`${pattern}00`, 'hex'));
+    for (let length = 0; length < 200; length++) {
+      const target = Region.allocate(256);
+      copyBytes(source, length % 9, target, 3, length);
+      const expected = Buffer.alloc(256);
+      source.bytes.copy(expected, 3, length % 9, (length % 9) + length);
+      expect(target.bytes.equals(expected)).toBe(true);
+    }
+  }
+});

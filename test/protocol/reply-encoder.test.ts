@@ -23,6 +23,9 @@ function wireThrough(writer, protocols) {
     write(bytes, length, start = 0) {
       this.writes.push(bytes.toString('latin1', start, start + length));
     },
+    writeAll(pieces) {
+      this.writes.push(Buffer.concat(pieces).toString('latin1'));
+    },
   }));
   const router = new ReplyRouter({
     find: (slot, generation) => (connections[slot].generation === generation ? connections[slot] : undefined),

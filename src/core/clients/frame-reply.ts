@@ -55,7 +55,7 @@ export class FrameReply extends Reply {
   }
 
   null(): void {
-    this.writer.op(Op.Null);
+    this.writer.null(this.protocol);
   }
 
   nullArray(): void {
@@ -82,11 +82,11 @@ export class FrameReply extends Reply {
   }
 
   map(pairCount: number): void {
-    this.writer.opWith(Op.Map, pairCount);
+    this.writer.collection(Op.Map, pairCount, this.protocol);
   }
 
   set(length: number): void {
-    this.writer.opWith(Op.Set, length);
+    this.writer.collection(Op.Set, length, this.protocol);
   }
 
   push(length: number): void {

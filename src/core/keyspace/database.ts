@@ -298,7 +298,7 @@ export class Database {
     const record = found.copyView();
     if (IS_CHECKING) this.store.views.invalidate(record.ref);
     hooks.beforeChange.emit(this, record);
-    record.wake();
+    record.beginChange();
     return this.beginEdit(key, record, EditState.Existing);
   }
 

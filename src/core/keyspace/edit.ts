@@ -133,6 +133,7 @@ export class Edits {
       data.remove(key, record);
       data.destroy(record);
     } else {
+      record.endChange();
       data.noteChange(key, record);
       context.settler.note(data, key, record);
     }

@@ -279,7 +279,7 @@ export class KeyRecord {
     return this.word;
   }
 
-  /** The value of a record that `isLarge`. An edit has woken it, if it was parked. */
+  /** The value of a record that `isLarge`. */
   get handle(): LargeValue {
     const { store } = this;
     return this.storage === Storage.Handle ? store.handles.get(this.word) : store.parked.open(this.block, this.type);
@@ -311,7 +311,16 @@ export class KeyRecord {
     return block;
   }
 
-  /** Gives a parked value objects that may be changed. */
+  /** Lets `handle` be changed, until `endChange`. */
+  beginChange(): void {
+    if (this.storage === Storage.Parked && !this.store.parked.lend(this.block, this.type)) this.wake();
+  }
+
+  endChange(): void {
+    if (this.storage === Storage.Parked && !this.store.parked.takeBack(this.block)) this.wake();
+  }
+
+  /** Gives a parked value objects of its own, which may be changed. */
   wake(): void {
     if (this.storage !== Storage.Parked) return;
     const { handles, parked } = this.store;
@@ -343,9 +352,7 @@ export class KeyRecord {
 
   /** Frees the record with its value. A LargeValue is returned instead, for the caller to release in steps. */
   destroy(): LargeValue | undefined {
-    const { storage, word } = this;
-    const large =
-      storage === Storage.Parked ? this.store.parked.take(word as Ref, this.type) : this.letGo(storage, word);
+    const large = this.letGo(this.storage, this.word);
     this.free();
     return large;
   }
@@ -395,6 +402,7 @@ export class KeyRecord {
 
   private letGo(storage: Storage, word: number): LargeValue | undefined {
     if (storage === Storage.Block) this.store.arena.free(word as Ref);
+    if (storage === Storage.Parked) return this.store.parked.take(word as Ref, this.type);
     return storage === Storage.Handle ? this.store.handles.remove(word) : undefined;
   }
 }

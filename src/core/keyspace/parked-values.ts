@@ -5,6 +5,9 @@
  * So each is parked: all that remains is a descriptor in the arena, from which a command makes the objects anew. That
  * takes about as long as one cache miss, and the objects of the values that were used last are kept, so a hot key
  * does not pay it.
+ *
+ * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed again
+ * at once, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
  */
 import { equalBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
@@ -33,6 +36,9 @@ function placeOf(descriptor: Ref): number {
 export class ParkedValues {
   private readonly recentDescriptors = new Int32Array(1 << RECENT_BITS);
   private readonly recentValues = new Array<LargeValue | undefined>(1 << RECENT_BITS).fill(undefined);
+  /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
+  private readonly isLent = new Uint8Array(1 << RECENT_BITS);
+  private lastLent = NULL;
   private readonly reader = new DescriptorReader();
   private readonly writer = new DescriptorWriter();
 
@@ -42,10 +48,34 @@ export class ParkedValues {
   park(value: LargeValue): Ref {
     const descriptor = copyIntoArena(this.store.arena, this.describe(value));
     this.remember(descriptor, value);
+    this.lastLent = NULL;
     return descriptor;
   }
 
-  /** For reading alone. */
+  /** Lets what `open` gives be changed, until `takeBack` or `take`. Returns false if the value should be woken instead. */
+  lend(descriptor: Ref, type: TypeId): boolean {
+    const place = placeOf(descriptor);
+    if (descriptor === this.lastLent || this.isLent[place] === 1) return false;
+    this.open(descriptor, type);
+    this.isLent[place] = 1;
+    this.lastLent = descriptor;
+    return true;
+  }
+
+  /** Brings the descriptor of a lent value up to date. Returns false if it cannot be, and the value must be woken. */
+  takeBack(descriptor: Ref): boolean {
+    const { arena } = this.store;
+    const place = placeOf(descriptor);
+    const value = this.recentValues[place] as LargeValue;
+    if (!isParkable(value)) return false;
+    const words = this.describe(value);
+    if (!arena.suits(descriptor, words.length)) return false;
+    words.copyTo(arena.regionOf(descriptor), arena.offsetOf(descriptor));
+    this.isLent[place] = 0;
+    return true;
+  }
+
+  /** For reading alone, unless it is lent. */
   open(descriptor: Ref, type: TypeId): LargeValue {
     return this.recall(descriptor) ?? this.remember(descriptor, this.unpark(descriptor, type));
   }
@@ -56,6 +86,7 @@ export class ParkedValues {
     if (recent) {
       this.recentDescriptors[placeOf(descriptor)] = NULL;
       this.recentValues[placeOf(descriptor)] = undefined;
+      this.isLent[placeOf(descriptor)] = 0;
     }
     const value = recent ?? this.unpark(descriptor, type);
     this.store.arena.free(descriptor);
@@ -65,12 +96,13 @@ export class ParkedValues {
   private recall(descriptor: Ref): LargeValue | undefined {
     const place = placeOf(descriptor);
     const value = this.recentDescriptors[place] === descriptor ? this.recentValues[place] : undefined;
-    if (IS_CHECKING && value) this.checkUnchanged(descriptor, value);
+    if (IS_CHECKING && value && this.isLent[place] === 0) this.checkUnchanged(descriptor, value);
     return value;
   }
 
   private remember(descriptor: Ref, value: LargeValue): LargeValue {
     const place = placeOf(descriptor);
+    if (this.isLent[place] === 1) return value;
     this.recentDescriptors[place] = descriptor;
     this.recentValues[place] = value;
     return value;

@@ -137,6 +137,32 @@ export class Listpack extends PackedView {
     return at;
   }
 
+  /** Like two `insert`s, but what follows them moves only once. Returns the position after them, or NOWHERE. */
+  insertPair(position: Position, first: Element, second: Element): Position {
+    const at = position === NOWHERE ? this.sizeBytes - 1 : position;
+    const storedFirst = toStored(first);
+    const storedSecond = toStored(second);
+    const firstBytes = storedBytes(storedFirst);
+    const pairBytes = firstBytes + storedBytes(storedSecond);
+    this.splice(at, 0, pairBytes, 2);
+    this.put(at, storedFirst);
+    this.put(at + firstBytes, storedSecond);
+    return position === NOWHERE ? NOWHERE : at + pairBytes;
+  }
+
+  /** Notes where every second element starts, and returns how many those are. */
+  notePairs(positions: Position[]): number {
+    const { region, base } = this;
+    const { bytes } = region;
+    let count = 0;
+    for (let at = base + HEADER_BYTES; bytes[at] !== END_MARK; ) {
+      positions[count++] = at - base;
+      at += elementBytesAt(region, at);
+      at += elementBytesAt(region, at);
+    }
+    return count;
+  }
+
   append(element: Element): Position {
     return this.insert(NOWHERE, element);
   }
@@ -181,6 +207,10 @@ export class Listpack extends PackedView {
   private write(position: number, replacedBytes: number, element: Element, countChange: number): void {
     const stored = toStored(element);
     this.splice(position, replacedBytes, storedBytes(stored), countChange);
+    this.put(position, stored);
+  }
+
+  private put(position: number, stored: Element): void {
     if (typeof stored === 'object') writeString(this.region, this.base + position, stored);
     else writeInteger(this.region, this.base + position, stored);
   }

@@ -189,7 +189,7 @@ export class PackedHash implements Fields {
     const { listpack, width } = this;
     let before = expiryMs === NEVER ? NOWHERE : listpack.first();
     while (before !== NOWHERE && this.expiryAt(before) < expiryMs) before = nextRow(listpack, before, width);
-    const valueAt = listpack.insert(listpack.next(listpack.insert(before, field)), value);
-    if (width === EXPIRING_WIDTH) listpack.insert(listpack.next(valueAt), toStoredExpiry(expiryMs));
+    const after = listpack.insertPair(before, field, value);
+    if (width === EXPIRING_WIDTH) listpack.insert(after, toStoredExpiry(expiryMs));
   }
 }

@@ -82,6 +82,10 @@ export class PackedMembers implements Members {
   }
 
   add(member: Slice, score: number): void {
+    if (this.followsAll(member, score)) {
+      this.append(member, score);
+      return;
+    }
     const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
     this.insert(positions[countWhile(this.notePositions(), precedes)], member, score);
   }
@@ -135,6 +139,14 @@ export class PackedMembers implements Members {
     }
   }
 
+  /** Scores are often times, and then each new member comes last. */
+  private followsAll(member: Slice, score: number): boolean {
+    const { pack } = this;
+    if (pack.first() === NOWHERE) return true;
+    const last = pack.previous(pack.last());
+    return (this.scoreAt(last) - score || pack.read(last, this.member).compare(member)) < 0;
+  }
+
   /** Whether an interval ends before the first member or starts after the last, which takes no walk to see. */
   private isOutside(interval: Interval): boolean {
     const { pack, member } = this;
@@ -150,10 +162,7 @@ export class PackedMembers implements Members {
 
   /** Returns the size. The position after the last pair is NOWHERE. */
   private notePositions(): number {
-    let size = 0;
-    for (let position = this.pack.first(); position !== NOWHERE; position = this.after(position)) {
-      positions[size++] = position;
-    }
+    const size = this.pack.notePairs(positions);
     positions[size] = NOWHERE;
     return size;
   }
@@ -168,7 +177,7 @@ export class PackedMembers implements Members {
 
   private insert(position: Position, member: Slice, score: number): void {
     const { pack } = this;
-    pack.insert(pack.next(pack.insert(position, member)), toElement(score));
+    pack.insertPair(position, member, toElement(score));
     this.record.follow(pack);
   }
 

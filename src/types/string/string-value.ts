@@ -80,8 +80,17 @@ export class StringValue extends Value {
     return this.bytes;
   }
 
-  /** Cuts the string, or pads it with zeros, and returns its bytes. The caller may change the padding. */
-  resize(length: number): Slice {
+  /** Puts bytes at an offset, after zeros if the string ends before it. Returns the string's length. */
+  write(offset: number, bytes: Slice): number {
+    const end = offset + bytes.length;
+    const old = this.bytesToChange(offset, end);
+    const content = this.record.isInline || end > old.length ? this.resize(Math.max(end, old.length), offset) : old;
+    bytes.copyTo(content.region, content.start + offset);
+    return content.length;
+  }
+
+  /** Cuts the string, or pads it, and returns its bytes. The caller may change the padding, and must from `zerosEnd` on. */
+  resize(length: number, zerosEnd = length): Slice {
     const { record } = this;
     const { arena } = record.store;
     const old = this.bytesToChange(length);
@@ -94,7 +103,7 @@ export class StringValue extends Value {
     }
     setBlockLength(arena, holderOf(record).block, length);
     const { bytes } = this;
-    if (length > keptBytes) bytes.region.bytes.fill(0, bytes.start + keptBytes, bytes.end);
+    if (zerosEnd > keptBytes) bytes.region.bytes.fill(0, bytes.start + keptBytes, bytes.start + zerosEnd);
     return bytes;
   }
 

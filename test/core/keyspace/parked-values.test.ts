@@ -25,3 +25,25 @@ test.each(Object.entries(SHAPES))('%s has no object on the heap, and is evicted 
   expect(server.call('DBSIZE')).toBeGreaterThan(400);
   expect(arena.usedBytes).toBeLessThan(fullBytes * 1.05);
 });
+
+test('edits of many parked values lose nothing, and leave them parked', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const keys = range(600, (index) => `set:${index}`);
+  for (const key of keys) server.call('SADD', key, LONG, `from ${key}`);
+  for (const [index, key] of keys.entries()) {
+    for (const other of [keys[(index * 7 + 1) % 600], key]) {
+      expect(server.call('SMOVE', key, other, `from ${key}`)).toBe(other === key ? 0 : 1);
+    }
+  }
+  expect(keys.map((key) => server.call('SCARD', key))).toEqual(keys.map(() => 2));
+  const streams = keys.map((key) => `stream ${key}`);
+  for (const stream of streams) {
+    server.call('XADD', stream, '1-1', 'field', 'value');
+    server.call('XGROUP', 'CREATE', stream, 'group', 0);
+  }
+  server.call('XREADGROUP', 'GROUP', 'group', 'reader', 'STREAMS', ...streams, ...streams.map(() => '>'));
+  expect(streams.map((stream) => server.call('XACK', stream, 'group', '1-1'))).toEqual(streams.map(() => 1));
+  expect(server.core.store.handles.size).toBe(0);
+  server.call('FLUSHALL');
+  expect(server.core.store.arena.usedBytes).toBe(0);
+});

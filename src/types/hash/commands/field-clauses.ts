@@ -45,10 +45,6 @@ interface Grammar {
   readOption(at: number): number;
 }
 
-function wordAmong<Word extends string>(args: Args, at: number, words: readonly Word[]): Word | undefined {
-  return words.find((word) => args.is(at, word));
-}
-
 /** Redis drops the line breaks that would end a message. */
 function unknownArgument(argument: Slice): CommandError {
   return new CommandError(`ERR unknown argument: ${echoed(argument, MAX_ECHO_LENGTH).replace(/[\r\n]+$/, '')}`);
@@ -108,7 +104,7 @@ export function readExpireRequest(call: Call, unit: TimeUnit): ExpireRequest {
       return args.integerBetween(at + 1, 1, MAX_FIELD_COUNT, COUNT_NOT_ABOVE_ZERO);
     },
     readOption(at) {
-      const stated = wordAmong(args, at, CONDITIONS);
+      const stated = args.among(at, CONDITIONS);
       if (stated === undefined) return 0;
       hasRivals ||= condition !== undefined && stated !== condition;
       condition = stated;
@@ -145,13 +141,13 @@ export function readExRequest(call: Call, name: keyof typeof EX_FORMS): ExReques
       return args.integerBetween(at + 1, 1, MAX_FIELD_COUNT, COUNT_INVALID);
     },
     readOption(at) {
-      const stated = wordAmong(args, at, presences);
+      const stated = args.among(at, presences);
       if (stated) {
         if (presence) throw MANY_PRESENCES;
         presence = stated;
         return 1;
       }
-      const unit = wordAmong(args, at, UNITS);
+      const unit = args.among(at, UNITS);
       if (!unit && !args.is(at, timeless)) return 0;
       if (expiryMs !== undefined) {
         throw new CommandError(

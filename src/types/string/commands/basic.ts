@@ -8,9 +8,10 @@ import { EXPIRY_GROUP, EXPIRY_OPTIONS, expiryFromOptions } from '../../../core/c
 import { firstKey, keysFrom } from '../../../core/command/key-specs.ts';
 import { forEachKey } from '../../../core/command/many-keys.ts';
 import { flag, Options } from '../../../core/command/options.ts';
+import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import { StringValue } from '../string-value.ts';
 import { readString, setString, stringOf } from '../whole-strings.ts';
-import { clampRange, editString, maxStringBytes } from './editing.ts';
+import { clampRange, maxStringBytes } from './editing.ts';
 
 const GETEX_OPTIONS = new Options({ persist: flag(EXPIRY_GROUP), ...EXPIRY_OPTIONS });
 
@@ -23,14 +24,13 @@ function getRange({ db, args, reply }: Call): void {
 }
 
 /** Writes bytes into a string at an offset, creating or growing it as needed, and replies with its length. */
-function writeAt(call: Call, offset: number, bytes: Slice, event: string): void {
+function writeAt(call: Call, found: KeyRecord | undefined, offset: number, bytes: Slice, event: string): void {
   const { db, args, reply } = call;
   if (offset + bytes.length > maxStringBytes(call)) throw STRING_TOO_LONG;
-  const value = editString(db, args.bytes(1), offset + bytes.length);
-  const content = value.bytesToChange(offset, offset + bytes.length);
-  bytes.copyTo(content.region, content.start + offset);
+  const value = found ? db.editFound(args.bytes(1), found, StringValue) : db.create(args.bytes(1), StringValue);
+  const length = value.write(offset, bytes);
   value.edit.changed(event);
-  reply.integer(content.length);
+  reply.integer(length);
 }
 
 export const basicStringCommands = family({ group: 'string', categories: ['string'] }, [
@@ -126,8 +126,9 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
     summary: 'Adds bytes to the end of a string.',
     run(call) {
       const { db, args, reply } = call;
-      const current = stringOf(db.findForWrite(args.bytes(1)));
-      if (current) return writeAt(call, current.length, args.bytes(2), 'append');
+      const found = db.findForWrite(args.bytes(1));
+      const current = stringOf(found);
+      if (current) return writeAt(call, found, current.length, args.bytes(2), 'append');
       setString(db, args.bytes(1), args.bytes(2), undefined, 'append');
       reply.integer(args.bytes(2).length);
     },
@@ -144,9 +145,10 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       const { db, args, reply } = call;
       const offset = args.integer(2);
       if (offset < 0) throw new CommandError('ERR offset is out of range');
-      const length = stringOf(db.findForWrite(args.bytes(1)))?.length ?? 0;
+      const found = db.findForWrite(args.bytes(1));
+      const length = stringOf(found)?.length ?? 0;
       if (args.bytes(3).length === 0) reply.integer(length);
-      else writeAt(call, offset, args.bytes(3), 'setrange');
+      else writeAt(call, found, offset, args.bytes(3), 'setrange');
     },
   },
   {

@@ -1,88 +1,83 @@
 /** Strings as rows of integers of any width up to 64 bits. */
 
-import { byteOfBit, readBits, writeBits } from '../../../bytes/bits.ts';
+import { byteOfBit } from '../../../bytes/bits.ts';
 import { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { INT64_MAX, narrow } from '../../../numbers/int64.ts';
+import type { Int64 } from '../../../numbers/int64.ts';
+import { addInt64, INT64_MAX } from '../../../numbers/int64.ts';
+import type { FieldType } from '../field-types.ts';
+import { fieldTypeNamed } from '../field-types.ts';
 import { StringValue } from '../string-value.ts';
-import { stringOf } from '../whole-strings.ts';
 import { readBitOffset } from './bit-offsets.ts';
-import { editString } from './editing.ts';
 
-interface FieldType {
-  readonly width: number;
-  readonly min: bigint;
-  readonly max: bigint;
-  wrap(width: number, value: bigint): bigint;
-}
+const VERBS = ['get', 'set', 'incrby', 'overflow'] as const;
+const OVERFLOW_POLICIES = ['wrap', 'sat', 'fail'] as const;
+type Verb = (typeof VERBS)[number];
 
 interface Operation {
-  readonly verb: string;
+  readonly verb: Verb;
   readonly type: FieldType;
   readonly position: number;
-  readonly operand: bigint;
-  readonly overflow: string;
+  readonly operand: Int64;
+  readonly overflow: (typeof OVERFLOW_POLICIES)[number];
 }
 
 /** A field of 64 bits need not start at a byte. */
 const MAX_FIELD_BYTES = 9;
-const OPERAND_COUNTS = new Map(Object.entries({ get: 2, set: 3, incrby: 3, overflow: 1 }));
-const OVERFLOW_POLICIES = ['wrap', 'sat', 'fail'];
 const BAD_TYPE = new CommandError(
   'ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.',
 );
+const BAD_OVERFLOW = new CommandError('ERR Invalid OVERFLOW type specified');
 
-const FIELD_TYPES = new Map<string, FieldType>();
-for (let width = 1; width <= 64; width++) {
-  const half = 1n << BigInt(width - 1);
-  FIELD_TYPES.set(`i${width}`, { width, min: -half, max: half - 1n, wrap: BigInt.asIntN });
-  if (width < 64) FIELD_TYPES.set(`u${width}`, { width, min: 0n, max: 2n * half - 1n, wrap: BigInt.asUintN });
+function operandCountOf(verb: Verb): number {
+  if (verb === 'overflow') return 1;
+  return verb === 'get' ? 2 : 3;
 }
 
 function readOperations(call: Call): Operation[] {
   const { args } = call;
   const operations: Operation[] = [];
-  let overflow = 'wrap';
+  let overflow: Operation['overflow'] = 'wrap';
   for (let at = 2; at < args.count; ) {
-    const verb = args.word(at);
-    const operandCount = OPERAND_COUNTS.get(verb);
-    if (operandCount === undefined || at + operandCount >= args.count) throw SYNTAX_ERROR;
+    const verb = args.among(at, VERBS);
+    if (verb === undefined || at + operandCountOf(verb) >= args.count) throw SYNTAX_ERROR;
     if (verb === 'overflow') {
-      overflow = args.word(at + 1);
-      if (!OVERFLOW_POLICIES.includes(overflow)) throw new CommandError('ERR Invalid OVERFLOW type specified');
+      const policy = args.among(at + 1, OVERFLOW_POLICIES);
+      if (policy === undefined) throw BAD_OVERFLOW;
+      overflow = policy;
     } else {
-      const type = FIELD_TYPES.get(args.text(at + 1));
+      const type = fieldTypeNamed(args.bytes(at + 1));
       if (type === undefined) throw BAD_TYPE;
       const position = readBitOffset(call, at + 2, type.width);
-      operations.push({ verb, type, position, operand: verb === 'get' ? 0n : BigInt(args.int64(at + 3)), overflow });
+      operations.push({ verb, type, position, operand: verb === 'get' ? 0 : args.int64(at + 3), overflow });
     }
-    at += 1 + operandCount;
+    at += 1 + operandCountOf(verb);
   }
   return operations;
 }
 
 function onlyReads(args: Args): boolean {
   let at = 2;
-  while (args.is(at, 'get') || args.is(at, 'overflow')) at += 1 + (OPERAND_COUNTS.get(args.word(at)) ?? 0);
+  while (args.is(at, 'get') || args.is(at, 'overflow')) at += 1 + operandCountOf(args.among(at, VERBS) as Verb);
   return at === args.count;
 }
 
 /** Redis's 64-bit arithmetic takes some negative operands of SET for too large rather than too small. */
 function seemsTooLarge({ verb, type, operand }: Operation): boolean {
-  return verb === 'set' && (type.min === 0n || type.max - operand > INT64_MAX);
+  return verb === 'set' && (!type.isSigned || BigInt(type.max) - BigInt(operand) > INT64_MAX);
 }
 
 /** What a write leaves in its field, or undefined if it must fail. */
-function nextValue(operation: Operation, current: bigint): bigint | undefined {
+function nextValue(operation: Operation, current: Int64): Int64 | undefined {
   const { verb, type, operand, overflow } = operation;
-  const exact = verb === 'set' ? operand : current + operand;
+  const exact = verb === 'set' ? operand : (addInt64(current, operand) ?? BigInt(current) + BigInt(operand));
   if (exact >= type.min && exact <= type.max) return exact;
   if (overflow === 'fail') return undefined;
-  if (overflow === 'wrap') return type.wrap(type.width, exact);
+  if (overflow === 'wrap') return type.wrap(exact);
   return exact > type.max || seemsTooLarge(operation) ? type.max : type.min;
 }
 
@@ -93,16 +88,16 @@ function apply({ reply }: Call, operations: Operation[], string: StringValue | u
   reply.array(operations.length);
   for (const operation of operations) {
     const { verb, type, position } = operation;
-    const current = type.wrap(type.width, readBits(bytes, position, type.width));
+    const current = type.read(bytes, position);
     const next = verb === 'get' ? current : nextValue(operation, current);
     if (next === undefined) {
       reply.null();
       continue;
     }
-    reply.integer(narrow(verb === 'set' ? current : next));
+    reply.integer(verb === 'set' ? current : next);
     if (next === current || string === undefined) continue;
     const from = byteOfBit(position);
-    writeBits(string.bytesToChange(from, from + MAX_FIELD_BYTES), position, type.width, next);
+    type.write(string.bytesToChange(from, from + MAX_FIELD_BYTES), position, next);
     changeCount++;
   }
   return changeCount;
@@ -122,8 +117,9 @@ function bitfield(call: Call): void {
     return;
   }
   if (command.flags & Flag.Readonly) throw new CommandError('ERR BITFIELD_RO only supports the GET subcommand');
-  const grows = (stringOf(db.lookUp(key, true))?.length ?? 0) < length;
-  const value = editString(db, key, length);
+  const value = db.editOrCreate(key, StringValue);
+  const grows = value.bytes.length < length;
+  value.growTo(length);
   // Growth is a change even when every write fails.
   value.edit.changed('setbit', Math.max(apply(call, operations, value), Number(grows)));
 }
