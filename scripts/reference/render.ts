@@ -50,7 +50,7 @@ function commandsOf(...lines: string[][]): Command[] {
   const log = Object.assign(new Log(''), { level: 'nothing' });
   const core = createCore({ config, log, hashSecret: [0, 0], seed: 0, bell: Doorbell.allocate(), links: [] });
   attachFeatures(core);
-  return core.commands.all;
+  return core.commands.all.filter(({ declaration }) => !declaration.isInternal);
 }
 
 export function renderCommands(): string {

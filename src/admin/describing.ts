@@ -68,12 +68,12 @@ function describeKeySpec({ notes, flags, search, extent }: KeySpec): ReplyValue 
 }
 
 export function describeInfo(command: Command): ReplyValue {
-  const { name, arity, flags, categories, keySpecs, declaration, subcommands } = command;
+  const { shownName, arity, flags, categories, keySpecs, declaration, subcommands } = command;
   const { range, isMovable } = simpleRange(keySpecs);
   const flagNames = FLAG_NAMES.filter(([flag]) => flags & flag).map(([, flagName]) => flagName);
   if (command.module) flagNames.splice(flagNames.filter((flag) => BEFORE_MODULE.includes(flag)).length, 0, 'module');
   return [
-    name,
+    shownName,
     arity,
     statusSet(isMovable ? [...flagNames, 'movablekeys'] : flagNames),
     ...range,

@@ -107,7 +107,7 @@ export function introspectionCommands(table: CommandTable): Family {
           command,
           ...(command.subcommands?.values() ?? []),
         ]);
-        reply.value(all.filter(readFilter(args)).map(({ name }) => name));
+        reply.value(all.filter(readFilter(args)).map(({ shownName }) => shownName));
       },
     },
     {

@@ -71,6 +71,9 @@ interface Exports {
   readonly measureFloat32: DistanceKernel;
   readonly measureInt8: DistanceKernel;
   readonly measureBits: DistanceKernel;
+  /** Like those, for the vectors of a search index. `assembly/blobs.ts` gives their layout, and the last two numbers. */
+  measureBlobs(...args: [...Parameters<DistanceKernel>, type: number, metric: number]): void;
+  sumSquares(vector: At, dimensions: number, type: number): number;
   /** Writes the sum of the products of `input` with each of `count` rows. All are floats, at multiples of 4. */
   multiplyRows(results: At, input: At, rows: At, count: number, dimensions: number): void;
 }

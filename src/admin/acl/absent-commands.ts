@@ -12,11 +12,10 @@ const COMMANDS = {
   'module|': 'load loadex unload',
 };
 const NAMES = new Set(Object.entries(COMMANDS).flatMap(([start, ends]) => ends.split(' ').map((end) => start + end)));
-/** Those of the modules that come with Redis 8. */
+/** Those that the modules of Redis 8 have for their own use, or for debugging. */
 const MODULE_COMMAND = /^(?:_?ft|search|timeseries)\.[a-z_.]+(?:\|[a-z_]+)?$/;
-const CATEGORIES = ['search'];
 
 /** Takes "command", "container|subcommand" or "@category", in lower case. */
 export function existsElsewhere(name: string): boolean {
-  return name[0] === '@' ? CATEGORIES.includes(name.slice(1)) : NAMES.has(name) || MODULE_COMMAND.test(name);
+  return NAMES.has(name) || MODULE_COMMAND.test(name);
 }

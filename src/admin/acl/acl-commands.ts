@@ -27,7 +27,7 @@ function hasArgument(args: Args): boolean {
 function listCategory(commands: CommandTable, args: Args): string[] {
   const category = allCategories(commands.all).find((name) => args.is(2, name));
   if (!category) throw new CommandError(`ERR Unknown category '${echoed(args.bytes(2))}'`);
-  return commands.all.filter(({ categories }) => categories.includes(category)).map(({ name }) => name);
+  return commands.all.filter(({ categories }) => categories.includes(category)).map(({ shownName }) => shownName);
 }
 
 function generatePassword(bits: number): string {

@@ -1,5 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import { type Authority, WRONG_PASSWORD } from '../../core/clients/authority.ts';
+import { type Authority, type Request, WRONG_PASSWORD } from '../../core/clients/authority.ts';
 import type { Client } from '../../core/clients/client.ts';
 import { ClientFlag } from '../../core/clients/client.ts';
 import type { Args } from '../../core/command/args.ts';
@@ -8,6 +8,7 @@ import { CommandError } from '../../core/command/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { type Gate, Stage } from '../../core/execution/gates.ts';
 import type { DenialLog } from './denial-log.ts';
+import { isAboveRules } from './permissions.ts';
 import type { User } from './user.ts';
 import type { Users } from './users.ts';
 
@@ -70,6 +71,14 @@ export class Authenticator implements Authority {
 
   permits(client: Client, command: Command, args: Args): boolean {
     return (this.users.get(client.userName) ?? this.nobody).check(command, args) === undefined;
+  }
+
+  permitsPrefixes({ client, command, args }: Request, prefixes: readonly string[], writes: boolean): boolean {
+    const { selectors, isRestricted } = this.users.get(client.userName) ?? this.nobody;
+    if (!isRestricted || isAboveRules(client)) return true;
+    return selectors.some(
+      (selector) => !selector.check(command, args) && prefixes.every((prefix) => selector.allowsPrefix(prefix, writes)),
+    );
   }
 
   private isClusterSecret(password: string): boolean {

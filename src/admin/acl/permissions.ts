@@ -26,12 +26,12 @@ export function explainDenial(userName: string, { reason }: Denial, object: stri
 
 function wordRefusal(client: Client, denial: Denial, command: Command): string {
   if (client.transaction?.isRunning) return `${CHANGED_SINCE_QUEUED} ${LOST_RIGHTS[denial.reason]}`;
-  if (denial.reason === 'command') return explainDenial(client.userName, denial, command.name);
+  if (denial.reason === 'command') return explainDenial(client.userName, denial, command.shownName);
   return `No permissions to access a ${denial.reason}`;
 }
 
 /** What a master or the AOF says has happened already. Another node is held to one command by the cluster. */
-function isAboveRules(client: Client): boolean {
+export function isAboveRules(client: Client): boolean {
   return (client.flags & (ClientFlag.Master | ClientFlag.Loader | ClientFlag.Node)) !== 0;
 }
 

@@ -95,6 +95,22 @@ export class Selector {
     return undefined;
   }
 
+  /**
+   * Whether one pattern covers all the keys that begin with a prefix: it ends in a star, and matches the prefix. That the
+   * star is not escaped or in a class shows in its matching a longer key too.
+   */
+  allowsPrefix(prefix: string, writes: boolean): boolean {
+    if (!this.keys) return true;
+    const needed = writes ? Access.Both : Access.Read;
+    const samples = [prefix, `${prefix}\0\xff`].filter(Boolean).map(Slice.of);
+    return [...this.keys].some(
+      ([pattern, { glob, access }]) =>
+        (access & needed) === needed &&
+        (prefix === '' ? /^\*+$/ : /\*$/).test(pattern) &&
+        samples.every((sample) => matchesGlob(glob, sample)),
+    );
+  }
+
   /** A subscription to a pattern needs that very pattern, since one glob cannot be matched against another. */
   allowsChannel(name: Slice, isPattern: boolean): boolean {
     if (!this.channels) return true;

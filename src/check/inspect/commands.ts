@@ -2,7 +2,7 @@ import { showCount } from '../findings.ts';
 import type { Inspection } from './inspection.ts';
 
 /** The check sends these itself, so the statistics have them from any earlier run. */
-const OWN_COMMANDS = ['ft._list'];
+const OWN_COMMANDS = ['ft._list', 'ft.info'];
 
 export const showCommand = (name: string): string => name.replace('|', ' ').toUpperCase();
 
@@ -13,7 +13,8 @@ export async function inspectCommands({ server, model, findings }: Inspection): 
     const name = field.replace(/^cmdstat_/, '').toLowerCase();
     const callCount = Number(/\bcalls=(\d+)/.exec(statistics)?.[1] ?? 0);
     if (callCount === 0 || OWN_COMMANDS.includes(name)) continue;
-    if (model.command(name)) {
+    const command = model.command(name);
+    if (command && !command.declaration.isRefused) {
       supported.push(name);
       continue;
     }

@@ -5,16 +5,19 @@ import type { Inspection } from './inspection.ts';
  * among the commands and types if they matter. Any other can act with no command: on logins, events or a timer.
  */
 const STOCK_MODULES = ['bf', 'json', 'lua', 'rejson', 'search', 'timeseries', 'vectorset'];
+const FIRST_SEARCH_WITH_VAMANA = 80200;
 
 /** An index is no key, so a walk over the keys does not meet it. */
-async function inspectIndexes({ server, model, findings }: Inspection): Promise<void> {
-  if (model.command('ft.create')) return;
-  for (const index of await server.connection.call<string[]>('FT._LIST')) {
+async function inspectIndexes({ server, findings }: Inspection): Promise<void> {
+  const { connection } = server;
+  for (const index of await connection.call<string[]>('FT._LIST')) {
+    const words = [await connection.call<string[]>('FT.INFO', index)].flat(4).map(String);
+    if (!words.some((word, at) => word === 'algorithm' && words[at + 1] === 'SVS-VAMANA')) continue;
     findings.obstacles.push({
       area: 'modules',
       subject: index,
-      problem: `There is a search index, ${index}. redthread has no search, and cannot load a snapshot with an index.`,
-      remedy: 'Keep the indexed data on a server of its own, or drop the index with FT.DROPINDEX.',
+      problem: `The search index ${index} uses SVS-VAMANA. redthread lacks that, and cannot load a snapshot with it.`,
+      remedy: 'Drop the index with FT.DROPINDEX, and create it again with HNSW.',
     });
   }
 }
@@ -33,5 +36,6 @@ export async function inspectModules(inspection: Inspection): Promise<void> {
       remedy: `If nothing needs it, run MODULE UNLOAD ${name} and remove its loadmodule line.`,
     });
   }
-  if (names.includes('search')) await inspectIndexes(inspection);
+  if (Number(/^module:name=search,ver=(\d+)/m.exec(text)?.[1]) >= FIRST_SEARCH_WITH_VAMANA)
+    await inspectIndexes(inspection);
 }

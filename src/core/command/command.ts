@@ -77,6 +77,12 @@ export interface Declaration {
   readonly name: string;
   /** For one that a module of Redis registers in upper case, which shows when it gets too few or too many arguments. */
   readonly nameInErrors?: string;
+  /** For one that is in upper case wherever Redis lists or names it. */
+  readonly shownName?: string;
+  /** Another name of a command, which only servers use. The reference leaves it out. */
+  readonly isInternal?: boolean;
+  /** It is declared only to say that it is not supported. */
+  readonly isRefused?: boolean;
   /** The number of arguments with the name, or minus the least number. */
   readonly arity: number;
   readonly flags: Flag;
@@ -178,6 +184,10 @@ export class Command {
     this.keySpecs = declaration.keys ?? [];
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;
+  }
+
+  get shownName(): string {
+    return this.declaration.shownName ?? this.name;
   }
 
   accepts(argumentCount: number): boolean {

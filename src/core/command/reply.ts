@@ -61,6 +61,12 @@ export abstract class Reply {
     else this.double(Number(digits));
   }
 
+  /** A client's text as a status, unless it has a line break, which only a bulk string can hold. */
+  label(text: string): void {
+    if (/[\r\n]/.test(text)) this.text(text);
+    else this.status(text);
+  }
+
   bulkOrNull(bytes: Slice | undefined): void {
     if (bytes === undefined) this.null();
     else this.bulk(bytes);

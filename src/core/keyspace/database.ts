@@ -226,9 +226,11 @@ export class Database {
     context.hooks.beforeChange.emit(this, record);
     if (expiry !== undefined && record.suitsExpiry(expiry)) {
       data.changeExpiry(record, expiry);
+      data.noteExpiry(key, record);
     } else {
       data.move(key, record, created.createLike(record, key, expiry));
       record.free();
+      data.noteExpiry(key, created);
       if (!created.isInline) context.settler.note(data, key, created);
     }
     this.announce(key, EventClass.Generic, expiry === undefined ? 'persist' : 'expire');

@@ -15,6 +15,8 @@ export interface DatasetIndex extends Garbage {
   added(key: Slice, record: KeyRecord): void;
   /** A command has had the value open for change. If this throws OutOfMemory, it must change nothing, and is repeated. */
   changed?(key: Slice, record: KeyRecord): void;
+  /** The key has been given an expiry, or has lost it. */
+  retimed?(key: Slice, record: KeyRecord): void;
   /** The key may be one that `added` did not take. */
   removed(key: Slice, record: KeyRecord): void;
   /** The key has a new record with the same value. The former one must not be read. */

@@ -109,6 +109,12 @@ export class Dataset implements Garbage {
     }
   }
 
+  /** For a key whose expiry a command has changed. */
+  noteExpiry(key: Slice, record: KeyRecord): void {
+    const indexes = this.indexesByType[record.type];
+    for (let at = 0; at < indexes.length; at++) indexes[at].retimed?.(key, record);
+  }
+
   /** For a record that suits the expiry. */
   changeExpiry(record: KeyRecord, expiry: Int64): void {
     this.expiring.change(record, expiry);

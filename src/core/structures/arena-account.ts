@@ -39,7 +39,8 @@ export class ArenaAccount {
     this.arena.free(block);
   }
 
-  private count(block: Ref): Ref {
+  /** For a block that was taken from the arena directly. */
+  count(block: Ref): Ref {
     this.sizeBytes += this.arena.capacityOf(block);
     return block;
   }

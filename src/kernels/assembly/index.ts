@@ -6,6 +6,7 @@
  * store: one that may be unaligned must say so.
  */
 export { andBlocks, andNotBlocks, countSetBits, invertBlock, noteRepeatedBits, orBlocks, xorBlocks } from './bitmaps';
+export { measureBlobs, sumSquares } from './blobs';
 export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
 export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';

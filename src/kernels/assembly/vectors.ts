@@ -15,7 +15,7 @@ const SEQUENTIAL_DIMENSIONS: usize = 8;
 const INFINITY_BITS = 0x7f800000;
 const NAN_KEY = 0x7fc00000;
 
-function writeKey(at: usize, distance: f32): void {
+export function writeKey(at: usize, distance: f32): void {
   const bits = reinterpret<i32>(distance);
   const isNotANumber = (bits & i32.MAX_VALUE) > INFINITY_BITS;
   store<i32>(at, isNotANumber ? NAN_KEY : bits ^ ((bits >> 31) & i32.MAX_VALUE));

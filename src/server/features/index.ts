@@ -3,6 +3,7 @@ import type { Core } from '../../core/core.ts';
 import type { Disk } from '../../persistence/disk.ts';
 import type { Persistence } from '../../persistence/persistence.ts';
 import type { WriterLink } from '../../persistence/snapshot/writer-link.ts';
+import { attachSearch, SEARCH_MODULE } from '../../search/module.ts';
 import { attachTypes, TYPES } from '../../types/index.ts';
 import { attachClients } from './clients.ts';
 import { attachCluster } from './cluster.ts';
@@ -15,6 +16,8 @@ import { attachSecurity } from './security.ts';
 import { attachSentinel } from './sentinel.ts';
 import { attachTransfer } from './transfer.ts';
 
+export const BUILT_IN_MODULES = [...TYPES.flatMap(({ module }) => module ?? []), SEARCH_MODULE];
+
 /** What an embedded server has in place of the real disk and the writer process. */
 interface StorageParts {
   readonly disk?: Disk;
@@ -26,6 +29,7 @@ function attachAll(core: Core, { disk, writer }: StorageParts): Persistence {
   attachClients(core);
   const room = attachKeyspace(core);
   attachTypes(core);
+  attachSearch(core);
   const scripting = attachScripting(core);
   attachTransfer(core, scripting);
   const persistence = attachPersistence(core, scripting, disk, writer);
@@ -37,7 +41,7 @@ function attachAll(core: Core, { disk, writer }: StorageParts): Persistence {
 /** Gives a bare core its commands and features. A Sentinel has no persistence. */
 export function attachFeatures(core: Core, storageParts: StorageParts = {}): Persistence | undefined {
   const isSentinel = core.config.get('sentinel-mode');
-  acceptModuleLines(core.config, isSentinel ? [] : TYPES.flatMap(({ module }) => module ?? []));
+  acceptModuleLines(core.config, isSentinel ? [] : BUILT_IN_MODULES);
   if (isSentinel) attachSentinel(core);
   const persistence = isSentinel ? undefined : attachAll(core, storageParts);
   attachSecurity(core);

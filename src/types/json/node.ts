@@ -127,6 +127,11 @@ export class JsonNode {
     return new Slice().set(this.region, this.memberStart, this.start - 1 - this.memberStart);
   }
 
+  /** The same as UTF-8. */
+  get name(): Slice {
+    return unquoted(this.nameText);
+  }
+
   /** Of an array, if its kind is recorded and not only implied by its text. */
   get statedKind(): ArrayKind | undefined {
     if (this.large) return this.large.kind;

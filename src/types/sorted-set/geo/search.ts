@@ -72,7 +72,7 @@ function estimateLevel({ reachMeters }: Shape, { latitude }: Point): number {
   return Math.min(Math.max(level, 1), FINEST_LEVEL);
 }
 
-function coveringIntervals(center: Point, shape: Shape): ScoreInterval[] {
+export function coveringIntervals(center: Point, shape: Shape): ScoreInterval[] {
   const halfHeight = shape.halfHeightMeters / EARTH_RADIUS_METERS;
   const polewardLatitude = Math.abs(center.latitude) + halfHeight / RADIANS_PER_DEGREE;
   const halfWidth = shape.halfWidthMeters / EARTH_RADIUS_METERS / Math.cos(polewardLatitude * RADIANS_PER_DEGREE);

@@ -1,0 +1,95 @@
+/** What FT.SEARCH gives of each document on its page. */
+import type { Slice } from '../../bytes/slice.ts';
+import type { Format, Loaded, Source } from '../documents/source.ts';
+import { formatNumber } from '../expressions/values.ts';
+import { showTerm } from '../fields/variants.ts';
+import type { SearchIndex } from '../indexing/search-index.ts';
+import { formatOf } from '../query/options.ts';
+import type { Query } from '../query/query.ts';
+import { Marker } from './marking.ts';
+import type { Hit, SortKey } from './ranking.ts';
+import type { SearchRequest } from './search-request.ts';
+
+/** A part is undefined if it was not asked for. */
+export interface Result {
+  readonly key: Slice;
+  readonly sortKey: SortKey;
+  readonly score: number | undefined;
+  /** The terms that made the score. */
+  readonly explanation: readonly string[] | undefined;
+  readonly payload: Slice | undefined;
+  readonly content: ReadonlyMap<string, Loaded> | undefined;
+}
+
+export class ResultLoader {
+  private readonly format: Format;
+  private readonly distanceNames: readonly string[];
+
+  /** Scores are divided by `topScore`. */
+  constructor(
+    private readonly index: SearchIndex,
+    private readonly query: Query,
+    private readonly request: SearchRequest,
+    private readonly topScore: number,
+  ) {
+    this.format = formatOf(request.options);
+    this.distanceNames = query.distanceNames;
+  }
+
+  load(hit: Hit, hasContent = !this.request.flags.has('nocontent')): Result {
+    const { index, query, request } = this;
+    const { flags, order, highlight, summary } = request;
+    const { id } = hit;
+    if (flags.has('withscores') || highlight || summary) query.returnTo(id);
+    return {
+      key: index.keyOf(id),
+      sortKey: order && hit.key,
+      score: flags.has('withscores') ? query.score() / this.topScore : undefined,
+      explanation: flags.has('explainscore') ? this.explain() : undefined,
+      payload: flags.has('withpayloads') ? index.payloadOf(id) : undefined,
+      content: hasContent ? this.contentOf(hit) : undefined,
+    };
+  }
+
+  private explain(): string[] {
+    return this.query
+      .hits()
+      .map(
+        ({ term, weight, rarity, frequency }) =>
+          `${showTerm(term)}: Weight ${formatNumber(weight)}, IDF ${formatNumber(rarity)}, F ${frequency}`,
+      );
+  }
+
+  /** The distances come first. A whole document has its sort key too, even under a name that only the index knows. */
+  private contentOf({ id, key }: Hit): Map<string, Loaded> {
+    const { index, query, request, distanceNames } = this;
+    const { returned, order } = request;
+    const source = index.open(id);
+    const marker =
+      (request.highlight || request.summary) && new Marker(index, query, request, index.text.languageOf(source));
+    const content = new Map<string, Loaded>();
+    const add = (name: string, value: Loaded | undefined, identifier = name): void => {
+      if (value === undefined || content.has(name)) return;
+      const field = marker && index.fieldNamed(identifier);
+      content.set(name, marker && field && typeof value === 'string' ? marker.mark(field, value) : value);
+    };
+    for (const name of distanceNames) {
+      if (returned?.some((one) => one.name === name) ?? true) add(name, query.distance(name, id));
+    }
+    if (returned) {
+      for (const { identifier, name } of returned) add(name, this.valueOf(identifier, id, source), identifier);
+      return content;
+    }
+    if (order && key !== undefined) add(order.name, this.valueOf(order.name, id, source));
+    for (const [name, value] of source.loadAll(this.format)) add(name, value);
+    return content;
+  }
+
+  private valueOf(identifier: string, id: number, source: Source): Loaded | undefined {
+    if (this.distanceNames.includes(identifier)) return this.query.distance(identifier, id);
+    const field = this.index.fieldNamed(identifier);
+    // Redis answers from its copy for sorting where that is unchanged, and the copy is never an array.
+    const isCopied = field?.isSortable && field.flags.has('UNF');
+    return isCopied ? this.index.sortValueOf(field, id) : source.load(identifier, this.format);
+  }
+}

@@ -1,0 +1,139 @@
+/**
+ * The indexes of a server, and the work that they need between commands.
+ *
+ * As in Redis, they cover database 0. Their contents belong to its dataset, so a load or a full sync brings its own and
+ * a flush drops them. SWAPDB leaves the definitions with database 0, and they are built anew over the keys that came.
+ */
+import { Args, type Argument } from '../../core/command/args.ts';
+import { CommandError } from '../../core/command/errors.ts';
+import { Audience } from '../../core/command/write-feed.ts';
+import type { Core } from '../../core/core.ts';
+import { BackgroundJob } from '../../core/execution/background-job.ts';
+import { ExpiryMode } from '../../core/keyspace/context.ts';
+import type { Database } from '../../core/keyspace/database.ts';
+import type { Dataset } from '../../core/keyspace/dataset.ts';
+import type { Search } from '../module.ts';
+import type { Definition } from '../schema/definition.ts';
+import { END } from '../storage/column.ts';
+import { Catalog } from './catalog.ts';
+import { type IndexHost, SearchIndex } from './search-index.ts';
+
+/** Of a busy server's time. */
+const BUILDING_SHARE = 0.5;
+
+export const INDEX_EXISTS = new CommandError('Index already exists');
+
+const catalogIn = (dataset: Dataset): Catalog | undefined => dataset.index(Catalog);
+
+export class Engine {
+  private readonly host: IndexHost;
+  private readonly job: BackgroundJob;
+  /** The indexes that may have building to do, in the order of their turns. */
+  private readonly builders = new Set<SearchIndex>();
+
+  constructor(private readonly core: Core) {
+    const { keyspace, config, cron, clock } = core;
+    const { hooks, sideTables } = keyspace.context;
+    this.host = { db: keyspace.databases[0], config, startBuilding: (index) => this.startBuilding(index) };
+    this.job = new BackgroundJob(core, () => this.build(), 'search-indexing');
+    this.job.share = BUILDING_SHARE;
+    cron.eachTick(() => this.review());
+    clock.jumped.add(() => this.review());
+    sideTables.push(() => [this.catalog]);
+    hooks.replaced.add((db) => this.followReplacement(db));
+    hooks.flushed.add((only) => {
+      if (only === undefined || only === this.host.db) for (const index of this.indexes) this.discard(index);
+    });
+  }
+
+  get catalog(): Catalog {
+    return this.catalogFor(this.host.db.data);
+  }
+
+  get indexes(): SearchIndex[] {
+    return [...this.catalog.byName.values()];
+  }
+
+  /** By its name or an alias. */
+  find(name: string): SearchIndex | undefined {
+    const { byName, byAlias } = this.catalog;
+    return byName.get(name) ?? byAlias.get(name);
+  }
+
+  /** Throws a CommandError. The index knows nothing of existing keys until it is rebuilt. */
+  create(definition: Definition, dataset = this.host.db.data): SearchIndex {
+    const catalog = this.catalogFor(dataset);
+    if (catalog.byName.has(definition.name)) throw INDEX_EXISTS;
+    const index = new SearchIndex(this.host, dataset, definition);
+    catalog.add(index);
+    return index;
+  }
+
+  /** Drops an index, and logs and replicates that. */
+  drop(index: SearchIndex, deletesDocuments: boolean): void {
+    const { db } = this.host;
+    const { documents } = index.contents;
+    const remains = this.catalog.take(index);
+    for (let id = deletesDocuments ? documents.nextId(0) : END; id !== END; id = documents.nextId(id + 1)) {
+      const key = documents.keyOf(id);
+      if (db.delete(key)) this.record(['DEL', key]);
+    }
+    db.context.reclaimer.add(remains);
+    this.record(['_FT._DROPINDEXIFX', index.definition.name, '_FORCEKEEPDOCS']);
+  }
+
+  /** Counts a change, and sends it to the AOF and the replicas. */
+  record(parts: readonly Argument[]): void {
+    const { feed, keyspace } = this.core;
+    keyspace.context.changeCount++;
+    if (feed.isActive) feed.write(this.host.db.index, Args.of(parts), Audience.All);
+  }
+
+  private catalogFor(dataset: Dataset): Catalog {
+    if (!catalogIn(dataset)) dataset.addIndex(Catalog);
+    return dataset.index(Catalog);
+  }
+
+  private discard(index: SearchIndex, catalog = this.catalog): void {
+    this.core.keyspace.context.reclaimer.add(catalog.take(index));
+  }
+
+  /** Building stops, since a dataset may have gone. The next review takes up what is left. */
+  private followReplacement(db: Database): void {
+    this.builders.clear();
+    const strayed = db === this.host.db ? undefined : catalogIn(db.data);
+    for (const index of [...(strayed?.byName.values() ?? [])]) {
+      this.discard(index, strayed);
+      this.create(index.definition).rebuild();
+    }
+  }
+
+  /** A master drops a TEMPORARY index that has gone unused, with its documents. Its replicas wait to be told. */
+  private review(): void {
+    const { clock, keyspace } = this.core;
+    for (const index of this.catalog.byName.values()) {
+      const { idleLimitMs = Number.POSITIVE_INFINITY } = index.definition;
+      if (keyspace.context.expiryMode !== ExpiryMode.Delete) index.markUsed();
+      if (clock.nowMs - index.usedAtMs > idleLimitMs) this.drop(index, true);
+      else if (index.hasWork) this.startBuilding(index);
+    }
+  }
+
+  private startBuilding(index: SearchIndex): void {
+    this.builders.add(index);
+    this.job.start();
+  }
+
+  private build(): boolean {
+    for (const index of this.builders) {
+      if (!index.isDropped && index.hasWork) index.work();
+      else this.builders.delete(index);
+    }
+    return this.builders.size > 0;
+  }
+}
+
+export function engineOf(search: Search): Engine {
+  search.engine ??= new Engine(search.core);
+  return search.engine;
+}

@@ -1,0 +1,12 @@
+/** Input past one of these is refused. `docs/limits.md` states them. */
+
+export const MAX_FIELDS = 1024;
+export const MAX_TEXT_FIELDS = 128;
+/** How many FT.ALTER can bring an index to, unless it was created with more or with MAXTEXTFIELDS. */
+export const NARROW_TEXT_FIELDS = 32;
+export const MAX_DIMENSIONS = 32_768;
+export const MAX_LINK_COUNT = 4096;
+
+export const MAX_QUERY_DEPTH = 128;
+/** Of terms, tags, ranges and operators, with all that its prefixes and the like stand for. */
+export const MAX_QUERY_PARTS = 200_000;

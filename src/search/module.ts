@@ -1,0 +1,39 @@
+/** Joins search to a server. Only declarations are made here: the rest loads when the first index is created. */
+import { SEARCH_OPTIONS } from '../config/directives/search-options.ts';
+import type { Core } from '../core/core.ts';
+import { AuxPlace, type RedisModule } from '../core/keyspace/redis-module.ts';
+import { indexCommands } from './declarations.ts';
+import type { Engine } from './indexing/engine.ts';
+import { loadIndexes, rewriteIndexes, saveIndexes, storedVersionOf } from './search.lazy.ts';
+
+export const SEARCH_MODULE: RedisModule = {
+  name: 'search',
+  version: 80002,
+  library: /^(?:redisearch|module-oss)[.-]/,
+  arguments: SEARCH_OPTIONS,
+};
+
+/** What one server's search commands share. */
+export class Search {
+  /** Undefined until it is needed. `engineOf` makes it. */
+  engine: Engine | undefined = undefined;
+
+  constructor(readonly core: Core) {}
+}
+
+export function attachSearch(core: Core): void {
+  const { commands, store } = core;
+  const search = new Search(core);
+  store.types.modules.add(SEARCH_MODULE);
+  commands.add(indexCommands(search));
+  store.types.auxData.push({
+    get id() {
+      return { name: 'ft_index0', version: search.engine ? storedVersionOf(search) : 0 };
+    },
+    place: AuxPlace.BeforeKeys,
+    isPresent: () => (search.engine?.indexes.length ?? 0) > 0,
+    save: (items) => saveIndexes(search, items),
+    rewrite: () => rewriteIndexes(search),
+    load: (items, version, datasets) => loadIndexes(search, items, version, datasets[0]),
+  });
+}
