@@ -26,6 +26,15 @@ export function attachSearch(core: Core): void {
   const search = new Search(core);
   store.types.modules.add(SEARCH_MODULE);
   commands.add(indexCommands(search));
+  core.info.add('search', () => {
+    const indexes = search.engine?.indexes ?? [];
+    return {
+      search_number_of_indexes: indexes.length,
+      search_number_of_active_indexes_indexing: indexes.filter(({ builtShare }) => builtShare < 1).length,
+      search_used_memory_indexes: indexes.reduce((total, { contents }) => total + contents.sizeBytes, 0),
+      search_errors_indexing_failures: indexes.reduce((total, { failures }) => total + failures.count, 0),
+    };
+  });
   store.types.auxData.push({
     get id() {
       return { name: 'ft_index0', version: search.engine ? storedVersionOf(search) : 0 };

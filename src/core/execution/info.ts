@@ -15,6 +15,7 @@ const SECTIONS = {
   cpu: 'CPU',
   hotkeys: 'Hotkeys',
   modules: 'Modules',
+  search: 'Search',
   commandstats: 'Commandstats',
   errorstats: 'Errorstats',
   latencystats: 'Latencystats',
@@ -25,7 +26,7 @@ const SECTIONS = {
 };
 export type InfoSection = keyof typeof SECTIONS;
 
-const ONLY_ON_REQUEST: readonly string[] = ['commandstats', 'latencystats', 'keysizes'];
+const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
 export class Info {

@@ -15,6 +15,7 @@ const FIRST_DIALECT_WITH_ARRAYS = 3;
 const BAD_DIALECT = new CommandError(`DIALECT requires a non negative integer >=1 and <= ${MAX_DIALECT}`);
 const BAD_TIMEOUT = new CommandError('TIMEOUT requires a non negative integer');
 
+/** They borrow nothing from the command, so a cursor can keep them. */
 export class QueryOptions {
   readonly config: Config;
   dialect: number;
@@ -76,7 +77,7 @@ function readParameters(input: Arguments, { parameters }: QueryOptions): void {
   for (let at = 0; at < pairs.length; at += 2) {
     const name = toText(pairs[at]);
     if (parameters.has(name)) throw new CommandError(`Duplicate parameter \`${name}\``);
-    parameters.set(name, pairs[at + 1]);
+    parameters.set(name, pairs[at + 1].copy());
   }
 }
 
@@ -112,7 +113,7 @@ const READERS = new Map<string, Reader>(
       if (!SCORERS.has(options.scorer)) throw new CommandError(`No such scorer ${options.scorer}`);
     },
     payload(input, options) {
-      options.payload = input.bytes('PAYLOAD');
+      options.payload = input.bytes('PAYLOAD').copy();
     },
     bm25std_tanh_factor(input, options) {
       options.tanhFactor = input.integer('BM25STD_TANH_FACTOR', 1, 10_000);
@@ -122,7 +123,7 @@ const READERS = new Map<string, Reader>(
       options.fieldNames = names.length > 0 ? names : undefined;
     },
     inkeys(input, options) {
-      options.filters.push({ kind: 'keys', keys: input.slices('INKEYS') });
+      options.filters.push({ kind: 'keys', keys: input.slices('INKEYS').map((key) => key.copy()) });
     },
     format(input, options) {
       options.isExpanded = input.choice('FORMAT', ['STRING', 'EXPAND']) === 'EXPAND';

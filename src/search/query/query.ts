@@ -75,6 +75,11 @@ export class Query {
     return this.id;
   }
 
+  /** Has `next` go on from this id. A document keeps its id while it is indexed, so that can resume an earlier query. */
+  skipTo(id: number): void {
+    this.id = id - 1;
+  }
+
   /** Goes back to a document that it has given. */
   returnTo(id: number): void {
     this.id = id;
