@@ -2,6 +2,7 @@
 import { build } from 'esbuild';
 import { writeApiTypes } from './api-types.js';
 import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
+import { CARRIED_MODULE, writeCarriedPrograms } from './carried-programs.js';
 import { buildLazyParts } from './lazy-parts.js';
 import { writeNotices } from './notices.js';
 
@@ -36,12 +37,14 @@ const threads = await build({
 });
 
 writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile, ...parts.metafiles]);
+writeCarriedPrograms(FAST_BUNDLE.absWorkingDir, [threads.metafile, ...parts.metafiles]);
 
 const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const RUNNERS = ['jest', 'node-test', 'vitest'];
 const kitOf = (runners) => Object.fromEntries(runners.map((name) => [name, `src/server/embed/kit/${name}.ts`]));
 const index = 'src/server/embed/index.ts';
-const api = { absWorkingDir, platform, target, bundle: true, packages: 'external', outdir: 'dist' };
+const external = [CARRIED_MODULE];
+const api = { absWorkingDir, platform, target, bundle: true, packages: 'external', external, outdir: 'dist' };
 await build({ ...api, format: 'esm', entryPoints: { index, ...kitOf(RUNNERS) } });
 // vitest itself cannot be required.
 await build({ ...api, ...COMMON_JS, format: 'cjs', entryPoints: { index, ...kitOf(['jest', 'node-test']) } });

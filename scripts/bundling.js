@@ -29,7 +29,10 @@ export const FAST_BUNDLE = {
 
 /** What makes a bundle a CommonJS module. A thread then starts sooner, as it need not load Node's ES module loader. */
 export const COMMON_JS = {
-  banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  banner: {
+    // An application's bundler may put it in an ES module, which has no `__filename`.
+    js: "'use strict'; const bundleUrl = typeof __filename === 'string' ? require('node:url').pathToFileURL(__filename).href : '';",
+  },
   define: FAST_BUNDLE.define,
   outExtension: { '.js': '.cjs' },
 };

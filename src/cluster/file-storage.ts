@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { closeSync, existsSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
+import { existsSync, readFileSync, writeSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { SpareDescriptor } from '../core/common/descriptors.ts';
 import { LifecycleError } from '../core/execution/lifecycle.ts';
 import { attempt } from '../persistence/disk.ts';
 import { FileLock } from '../persistence/lock.ts';
+import { removeFile } from '../system/file-names.ts';
+import { closeHeld, openHeld } from '../system/held-files.ts';
 import { replaceSettingsFile } from '../system/settings-file.ts';
 import type { Storage } from './member/environment.ts';
 
@@ -47,7 +49,7 @@ export class FileStorage implements Storage {
       this.spare.use(() => replaceSettingsFile(this.path, text));
       this.savedText = text;
       this.closeRecent();
-      rmSync(this.recentPath, { force: true });
+      removeFile(this.recentPath);
     });
   }
 
@@ -56,7 +58,7 @@ export class FileStorage implements Storage {
     const bytes = Buffer.from(`${digestOf(this.savedText, text)}${text}\0`, 'latin1');
     let writtenBytes = 0;
     attempt(() => {
-      this.recentDescriptor ??= openSync(this.recentPath, 'w', 0o600);
+      this.recentDescriptor ??= openHeld(this.recentPath, 'w', 0o600);
       writtenBytes = writeSync(this.recentDescriptor, bytes, 0, bytes.length, 0);
     });
     if (writtenBytes < bytes.length) this.save(text);
@@ -77,7 +79,7 @@ export class FileStorage implements Storage {
   }
 
   private closeRecent(): void {
-    if (this.recentDescriptor !== undefined) closeSync(this.recentDescriptor);
+    if (this.recentDescriptor !== undefined) closeHeld(this.recentDescriptor);
     this.recentDescriptor = undefined;
   }
 

@@ -79,7 +79,9 @@ export class SocketWriter {
   }
 
   private failToWrite(error: unknown): 0 {
-    if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.raw.destroy();
+    // macOS gives the second while the kernel is short of buffers.
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== 'EAGAIN' && code !== 'ENOBUFS') this.raw.destroy();
     return 0;
   }
 

@@ -54,9 +54,9 @@ export function nowMicroseconds(): number {
   return seconds * 1e6 + nanoseconds / 1000;
 }
 
-/** How long this thread's event loop has waited for work, in all. */
+/** How long this thread's event loop has waited for work, in all. Only Node measures that. */
 export function idleMicroseconds(): number {
-  return performance.nodeTiming.idleTime * 1000;
+  return (performance.nodeTiming?.idleTime ?? 0) * 1000;
 }
 
 export class StageMarks {

@@ -5,11 +5,11 @@
  * right one, under the same number. A thread that ends closes all its handles, and would close that number twice: the
  * second time it may be another thread's. So only the main thread hosts pipes, and it keeps them until the process exits.
  */
+
 import { randomBytes } from 'node:crypto';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
+import { temporarySocketPath } from '../system/socket-path.ts';
 import { HandleSocket } from './node-internals/handle-socket.ts';
 import { hasHandles, takeHandle } from './node-internals/handles.ts';
 import { HandlePipe } from './node-internals/ipc-pipe.ts';
@@ -37,7 +37,7 @@ export class PipeHost {
   constructor() {
     const name = `redthread-${randomBytes(12).toString('hex')}`;
     // Linux's abstract names need no writable folder.
-    const path = process.platform === 'linux' ? `\0${name}` : join(tmpdir(), name);
+    const path = process.platform === 'linux' ? `\0${name}` : temporarySocketPath(name);
     this.invitation = { path, password: randomBytes(16).toString('hex') };
     this.pipe = new Promise((resolve) => {
       this.server.listen({ path, exclusive: true }).on('connection', (socket) => this.greet(socket, resolve));

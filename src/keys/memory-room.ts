@@ -7,7 +7,7 @@
  * comes down while the runtime takes more, as with many threads or a slow replica. Eviction is not sure to help at once,
  * so there is a last line: while the whole process is inside the margin, writes are refused.
  */
-import { getHeapStatistics } from 'node:v8';
+import { heapUse } from '../bytes/process-memory.ts';
 import { humanBytes } from '../core/execution/info.ts';
 import type { KeyspaceContext } from '../core/keyspace/context.ts';
 import { ARENA_CEILING_BYTES, ceilingFor } from '../core/memory/ceiling.ts';
@@ -106,7 +106,7 @@ export class MemoryRoom {
     }
     this.lineBytes = bytes - MARGIN_BYTES - bytes * MARGIN_SHARE;
     arena.segments.mayGrowToMove = this.spareBytes > GROWTH_BYTES;
-    this.isHeapCrowded = this.heap.add(getHeapStatistics().used_heap_size) > this.heapLimitBytes * FULL_HEAP_SHARE;
+    this.isHeapCrowded = this.heap.add(heapUse().usedBytes) > this.heapLimitBytes * FULL_HEAP_SHARE;
 
     const usualBytes = ceilingFor(bytes);
     // Clients' buffers and the like are outside the arena, but count towards the ceiling already.

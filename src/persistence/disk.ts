@@ -1,22 +1,7 @@
 /** Every operation that changes a data file goes through a Disk, so that tests can cut the power between any two. */
-import {
-  close,
-  closeSync,
-  constants,
-  copyFile,
-  fdatasync,
-  fdatasyncSync,
-  ftruncateSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-  rmSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { syncFolder, syncFolderLater } from '../system/folder-sync.ts';
 
 export type Done = (error?: Error) => void;
 
@@ -44,11 +29,9 @@ export interface Disk {
   syncFolderLater(path: string, done: Done): void;
 }
 
-const FILE_MODE = 0o600;
-const FOLDER_MODE = 0o700;
-
+/** Some of Deno's have nothing but a code, such as ENOSPC. Node's own codes have an underscore. */
 export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
-  return error instanceof Error && 'syscall' in error;
+  return error instanceof Error && ('syscall' in error || ('code' in error && /^E[A-Z]+$/.test(`${error.code}`)));
 }
 
 /** Returns the error if the system refuses `action`. Any other error is a fault of ours, and is thrown on. */
@@ -64,42 +47,9 @@ export function attempt(action: () => void): NodeJS.ErrnoException | undefined {
 
 /** In the C library's words, such as "No space left on device". */
 export function reasonOf(error: Error): string {
-  const text = isSystemError(error) ? getSystemErrorMap().get(error.errno ?? 0)?.[1] : undefined;
+  const text = isSystemError(error) ? new Map(getSystemErrorMap().values()).get(error.code ?? '') : undefined;
   return text ? text[0].toUpperCase() + text.slice(1) : error.message;
 }
-
-/** Freeing a large file takes long, and happens when it is last closed. This leaves that to another thread. */
-function unlinking(path: string, unlink: () => void): void {
-  let fd: number | undefined;
-  attempt(() => {
-    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  });
-  try {
-    unlink();
-  } finally {
-    if (fd !== undefined) close(fd, () => {});
-  }
-}
-
-export const realDisk: Disk = {
-  create(path) {
-    rmSync(path, { force: true });
-    return openSync(path, 'ax+', FILE_MODE);
-  },
-  open: (path) => openSync(path, constants.O_WRONLY | constants.O_APPEND),
-  append: (fd, bytes) => writeSync(fd, bytes, 0, Math.min(bytes.length, 2 ** 30)),
-  truncate: ftruncateSync,
-  sync: fdatasyncSync,
-  syncLater: (fd, done) => fdatasync(fd, (error) => done(error ?? undefined)),
-  close: closeSync,
-  copyLater: (from, to, done) => copyFile(from, to, constants.COPYFILE_FICLONE, (error) => done(error ?? undefined)),
-  rename: (from, to) => unlinking(to, () => renameSync(from, to)),
-  link: linkSync,
-  remove: (path) => unlinking(path, () => rmSync(path, { force: true })),
-  makeFolder: (path) => void mkdirSync(path, { recursive: true, mode: FOLDER_MODE }),
-  syncFolder,
-  syncFolderLater,
-};
 
 /** Opens a file for `read`. */
 export function withFile<T>(path: string, read: (fd: number) => T): T {

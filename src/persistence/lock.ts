@@ -6,14 +6,18 @@
  * clear it and put its own there. So whoever takes or clears a lock first puts up a notice: a socket beside it, with a
  * name of its own. It clears the lock only if it then finds no other live notice. Of two rivals, the later one to look
  * sees the other's; if both do, both step back for a random time.
+ *
+ * Windows has no such sockets, and needs none of this: see windows-lock.ts.
  */
+
 import { createHash, randomBytes, randomInt } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server } from 'node:net';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { setTimeout as wait } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as wait } from 'node:timers/promises';
+import { HAS_NAMED_PIPES, pipePath, temporarySocketPath } from '../system/socket-path.ts';
 import { attempt } from './disk.ts';
+import { takeWindowsLock } from './windows-lock.ts';
 
 /** The least that any system allows for a socket. Node cuts a longer path short without a word. */
 const MAX_PATH_BYTES = 103;
@@ -30,6 +34,20 @@ interface Notice {
 
 function socketName(subject: string): string {
   return `.redthread-${createHash('sha1').update(subject).digest('hex').slice(0, 12)}.${EXTENSION}`;
+}
+
+/** Beside the data or, where a socket cannot be, among the system's temporary files. Windows uses both. */
+function placesFor(folder: string, name: string): string[] {
+  let realFolder = folder;
+  attempt(() => {
+    // Unlike the other, this one also mends letter case, short names and substituted drives.
+    realFolder = realpathSync.native(folder);
+  });
+  const subject = join(realFolder, name);
+  if (HAS_NAMED_PIPES)
+    return [join(realFolder, socketName(name.toLowerCase())), pipePath(socketName(subject.toLowerCase()))];
+  const paths = [join(realFolder, socketName(name)), temporarySocketPath(socketName(subject))];
+  return paths.filter((path) => Buffer.byteLength(path) <= MAX_PATH_BYTES);
 }
 
 /** Closing the server removes the file. */
@@ -97,9 +115,8 @@ async function clearIfStale(path: string): Promise<boolean> {
 export class FileLock {
   /** Whether another server had it at the last look. */
   isTaken = false;
-  /** Beside the data or, where a socket cannot be, among the system's temporary files. */
   private readonly paths: readonly string[];
-  private server: Server | undefined = undefined;
+  private holder: { close(): void } | undefined = undefined;
   private isWanted = false;
   private inquiry: Promise<boolean> | undefined = undefined;
 
@@ -108,16 +125,11 @@ export class FileLock {
     readonly folder: string,
     readonly name: string,
   ) {
-    let realFolder = folder;
-    attempt(() => {
-      realFolder = realpathSync(folder);
-    });
-    const paths = [join(realFolder, socketName(name)), join(tmpdir(), socketName(join(realFolder, name)))];
-    this.paths = paths.filter((path) => Buffer.byteLength(path) <= MAX_PATH_BYTES);
+    this.paths = placesFor(folder, name);
   }
 
   get refusal(): string {
-    const socket = this.paths.find((path) => existsSync(path));
+    const socket = HAS_NAMED_PIPES ? this.paths[0] : this.paths.find((path) => existsSync(path));
     return `${join(this.folder, this.name)} is in use by another server, which holds the lock ${socket}`;
   }
 
@@ -137,26 +149,30 @@ export class FileLock {
 
   release(): void {
     this.isWanted = false;
-    this.server?.close();
-    this.server = undefined;
+    this.holder?.close();
+    this.holder = undefined;
   }
 
   /** Returns the socket file that is in the way, if any. Where no socket can be made at all, there is no locking. */
   private listen(): string | undefined {
-    for (const path of this.server ? [] : this.paths) {
+    if (HAS_NAMED_PIPES) {
+      this.holder ??= takeWindowsLock(this.paths[0], this.paths[1]);
+      return this.holder ? undefined : this.paths[0];
+    }
+    for (const path of this.holder ? [] : this.paths) {
       if (existsSync(path)) return path;
       const notice = putUpNotice(path);
       if (!notice) continue;
-      this.server = listenAt(path);
+      this.holder = listenAt(path);
       notice.server.close();
-      return this.server ? undefined : path;
+      return this.holder ? undefined : path;
     }
     return undefined;
   }
 
   private async inquire(path: string): Promise<boolean> {
     // A lock that cannot be removed is in a folder where nothing can be written either.
-    const isStuck = !(await clearIfStale(path));
+    const isStuck = HAS_NAMED_PIPES ? await nextTurn(false) : !(await clearIfStale(path));
     this.inquiry = undefined;
     if (!this.isWanted) return false;
     this.isTaken = !isStuck && this.listen() !== undefined;

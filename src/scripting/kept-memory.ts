@@ -1,8 +1,9 @@
+import { objectBytes } from '../bytes/process-memory.ts';
 import type { Setting } from '../config/config.ts';
 import { CommandError } from '../core/command/errors.ts';
 import type { Clock } from '../core/common/clock.ts';
 import { collectGarbage } from './garbage.ts';
-import { AUDIT_INTERVAL_MS, GARBAGE_SHARE, usedBytes } from './lua/meter.ts';
+import { AUDIT_INTERVAL_MS, GARBAGE_SHARE } from './lua/meter.ts';
 
 /** For what V8 adds to the heap as the server warms up. */
 const RUNTIME_BYTES = 32 * 1024 ** 2;
@@ -16,7 +17,7 @@ const TOO_MUCH_KEPT = new CommandError(
  * are blamed for all growth of the heap that nothing else could account for.
  */
 export class KeptMemory {
-  private readonly startBytes = usedBytes();
+  private readonly startBytes = objectBytes();
   private auditedMs = Number.NEGATIVE_INFINITY;
   private isFull = false;
 
@@ -49,6 +50,6 @@ export class KeptMemory {
   }
 
   private shareUsed(): number {
-    return (usedBytes() - this.startBytes) / (this.limitBytes.value + RUNTIME_BYTES + this.otherBytes());
+    return (objectBytes() - this.startBytes) / (this.limitBytes.value + RUNTIME_BYTES + this.otherBytes());
   }
 }

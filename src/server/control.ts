@@ -41,7 +41,19 @@ export type CoreMessage =
   | { readonly type: 'stopping' }
   | { readonly type: 'listen'; readonly endpoints: Endpoints };
 
-export type SupervisorMessage = { readonly type: 'shutdown'; readonly cause: 'SIGINT' | 'SIGTERM' };
+export type ShutdownSignal = 'SIGINT' | 'SIGTERM';
+
+export type SupervisorMessage =
+  { readonly type: 'shutdown'; readonly cause: ShutdownSignal } | { readonly type: 'kill' };
+
+/**
+ * For a thread that may look for the message with `receiveMessageOnPort`, on a port that also has a listener. Deno keeps
+ * the first message that arrives for the listener, until the event loop runs again. So an empty one goes ahead.
+ */
+export function postUrgently(port: Pick<MessagePort, 'postMessage'>, message: unknown): void {
+  port.postMessage(null);
+  port.postMessage(message);
+}
 
 /** Carries the answer to a message that the core waits for, since CONFIG SET cannot return to the event loop. */
 export interface AnswerChannel {

@@ -58,7 +58,10 @@ function ask(message: CoreMessage): string | undefined {
   return waitForAnswer(answers);
 }
 
-function obey({ cause }: SupervisorMessage): void {
+function obey(message: SupervisorMessage | null): void {
+  if (!message) return;
+  if (message.type === 'kill') process.exit(1);
+  const { cause } = message;
   log.warning(`Received ${cause} scheduling shutdown...`);
   lifecycle.signalled.emit(cause);
 }

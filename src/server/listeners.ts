@@ -1,8 +1,9 @@
 import { lookup } from 'node:dns/promises';
-import { chmodSync, rmSync } from 'node:fs';
-import { createServer, isIP, type ListenOptions, type Server, type Socket } from 'node:net';
+import { chmodSync } from 'node:fs';
+import { type AddressInfo, createServer, isIP, type ListenOptions, type Server, type Socket } from 'node:net';
 import type { Transport } from '../connection/contract.ts';
-import { shortSocketPath } from '../system/socket-path.ts';
+import { removeFile } from '../system/file-names.ts';
+import { HAS_NAMED_PIPES, shortSocketPath } from '../system/socket-path.ts';
 
 /** Everything that one transport listens on. It replaces whatever that transport listened on before. */
 export type Endpoints =
@@ -11,6 +12,7 @@ export type Endpoints =
 
 /** Why an address that is marked as optional may be passed over. */
 const UNAVAILABLE = ['EADDRNOTAVAIL', 'EAFNOSUPPORT', 'EPROTONOSUPPORT', 'ENOPROTOOPT', 'ENOTSUP'];
+const OTHERS_MAY_WRITE = 0o002;
 const WILDCARDS = new Map([
   ['*', '0.0.0.0'],
   ['::*', '::'],
@@ -76,7 +78,13 @@ export class Listeners {
     for (const address of port === 0 ? [] : addresses) {
       const name = address.replace(/^-/, '');
       const host = WILDCARDS.get(name) ?? (isIP(name) ? name : await addressOf(name));
-      const error = await this.open(transport, { host, port, backlog, ipv6Only: host.includes(':') });
+      const open = (host: string) => this.open(transport, { host, port, backlog, ipv6Only: host.includes(':') });
+      let error = await open(host);
+      // Deno ignores `ipv6Only`, so its IPv6 wildcard collides with the IPv4 socket that came before.
+      if (error?.code === 'EADDRINUSE' && address === '-::*' && this.serversOf(transport).length > 0) {
+        error = await open('::1');
+        if (!error) this.warn(`Could not listen on all IPv6 addresses, only on ::1. Name any others in 'bind'`);
+      }
       if (error && !(address.startsWith('-') && UNAVAILABLE.includes(error.code ?? ''))) {
         this.hasMetTakenPort ||= error.code === 'EADDRINUSE';
         return `Failed listening on port ${port} (${transport}), aborting: ${name}:${port}: ${reasonOf(error)}`;
@@ -93,12 +101,19 @@ export class Listeners {
     try {
       const short = shortSocketPath(path);
       // A killed server leaves its socket behind. As in Redis, any other file there gives way too.
-      rmSync(path, { force: true });
-      const error = await this.open('unix', { path: short.path, backlog });
+      if (!HAS_NAMED_PIPES) removeFile(path);
+      // A pipe has no mode, but can be opened to every user.
+      const isPublic = HAS_NAMED_PIPES && (mode & OTHERS_MAY_WRITE) !== 0;
+      const error = await this.open('unix', {
+        path: short.path,
+        backlog,
+        readableAll: isPublic,
+        writableAll: isPublic,
+      });
       if (error) short.release();
       else this.servers.get('unix')?.[0].once('close', short.release);
       if (error) throw error;
-      if (mode !== 0) chmodSync(path, mode);
+      if (mode !== 0 && !HAS_NAMED_PIPES) chmodSync(path, mode);
       return undefined;
     } catch (error) {
       return `Failed opening Unix socket ${path}: ${reasonOf(error as NodeJS.ErrnoException)}`;
@@ -106,7 +121,13 @@ export class Listeners {
   }
 
   private createServer(transport: Transport): Server {
-    return createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => this.accept(socket, transport));
+    const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => {
+      // Where `ipv6Only` is ignored, IPv4 clients reach a socket that is not meant for them.
+      const isStray = (server.address() as AddressInfo | null)?.address === '::' && socket.localAddress?.includes('.');
+      if (isStray) socket.destroy();
+      else this.accept(socket, transport);
+    });
+    return server;
   }
 
   private keep(transport: Transport, server: Server): void {

@@ -60,7 +60,8 @@ function surveyOpenFiles(): { limit: number; openCount: number } {
   const limit =
     process.platform === 'linux'
       ? /^Max open files +(\d+)/m.exec(readSystemFile('/proc/self/limits'))?.[1]
-      : (process.report.getReport() as { userLimits: { open_files: { soft: unknown } } }).userLimits.open_files.soft;
+      : (process.report.getReport() as { userLimits?: { open_files?: { soft: unknown } } }).userLimits?.open_files
+          ?.soft;
   const folder = process.platform === 'linux' ? '/proc/self/fd' : '/dev/fd';
   const openCount = existsSync(folder) ? readdirSync(folder).length : 0;
   return { limit: Math.min(Number(limit) || INT32_MAX, INT32_MAX), openCount };

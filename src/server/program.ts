@@ -7,7 +7,8 @@ import { type ConfigSource, readCommandLine } from '../config/command-line.ts';
 import { Config } from '../config/config.ts';
 import { ConfigError } from '../config/directive.ts';
 import { REDTHREAD_VERSION } from '../core/common/version.ts';
-import type { CoreMessage } from './control.ts';
+import { RUNTIME, RUNTIME_VERSION } from '../system/runtime.ts';
+import type { CoreMessage, ShutdownSignal } from './control.ts';
 import { raiseInliningBudgets } from './inlining.ts';
 import { findObstacle } from './obstacles.ts';
 import { setTitle } from './process-title.ts';
@@ -25,17 +26,26 @@ import type { CoreThread } from './threads.ts';
 /** So long after the server listens, its threads have loaded their code, even if the data is still being read. */
 const THREADS_STARTED_MS = 200;
 
+/**
+ * What each signal counts as. As for Redis, losing the terminal is no reason to stop. But Windows ends the programs of a
+ * console that is closed, a few seconds after it has told them. It also has Ctrl+Break, and no SIGTERM that can be caught.
+ */
+const SIGNALS: Record<string, ShutdownSignal | undefined> =
+  process.platform === 'win32'
+    ? { SIGINT: 'SIGINT', SIGBREAK: 'SIGTERM', SIGHUP: 'SIGTERM' }
+    : { SIGINT: 'SIGINT', SIGTERM: 'SIGTERM', SIGHUP: undefined };
+
 async function serve(source: ConfigSource, coreThread: CoreThread): Promise<never> {
   const supervisor = new Supervisor(source, { coreThread });
   const { config, log } = supervisor;
-  log.notice(`redthread ${REDTHREAD_VERSION} is starting, on Node ${process.versions.node}`);
+  log.notice(`redthread ${REDTHREAD_VERSION} is starting, on ${RUNTIME} ${RUNTIME_VERSION}`);
   for (const warning of source.warnings ?? []) log.warning(warning);
   coreThread.channel.port.on('message', (message: CoreMessage) => {
     if (message.type === 'title' && config.get('set-proc-title')) setTitle(message.title);
   });
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => supervisor.requestShutdown(signal));
-  // As for Redis, losing the terminal is no reason to stop.
-  process.on('SIGHUP', () => {});
+  for (const [signal, cause] of Object.entries(SIGNALS)) {
+    process.on(signal, () => cause && supervisor.requestShutdown(cause));
+  }
   process.on('uncaughtException', (error) => supervisor.crash('the supervisor', error));
 
   // Not before it listens: a second server that fails to start must not take the first one's pid file.

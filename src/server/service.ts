@@ -1,14 +1,16 @@
 /** What the command-line program does for a service manager: going into the background, a pid file, a ready signal. */
+
 import { execFile, fork } from 'node:child_process';
-import { rmSync, writeFileSync, writeSync } from 'node:fs';
+import { writeFileSync, writeSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ConfigSource } from '../config/command-line.ts';
 import type { Config } from '../config/config.ts';
 import type { Log } from '../log/log.ts';
+import { removeFile } from '../system/file-names.ts';
 
 /** The only argument of a re-spawned program, which gets its configuration in a message. */
 export const DAEMON_ARGUMENT = '--as-daemon';
-const DAEMON_PID_FILE = '/var/run/redis.pid';
+const DAEMON_PID_FILE = process.platform === 'win32' ? '' : '/var/run/redis.pid';
 
 type Manager = 'systemd' | 'upstart';
 
@@ -55,7 +57,7 @@ export function writePidFile(config: Config, log: Log): () => void {
   const path = config.resolvePath(name);
   try {
     writeFileSync(path, `${process.pid}\n`);
-    return () => rmSync(path, { force: true });
+    return () => removeFile(path);
   } catch (error) {
     log.warning(`Failed to write PID file: ${(error as Error).message}`);
     return () => {};

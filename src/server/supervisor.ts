@@ -15,10 +15,13 @@ import { SocketTally } from '../io-workers/socket-tally.ts';
 import type { Log } from '../log/log.ts';
 import type { Syslog } from '../log/syslog.ts';
 import { Doorbell } from '../ring/doorbell.ts';
+import { RUNTIME } from '../system/runtime.ts';
+import type { ShutdownSignal } from './control.ts';
 import {
   type AnswerChannel,
   type CoreMessage,
   type CoreThreadData,
+  postUrgently,
   type SupervisorMessage,
   sendAnswer,
   type Taken,
@@ -130,8 +133,8 @@ export class Supervisor {
   }
 
   /** Asks the core to shut down, which it refuses if it cannot make the data safe. */
-  requestShutdown(cause: SupervisorMessage['cause']): void {
-    this.core.channel.port.postMessage({ type: 'shutdown', cause } satisfies SupervisorMessage);
+  requestShutdown(cause: ShutdownSignal): void {
+    postUrgently(this.core.channel.port, { type: 'shutdown', cause } satisfies SupervisorMessage);
   }
 
   /** Passes on the requests and replies that are waiting on this thread. */
@@ -142,7 +145,9 @@ export class Supervisor {
   /** Ends the server at once, whatever it is doing. */
   kill(): void {
     this.listeners.closeAll();
-    this.core.terminate();
+    // Bun would leave the thread's files open, and Deno cannot end one that is in a script. There it ends itself.
+    if (RUNTIME === 'Node') this.core.terminate();
+    else postUrgently(this.core.channel.port, { type: 'kill' } satisfies SupervisorMessage);
   }
 
   /** Stops the server after an error that nothing handled, since its state can no longer be trusted. */

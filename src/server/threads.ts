@@ -1,9 +1,9 @@
 /** Starts a server's threads. The host of an embedded server loads this too, so it imports little. */
 
-import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import { MessageChannel, type MessagePort, type ResourceLimits, Worker, type WorkerOptions } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, type ResourceLimits, type WorkerOptions } from 'node:worker_threads';
 import { MemoryBound } from '../system/memory-bound.ts';
+import { startThread } from '../system/programs.ts';
 import type { AnswerChannel } from './control.ts';
 
 /**
@@ -28,9 +28,7 @@ export function sharedFlag(): Int32Array {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 }
 
-export function startThread(name: string, options: WorkerOptions = {}): Worker {
-  return new Worker(fileURLToPath(new URL(`./${name}.cjs`, import.meta.url)), { ...options, name });
-}
+export { startThread };
 
 /** One end of what joins a supervisor and its core. It is not the Worker's own port, which cannot change hands. */
 export interface CoreChannel {

@@ -1,4 +1,4 @@
-import { getHeapStatistics } from 'node:v8';
+import { heapUse } from '../bytes/process-memory.ts';
 
 /** Twice the growth in buffers at which V8 starts to collect. */
 const BALLAST_BYTES = 128 * 1024 ** 2;
@@ -26,11 +26,11 @@ export function askForCollection(): void {
  * dropped would otherwise stay for as long as it is idle.
  */
 export function collectAfterBursts(): void {
-  let leastBytes = getHeapStatistics().external_memory;
+  let leastBytes = heapUse().externalBytes;
   let lastBytes = leastBytes;
   let quietLooks = 0;
   const look = (): void => {
-    const sizeBytes = getHeapStatistics().external_memory;
+    const sizeBytes = heapUse().externalBytes;
     quietLooks = Math.abs(sizeBytes - lastBytes) < MIN_GARBAGE_BYTES ? quietLooks + 1 : 0;
     lastBytes = sizeBytes;
     leastBytes = Math.min(leastBytes, sizeBytes);

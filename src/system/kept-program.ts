@@ -2,9 +2,9 @@ import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Writable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import { compileFunction } from 'node:vm';
-import { Worker, type WorkerOptions } from 'node:worker_threads';
+import type { Worker, WorkerOptions } from 'node:worker_threads';
+import { carriedText, distPath, startThread } from './programs.ts';
 
 /** Linux keeps a running program's file under this name, even after it has been deleted. */
 const OWN_EXECUTABLE = '/proc/self/exe';
@@ -18,20 +18,21 @@ const RUN_SOURCE = `require('vm').runInThisContext(require('fs').readFileSync(${
 export class KeptProgram {
   private readonly path: string;
   private readonly source: Buffer | undefined;
+  private readonly carried: string | undefined;
 
   constructor(private readonly name: string) {
-    this.path = fileURLToPath(new URL(`./${name}.cjs`, import.meta.url));
-    this.source = this.read();
+    this.path = distPath(`${name}.cjs`);
+    this.carried = carriedText(name);
+    this.source = this.carried === undefined ? this.read() : undefined;
   }
 
   /** False only if the file was missing from the start. */
   get exists(): boolean {
-    return this.source !== undefined;
+    return (this.carried ?? this.source) !== undefined;
   }
 
   startThread(options: WorkerOptions): Worker {
-    const source = this.sourceIfReplaced();
-    return new Worker(source ?? this.path, { ...options, name: this.name, eval: source !== undefined });
+    return startThread(this.name, options, this.sourceIfReplaced());
   }
 
   /** Runs it in this thread, and returns what it exports. */
@@ -49,10 +50,12 @@ export class KeptProgram {
   startProcess(nodeFlags: readonly string[], env: SpawnOptions['env']): ChildProcess {
     const node = existsSync(process.execPath) ? process.execPath : OWN_EXECUTABLE;
     const source = this.sourceIfReplaced();
-    if (source === undefined)
-      return spawn(node, [...nodeFlags, this.path], { env, stdio: ['pipe', 'pipe', 'inherit'] });
+    const options = { env, windowsHide: true };
+    if (source === undefined) {
+      return spawn(node, [...nodeFlags, this.path], { ...options, stdio: ['pipe', 'pipe', 'inherit'] });
+    }
     const script = `globalThis.__filename = ${JSON.stringify(this.path)}; ${RUN_SOURCE}`;
-    const child = spawn(node, [...nodeFlags, '-e', script], { env, stdio: ['pipe', 'pipe', 'inherit', 'pipe'] });
+    const child = spawn(node, [...nodeFlags, '-e', script], { ...options, stdio: ['pipe', 'pipe', 'inherit', 'pipe'] });
     // A broken pipe is reported by the exit that follows it.
     (child.stdio?.[SOURCE_DESCRIPTOR] as Writable | undefined)?.on('error', () => {}).end(source);
     return child;
@@ -67,6 +70,7 @@ export class KeptProgram {
   }
 
   private sourceIfReplaced(): string | undefined {
+    if (this.carried !== undefined) return this.carried;
     return this.source && this.read()?.equals(this.source) ? undefined : this.source?.toString();
   }
 }

@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 
 /** A file in which Linux describes a process or a control group. Empty on other systems, or if it cannot be read now. */
 export function readSystemFile(path: string): string {
+  // There the path would be an ordinary one, at which any user can put a file.
+  if (process.platform === 'win32') return '';
   try {
     return readFileSync(path, 'utf8');
   } catch {

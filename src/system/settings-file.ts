@@ -1,16 +1,6 @@
-import {
-  closeSync,
-  existsSync,
-  fchmodSync,
-  fsyncSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, existsSync, fchmodSync, fsyncSync, openSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { removeFile, renameFile } from './file-names.ts';
 import { syncFolder } from './folder-sync.ts';
 
 const OWNER_ONLY = 0o600;
@@ -32,9 +22,9 @@ export function replaceSettingsFile(givenPath: string, latin1: string): void {
     } finally {
       closeSync(fd);
     }
-    renameSync(temporary, path);
+    renameFile(temporary, path);
   } finally {
-    rmSync(temporary, { force: true });
+    removeFile(temporary);
   }
   syncFolder(dirname(path));
 }

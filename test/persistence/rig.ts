@@ -10,7 +10,7 @@ import { createVoidOutbox } from '../../src/core/clients/outbox.ts';
 import { Args } from '../../src/core/command/args.ts';
 import { Hook } from '../../src/core/common/hook.ts';
 import { Log } from '../../src/log/log.ts';
-import { realDisk } from '../../src/persistence/disk.ts';
+import { realDisk } from '../../src/persistence/real-disk.ts';
 import { Writer } from '../../src/persistence/snapshot/writer.ts';
 import { attachClients } from '../../src/server/features/clients.ts';
 import { attachKeyspace } from '../../src/server/features/keyspace.ts';

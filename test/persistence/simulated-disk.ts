@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { realDisk } from '../../src/persistence/disk.ts';
+import { realDisk } from '../../src/persistence/real-disk.ts';
 
 const FOLDER = 'folder';
 

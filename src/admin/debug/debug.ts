@@ -1,8 +1,8 @@
 import { acceptsCount, Flag, family } from '../../core/command/command.ts';
 import { replyWithHelp } from '../../core/command/command-table.ts';
 import { CommandError, subcommandSyntaxError } from '../../core/command/errors.ts';
-import { sleep } from '../../core/common/sleep.ts';
 import type { Core } from '../../core/core.ts';
+import { sleep } from '../../system/sleep.ts';
 import { allows } from '../protection.ts';
 
 const NOT_ALLOWED = new CommandError(

@@ -1,6 +1,5 @@
 import { totalmem } from 'node:os';
-import { getHeapStatistics } from 'node:v8';
-import { memoryUsage } from '../../bytes/process-memory.ts';
+import { heapUse, memoryUsage } from '../../bytes/process-memory.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
 
 export type MemoryReport = ReturnType<typeof reportMemory>;
@@ -33,7 +32,7 @@ export function reportMemory({ context, databases }: Keyspace) {
     activeBytes: arena.activeBytes,
     residentBytes: arena.residentBytes,
     // Redis's allocator holds its runtime too. Without the like, one slab of an empty server would be all waste.
-    heapBytes: getHeapStatistics().used_heap_size,
+    heapBytes: heapUse().usedBytes,
     rssBytes: memoryUsage().rss,
     machineBytes: totalmem(),
   };

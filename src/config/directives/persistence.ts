@@ -62,7 +62,9 @@ function shutdownFlags(signal: string): Directive<readonly string[]> {
 function plainName(directive: string, kind = 'filename'): (name: string) => void {
   return (name) => {
     if (name === '') throw new ConfigError(`${directive} can't be empty`);
-    if (/[/\\\0]|^\.\.$/.test(name)) throw new ConfigError(`${directive} can't be a path, just a ${kind}`);
+    // On Windows, a colon names a drive or a hidden stream of another file.
+    const isPath = /[/\\\0]|^\.\.$/.test(name) || (process.platform === 'win32' && name.includes(':'));
+    if (isPath) throw new ConfigError(`${directive} can't be a path, just a ${kind}`);
   };
 }
 

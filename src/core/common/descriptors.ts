@@ -1,7 +1,8 @@
 /** For work that cannot fail gracefully when the process has run out of file descriptors. */
-import { closeSync, openSync } from 'node:fs';
+
 import { devNull } from 'node:os';
-import { sleep } from './sleep.ts';
+import { closeHeld, openHeld } from '../../system/held-files.ts';
+import { sleep } from '../../system/sleep.ts';
 
 const RETRY_MS = 5;
 const ATTEMPT_COUNT = 200;
@@ -14,7 +15,7 @@ function isShortage(error: unknown): boolean {
 function reserve(count: number): number[] {
   const descriptors: number[] = [];
   try {
-    while (descriptors.length < count) descriptors.push(openSync(devNull, 'r'));
+    while (descriptors.length < count) descriptors.push(openHeld(devNull, 'r'));
   } catch (error) {
     if (!isShortage(error)) throw error;
   }
@@ -23,7 +24,7 @@ function reserve(count: number): number[] {
 
 export function hasFreeDescriptors(count: number): boolean {
   const descriptors = reserve(count);
-  for (const descriptor of descriptors) closeSync(descriptor);
+  for (const descriptor of descriptors) closeHeld(descriptor);
   return descriptors.length === count;
 }
 
@@ -47,6 +48,6 @@ export class SpareDescriptor {
   }
 
   close(): void {
-    for (const descriptor of this.held.splice(0)) closeSync(descriptor);
+    for (const descriptor of this.held.splice(0)) closeHeld(descriptor);
   }
 }

@@ -72,18 +72,25 @@ export function loadBindings(): Bindings {
   }
 }
 
-/** Whether sockets can be used by their bare handles, and sent through a pipe. */
+let areHandlesUsable: boolean | undefined;
+
+/**
+ * Whether sockets can be used by their bare handles, and sent through a pipe. On Windows they have no descriptors. Bun
+ * has no such bindings, and Deno has imitations that do only what its own streams need.
+ */
 export function hasHandles(): boolean {
+  const isNative = (name: keyof Bindings) => `${loadBindings()[name]}` === `function ${name}() { [native code] }`;
   try {
-    return process.platform !== 'win32' && loadBindings().Pipe !== undefined;
+    areHandlesUsable ??= process.platform !== 'win32' && isNative('Pipe') && isNative('WriteWrap');
   } catch {
-    return false;
+    areHandlesUsable = false;
   }
+  return areHandlesUsable;
 }
 
 /** Negative where a socket has none that can be read and written directly. */
 export function descriptorOf(socket: Socket): number {
-  return (socket as unknown as { _handle?: Partial<Handle> })._handle?.fd ?? -1;
+  return hasHandles() ? ((socket as unknown as { _handle?: Partial<Handle> })._handle?.fd ?? -1) : -1;
 }
 
 /** Takes the handle out of a socket that has not been used, and leaves the socket destroyed. */

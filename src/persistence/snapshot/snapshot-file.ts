@@ -71,8 +71,11 @@ export class SnapshotFile {
   }
 
   discard(): void {
-    this.disk.remove(this.plan.path);
-    this.release();
+    try {
+      this.disk.remove(this.plan.path);
+    } finally {
+      this.release();
+    }
   }
 
   writeIfFull(): void {

@@ -1,7 +1,7 @@
-import { sleep } from '../../core/common/sleep.ts';
 import type { Core } from '../../core/core.ts';
 import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { sleep } from '../../system/sleep.ts';
 import { attempt, type Disk, type Done } from '../disk.ts';
 import { KeySender } from './key-sender.ts';
 import { Outflow } from './outflow.ts';

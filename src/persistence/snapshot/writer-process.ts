@@ -2,7 +2,8 @@
 
 import { readSync, writeSync } from 'node:fs';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import { attempt, realDisk } from '../disk.ts';
+import { attempt } from '../disk.ts';
+import { realDisk } from '../real-disk.ts';
 import { encodeMessage, FRAME_HEADER_BYTES, FRAME_LENGTH_AT } from './messages.ts';
 import { Writer } from './writer.ts';
 
@@ -27,9 +28,10 @@ function read(sizeBytes: number): boolean {
   return true;
 }
 
-process.title = 'redthread-writer';
+// On Windows the title is that of the console, which is the server's.
+if (process.platform !== 'win32') process.title = 'redthread-writer';
 // A terminal or log rotation sends these to the whole group of processes, and the server decides what they mean.
-for (const signal of ['SIGINT', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
+for (const signal of ['SIGINT', 'SIGBREAK', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
 
 while (read(FRAME_HEADER_BYTES)) {
   const { view } = input.region;

@@ -116,10 +116,10 @@ export function isStackExhausted(thrown: unknown): boolean {
   return thrown instanceof RangeError && thrown.message.includes('call stack');
 }
 
-/** A script can reach two of V8's own limits. Anything else that JavaScript throws is a bug, and is thrown on. */
+/** A script can reach two of the engine's own limits. Anything else that JavaScript throws is a bug, and is thrown on. */
 function translate(thrown: unknown): LuaError {
   if (isStackExhausted(thrown)) return libraryError('stack overflow');
-  if (thrown instanceof RangeError && thrown.message.includes('string length')) return outOfMemory();
+  if (thrown instanceof RangeError && /string length|Out of memory/.test(thrown.message)) return outOfMemory();
   throw thrown;
 }
 

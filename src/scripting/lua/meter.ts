@@ -8,8 +8,7 @@
  */
 
 import { performance } from 'node:perf_hooks';
-import { getHeapStatistics } from 'node:v8';
-import { memoryUsage } from '../../bytes/process-memory.ts';
+import { heapUse, objectBytes } from '../../bytes/process-memory.ts';
 import { MAX_STRING_LENGTH, outOfMemory } from './errors.ts';
 import type { Value } from './values.ts';
 
@@ -66,23 +65,14 @@ export function unmetered<T>(work: () => T): T {
   return made;
 }
 
-/** Node keeps long strings that come from buffers outside the heap. The buffers themselves are not a script's. */
-export function usedBytes(): number {
-  const { heapUsed, external, arrayBuffers } = memoryUsage();
-  return heapUsed + external - arrayBuffers;
-}
-
 /** The share of its memory that the script would be using. */
 function shareUsed(wantedBytes: number, limitBytes: number): number {
-  const used = usedBytes();
+  const used = objectBytes();
   baselineBytes = Math.min(baselineBytes ?? used, used);
   // The data has objects on the heap too, and may have left less room than the limit.
-  const heap = getHeapStatistics();
-  const ceilingBytes = heap.heap_size_limit / 2;
-  return Math.max(
-    (used + wantedBytes - baselineBytes) / limitBytes,
-    (heap.used_heap_size + wantedBytes) / ceilingBytes,
-  );
+  const heap = heapUse();
+  const ceilingBytes = heap.limitBytes / 2;
+  return Math.max((used + wantedBytes - baselineBytes) / limitBytes, (heap.usedBytes + wantedBytes) / ceilingBytes);
 }
 
 export function refillTicks(): void {

@@ -24,6 +24,7 @@ export function scriptRunner(config: Config): ScriptRunner {
         const child = spawn(config.resolvePath(path), args.map(decodeUtf8), {
           cwd: config.resolvePath('.'),
           stdio: ['ignore', 'inherit', 'inherit'],
+          windowsHide: true,
         });
         child.on('error', () => child.pid === undefined && onExit(NOT_STARTED, 0));
         child.on('exit', (code, signal) => onExit(code ?? 0, signal ? system.signals[signal] : 0));

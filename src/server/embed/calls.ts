@@ -77,6 +77,8 @@ export function invoke(target: object, method: string, args: readonly unknown[])
 
 export function answerCalls(channel: Channel, run: (method: string, args: unknown[]) => unknown): void {
   channel.on('message', async ({ id, method, args, isAnswered }: Request) => {
+    // Deno keeps the first message from a caller that has stopped its thread. See `postUrgently`.
+    if (isAnswered) channel.postMessage({ id: 0 } satisfies Response);
     try {
       channel.postMessage({ id, result: await run(method, args) } satisfies Response);
     } catch (error) {

@@ -3,7 +3,7 @@
  * memory is scarce, they are collected much sooner. Most die young, and a young collection takes a fraction of a
  * millisecond.
  */
-import { getHeapStatistics } from 'node:v8';
+import { heapUse } from '../../bytes/process-memory.ts';
 import type { Core } from '../../core/core.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { collectGarbage } from '../../scripting/garbage.ts';
@@ -27,7 +27,7 @@ export function attachBufferSweeping({ clock, cron, feed, loop }: Core, room: Me
   const look = (): void => {
     if (clock.elapsedMs < nextLookMs) return;
     nextLookMs = clock.elapsedMs + LOOK_MS;
-    const sizeBytes = getHeapStatistics().external_memory;
+    const sizeBytes = heapUse().externalBytes;
     afterYoungBytes = Math.min(afterYoungBytes, sizeBytes);
     afterFullBytes = Math.min(afterFullBytes, sizeBytes);
     if (sizeBytes - afterYoungBytes < YOUNG_GARBAGE_BYTES) return;

@@ -5,6 +5,7 @@ import type { Core } from '../../core/core.ts';
 import { attempt, reasonOf } from '../../persistence/disk.ts';
 
 const MAX_SCORE = 1000;
+const NOT_LINUX = new Error('Only Linux has it');
 
 const pathOf = (pid: number): string => `/proc/${pid}/oom_score_adj`;
 
@@ -33,7 +34,7 @@ export function attachOomScore(
   const update = (): boolean => {
     if (config.get('oom-score-adj') === 'no' && baseScore === undefined) return true;
     const state = `${config.get('oom-score-adj')} ${config.get('oom-score-adj-values')} ${identity.role} ${writerPid()}`;
-    const error = state === applied ? undefined : attempt(apply);
+    const error = state === applied ? undefined : process.platform === 'linux' ? attempt(apply) : NOT_LINUX;
     applied = state;
     if (error) log.warning(`Unable to write oom_score_adj: ${reasonOf(error)}`);
     return !error;

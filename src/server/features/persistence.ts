@@ -5,10 +5,11 @@ import { LifecycleError, type ShutdownRequest, StartPhase } from '../../core/exe
 import { AofState } from '../../persistence/aof/aof.ts';
 import { hasAofByDefault } from '../../persistence/aof/default.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
-import { type Disk, realDisk, reasonOf } from '../../persistence/disk.ts';
+import { type Disk, reasonOf } from '../../persistence/disk.ts';
 import { persistenceFields } from '../../persistence/info.ts';
 import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
+import { realDisk } from '../../persistence/real-disk.ts';
 import { handleRefusedWrite } from '../../persistence/refused-writes.ts';
 import { type WriterLink, WriterProcess } from '../../persistence/snapshot/writer-link.ts';
 import { loadAtStart } from '../../persistence/start.ts';

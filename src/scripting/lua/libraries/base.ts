@@ -1,3 +1,4 @@
+import { objectBytes } from '../../../bytes/process-memory.ts';
 import {
   type Arguments,
   choiceAt,
@@ -14,7 +15,7 @@ import { compile, Role } from '../compiler/compile.ts';
 import { settledEnvironment } from '../environment.ts';
 import { argumentError, LuaError, libraryError } from '../errors.ts';
 import { nextEntry, nextItem } from '../iterators.ts';
-import { chargeAccess, spend, TextBuilder, usedBytes } from '../meter.ts';
+import { chargeAccess, spend, TextBuilder } from '../meter.ts';
 import { endsAt, skipSpace } from '../number-text.ts';
 import { areSame, checkWritable, metamethod, metatableOf } from '../operators.ts';
 import { Table } from '../table.ts';
@@ -126,7 +127,7 @@ function collectgarbage(...args: Arguments): Value {
     'collect',
   );
   numberAt(args, 2, 0);
-  if (action === 'count') return usedBytes() / 1024;
+  if (action === 'count') return objectBytes() / 1024;
   if (action === 'step') return true;
   return action.startsWith('set') ? DEFAULT_COLLECTOR_SETTING : 0;
 }
@@ -146,7 +147,7 @@ export function baseLibrary(globals: Table): Library {
     tostring: (...args) => toText(valueAt(args, 1)),
     pairs: (...args) => [nextEntry, tableAt(args, 1), undefined],
     ipairs: (...args) => [nextItem, tableAt(args, 1), 0],
-    gcinfo: () => Math.floor(usedBytes() / 1024),
+    gcinfo: () => Math.floor(objectBytes() / 1024),
     rawequal: (...args) => areSame(valueAt(args, 1), valueAt(args, 2)),
     rawget: (...args) => tableAt(args, 1).get(valueAt(args, 2)),
     rawset(...args) {

@@ -1,12 +1,9 @@
-import { renameSync, rmSync } from 'node:fs';
-import { type Disk, realDisk } from '../../../persistence/disk.ts';
+import type { Disk } from '../../../persistence/disk.ts';
+import { realDisk } from '../../../persistence/real-disk.ts';
+import { removeFile, renameFile } from '../../../system/file-names.ts';
 
 /**
  * The real disk leaves the freeing of a file to a close in the background. Node calls such a close off when the thread
  * ends, and the descriptor would stay open in the host.
  */
-export const embeddedDisk: Disk = {
-  ...realDisk,
-  rename: renameSync,
-  remove: (path) => rmSync(path, { force: true }),
-};
+export const embeddedDisk: Disk = { ...realDisk, rename: renameFile, remove: removeFile };

@@ -10,7 +10,8 @@ const STOP_PATIENCE_MS = 5000;
 
 export interface Frame {
   readonly kind: FrameKind;
-  readonly body: Uint8Array;
+  /** Not a typed array, through which Deno would look for ports, one element at a time. */
+  readonly body: ArrayBuffer;
 }
 
 /** Every frame is acknowledged, in order. */
@@ -44,7 +45,7 @@ export class ThreadedWriter implements WriterLink {
   send(kind: FrameKind, body: Uint8Array, onTaken = () => {}): void {
     this.thread ??= this.startWriter();
     // A message carries the whole buffer behind a view, so the view is copied out of it first.
-    this.thread.postMessage({ kind, body: new Uint8Array(body) } satisfies Frame);
+    this.thread.postMessage({ kind, body: new Uint8Array(body).buffer } satisfies Frame);
     this.untaken.push(onTaken);
   }
 

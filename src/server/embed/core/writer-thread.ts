@@ -16,7 +16,7 @@ core.on('message', (frame: Frame | 'stop') => {
     Atomics.store(hasStopped, 0, 1);
     Atomics.notify(hasStopped, 0);
   } else {
-    writer.receive(frame.kind, Slice.over(frame.body));
+    writer.receive(frame.kind, Slice.over(new Uint8Array(frame.body)));
     tell('taken');
   }
 });

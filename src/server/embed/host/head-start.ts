@@ -24,7 +24,8 @@ export function lendCore({ channel, exited, terminate }: CoreThread): { loan: Lo
 export function borrowCore({ channel, relay }: Loan): CoreThread {
   return {
     channel,
-    exited: new Promise((resolve) => relay.once('message', resolve)),
+    // Deno delivers a message of `undefined` as `null`.
+    exited: new Promise((resolve) => relay.once('message', (crash) => resolve(crash ?? undefined))),
     terminate: () => relay.postMessage('terminate'),
   };
 }

@@ -1,3 +1,4 @@
+import './bundled.ts';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import { type CoreThread, sharedFlag, startCoreThread, startThread } from '../../threads.ts';
 import { type Arguments, Caller, type Method, type Response, type Result, resultOf } from '../calls.ts';
