@@ -11,13 +11,22 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/interop/**'],
+          exclude: ['test/interop/**', 'test/platforms/**'],
           isolate: false,
           env: { REDTHREAD_CHECKS: '1' },
           ...timeouts,
         },
       },
       { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], isolate: false, ...timeouts } },
+      {
+        test: {
+          name: 'platforms',
+          include: ['test/platforms/**/*.test.ts'],
+          fileParallelism: false,
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+        },
+      },
     ],
   },
 });

@@ -7,8 +7,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from './client.ts';
 
+/** What runs the server: this Node, or a command such as `bun` or `deno run -A`. */
+const RUNTIME = process.env.REDTHREAD_RUNTIME?.split(' ') ?? [process.execPath];
+
 /** The command that starts redthread. Tests and scripts run from the project's root. */
-export const REDTHREAD = [process.execPath, join(process.cwd(), 'dist/cli.js')];
+export const REDTHREAD = [...RUNTIME, join(process.cwd(), 'dist/cli.js')];
 
 const running = new Set();
 process.on('exit', () => {
