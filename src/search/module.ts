@@ -2,9 +2,20 @@
 import { SEARCH_OPTIONS } from '../config/directives/search-options.ts';
 import type { Core } from '../core/core.ts';
 import { AuxPlace, type RedisModule } from '../core/keyspace/redis-module.ts';
+import type { Cursors } from './aggregation/cursors.ts';
+import { analysisCommands } from './analysis-declarations.ts';
 import { indexCommands } from './declarations.ts';
 import type { Engine } from './indexing/engine.ts';
-import { loadIndexes, rewriteIndexes, saveIndexes, storedVersionOf } from './search.lazy.ts';
+import {
+  loadDictionaries,
+  loadIndexes,
+  rewriteDictionaries,
+  rewriteIndexes,
+  saveDictionaries,
+  saveIndexes,
+  storedVersionOf,
+} from './search.lazy.ts';
+import type { Shelf } from './spelling/dictionaries.ts';
 
 export const SEARCH_MODULE: RedisModule = {
   name: 'search',
@@ -17,6 +28,9 @@ export const SEARCH_MODULE: RedisModule = {
 export class Search {
   /** Undefined until it is needed. `engineOf` makes it. */
   engine: Engine | undefined = undefined;
+  /** Likewise, by `cursorsOf` and `dictionariesOf`. */
+  cursors: Cursors | undefined = undefined;
+  shelf: Shelf | undefined = undefined;
 
   constructor(readonly core: Core) {}
 }
@@ -26,6 +40,7 @@ export function attachSearch(core: Core): void {
   const search = new Search(core);
   store.types.modules.add(SEARCH_MODULE);
   commands.add(indexCommands(search));
+  commands.add(analysisCommands(search));
   core.info.add('search', () => {
     const indexes = search.engine?.indexes ?? [];
     return {
@@ -44,5 +59,13 @@ export function attachSearch(core: Core): void {
     save: (items) => saveIndexes(search, items),
     rewrite: () => rewriteIndexes(search),
     load: (items, version, datasets) => loadIndexes(search, items, version, datasets[0]),
+  });
+  store.types.auxData.push({
+    id: { name: 'scdtype00', version: 1 },
+    place: AuxPlace.AfterKeys,
+    isPresent: () => (search.shelf?.dictionaries.byName.size ?? 0) > 0,
+    save: (items) => saveDictionaries(search, items),
+    rewrite: () => rewriteDictionaries(search),
+    load: (items, version, datasets) => loadDictionaries(search, items, version, datasets[0]),
   });
 }

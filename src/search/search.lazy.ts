@@ -1,7 +1,14 @@
+export { aggregate, useCursor } from './commands/aggregate.ts';
 export { aliasAdd, aliasDelete, aliasUpdate } from './commands/aliases.ts';
+export { configure } from './commands/configuring.ts';
 export { alterIndex, createIndex, dropIndex, dropIndexWithDocuments } from './commands/defining.ts';
+export { addWords, deleteWords, listWords } from './commands/dictionaries.ts';
 export { describeIndex } from './commands/info.ts';
 export { explainQuery, explainQueryInLines, getDocument, getDocuments, listTags } from './commands/inspecting.ts';
+export { profileQuery } from './commands/profile.ts';
 export { searchIndex } from './commands/search.ts';
+export { checkSpelling } from './commands/spell-check.ts';
+export { listSynonyms, updateSynonyms } from './commands/synonyms.ts';
 export { rewriteIndexes } from './schema/rewriting.ts';
 export { loadIndexes, saveIndexes, storedVersionOf } from './schema/stored-form.ts';
+export { loadDictionaries, rewriteDictionaries, saveDictionaries } from './spelling/stored-form.ts';

@@ -1,6 +1,7 @@
 /** FT.INFO. Its names and words are status replies, as Redis sends them. */
 import type { Call } from '../../core/command/call.ts';
 import type { Reply, ReplyValue } from '../../core/command/reply.ts';
+import { cursorsOf } from '../aggregation/cursors.ts';
 import type { SearchIndex } from '../indexing/search-index.ts';
 import type { Search } from '../module.ts';
 import { type Definition, FIELD_FLAGS, type Field, INDEX_OPTIONS } from '../schema/definition.ts';
@@ -108,6 +109,12 @@ export function describeIndex(call: Call, search: Search): void {
       indexing: Number(builtShare < 1),
       percent_indexed: double(builtShare),
       number_of_uses: index.useCount,
+      cursor_stats: table({
+        global_idle: cursorsOf(search).count(),
+        global_total: cursorsOf(search).count(),
+        index_capacity: search.core.config.get('search-index-cursor-limit'),
+        index_total: cursorsOf(search).count(index),
+      }),
       stopwords_list: stopWords === DEFAULT_STOP_WORDS ? undefined : stopWords.words,
       'Index Errors': table({
         'indexing failures': failures.count,

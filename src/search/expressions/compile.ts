@@ -30,6 +30,8 @@ export interface Scope<Row> {
   parameter?(name: string): string | undefined;
   /** The terms of the query that a row's document holds. */
   matchedTerms?(): (row: Row) => readonly string[];
+  /** Is told of the work of functions on long strings, and may throw. */
+  spend?(work: number): void;
 }
 
 export function compileExpression<Row>(text: string, scope: Scope<Row>): Expression<Row> {
@@ -172,7 +174,12 @@ class Compiler<Row> {
     const found = FUNCTIONS.get(lowered);
     if (found === undefined) throw new CommandError(`Unknown function name '${name}'`);
     checkArgumentCount(lowered, args.length, found.least, found.most);
-    return (row) => found.run(args.map((arg) => arg(row)));
+    const { spend } = this.scope;
+    return (row) => {
+      const values = args.map((arg) => arg(row));
+      for (const value of values) if (typeof value === 'string') spend?.(value.length);
+      return found.run(values);
+    };
   }
 
   private exists(args: Expression<Row>[]): Expression<Row> {

@@ -4,12 +4,25 @@ import { CommandError } from '../../core/common/command-error.ts';
 import { toText, type Value } from './values.ts';
 
 const MAX_SPLIT_PARTS = 1024;
+const QUICK_CHECK_BYTES = 16;
 
-/** Occurrences may overlap. */
+/** Occurrences may overlap, and comparing anew at each would take the product of the lengths. This is Knuth-Morris-Pratt. */
 export function countOccurrences(text: string, part: string): number {
   if (part === '') return text.length + 1;
+  if (!text.includes(part.slice(0, QUICK_CHECK_BYTES))) return 0;
+  /** For each length of a partial match, that of the longest which is left when it fails. */
+  const fallbacks = [0, 0];
+  const advance = (matched: number, character: string): number => {
+    let length = matched;
+    while (length > 0 && part[length] !== character) length = fallbacks[length];
+    return part[length] === character ? length + 1 : 0;
+  };
+  for (let at = 1; at < part.length; at++) fallbacks.push(advance(fallbacks[at], part[at]));
   let count = 0;
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) count++;
+  for (let at = 0, matched = 0; at < text.length; at++) {
+    matched = advance(matched, text[at]);
+    if (matched === part.length) count++;
+  }
   return count;
 }
 
@@ -21,12 +34,13 @@ export function substring(text: string, offset: number, count: number): string {
 
 /** Cuts at each of `separators`, trims `padding` from the parts, and drops the empty ones. */
 export function split(text: string, separators = ',', padding = ' '): string[] {
+  const [cuts, trimmed] = [new Set(separators), new Set(padding)];
   const parts: string[] = [];
   for (let from = 0, at = 0; at <= text.length && parts.length < MAX_SPLIT_PARTS; at++) {
-    if (at < text.length && !separators.includes(text[at])) continue;
+    if (at < text.length && !cuts.has(text[at])) continue;
     let to = at;
-    while (from < to && padding.includes(text[from])) from++;
-    while (from < to && padding.includes(text[to - 1])) to--;
+    while (from < to && trimmed.has(text[from])) from++;
+    while (from < to && trimmed.has(text[to - 1])) to--;
     if (from < to) parts.push(text.slice(from, to));
     from = at + 1;
   }

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/command/call.ts';
-import { CommandError } from '../../core/common/command-error.ts';
+import { CommandError, wrongArgumentCount } from '../../core/command/errors.ts';
 import { complete } from './completion.ts';
 import { Lexicon, NO_PAYLOAD } from './lexicon.ts';
 import { SuggestionsValue } from './suggestions-value.ts';
@@ -10,8 +10,7 @@ const INVALID_MAX = new CommandError('MAX: Invalid value');
 
 /** The module declares no arity, and checks the count itself. */
 function requireCount({ args, command }: Call, least: number, most = least): void {
-  if (args.count >= least && args.count <= most) return;
-  throw new CommandError(`ERR wrong number of arguments for '${command.name.toUpperCase()}' command`);
+  if (args.count < least || args.count > most) throw wrongArgumentCount(command.shownName);
 }
 
 const readLexicon = ({ db, args }: Call) => db.read(args.bytes(1), SuggestionsValue)?.lexicon;

@@ -21,6 +21,7 @@ const COMMON = { arity: -1, keys: firstKey('RW', 'access', 'update'), since: '8.
 const commands = family({ group: 'suggestion', title: 'Suggestions', module: 'search', categories: ['search'] }, [
   {
     name: 'ft.sugadd',
+    shownName: 'FT.SUGADD',
     ...COMMON,
     flags: Flag.Write | Flag.DenyOom,
     syntax: 'key string score [INCR] [PAYLOAD payload]',
@@ -29,6 +30,7 @@ const commands = family({ group: 'suggestion', title: 'Suggestions', module: 'se
   },
   {
     name: 'ft.sugget',
+    shownName: 'FT.SUGGET',
     ...COMMON,
     flags: Flag.Readonly,
     syntax: 'key prefix [FUZZY] [WITHSCORES] [WITHPAYLOADS] [MAX count]',
@@ -37,6 +39,7 @@ const commands = family({ group: 'suggestion', title: 'Suggestions', module: 'se
   },
   {
     name: 'ft.sugdel',
+    shownName: 'FT.SUGDEL',
     ...COMMON,
     flags: Flag.Write,
     syntax: 'key string',
@@ -45,6 +48,7 @@ const commands = family({ group: 'suggestion', title: 'Suggestions', module: 'se
   },
   {
     name: 'ft.suglen',
+    shownName: 'FT.SUGLEN',
     ...COMMON,
     flags: Flag.Readonly,
     syntax: 'key',

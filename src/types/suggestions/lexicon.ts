@@ -101,6 +101,19 @@ export class Lexicon implements LargeValue {
     return entry === NULL ? undefined : new Phrase(this.arena, entry);
   }
 
+  hasInAnyCase(lowered: Slice): boolean {
+    const rank = this.entries.countUpTo(lowered, false);
+    let isThere = false;
+    this.forEach(
+      (phrase) => {
+        isThere = phrase.lowered.equals(lowered);
+      },
+      rank,
+      rank + 1,
+    );
+    return isThere;
+  }
+
   /** Returns whether the phrase is new. `payload` may be the one that it has now. */
   set(text: string, score: number, payload = NO_PAYLOAD): boolean {
     const { arena } = this;
