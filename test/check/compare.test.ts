@@ -91,3 +91,16 @@ test('many differences are counted, few are listed, and functions count too', as
 test('a server is no copy of itself', async () => {
   expect(await compare(copy.server)).toMatchObject({ code: 2, error: expect.stringContaining('the same server') });
 });
+
+test('search indexes are compared by their fields and synonyms', async () => {
+  const create = (name, type) => ['FT.CREATE', name, 'SCHEMA', 'f', type];
+  await original.client.pipeline([
+    create('same', 'TEXT'),
+    create('typed', 'TAG'),
+    create('words', 'TEXT'),
+    create('lone', 'TAG'),
+  ]);
+  await copy.client.pipeline([create('same', 'TEXT'), create('typed', 'GEO'), create('words', 'TEXT')]);
+  await copy.call('FT.SYNUPDATE', 'words', 'group', 'a');
+  expect((await compare()).obstacles.map(({ subject }) => subject).sort()).toEqual(['lone', 'typed', 'words']);
+});

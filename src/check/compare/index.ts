@@ -5,10 +5,11 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CheckFailure } from '../failure.ts';
-import { type Findings, showCount, showKey } from '../findings.ts';
+import { type Area, type Findings, showCount, showKey } from '../findings.ts';
 import { Model } from '../model.ts';
 import { Progress } from '../progress.ts';
 import type { RemoteServer } from '../remote/remote-server.ts';
+import { describeIndexes } from './indexes.ts';
 import { type Difference, Pair } from './pair.ts';
 import { compareKey } from './values.ts';
 
@@ -128,13 +129,21 @@ class Comparer {
   }
 }
 
-async function compareLibraries(original: RemoteServer, copy: RemoteServer, findings: Findings): Promise<void> {
-  const [originals, copies] = await Promise.all([original.libraries(), copy.libraries()]);
-  for (const name of new Set([...originals.keys(), ...copies.keys()])) {
-    if (originals.get(name) === copies.get(name)) continue;
-    const problem = `The library of functions ${name} differs, or only one server has it.`;
-    findings.obstacles.push({ area: 'functions', subject: name, problem, remedy: RECOPY });
-  }
+/** For what is no key, and has a name. */
+function compareNamed(
+  findings: Findings,
+  area: Area,
+  kind: string,
+  sides: Promise<Map<string, string>>[],
+): Promise<void> {
+  return findings.attempt(area, async () => {
+    const [originals, copies] = await Promise.all(sides);
+    for (const name of new Set([...originals.keys(), ...copies.keys()])) {
+      if (originals.get(name) === copies.get(name)) continue;
+      const problem = `The ${kind} ${name} differs, or only one server has it.`;
+      findings.obstacles.push({ area, subject: name, problem, remedy: RECOPY });
+    }
+  });
 }
 
 export async function compare(
@@ -154,6 +163,7 @@ export async function compare(
     const problem = `There are differences in ${showCount(unlistedCount, 'other key')} too.`;
     findings.obstacles.push({ area: 'copy', subject: 'other keys', problem, remedy: RECOPY });
   }
-  await findings.attempt('functions', () => compareLibraries(original, copy, findings));
+  await compareNamed(findings, 'functions', 'library of functions', [original.libraries(), copy.libraries()]);
+  await compareNamed(findings, 'modules', 'search index', [original, copy].map(describeIndexes));
   return comparer.summary;
 }
