@@ -3,6 +3,7 @@ import { build } from 'esbuild';
 import { writeApiTypes } from './api-types.js';
 import { COMMON_JS, COMPACT, FAST_BUNDLE } from './bundling.js';
 import { CARRIED_MODULE, writeCarriedPrograms } from './carried-programs.js';
+import { lazyBuiltins } from './lazy-builtins.js';
 import { buildLazyParts } from './lazy-parts.js';
 import { writeNotices } from './notices.js';
 
@@ -20,13 +21,16 @@ const programs = await build({
   sourcemap: true,
 });
 
+/** Never `net` in a thread: Node aborts if a socket's handle arrives before that is loaded. */
+const RARELY_USED = ['child_process', 'dns', 'dns/promises', 'fs/promises', 'readline', 'stream/promises', 'tls', 'v8'];
 const THREAD = { ...SHIPPED, ...COMMON_JS, ...COMPACT, outdir: 'dist', sourcemap: true };
 const parts = await buildLazyParts('src/server/core-thread.ts', THREAD);
 
 const threads = await build({
   ...THREAD,
-  plugins: [parts.plugin],
+  plugins: [parts.plugin, lazyBuiltins(RARELY_USED)],
   entryPoints: {
+    'cached-start': 'src/server/embed/cached-start.ts',
     'core-thread': 'src/server/core-thread.ts',
     'embedded-thread': 'src/server/embed/supervisor/embedded-thread.ts',
     'io-worker': 'src/io-workers/io-worker.ts',
@@ -43,8 +47,17 @@ const { absWorkingDir, platform, target } = FAST_BUNDLE;
 const RUNNERS = ['jest', 'node-test', 'vitest'];
 const kitOf = (runners) => Object.fromEntries(runners.map((name) => [name, `src/server/embed/kit/${name}.ts`]));
 const index = 'src/server/embed/index.ts';
-const external = [CARRIED_MODULE];
-const api = { absWorkingDir, platform, target, bundle: true, packages: 'external', external, outdir: 'dist' };
+const api = {
+  ...COMPACT,
+  absWorkingDir,
+  platform,
+  target,
+  bundle: true,
+  packages: 'external',
+  external: [CARRIED_MODULE],
+  outdir: 'dist',
+  plugins: [lazyBuiltins([...RARELY_USED, 'crypto', 'net', 'vm'])],
+};
 await build({ ...api, format: 'esm', entryPoints: { index, ...kitOf(RUNNERS) } });
 // vitest itself cannot be required.
 await build({ ...api, ...COMMON_JS, format: 'cjs', entryPoints: { index, ...kitOf(['jest', 'node-test']) } });

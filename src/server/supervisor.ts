@@ -34,7 +34,7 @@ import { planOpenFiles } from './open-files.ts';
 import { followCoreLog, openLog, openSyslog } from './open-log.ts';
 import type { Router } from './socket-router.ts';
 import { SocketRouter } from './socket-router.ts';
-import { type CoreThread, sharedFlag, startCoreThread } from './threads.ts';
+import { type CoreThread, sharedFlag, startCoreThread, startEmbeddedCoreThread } from './threads.ts';
 
 export interface SupervisorOptions {
   /** Stands in for the system's entropy, so that random choices and the order of hash tables repeat. */
@@ -76,7 +76,7 @@ export class Supervisor {
     this.config = new Config(source.lines, source.path);
     this.log = openLog(this.config);
     this.syslog = openSyslog(this.config, this.log);
-    this.core = coreThread ?? startCoreThread();
+    this.core = coreThread ?? (embedding ? startEmbeddedCoreThread() : startCoreThread());
     const { port, answers } = this.core.channel;
     followCoreLog(this.log, port);
     const entropy = seed === undefined ? randomBytes(14) : createHash('sha256').update(`${seed}`).digest();

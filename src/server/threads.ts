@@ -1,9 +1,16 @@
 /** Starts a server's threads. The host of an embedded server loads this too, so it imports little. */
 
 import { inspect } from 'node:util';
-import { MessageChannel, type MessagePort, type ResourceLimits, type WorkerOptions } from 'node:worker_threads';
+import {
+  MessageChannel,
+  type MessagePort,
+  type ResourceLimits,
+  type Worker,
+  type WorkerOptions,
+} from 'node:worker_threads';
 import { MemoryBound } from '../system/memory-bound.ts';
-import { startThread } from '../system/programs.ts';
+import { carriedText, startThread } from '../system/programs.ts';
+import { RUNTIME } from '../system/runtime.ts';
 import type { AnswerChannel } from './control.ts';
 
 /**
@@ -17,11 +24,11 @@ const CORE_LIMITS = {
   stackSizeMb: 64,
 };
 
-const SMALL_YOUNG_GENERATION_MB = 3;
-
 /** A young generation takes all of its size in the end, however little survives. */
+export const SMALL_HEAP = { maxYoungGenerationSizeMb: 3 };
+
 export function fitToMemory(limits: ResourceLimits): ResourceLimits {
-  return new MemoryBound().isSmall ? { ...limits, maxYoungGenerationSizeMb: SMALL_YOUNG_GENERATION_MB } : limits;
+  return new MemoryBound().isSmall ? { ...limits, ...SMALL_HEAP } : limits;
 }
 
 export function sharedFlag(): Int32Array {
@@ -29,6 +36,13 @@ export function sharedFlag(): Int32Array {
 }
 
 export { startThread };
+
+/** As `startThread`, but from the code that an earlier start has compiled. The variable is Node's own for its cache. */
+export function startCachedThread(name: string, options: WorkerOptions = {}): Worker {
+  const canCache = RUNTIME === 'Node' && carriedText(name) === undefined && !process.env.NODE_DISABLE_COMPILE_CACHE;
+  if (!canCache) return startThread(name, options);
+  return startThread('cached-start', { ...options, argv: [name] });
+}
 
 /** One end of what joins a supervisor and its core. It is not the Worker's own port, which cannot change hands. */
 export interface CoreChannel {
@@ -49,18 +63,18 @@ export function portsOf({ port, answers }: CoreChannel): MessagePort[] {
 }
 
 /** The thread loads its code, and then waits for its CoreThreadData, which is the first answer. */
-export function startCoreThread(options: WorkerOptions = {}): CoreThread & { unref(): void } {
+export function startCoreThread(options: WorkerOptions = {}, start = startThread): CoreThread & { unref(): void } {
   const [messages, answers] = [new MessageChannel(), new MessageChannel()];
   const isAnswered = sharedFlag();
   const [channel, workerData] = (['port1', 'port2'] as const).map(
     (end): CoreChannel => ({ port: messages[end], answers: { port: answers[end], isAnswered } }),
   );
   const transferList = portsOf(workerData);
-  const worker = startThread('core-thread', {
+  const worker = start('core-thread', {
     ...options,
     workerData,
     transferList,
-    resourceLimits: fitToMemory(CORE_LIMITS),
+    resourceLimits: fitToMemory({ ...CORE_LIMITS, ...options.resourceLimits }),
   });
   const exited: CoreThread['exited'] = new Promise((resolve) => {
     let crash: string | undefined;
@@ -70,4 +84,9 @@ export function startCoreThread(options: WorkerOptions = {}): CoreThread & { unr
     worker.once('exit', () => resolve(crash));
   });
   return { channel, exited, terminate: () => void worker.terminate(), unref: () => worker.unref() };
+}
+
+/** A test suite starts many, so it starts sooner and takes less memory, and collects garbage more often. */
+export function startEmbeddedCoreThread(options: WorkerOptions = {}): ReturnType<typeof startCoreThread> {
+  return startCoreThread({ ...options, resourceLimits: SMALL_HEAP }, startCachedThread);
 }

@@ -1,7 +1,8 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { MemoryBound } from '../../system/memory-bound.ts';
+import { encodeMessage } from './codec.lazy.ts';
 import type { Order } from './messages.ts';
-import { encodeMessage, FrameKind } from './messages.ts';
+import { FrameKind } from './messages.ts';
 import type { WriteHold } from './write-hold.ts';
 import type { WriterLink } from './writer-link.ts';
 

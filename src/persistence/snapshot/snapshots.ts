@@ -3,6 +3,7 @@ import { BackgroundJob } from '../../core/execution/background-job.ts';
 import { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { sleep } from '../../system/sleep.ts';
 import { attempt, type Disk, type Done } from '../disk.ts';
+import { createFile } from './create-file.ts';
 import { KeySender } from './key-sender.ts';
 import { Outflow } from './outflow.ts';
 import type { AuxFields } from './plan.ts';
@@ -10,7 +11,6 @@ import { delayPerKeyMs, type FileRequest, type PlanParts, planFile } from './pla
 import { RecordDecoder, RecordEncoder } from './records.ts';
 import { Walk } from './walk.ts';
 import { WriteHold } from './write-hold.ts';
-import { createFile } from './writer.ts';
 import type { WriterLink } from './writer-link.ts';
 
 const STEP_BYTES = 256 * 1024;

@@ -3,8 +3,9 @@ import { performance } from 'node:perf_hooks';
 import { Hook } from '../../core/common/hook.ts';
 import { KeptProgram } from '../../system/kept-program.ts';
 import { attempt } from '../disk.ts';
+import { outcomeReader } from './codec.lazy.ts';
 import type { FrameKind, Outcome } from './messages.ts';
-import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT, outcomeReader } from './messages.ts';
+import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT } from './messages.ts';
 
 /** How the core reaches a Writer. */
 export interface WriterLink {

@@ -4,7 +4,8 @@ import { readSync, writeSync } from 'node:fs';
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { attempt } from '../disk.ts';
 import { realDisk } from '../real-disk.ts';
-import { encodeMessage, FRAME_HEADER_BYTES, FRAME_LENGTH_AT } from './messages.ts';
+import { encodeMessage } from './codec.ts';
+import { FRAME_HEADER_BYTES, FRAME_LENGTH_AT } from './messages.ts';
 import { Writer } from './writer.ts';
 
 const STANDARD_INPUT = 0;

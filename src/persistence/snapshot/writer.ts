@@ -2,17 +2,12 @@
 
 import type { Slice } from '../../bytes/slice.ts';
 import { attempt, type Disk, isSystemError, reasonOf } from '../disk.ts';
-import { CommandFormat } from './command-format.ts';
+import { decodeOrder } from './codec.ts';
+import { createFile } from './create-file.ts';
 import type { Order, Outcome } from './messages.ts';
-import { decodeOrder, FrameKind } from './messages.ts';
-import type { FilePlan } from './plan.ts';
-import { RdbFormat } from './rdb-format.ts';
+import { FrameKind } from './messages.ts';
 import { RecordDecoder } from './records.ts';
-import { SnapshotFile } from './snapshot-file.ts';
-
-export function createFile(disk: Disk, plan: FilePlan): SnapshotFile {
-  return new SnapshotFile(disk, plan, plan.format === 'rdb' ? RdbFormat : CommandFormat);
-}
+import type { SnapshotFile } from './snapshot-file.ts';
 
 /** Writes one file after another. It never gives one its final name, so it can be killed at any moment. */
 export class Writer {

@@ -13,7 +13,7 @@ import { attachPersistence } from './persistence.ts';
 import { attachReplication } from './replication.ts';
 import { attachScripting } from './scripting.ts';
 import { attachSecurity } from './security.ts';
-import { attachSentinel } from './sentinel.ts';
+import { attachSentinel } from './sentinel.lazy.ts';
 import { attachTransfer } from './transfer.ts';
 
 export const BUILT_IN_MODULES = [...TYPES.flatMap(({ module }) => module ?? []), SEARCH_MODULE];

@@ -112,7 +112,11 @@ test('a server stops listening and shuts down while the host is blocked', async 
 test('a crash of the core ends only the server, and is reported with its cause', async () => {
   const copy = folderForTest();
   const trigger = join(copy, 'trigger');
-  cpSync('dist', copy, { recursive: true, filter: (path) => path === 'dist' || path.endsWith('.cjs') });
+  // The compiled code that earlier starts have left comes along, and must not be taken for the changed file's.
+  cpSync('dist', copy, {
+    recursive: true,
+    filter: (path) => /^dist$|\.cjs$|\.cache(.[\w.-]+-(x64|arm64))?$/.test(path),
+  });
   const fault = `if (require('fs').existsSync(${JSON.stringify(trigger)})) throw new Error('Planted')`;
   appendFileSync(join(copy, 'core-thread.cjs'), `\nsetInterval(() => { ${fault} }, 5);`);
   const redis = await createRequire(import.meta.url)(join(copy, 'index.cjs')).startServer();

@@ -4,7 +4,6 @@
  *
  *     commands ─► RESP ─► RequestParser ─► request ring ─► core ─► reply ring ─► RESP3 ─► ReplyDecoder
  */
-import { availableParallelism } from 'node:os';
 import { ByteBuffer } from '../../../bytes/byte-buffer.ts';
 import { Hasher } from '../../../bytes/hasher.ts';
 import { Region } from '../../../bytes/region.ts';
@@ -21,18 +20,14 @@ import { Doorbell } from '../../../ring/doorbell.ts';
 import { RingConsumer, RingProducer } from '../../../ring/ring.ts';
 import type { HostLink } from '../../supervisor.ts';
 import type { Command } from '../api.d.ts';
-import { realElapsedMs, realSetImmediate } from '../host/real-timers.ts';
+import { realSetImmediate } from '../host/real-timers.ts';
+import { Linger } from './linger.ts';
 import { appendCommand } from './requests.ts';
 import { type Channel, type ChannelEvents, soon, type Transport } from './transport.ts';
 
 const PEER: Peer = { transport: 'unix', remoteHost: '', remotePort: 0, localHost: '', localPort: 0, descriptor: -1 };
 /** The core starts on this much while the host writes more. */
 const FLUSH_BYTES = 4 * 1024;
-/**
- * Waking a thread takes longer than most commands. So for this long after a request, the host looks for the reply in
- * each turn of its event loop, and serves its timers and sockets as usual between looks.
- */
-const LINGER_MS = availableParallelism() > 1 ? 0.15 : 0;
 
 interface Seat {
   readonly slot: number;
@@ -58,7 +53,7 @@ export class RingTransport implements Transport {
   private target: Seat | undefined;
   private readonly output = new RespOutput(Region.allocate(REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES));
   private readonly shared = new SharedMessages();
-  private lingerUntilMs = 0;
+  private readonly linger = new Linger();
   private isFlushDue = false;
   private isLookDue = false;
   private isStopped = false;
@@ -142,7 +137,7 @@ export class RingTransport implements Transport {
   private readonly dueFlush = (): void => {
     this.flush();
     this.isFlushDue = false;
-    this.lingerUntilMs = realElapsedMs() + LINGER_MS;
+    this.linger.begin();
     this.lookSoon();
   };
 
@@ -161,7 +156,8 @@ export class RingTransport implements Transport {
     if (this.requests.canProceed) this.requests.publish();
     // After replies it looks once more, as the callers who got them may be about to send again.
     const hasTaken = this.takeReplies();
-    if (hasTaken || realElapsedMs() < this.lingerUntilMs || !this.bell.sleep(this.hasWork, this.look)) this.lookSoon();
+    if (hasTaken) this.linger.end();
+    if (hasTaken || this.linger.goesOn() || !this.bell.sleep(this.hasWork, this.look)) this.lookSoon();
   };
 
   private readonly hasWork = (): boolean => this.replies.poll() || this.requests.canProceed;

@@ -1,6 +1,6 @@
 import './bundled.ts';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
-import { type CoreThread, sharedFlag, startCoreThread, startThread } from '../../threads.ts';
+import { type CoreThread, SMALL_HEAP, sharedFlag, startCachedThread, startEmbeddedCoreThread } from '../../threads.ts';
 import { type Arguments, Caller, type Method, type Response, type Result, resultOf } from '../calls.ts';
 import { removeFolder } from '../scratch-folder.ts';
 import type { EmbeddedThreadData, Service } from '../supervisor/embedded-thread.ts';
@@ -37,12 +37,17 @@ export class Remote extends Caller<Service> {
     // Later threads inherit from these.
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !HOSTS_OWN.includes(name)));
     const isolation = { execArgv: [], env };
-    const core = lendsCore ? startCoreThread(isolation) : undefined;
+    const core = lendsCore ? startEmbeddedCoreThread(isolation) : undefined;
     core?.unref();
     const { loan, transferList = [] } = core ? lendCore(core) : {};
     const { port1, port2 } = new MessageChannel();
     const workerData: EmbeddedThreadData = { port: port2, loan };
-    const thread = startThread('embedded-thread', { ...isolation, workerData, transferList: [port2, ...transferList] });
+    const thread = startCachedThread('embedded-thread', {
+      ...isolation,
+      resourceLimits: SMALL_HEAP,
+      workerData,
+      transferList: [port2, ...transferList],
+    });
     return new Remote(port1, thread, core);
   }
 

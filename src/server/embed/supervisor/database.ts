@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../../../config/config.ts';
@@ -25,6 +26,8 @@ export interface OpenedDatabase extends DatabaseAddress {
 
 const POLL_MS = 20;
 const PATIENCE_MS = 10_000;
+/** Long enough for a program that has its reply to make its next call, which then need not wake the core. */
+const LINGER_MICROSECONDS = 20;
 const SOCKET_NAME = 'socket';
 /** Replaying this much takes about a fifth of a second, at every `open`. */
 const REWRITE_MIN_SIZE = '16mb';
@@ -81,7 +84,11 @@ export class DatabaseFolder {
     if (fixed) throw new Error(`options: open() chooses ${fixed} itself`);
     if (dir !== undefined) await this.claim(dir);
     const path = await this.chooseSocket(dir);
-    const defaults = { port: 0, ...(dir !== undefined && storageOptions(dir, given)) };
+    const defaults = {
+      port: 0,
+      'io-linger-microseconds': availableParallelism() > 1 ? LINGER_MICROSECONDS : 0,
+      ...(dir !== undefined && storageOptions(dir, given)),
+    };
     const socket = { unixsocket: path, ...(process.platform !== 'win32' && { unixsocketperm: '600' as const }) };
     let address!: DatabaseAddress;
     // Another process may look for it during a long load.

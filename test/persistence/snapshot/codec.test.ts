@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { encodeMessage, outcomeReader } from '../../../src/persistence/snapshot/messages.ts';
+import { encodeMessage, outcomeReader } from '../../../src/persistence/snapshot/codec.ts';
 
 test("the writer's outcomes are read whole wherever its output is cut", () => {
   const outcomes = [{ path: '/tmp/é\n.rdb' }, { path: 'b'.repeat(300), failure: 'No space left on device' }];
