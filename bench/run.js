@@ -22,6 +22,7 @@ import { names } from './suites/names.js';
 import * as persistence from './suites/persistence.js';
 import * as queues from './suites/queues.js';
 import * as replication from './suites/replication.js';
+import { search } from './suites/search.js';
 import { stages } from './suites/stages.js';
 import { sweep } from './suites/sweep.js';
 import { techniques } from './suites/techniques.js';
@@ -41,6 +42,7 @@ const SUITES = {
   ...threads,
   ...queues,
   vectors,
+  search,
   names,
   embedded,
   ...builtIn,

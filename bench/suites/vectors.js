@@ -1,41 +1,15 @@
 // A vector set beside Redis 8's: the CPU time of VADD and VSIM, how much of the truth VSIM finds, and the memory.
+import { vectorSource } from '../lib/made-up.js';
 import { compareInRounds, describeComparison } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 
 const DIMENSIONS = 384;
-const LATENT_DIMENSIONS = 48;
-const CLUSTER_COUNT = 100;
 const MAX_VECTOR_COUNT = 100_000;
 const ADD_ROUNDS = 20;
 const QUERY_COUNT = 1000;
 const RECALL_QUERY_COUNT = 200;
 const BATCH = 100;
 const LEAST_RATIO = 0.6;
-
-/** Like embeddings, the vectors lie in loose clusters, and vary in far fewer directions than they have. */
-function vectorSource() {
-  // A Lehmer generator, so that every run has the same vectors.
-  const modulus = 2 ** 31 - 1;
-  let state = 1;
-  const uniform = () => {
-    state = (state * 48271) % modulus;
-    return state / modulus;
-  };
-  const normal = () => (uniform() + uniform() + uniform() - 1.5) * 2;
-  const draw = (length) => Float32Array.from({ length }, normal);
-  const axes = Array.from({ length: LATENT_DIMENSIONS }, () => draw(DIMENSIONS));
-  const centres = Array.from({ length: CLUSTER_COUNT }, () => draw(LATENT_DIMENSIONS));
-  return () => {
-    const centre = centres[Math.floor(uniform() * CLUSTER_COUNT)];
-    const vector = new Float32Array(DIMENSIONS);
-    for (let at = 0; at < DIMENSIONS; at++) vector[at] = 2 * normal();
-    for (const [index, axis] of axes.entries()) {
-      const weight = centre[index] / 2 + normal();
-      for (let at = 0; at < DIMENSIONS; at++) vector[at] += weight * axis[at];
-    }
-    return Buffer.from(vector.buffer);
-  };
-}
 
 async function callAll({ client }, commands) {
   const replies = [];
@@ -73,7 +47,8 @@ export function vectors({ kinds, rounds, keyCount, report }) {
       const result = { title, least: LEAST_RATIO, ...(await compareInRounds(servers, roundCount, measure)) };
       report(result, describeComparison(title, result));
     };
-    const draw = vectorSource();
+    const next = vectorSource(DIMENSIONS);
+    const draw = () => Buffer.from(next().buffer);
     const count = Math.min(keyCount, MAX_VECTOR_COUNT);
     const additions = Array.from({ length: count }, (_, index) => ['VADD', 'vectors', 'FP32', draw(), `item:${index}`]);
     const searches = Array.from({ length: QUERY_COUNT }, () => ['VSIM', 'vectors', 'FP32', draw()]);
