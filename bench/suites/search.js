@@ -95,7 +95,7 @@ async function checkAnswers(sides, draw, isApproximate) {
   const hits = ours.flatMap(({ keys }, at) => keys.filter((key) => theirs[at].keys.includes(key)));
   if (isApproximate) return hits.length / theirs.flatMap(({ keys }) => keys).length;
   if (ours.some(({ total }, at) => total !== theirs[at].total))
-    throw new Error(`The totals differ for ${queries[0][0]}`);
+    throw new Error(`The totals for ${queries[0][0]} differ: ${ours[0].total} and ${theirs[0].total}`);
   return undefined;
 }
 
@@ -109,6 +109,8 @@ async function measure(server, orama, name, { keyCount: count, rounds, report })
   };
   const each = (seconds) => (seconds * 1e6) / count;
 
+  server.client.disconnect();
+  server.client = server.connect({ protocol: 2 });
   const rssBefore = server.rssBytes;
   await createIndex(server, collection);
   const writing = await timed(server, () => write(server, source.document, count));

@@ -12,6 +12,7 @@ import { Hook } from '../../src/core/common/hook.ts';
 import { Log } from '../../src/log/log.ts';
 import { realDisk } from '../../src/persistence/real-disk.ts';
 import { Writer } from '../../src/persistence/snapshot/writer.ts';
+import { attachSearch } from '../../src/search/module.ts';
 import { attachClients } from '../../src/server/features/clients.ts';
 import { attachKeyspace } from '../../src/server/features/keyspace.ts';
 import { attachOperations } from '../../src/server/features/operations.ts';
@@ -22,7 +23,7 @@ import { attachTypes } from '../../src/types/index.ts';
 import { createLoneCore } from '../support/bare-core.ts';
 import { scratchFolder } from '../support/process.ts';
 
-const FEATURES = [attachOperations, attachClients, attachKeyspace, attachTypes];
+const FEATURES = [attachOperations, attachClients, attachKeyspace, attachTypes, attachSearch];
 
 /** Makes the seeded tests this many times longer. */
 export const EFFORT = Number(process.env.PERSISTENCE_EFFORT ?? 1);

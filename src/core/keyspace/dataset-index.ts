@@ -11,6 +11,8 @@ import type { TypeId } from './value.ts';
  */
 export interface DatasetIndex extends Garbage {
   readonly sizeBytes: number;
+  /** Whether it has something, such as definitions, that a flush must remove even from a dataset without keys. */
+  readonly hasOwnData?: boolean;
   /** If this throws OutOfMemory, the key must be left out of the index. A new value may still be empty. */
   added(key: Slice, record: KeyRecord): void;
   /** A command has had the value open for change. If this throws OutOfMemory, it must change nothing, and is repeated. */

@@ -27,7 +27,7 @@ export class Keyspace {
     const { context } = this;
     for (const db of only ? [only] : this.databases) {
       const former = db.data;
-      if (former.keys.size === 0) continue;
+      if (former.keys.size === 0 && !former.indexes.some((index) => index.hasOwnData)) continue;
       context.changeCount += former.keys.size;
       db.data = new Dataset(context);
       context.hooks.replaced.emit(db, former);

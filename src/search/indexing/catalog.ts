@@ -35,6 +35,10 @@ export class Catalog implements DatasetIndex {
     return [...this.byName.values()].reduce((total, { contents }) => total + contents.sizeBytes, 0);
   }
 
+  get hasOwnData(): boolean {
+    return this.byName.size > 0;
+  }
+
   add(index: SearchIndex): void {
     const { name, aliases, prefixes } = index.definition;
     this.byName.set(name, index);
@@ -56,7 +60,7 @@ export class Catalog implements DatasetIndex {
     this.byName.delete(name);
     for (const alias of aliases) this.byAlias.delete(alias);
     this.prefixes = undefined;
-    index.isDropped = true;
+    index.isTakenOut = true;
     return garbageOf(index.contents.release());
   }
 
@@ -108,7 +112,7 @@ export class Catalog implements DatasetIndex {
   private *compactAll(relocate: Relocate): Steps {
     for (const index of this.byName.values()) {
       const steps = index.contents.compact(relocate);
-      while (!index.isDropped && !index.isBroken && !steps.next().done) yield;
+      while (!index.isTakenOut && !index.isBroken && !steps.next().done) yield;
     }
   }
 }

@@ -40,10 +40,7 @@ export class Engine {
     cron.eachTick(() => this.review());
     clock.jumped.add(() => this.review());
     sideTables.push(() => [this.catalog]);
-    hooks.replaced.add((db) => this.followReplacement(db));
-    hooks.flushed.add((only) => {
-      if (only === undefined || only === this.host.db) for (const index of this.indexes) this.discard(index);
-    });
+    hooks.replaced.add((db) => this.followSwap(db));
   }
 
   get catalog(): Catalog {
@@ -94,16 +91,11 @@ export class Engine {
     return dataset.index(Catalog);
   }
 
-  private discard(index: SearchIndex, catalog = this.catalog): void {
-    this.core.keyspace.context.reclaimer.add(catalog.take(index));
-  }
-
-  /** Building stops, since a dataset may have gone. The next review takes up what is left. */
-  private followReplacement(db: Database): void {
-    this.builders.clear();
+  private followSwap(db: Database): void {
     const strayed = db === this.host.db ? undefined : catalogIn(db.data);
-    for (const index of [...(strayed?.byName.values() ?? [])]) {
-      this.discard(index, strayed);
+    if (strayed === undefined) return;
+    for (const index of [...strayed.byName.values()]) {
+      db.context.reclaimer.add(strayed.take(index));
       this.create(index.definition).rebuild();
     }
   }

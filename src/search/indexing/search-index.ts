@@ -49,7 +49,8 @@ export interface IndexHost {
 export class SearchIndex implements Schema {
   readonly contents: Contents;
   readonly keyType: TypeId;
-  isDropped = false;
+  /** Whether its catalog has let it go. */
+  isTakenOut = false;
   /** Whether memory ran out in the middle of a change, which has left the contents unusable. */
   isBroken = false;
   /** The writes that left a document unfit for the index. */
@@ -74,6 +75,11 @@ export class SearchIndex implements Schema {
     this.contents = new Contents(host.db.store, definition, host.config);
     this.usedAtMs = host.db.context.clock.nowMs;
     for (const field of definition.fields) this.fieldsByName.set(field.name, field);
+  }
+
+  /** Whether it is out of use, also because its dataset has been flushed or replaced. */
+  get isDropped(): boolean {
+    return this.isTakenOut || this.dataset !== this.host.db.data;
   }
 
   get size(): number {
