@@ -19,6 +19,7 @@ export function createSearchRig(attach = undefined) {
     attach?.(core);
   });
   const { core, call } = rig;
+  core.config.setting('search-timeout').value = 0;
   const indexes = () =>
     core.keyspace.databases[0].data.indexes.flatMap((one) => (one.byAlias ? [...one.byName.values()] : []));
   const checked = (...words) => {
@@ -33,20 +34,7 @@ export function createSearchRig(attach = undefined) {
     do: (line, ...more) => checked(...line.split(' '), ...more),
     /** The keys that match, in the order of the reply. */
     find(query, ...options) {
-      return checked(
-        'FT.SEARCH',
-        'i',
-        query,
-        'NOCONTENT',
-        'LIMIT',
-        0,
-        100_000,
-        'DIALECT',
-        2,
-        'TIMEOUT',
-        0,
-        ...options,
-      ).slice(1);
+      return checked('FT.SEARCH', 'i', query, 'NOCONTENT', 'LIMIT', 0, 100_000, 'DIALECT', 2, ...options).slice(1);
     },
     info: (name = 'i') => pairsOf(checked('FT.INFO', name)),
     build(steps = Number.POSITIVE_INFINITY) {

@@ -21,7 +21,10 @@ function describeIndexes({ core, call }) {
       stopWords: definition.stopWords.words,
       fields: definition.fields.map((field) => ({ ...field, selector: undefined })),
     })),
-    found: [call('FT.SEARCH', 'alias', 'word', 'NOCONTENT'), call('FT.SEARCH', 'j', '@g:{x}', 'NOCONTENT')],
+    found: [
+      call('FT.SEARCH', 'alias', 'word', 'NOCONTENT', 'TIMEOUT', 0),
+      call('FT.SEARCH', 'j', '@g:{x}', 'NOCONTENT', 'TIMEOUT', 0),
+    ],
   };
 }
 
@@ -43,7 +46,7 @@ test.each([
 });
 
 test("a replica takes its master's indexes in place of its own, and follows them through eviction", async () => {
-  const [master, replica] = await startNodes(2, ['--repl-diskless-load', 'swapdb']);
+  const [master, replica] = await startNodes(2, ['--repl-diskless-load', 'swapdb', '--search-timeout', '0']);
   const countOn = async (node) => (await node.call('FT.SEARCH', 'i', 'word', 'LIMIT', '0', '0'))[0];
   await replica.call('FT.CREATE', 'own', 'SCHEMA', 't', 'TEXT');
   await master.client.pipeline(Array.from({ length: 2000 }, (_, at) => ['HSET', `k${at}`, 't', `word ${at}`]));

@@ -6,8 +6,10 @@ import type { Search } from '../module.ts';
 const FORBIDDEN = new CommandError('NOPERM User does not have the required permissions to query the index');
 const BROKEN = new CommandError('OOM The index ran out of memory and is incomplete. Drop it and create it again');
 
-export function noSuchIndex(name: string): CommandError {
-  return new CommandError(`${name}: no such index`);
+/** LangGraph looks for the usual words in the reply to a query too. Where no library does, a query has Redis's own. */
+function noSuchIndex({ command, isNested }: Call, name: string): CommandError {
+  const isQuery = command.name === 'ft.search' || command.name === 'ft.aggregate';
+  return new CommandError(isQuery && isNested ? `No such index ${name}` : `${name}: no such index`);
 }
 
 /** A user may use an index only if allowed every key that it can cover. */
@@ -23,7 +25,7 @@ export function checkAccess(
 /** The index with this name or alias. A Query over it sees no expired key, and others must call `catchUp` for that. */
 export function openIndex(call: Call, search: Search, name = call.args.text(1)): SearchIndex {
   const index = search.engine?.find(name);
-  if (index === undefined) throw noSuchIndex(name);
+  if (index === undefined) throw noSuchIndex(call, name);
   checkAccess(call, search, index);
   if (index.isBroken) throw BROKEN;
   index.useCount++;

@@ -70,34 +70,40 @@ function describeRule(definition: Definition): ReplyValue {
   });
 }
 
+/** The order of these and of the five rows after them is one that node-redis 4 counts on. */
 function sizesOf({ contents, size }: SearchIndex): Rows {
-  const { spaces, text, tags, numbers } = contents;
+  const { spaces, text, tags, numbers, documents } = contents;
   const megabytes = (sizeBytes: number) => double(sizeBytes / MEBIBYTE);
+  const mean = (total: number, count: number) => double(count === 0 ? 0 : total / count);
+  const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0);
+  const allTerms = [text, ...tags.values()].map(({ terms }) => terms);
   const invertedBytes = spaces.text.totalBytes + spaces.tags.totalBytes + spaces.numbers.totalBytes;
-  let recordCount = text.terms.postingCount;
-  for (const { terms } of tags.values()) recordCount += terms.postingCount;
-  for (const { tree } of numbers.values()) recordCount += tree.size;
+  const recordCount =
+    sum(allTerms.map((terms) => terms.postingCount)) + sum([...numbers.values()].map(({ tree }) => tree.size));
   return {
     num_docs: size,
-    max_doc_id: contents.documents.writeCount,
+    max_doc_id: documents.writeCount,
     num_terms: text.terms.size,
     num_records: recordCount,
     inverted_sz_mb: megabytes(invertedBytes),
     vector_index_sz_mb: megabytes(spaces.vectors.totalBytes),
-    doc_table_size_mb: megabytes(spaces.documents.totalBytes),
+    total_inverted_index_blocks: sum(allTerms.map((terms) => terms.blockCount)),
+    offset_vectors_sz_mb: megabytes(text.positionBytes),
+    doc_table_size_mb: megabytes(spaces.documents.totalBytes - documents.tableBytes),
     sortable_values_size_mb: megabytes(spaces.sorting.totalBytes),
-    total_index_memory_sz_mb: megabytes(contents.sizeBytes),
-    geoshapes_sz_mb: megabytes(spaces.shapes.totalBytes),
-    records_per_doc_avg: double(recordCount / Math.max(size, 1)),
-    bytes_per_record_avg: double(recordCount === 0 ? 0 : invertedBytes / recordCount),
+    key_table_size_mb: megabytes(documents.tableBytes),
+    records_per_doc_avg: mean(recordCount, size),
+    bytes_per_record_avg: mean(invertedBytes, recordCount),
+    offsets_per_term_avg: mean(text.positionCount, recordCount),
+    offset_bits_per_record_avg: mean(8 * text.positionBytes, text.positionCount),
   };
 }
 
 export function describeIndex(call: Call, search: Search): void {
   const index = openIndex(call, search);
-  const { definition, failures, builtShare } = index;
-  const { stopWords, options } = definition;
   index.catchUp();
+  const { definition, contents, failures, builtShare } = index;
+  const { stopWords, options } = definition;
   call.reply.value(
     table({
       index_name: label(definition.name),
@@ -108,13 +114,17 @@ export function describeIndex(call: Call, search: Search): void {
       hash_indexing_failures: failures.count,
       indexing: Number(builtShare < 1),
       percent_indexed: double(builtShare),
-      number_of_uses: index.useCount,
+      // A change frees its memory at once, so there is no collector.
+      gc_stats: table({ bytes_collected: 0, total_ms_run: 0, total_cycles: 0 }),
       cursor_stats: table({
         global_idle: cursorsOf(search).count(),
         global_total: cursorsOf(search).count(),
         index_capacity: search.core.config.get('search-index-cursor-limit'),
         index_total: cursorsOf(search).count(index),
       }),
+      total_index_memory_sz_mb: double(contents.sizeBytes / MEBIBYTE),
+      geoshapes_sz_mb: double(contents.spaces.shapes.totalBytes / MEBIBYTE),
+      number_of_uses: index.useCount,
       stopwords_list: stopWords === DEFAULT_STOP_WORDS ? undefined : stopWords.words,
       'Index Errors': table({
         'indexing failures': failures.count,

@@ -69,6 +69,9 @@ function withRoomFor(rows: Int32Array, row: number): Int32Array {
  */
 export class Occurrences {
   termCount = 0;
+  /** Of the details that it has given. */
+  positionCount = 0;
+  positionBytes = 0;
   private slots: Int32Array = new Int32Array(FIRST_CAPACITY);
   private occurrences: Int32Array = new Int32Array(FIRST_CAPACITY);
   private occurrenceCount = 0;
@@ -76,7 +79,7 @@ export class Occurrences {
   private readonly shown = new Slice();
 
   clear(): void {
-    this.termCount = this.occurrenceCount = 0;
+    this.termCount = this.occurrenceCount = this.positionCount = this.positionBytes = 0;
     if (this.occurrences.length <= MAX_KEPT_CAPACITY) return;
     this.slots = new Int32Array(FIRST_CAPACITY);
     this.occurrences = new Int32Array(FIRST_CAPACITY);
@@ -127,10 +130,13 @@ export class Occurrences {
       bits |= 1 << (occurrences[row + FIELD] - firstField);
     }
     encoded.appendByte(bits);
+    const positionsAt = encoded.length;
     for (let row = keepsPositions ? first : LAST, previous = 0; row !== LAST; row = occurrences[row + NEXT]) {
       appendVarint(encoded, occurrences[row + POSITION] - previous);
       previous = occurrences[row + POSITION];
+      this.positionCount++;
     }
+    this.positionBytes += encoded.length - positionsAt;
     return this.shown.set(encoded.region, 0, encoded.length);
   }
 }

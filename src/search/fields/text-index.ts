@@ -3,7 +3,7 @@
  *
  * For each document it keeps what is needed to score it, and this, by which to take it out again:
  *
- *     fingerprint of its texts: 8 bytes │ the ids of its terms: varints
+ *     fingerprint of its texts: 8 bytes │ number of terms │ their ids │ number of positions │ their bytes     (varints)
  */
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { murmur32 } from '../../bytes/murmur32.ts';
@@ -53,6 +53,8 @@ export class TextIndex implements FieldIndex<Texts> {
   readonly lengths: Column;
   readonly peakFrequencies: Column;
   totalLength = 0;
+  positionCount = 0;
+  positionBytes = 0;
   /** Rises when the same text would give other terms. */
   revision = 0;
   private readonly held: BytesColumn;
@@ -131,10 +133,12 @@ export class TextIndex implements FieldIndex<Texts> {
     holding.region.words[1] = chained;
   }
 
-  private removePostings(id: number, { region, start, end }: Slice): void {
+  private removePostings(id: number, { region, start }: Slice): void {
     const { terms } = this;
     reader.open(region.bytes, start + FINGERPRINT_BYTES);
-    while (reader.at < end) terms.removePosting(terms.entryOf(reader.read()), id);
+    for (let left = reader.read(); left > 0; left--) terms.removePosting(terms.entryOf(reader.read()), id);
+    this.positionCount -= reader.read();
+    this.positionBytes -= reader.read();
   }
 
   private addPostings(id: number): void {
@@ -144,6 +148,7 @@ export class TextIndex implements FieldIndex<Texts> {
     const keepsPositions = !options.has('NOOFFSETS');
     const length = Math.min(this.length, MAX_LENGTH);
     let peak = 0;
+    appendVarint(holding, occurrences.termCount);
     for (let index = 0; index < occurrences.termCount; index++) {
       const entry = occurrences.entryOf(index);
       const frequency = occurrences.frequencyOf(index);
@@ -151,6 +156,10 @@ export class TextIndex implements FieldIndex<Texts> {
       terms.addPosting(entry, id, occurrences.detailsOf(index, keepsFrequencies ? frequency : 1, keepsPositions));
       appendVarint(holding, terms.open(entry).id);
     }
+    appendVarint(holding, occurrences.positionCount);
+    appendVarint(holding, occurrences.positionBytes);
+    this.positionCount += occurrences.positionCount;
+    this.positionBytes += occurrences.positionBytes;
     this.totalLength += length - lengths.get(id);
     lengths.set(id, length);
     this.peakFrequencies.set(id, peak);

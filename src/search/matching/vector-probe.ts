@@ -15,7 +15,7 @@ import { DOCUMENT_WORD, type Place, type VectorIndex } from '../fields/vector-in
 import type { Deadline } from '../query/deadline.ts';
 import type { NearestNode } from '../query/syntax.ts';
 import { DEFAULT_SEARCH_WIDTH } from '../schema/definition.ts';
-import { END } from '../storage/column.ts';
+import { type Column, END } from '../storage/column.ts';
 import type { IdList } from './id-list.ts';
 import type { Matcher } from './matcher.ts';
 
@@ -25,6 +25,8 @@ const BYTES_BETWEEN_CHECKS = 1024 ** 2;
 const MEASURED_PER_KEPT = 12;
 /** How much further than expected a filtered walk may go. */
 const PATIENCE = 4;
+/** So many more than are wanted are kept, so that among equally near ones the earliest written can be taken. */
+const SPARE_COUNT = 4;
 const FIRST_RANGE_WIDTH = 128;
 
 /** Redis's default of 10 misses a third of the nearest, or more. Where no one has chosen, the width follows the size. */
@@ -90,12 +92,12 @@ export class VectorProbe {
     return least;
   }
 
-  /** The ids of the nearest documents, nearest first. */
-  nearest(node: NearestNode, filter: Matcher | undefined): number[] {
+  /** The ids of the nearest documents, nearest first. `stamps` tell when each was written. */
+  nearest(node: NearestNode, filter: Matcher | undefined, stamps: Column): number[] {
     const { index } = this;
+    if (node.count === 0 || index.documentCount === 0) return [];
     // A document can have several of the nearest vectors.
-    const count = Math.min(node.count, index.documentCount) * index.peakCount;
-    if (count === 0) return [];
+    const count = Math.min(node.count, index.documentCount) * index.peakCount + SPARE_COUNT;
     const best = new Neighbours();
     const offer: Visit = (place, key) => {
       if (best.count < count) best.push(place, key);
@@ -109,8 +111,12 @@ export class VectorProbe {
       best.clear();
       this.measureAll(filter, offer);
     }
-    const places = best.sort().ids.subarray(0, best.count);
-    return [...new Set(Array.from(places, (place) => this.index.documentAt(place)))].slice(0, node.count);
+    const found = Array.from(best.ids.subarray(0, best.count), (place, at) => ({
+      id: index.documentAt(place),
+      key: best.keys[at],
+    }));
+    found.sort((a, b) => a.key - b.key || stamps.get(a.id) - stamps.get(b.id));
+    return [...new Set(found.map(({ id }) => id))].slice(0, node.count);
   }
 
   /** The graph is searched more and more widely, until most of what is found lies beyond the radius. */

@@ -205,7 +205,9 @@ export class Planner {
     const probe = this.probeFor(node);
     this.nameDistance(node.distanceName, (id) => probe.distanceTo(id));
     const filter = node.filter.kind === 'all' ? undefined : this.plan(node.filter, fields);
-    return new Nearest(Math.min(node.count, this.index.size), filter, () => probe.nearest(node, filter));
+    return new Nearest(Math.min(node.count, this.index.size), filter, () =>
+      probe.nearest(node, filter, this.contents.documents.stamps),
+    );
   }
 }
 

@@ -19,6 +19,7 @@ const SPARE_BYTES = 32;
 const patch = new ByteBuffer();
 
 export class PostingEditor {
+  blockCount = 0;
   private readonly cursor: PostingCursor;
   private readonly blocks: PostingBlocks;
   /** Where the cursor's posting starts, and the id before it in its block, or 0. */
@@ -57,6 +58,7 @@ export class PostingEditor {
       this.splice(this.postingAt, cursor.at);
     } else {
       blocks.drop(cursor.slot);
+      this.blockCount--;
     }
   }
 
@@ -149,6 +151,7 @@ export class PostingEditor {
 
   private blockOfPatch(lastId: number, minBytes: number): Ref {
     const block = this.space.allocate(Math.max(HEADER_BYTES + patch.length, minBytes));
+    this.blockCount++;
     this.writePatch(block, HEADER_BYTES);
     this.setWord(block, USED_WORD, HEADER_BYTES + patch.length);
     this.setWord(block, LAST_ID_WORD, lastId);

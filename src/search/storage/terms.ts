@@ -54,6 +54,10 @@ export class Terms implements Structure {
     return this.entries.size;
   }
 
+  get blockCount(): number {
+    return this.editor.blockCount;
+  }
+
   get tableBytes(): number {
     return this.entries.tableBytes + this.order.sizeBytes;
   }
