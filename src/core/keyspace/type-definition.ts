@@ -34,6 +34,8 @@ export interface TypeDefinition<V extends Value = Value> {
   digest(value: V, digest: Digest): void;
   /** For a type whose short values may lie inside their records: the bytes in use of a value's one block. */
   packedBytes?(record: KeyRecord): Slice;
+  /** How far into a value's one block its usual command reads, if that is past the first cache line. */
+  readonly prefetchBytes?: number;
   /** For a type whose LargeValue can be parked. */
   unpark?(store: Store, descriptor: DescriptorReader): LargeValue;
   /** For a type whose values name each other's keys: follows a RENAME, and may open edits. */

@@ -101,7 +101,7 @@ export class Arena {
   }
 
   /**
-   * Loads the memory at these addresses into the cache, as far as `reachBytes` on, which is at most a cache line. The
+   * Loads the memory at these addresses into the cache, and that `reachBytes` further on. The
    * loop is kept this bare because the CPU overlaps only as many misses as it has iterations in flight.
    */
   touch(addresses: Int32Array, count: number, reachBytes = SHORT_BLOCK_REACH_BYTES): void {

@@ -225,7 +225,7 @@ export class SparseArray implements LargeValue {
   }
 
   release(effort: number): boolean {
-    const end = this.visitSomeLeaves(0, Math.ceil(effort / (LAST_DIGIT + 1)));
+    const end = this.count <= effort ? undefined : this.visitSomeLeaves(0, Math.ceil(effort / (LAST_DIGIT + 1)));
     this.remove(end === undefined ? ALL_INDEXES : new IndexRange(0, offsetIndex(end, -1)));
     return this.root === NULL;
   }
@@ -247,7 +247,7 @@ export class SparseArray implements LargeValue {
   }
 
   private rootEdges(range: IndexRange): number {
-    return range.high < SPANS[this.rootLevel + 1] ? Edge.Low | Edge.High : Edge.Low;
+    return (range.low === 0 ? 0 : Edge.Low) | (range.high < SPANS[this.rootLevel + 1] ? Edge.High : 0);
   }
 
   private childOf(branch: Ref, digit: number): Ref {
@@ -271,7 +271,9 @@ export class SparseArray implements LargeValue {
     const { arena, account } = this;
     const digit = digitOf(index, level);
     const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
-    const child = this.setBelow(isNew ? NULL : this.childOf(old, digit), level - 1, index);
+    const former = isNew ? NULL : this.childOf(old, digit);
+    const child = this.setBelow(former, level - 1, index);
+    if (child === former) return old;
     let node = old;
     try {
       if (isNew) node = old === NULL ? createNode(account, level, digit) : addDigit(account, old, level, digit);
@@ -321,6 +323,10 @@ export class SparseArray implements LargeValue {
   }
 
   private removeBelow(node: Ref, level: number, base: Int64, range: IndexRange, edges: number): Ref {
+    if (edges === 0 && this.captureVisitor === undefined) {
+      this.freeNode(node, level);
+      return NULL;
+    }
     const { words } = this.arena.regionOf(node);
     const at = wordOf(this.arena, node);
     const used = words[at];
@@ -392,6 +398,10 @@ export class SparseArray implements LargeValue {
     for (let rank = 0; rank < count; rank++) {
       if (level > 0) this.freeNode(words[at + entryWord(level, rank)] as Ref, level - 1);
       else this.freeElement(words, at + entryWord(level, rank));
+    }
+    if (level === 0) {
+      this.count -= count;
+      this.leafCount--;
     }
     this.account.free(node);
   }

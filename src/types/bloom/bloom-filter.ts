@@ -88,13 +88,22 @@ const UNUSED_EXPANSION = 2;
 
 const first = new Word64();
 const stride = new Word64();
-const probe = new Word64();
 
-/** Exact for a modulus up to 2^37, since no step then passes 2^53. */
-function remainder({ high, low }: Word64, modulus: number): number {
-  const upper = (high >>> 0) * 0x1_0000 + (low >>> 16);
-  const rest = (upper - Math.floor(upper / modulus) * modulus) * 0x1_0000 + (low & 0xffff);
-  return rest - Math.floor(rest / modulus) * modulus;
+/** The bytes of a layer that the probes last reached, by their offset in the block, and the bit of each. */
+const probedOffsets: number[] = [];
+const probedMasks: number[] = [];
+
+/** For a number below 2^53. A multiplication is much quicker than a division, but its quotient may be one off. */
+function reduce(number: number, modulus: number, inverse: number): number {
+  const rest = number - Math.floor(number * inverse) * modulus;
+  if (rest < 0) return rest + modulus;
+  return rest < modulus ? rest : rest - modulus;
+}
+
+/** Exact for a modulus up to 2^36, since no step then passes 2^53. */
+function remainder(high: number, low: number, modulus: number, inverse: number): number {
+  const upper = reduce((high >>> 0) * 0x1_0000 + (low >>> 16), modulus, inverse);
+  return reduce(upper * 0x1_0000 + (low & 0xffff), modulus, inverse);
 }
 
 function shapeLayer(capacity: number, errorRate: number): BloomLayer {
@@ -203,6 +212,7 @@ export class BloomFilter extends Sketch {
     if (this.get(last + LayerField.ItemCount) >= this.get(last + LayerField.Capacity)) {
       if (this.expansion === 0) return Addition.Full;
       if (!this.grow(last)) return Addition.TooLarge;
+      this.placeProbes(this.get(Field.LastLayerAt));
     }
     this.addToLayer(this.get(Field.LastLayerAt));
     this.set(Field.ItemCount, this.itemCount + 1);
@@ -214,27 +224,38 @@ export class BloomFilter extends Sketch {
     return (at + LayerField.End + this.get(at + LayerField.SizeBytes)) | 0;
   }
 
+  /** It makes all the probes, with no branch on what they find, so that their cache misses overlap. */
   private layerHas(layer: number): boolean {
     const { bytes } = this.region;
-    const bitsAt = this.start + layer + LayerField.End;
-    const modulus = this.get(layer + LayerField.Modulus);
-    probe.copy(first);
-    for (let left = this.get(layer + LayerField.ProbeCount); left > 0; left--, probe.add(stride)) {
-      const bit = remainder(probe, modulus);
-      if ((bytes[bitsAt + ((bit / 8) | 0)] & (1 << (bit & 7))) === 0) return false;
-    }
-    return true;
+    const { start } = this;
+    const count = this.placeProbes(layer);
+    let missing = 0;
+    for (let index = 0; index < count; index++) missing |= probedMasks[index] & ~bytes[start + probedOffsets[index]];
+    return missing === 0;
   }
 
+  /** Returns their number. */
+  private placeProbes(layer: number): number {
+    const modulus = this.get(layer + LayerField.Modulus);
+    const inverse = 1 / modulus;
+    const count = this.get(layer + LayerField.ProbeCount) | 0;
+    let { high, low } = first;
+    for (let index = 0; index < count; index++) {
+      const bit = remainder(high, low, modulus, inverse);
+      probedOffsets[index] = (layer + LayerField.End + bit / 8) | 0;
+      probedMasks[index] = 1 << (bit & 7);
+      low = (low + stride.low) | 0;
+      high = (high + stride.high + (low >>> 0 < stride.low >>> 0 ? 1 : 0)) | 0;
+    }
+    return count;
+  }
+
+  /** The probes must have been placed in this layer. */
   private addToLayer(layer: number): void {
     const { bytes } = this.region;
-    const modulus = this.get(layer + LayerField.Modulus);
-    probe.copy(first);
-    for (let left = this.get(layer + LayerField.ProbeCount); left > 0; left--, probe.add(stride)) {
-      const bit = remainder(probe, modulus);
-      const at = (layer + LayerField.End + bit / 8) | 0;
-      this.willChange(at, 1);
-      bytes[this.start + at] |= 1 << (bit & 7);
+    for (let index = (this.get(layer + LayerField.ProbeCount) | 0) - 1; index >= 0; index--) {
+      this.willChange(probedOffsets[index], 1);
+      bytes[this.start + probedOffsets[index]] |= probedMasks[index];
     }
     this.set(layer + LayerField.ItemCount, this.get(layer + LayerField.ItemCount) + 1);
   }

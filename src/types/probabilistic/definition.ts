@@ -36,6 +36,7 @@ export function sketchType<V extends Value>(name: string, kind: ValueKind<V>, pa
     eventClass: EventClass.Module,
     digestNumber: 5,
     refusesCopy: true,
+    prefetchBytes: 256,
     stored: { reads: name, typeOf: () => RdbType.Module, isSavedInPieces, save, load },
     encodingName: () => 'raw',
     digest,

@@ -19,6 +19,7 @@ import { narrow, readInt64, writeInt64 } from '../../numbers/int64.ts';
 import { minus, plus } from './times.ts';
 
 const CHANGE_BITS = [0, 5, 8, 11, 15, 32, 64];
+const CHANGE_LIMITS = CHANGE_BITS.map((width) => 2 ** (width - 1));
 const LAST_PLACE = CHANGE_BITS.length - 1;
 const LEADING_BITS = 5;
 const WIDTH_BITS = 6;
@@ -157,7 +158,10 @@ export class Chunk implements Encoded {
   }
 
   private copyState(from: number, to: number): void {
-    copyBytes(this.region, this.start + from, this.region, this.start + to, PRIOR_STATE_AT - STATE_AT);
+    const { view, start } = this;
+    view.setInt32(start + to, view.getInt32(start + from, true), true);
+    view.setInt32(start + to + 4, view.getInt32(start + from + 4, true), true);
+    view.setUint16(start + to + LEADING_IN_STATE, view.getUint16(start + from + LEADING_IN_STATE, true), true);
   }
 
   private setWindow(leading: number, trailing: number): void {
@@ -182,7 +186,7 @@ export class Chunk implements Encoded {
   private writeChange(change: Int64): void {
     let place = change === 0 ? 0 : 1;
     const magnitude = change < 0 ? -1 - Number(change) : Number(change);
-    while (place > 0 && place < LAST_PLACE && magnitude >= 2 ** (CHANGE_BITS[place] - 1)) place++;
+    while (place > 0 && place < LAST_PLACE && magnitude >= CHANGE_LIMITS[place]) place++;
     this.write((1 << place) - 1, Math.min(place + 1, LAST_PLACE));
     if (place === LAST_PLACE) {
       word.setBigInt64(0, BigInt(change), true);

@@ -13,6 +13,7 @@ export const timeSeriesType: TypeModule<SeriesValue> = {
   module: TIME_SERIES_MODULE,
   eventClass: EventClass.Module,
   digestNumber: 5,
+  prefetchBytes: 192,
   stored: {
     reads: SERIES_TYPE_NAME,
     typeOf: () => RdbType.Module,
