@@ -26,11 +26,15 @@ export class Transactions {
   private readonly maxQueuedBytes: Setting<number>;
   private openCount = 0;
 
-  constructor(private readonly parts: Pick<Core, 'clients' | 'config' | 'dispatcher' | 'executor' | 'keyspace'>) {
+  constructor(
+    private readonly parts: Pick<Core, 'clients' | 'config' | 'cron' | 'dispatcher' | 'executor' | 'keyspace'>,
+  ) {
     const { clients, executor, keyspace } = parts;
     this.maxQueuedBytes = parts.config.setting('client-query-buffer-limit');
     this.watches = new Watches(keyspace);
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.discard(client));
+    // Setting the gates for each transaction would cost more than passing them for a while after it.
+    parts.cron.eachTick(() => this.guard(this.openCount > 0));
     executor.rejected.add((client, command) => {
       if (command?.name === 'exec') this.discard(client);
       else if (client.transaction) client.transaction.isDoomed = true;
@@ -49,7 +53,7 @@ export class Transactions {
     if (!client.transaction) return;
     client.transaction = undefined;
     client.flags &= ~ClientFlag.Transaction;
-    if (--this.openCount === 0) this.guard(false);
+    this.openCount--;
   }
 
   execute(client: Client, transaction: Transaction, reply: Reply): void {

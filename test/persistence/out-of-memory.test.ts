@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { totalmem } from 'node:os';
+import { expect, test, vi } from 'vitest';
 import { OutOfMemory } from '../../src/core/memory/ref.ts';
 import { RdbType } from '../../src/core/rdb/format.ts';
 import { FieldExpiryIndex } from '../../src/types/hash/field-expiry-index.ts';
@@ -179,4 +180,16 @@ test('a write whose index is refused room is answered once, and the index catche
   expect(server.call('INFO', 'keyspace')).toContain('subexpiry=1');
   server.call('FLUSHALL', 'SYNC');
   expect(store.arena.usedBytes).toBe(0);
+});
+
+test.runIf(process.platform === 'linux')('the writer is started before large blocks make a fork fail', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const { arena } = server.core.store;
+  const start = vi.spyOn(server.writer, 'start');
+  const blocks = [arena.allocate(9 * 1024 ** 2)];
+  expect(start).not.toHaveBeenCalled();
+  while (arena.reservedBytes < totalmem() / 15) blocks.push(arena.allocate(9 * 1024 ** 2));
+  expect(start).toHaveBeenCalledTimes(1);
+  for (const block of blocks) arena.free(block);
+  expect(arena.reservedBytes).toBe(0);
 });

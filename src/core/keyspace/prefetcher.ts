@@ -110,7 +110,8 @@ export class Prefetcher {
     const reachBytes = this.record.definition.prefetchBytes ?? 0;
     for (let index = 0; index < count; index++) addresses[index] = this.valueAddressOf(addresses[index] as Ref);
     store.arena.touch(addresses, count, CACHE_LINE_BYTES);
-    for (let at = 2 * CACHE_LINE_BYTES; at <= reachBytes; at += CACHE_LINE_BYTES) store.arena.touch(addresses, count, at);
+    for (let at = 2 * CACHE_LINE_BYTES; at <= reachBytes; at += CACHE_LINE_BYTES)
+      store.arena.touch(addresses, count, at);
   }
 
   /** Where a value goes on that the start of its record does not cover, or NULL. */

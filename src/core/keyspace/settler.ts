@@ -9,7 +9,9 @@ import { PLAIN_TYPE } from './value.ts';
 
 function mightFitInline(record: KeyRecord): boolean {
   if (record.storage !== Storage.Block || record.type === PLAIN_TYPE) return false;
-  return record.store.arena.capacityOf(record.block) <= ROOMY_BLOCK_BYTES && record.definition.packedBytes !== undefined;
+  return (
+    record.store.arena.capacityOf(record.block) <= ROOMY_BLOCK_BYTES && record.definition.packedBytes !== undefined
+  );
 }
 
 export function isAtRest(record: KeyRecord): boolean {

@@ -84,6 +84,11 @@ export class Arena {
     return this.activeBytes + this.spareSlabs.length * SLAB_BYTES + this.segments.idleBytes;
   }
 
+  /** Addresses that large blocks have reserved, and that take no memory. */
+  get reservedBytes(): number {
+    return this.large.unusedBytes;
+  }
+
   regionOf(ref: Ref): Region {
     const segment = ref >>> SEGMENT_SHIFT;
     return segment === LARGE_SEGMENT ? this.largeBlocks[ref & SEGMENT_UNIT_MASK] : this.regions[segment];

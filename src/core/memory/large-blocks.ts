@@ -26,6 +26,8 @@ export class LargeBlocks {
   /** Fresh memory costs a fault for every page, so until `trim` or a collection these can be used again. */
   private freed: Freed[] = [];
   private peakBytes = 0;
+  /** The addresses that the blocks' buffers take beyond their capacities. */
+  unusedBytes = 0;
 
   /** Returns the block's index. Throws OutOfMemory. */
   allocate(sizeBytes: number): number {
@@ -37,6 +39,7 @@ export class LargeBlocks {
     this.capacities[index] = capacity;
     this.committed[index] = Math.max(capacity, reused?.committedBytes ?? 0);
     this.sizeBytes += capacity;
+    this.unusedBytes += region.sizeBytes - capacity;
     this.peakBytes = Math.max(this.peakBytes, this.sizeBytes);
     return index;
   }
@@ -44,6 +47,7 @@ export class LargeBlocks {
   free(index: number): void {
     this.freed.push({ region: new WeakRef(this.regions[index]), committedBytes: this.committed[index] });
     this.sizeBytes -= this.capacities[index];
+    this.unusedBytes -= this.regions[index].sizeBytes - this.capacities[index];
     this.regions[index] = EMPTY_REGION;
     this.freeIndexes.push(index);
   }

@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { childrenCpuFields } from '../../admin/info/cpu-info.ts';
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
@@ -19,6 +20,21 @@ import { attachOomScore } from './oom-score.ts';
 import type { Scripting } from './scripting.ts';
 
 const LOCK_REVIEW_MS = 1000;
+const MAX_RESERVED_SHARE = 1 / 16;
+
+/**
+ * Linux refuses to fork a process that has one mapping larger than the machine's memory, and the mappings of large blocks
+ * merge, unused pages and all. So the writer is started before those come to much.
+ */
+function startWriterInTime({ store: { arena }, writer }: Storage): void {
+  const mostBytes = totalmem() * MAX_RESERVED_SHARE;
+  const review = (): void => {
+    if (arena.reservedBytes <= mostBytes) return;
+    arena.grew.remove(review);
+    writer.start();
+  };
+  arena.grew.add(review);
+}
 
 function attachStart(storage: Storage): void {
   const { lifecycle, config, loading, aof, dumps, writer, cron, info } = storage;
@@ -129,6 +145,7 @@ export function attachPersistence(
   core.debug.add(...persistenceDebugging(storage));
   core.executor.starved.add(handleRefusedWrite);
   attachStart(storage);
+  startWriterInTime(storage);
   attachStop(storage, runner);
   followFlushes(storage);
   followConfig(storage);
