@@ -33,7 +33,11 @@ function readString(db: Database, key: Slice): Slice | undefined {
 
 function readField(db: Database, key: Slice, field: Slice): Slice | undefined {
   const record = db.find(key);
-  return record?.type === HashValue.type ? new HashValue(record).get(field, expiryCutoffMs(db)) : undefined;
+  if (record?.type !== HashValue.type) return undefined;
+  const hash = new HashValue(record);
+  if (!hash.expiresBefore(field, expiryCutoffMs(db))) return hash.get(field);
+  db.context.hooks.overdueField.emit(db, key, field);
+  return undefined;
 }
 
 /** `#` is the element. Otherwise the element takes the place of the first `*`, and `->` after that names a field. */

@@ -7,6 +7,8 @@ import { SYNTAX_ERROR, WRONG_TYPE } from '../core/command/errors.ts';
 import { type KeyPosition, keyAt, unknownKeys } from '../core/command/key-specs.ts';
 import type { SortPatternHook } from '../core/command/sort-pattern-hook.ts';
 import type { KeyRecord } from '../core/keyspace/key-record.ts';
+import { expiryCutoffMs } from '../types/hash/field-expirer.ts';
+import { FieldExpiryIndex } from '../types/hash/field-expiry-index.ts';
 import { End, ListValue } from '../types/list/list-value.ts';
 import { SetValue } from '../types/set/set-value.ts';
 import { SortedSetValue } from '../types/sorted-set/sorted-set-value.ts';
@@ -147,6 +149,8 @@ function sort(call: Call, patternHook: SortPatternHook): void {
     forEachResult((result) => reply.bulkOrNull(result));
     return;
   }
+  // Deleting an overdue field would close the draft, so that comes first.
+  if (db.data.index(FieldExpiryIndex).nextExpiryMs < expiryCutoffMs(db)) forEachResult(() => {});
   const list = db.draft(destination, ListValue);
   forEachResult((result) => list.append(result ?? new Slice()));
   db.install(list, 'sortstore', resultCount);

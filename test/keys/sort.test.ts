@@ -62,6 +62,18 @@ test('a field whose time is up is missing', async () => {
   await run('HSET h_1 f one');
   await run('HPEXPIRE h_1 1 FIELDS 1 f');
   await vi.waitFor(async () => expect(await run('SORT list LIMIT 0 2 GET h_*->f')).toEqual([null, 'two']));
+  expect(await run('EXISTS h_1')).toBe(0);
+});
+
+test('a field that has expired is deleted before a result without it is stored, so a replica stores the same', async () => {
+  await run('DEBUG SET-ACTIVE-EXPIRE 0');
+  await vi.waitFor(async () => {
+    await run('HSETEX h_1 PX 1 FIELDS 1 f one');
+    await run('DEBUG SLEEP 0.003');
+    await run('SORT list LIMIT 0 2 GET h_*->f STORE out');
+    expect(await run('LRANGE out 0 -1')).toEqual(['', 'two']);
+  });
+  expect(await run('EXISTS h_1')).toBe(0);
 });
 
 test('a locale that would order text otherwise is refused', async () => {

@@ -16,8 +16,8 @@ const URGENT_WASTE_SHARE = 0.06;
 /** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
 const EVICTED_BYTES_PER_STEP = 4096;
 const FAST_SHRINKING_SHARE = 0.005;
-const MAX_STEPS_OWED = 16;
-const MAX_COPIED_PER_EVICTED = 3;
+const MAX_STEPS_OWED = 48;
+const MAX_COPIED_PER_EVICTED = 8;
 /** A step ends with the block that brings what it has copied to this. */
 const STEP_BYTES = 1024 ** 2;
 /** The pause after a pass that has emptied no slab and moved no run. */

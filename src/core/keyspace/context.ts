@@ -42,6 +42,8 @@ export class KeyspaceHooks {
   readonly event = new Hook<Database, EventClass, string, Slice>();
   /** Follows an event that is about some fields of a hash. */
   readonly subkeyEvent = new Hook<Database, string, Slice, readonly Slice[]>();
+  /** A command that is not one of a hash's own has met a field whose time is up. A listener may close the open edits. */
+  readonly overdueField = new Hook<Database, Slice, Slice>();
   /** The server has removed a key of its own accord, by expiry or eviction. */
   readonly dropped = new Hook<Database, Slice, DeletionCause>();
   /** A database's content has been replaced, by a flush or a swap. The former content is still whole. */

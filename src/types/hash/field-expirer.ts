@@ -27,7 +27,11 @@ export class FieldExpirer {
   expiredCount = 0;
   private nextDatabase = 0;
 
-  constructor(private readonly keyspace: Keyspace) {}
+  constructor(private readonly keyspace: Keyspace) {
+    keyspace.context.hooks.overdueField.add((db, key, field) => {
+      if (this.isDeleting) this.expireAmong(db, key, new HashValue(db.inspect(key) as KeyRecord), [field]);
+    });
+  }
 
   /** Whether anything but a write may delete fields. */
   get isDeleting(): boolean {
