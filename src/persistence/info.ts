@@ -64,7 +64,5 @@ function aofFields({ aof, snapshots }: Storage): InfoFields {
   };
 }
 
-/** INFO's persistence section. */
-export function persistenceFields(storage: Storage): InfoFields {
-  return { ...snapshotFields(storage), ...dumpFields(storage), ...aofFields(storage), ...storage.loading.progress() };
-}
+/** The parts of INFO's persistence section. */
+export const PERSISTENCE_FIELDS = [snapshotFields, dumpFields, aofFields, ({ loading }: Storage) => loading.progress()];

@@ -90,12 +90,10 @@ export function attachReplicationInfo(core: Core, parts: InfoParts): void {
   const outputRate = new Rate(clock, () => traffic.outputBytes);
   for (const { sample } of [inputRate, outputRate]) cron.every(RATE_SAMPLE_MS, sample);
 
-  info.add('replication', () => ({
-    ...linkFields(core, replication),
-    ...replicaFields(core, parts),
-    master_failover_state: failover.state,
-    ...historyFields(core, history),
-  }));
+  info.add('replication', () => linkFields(core, replication));
+  info.add('replication', () => replicaFields(core, parts));
+  info.add('replication', () => ({ master_failover_state: failover.state }));
+  info.add('replication', () => historyFields(core, history));
   info.add('stats', () => ({
     total_net_repl_input_bytes: traffic.inputBytes,
     total_net_repl_output_bytes: traffic.outputBytes,

@@ -47,9 +47,9 @@ export class DenialLog {
 
   constructor(private readonly parts: Pick<Core, 'clients' | 'clock' | 'config' | 'executor' | 'info'>) {
     const { config, info } = parts;
-    info.add('stats', () =>
-      Object.fromEntries(Object.entries(COUNTERS).map(([reason, field]) => [field, this.counts.get(reason) ?? 0])),
-    );
+    for (const [reason, field] of Object.entries(COUNTERS)) {
+      info.add('stats', () => ({ [field]: this.counts.get(reason) ?? 0 }));
+    }
     info.reset.add(() => this.counts.clear());
     config.onChange(['acllog-max-len'], () => this.trim());
   }

@@ -3,7 +3,9 @@ import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import type { Database } from '../../core/keyspace/database.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
-import { ratio, reportMemory } from './memory-report.ts';
+import type { ProcessMemory } from './memory-report.ts';
+import { ratio, readProcessMemory, reportMemory } from './memory-report.ts';
+import { recent } from './recent.ts';
 
 function describe(db: Database): string {
   const { context, data } = db;
@@ -20,26 +22,21 @@ function describe(db: Database): string {
   return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${data.index(FieldExpiryIndex).size}`;
 }
 
-function size(name: string, sizeBytes: number): InfoFields {
-  return { [name]: sizeBytes, [`${name}_human`]: humanBytes(sizeBytes) };
-}
-
-function excess(name: string, outerBytes: number, innerBytes: number): InfoFields {
-  return { [`${name}_ratio`]: ratio(outerBytes, innerBytes).toFixed(2), [`${name}_bytes`]: outerBytes - innerBytes };
-}
-
 function percentage(part: number, whole: number): string {
   return `${(ratio(part, whole) * 100).toFixed(2)}%`;
 }
 
-function memoryFields({ config, keyspace }: Core, room: MemoryRoom): InfoFields {
-  const report = reportMemory(keyspace);
+function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: ProcessMemory): InfoFields {
+  const report = reportMemory(keyspace, process);
   const { memory, allocatedBytes, activeBytes, residentBytes, heapBytes, rssBytes } = report;
   const { reclaimer } = keyspace.context;
   return {
-    ...size('used_memory', memory.usedBytes),
-    ...size('used_memory_rss', rssBytes),
-    ...size('used_memory_peak', memory.peakBytes),
+    used_memory: memory.usedBytes,
+    used_memory_human: humanBytes(memory.usedBytes),
+    used_memory_rss: rssBytes,
+    used_memory_rss_human: humanBytes(rssBytes),
+    used_memory_peak: memory.peakBytes,
+    used_memory_peak_human: humanBytes(memory.peakBytes),
     used_memory_peak_time: Math.floor(memory.peakMs / 1000),
     used_memory_peak_perc: percentage(memory.usedBytes, memory.peakBytes),
     used_memory_overhead: report.overheadBytes,
@@ -51,18 +48,25 @@ function memoryFields({ config, keyspace }: Core, room: MemoryRoom): InfoFields 
     allocator_active: activeBytes,
     allocator_resident: residentBytes,
     allocator_muzzy: 0,
-    ...size('total_system_memory', report.machineBytes),
-    ...size('maxmemory', config.get('maxmemory')),
+    total_system_memory: report.machineBytes,
+    total_system_memory_human: humanBytes(report.machineBytes),
     maxmemory: config.setting('maxmemory').text,
+    maxmemory_human: humanBytes(config.get('maxmemory')),
     maxmemory_policy: config.get('maxmemory-policy'),
-    ...size('memory_ceiling', room.ceilingBytes),
-    ...size('memory_available', room.bound.bytes),
+    memory_ceiling: room.ceilingBytes,
+    memory_ceiling_human: humanBytes(room.ceilingBytes),
+    memory_available: room.bound.bytes,
+    memory_available_human: humanBytes(room.bound.bytes),
     heap_used: heapBytes,
     heap_limit: room.heapLimitBytes,
-    ...excess('allocator_frag', activeBytes + heapBytes, allocatedBytes + heapBytes),
-    ...excess('allocator_rss', residentBytes + heapBytes, activeBytes + heapBytes),
-    ...excess('rss_overhead', rssBytes, residentBytes + heapBytes),
-    ...excess('mem_fragmentation', rssBytes, memory.usedBytes),
+    allocator_frag_ratio: ratio(activeBytes + heapBytes, allocatedBytes + heapBytes).toFixed(2),
+    allocator_frag_bytes: activeBytes - allocatedBytes,
+    allocator_rss_ratio: ratio(residentBytes + heapBytes, activeBytes + heapBytes).toFixed(2),
+    allocator_rss_bytes: residentBytes - activeBytes,
+    rss_overhead_ratio: ratio(rssBytes, residentBytes + heapBytes).toFixed(2),
+    rss_overhead_bytes: rssBytes - (residentBytes + heapBytes),
+    mem_fragmentation_ratio: ratio(rssBytes, memory.usedBytes).toFixed(2),
+    mem_fragmentation_bytes: rssBytes - memory.usedBytes,
     mem_not_counted_for_evict: memory.exemptBytes,
     mem_replication_backlog: memory.bytesOf('replication.backlog'),
     mem_total_replication_buffers: memory.bytesOf('replication.backlog') + memory.bytesOf('clients.slaves'),
@@ -80,7 +84,8 @@ function memoryFields({ config, keyspace }: Core, room: MemoryRoom): InfoFields 
 
 export function attachKeyspaceInfo(core: Core, room: MemoryRoom): void {
   const { info, keyspace } = core;
-  info.add('memory', () => memoryFields(core, room));
+  const process = recent(core.clock, readProcessMemory);
+  info.add('memory', () => memoryFields(core, room, process()));
   info.add('keyspace', () =>
     Object.fromEntries(keyspace.databases.filter((db) => db.size > 0).map((db) => [`db${db.index}`, describe(db)])),
   );

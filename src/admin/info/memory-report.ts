@@ -8,8 +8,14 @@ export function ratio(part: number, whole: number): number {
   return whole === 0 ? 0 : part / whole;
 }
 
+export type ProcessMemory = ReturnType<typeof readProcessMemory>;
+
+export function readProcessMemory() {
+  return { heapBytes: heapUse().usedBytes, rssBytes: memoryUsage().rss, machineBytes: totalmem() };
+}
+
 /** The figures of this moment, which INFO and MEMORY present each in their own way. */
-export function reportMemory({ context, databases }: Keyspace) {
+export function reportMemory({ context, databases }: Keyspace, process = readProcessMemory()) {
   const { memory, clock, store } = context;
   const { arena } = store;
   memory.measure(clock.nowMs);
@@ -32,8 +38,8 @@ export function reportMemory({ context, databases }: Keyspace) {
     activeBytes: arena.activeBytes,
     residentBytes: arena.residentBytes,
     // Redis's allocator holds its runtime too. Without the like, one slab of an empty server would be all waste.
-    heapBytes: heapUse().usedBytes,
-    rssBytes: memoryUsage().rss,
-    machineBytes: totalmem(),
+    heapBytes: process.heapBytes,
+    rssBytes: process.rssBytes,
+    machineBytes: process.machineBytes,
   };
 }

@@ -3,14 +3,17 @@ import { machine, release, type } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { encodeUtf8 } from '../../bytes/text.ts';
 import type { Config } from '../../config/config.ts';
+import { lazily } from '../../core/common/lazily.ts';
 import { REDIS_VERSION, REDTHREAD_VERSION } from '../../core/common/version.ts';
 import type { Core } from '../../core/core.ts';
 import type { InfoFields } from '../../core/execution/info.ts';
 import { moduleLines } from '../modules.ts';
 import { cpuFields } from './cpu-info.ts';
+import { recent } from './recent.ts';
 
 const SECONDS_PER_DAY = 86400;
 const LRU_CLOCK_PERIOD_SECONDS = 2 ** 24;
+const LISTENER_FIELDS = ['listener0', 'listener1', 'listener2'];
 const MULTIPLEXING_APIS: Partial<Record<NodeJS.Platform, string>> = {
   linux: 'epoll',
   android: 'epoll',
@@ -30,7 +33,17 @@ function listenerFields(config: Config): InfoFields {
     path && `name=unix,bind=${path}`,
     onPort('tls', config.get('tls-port')),
   ];
-  return Object.fromEntries(listeners.flatMap((text, index) => (text ? [[`listener${index}`, text]] : [])));
+  const fields: InfoFields = {};
+  for (const [index, text] of listeners.entries()) if (text) fields[LISTENER_FIELDS[index]] = text;
+  return fields;
+}
+
+function describeInstallation() {
+  return {
+    buildId: createHash('sha1').update(`${REDTHREAD_VERSION} ${process.version}`).digest('hex').slice(0, 16),
+    system: `${type()} ${release()} ${machine()}`,
+    executable: encodeUtf8(fileURLToPath(new URL('cli.js', import.meta.url))),
+  };
 }
 
 /** The INFO fields of the core itself. */
@@ -38,18 +51,20 @@ export function attachServerInfo(core: Core): void {
   const { info, config, identity, clock, clients, executor, keyspace, errorCounts } = core;
   const { context } = keyspace;
   const startedMs = clock.elapsedMs;
+  const installation = lazily(describeInstallation);
 
   info.add('server', () => {
     const uptimeSeconds = Math.floor((clock.elapsedMs - startedMs) / 1000);
+    const { buildId, system, executable } = installation();
     return {
       redis_version: REDIS_VERSION,
       redis_git_sha1: '00000000',
       redis_git_dirty: 0,
-      redis_build_id: createHash('sha1').update(`${REDTHREAD_VERSION} ${process.version}`).digest('hex').slice(0, 16),
+      redis_build_id: buildId,
       redthread_version: REDTHREAD_VERSION,
       node_version: process.versions.node,
       redis_mode: identity.mode,
-      os: `${type()} ${release()} ${machine()}`,
+      os: system,
       arch_bits: 64,
       monotonic_clock: 'libuv uv_hrtime',
       multiplexing_api: MULTIPLEXING_APIS[process.platform] ?? 'kqueue',
@@ -66,12 +81,12 @@ export function attachServerInfo(core: Core): void {
       hz: config.get('hz'),
       configured_hz: config.get('hz'),
       lru_clock: Math.floor(clock.nowMs / 1000) % LRU_CLOCK_PERIOD_SECONDS,
-      executable: encodeUtf8(fileURLToPath(new URL('cli.js', import.meta.url))),
+      executable,
       config_file: encodeUtf8(config.path),
       io_threads_active: config.get('io-threads') > 1,
-      ...listenerFields(config),
     };
   });
+  info.add('server', () => listenerFields(config));
   info.add('stats', () => ({
     total_connections_received: clients.acceptedCount,
     total_commands_processed: executor.commandCount,
@@ -83,8 +98,11 @@ export function attachServerInfo(core: Core): void {
     total_error_replies: errorCounts.total,
   }));
   info.add('replication', () => ({ role: identity.role === 'master' ? 'master' : 'slave' }));
-  info.add('cpu', cpuFields);
-  info.add('modules', () => ({ module: moduleLines(core.store.types.modules) }));
+  info.add('cpu', recent(clock, cpuFields));
+  info.add(
+    'modules',
+    lazily(() => ({ module: moduleLines(core.store.types.modules) })),
+  );
   info.add('cluster', () => ({ cluster_enabled: identity.mode === 'cluster' }));
   info.reset.add(() => {
     clients.acceptedCount = clients.rejectedCount = executor.commandCount = 0;

@@ -62,11 +62,8 @@ function ringFields(info: Info, name: string, memory: SharedArrayBuffer): () => 
   const ring = new RingFigures(memory);
   const fullWaits = sinceReset(info, () => ring.fullWaitCount);
   info.reset.add(() => ring.forgetPeak());
-  return () => ({
-    [`${name}_ring_bytes`]: ring.depthBytes,
-    [`${name}_ring_peak_bytes`]: ring.peakBytes,
-    [`${name}_ring_full_waits`]: fullWaits(),
-  });
+  const [depth, peak, waits] = ['bytes', 'peak_bytes', 'full_waits'].map((figure) => `${name}_ring_${figure}`);
+  return () => ({ [depth]: ring.depthBytes, [peak]: ring.peakBytes, [waits]: fullWaits() });
 }
 
 /** The commands that the core runs before it publishes, whichever thread read them. */
@@ -113,14 +110,22 @@ function workerLine(core: Core, endpoint: Endpoint, link: LinkMemory): (() => Fi
   ];
 }
 
+function render(parts: readonly (() => Fields)[]): string {
+  let text = '';
+  for (const part of parts) {
+    const fields = part();
+    for (const name in fields) text += `${text === '' ? '' : ','}${name}=${fields[name]}`;
+  }
+  return text;
+}
+
 export function attachThreadInfo(core: Core): void {
   const workerLines = core.threadMemory.links.map((link, index) =>
     workerLine(core, core.loop.endpoints[index + 1], link),
   );
   const lines = [coreLine(core), ...workerLines];
-  const render = (parts: (() => Fields)[]): string =>
-    parts.flatMap((part) => Object.entries(part()).map(([name, value]) => `${name}=${value}`)).join();
-  core.info.add('threads', () =>
-    Object.fromEntries(lines.map((parts, thread) => [`io_thread_${thread}`, render(parts)])),
-  );
+  for (const [thread, parts] of lines.entries()) {
+    const name = `io_thread_${thread}`;
+    core.info.add('threads', () => ({ [name]: render(parts) }));
+  }
 }

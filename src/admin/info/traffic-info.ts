@@ -6,7 +6,7 @@ import { RATE_SAMPLE_MS, Rate } from './rate.ts';
 const TOTALS = [Total.InputBytes, Total.OutputBytes, Total.Reads, Total.Writes];
 
 /** What INFO says of the network and the core's turns. */
-export function attachTrafficInfo({ info, loop, clock, cron, executor, commands }: Core): void {
+export function attachTrafficInfo({ info, loop, clock, cron, executor }: Core): void {
   // Other threads write the gauges, so a reset only moves the mark that they are read from.
   let marks = loop.endpoints.map(() => TOTALS.map(() => 0));
   const ofThread = (thread: number, figure: Total): number =>
@@ -37,13 +37,13 @@ export function attachTrafficInfo({ info, loop, clock, cron, executor, commands 
     io_threaded_writes_processed: total(Total.Writes) - ofThread(0, Total.Writes),
     eventloop_cycles: loop.turnCount,
     eventloop_duration_sum: Math.round(busyMicroseconds()),
-    eventloop_duration_cmd_sum: Math.round(commands.all.reduce((sum, { stats }) => sum + stats.totalMicroseconds, 0)),
+    eventloop_duration_cmd_sum: Math.round(executor.timer.totalMicroseconds),
     instantaneous_eventloop_cycles_per_sec: Math.round(turnRate.perSecond),
     instantaneous_eventloop_duration_usec: Math.round(busyRate.perSecond / (turnRate.perSecond || 1)),
   }));
   info.reset.add(() => {
     marks = loop.endpoints.map(({ gauges }) => TOTALS.map((figure) => gauges.total(figure)));
     busyMarkMs = performance.eventLoopUtilization().active;
-    loop.turnCount = 0;
+    loop.turnCount = executor.timer.totalMicroseconds = 0;
   });
 }

@@ -214,7 +214,7 @@ export class Executor {
 
   private time(client: Client, command: Command, args: Args, microseconds: number): void {
     const { timer } = this;
-    command.stats.record(microseconds, 1, timer.keepsHistograms);
+    timer.charge(command, microseconds, 1);
     if (microseconds >= timer.slowMicroseconds) this.afterSlowCommand.emit(client, command, args, microseconds);
   }
 

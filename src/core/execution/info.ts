@@ -1,7 +1,7 @@
 import { Hook } from '../common/hook.ts';
+import { type InfoFields, InfoLines } from './info-lines.ts';
 
-/** A list stands for as many fields of the same name. */
-export type InfoFields = Record<string, string | number | bigint | boolean | readonly string[]>;
+export type { InfoFields };
 
 /** Each section's title, in the order of the reply. */
 const SECTIONS = {
@@ -26,18 +26,21 @@ const SECTIONS = {
 };
 export type InfoSection = keyof typeof SECTIONS;
 
+const TITLES = Object.entries(SECTIONS);
 const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
 export class Info {
   /** CONFIG RESETSTAT. */
   readonly reset = new Hook();
-  private readonly sources = new Map<string, (() => InfoFields)[]>();
+  private readonly sections = new Map<string, InfoLines>();
   private shown: readonly string[] = Object.keys(SECTIONS);
 
   /** A field that is given again takes the later value, in the earlier place. */
   add(section: InfoSection, source: () => InfoFields): void {
-    this.sources.set(section, [...(this.sources.get(section) ?? []), source]);
+    const lines = this.sections.get(section) ?? new InfoLines();
+    this.sections.set(section, lines);
+    lines.sources.push(source);
   }
 
   /** Makes the other sections unknown, whatever is added to them. */
@@ -49,20 +52,13 @@ export class Info {
   render(requests: readonly string[]): string {
     const wantsAll = requests.includes('all') || requests.includes('everything');
     const wantsDefault = requests.length === 0 || requests.includes('default');
-    return Object.entries(SECTIONS)
-      .filter(([name]) => this.sources.has(name) && this.shown.includes(name))
-      .filter(([name]) => wantsAll || requests.includes(name) || (wantsDefault && !ONLY_ON_REQUEST.includes(name)))
-      .map(([name, title]) => `# ${title}\r\n${this.renderFields(name)}`)
-      .join('\r\n');
-  }
-
-  private renderFields(section: string): string {
-    const fields: InfoFields = Object.assign({}, ...(this.sources.get(section) ?? []).map((source) => source()));
-    return Object.entries(fields)
-      .flatMap(([name, value]) => [value].flat().map((one) => [name, one]))
-      .map(([name, value]) => `${name}:${typeof value === 'boolean' ? Number(value) : value}`)
-      .map((line) => `${line.replace(/[\r\n]/g, '_')}\r\n`)
-      .join('');
+    let text = '';
+    for (const [name, title] of TITLES) {
+      const isWanted = wantsAll || requests.includes(name) || (wantsDefault && !ONLY_ON_REQUEST.includes(name));
+      const section = isWanted && this.shown.includes(name) && this.sections.get(name);
+      if (section) text += `${text === '' ? '' : '\r\n'}# ${title}\r\n${section.render()}`;
+    }
+    return text;
   }
 }
 

@@ -32,6 +32,8 @@ export class RunTimer {
   /** The commands that have run and whose time has not been recorded. */
   untimedCount = 0;
   command: Command | undefined = undefined;
+  /** Of all commands. */
+  totalMicroseconds = 0;
   private writtenBytes = 0;
   private usedBytes = 0;
   private exactUntilMs = 0;
@@ -86,13 +88,19 @@ export class RunTimer {
     this.record(((this.clock.elapsedMs - startedMs) * 1000) / this.untimedCount);
   }
 
+  /** Counts so many calls of a command in the statistics. */
+  charge(command: Command, microsecondsEach: number, count: number): void {
+    command.stats.record(microsecondsEach, count, this.keepsHistograms);
+    this.totalMicroseconds += microsecondsEach * count;
+  }
+
   private movedBytes(client: Client): number {
     const writtenBytes = client.output.outbox.writer.writtenBytes - this.writtenBytes;
     return writtenBytes + Math.abs(this.arena.usedBytes - this.usedBytes);
   }
 
   private record(microsecondsEach: number): void {
-    this.command?.stats.record(microsecondsEach, this.untimedCount, this.keepsHistograms);
+    if (this.command) this.charge(this.command, microsecondsEach, this.untimedCount);
     this.untimedCount = 0;
   }
 }

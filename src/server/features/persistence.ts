@@ -1,5 +1,6 @@
 import { totalmem } from 'node:os';
 import { childrenCpuFields } from '../../admin/info/cpu-info.ts';
+import { recent } from '../../admin/info/recent.ts';
 import { ConfigError } from '../../config/directive.ts';
 import type { Core } from '../../core/core.ts';
 import { LifecycleError, type ShutdownRequest, StartPhase } from '../../core/execution/lifecycle.ts';
@@ -7,7 +8,7 @@ import { AofState } from '../../persistence/aof/aof.ts';
 import { hasAofByDefault } from '../../persistence/aof/default.ts';
 import { persistenceCommands, persistenceDebugging } from '../../persistence/commands.ts';
 import { type Disk, reasonOf } from '../../persistence/disk.ts';
-import { persistenceFields } from '../../persistence/info.ts';
+import { PERSISTENCE_FIELDS } from '../../persistence/info.ts';
 import { LOADING } from '../../persistence/loading.ts';
 import { loadFromMaster, type Persistence } from '../../persistence/persistence.ts';
 import { realDisk } from '../../persistence/real-disk.ts';
@@ -119,8 +120,11 @@ function followConfig({ config, aof, dumps, loading, onHealthChange }: Storage):
 
 function attachInfo(storage: Storage): void {
   const { info, snapshots, writer, dumps, aof } = storage;
-  info.add('persistence', () => persistenceFields(storage));
-  info.add('cpu', () => childrenCpuFields(writer.pid));
+  for (const fields of PERSISTENCE_FIELDS) info.add('persistence', () => fields(storage));
+  info.add(
+    'cpu',
+    recent(storage.keyspace.context.clock, () => childrenCpuFields(writer.pid)),
+  );
   info.add('stats', () => ({
     latest_fork_usec: Math.round(writer.latestStartMs * 1000),
     total_forks: snapshots.cutCount,

@@ -1,3 +1,4 @@
+import { lazily } from '../../core/common/lazily.ts';
 import type { Core } from '../../core/core.ts';
 import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import { type FunctionParts, functionCommands } from '../../scripting/function-commands.ts';
@@ -14,13 +15,9 @@ import { scriptCommands } from '../../scripting/script-commands.ts';
 /** What other features need of scripting. */
 export type Scripting = FunctionParts;
 
-/** Makes a thing when it is first wanted, so that a server that runs no scripts never builds their libraries. */
-function lazily<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= unmetered(make);
-    return made;
-  };
+/** A server that runs no scripts never builds their libraries. */
+function onFirstScript<T>(make: () => T): () => T {
+  return lazily(() => unmetered(make));
 }
 
 /** The "VM" figures are the size of the compiled code. What a script allocates is garbage once it ends. */
@@ -46,9 +43,9 @@ function memoryFields(cache: ScriptCache, { libraries, functionCount, sourceByte
 export function attachScripting(core: Core): Scripting {
   const { commands, debug, info, log } = core;
   const runner = new Runner(core);
-  const globals = lazily(() => createGlobals(runner, log, EVAL_ONLY_API));
+  const globals = onFirstScript(() => createGlobals(runner, log, EVAL_ONLY_API));
   const cache = new ScriptCache(globals);
-  const functions = new FunctionRegistry(lazily(() => new LibraryLoader(runner, log)));
+  const functions = new FunctionRegistry(onFirstScript(() => new LibraryLoader(runner, log)));
   const { memory } = core.keyspace.context;
   const otherBytes = () => memory.usedBytes + cache.compiledBytes * V8_BYTES_PER_CODE_BYTE;
   const kept = new KeptMemory(core.clock, core.config.setting('lua-memory-limit'), otherBytes);

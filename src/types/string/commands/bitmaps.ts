@@ -87,7 +87,7 @@ function combine(call: Call): void {
     if (db.delete(key) && propagatesOutcome) call.propagate(['DEL', key]);
   } else {
     const result = db.draft(key, StringValue);
-    combineBits(operation, sources, result.resize(length));
+    combineBits(operation, sources, result.resize(length, 0));
     db.install(result, 'set');
     if (propagatesOutcome) call.propagate(['SET', key, result.bytes]);
   }
