@@ -14,6 +14,9 @@ export const SCRATCH_AT = 64 * 1024;
 export const SCRATCH_BYTES = 1024 * 1024;
 /** Room for the text of one number, which other kernels leave alone. */
 export const NUMBER_TEXT_AT = SCRATCH_AT + SCRATCH_BYTES + 1024;
+/** Room for one string of a dump, and 1 KiB after it, which other kernels leave alone too. */
+export const BRIEF_STRING_AT = NUMBER_TEXT_AT + 1024;
+export const BRIEF_STRING_BYTES = 32 * 1024;
 /** Small enough to stay in the first-level cache from the copy until the kernel has read it. */
 export const CHUNK_BYTES = 16 * 1024;
 
@@ -47,6 +50,18 @@ interface Exports {
 
   /** `state` holds the eight bytes of the checksum so far. */
   advanceCrc64(state: At, at: At, length: number): void;
+
+  /**
+   * Expands whole runs and references from `at` on, up to one that is damaged or cut off by `end`, or until `to` has
+   * reached `limit`, which it may pass by 1 KiB. References reach back to `start`. Returns the end of the output, and
+   * leaves in the word at `state` how far it has read.
+   */
+  expandLzf(state: At, at: At, end: At, start: At, to: At, limit: At): At;
+  /**
+   * The rows of a listpack that is sound and regular, or -1 if it is not or that is hard to tell. With a `width` above
+   * 0, no two rows start alike; with `hasScores`, they are in the order of a sorted set.
+   */
+  countUsualRows(at: At, length: number, width: number, hasScores: boolean): number;
 
   /** For up to 240 bytes. Writes eight. */
   hashShortXxh3(result: At, at: At, length: number): void;

@@ -1,5 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { RdbType } from '../rdb/format.ts';
+import type { RowRules } from '../rdb/listpack-check.ts';
+import { checkListpack, countUsualRows } from '../rdb/listpack-check.ts';
 import { readModuleId } from '../rdb/module-values.ts';
 import type { RdbReader } from '../rdb/reader.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
@@ -19,6 +21,8 @@ export class ValueLoad {
   moduleVersion = 0;
   key = new Slice();
   expiry: Expiry = undefined;
+  private readonly listpack = new Slice();
+  private isKnownFilled = false;
 
   /** `warn` is told of whatever could not be kept as it was. */
   constructor(
@@ -32,7 +36,7 @@ export class ValueLoad {
   /** Whether a collection came out with no elements, as old versions of Redis could save one. */
   get isVacant(): boolean {
     const { record } = this;
-    return record.type !== PLAIN_TYPE && new record.definition.kind(record).isVacant;
+    return !this.isKnownFilled && record.type !== PLAIN_TYPE && new record.definition.kind(record).isVacant;
   }
 
   /** Has the value's type read it. See `StoredForm.load`. */
@@ -40,6 +44,7 @@ export class ValueLoad {
     this.type = type;
     this.key = key;
     this.expiry = expiry;
+    this.isKnownFilled = false;
     return this.findDefinition().stored.load(this);
   }
 
@@ -55,6 +60,19 @@ export class ValueLoad {
     if (bytes.length <= INLINE_MAX_BYTES) record.create(key, type, expiry, bytes.length).holdInline(bytes);
     else record.create(key, type, expiry).holdBlock(copyIntoArena(this.store.arena, bytes));
     record.encoding = encoding;
+  }
+
+  /**
+   * Reads a listpack and, if it is the usual kind with up to `maxRows`, creates the record with a copy of it. Any other
+   * is returned, sound and regular, for the type to check its rows.
+   */
+  readRows(kind: ValueKind<Value>, encoding: number, rules: RowRules, maxRows: number): Slice | undefined {
+    const listpack = this.reader.string(this.listpack, true);
+    const count = countUsualRows(listpack, rules);
+    if (count === undefined || count > maxRows) return checkListpack(listpack) ?? this.reader.fail('damaged listpack');
+    this.copyPacked(kind, encoding, listpack);
+    this.isKnownFilled = count > 0;
+    return undefined;
   }
 
   private findDefinition(): TypeDefinition {

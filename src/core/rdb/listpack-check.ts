@@ -5,8 +5,10 @@
  * outside may hold other forms: an integer as text, a wider encoding than needed, or the padded trailing length that
  * Redis up to 7.4 gives the elements of three disputed sizes. Such a listpack is rebuilt.
  */
+
 import type { Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
+import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../../kernels/kernels.ts';
 import { type Int64, parseInt64Range } from '../../numbers/int64.ts';
 import {
   bodyBytesAt,
@@ -27,7 +29,6 @@ import { ListpackBuilder } from './listpack-builder.ts';
 
 const SMALLEST_DISPUTED_BYTES = 2 ** 14 - 1;
 const BACK_LENGTH_MORE = 0x80;
-const LAST_DIGIT = '9'.charCodeAt(0);
 
 function isDisputed(bodyBytes: number): boolean {
   return bodyBytes === SMALLEST_DISPUTED_BYTES || bodyBytes === 2 ** 21 - 1 || bodyBytes === 2 ** 28 - 1;
@@ -63,14 +64,6 @@ function checkedEnd(region: Region, at: number, limit: number): number {
   return backLength === bodyBytes ? end : -1;
 }
 
-/** A quick way for the usual element: a short, sound text that begins as no number does. For any other, -1. */
-function plainTextEnd(region: Region, at: number, limit: number): number {
-  const { bytes } = region;
-  if (stringHeaderBytes(bytes[at]) !== 1 || bytes[at + 1] <= LAST_DIGIT) return -1;
-  const bodyBytes = bodyBytesAt(region, at);
-  return at + bodyBytes < limit && bytes[at + bodyBytes] === bodyBytes ? at + bodyBytes + 1 : -1;
-}
-
 function isRegular(region: Region, at: number, end: number): boolean {
   const headerBytes = stringHeaderBytes(region.bytes[at]);
   if (headerBytes === 0) return withBackLength(integerBodyBytes(integerAt(region, at) as Int64)) === end - at;
@@ -90,8 +83,30 @@ function rebuild({ region, start, end }: Slice): Slice {
   return builder.finish();
 }
 
+/** What the rows of a listpack must be like. A width of 0 allows any elements. */
+export interface RowRules {
+  readonly width: number;
+  readonly hasScores: boolean;
+}
+
+const ANY_ELEMENTS: RowRules = { width: 0, hasScores: false };
+
+/** A quick way for the usual listpack: how many rows it has, if a kernel finds it sound, regular and within the rules. */
+export function countUsualRows(listpack: Slice, { width, hasScores }: RowRules): number | undefined {
+  const { memory, run } = kernels();
+  const { region, start, length } = listpack;
+  if (length > CHUNK_BYTES) return undefined;
+  if (region !== memory) listpack.copyTo(memory, SCRATCH_AT);
+  const count = run.countUsualRows(region === memory ? start : SCRATCH_AT, length, width, hasScores);
+  return count < 0 ? undefined : count;
+}
+
 /** The listpack in regular form, which is nearly always the slice itself, or undefined if it is damaged. */
 export function checkListpack(listpack: Slice): Slice | undefined {
+  return countUsualRows(listpack, ANY_ELEMENTS) === undefined ? checkInFull(listpack) : listpack;
+}
+
+export function checkInFull(listpack: Slice): Slice | undefined {
   const { region, start, length } = listpack;
   const limit = start + length - 1;
   if (length < EMPTY_BYTES || region.bytes[limit] !== END_MARK) return undefined;
@@ -99,12 +114,9 @@ export function checkListpack(listpack: Slice): Slice | undefined {
   let count = 0;
   let isAllRegular = true;
   for (let at = start + HEADER_BYTES; at < limit; count++) {
-    let end = plainTextEnd(region, at, limit);
-    if (end < 0) {
-      end = checkedEnd(region, at, limit);
-      if (end < 0) return undefined;
-      isAllRegular &&= isRegular(region, at, end);
-    }
+    const end = checkedEnd(region, at, limit);
+    if (end < 0) return undefined;
+    isAllRegular &&= isRegular(region, at, end);
     at = end;
   }
   const statedCount = region.view.getUint16(start + COUNT_OFFSET, true);

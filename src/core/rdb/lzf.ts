@@ -5,8 +5,10 @@
  *     LLLDDDDD │ DDDDDDDD                 L + 2 bytes from D + 1 back, for L from 1 to 6
  *     111DDDDD │ LLLLLLLL │ DDDDDDDD      L + 9 bytes from D + 1 back
  */
+
 import { copyBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import { BRIEF_STRING_AT, BRIEF_STRING_BYTES, CHUNK_BYTES, kernels, SCRATCH_AT } from '../../kernels/kernels.ts';
 
 const MAX_RUN = 32;
 const MIN_MATCH = 3;
@@ -104,46 +106,35 @@ export function compress(input: Slice, output: Slice): number {
   return writeRuns(input, runStart, end, output, to) - output.start;
 }
 
-/**
- * Returns whether the input is sound and fills `output` exactly. Runs and references are short, so they are copied in
- * whole words wherever both sides have room for the excess, which the next one overwrites.
- */
+// The kernel's scratch: how far it has read, a chunk of input, and the output with what its references may reach.
+const READ_AT = SCRATCH_AT;
+const INPUT_AT = READ_AT + 16;
+const OUTPUT_AT = INPUT_AT + BRIEF_STRING_BYTES;
+const OUTPUT_CHUNK_BYTES = 64 * 1024;
+
+/** Returns whether the input is sound and fills `output` exactly. */
 export function decompress(input: Slice, output: Slice): boolean {
-  const { bytes: source, view: sourceView } = input.region;
-  const { bytes, view } = output.region;
-  const { start, end } = output;
-  const inputEnd = input.end;
-  let to = start;
-  for (let at = input.start; at < inputEnd; ) {
-    const control = source[at++];
-    if (control < MAX_RUN) {
-      const length = control + 1;
-      const spareBytes = Math.min(inputEnd - at, end - to) - length;
-      if (spareBytes < 0) return false;
-      if (spareBytes >= WORD_BYTES) copyWords(sourceView, at, view, to, length);
-      else copyEach(source, at, bytes, to, length);
-      at += length;
-      to += length;
-    } else {
-      const stated = control >> LENGTH_SHIFT;
-      const length = LENGTH_BIAS + stated + (stated === LONG_MATCH ? source[at++] : 0);
-      const distance = (((control & (MAX_RUN - 1)) << 8) | source[at++]) + 1;
-      const spareBytes = end - to - length;
-      if (at > inputEnd || to - distance < start || spareBytes < 0) return false;
-      if (spareBytes >= WORD_BYTES && distance >= WORD_BYTES) copyWords(view, to - distance, view, to, length);
-      else copyEach(bytes, to - distance, bytes, to, length);
-      to += length;
-    }
+  const { memory, run } = kernels();
+  let writtenBytes = 0;
+  for (let at = input.start, from = OUTPUT_AT; at < input.end; ) {
+    const length = Math.min(input.end - at, CHUNK_BYTES);
+    copyBytes(input.region, at, memory, INPUT_AT, length);
+    const end = run.expandLzf(READ_AT, INPUT_AT, INPUT_AT + length, OUTPUT_AT, from, from + OUTPUT_CHUNK_BYTES);
+    if (end === from || writtenBytes + end - from > output.length) return false;
+    copyBytes(memory, from, output.region, output.start + writtenBytes, end - from);
+    writtenBytes += end - from;
+    at += memory.words[READ_AT >> 2] - INPUT_AT;
+    from = Math.min(end, OUTPUT_AT + MAX_DISTANCE);
+    if (at < input.end) memory.bytes.copyWithin(OUTPUT_AT, end - (from - OUTPUT_AT), end);
   }
-  return to === end;
+  return writtenBytes === output.length;
 }
 
-function copyWords(source: DataView, from: number, target: DataView, to: number, length: number): void {
-  for (let done = 0; done < length; done += WORD_BYTES) {
-    target.setInt32(to + done, source.getInt32(from + done, true), true);
-  }
-}
-
-function copyEach(source: Buffer, from: number, target: Buffer, to: number, length: number): void {
-  for (let done = 0; done < length; done++) target[to + done] = source[from + done];
+/** The same for sizes up to BRIEF_STRING_BYTES. The output stays at BRIEF_STRING_AT, which spares a copy. */
+export function decompressBriefly(input: Slice, length: number): boolean {
+  const { memory, run } = kernels();
+  const inputEnd = INPUT_AT + input.length;
+  input.copyTo(memory, INPUT_AT);
+  const end = run.expandLzf(READ_AT, INPUT_AT, inputEnd, BRIEF_STRING_AT, BRIEF_STRING_AT, BRIEF_STRING_AT + length);
+  return end === BRIEF_STRING_AT + length && memory.words[READ_AT >> 2] === inputEnd;
 }

@@ -2,15 +2,15 @@ import { constants } from 'node:buffer';
 import { fstatSync, readSync } from 'node:fs';
 import { copyBytes, EMPTY_REGION, Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
+import { BRIEF_STRING_AT, BRIEF_STRING_BYTES, kernels } from '../../kernels/kernels.ts';
 import { type Int64, narrow, readInt64, writeDecimal } from '../../numbers/int64.ts';
 import { MAX_STRING_BYTES } from '../memory/ref.ts';
 import { Crc64 } from './crc64.ts';
 import { DOUBLE_BYTES, Lead, TIME_BYTES, VALKEY_VERSION } from './format.ts';
-import { decompress, MAX_EXPANSION } from './lzf.ts';
+import { decompress, decompressBriefly, MAX_EXPANSION } from './lzf.ts';
 
 const WINDOW_BYTES = 256 * 1024;
 const INT32_MAX_TEXT_LENGTH = 11;
-const BRIEF_REGION = Region.allocate(16 * 1024);
 
 /** A file or a payload that is damaged, or holds something that this server lacks. The texts are latin1. */
 export class RdbError extends Error {
@@ -177,13 +177,13 @@ export class RdbReader {
     const length = this.length();
     const packed = this.raw(packedBytes, this.packed);
     if (length > Math.min(packedBytes * MAX_EXPANSION, MAX_STRING_BYTES)) this.fail('invalid compressed string');
-    if (isBrief && length <= BRIEF_REGION.sizeBytes) {
-      into.set(BRIEF_REGION, 0, length);
+    if (isBrief && Math.max(length, packedBytes) <= BRIEF_STRING_BYTES) {
+      if (decompressBriefly(packed, length)) return into.set(kernels().memory, BRIEF_STRING_AT, length);
     } else {
       const { region, start } = Slice.allocate(length);
-      into.set(region, start, length);
+      if (decompress(packed, into.set(region, start, length))) return into;
     }
-    return decompress(packed, into) ? into : this.fail('invalid compressed string');
+    return this.fail('invalid compressed string');
   }
 
   /** Passes `length` bytes, and returns where they start. Read `region` after the call. */

@@ -11,10 +11,6 @@ import type { RdbReader } from './reader.ts';
 
 /** Thousands of times what any threshold is set to. It bounds the memory that checking one takes. */
 const MAX_ELEMENTS = 2 ** 22;
-/** Up to here, comparing each row with each is cheaper than hashing. */
-const FEW_ROWS = 48;
-const TAIL_BYTES = 4;
-const tails = new Int32Array(FEW_ROWS);
 /** Serves every listpack that is short enough, since no element takes less than a byte. */
 const sharedStarts = new Int32Array(16 * 1024);
 
@@ -69,7 +65,7 @@ export class Rows {
 
   /** The listpack, once no two rows have been seen to start alike. */
   distinct(hasher: Hasher): Slice {
-    if (this.count <= FEW_ROWS ? this.repeatsAmongFew() : this.repeats(hasher)) refuseRepeat(this.reader);
+    if (this.count > 1 && this.repeats(hasher)) refuseRepeat(this.reader);
     return this.listpack;
   }
 
@@ -79,19 +75,6 @@ export class Rows {
     const otherAt = starts[other * width];
     const length = starts[row * width + 1] - at;
     return length === starts[other * width + 1] - otherAt && equalBytes(region, at, region, otherAt, length);
-  }
-
-  /** Most rows differ in the last bytes of their first element, so it is those that are compared each with each. */
-  private repeatsAmongFew(): boolean {
-    const { region, starts, width } = this;
-    for (let row = 0; row < this.count; row++) {
-      const end = starts[row * width + 1];
-      const missingBytes = Math.max(TAIL_BYTES - (end - starts[row * width]), 0);
-      const tail = region.view.getInt32(end - TAIL_BYTES, true) >> (8 * missingBytes);
-      for (let other = 0; other < row; other++) if (tails[other] === tail && this.startAlike(row, other)) return true;
-      tails[row] = tail;
-    }
-    return false;
   }
 
   private repeats(hasher: Hasher): boolean {

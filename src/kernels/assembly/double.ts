@@ -7,6 +7,8 @@ const FRACTION_BITS: u64 = 52;
 const HIDDEN_BIT: u64 = u64(1) << FRACTION_BITS;
 const EXPONENT_BIAS = 1023;
 
+/** Its digits fit in 63 bits. */
+const MAX_SHORT_LENGTH: usize = 18;
 const MAX_PADDING_ZEROS = 7;
 const MAX_PLAIN_FRACTION_DIGITS = 6;
 const MAX_PLAIN_EXPONENT = 3;
@@ -50,7 +52,27 @@ export function printFixed(at: usize, value: f64, decimals: i32, trims: bool): u
   return trims ? trimFraction(end) : end;
 }
 
+/** Digits below 2^53 with a point among them, or NaN. Both sides of the division are exact, so it rounds correctly. */
+function readShortDouble(start: usize, end: usize): f64 {
+  let digits: i64 = 0;
+  let divisor: i64 = 0;
+  for (let at = start; at < end; at++) {
+    const digit = u32(load<u8>(at)) - ZERO;
+    if (digit <= 9) {
+      digits = digits * 10 + digit;
+      divisor *= 10;
+    } else if (digit === POINT - ZERO && divisor === 0) {
+      divisor = 1;
+    } else {
+      return f64.NaN;
+    }
+  }
+  return divisor > 1 && digits <= i64(f64.MAX_SAFE_INTEGER) ? f64(digits) / f64(divisor) : f64.NaN;
+}
+
 export function readDouble(at: usize, length: usize): f64 {
+  const short = length <= MAX_SHORT_LENGTH ? readShortDouble(at, at + length) : f64.NaN;
+  if (!f64.isNaN(short)) return short;
   if (!readDecimal(at, length)) return f64.NaN;
   // The conversion rounds. It drops ten bits or more, so the lowest can stand for all that follow.
   const halved = f64(i64((significand >> 1) | u64(((significand & 1) | guard) !== 0)));

@@ -16,6 +16,8 @@ import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
 import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
+import type { RowRules } from '../../core/rdb/listpack-check.ts';
+import { countUsualRows } from '../../core/rdb/listpack-check.ts';
 import { zipmapToListpack } from '../../core/rdb/old-encodings.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
@@ -26,6 +28,7 @@ import { HashValue } from './hash-value.ts';
 import { HashEncoding, MAX_LONG_BYTES, MAX_LONG_ROWS } from './packed-hash.ts';
 
 const VALKEY_NEVER = -1;
+const PAIRS: RowRules = { width: 2, hasScores: false };
 
 function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {
   if (typeof expiryMs === 'number' && expiryMs >= 0 && expiryMs <= MAX_FIELD_EXPIRY_MS) return expiryMs;
@@ -74,7 +77,9 @@ function loadFewFields(load: ValueLoad, count: number): ValueSteps | undefined {
   fewFields.clear();
   for (const element of elements) fewFields.append(element);
   const encoding = longestBytes > store.limits.hashValueBytes.value ? HashEncoding.WithLongElement : HashEncoding.Plain;
-  load.copyPacked(HashValue, encoding, new Rows(reader, fewFields.finish(), 2).distinct(store.hasher));
+  const listpack = fewFields.finish();
+  if (countUsualRows(listpack, PAIRS) === undefined) new Rows(reader, listpack, PAIRS.width).distinct(store.hasher);
+  load.copyPacked(HashValue, encoding, listpack);
   return undefined;
 }
 
@@ -108,11 +113,16 @@ function loadPacked(load: ValueLoad, listpack: Slice, encoding: HashEncoding): v
   else load.copyPacked(HashValue, encoding, rows.distinct(store.hasher));
 }
 
+function loadListpack(load: ValueLoad): void {
+  const unusual = load.readRows(HashValue, HashEncoding.Plain, PAIRS, load.store.limits.hashEntries.value);
+  if (unusual) loadPacked(load, unusual, HashEncoding.Plain);
+}
+
 function loadSmall(load: ValueLoad): void {
   const { reader, type } = load;
   // The earliest expiry, which the rows tell.
   if (type === RdbType.HashListpackWithExpiry) reader.time();
-  if (type === RdbType.HashListpack) loadPacked(load, readListpack(reader), HashEncoding.Plain);
+  if (type === RdbType.HashListpack) loadListpack(load);
   else if (type === RdbType.HashZiplist) loadPacked(load, readZiplist(reader), HashEncoding.Plain);
   else if (type !== RdbType.HashZipmap) loadPacked(load, readListpack(reader), HashEncoding.WithExpiries);
   // Unlike a listpack, a zipmap is held to `hash-max-listpack-value` too, as in Redis.

@@ -11,11 +11,14 @@ import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { RdbType } from '../../core/rdb/format.ts';
+import type { RowRules } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
-import { isPortable, Rows, readListpack, refuseRepeat } from '../../core/rdb/rows.ts';
+import { isPortable, Rows, refuseRepeat } from '../../core/rdb/rows.ts';
 import { Intset, isValidIntset } from './intset.ts';
 import { packedSetBytes, SetEncoding } from './set-encodings.ts';
 import { SetValue } from './set-value.ts';
+
+const MEMBERS: RowRules = { width: 1, hasScores: false };
 
 function* readMembers(reader: RdbReader, set: SetValue): Generator<void> {
   const member = new Slice();
@@ -42,7 +45,9 @@ function loadIntset(load: ValueLoad): void {
 
 function loadListpack(load: ValueLoad): void {
   const { reader, store } = load;
-  const rows = new Rows(reader, readListpack(reader), 1);
+  const unusual = load.readRows(SetValue, SetEncoding.Listpack, MEMBERS, store.limits.setEntries.value);
+  if (unusual === undefined) return;
+  const rows = new Rows(reader, unusual, MEMBERS.width);
   if (rows.count <= store.limits.setEntries.value) {
     load.copyPacked(SetValue, SetEncoding.Listpack, rows.distinct(store.hasher));
     return;

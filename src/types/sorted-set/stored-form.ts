@@ -11,10 +11,13 @@ import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { RdbType } from '../../core/rdb/format.ts';
+import type { RowRules } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
-import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
+import { isPortable, Rows, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
 import { formatDouble, parseDouble, parseLenientDouble } from '../../numbers/double.ts';
 import { Change, SortedSetValue } from './sorted-set-value.ts';
+
+const SCORED_MEMBERS: RowRules = { width: 2, hasScores: true };
 
 /** In place of the length of a score's text. */
 const SPECIAL_SCORES = new Map([
@@ -69,6 +72,11 @@ function loadPacked(load: ValueLoad, listpack: Slice): void {
   }
 }
 
+function loadListpack(load: ValueLoad): void {
+  const unusual = load.readRows(SortedSetValue, 0, SCORED_MEMBERS, load.store.limits.sortedSetEntries.value);
+  if (unusual) loadPacked(load, unusual);
+}
+
 export const storedSortedSet: StoredForm<SortedSetValue> = {
   reads: [RdbType.SortedSetWithTextScores, RdbType.SortedSet, RdbType.SortedSetZiplist, RdbType.SortedSetListpack],
   typeOf: (record) =>
@@ -92,7 +100,7 @@ export const storedSortedSet: StoredForm<SortedSetValue> = {
 
   load(load) {
     const { reader, type } = load;
-    if (type === RdbType.SortedSetListpack) loadPacked(load, readListpack(reader));
+    if (type === RdbType.SortedSetListpack) loadListpack(load);
     else if (type === RdbType.SortedSetZiplist) loadPacked(load, readZiplist(reader));
     else return readMembers(reader, type, load.begin(SortedSetValue));
     return undefined;

@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { Crc64 } from '../../../src/core/rdb/crc64.ts';
-import { compress, decompress } from '../../../src/core/rdb/lzf.ts';
+import { compress, decompress, decompressBriefly } from '../../../src/core/rdb/lzf.ts';
 import { RdbReader } from '../../../src/core/rdb/reader.ts';
 import { RdbWriter } from '../../../src/core/rdb/writer.ts';
 import { narrow } from '../../../src/numbers/int64.ts';
+import { describeBothKernels } from '../../support/kernels.ts';
 import { SEEDED } from '../../support/store.ts';
 
 const bytes = fc.string({ unit: fc.nat(255).map((code) => String.fromCharCode(code)), maxLength: 80, size: 'max' });
@@ -41,6 +42,23 @@ test('compression keeps within its output, and is undone exactly', () => {
   );
 });
 
+describeBothKernels(() => {
+  test('a long input is undone across chunks, and a short one in place', () => {
+    fc.assert(
+      fc.property(repetitive, fc.constantFrom(1, 40), (unit, count) => {
+        const text = Array.from({ length: count }, (_, index) => `${index}${unit}`).join('');
+        const packed = Slice.allocate(2 * text.length + 2);
+        packed.length = compress(Slice.of(text), packed);
+        const restored = Slice.allocate(text.length);
+        expect(decompress(packed, restored) && String(restored) === text).toBe(true);
+        const reader = RdbReader.ofBytes(written((writer) => writer.text(text)));
+        expect(String(reader.string(new Slice(), true)) === text).toBe(true);
+      }),
+      { ...SEEDED, numRuns: 30 },
+    );
+  });
+});
+
 test.each([
   ['a reference to before the start', '\x00a\x20\x01', 4],
   ['a run past the input', '\x05abc', 6],
@@ -49,6 +67,7 @@ test.each([
   ['too little output', '\x02abc', 4],
 ])('decompression refuses %s', (_, packed, length) => {
   expect(decompress(Slice.of(packed), Slice.allocate(length))).toBe(false);
+  expect(decompressBriefly(Slice.of(packed), length)).toBe(false);
 });
 
 test('strings and integers read back as they were written', () => {

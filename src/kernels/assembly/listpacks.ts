@@ -1,0 +1,132 @@
+/**
+ * Vouches for the usual listpack in one pass. The layout is in `core/structures/listpack-format.ts`. Whatever is damaged,
+ * irregular or merely rare gets UNUSUAL, and the full checks in `core/rdb/` then decide.
+ */
+import { MINUS, ZERO } from './digits';
+import { readDouble } from './double';
+
+const UNUSUAL = -1;
+const HEADER_BYTES: usize = 6;
+const COUNT_AT: usize = 4;
+const END_MARK = 0xff;
+const STRING_6 = 0x80;
+const INTEGER_13 = 0xc0;
+const STRING_12 = 0xe0;
+const STRING_32 = 0xf0;
+const INTEGER_16 = 0xf1;
+const INTEGER_32 = 0xf3;
+const INTEGER_64 = 0xf4;
+const MAX_SHORT_BYTES: usize = 63;
+const MAX_INTEGER_TEXT_BYTES: usize = 20;
+
+const MAX_ROWS = 512;
+/** A table of the rows so far, by the hash of their first element. It is at most half full. */
+const SEEN = memory.data(2 * MAX_ROWS * 4, 16);
+/** The hash has no secret, so someone who makes rows collide gets the full check. */
+const PROBES_PER_ROW = 8;
+
+// The element that was last read.
+let integer: i64 = 0;
+/** 0 for an integer. */
+let textAt: usize = 0;
+let bodyEnd: usize = 0;
+
+function mightBeInteger(at: usize, end: usize): bool {
+  if (at === end || end - at > MAX_INTEGER_TEXT_BYTES) return false;
+  if (u32(load<u8>(at)) === ZERO) return end - at === 1;
+  if (u32(load<u8>(at)) === MINUS) at++;
+  for (; at < end; at++) if (u32(load<u8>(at)) - ZERO > 9) return false;
+  return true;
+}
+
+/** Returns whether it is in its shortest form. */
+function readInteger(at: usize, first: i32): bool {
+  const dataBytes = first === INTEGER_64 ? 8 : first - INTEGER_16 + 2;
+  const unusedBits = i64(64 - 8 * dataBytes);
+  integer = (load<i64>(at, 1, 1) << unusedBits) >> unusedBits;
+  bodyEnd = at + 1 + dataBytes;
+  const shorterBits = first === INTEGER_16 ? 13 : first <= INTEGER_32 ? 8 * (dataBytes - 1) : 32;
+  return (integer ^ (integer >> 63)) >> i64(shorterBits - 1) !== 0;
+}
+
+/** Returns where the element ends, or 0 unless it is regular and ends by `limit`. */
+function readElement(at: usize, limit: usize): usize {
+  const first = i32(load<u8>(at));
+  textAt = 0;
+  if (first < STRING_6) {
+    integer = first;
+    bodyEnd = at + 1;
+  } else if (first < INTEGER_13) {
+    textAt = at + 1;
+    bodyEnd = textAt + (first - STRING_6);
+  } else if (first < STRING_12) {
+    integer = (((first << 8) | i32(load<u8>(at, 1))) << 19) >> 19;
+    bodyEnd = at + 2;
+    if (integer >= 0 && integer < STRING_6) return 0;
+  } else if (first < STRING_32) {
+    textAt = at + 2;
+    bodyEnd = textAt + (((first - STRING_12) << 8) | i32(load<u8>(at, 1)));
+    if (bodyEnd - textAt <= MAX_SHORT_BYTES) return 0;
+  } else if (first < INTEGER_16 || first > INTEGER_64 || !readInteger(at, first)) {
+    return 0;
+  }
+  if (bodyEnd >= limit || (textAt !== 0 && inline.always(mightBeInteger(textAt, bodyEnd)))) return 0;
+  const bodyBytes = u32(bodyEnd - at);
+  if (bodyBytes < 0x80) return u32(load<u8>(bodyEnd)) === bodyBytes ? bodyEnd + 1 : 0;
+  const isSound =
+    u32(load<u8>(bodyEnd)) === bodyBytes >> 7 && u32(load<u8>(bodyEnd, 1)) === ((bodyBytes & 0x7f) | 0x80);
+  return isSound && bodyEnd + 2 <= limit ? bodyEnd + 2 : 0;
+}
+
+function hashOf(at: usize, end: usize): u32 {
+  let hash: u32 = 0;
+  for (; at + 4 < end; at += 4) hash = rotl<u32>((hash ^ load<u32>(at, 0, 1)) * 0x9e3779b1, 15);
+  return (hash ^ (load<u32>(at, 0, 1) << (8 * u32(at + 4 - end)))) * 0x9e3779b1;
+}
+
+/** As `memcmp`, with a prefix first. */
+function precedes(a: usize, aEnd: usize, b: usize, bEnd: usize): bool {
+  for (; a < aEnd && b < bEnd; a++, b++) if (load<u8>(a) !== load<u8>(b)) return load<u8>(a) < load<u8>(b);
+  return a === aEnd && b < bEnd;
+}
+
+export function countUsualRows(start: usize, length: usize, width: i32, hasScores: bool): i32 {
+  const limit = start + length - 1;
+  if (length <= HEADER_BYTES || load<u32>(start, 0, 1) !== u32(length) || load<u8>(limit) !== END_MARK) return UNUSUAL;
+  const elementCount = i32(load<u16>(start, COUNT_AT, 1));
+  const rowCount = elementCount / max(width, 1);
+  if (width > 0 && (rowCount > MAX_ROWS || rowCount * width !== elementCount)) return UNUSUAL;
+  const slotBits = width > 0 ? 33 - clz(max(rowCount - 1, 1)) : 0;
+  for (let slot = 0; slot < 1 << slotBits; slot++) store<u32>(SEEN + (slot << 2), 0);
+  let probesLeft = PROBES_PER_ROW * rowCount;
+  let previousScore: f64 = 0;
+  let previousAt: usize = 0;
+  let previousEnd: usize = 0;
+  let at = start + HEADER_BYTES;
+  for (let row = 0; row < rowCount; row++) {
+    const rowAt = at;
+    at = readElement(at, limit);
+    if (at === 0) return UNUSUAL;
+    if (width === 0) continue;
+    // Two elements with one hash are taken for a repeat. The lowest bit tells a hash from an empty slot.
+    const hash = hashOf(rowAt, bodyEnd) | 1;
+    let slot = hash >> (32 - slotBits);
+    for (; load<u32>(SEEN + (slot << 2)) !== 0; slot = (slot + 1) & ((1 << slotBits) - 1)) {
+      if (load<u32>(SEEN + (slot << 2)) === hash || --probesLeft < 0) return UNUSUAL;
+    }
+    store<u32>(SEEN + (slot << 2), hash);
+    const nameAt = textAt;
+    const nameEnd = bodyEnd;
+    for (let left = width - 1; left > 0 && at !== 0; left--) at = readElement(at, limit);
+    if (at === 0) return UNUSUAL;
+    if (!hasScores) continue;
+    const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
+    const isTied = score === previousScore && nameAt !== 0 && previousAt !== 0;
+    const follows = score > previousScore || (isTied && precedes(previousAt, previousEnd, nameAt, nameEnd));
+    if (f64.isNaN(score) || (row > 0 && !follows)) return UNUSUAL;
+    previousScore = score;
+    previousAt = nameAt;
+    previousEnd = nameEnd;
+  }
+  return at === limit ? rowCount : UNUSUAL;
+}
