@@ -72,7 +72,7 @@ function readShortDouble(start: usize, end: usize): f64 {
 
 export function readDouble(at: usize, length: usize): f64 {
   const short = length <= MAX_SHORT_LENGTH ? readShortDouble(at, at + length) : f64.NaN;
-  if (!f64.isNaN(short)) return short;
+  if (!F64.isNaN(short)) return short;
   if (!readDecimal(at, length)) return f64.NaN;
   // The conversion rounds. It drops ten bits or more, so the lowest can stand for all that follow.
   const halved = f64(i64((significand >> 1) | u64(((significand & 1) | guard) !== 0)));

@@ -123,7 +123,7 @@ export function countUsualRows(start: usize, length: usize, width: i32, hasScore
     const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
     const isTied = score === previousScore && nameAt !== 0 && previousAt !== 0;
     const follows = score > previousScore || (isTied && precedes(previousAt, previousEnd, nameAt, nameEnd));
-    if (f64.isNaN(score) || (row > 0 && !follows)) return UNUSUAL;
+    if (F64.isNaN(score) || (row > 0 && !follows)) return UNUSUAL;
     previousScore = score;
     previousAt = nameAt;
     previousEnd = nameEnd;
