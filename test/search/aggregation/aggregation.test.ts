@@ -197,6 +197,15 @@ describe('cursors', () => {
     expect(column(rows, 'n').map(Number)).toEqual([0, 1, 2, 3, 4, 41, 9, 10, 11]);
   });
 
+  test('what changes after the second read is seen too', async () => {
+    await fill(16);
+    const [, id] = await t.call('FT.AGGREGATE', 'i', '@n:[0 50]', ...'LOAD 1 @n WITHCURSOR COUNT 4'.split(' '));
+    const second = await send(`FT.CURSOR READ i ${id}`);
+    const changes = ['DEL d:9', 'HSET d:10 n 99', 'DEL d:11', 'HSET d:new n 77', 'HSET d:12 n 42'];
+    const rows = await readAll(second, () => Promise.all(changes.map((change) => send(change))));
+    expect(column(rows, 'n').map(Number)).toEqual([4, 5, 6, 7, 8, 42, 13, 14, 15]);
+  });
+
   test('a sorted result is paged as it was at first, and LIMIT spans the reads', async () => {
     await fill(12);
     expect(await readAll(await open(' LIMIT 1 6'))).toHaveLength(6);
