@@ -49,12 +49,11 @@ function* loadAside({ keyspace, loading, functions }: Storage, fd: number): Load
       addFunctionLibrary: (code) => void sources.push(`${code}`),
     });
     functions.restore(sources, 'flush', true);
-    // Whatever a flush drops must be the old data's, so this comes before the new data does.
-    hooks.flushed.emit(undefined);
     for (const db of keyspace.databases) {
       [db.data, datasets[db.index]] = [datasets[db.index], db.data];
       hooks.replaced.emit(db, datasets[db.index]);
     }
+    hooks.flushed.emit(undefined);
     return aux;
   } catch (error) {
     throw error instanceof CommandError ? new LoadError(`A function library is refused: ${error.message}`) : error;

@@ -1,9 +1,13 @@
 import type { Call } from '../../core/command/call.ts';
-import { wrongArgumentCount } from '../../core/command/errors.ts';
+import { CommandError, wrongArgumentCount } from '../../core/command/errors.ts';
 import type { Lexicon } from '../../types/suggestions/lexicon.ts';
 import { engineOf } from '../indexing/engine.ts';
 import type { Search } from '../module.ts';
 import { dictionariesOf } from '../spelling/dictionaries.ts';
+
+/** Each has a few objects on the JavaScript heap. */
+const MAX_DICTIONARIES = 10_000;
+const TOO_MANY = new CommandError(`There can be at most ${MAX_DICTIONARIES} dictionaries`);
 
 /** Tries `change` with each word of the command, and replies with the number for which it did something. */
 function changeWords(
@@ -24,6 +28,8 @@ function changeWords(
 }
 
 export function addWords(call: Call, search: Search): void {
+  const { byName } = dictionariesOf(search);
+  if (byName.size >= MAX_DICTIONARIES && !byName.has(call.args.text(1))) throw TOO_MANY;
   changeWords(call, search, '_FT.DICTADD', (words, word) => words.set(word, 1));
 }
 

@@ -29,6 +29,10 @@ export class Dictionaries implements DatasetIndex {
     return [...this.byName.values()].reduce((total, { sizeBytes }) => total + sizeBytes, 0);
   }
 
+  get hasOwnData(): boolean {
+    return this.byName.size > 0;
+  }
+
   /** Lets `change` at a dictionary, which exists only while it has words. */
   edit<T>(name: string, change: (words: Lexicon) => T): T {
     const words = this.byName.get(name) ?? new Lexicon(this.store);
@@ -71,19 +75,13 @@ export class Dictionaries implements DatasetIndex {
   }
 }
 
-/** Keeps a server's dictionaries with database 0 through SWAPDB, and drops them when it is flushed, even if it has no keys. */
+/** Keeps a server's dictionaries with database 0 through SWAPDB, and shows them to compaction. */
 export class Shelf {
   constructor(private readonly keyspace: Keyspace) {
-    const { hooks, sideTables, reclaimer, store } = keyspace.context;
+    const { hooks, sideTables } = keyspace.context;
     sideTables.push(() => [this.dictionaries]);
     hooks.replaced.add((db) => {
       if (db.index !== 0) db.data.index(Dictionaries)?.moveTo(this.dictionaries);
-    });
-    hooks.flushed.add((only) => {
-      if (only !== undefined && only.index !== 0) return;
-      const dropped = new Dictionaries(store);
-      this.dictionaries.moveTo(dropped);
-      reclaimer.add(dropped);
     });
   }
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { waitFor } from '../../support/process.ts';
 import { serverForTest, useServer } from '../../support/server.ts';
+import { createSearchRig } from '../core-rig.ts';
 
 const t = useServer(['--appendonly', 'yes', '--search-timeout', '0']);
 const send = (line) => t.call(...line.split(' '));
@@ -53,6 +54,12 @@ describe('dictionaries', () => {
     expect(await send('FT.DICTDUMP d')).toEqual([]);
   });
 
+  test('are limited in number', async () => {
+    await t.client.pipeline(Array.from({ length: 10_000 }, (_, name) => ['FT.DICTADD', name, 'a']));
+    await expect(send('FT.DICTADD more a')).rejects.toThrow('at most 10000');
+    expect(await send('FT.DICTADD 0 b')).toBe(1);
+  });
+
   test.each(['yes', 'no'])('are saved, with aof-use-rdb-preamble %s', async (preamble) => {
     await t.call('FT.DICTADD', 'd', ...WORDS);
     await send(`CONFIG SET aof-use-rdb-preamble ${preamble}`);
@@ -95,4 +102,15 @@ test('FT.CONFIG reads and sets the directives', async () => {
   );
   await expect(send('FT.CONFIG SET TIMEOUT soon')).rejects.toThrow('Could not convert');
   await expect(send('FT.CONFIG SET MULTI_TEXT_SLOP 1')).rejects.toThrow('Not modifiable at runtime');
+});
+
+test('dictionaries can be moved by compaction, and a flush frees all their memory', () => {
+  const rig = createSearchRig();
+  const words = Array.from({ length: 500 }, (_, at) => `w${1000 + at}`);
+  for (const name of ['a', 'b']) rig.do(`FT.DICTADD ${name}`, ...words);
+  rig.do('FT.DICTDEL none word');
+  rig.compact();
+  expect(rig.do('FT.DICTDUMP b')).toEqual(words);
+  rig.do('FLUSHALL SYNC');
+  expect(rig.core.store.arena.usedBytes).toBe(0);
 });
