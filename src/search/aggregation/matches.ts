@@ -65,8 +65,12 @@ export class Matches {
 
   private noteNearestFirst(distanceName: string): void {
     const found: { id: number; distance: number }[] = [];
-    while (this.advance() !== END) found.push({ id: this.frontier - 1, distance: this.query.distance(distanceName) ?? 0 });
-    this.ahead = found.sort((a, b) => a.distance - b.distance).map(({ id }) => id).reverse();
+    while (this.advance() !== END)
+      found.push({ id: this.frontier - 1, distance: this.query.distance(distanceName) ?? 0 });
+    this.ahead = found
+      .sort((a, b) => a.distance - b.distance)
+      .map(({ id }) => id)
+      .reverse();
   }
 
   private stillMatches(id: number): boolean {
