@@ -1,22 +1,29 @@
 import { isList, type Value } from '../expressions/values.ts';
 import { type Allowance, OBJECT_BYTES, sizeOfAll } from './allowance.ts';
-import { identityOf, identityOfAll } from './identity.ts';
+import { identityOf } from './identity.ts';
 import type { Accumulator, Reducer } from './reducers.ts';
 import { NO_DOCUMENT, type Read, Row } from './row.ts';
 import { Stage } from './stages.ts';
 
 /** A closure with its context is some three objects, and an accumulator has two. */
 const ACCUMULATOR_BYTES = 4 * OBJECT_BYTES;
+const LEVEL_BYTES = 4 * OBJECT_BYTES;
 
 interface Group {
   readonly keys: readonly Value[];
   readonly accumulators: readonly Accumulator[];
 }
 
+/** By the value of one key: the level for the next key or, after the last, the group. */
+type Level = Map<unknown, Level | Group>;
+
 /** GROUPBY. The slots of the rows that it makes hold the keys, and then the results of the reducers. */
 export class Grouper extends Stage {
   readonly name = 'Grouper';
-  private readonly groups = new Map<unknown, Group>();
+  private readonly groups: Group[] = [];
+  private readonly root: Level = new Map();
+  /** The keys of the current row. */
+  private readonly values: Value[] = [];
 
   constructor(
     private readonly keys: readonly Read[],
@@ -27,15 +34,16 @@ export class Grouper extends Stage {
   }
 
   protected take(row: Row): boolean {
-    const keys = this.keys.map((read) => read(row) ?? null);
-    if (keys.some(isList)) this.spread(row, keys);
-    else this.add(row, keys);
+    const { keys, values } = this;
+    for (let at = 0; at < keys.length; at++) values[at] = keys[at](row) ?? null;
+    if (values.some(isList)) this.spread(row, values);
+    else this.add(row, values);
     return true;
   }
 
   override finish(): void {
     let age = 0;
-    for (const { keys, accumulators } of this.groups.values()) {
+    for (const { keys, accumulators } of this.groups) {
       const row = new Row(NO_DOCUMENT, age++);
       row.slots.push(...keys, ...accumulators.map((accumulator) => accumulator.result()));
       this.allowance.spend(row.slots.length);
@@ -58,14 +66,29 @@ export class Grouper extends Stage {
   }
 
   private add(row: Row, keys: readonly Value[]): void {
-    const identity = keys.length === 1 ? identityOf(keys[0]) : identityOfAll(keys);
-    let group = this.groups.get(identity);
-    if (group === undefined) {
-      this.allowance.keep(3 * OBJECT_BYTES + 2 * sizeOfAll(keys) + this.reducers.length * ACCUMULATOR_BYTES);
-      group = { keys, accumulators: this.reducers.map((start) => start()) };
-      this.groups.set(identity, group);
+    let level = this.root;
+    for (let at = 0; at < keys.length - 1; at++) {
+      const identity = identityOf(keys[at]);
+      level = (level.get(identity) as Level | undefined) ?? this.addLevel(level, identity);
     }
-    this.allowance.spend(keys.length + group.accumulators.length);
-    for (const accumulator of group.accumulators) accumulator.add(row);
+    const identity = identityOf(keys.at(-1) ?? null);
+    const { accumulators } = (level.get(identity) as Group | undefined) ?? this.addGroup(level, identity, keys);
+    this.allowance.spend(keys.length + accumulators.length);
+    for (let at = 0; at < accumulators.length; at++) accumulators[at].add(row);
+  }
+
+  private addLevel(parent: Level, identity: unknown): Level {
+    const level: Level = new Map();
+    this.allowance.keep(LEVEL_BYTES);
+    parent.set(identity, level);
+    return level;
+  }
+
+  private addGroup(parent: Level, identity: unknown, keys: readonly Value[]): Group {
+    this.allowance.keep(3 * OBJECT_BYTES + sizeOfAll(keys) + this.reducers.length * ACCUMULATOR_BYTES);
+    const group = { keys: [...keys], accumulators: this.reducers.map((start) => start()) };
+    parent.set(identity, group);
+    this.groups.push(group);
+    return group;
   }
 }

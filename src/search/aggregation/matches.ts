@@ -5,7 +5,7 @@
  * as it exists. So one that matches throughout comes exactly once, and each comes only if it matches at the time of the read.
  *
  * To go on is not always cheap: a range of numbers must be listed whole before it can give its next id. So a later read
- * notes the ids for many more reads, and those only ask the query about each id in turn.
+ * notes the ids for many more reads, and those must ask again only about documents that were written since.
  */
 import type { SearchIndex } from '../indexing/search-index.ts';
 import type { QueryOptions } from '../query/options.ts';
@@ -21,6 +21,8 @@ export class Matches {
   private isResumed = false;
   /** Ids that matched when they were noted, the next one last. */
   private ahead: number[] = [];
+  /** The index's count of writes at that time. */
+  private notedAtWrite: number;
   /** The first id that has been neither given nor noted. */
   private frontier = 0;
   private givenCount = 0;
@@ -31,6 +33,7 @@ export class Matches {
     private readonly options: QueryOptions,
   ) {
     this.query = new Query(index, text, options);
+    this.notedAtWrite = index.contents.documents.writeCount;
     if (this.query.root.kind === 'nearest') this.noteNearestFirst(this.query.root.distanceName ?? '');
   }
 
@@ -58,6 +61,7 @@ export class Matches {
   }
 
   private noteAhead(count: number): void {
+    this.notedAtWrite = this.index.contents.documents.writeCount;
     this.query.skipTo(this.frontier);
     while (this.ahead.length < count && this.advance() !== END) this.ahead.push(this.frontier - 1);
     this.ahead.reverse();
@@ -73,8 +77,17 @@ export class Matches {
       .reverse();
   }
 
+  /** If so, the query is then at it. */
   private stillMatches(id: number): boolean {
-    this.query.deadline.spend(1);
-    return this.index.contents.documents.nextId(id) === id && this.query.returnTo(id);
+    const { query } = this;
+    const { documents } = this.index.contents;
+    if (documents.nextId(id) !== id) return false;
+    if (documents.stamps.get(id) > this.notedAtWrite) {
+      query.skipTo(id);
+      return query.next() === id;
+    }
+    query.deadline.spend(1);
+    query.returnTo(id);
+    return true;
   }
 }

@@ -18,7 +18,7 @@ function replyWithNumber(reply: Reply, value: number, isExpanded: boolean): void
   else reply.double(value);
 }
 
-export function replyWithValue(reply: Reply, value: Value, isExpanded: boolean): void {
+function replyWithValue(reply: Reply, value: Value, isExpanded: boolean): void {
   if (value === null) reply.null();
   else if (typeof value === 'string') reply.text(value);
   else if (typeof value === 'number') replyWithNumber(reply, value, isExpanded);
