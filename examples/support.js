@@ -1,20 +1,13 @@
-import { after, beforeEach } from 'node:test';
+import { beforeEach } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import { startServer } from 'redthread';
+import { useRedis } from 'redthread/node-test';
 
-/** One server and one client for a test file. Each test finds the server empty, and its clock frozen. */
-export async function useRedis() {
-  const redis = await startServer();
-  const client = new Redis(redis.url, { maxRetriesPerRequest: null });
-  beforeEach(async () => {
-    await redis.reset();
-    await redis.clock.freeze();
-  });
-  after(async () => {
-    client.disconnect();
-    await redis.stop();
-  });
+/** One server and one client for a test file. Each test finds the server empty and its clock frozen, with real timers. */
+export function useFrozenRedis() {
+  const redis = useRedis();
+  const client = redis.use(new Redis(redis.url));
+  beforeEach(() => redis.serverClock.freeze());
   return { redis, client };
 }
 

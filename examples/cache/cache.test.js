@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { useRedis } from '../support.js';
+import { useFrozenRedis } from '../support.js';
 import { Cache } from './cache.js';
 
 const PAST_FRESHNESS_MS = 90_001;
 const IDS = Array.from({ length: 20 }, (_, index) => `user${index}`);
-const { redis, client } = await useRedis();
+const { redis, client } = useFrozenRedis();
 
 async function warmCache(hotIds) {
   const rows = new Map(IDS.map((id) => [id, `name of ${id}`]));
@@ -43,7 +43,7 @@ test('a crowd causes one read of a cold row, and one more when it expires', asyn
     const values = await Promise.all(Array.from({ length: 50 }, () => cache.get('user1')));
     assert.deepEqual(new Set(values), new Set(['name of user1']));
     assert.equal(database.readCount, readCount);
-    await redis.clock.advance(PAST_FRESHNESS_MS);
+    await redis.serverClock.advance(PAST_FRESHNESS_MS);
   }
 });
 
@@ -68,7 +68,7 @@ test('while the database is down, reads are stale and writes wait for it', async
   const { cache, database } = await warmCache(['user1']);
   database.isDown = true;
   await cache.set('user2', 'Grace');
-  await redis.clock.advance(PAST_FRESHNESS_MS);
+  await redis.serverClock.advance(PAST_FRESHNESS_MS);
   assert.deepEqual([await cache.get('user1'), await cache.get('user2')], ['name of user1', 'Grace']);
   await assert.rejects(cache.get('user3'), /down/);
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { until, useRedis } from '../support.js';
+import { until, useFrozenRedis } from '../support.js';
 import { Lock } from './lock.js';
 
-const { redis, client } = await useRedis();
+const { redis, client } = useFrozenRedis();
 
 test('the owner may take it again, and others wait for the last release', async () => {
   const [owner, other] = [new Lock(client, 'report'), new Lock(client, 'report')];
@@ -20,7 +20,7 @@ test('renewal keeps it for longer than one lease', async () => {
   const owner = new Lock(client, 'report', { leaseMs: 30_000, renewEveryMs: 5 });
   await owner.acquire();
   for (let round = 0; round < 3; round++) {
-    await redis.clock.advance(20_000);
+    await redis.serverClock.advance(20_000);
     await until(async () => (await client.pttl('lock:report')) === 30_000);
   }
   assert.equal(await new Lock(client, 'report').acquire(), false);
@@ -38,7 +38,7 @@ test('an owner that cannot renew is told, and its lease frees the lock', async (
 
   const other = new Lock(client, 'report');
   assert.equal(await other.acquire(), false);
-  await redis.clock.advance(30_001);
+  await redis.serverClock.advance(30_001);
   assert.equal(await other.acquire(), true);
   await other.release();
 });

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { useRedis } from '../support.js';
+import { useFrozenRedis } from '../support.js';
 import { createLimiter } from './limiter.js';
 
-const { redis, client } = await useRedis();
+const { redis, client } = useFrozenRedis();
 const take = createLimiter(client, { capacity: 3, refillMs: 1000 });
 
 test('a burst is allowed up to the capacity, for each id apart', async () => {
@@ -16,11 +16,11 @@ test('a burst is allowed up to the capacity, for each id apart', async () => {
 
 test('tokens come back one at a time, and an idle id leaves no key', async () => {
   for (const remaining of [2, 1, 0]) assert.equal((await take('ada')).remaining, remaining);
-  await redis.clock.advance(999);
+  await redis.serverClock.advance(999);
   assert.deepEqual(await take('ada'), { allowed: false, remaining: 0, retryAfterMs: 1 });
-  await redis.clock.advance(1);
+  await redis.serverClock.advance(1);
   assert.equal((await take('ada')).allowed, true);
 
-  await redis.clock.advance(60_000);
+  await redis.serverClock.advance(60_000);
   assert.equal(await client.dbsize(), 0);
 });
