@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createClient } from 'redis';
-import { useRedis } from '../support.js';
+import { useFrozenRedis } from '../support.js';
 import { Catalogue } from './catalogue.js';
 
 const BERLIN = { longitude: 13.4, latitude: 52.52 };
 const PARIS = { longitude: 2.35, latitude: 48.86 };
-const { redis } = await useRedis();
+const { redis } = useFrozenRedis();
 
 async function stockedCatalogue(t) {
   // redis-om reads replies in RESP2's shapes.
@@ -30,6 +30,6 @@ test('an offer leaves the results when it expires', async (t) => {
   const catalogue = await stockedCatalogue(t);
   await catalogue.offer('sale', { title: 'Dented kettle', tags: ['kitchen'], price: 5, shop: PARIS }, 3600);
   assert.deepEqual(await catalogue.find({ words: 'kettle' }), ['Dented kettle', 'Kettle']);
-  await redis.clock.advance(3_600_001);
+  await redis.serverClock.advance(3_600_001);
   assert.deepEqual(await catalogue.find({ words: 'kettle' }), ['Kettle']);
 });
