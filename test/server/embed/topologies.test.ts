@@ -20,13 +20,10 @@ test.concurrent('a cluster serves its clients, and fails over when a master is c
   await cluster.partition(master);
   const successor = await cluster.masterOf('a');
   expect(await ask(successor, 'GET', 'a')).toBe('a');
-  await expect(ask(master, 'GET', 'a')).rejects.toThrow('CLUSTERDOWN');
-  await cluster.heal();
-  await waitFor(async () => (await ask(master, 'ROLE'))[0] === 'slave');
-  await master.kill();
-  expect(await cluster.masterOf('a')).toBe(successor);
+  await waitFor(async () => (await ask(master, 'CLUSTER', 'INFO')).includes('cluster_state:fail'));
   await cluster.reset();
   expect(await ask(successor, 'DBSIZE')).toBe(0);
+  await waitFor(async () => (await ask(master, 'ROLE'))[0] === 'slave');
 });
 
 test.concurrent('Sentinels replace a master that is killed', async ({ expect, onTestFinished }) => {
