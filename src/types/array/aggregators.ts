@@ -16,7 +16,7 @@ import {
   longDoubleOf,
   parseLongDouble,
 } from '../../numbers/long-double.ts';
-import { isShortFloat } from './short-floats.ts';
+import { isPlainDecimal, isShortFloat } from './short-floats.ts';
 
 export interface Aggregator {
   add(element: Slice): void;
@@ -90,13 +90,18 @@ export class Extreme implements Aggregator {
     const rounded = parseOrdinaryDouble(element);
     // Rounding keeps the order, so only a tie or an unusual number needs a closer look.
     const lead = (rounded - this.rounded) * this.sign;
-    if (lead > 0 || (!(lead < 0) && this.beats(element))) {
+    const isFirst = this.best === undefined && Number.isFinite(rounded) && rounded !== 0;
+    if (lead > 0 || isFirst || (!(lead < 0) && this.beats(element))) {
       this.best = element.copy();
       this.rounded = rounded;
     }
   }
 
   get result(): string | undefined {
+    const { best, rounded } = this;
+    if (best && !Number.isNaN(rounded) && isPlainDecimal(best)) {
+      return isShortFloat(best, rounded) ? formatDoubleInFull(rounded) : best.toString();
+    }
     const value = this.best && readNumber(this.best);
     if (value?.significand === 0n && this.best?.at(0) === MINUS) return '-0';
     return value && formatLongDoubleInFull(value);

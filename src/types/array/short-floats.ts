@@ -31,7 +31,7 @@ function hasDot(text: Slice): boolean {
 }
 
 /** A short decimal that neither begins nor ends with a zero prints as itself, which spares printing it to see. */
-function isPlainDecimal(text: Slice): boolean {
+export function isPlainDecimal(text: Slice): boolean {
   const first = text.at(0) === MINUS ? 1 : 0;
   if (text.length > MAX_PLAIN_LENGTH || text.at(first) <= ZERO || text.at(text.length - 1) <= ZERO) return false;
   for (let at = first; at < text.length; at++) if (text.at(at) > ZERO + 9) return false;
