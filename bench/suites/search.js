@@ -9,7 +9,8 @@ import { COLLECTIONS, fieldsOf } from '../search/collections.js';
 
 const BATCH = 1000;
 const PIPELINE = 16;
-const ROUND_SECONDS = 0.3;
+const ROUND_SECONDS = 0.25;
+const WARM_UP_ROUNDS = 3;
 const MAX_QUERY_COUNT = 4000;
 const RECALL_QUERY_COUNT = 100;
 const ORAMA_HEAP_MEGABYTES = 12_000;
@@ -72,11 +73,11 @@ async function ask(server, queries) {
   };
 }
 
-/** Each side gets as many queries as fill a round, after a round to warm up. */
+/** Each side gets as many queries as fill a round, after some rounds to warm up. */
 async function compareQueries(sides, draw, rounds) {
   const counts = sides.map(() => 2);
   const costs = sides.map(() => []);
-  for (let round = -2; round < rounds; round++) {
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
     for (const [index, side] of sides.entries()) {
       const { seconds } = await side(Array.from({ length: counts[index] }, () => draw()[index]));
       if (round >= 0) costs[index].push((seconds * 1e6) / counts[index]);
@@ -111,6 +112,7 @@ async function measure(server, orama, name, { keyCount: count, rounds, report })
 
   server.client.disconnect();
   server.client = server.connect({ protocol: 2 });
+  await server.client.config('SET', 'search-timeout', 0);
   const rssBefore = server.rssBytes;
   await createIndex(server, collection);
   const writing = await timed(server, () => write(server, source.document, count));

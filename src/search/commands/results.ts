@@ -1,5 +1,6 @@
 /** What FT.SEARCH gives of each document on its page. */
 import type { Slice } from '../../bytes/slice.ts';
+import type { Reply } from '../../core/command/reply.ts';
 import type { Format, Loaded, Source } from '../documents/source.ts';
 import { formatNumber } from '../expressions/values.ts';
 import { showTerm } from '../fields/variants.ts';
@@ -10,6 +11,9 @@ import { Marker } from './marking.ts';
 import type { Hit, SortKey } from './ranking.ts';
 import type { SearchRequest } from './search-request.ts';
 
+/** Names with their values, or what writes those. */
+type Content = ReadonlyMap<string, Loaded> | ((reply: Reply) => void);
+
 /** A part is undefined if it was not asked for. */
 export interface Result {
   readonly key: Slice;
@@ -18,12 +22,14 @@ export interface Result {
   /** The terms that made the score. */
   readonly explanation: readonly string[] | undefined;
   readonly payload: Slice | undefined;
-  readonly content: ReadonlyMap<string, Loaded> | undefined;
+  readonly content: Content | undefined;
 }
 
 export class ResultLoader {
   private readonly format: Format;
   private readonly distanceNames: readonly string[];
+  /** Whether the content is the whole document and nothing else. */
+  private readonly isPlain: boolean;
 
   /** Scores are divided by `topScore`. */
   constructor(
@@ -34,6 +40,13 @@ export class ResultLoader {
   ) {
     this.format = formatOf(request.options);
     this.distanceNames = query.distanceNames;
+    this.isPlain = !(
+      request.returned ||
+      request.order ||
+      request.highlight ||
+      request.summary ||
+      this.distanceNames[0]
+    );
   }
 
   load(hit: Hit, hasContent = !this.request.flags.has('nocontent')): Result {
@@ -47,7 +60,7 @@ export class ResultLoader {
       score: flags.has('withscores') ? query.score() / this.topScore : undefined,
       explanation: flags.has('explainscore') ? this.explain() : undefined,
       payload: flags.has('withpayloads') ? index.payloadOf(id) : undefined,
-      content: hasContent ? this.contentOf(hit) : undefined,
+      content: hasContent ? (this.isPlain && index.open(id).verbatim) || this.contentOf(hit) : undefined,
     };
   }
 

@@ -17,6 +17,7 @@ import { SearchRequest } from './search-request.ts';
 
 /** A reply that has begun cannot become an error, so results are loaded ahead of it, up to this much. */
 const MAX_PREPARED_BYTES = 64 * 1024 ** 2;
+const RESULT_BYTES = 512;
 const VALUE_BYTES = 128;
 
 /** A search that has run, and has yet to be sent. */
@@ -33,6 +34,14 @@ function sendValue(reply: Reply, value: Loaded, isExpanded: boolean): void {
   else if (!isExpanded) reply.text(formatNumber(value));
   else if (Number.isSafeInteger(value)) reply.integer(value);
   else reply.double(value);
+}
+
+function sendContent(reply: Reply, content: ReadonlyMap<string, Loaded>, isExpanded: boolean): void {
+  reply.map(content.size);
+  for (const [name, value] of content) {
+    reply.text(name);
+    sendValue(reply, value, isExpanded);
+  }
 }
 
 function sendSortKey(reply: Reply, key: SortKey): void {
@@ -65,11 +74,8 @@ function sendResult(reply: Reply, result: Result, request: SearchRequest, partCo
   if (score !== undefined) sendScore(part('score'), score, result.explanation, options.scorer);
   if (flags.has('withpayloads')) part('payload').bulkOrNull(result.payload);
   if (flags.has('withsortkeys')) sendSortKey(part('sortkey'), result.sortKey);
-  if (content) part('extra_attributes').map(content.size);
-  for (const [name, value] of content ?? []) {
-    reply.text(name);
-    sendValue(reply, value, options.isExpanded);
-  }
+  if (typeof content === 'function') content(part('extra_attributes'));
+  else if (content) sendContent(part('extra_attributes'), content, options.isExpanded);
   if (isMap) part('values').array(0);
 }
 
@@ -77,8 +83,8 @@ function prepare(page: readonly Hit[], loader: ResultLoader, deadline: Deadline)
   const results: Result[] = [];
   for (let sizeBytes = 0; results.length < page.length && sizeBytes < MAX_PREPARED_BYTES; ) {
     const result = loader.load(page[results.length]);
-    let addedBytes = VALUE_BYTES;
-    for (const value of result.content?.values() ?? []) {
+    let addedBytes = RESULT_BYTES;
+    for (const value of result.content instanceof Map ? result.content.values() : []) {
       addedBytes += VALUE_BYTES + (typeof value === 'string' ? value.length : 0);
     }
     deadline.spend(addedBytes >> 3);

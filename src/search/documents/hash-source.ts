@@ -1,6 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { toText } from '../../core/command/args.ts';
 import { CommandError, echoed } from '../../core/command/errors.ts';
+import type { Reply } from '../../core/command/reply.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import { NEVER } from '../../types/hash/hash-fields.ts';
 import type { HashValue } from '../../types/hash/hash-value.ts';
@@ -26,6 +27,18 @@ export class HashSource implements Source {
       if (expiryMs >= cutoffMs) earliestMs = Math.min(earliestMs ?? NEVER, expiryMs);
     });
     return earliestMs;
+  }
+
+  get verbatim(): ((reply: Reply) => void) | undefined {
+    const { hash } = this;
+    if (this.schema.hidesAny || hash.nextExpiryMs < this.cutoffMs) return undefined;
+    return (reply) => {
+      reply.map(hash.size);
+      hash.forEach((field, value) => {
+        reply.bulk(field);
+        reply.bulk(value);
+      });
+    };
   }
 
   textsOf(field: Field): Slice[] | undefined {

@@ -1,4 +1,5 @@
 import type { Slice } from '../../bytes/slice.ts';
+import type { Reply } from '../../core/command/reply.ts';
 import type { Expanded } from '../expressions/values.ts';
 import type { Field } from '../schema/definition.ts';
 import type { Selector } from './selector.ts';
@@ -14,6 +15,7 @@ export interface Schema {
   fieldNamed(name: string): Field | undefined;
   /** Whether this field of a hash holds its language, score or payload, and so is no part of its content. */
   isHidden(name: string): boolean;
+  readonly hidesAny: boolean;
 }
 
 /**
@@ -32,4 +34,6 @@ export interface Source {
   /** `identifier` is the name of a field of the index, or else of the hash, or a JSON path. */
   load(identifier: string, format: Format): Loaded | undefined;
   loadAll(format: Format): [string, Loaded][];
+  /** If `loadAll` would give its bytes just as they are: what writes them as a map, without making strings of them. */
+  readonly verbatim?: ((reply: Reply) => void) | undefined;
 }

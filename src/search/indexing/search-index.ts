@@ -107,6 +107,11 @@ export class SearchIndex implements Schema {
     return share;
   }
 
+  get hidesAny(): boolean {
+    const { languageField, scoreField, payloadField } = this.definition;
+    return (languageField ?? scoreField ?? payloadField) !== undefined;
+  }
+
   fieldNamed(name: string): Field | undefined {
     return this.fieldsByName.get(name);
   }
