@@ -7,6 +7,10 @@ export const NARROW_TEXT_FIELDS = 32;
 export const MAX_DIMENSIONS = 32_768;
 export const MAX_LINK_COUNT = 4096;
 
+/** A document past one of these is left out of the index. The first is for all its text, or for one TAG field. */
+export const MAX_INDEXED_BYTES = 16 * 1024 ** 2;
+export const MAX_FIELD_VALUES = 1_000_000;
+
 export const MAX_QUERY_DEPTH = 128;
 /** Of terms, tags, ranges and operators, with all that its prefixes and the like stand for. */
 export const MAX_QUERY_PARTS = 200_000;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { MAX_FIELD_VALUES, MAX_INDEXED_BYTES } from '../../src/search/limits.ts';
 import { attachSecurity } from '../../src/server/features/security.ts';
 import { starve } from '../support/store.ts';
 import { createSearchRig } from './core-rig.ts';
@@ -144,4 +145,42 @@ test('an index that runs out of memory says so instead of answering, and the wri
   feed();
   expect(() => rig.find('x')).toThrow('ran out of memory');
   expect([rig.do('FT.DROPINDEX i'), rig.do('FLUSHALL'), rig.usedBytes()]).toEqual(['OK', 'OK', 0]);
+});
+
+test('sorting from the end of a tree gives what visiting every match gives', () => {
+  const rig = createSearchRig();
+  rig.do('FT.CREATE i SCHEMA n NUMERIC few NUMERIC same NUMERIC g TAG');
+  for (let at = 0; at < 900; at++)
+    rig.do(`HSET k${(at * 7) % 600} n ${(at * 37) % 200} same 1 g ${at % 4 ? 'a' : 'b'}`);
+  rig.do('HSET k5 few 1');
+  for (const query of ['*', '@g:{a}']) {
+    for (const order of ['n ASC', 'n DESC', 'few ASC', 'same DESC']) {
+      const pageOf = (text) => rig.do('FT.SEARCH i', text, 'NOCONTENT', 'SORTBY', ...order.split(' '), 'LIMIT', 2, 5);
+      expect(pageOf(query), order).toEqual(pageOf(query === '*' ? '-@g:{none}' : '-@g:{b}'));
+    }
+  }
+});
+
+test('a key reaches the indexes that have a prefix of it, as they come and go', () => {
+  const rig = createSearchRig();
+  const prefixes = ['user:12', 'user:1', 'users', 'u', 'user:13', 'other', 'user:'];
+  for (const prefix of prefixes) rig.do(`FT.CREATE ${prefix} PREFIX 1 ${prefix} SCHEMA t TAG`);
+  for (const [round, dropped] of [[], ['u'], ['user:1', 'users', 'other']].entries()) {
+    for (const name of dropped) rig.do('FT.DROPINDEX', name);
+    const keys = ['use', 'user:', 'user:1', 'user:123', 'user:2', 'users', 'x'];
+    for (const key of keys) rig.do(`HSET ${key} t r${round}`);
+    for (const name of rig.do('FT._LIST')) {
+      expect(rig.do(`FT.SEARCH ${name} @t:{r${round}} NOCONTENT`).slice(1)).toEqual(
+        keys.filter((key) => key.startsWith(name)),
+      );
+    }
+  }
+});
+
+test('a document with too much text or too many values is left out', () => {
+  const rig = createSearchRig();
+  rig.do('FT.CREATE i SCHEMA t TEXT g TAG');
+  rig.do('HSET text t', 'a'.repeat(MAX_INDEXED_BYTES + 1));
+  rig.do('HSET tags g', ','.repeat(MAX_FIELD_VALUES));
+  expect([rig.info().num_docs, rig.info().hash_indexing_failures]).toEqual([0, 2]);
 });

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
+import { acceptModuleLines } from '../../src/admin/modules.ts';
+import { Config } from '../../src/config/config.ts';
 import { Catalog } from '../../src/search/indexing/catalog.ts';
+import { SEARCH_MODULE } from '../../src/search/module.ts';
 import { afterRestart, folderForTest, session } from '../persistence/rig.ts';
 import { waitFor } from '../support/process.ts';
 import { caughtUp, follow, startNodes } from '../support/replication.ts';
@@ -70,4 +73,10 @@ test("a replica takes its master's indexes in place of its own, and follows them
   await caughtUp(master, replica);
   const keyCount = await master.call('DBSIZE');
   expect([await countOn(master), (await replica.call('FT.SEARCH', 'alias', 'word'))[0]]).toEqual([keyCount, keyCount]);
+});
+
+test('a server takes the line that loads search, with its arguments', () => {
+  const config = new Config([{ words: ['loadmodule', '/usr/lib/redisearch.so', 'MINPREFIX', '3'], origin: 'test' }]);
+  acceptModuleLines(config, [SEARCH_MODULE]);
+  expect(config.get('search-min-prefix')).toBe(3);
 });

@@ -87,7 +87,7 @@ export class Matches {
       return query.next() === id;
     }
     query.deadline.spend(1);
-    query.returnTo(id);
+    query.visit(id);
     return true;
   }
 }

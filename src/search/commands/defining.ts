@@ -19,7 +19,7 @@ export function createIndex(call: Call, search: Search): void {
   const { args, db, reply } = call;
   if (db.index !== 0) throw new CommandError('Cannot create index on db != 0');
   const engine = engineOf(search);
-  if (!(isConditional(call) && engine.catalog.byName.has(args.text(1)))) {
+  if (!(isConditional(call) && engine.has(args.text(1)))) {
     const { definition, scans } = readDefinition(new Arguments(args, 1));
     // A temporary index takes its documents with it.
     if (definition.idleLimitMs !== undefined) checkAccess(call, search, { definition }, true);

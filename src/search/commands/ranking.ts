@@ -3,6 +3,9 @@
  *
  * A heap holds the best so far, with the worst of those on top. Each document gets a rank, a number that sorts as the
  * document does or ties where it cannot tell. Nearly all are worse than the top by that alone, and cost one comparison.
+ *
+ * Where the number of matches is known beforehand, as for `*` or one tag, few need be visited at all: none to count
+ * them, and to sort them by a number only those at one end of that field's tree.
  */
 import { CommandError } from '../../core/command/errors.ts';
 import { compareValues } from '../expressions/values.ts';
@@ -13,8 +16,12 @@ import type { SearchRequest } from './search-request.ts';
 
 const LOADING_WORK = 64;
 const RANKED_BYTES = 6;
+/** Asking about a document out of turn costs as much as visiting so many in turn. */
+const PROBE_COST = 8;
 
 export type SortKey = number | string | undefined;
+
+type SortKeys = (id: number) => SortKey;
 
 export interface Hit {
   readonly id: number;
@@ -82,7 +89,7 @@ function rankOf(key: number | string): number {
   return rank;
 }
 
-function sortKeysBy(name: string, index: SearchIndex, query: Query): (id: number) => SortKey {
+function sortKeysBy(name: string, index: SearchIndex, query: Query): SortKeys {
   if (query.distanceNames.includes(name)) return (id) => query.distance(name, id);
   const field = index.fieldNamed(name);
   if (field === undefined) throw new CommandError(`Property \`${name}\` not loaded nor in schema`);
@@ -101,12 +108,30 @@ export interface Ranking {
   readonly hits: readonly Hit[];
 }
 
+/** Undefined if that would be the slower way, or too few of the matches have a number. */
+function rankByTree(query: Query, index: SearchIndex, request: SearchRequest, total: number): Hit[] | undefined {
+  const { order, offset, count } = request;
+  const field = order && index.fieldNamed(order.name);
+  const numbers = field?.type === 'NUMERIC' ? index.contents.numbers.get(field) : undefined;
+  const wanted = offset + count;
+  let probesLeft = total / PROBE_COST;
+  if (!order || !numbers || numbers.values.hasLongLists || (wanted * index.size) / total > probesLeft) return undefined;
+  const direction = order.isDescending ? -1 : 1;
+  const best = new Best(wanted, index.contents.documents.stamps, direction);
+  let isComplete = false;
+  numbers.tree.walk(order.isDescending, (id, value) => {
+    isComplete = direction * value > best.worstRank;
+    if (!isComplete && query.visit(id)) best.offer(id, direction * value, value);
+    return !isComplete && --probesLeft > 0;
+  });
+  query.skipTo(0);
+  return isComplete ? best.sorted() : undefined;
+}
+
 /** Without SORTBY the highest score comes first, and among equal scores the nearest of KNN. */
-export function rank(query: Query, index: SearchIndex, { order, offset, count }: SearchRequest): Ranking {
+function rankAll(query: Query, index: SearchIndex, { order, offset, count }: SearchRequest, keyOf?: SortKeys): Ranking {
   const direction = order?.isDescending ? -1 : 1;
   const best = new Best(offset + count, index.contents.documents.stamps, direction);
-  const keyName = order?.name ?? (query.root.kind === 'nearest' ? query.root.distanceName : undefined);
-  const keyOf = keyName === undefined ? undefined : sortKeysBy(keyName, index, query);
   let total = 0;
   for (let id = query.next(); id !== END; id = query.next()) {
     total++;
@@ -117,4 +142,13 @@ export function rank(query: Query, index: SearchIndex, { order, offset, count }:
     if (rank <= best.worstRank) best.offer(id, rank, key);
   }
   return { total, hits: best.sorted() };
+}
+
+export function rank(query: Query, index: SearchIndex, request: SearchRequest): Ranking {
+  const { root, knownCount: total } = query;
+  const keyName = request.order?.name ?? (root.kind === 'nearest' ? root.distanceName : undefined);
+  const keyOf = keyName === undefined ? undefined : sortKeysBy(keyName, index, query);
+  if (total === undefined) return rankAll(query, index, request, keyOf);
+  const hits = request.count === 0 ? [] : rankByTree(query, index, request, total);
+  return hits ? { total, hits } : rankAll(query, index, request, keyOf);
 }

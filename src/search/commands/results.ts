@@ -53,7 +53,7 @@ export class ResultLoader {
     const { index, query, request } = this;
     const { flags, order, highlight, summary } = request;
     const { id } = hit;
-    if (flags.has('withscores') || highlight || summary) query.returnTo(id);
+    if (flags.has('withscores') || highlight || summary) query.visit(id);
     return {
       key: index.keyOf(id),
       sortKey: order && hit.key,

@@ -7,13 +7,14 @@ import { type JsonNode, selectValues, toJson, toJsonArray } from '../../types/js
 import { blobOf } from '../fields/vector-encoding.ts';
 import type { Field } from '../schema/definition.ts';
 import { Selector } from './selector.ts';
+import { checkValueCount } from './sizes.ts';
 import type { Format, Loaded, Schema, Source } from './source.ts';
 
 const ROOT = new Selector('$');
 
 function childrenOf(node: JsonNode): JsonNode[] {
   const children: JsonNode[] = [];
-  for (let child = node.firstChild; child; child = child.nextSibling) children.push(child);
+  for (let child = node.firstChild; child; child = child.nextSibling) checkValueCount(children.push(child));
   return children;
 }
 
@@ -110,6 +111,7 @@ export class JsonSource implements Source {
   private scalarsOf(field: Field): JsonNode[] | undefined {
     const nodes = this.select(field.selector);
     if (nodes.length === 0) return undefined;
+    checkValueCount(nodes.length);
     return (nodes.length === 1 && nodes[0].isArray ? childrenOf(nodes[0]) : nodes).filter(isPresent);
   }
 

@@ -1,5 +1,6 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { toText } from '../../core/command/args.ts';
+import { checkTextBytes } from '../documents/sizes.ts';
 import type { Source } from '../documents/source.ts';
 import type { Field } from '../schema/definition.ts';
 import { BytesColumn } from '../storage/bytes-column.ts';
@@ -24,7 +25,9 @@ export class SortKeys implements FieldIndex<Slice> {
   }
 
   read(source: Source): Slice | undefined {
-    const text = source.textsOf(this.field)?.at(0);
+    const texts = source.textsOf(this.field);
+    checkTextBytes(texts);
+    const text = texts?.at(0);
     return text === undefined || this.field.flags.has('UNF') ? text : foldCase(text);
   }
 

@@ -1,5 +1,6 @@
 import { Slice } from '../../bytes/slice.ts';
 import { toText } from '../../core/command/args.ts';
+import { checkTextBytes, checkValueCount } from '../documents/sizes.ts';
 import type { Source } from '../documents/source.ts';
 import type { Field } from '../schema/definition.ts';
 import { ListColumn } from '../storage/list-column.ts';
@@ -24,13 +25,14 @@ function appendPieces(text: Slice, separator: number, pieces: Slice[]): void {
     let to = end;
     while (start < to && isSpace(text.at(start))) start++;
     while (start < to && isSpace(text.at(to - 1))) to--;
-    pieces.push(text.sub(start, to));
+    checkValueCount(pieces.push(text.sub(start, to)));
   }
 }
 
 export function tagsOf(source: Source, field: Field): Slice[] | undefined {
   const texts = source.textsOf(field);
   if (texts === undefined) return undefined;
+  checkTextBytes(texts);
   const { separator, flags } = field;
   const pieces = separator === '' ? texts : [];
   if (separator !== '') for (const text of texts) appendPieces(text, separator.charCodeAt(0), pieces);

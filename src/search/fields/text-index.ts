@@ -5,12 +5,14 @@
  *
  *     fingerprint of its texts: 8 bytes │ number of terms │ their ids │ number of positions │ their bytes     (varints)
  */
+
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { murmur32 } from '../../bytes/murmur32.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Config, Setting } from '../../config/config.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { Selector } from '../documents/selector.ts';
+import { checkTextBytes } from '../documents/sizes.ts';
 import type { Source } from '../documents/source.ts';
 import type { Definition, Field } from '../schema/definition.ts';
 import { BytesColumn } from '../storage/bytes-column.ts';
@@ -101,7 +103,10 @@ export class TextIndex implements FieldIndex<Texts> {
 
   read(source: Source): Texts | undefined {
     if (this.fields.length === 0) return undefined;
-    return { language: this.languageOf(source), texts: this.fields.map((field) => source.textsOf(field)) };
+    const texts = this.fields.map((field) => source.textsOf(field));
+    let totalBytes = 0;
+    for (const ofField of texts) totalBytes = checkTextBytes(ofField, totalBytes);
+    return { language: this.languageOf(source), texts };
   }
 
   set(id: number, document: Texts | undefined): void {

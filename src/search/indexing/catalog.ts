@@ -21,13 +21,16 @@ function garbageOf(steps: Steps): Garbage {
   };
 }
 
+const takes = (index: SearchIndex, record: KeyRecord) => index.keyType === record.type && !index.isTakenOut;
+
 /** The search indexes of one dataset. It passes each change of a key to those that cover it. */
 export class Catalog implements DatasetIndex {
   static readonly types = [HashValue.type, JsonValue.type];
   readonly byName = new Map<string, SearchIndex>();
   readonly byAlias = new Map<string, SearchIndex>();
-  /** Undefined after a removal, until it is next needed. */
-  private prefixes: PrefixTree<SearchIndex> | undefined = undefined;
+  /** It still has the indexes that were taken out, until those are the most. */
+  private prefixes = new PrefixTree<SearchIndex>();
+  private takenCount = 0;
   private compaction: Steps | undefined = undefined;
   private remains: Garbage | undefined = undefined;
 
@@ -43,7 +46,7 @@ export class Catalog implements DatasetIndex {
     const { name, aliases, prefixes } = index.definition;
     this.byName.set(name, index);
     for (const alias of aliases) this.byAlias.set(alias, index);
-    for (const prefix of prefixes) this.prefixes?.add(prefix, index);
+    for (const prefix of prefixes) this.prefixes.add(prefix, index);
   }
 
   /** With undefined, the alias goes. */
@@ -59,8 +62,8 @@ export class Catalog implements DatasetIndex {
     const { name, aliases } = index.definition;
     this.byName.delete(name);
     for (const alias of aliases) this.byAlias.delete(alias);
-    this.prefixes = undefined;
     index.isTakenOut = true;
+    if (++this.takenCount > this.byName.size) this.renewPrefixes();
     return garbageOf(index.contents.release());
   }
 
@@ -70,10 +73,10 @@ export class Catalog implements DatasetIndex {
   }
 
   changed(key: Slice, record: KeyRecord): void {
-    const indexes = this.covering(key);
+    const indexes = this.prefixes.valuesFor(key);
     for (let at = 0; at < indexes.length; at++) {
       const index = indexes[at];
-      if (index.keyType !== record.type) continue;
+      if (!takes(index, record)) continue;
       index.update(key, record);
       index.markUsed();
     }
@@ -84,9 +87,8 @@ export class Catalog implements DatasetIndex {
   }
 
   removed(key: Slice, record: KeyRecord): void {
-    const indexes = this.covering(key);
-    for (let at = 0; at < indexes.length; at++)
-      if (indexes[at].keyType === record.type) indexes[at].removed(key, record);
+    const indexes = this.prefixes.valuesFor(key);
+    for (let at = 0; at < indexes.length; at++) if (takes(indexes[at], record)) indexes[at].removed(key, record);
   }
 
   compact(cursor: number, relocate: Relocate): number {
@@ -101,12 +103,10 @@ export class Catalog implements DatasetIndex {
     return index === undefined;
   }
 
-  private covering(key: Slice): readonly SearchIndex[] {
-    if (this.prefixes === undefined) {
-      this.prefixes = new PrefixTree();
-      for (const index of this.byName.values()) this.add(index);
-    }
-    return this.prefixes.valuesFor(key);
+  private renewPrefixes(): void {
+    this.prefixes = new PrefixTree();
+    this.takenCount = 0;
+    for (const index of this.byName.values()) this.add(index);
   }
 
   private *compactAll(relocate: Relocate): Steps {

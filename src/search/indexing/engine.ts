@@ -20,8 +20,10 @@ import { type IndexHost, SearchIndex } from './search-index.ts';
 
 /** Of a busy server's time. */
 const BUILDING_SHARE = 0.5;
+/** Building waits while the memory is this far over `maxmemory`, which leaves eviction the room to keep up. */
+const MAX_OVERRUN = 1.05;
 
-export const INDEX_EXISTS = new CommandError('Index already exists');
+const INDEX_EXISTS = new CommandError('Index already exists');
 
 const catalogIn = (dataset: Dataset): Catalog | undefined => dataset.index(Catalog);
 
@@ -57,12 +59,15 @@ export class Engine {
     return byName.get(name) ?? byAlias.get(name);
   }
 
+  has(name: string, dataset = this.host.db.data): boolean {
+    return this.catalogFor(dataset).byName.has(name);
+  }
+
   /** Throws a CommandError. The index knows nothing of existing keys until it is rebuilt. */
   create(definition: Definition, dataset = this.host.db.data): SearchIndex {
-    const catalog = this.catalogFor(dataset);
-    if (catalog.byName.has(definition.name)) throw INDEX_EXISTS;
+    if (this.has(definition.name, dataset)) throw INDEX_EXISTS;
     const index = new SearchIndex(this.host, dataset, definition);
-    catalog.add(index);
+    this.catalogFor(dataset).add(index);
     return index;
   }
 
@@ -116,7 +121,14 @@ export class Engine {
     this.job.start();
   }
 
+  private get isOutOfRoom(): boolean {
+    const { config, keyspace, identity } = this.core;
+    const limitBytes = identity.role === 'master' ? config.get('maxmemory') : 0;
+    return limitBytes > 0 && keyspace.context.memory.countedBytes > limitBytes * MAX_OVERRUN;
+  }
+
   private build(): boolean {
+    if (this.isOutOfRoom) return false;
     for (const index of this.builders) {
       if (!index.isDropped && index.hasWork) index.work();
       else this.builders.delete(index);

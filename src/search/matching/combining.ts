@@ -61,6 +61,10 @@ export class Everything extends Matcher {
     super(kind, documents.size, children);
   }
 
+  override get isCounted(): boolean {
+    return this.children.length === 0;
+  }
+
   seek(target: number): number {
     let id = this.documents.nextId(target);
     while (id !== END && !this.matches(id)) id = this.documents.nextId(id + 1);

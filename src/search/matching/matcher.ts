@@ -20,6 +20,11 @@ export abstract class Matcher {
     readonly children: readonly Matcher[] = NO_MATCHERS,
   ) {}
 
+  /** Whether the estimate is the very number. */
+  get isCounted(): boolean {
+    return false;
+  }
+
   /** Those of its children that have the document that it is at. */
   get hits(): readonly Matcher[] {
     return NO_MATCHERS;

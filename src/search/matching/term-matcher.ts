@@ -18,6 +18,10 @@ export class TermMatcher extends Matcher {
     super(isText ? 'TEXT' : 'TAG', cursor.blocks.term.documentCount);
   }
 
+  override get isCounted(): boolean {
+    return this.mask === undefined;
+  }
+
   get term(): string {
     return this.cursor.blocks.term.name.toString();
   }

@@ -1,6 +1,7 @@
 /** Cuts a query into tokens. Punctuation that has no meaning in its dialect separates them, as white space does. */
 import { CommandError } from '../../core/command/errors.ts';
 import { MAX_QUERY_PARTS } from '../limits.ts';
+import type { Deadline } from './deadline.ts';
 
 type Mark = '(' | ')' | '[' | ']' | '{' | '}' | '|' | '-' | '~' | '%' | '*' | ':' | ';' | '"' | '=>';
 export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=';
@@ -27,6 +28,9 @@ const NUMBER_IN_BRACKETS = /[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:init
 const WORD_CHARACTER = /[\w\x80-\xff\\]/;
 const IS_IN_WORD = Array.from({ length: 256 }, (_, code) => WORD_CHARACTER.test(String.fromCharCode(code)));
 const MAX_SHOWN_LENGTH = 128;
+/** Beside its own, a part may have a field, a colon and an operator. */
+const TOKENS_PER_PART = 4;
+const TOKEN_WORK = 8;
 
 export function unescaped(text: string): string {
   return text.includes('\\') ? text.replace(/\\(.?)/gs, '$1') : text;
@@ -46,6 +50,7 @@ export class Lexer {
   constructor(
     private readonly query: string,
     private readonly dialect: number,
+    private readonly deadline: Deadline,
   ) {
     this.token = this.read();
   }
@@ -93,9 +98,17 @@ export class Lexer {
     throw faultAt('Syntax error', { kind, at: kind === 'end' ? this.latestAt : at, text: text || this.latestText });
   }
 
+  /** Also for each word of a phrase. */
+  countToken(): void {
+    this.deadline.spend(TOKEN_WORK);
+    if (++this.tokenCount > TOKENS_PER_PART * MAX_QUERY_PARTS) throw TOO_MANY_PARTS;
+  }
+
   private read(): Token {
-    if (++this.tokenCount > 4 * MAX_QUERY_PARTS) throw TOO_MANY_PARTS;
+    this.countToken();
     for (; this.at < this.query.length; this.at++) {
+      if (this.query[this.at] === ' ') continue;
+      this.deadline.spend(TOKEN_WORK);
       const token = this.readText() ?? this.readMark();
       if (token) return token;
     }

@@ -4,6 +4,7 @@ import { CommandError } from '../../core/command/errors.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import type { Schema } from '../documents/source.ts';
 import type { Field, FieldType } from '../schema/definition.ts';
+import type { Deadline } from './deadline.ts';
 import { faultAt, Lexer, type Token, unescaped } from './lexer.ts';
 import type { QueryOptions } from './options.ts';
 
@@ -21,8 +22,9 @@ export class Operands extends Lexer {
     query: string,
     readonly schema: Schema,
     readonly options: QueryOptions,
+    deadline: Deadline,
   ) {
-    super(query, options.dialect);
+    super(query, options.dialect, deadline);
   }
 
   /** Dialect 1 has no parameters, and finds nothing in a field that it does not know. */

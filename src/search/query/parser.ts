@@ -11,11 +11,12 @@
  * parameter clings to what comes before it, so `-a b*` is `-(a b*)`.
  */
 import { CommandError } from '../../core/command/errors.ts';
-import type { Schema } from '../documents/source.ts';
+import type { SearchIndex } from '../indexing/search-index.ts';
 import { MAX_QUERY_DEPTH } from '../limits.ts';
 import type { Definition, Field } from '../schema/definition.ts';
 import { readAttributes } from './attributes.ts';
 import { readBrackets, readComparison, readNearest, readTags } from './clauses.ts';
+import type { Deadline } from './deadline.ts';
 import { intersectionOf, type Part, unionOf } from './joining.ts';
 import { type Comparison, faultAt, type Token, type TokenKind } from './lexer.ts';
 import { Operands } from './operands.ts';
@@ -158,6 +159,6 @@ class Parser {
   }
 }
 
-export function parseQuery(text: string, index: Schema & { definition: Definition }, options: QueryOptions): QueryNode {
-  return new Parser(new Operands(text, index, options), index.definition).whole();
+export function parseQuery(text: string, index: SearchIndex, options: QueryOptions, deadline: Deadline): QueryNode {
+  return new Parser(new Operands(text, index, options, deadline), index.definition).whole();
 }

@@ -50,7 +50,7 @@ export class Query {
   constructor(index: SearchIndex, text: string, options: QueryOptions) {
     const { fieldNames } = options;
     this.deadline = new Deadline(options.timeoutMs);
-    this.root = narrowed(parseQuery(text, index, options), options.filters);
+    this.root = narrowed(parseQuery(text, index, options, this.deadline), options.filters);
     this.fields = index.text.fields.filter(({ name }) => fieldNames?.includes(name) ?? true);
     index.catchUp(this.deadline);
     this.scorer = new (SCORERS.get(options.scorer) as new (...args: unknown[]) => Scorer)(index, options);
@@ -61,6 +61,11 @@ export class Query {
   /** The names under which it gives the distances to its vectors. */
   get distanceNames(): string[] {
     return [...this.planner.distances.keys()];
+  }
+
+  /** How many documents match, if that is known without visiting them. */
+  get knownCount(): number | undefined {
+    return this.matcher.isCounted ? this.matcher.estimate : undefined;
   }
 
   /** What a RESP3 reply says beside the result. */
@@ -80,10 +85,11 @@ export class Query {
     this.id = id - 1;
   }
 
-  /** Goes back to a document that it has given. */
-  returnTo(id: number): void {
+  /** Goes to a document of the index, and returns whether it matches. */
+  visit(id: number): boolean {
+    this.deadline.spend(DOCUMENT_WORK);
     this.id = id;
-    this.matcher.matches(id);
+    return this.matcher.matches(id);
   }
 
   score(): number {

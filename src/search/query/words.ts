@@ -1,13 +1,11 @@
 /** The parts of a query that are text: words, phrases, patterns and fuzzy terms. */
 import { Slice } from '../../bytes/slice.ts';
-import { MAX_QUERY_PARTS } from '../limits.ts';
 import type { Definition } from '../schema/definition.ts';
 import { toLowerCase } from '../text/case-folding.ts';
 import { newTokenizer } from '../text/languages.ts';
 import { MAX_TERM_BYTES } from '../text/tokenizer.ts';
 import { readWildcard } from './clauses.ts';
 import { intersectionOf } from './joining.ts';
-import { TOO_MANY_PARTS } from './lexer.ts';
 import type { Operands } from './operands.ts';
 import type { QueryNode } from './syntax.ts';
 
@@ -49,10 +47,9 @@ export class WordReader {
   private termsIn(text: string, dropsStopWords: boolean): QueryNode[] {
     const terms: QueryNode[] = [];
     for (const tokenizer = newTokenizer(this.language).reset(Slice.of(text)); tokenizer.next(); ) {
+      this.input.countToken();
       if (dropsStopWords && this.isStopWord(tokenizer.term)) continue;
-      if (terms.push({ kind: 'term', text: tokenizer.term.toString(), isVerbatim: true }) > MAX_QUERY_PARTS) {
-        throw TOO_MANY_PARTS;
-      }
+      terms.push({ kind: 'term', text: tokenizer.term.toString(), isVerbatim: true });
     }
     return terms;
   }

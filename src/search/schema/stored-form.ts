@@ -139,10 +139,11 @@ export function loadIndexes(search: Search, items: ModuleReader, version: number
   if (version < OLDEST_VERSION || version > NEWEST_VERSION) {
     items.reader.lack(`the file holds search indexes in encoding ${version}, which this server cannot load`);
   }
+  const engine = engineOf(search);
   const input = new ItemReader(items, version);
   for (const definition of input.list(() => loadDefinition(input))) {
     try {
-      engineOf(search).create(definition, dataset).rebuild();
+      if (!engine.has(definition.name, dataset)) engine.create(definition, dataset).rebuild();
     } catch (error) {
       if (!(error instanceof CommandError)) throw error;
       items.reader.lack(`the search index '${definition.name}' is refused: ${error.message}`);

@@ -91,6 +91,19 @@ export class NumberTree implements Structure {
     }
   }
 
+  /** Visits the pairs from one end, for as long as `visit` returns true. It must not use the tree. */
+  walk(isDescending: boolean, visit: (id: number, value: number) => boolean): void {
+    const placeOf = (step: number, count: number) => (isDescending ? count - 1 - step : step);
+    for (let passed = 0; passed < this.leaves.length; passed++) {
+      const count = this.open(placeOf(passed, this.leaves.length));
+      const { view } = this.region;
+      for (let step = 0; step < count; step++) {
+        const at = this.offsetOf(placeOf(step, count));
+        if (!visit(view.getInt32(at + ID_OFFSET, true), view.getFloat64(at, true))) return;
+      }
+    }
+  }
+
   *compact(relocate: Relocate): Steps {
     for (let leaf = 0; leaf < this.leaves.length; leaf++) {
       this.leaves[leaf] = relocate(this.leaves[leaf]);

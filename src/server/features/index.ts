@@ -16,7 +16,7 @@ import { attachSecurity } from './security.ts';
 import { attachSentinel } from './sentinel.lazy.ts';
 import { attachTransfer } from './transfer.ts';
 
-export const BUILT_IN_MODULES = [...TYPES.flatMap(({ module }) => module ?? []), SEARCH_MODULE];
+const BUILT_IN_MODULES = [...TYPES.flatMap(({ module }) => module ?? []), SEARCH_MODULE];
 
 /** What an embedded server has in place of the real disk and the writer process. */
 interface StorageParts {
