@@ -1,18 +1,20 @@
 import { CommandError } from '../../core/command/errors.ts';
-import { isList, type Value } from '../expressions/values.ts';
+import type { Row } from './row.ts';
 
 /** About what V8 takes for a small object, an array or an entry of a Map. */
 export const OBJECT_BYTES = 64;
 const WORD_BYTES = 16;
-const EXPANDED_BYTES = 1024;
 
-export function sizeOf(value: Value | undefined): number {
+/** Of a Value, or of any part of an expanded one. */
+export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return 2 * WORD_BYTES + value.length;
-  if (isList(value)) return sizeOfAll(value);
-  return typeof value === 'object' && value !== null ? EXPANDED_BYTES : WORD_BYTES;
+  if (typeof value === 'function') return 2 * OBJECT_BYTES;
+  if (typeof value !== 'object' || value === null) return WORD_BYTES;
+  if (Array.isArray(value)) return sizeOfAll(value);
+  return 2 * OBJECT_BYTES + sizeOfAll(value instanceof Map ? [...value] : Object.values(value));
 }
 
-export function sizeOfAll(values: readonly (Value | undefined)[]): number {
+export function sizeOfAll(values: readonly unknown[]): number {
   let sizeBytes = OBJECT_BYTES;
   for (let index = 0; index < values.length; index++) sizeBytes += sizeOf(values[index]);
   return sizeBytes;
@@ -33,7 +35,20 @@ export class Allowance {
 
   keep(sizeBytes: number): void {
     this.keptBytes += sizeBytes;
-    if (this.keptBytes <= this.maxBytes) return;
+    this.requireRoom(0);
+  }
+
+  /** For a value that may live no longer than its row. Even one row must fit. */
+  gather<V>(row: Row, value: V): V {
+    const sizeBytes = sizeOf(value);
+    row.gatheredBytes += sizeBytes;
+    this.requireRoom(row.gatheredBytes);
+    this.spend(sizeBytes >> 3);
+    return value;
+  }
+
+  private requireRoom(sizeBytes: number): void {
+    if (this.keptBytes + sizeBytes <= this.maxBytes) return;
     throw new CommandError('The aggregation needs too much memory. Match fewer documents, or use LIMIT or a cursor');
   }
 }

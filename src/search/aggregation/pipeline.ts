@@ -73,7 +73,7 @@ export class Pipeline {
     });
     return (row) => {
       allowance.spend(text.length);
-      return expression(row);
+      return allowance.gather(row, expression(row));
     };
   }
 

@@ -9,7 +9,7 @@ import { CommandError } from '../../core/command/errors.ts';
 import type { Format, Source } from '../documents/source.ts';
 import type { Value } from '../expressions/values.ts';
 import type { SearchIndex } from '../indexing/search-index.ts';
-import { type Allowance, sizeOf } from './allowance.ts';
+import type { Allowance } from './allowance.ts';
 import type { Read, Row } from './row.ts';
 
 const FETCH_WORK = 64;
@@ -121,9 +121,8 @@ export class DocumentProperties extends Properties {
   }
 
   private fetch(row: Row, identifier: string, format: Format): Value | undefined {
-    const value = this.open(row).load(identifier, format);
-    this.allowance.spend(FETCH_WORK + (sizeOf(value) >> 3));
-    return value;
+    this.allowance.spend(FETCH_WORK);
+    return this.allowance.gather(row, this.open(row).load(identifier, format));
   }
 
   private open(row: Row): Source {

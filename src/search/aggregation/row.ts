@@ -6,6 +6,8 @@ export const NO_DOCUMENT = -1;
 export class Row {
   /** What the steps have worked out or looked up so far, each in a slot that `Properties` gave it. */
   readonly slots: (Value | undefined)[] = [];
+  /** About the size of all that has been computed or fetched for it. */
+  gatheredBytes = 0;
 
   /** `age` decides between rows that sort alike: the order in which documents were written, or groups were met. */
   constructor(

@@ -18,6 +18,7 @@ import { OPERATOR_LEVELS, type Operator, operand, power } from './operators.ts';
 import { isTrue, toNumber, type Value } from './values.ts';
 
 export const MAX_EXPRESSION_DEPTH = 128;
+const MAX_ARGUMENT_BYTES = 32 * 1024 ** 2;
 const MAX_MATCHED_TERMS = 100;
 
 /** Throws a CommandError if the row's values do not suit it. */
@@ -176,8 +177,15 @@ class Compiler<Row> {
     checkArgumentCount(lowered, args.length, found.least, found.most);
     const { spend } = this.scope;
     return (row) => {
-      const values = args.map((arg) => arg(row));
-      for (const value of values) if (typeof value === 'string') spend?.(value.length);
+      const values: Value[] = [];
+      let textBytes = 0;
+      for (const arg of args) {
+        const value = arg(row);
+        if (typeof value === 'string') textBytes += value.length;
+        if (textBytes > MAX_ARGUMENT_BYTES) throw new CommandError(`The arguments of '${lowered}' are too long`);
+        values.push(value);
+      }
+      spend?.(textBytes);
       return found.run(values);
     };
   }

@@ -4,6 +4,7 @@ import { CommandError } from '../../core/common/command-error.ts';
 import { toText, type Value } from './values.ts';
 
 const MAX_SPLIT_PARTS = 1024;
+const MAX_SHARED_BYTES = 128;
 const QUICK_CHECK_BYTES = 16;
 
 /** Occurrences may overlap, and comparing anew at each would take the product of the lengths. This is Knuth-Morris-Pratt. */
@@ -26,10 +27,16 @@ export function countOccurrences(text: string, part: string): number {
   return count;
 }
 
+/** V8 lets a slice of a string keep the whole alive, so one of a long text is copied. */
+function partOf(text: string, from: number, to: number): string {
+  const part = text.slice(from, to);
+  return text.length <= MAX_SHARED_BYTES ? part : Buffer.from(part, 'latin1').toString('latin1');
+}
+
 /** A negative offset counts from the end, and a negative count leaves so many bytes off the end. */
 export function substring(text: string, offset: number, count: number): string {
   const from = offset < 0 ? Math.max(0, text.length + offset) : offset;
-  return text.slice(from, count < 0 ? Math.max(0, text.length + count) : from + count);
+  return partOf(text, from, count < 0 ? Math.max(0, text.length + count) : from + count);
 }
 
 /** Cuts at each of `separators`, trims `padding` from the parts, and drops the empty ones. */
@@ -41,7 +48,7 @@ export function split(text: string, separators = ',', padding = ' '): string[] {
     let to = at;
     while (from < to && trimmed.has(text[from])) from++;
     while (from < to && trimmed.has(text[to - 1])) to--;
-    if (from < to) parts.push(text.slice(from, to));
+    if (from < to) parts.push(partOf(text, from, to));
     from = at + 1;
   }
   return parts;

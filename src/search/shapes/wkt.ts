@@ -7,7 +7,7 @@ import { type CoordinateSystem, SURFACES, type Surface } from './surfaces.ts';
 
 export const MAX_SHAPE_POINTS = 100_000;
 /** Checking a sound outline takes a few comparisons for each edge. A tangle of long ones could take minutes. */
-const MAX_COMPARISONS = 50 * MAX_SHAPE_POINTS;
+const MAX_COMPARISONS = 20 * MAX_SHAPE_POINTS;
 
 const OUTERMOST = /^(point|polygon)\s*\((.*)\)$/is;
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { Allowance } from '../../../src/search/aggregation/allowance.ts';
+import { Row } from '../../../src/search/aggregation/row.ts';
 import { ReplyError } from '../../support/client.ts';
 import { waitFor } from '../../support/process.ts';
 import { useServer } from '../../support/server.ts';
@@ -126,9 +127,12 @@ test('an aggregation that would not end runs out of time, and one that keeps too
   const keys = Array.from({ length: 40 }, (_, at) => `x${at}`);
   const endless = `* ${keys.map((key) => `APPLY split("a,a") AS ${key}`).join(' ')} GROUPBY 40 @${keys.join(' @')} TIMEOUT 20`;
   await expect(aggregate(endless)).rejects.toThrow('Timeout limit was reached');
-  expect(() => new Allowance(10, () => {}).keep(11)).toThrow(
-    expect.objectContaining({ message: expect.stringContaining('memory') }),
-  );
+  const refusal = expect.objectContaining({ message: expect.stringContaining('too much memory') });
+  const allowance = new Allowance(1000, () => {});
+  const row = new Row(0, 0);
+  allowance.gather(row, 'x'.repeat(600));
+  expect(() => allowance.gather(row, { expanded: [new Map([['x'.repeat(300), 1]])] })).toThrow(refusal);
+  expect(() => allowance.keep(1001)).toThrow(refusal);
 });
 
 test('any list of clauses gives rows or an error', async () => {

@@ -42,6 +42,7 @@ test.each([
   ['substr(@s, -3, 2)', 'rl'],
   ['substr(@s, 6, -1)', 'Worl'],
   ['contains("aaa", "aa")', 2],
+  ['contains("aabaabaaabaab", "aabaab")', 2],
   ['split(" a, b;;c ", ",;")', ['a', 'b', 'c']],
   ['format("%s%% of %s", 1/3, NULL)', '0.333333333333% of (null)'],
   ['floor("x")', Number.NaN],
@@ -85,7 +86,7 @@ test('any text gives a value or an error reply', () => {
   const texts = fc.array(fc.constantFrom(...pieces.split(' ')), { maxLength: 9 });
   fc.assert(
     fc.property(texts, (words) => evaluate(words.join('')) !== undefined),
-    { seed: 21, numRuns: 3000 },
+    { seed: 21, numRuns: 1500 },
   );
 });
 

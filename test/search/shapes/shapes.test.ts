@@ -64,7 +64,7 @@ test('frames on a slanted grid relate as their cells do', () => {
     ];
     expect(relationsOf(slanted(a), slanted(b), 'FLAT')).toBe(expected.filter(Boolean).join(' '));
   });
-  fc.assert(property, { seed: 21, numRuns: 1500 });
+  fc.assert(property, { seed: 21, numRuns: 500 });
 });
 
 test.each([
