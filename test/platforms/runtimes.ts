@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { TOOLS } from '../../scripts/platform-tools.js';
 
@@ -19,7 +19,7 @@ export const RUNTIMES = [
         WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
       });
       const wineserver = (option) =>
-        execFileSync('wineserver', [option], { env: sandbox.env, stdio: 'ignore', timeout: 30_000 });
+        spawnSync('wineserver', [option], { env: sandbox.env, stdio: 'ignore', timeout: 30_000 });
       wineserver(`-p${WINE_LINGER_SECONDS}`);
       await sandbox.run(['wine', 'wineboot', '--init']);
       await sandbox.run(['wine', 'winecfg', '-v', 'win10']);

@@ -39,7 +39,11 @@ export const networkDirectives = {
     max: INT32_MAX,
     summary: 'Seconds of silence before the OS probes a new connection. 0 turns probing off.',
   }),
-  unixsocket: text({ default: '', immutable: true, summary: 'The path of a Unix socket to listen on.' }),
+  unixsocket: text({
+    default: '',
+    immutable: true,
+    summary: 'The path of a Unix socket to listen on. On Windows, that of a named pipe.',
+  }),
   unixsocketperm: octal({
     default: 0,
     min: 0,

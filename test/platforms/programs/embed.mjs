@@ -1,6 +1,6 @@
 // Tries one part of the embedding API on whatever runs it, in the working folder. It must then end by itself.
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readlinkSync, writeSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readlinkSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, Redis } from 'ioredis';
 import { attach, open, startCluster, startSentinel, startServer } from '../../../dist/index.js';
@@ -44,6 +44,13 @@ async function server() {
     await client.set('brief', 'v', 'EX', 10);
     await client.set('large', LARGE);
     assert.equal(await client.eval("return redis.call('JSON.SET', 'json', '$', '[1]')", 0), 'OK');
+    if (process.platform === 'win32') {
+      await client.save();
+      const reader = openSync('dump.rdb', 'r');
+      await assert.rejects(client.save());
+      closeSync(reader);
+      await client.save();
+    }
     await client.bgrewriteaof();
     await until(async () => (await client.info('persistence')).includes('aof_rewrite_in_progress:0'));
     assert.match(await client.info('persistence'), /aof_last_bgrewrite_status:ok/);
