@@ -1,6 +1,6 @@
 /** Turns the tls-* directives into options for Node. They are plain data, and can be sent to another thread. */
 
-import { constants, randomBytes, X509Certificate } from 'node:crypto';
+import { constants, createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
@@ -82,6 +82,11 @@ function readIdentity(config: Config, prefix: 'tls' | 'tls-client'): SecureConte
   blaming(`${prefix}-cert-file and ${prefix}-key-file`, () => {
     if (!cert || !key) throw new Error('both must be set, to files that are not empty');
     createSecureContext(identity);
+    // Deno would find this out only at each handshake.
+    const isPair = new X509Certificate(cert).checkPrivateKey(
+      createPrivateKey({ key, passphrase: identity.passphrase }),
+    );
+    if (!isPair) throw new Error('key values mismatch');
   });
   return identity;
 }

@@ -2,8 +2,12 @@ import type { Socket } from 'node:net';
 import { createServer, type Server, type TLSSocket, type TlsOptions } from 'node:tls';
 import { encodeUtf8 } from '../bytes/text.ts';
 import type { TlsServerSettings } from '../config/tls-options.ts';
+import { RUNTIME } from '../system/runtime.ts';
 
 const HANDSHAKE_LIMIT_MS = 10_000;
+
+/** On Deno: the authorities under which each certificate last passed a full handshake, by its fingerprint. */
+const verifiedUnder = new Map<string, string>();
 
 /** For `tls.createServer`. */
 export function tlsServerOptions({ context, clientCertificates, ticketKeys }: TlsServerSettings): TlsOptions {
@@ -24,11 +28,13 @@ export class TlsAcceptor {
   private readonly server: Server;
   /** The handshakes under way, by the two ends of their connections. */
   private readonly pending = new Map<string, OnSecure>();
+  private readonly authorities: string;
 
   constructor(
     settings: TlsServerSettings,
     private readonly limitMs = HANDSHAKE_LIMIT_MS,
   ) {
+    this.authorities = `${settings.context.ca}`;
     this.server = createServer(tlsServerOptions(settings));
     this.server.on('secureConnection', (socket) => this.judge(socket));
     this.server.on('tlsClientError', (_, socket) => socket.destroy());
@@ -58,8 +64,15 @@ export class TlsAcceptor {
     const isShown = certificate?.raw !== undefined;
     // A subject with several common names has a list of them, and names nobody.
     const name: unknown = certificate?.subject?.CN;
-    if (!onSecure || (isShown && !socket.authorized)) socket.destroy();
+    if (!onSecure || (isShown && !this.isTrusted(socket, certificate.fingerprint256))) socket.destroy();
     else onSecure(socket, typeof name === 'string' ? encodeUtf8(name) : undefined);
+  }
+
+  /** Deno ignores `ticketKeys`, and so resumes sessions that were made under other authorities. */
+  private isTrusted(socket: TLSSocket, fingerprint: string): boolean {
+    if (RUNTIME !== 'Deno' || !socket.authorized) return socket.authorized;
+    if (!socket.isSessionReused()) verifiedUnder.set(fingerprint, this.authorities);
+    return verifiedUnder.get(fingerprint) === this.authorities;
   }
 }
 
