@@ -30,7 +30,7 @@ const threads = await build({
   ...THREAD,
   plugins: [parts.plugin, lazyBuiltins(RARELY_USED)],
   entryPoints: {
-    'cached-start': 'src/server/embed/cached-start.ts',
+    'cached-start': 'src/server/cached-start.ts',
     'core-thread': 'src/server/core-thread.ts',
     'embedded-thread': 'src/server/embed/supervisor/embedded-thread.ts',
     'io-worker': 'src/io-workers/io-worker.ts',

@@ -4,7 +4,7 @@ import { REDIS_VERSION, REDTHREAD_VERSION } from '../core/common/version.ts';
 import { takeOverHeapLimit } from '../system/heap-limit.ts';
 /** The entry point of the command-line program. */
 import { findObstacle } from './obstacles.ts';
-import { startCoreThread } from './threads.ts';
+import { startCachedThread, startCoreThread } from './threads.ts';
 
 const USAGE = `Usage: redthread-server [/path/to/redis.conf] [--directive value ...] [-]
        redthread-server /path/to/sentinel.conf --sentinel
@@ -34,6 +34,6 @@ if (args[0] === '-v' || args[0] === '--version') {
   process.on('SIGUSR1', () => {});
   takeOverHeapLimit();
   // Loading the core's code is the longest part of a start, so it begins before this thread loads the rest of its own.
-  const coreThread = startCoreThread();
+  const coreThread = startCoreThread({}, startCachedThread);
   void import('./program.ts').then(({ runProgram }) => runProgram(args, coreThread));
 }

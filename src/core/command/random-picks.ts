@@ -8,6 +8,9 @@ import type { Reply } from './reply.ts';
 
 const COUNT_INDEX = 2;
 const OPTION_INDEX = 3;
+const MIN_COUNT = -INT64_MAX;
+const MAX_PAIR_COUNT = INT64_MAX / 2n;
+const MIN_PAIR_COUNT = -MAX_PAIR_COUNT;
 const TOO_MANY_PAIRS = new CommandError('ERR value is out of range');
 /** Drawing until enough differ beats a pass over everything only while they are a small share. */
 const MAX_DRAWN_SHARE = 1 / 3;
@@ -27,10 +30,10 @@ export interface Sampled<Detail> {
 
 /** Reads `key count [option]`. `detailsOption` is the option's name in lower case, for a command that has one. */
 export function readPickCount(args: Args, detailsOption?: string): { count: number; withDetails: boolean } {
-  const count = args.integerBetween(COUNT_INDEX, -INT64_MAX, INT64_MAX);
+  const count = args.integerBetween(COUNT_INDEX, MIN_COUNT, INT64_MAX);
   const withDetails = detailsOption !== undefined && args.is(OPTION_INDEX, detailsOption);
   if (args.count > OPTION_INDEX + Number(withDetails)) throw SYNTAX_ERROR;
-  if (withDetails) args.integerBetween(COUNT_INDEX, -INT64_MAX / 2n, INT64_MAX / 2n, TOO_MANY_PAIRS);
+  if (withDetails) args.integerBetween(COUNT_INDEX, MIN_PAIR_COUNT, MAX_PAIR_COUNT, TOO_MANY_PAIRS);
   return { count, withDetails };
 }
 
@@ -41,9 +44,9 @@ function drawDistinct<Detail>(from: Sampled<Detail>, count: number, visit: Visit
   let drawnBytes = 0;
   const visitIfNew: Visit<Detail> = (name, detail) => {
     drawnBytes += name.length + DRAWN_OVERHEAD_BYTES;
-    if (drawnBytes > MAX_DRAWN_BYTES || drawn.has(name.toString())) return;
-    drawn.add(name.toString());
-    visit(name, detail);
+    if (drawnBytes > MAX_DRAWN_BYTES) return;
+    const { size } = drawn;
+    if (drawn.add(name.toString()).size > size) visit(name, detail);
   };
   while (drawn.size < count && drawnBytes <= MAX_DRAWN_BYTES) draw(visitIfNew);
   return drawn;

@@ -1,5 +1,7 @@
 /** A Map of this size is rebuilt so often that its deleted entries do not add up. */
 const SMALL_SIZE = 32;
+/** Many never get an entry, and making a Map takes as long as a short command. */
+const NO_ENTRIES = new Map<never, never>();
 
 /**
  * A map for keys that come and go again and again among many others.
@@ -10,7 +12,7 @@ const SMALL_SIZE = 32;
  */
 export class SteadyMap<Key, Value extends object> {
   size = 0;
-  private readonly map = new Map<Key, Value | undefined>();
+  private map: Map<Key, Value | undefined> = NO_ENTRIES;
 
   get(key: Key): Value | undefined {
     return this.map.get(key);
@@ -21,6 +23,7 @@ export class SteadyMap<Key, Value extends object> {
   }
 
   set(key: Key, value: Value): void {
+    if (this.map === NO_ENTRIES) this.map = new Map();
     if (!this.has(key)) this.size++;
     this.map.set(key, value);
   }
@@ -39,6 +42,11 @@ export class SteadyMap<Key, Value extends object> {
   /** Entries may be deleted on the way. */
   *[Symbol.iterator](): Generator<[Key, Value]> {
     for (const entry of this.map) if (entry[1] !== undefined) yield entry as [Key, Value];
+  }
+
+  /** Much quicker than `values`. */
+  forEach(visit: (value: Value) => void): void {
+    for (const value of this.map.values()) if (value !== undefined) visit(value);
   }
 
   *keys(): Generator<Key> {

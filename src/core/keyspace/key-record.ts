@@ -108,10 +108,11 @@ export class KeyRecord {
     public ref = NULL,
     private region = EMPTY_REGION,
     private headerAt = 0,
+    private bodyAt = 0,
   ) {}
 
   copyView(): KeyRecord {
-    return new KeyRecord(this.store, this.ref, this.region, this.headerAt);
+    return new KeyRecord(this.store, this.ref, this.region, this.headerAt, this.bodyAt);
   }
 
   open(ref: Ref): this {
@@ -120,6 +121,7 @@ export class KeyRecord {
     this.ref = ref;
     if (this.region !== region) this.region = region;
     this.headerAt = payloadOffsetAt(region, arena.offsetOf(ref));
+    this.bodyAt = this.headerAt + bodyOffsetFor(this.flags);
     return this;
   }
 
@@ -129,6 +131,7 @@ export class KeyRecord {
     this.open(createEntry(this.store.arena, key, bodyOffsetFor(flags) + inlineBodyBytes(inlineBytes)));
     const { region, headerAt } = this;
     const bodyAt = headerAt + bodyOffsetFor(flags);
+    this.bodyAt = bodyAt;
     region.view.setInt32(headerAt, flags, true);
     if (expiry !== undefined) this.changeExpiry(expiry);
     if (type !== PLAIN_TYPE) region.bytes[bodyAt - TYPE_BYTES] = type << TYPE_SHIFT;
@@ -376,10 +379,6 @@ export class KeyRecord {
 
   private get flags(): number {
     return this.region.bytes[this.headerAt];
-  }
-
-  private get bodyAt(): number {
-    return this.headerAt + bodyOffsetFor(this.flags);
   }
 
   private get word(): number {

@@ -70,9 +70,9 @@ export class HashTable {
   private readonly hasher: Hasher;
   private readonly random: Random;
   /** Empty while the table is. */
-  private directory: TableSegment[] = [];
+  private directory: TableSegment[];
   private directoryShift = RANK_BITS;
-  private segments: TableSegment[] = [];
+  private segments: TableSegment[];
   /** No segment has more slots than this. */
   private maxSlotCount = 0;
   private expectedCount = 0;
@@ -83,18 +83,20 @@ export class HashTable {
   constructor(
     { arena, hasher, random }: StructureContext,
     private readonly multiplier = random.int32() | 1,
+    only?: TableSegment,
   ) {
+    this.directory = only ? [only] : [];
+    this.segments = only ? [only] : [];
     this.arena = arena;
     this.hasher = hasher;
     this.random = random;
   }
 
   static unpark(context: StructureContext, descriptor: DescriptorReader): HashTable {
-    const table = new HashTable(context, descriptor.word());
-    table.size = descriptor.word();
-    const segment = TableSegment.unpark(context.arena, descriptor, table.size);
-    table.directory = [segment];
-    table.segments = [segment];
+    const multiplier = descriptor.word();
+    const segment = TableSegment.unpark(context.arena, descriptor, descriptor.word());
+    const table = new HashTable(context, multiplier, segment);
+    table.size = segment.count;
     table.maxSlotCount = segment.slotCount;
     table.sizeBytes = segment.sizeBytes;
     return table;

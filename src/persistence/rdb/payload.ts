@@ -1,7 +1,7 @@
 /** The payloads of DUMP and FUNCTION DUMP. See the format's diagram. */
 
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { Dataset } from '../../core/keyspace/dataset.ts';
 import type { Expiry, KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
@@ -18,6 +18,8 @@ export const MAX_PAYLOAD_BYTES = 2_000_000_000;
 
 /** What a payload has besides the value: its type, version and checksum. */
 export const PAYLOAD_FRAME_BYTES = 1 + VERSION_BYTES + CHECKSUM_BYTES;
+
+const NO_CHECKSUM = Slice.allocate(CHECKSUM_BYTES);
 
 /** A new buffer would cost more than most payloads do. */
 const reusedBuffer = new ByteBuffer();
@@ -58,10 +60,7 @@ export function openPayload(payload: Slice, verifiesChecksum = true): RdbReader 
   if (!isKnownVersion(version)) return undefined;
   const checksumOf = (bytes: Slice) => new Crc64().update(bytes).toBytes();
   // Redis leaves it at zero in the payloads of a slot migration.
-  const hasChecksum = payload
-    .sub(checksumAt)
-    .toBuffer()
-    .some((byte) => byte !== 0);
+  const hasChecksum = !payload.sub(checksumAt).equals(NO_CHECKSUM);
   if (verifiesChecksum && hasChecksum && !checksumOf(payload.sub(0, checksumAt)).equals(payload.sub(checksumAt)))
     return undefined;
   const reader = RdbReader.ofBytes(payload.sub(0, versionAt));

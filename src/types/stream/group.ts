@@ -96,13 +96,13 @@ export class Group implements GroupState {
     out.word((this.releasedCount << 2) | (Number(this.isClaimedByIdleness) << 1) | Number(this.strays !== undefined));
     this.strays?.ids.park(out);
     out.word(this.consumers.size);
-    for (const { name, number, seenMs, activeMs, pendingIds } of this.consumers.values()) {
+    this.consumers.forEach(({ name, number, seenMs, activeMs, pendingIds }) => {
       out.word(number);
       out.text(name);
       out.int64(seenMs);
       out.int64(activeMs);
       pendingIds.park(out);
-    }
+    });
   }
 
   /** For a new group. */

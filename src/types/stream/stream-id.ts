@@ -10,9 +10,9 @@ const LOW_DIGITS_RANGE = 10 ** LOW_DIGITS;
 const ZERO = 0x30;
 const DASH = 0x2d;
 const MAX_TEXT_LENGTH = 41;
-const HALF_BYTES = 8;
+const WORD_BYTES = 4;
 
-export const STREAM_ID_BYTES = 2 * HALF_BYTES;
+export const STREAM_ID_BYTES = 4 * WORD_BYTES;
 
 /** As unsigned numbers. */
 export function compareWords(a: number, b: number): number {
@@ -73,7 +73,6 @@ export class StreamId {
     return StreamId.MIN.offsetBy(ms, sequence);
   }
 
-  /** From 16 big-endian bytes, as an RDB file has them. */
   static unpark(descriptor: DescriptorReader): StreamId {
     return new StreamId(descriptor.word(), descriptor.word(), descriptor.word(), descriptor.word());
   }
@@ -85,8 +84,10 @@ export class StreamId {
     out.word(this.sequenceLow);
   }
 
+  /** From 16 big-endian bytes, as an RDB file has them. */
   static fromBytes({ region: { view }, start }: Slice): StreamId {
-    return StreamId.of(view.getBigUint64(start), view.getBigUint64(start + HALF_BYTES));
+    const wordAt = (index: number): number => view.getInt32(start + index * WORD_BYTES);
+    return new StreamId(wordAt(0), wordAt(1), wordAt(2), wordAt(3));
   }
 
   get ms(): Int64 {
@@ -159,8 +160,11 @@ export class StreamId {
   /** As 16 big-endian bytes. */
   toBytes(): Slice {
     const bytes = Slice.allocate(STREAM_ID_BYTES);
-    bytes.region.view.setBigUint64(bytes.start, BigInt(this.ms));
-    bytes.region.view.setBigUint64(bytes.start + HALF_BYTES, BigInt(this.sequence));
+    const { region, start } = bytes;
+    region.view.setInt32(start, this.msHigh);
+    region.view.setInt32(start + WORD_BYTES, this.msLow);
+    region.view.setInt32(start + 2 * WORD_BYTES, this.sequenceHigh);
+    region.view.setInt32(start + 3 * WORD_BYTES, this.sequenceLow);
     return bytes;
   }
 

@@ -79,12 +79,12 @@ export class Stream implements LargeValue, StreamCounters {
     out.word(this.length);
     this.entries.nodes.park(out);
     out.word(this.groups.size);
-    for (const group of this.groups.values()) {
+    this.groups.forEach((group) => {
       out.text(group.name);
       group.lastId.park(out);
       out.int64(group.entriesRead);
       group.park(out);
-    }
+    });
   }
 
   get isParkable(): boolean {

@@ -19,16 +19,16 @@ const BATCH_SIZE = 256;
 type Step = -1 | 0 | 1;
 
 /** Steps east and north from the center's cell. */
-const VISITING_ORDER: readonly (readonly [Step, Step])[] = [
-  [0, 0],
-  [0, 1],
-  [0, -1],
-  [1, 0],
-  [-1, 0],
-  [1, 1],
-  [-1, 1],
-  [1, -1],
-  [-1, -1],
+const VISITING_ORDER: readonly { readonly east: Step; readonly north: Step }[] = [
+  { east: 0, north: 0 },
+  { east: 0, north: 1 },
+  { east: 0, north: -1 },
+  { east: 1, north: 0 },
+  { east: -1, north: 0 },
+  { east: 1, north: 1 },
+  { east: -1, north: 1 },
+  { east: 1, north: -1 },
+  { east: -1, north: -1 },
 ];
 
 /** The degrees that a shape takes up along one axis. */
@@ -82,12 +82,16 @@ export function coveringIntervals(center: Point, shape: Shape): ScoreInterval[] 
   const level =
     columns.fitsThreeCells(estimate) && rows.fitsThreeCells(estimate) ? estimate : Math.max(estimate - 1, 1);
 
-  const reached = VISITING_ORDER.filter(([east, north]) => columns.reaches(east, level) && rows.reaches(north, level));
-  const cells = new Set(
-    reached.map(([east, north]) => interleave(columns.cellAt(east, level), rows.cellAt(north, level))),
-  );
-  const scoresPerCell = 4 ** (FINEST_LEVEL - level);
-  return [...cells].map((cell) => new ScoreInterval(cell * scoresPerCell, false, (cell + 1) * scoresPerCell, true));
+  const side = 1 << (FINEST_LEVEL - level);
+  const scoresPerCell = side * side;
+  const intervals: ScoreInterval[] = [];
+  for (const { east, north } of VISITING_ORDER) {
+    if (!columns.reaches(east, level) || !rows.reaches(north, level)) continue;
+    const min = interleave(columns.cellAt(east, level), rows.cellAt(north, level)) * scoresPerCell;
+    const isRepeat = intervals.some((earlier) => earlier.min === min);
+    if (!isRepeat) intervals.push(new ScoreInterval(min, false, min + scoresPerCell, true));
+  }
+  return intervals;
 }
 
 export interface Hit {

@@ -5,6 +5,9 @@ import type { Point } from './geohash.ts';
 export const EARTH_RADIUS_METERS = 6372797.560856;
 export const RADIANS_PER_DEGREE = Math.PI / 180;
 
+/** A point that is too far by this much along the meridian alone needs no trigonometry. */
+const ROUNDING_ALLOWANCE = 1.000_001;
+
 function radiansBetween(fromDegrees: number, toDegrees: number): number {
   return toDegrees * RADIANS_PER_DEGREE - fromDegrees * RADIANS_PER_DEGREE;
 }
@@ -42,6 +45,7 @@ export function circle(radius: number, unitMeters: number): Shape {
     halfHeightMeters: reachMeters,
     reachMeters,
     metersTo(center, point) {
+      if (metersAlongMeridian(center, point) > reachMeters * ROUNDING_ALLOWANCE) return undefined;
       const meters = metersBetween(center, point);
       return meters > reachMeters ? undefined : meters;
     },

@@ -26,10 +26,15 @@ const rankIn = (code: number) => (code & RANKED ? ((code & ~RANKED) >>> RANKED_L
 const rankedLengthIn = (code: number) => (code & (MAX_RANKED_LENGTH - 1)) + 1;
 const sizeOf = (code: number) => ((code & (RANKED | LONG)) === LONG ? 2 : 1);
 
+/** The length of each run of one byte, and 0 for the others. A look-up spares a branch that cannot be foreseen. */
+const SHORT_LENGTHS = Uint8Array.from({ length: 256 }, (_, code) => {
+  if (code & RANKED) return rankedLengthIn(code);
+  return code < LONG ? code + 1 : 0;
+});
+
 function lengthAt(runs: Slice, at: number): number {
   const code = runs.at(at);
-  if (code & RANKED) return rankedLengthIn(code);
-  if (code < LONG) return code + 1;
+  if (SHORT_LENGTHS[code] > 0) return SHORT_LENGTHS[code];
   if (at + 1 === runs.length) throw new CorruptRegisters();
   return (((code & ~LONG) << 8) | runs.at(at + 1)) + 1;
 }
@@ -82,9 +87,11 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
   const canResume = latest !== undefined && index >= latest.previousFrom + lengthAt(runs, latest.previousAt);
   let previousAt = canResume ? latest.previousAt : 0;
   let previousFrom = canResume ? latest.previousFrom : 0;
-  for (let at = previousAt, from = previousFrom; at < runs.length; ) {
-    const code = runs.at(at);
-    const to = from + lengthAt(runs, at);
+  const { region, start, length } = runs;
+  const { bytes } = region;
+  for (let at = previousAt, from = previousFrom; at < length; ) {
+    const code = bytes[start + at];
+    const to = from + (SHORT_LENGTHS[code] || lengthAt(runs, at));
     const end = at + sizeOf(code);
     if (index < to) {
       const rank = rankIn(code);

@@ -1,5 +1,5 @@
 /**
- * The entry point of an embedded server's threads. It runs the bundle that its argument names, from compiled code.
+ * The entry point of a core thread, and of an embedded server's supervisor. It runs the bundle that its argument names, from compiled code.
  *
  * Compiling is half of a start, and a test suite starts a server for each file. V8's compiled code is good for one version
  * of it alone, so it cannot be shipped: the first start leaves it in `dist/.cache/`, which is as safe as the code beside
@@ -10,7 +10,7 @@ import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, wri
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
-import { distPath } from '../../system/programs.ts';
+import { distPath } from '../system/programs.ts';
 
 const HASH_BYTES = 32;
 const OPENING = Buffer.from('(function (require, __filename) {');
