@@ -122,6 +122,8 @@ async function measure(server, orama, name, { keyCount: count, rounds, report })
   show('growth of RSS', 'bytes a document', (server.rssBytes - rssBefore) / count, filled.rssBytes / count);
 
   const sides = [(queries) => ask(server, queries), (queries) => orama.call({ queries })];
+  // The first kind would otherwise pay for compiling what all of them use.
+  await compareQueries(sides, () => Object.values(collection.queries)[0](source), rounds);
   for (const [title, make] of Object.entries(collection.queries)) {
     const draw = () => make(source);
     const recall = await checkAnswers(sides, draw, collection.isApproximate);

@@ -8,7 +8,7 @@ test('an index over existing keys is built in steps, while they change', () => {
   const rig = createSearchRig();
   for (let at = 0; at < 1000; at++) rig.do(`HSET k${at} t old`);
   rig.do('FT.CREATE i SCHEMA t TAG');
-  rig.build(20);
+  rig.build(80);
   const { indexing, percent_indexed: share } = rig.info();
   expect([indexing, share.double > 0.2 && share.double < 0.5]).toEqual([1, true]);
   for (let at = 0; at < 1000; at += 2) rig.do(at % 4 === 0 ? `DEL k${at}` : `HSET k${at} t new`);

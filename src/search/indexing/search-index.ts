@@ -34,7 +34,7 @@ import { Contents } from './contents.ts';
 
 /** A database of no more keys is scanned at once. */
 const FEW_KEYS = 128;
-const KEYS_IN_A_STEP = 16;
+const KEYS_IN_A_STEP = 4;
 /** So many unlinked vectors slow no query, and do not count as a build. */
 const FEW_VECTORS = 1024;
 const UPDATE_WORK = 500;
