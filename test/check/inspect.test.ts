@@ -149,7 +149,8 @@ test('what the user may not see is reported, and does not pass', async () => {
 });
 
 test('the rules that the manual gives are enough', async () => {
-  const [rules] = readFileSync('docs/migration.md', 'utf8').match(/^~\* .*/m);
+  const manual = readFileSync('docs/migration.md', 'utf8');
+  const rules = `${manual.match(/^~\* .*/m)[0]} ${manual.match(/with search, add `(.*)`/)[1]}`;
   const [server, copy] = await Promise.all(
     [1, 2].map(() => serverForTest(['--user', `checker on >word ${rules}`.split(' ')].flat())),
   );

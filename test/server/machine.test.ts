@@ -112,7 +112,9 @@ test.each([
   [
     'replaced',
     (folder) => {
-      for (const name of readdirSync(folder)) writeFileSync(join(folder, name), 'throw 0');
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        if (entry.isFile()) writeFileSync(join(folder, entry.name), 'throw 0');
+      }
     },
   ],
 ])('a server whose install folder has been %s still saves, migrates and starts a worker', async (_, upgrade) => {

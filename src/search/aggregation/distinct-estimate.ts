@@ -3,7 +3,7 @@
  *
  * Values are hashed with 64-bit FNV-1a. That hardly spreads a value's last byte, so the registers take the hash only
  * after a further mixing. Redis sorts values into 256 buckets without one, and so counts "y" and "z" as one value.
- * For a handful of values, as in a test that is to pass on both servers, the answer is that of Redis.
+ * Up to a handful of values, where a difference of one is plain to see, the answer is that of Redis.
  */
 import { toText, type Value } from '../expressions/values.ts';
 
