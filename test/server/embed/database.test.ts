@@ -76,6 +76,18 @@ describe.each(['open', 'attach'])('a database from %s', (way) => {
     expect(counts.every((count, index) => count === index + 1)).toBe(true);
   });
 
+  test('runs a blocking command or a watch after the calls that were made before it', async () => {
+    const setLate = (key) => {
+      for (let count = 0; count < 2000; count++) void db.call('SET', 'filler', 'x'.repeat(500));
+      void db.call('RPUSH', key, 'late');
+    };
+    await db.call('RPUSH', 'a', 'early');
+    setLate('a');
+    expect(await db.call('BRPOP', 'a', 0)).toEqual(['a', 'late']);
+    setLate('b');
+    expect(await db.watch('other', () => [['LPOP', 'b']])).toEqual(['late']);
+  });
+
   test('rejects an error reply with its code, and a batch with all its replies', async () => {
     await db.call('SET', 'k', 'v');
     await expect(db.call('LPOP', 'k')).rejects.toMatchObject({ name: 'ReplyError', code: 'WRONGTYPE' });

@@ -36,6 +36,7 @@ interface Seat {
 }
 
 export class RingTransport implements Transport {
+  readonly isOrdered = true;
   private readonly bell: Doorbell;
   private readonly requests: Sender;
   private readonly sink: RingSink;

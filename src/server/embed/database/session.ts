@@ -50,6 +50,10 @@ export class Session implements ChannelEvents, ReplyListener {
     return this.onPush !== undefined || this.first?.wantsBytes === true;
   }
 
+  get isWaiting(): boolean {
+    return this.first !== undefined;
+  }
+
   /** The command must have been checked. An error reply rejects. */
   send<T>(command: Command, wantsBytes = false): Promise<T> {
     return new Promise((resolve, reject) => {

@@ -28,12 +28,15 @@ export class Sessions implements SessionOwner {
     return session;
   }
 
-  /** Gives `use` a connection that nothing else is using, which it must leave as it found it. */
+  /** Gives `use` a connection that nothing else is using, which it must leave as it found it. Earlier calls run first. */
   async borrow<T>(use: (session: Session) => Promise<T>): Promise<T> {
     if (this.closure !== undefined) throw this.lossError();
     const [session = this.create()] = this.spares;
     this.spares.delete(session);
     try {
+      if (!this.transport.isOrdered && this.sharedSession?.isWaiting) {
+        await this.sharedSession.send(['PING']).catch(() => {});
+      }
       return await use(session);
     } finally {
       if (this.spares.size < MAX_SPARE_COUNT && !session.isClosed) this.spares.add(session);

@@ -8,6 +8,8 @@ const FLUSH_BYTES = 64 * 1024;
 
 /** Reaches a database that another process has open, or whichever one opens it next. */
 export class SocketTransport implements Transport {
+  readonly isOrdered = false;
+
   constructor(
     private readonly dir: string,
     private address: DatabaseAddress,

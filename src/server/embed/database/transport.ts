@@ -21,6 +21,8 @@ export interface Channel {
 export interface Transport {
   /** What a connection logs in with, or empty. */
   readonly password: string;
+  /** Whether commands run in the order in which they were sent, even on different connections. */
+  readonly isOrdered: boolean;
   connect(events: ChannelEvents): Channel;
 }
 
