@@ -202,6 +202,12 @@ test('its URL serves ioredis, which reads the password there, and node-redis', a
   node.destroy();
 });
 
+test('a watch whose function writes the watched key gives up, and says why', async () => {
+  const mistaken = () => owner.call('INCR', 'own').then(() => []);
+  await expect(owner.watch('own', mistaken)).rejects.toThrow('must return its writes');
+  await expect(owner.watch('own')).rejects.toThrow('and then a function');
+});
+
 test('a second open is refused with a code, and leaves the first as it was', async () => {
   await expect(open(dir)).rejects.toMatchObject({ code: 'REDTHREAD_LOCKED' });
   expect(existsSync(owner.path)).toBe(true);

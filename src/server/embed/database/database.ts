@@ -59,10 +59,16 @@ function toConnection(own: Session): Api.Connection {
 
 type Plan = Parameters<Api.Database['watch']>[1];
 
+/** One rival wins each round, so only as many watches of one key at once could lose this often. */
+const MAX_WATCH_ATTEMPTS = 10_000;
+
 async function watch(session: Session, keys: readonly Api.Argument[], plan: Plan, wantsBytes?: boolean) {
   const watching: Api.Command = ['WATCH', ...keys];
   checkCommand(watching);
-  for (;;) {
+  if (typeof plan !== 'function' || keys.length === 0) {
+    throw new TypeError('watch() takes a key or a list of keys, and then a function');
+  }
+  for (let attempt = 0; attempt < MAX_WATCH_ATTEMPTS; attempt++) {
     await session.send(watching);
     let commands: readonly Api.Command[];
     try {
@@ -75,6 +81,10 @@ async function watch(session: Session, keys: readonly Api.Argument[], plan: Plan
     const replies = await runTransaction(session, commands, wantsBytes);
     if (replies) return replies;
   }
+  throw new Error(
+    `watch() gave up, because a key changed in each of ${MAX_WATCH_ATTEMPTS} attempts. ` +
+      'Its function must return its writes, and not make them itself',
+  );
 }
 
 /** `shutDown` comes after the last connection has ended. If it fails, `close` may be called again. */
