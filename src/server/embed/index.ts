@@ -41,7 +41,8 @@ export const startSentinel: typeof Api.startSentinel = (options = {}) =>
 
 export const open: typeof Api.open = openDatabase;
 
-export const attach = ((target: Api.Folder) => {
+export const attach = (async (target: Api.Folder) => {
+  if (!target) throw new TypeError(`attach() takes a database's folder or the URL from share(), not '${target}'`);
   const isUrl = /^(?:redthread|rediss?|unix):\/\//.test(String(target));
   return isUrl ? attachToServer(String(target)) : attachToDatabase(target);
 }) as typeof Api.attach;

@@ -208,6 +208,15 @@ test('a watch whose function writes the watched key gives up, and says why', asy
   await expect(owner.watch('own')).rejects.toThrow('and then a function');
 });
 
+test('a file: URL names a folder also as a string, and no other URL does', async () => {
+  await expect(open(pathToFileURL(dir).href)).rejects.toMatchObject({ code: 'REDTHREAD_LOCKED' });
+  const refusal = await open('redis://:secret@localhost:6379').catch(({ message }) => message);
+  expect(refusal).toContain('not by a redis: URL');
+  expect(refusal).not.toContain('secret');
+  await expect(attach(undefined)).rejects.toThrow('or the URL from share()');
+  await expect(open(':memory:', { Dir: root })).rejects.toThrow('chooses Dir itself');
+});
+
 test('a second open is refused with a code, and leaves the first as it was', async () => {
   await expect(open(dir)).rejects.toMatchObject({ code: 'REDTHREAD_LOCKED' });
   expect(existsSync(owner.path)).toBe(true);

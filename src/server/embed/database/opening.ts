@@ -16,10 +16,21 @@ const IN_MEMORY = ':memory:';
 const EXIT_PATIENCE_MS = 2000;
 const LOADING_POLL_MS = 10;
 
+/** Two letters or more, since one is a drive on Windows. */
+const URL_SCHEME = /^([a-z][a-z\d+.-]+):\/\//i;
+
 function pathOf(folder: Folder): string {
-  if (typeof folder === 'string' && folder !== '') return resolve(folder);
-  if (typeof folder === 'object' && folder?.href) return resolve(fileURLToPath(folder.href));
-  throw new TypeError(`A database is named by its folder, such as 'data', not ${inspect(folder)}`);
+  const text = typeof folder === 'string' ? folder : folder?.href;
+  if (typeof text !== 'string' || text === '') {
+    throw new TypeError(`A database is named by its folder, such as 'data', not ${inspect(folder)}`);
+  }
+  const scheme = URL_SCHEME.exec(text)?.[1].toLowerCase();
+  if (scheme === undefined) return resolve(text);
+  if (scheme === 'file') return resolve(fileURLToPath(text));
+  // The rest of the URL may hold a password.
+  throw new TypeError(
+    `A database is named by its folder, not by a ${scheme}: URL. To reach a server, use a Redis client`,
+  );
 }
 
 export async function openDatabase(folder: Folder, options: DatabaseOptions = {}): Promise<Database> {

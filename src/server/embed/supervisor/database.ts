@@ -80,7 +80,7 @@ export class DatabaseFolder {
   /** With no `dir`, nothing is stored. */
   async open(fleet: Fleet, dir: string | undefined, given: DatabaseOptions): Promise<OpenedDatabase> {
     const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-    const fixed = ['dir', 'unixsocket', 'unixsocketperm'].find((name) => name in options);
+    const fixed = Object.keys(options).find((name) => /^(?:dir|unixsocket|unixsocketperm)$/i.test(name));
     if (fixed) throw new Error(`options: open() chooses ${fixed} itself`);
     if (dir !== undefined) await this.claim(dir);
     const path = await this.chooseSocket(dir);
