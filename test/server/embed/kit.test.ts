@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { useRedis } from 'redthread/vitest';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 
 const DAY_MS = 86_400_000;
 const redis = useRedis();
@@ -46,6 +46,14 @@ test('its folder comes into being when it is needed', async () => {
   expect([redis.dir, existsSync(`${dir}/dump.rdb`)]).toEqual([dir, true]);
 });
 
-test('a bad option throws at once', () => {
-  expect(() => useRedis({ maxmemroy: 1 })).toThrow('"maxmemroy": Bad directive');
+describe('a mistaken call', async () => {
+  const refusal = await (async () => useRedis({ maxmemroy: 1 }))().catch(({ message }) => message);
+
+  test('with a bad option throws', () => {
+    expect(refusal).toContain('"maxmemroy": Bad directive');
+  });
+
+  test('is refused once the tests have begun, when its hooks would never run', () => {
+    expect(() => useRedis()).toThrow('not in a hook or a test');
+  });
 });

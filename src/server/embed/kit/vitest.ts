@@ -20,4 +20,13 @@ const runner: Runner = {
   },
 };
 
-export const useRedis: typeof Kit.useRedis = (...args) => useRedisWith(runner, ...args);
+/** vitest has no public way to ask this. A file has no result while it is being collected. */
+const haveTestsBegun = (): boolean => Reflect.get(globalThis, '__vitest_worker__')?.current?.result?.state === 'run';
+
+export const useRedis: typeof Kit.useRedis = (...args) => {
+  // vitest would ignore our hooks in silence, so nothing would be reset or closed.
+  if (haveTestsBegun()) {
+    throw new Error('Call useRedis() at the top of a file or of a describe block, not in a hook or a test');
+  }
+  return useRedisWith(runner, ...args);
+};
