@@ -164,6 +164,34 @@ describe('limits', () => {
     expect(reply.slice(-4)).toEqual(['total_results', 200, 'warning', ['Max prefix expansions limit was reached']]);
   });
 
+  test('a value may be longer than what an index takes', () => {
+    const length = 17 * 1024 ** 2;
+    rig.do('HSET a blob', 'x'.repeat(length));
+    expect(rig.do('FT.SEARCH i quick RETURN 1 blob')[2][1].length).toBe(length);
+    expect(rig.do('FT.AGGREGATE i quick LOAD 1 blob APPLY strlen(@blob) AS blob')[1]).toEqual(['blob', `${length}`]);
+  });
+
+  test('a small command cannot multiply a text until the heap is full', () => {
+    const mebibyte = 'x'.repeat(1024 ** 2);
+    const numbers = Array.from({ length: 300 }, (_, at) => at);
+    rig.do('HSET long title', 'echo '.repeat(1000), 'blob', mebibyte);
+    for (const options of [
+      ['HIGHLIGHT', 'TAGS', mebibyte, ''],
+      ['RETURN', 900, ...numbers.flatMap((at) => ['blob', 'AS', at])],
+    ]) {
+      expect(errorOf('echo', ...options)).toMatch(/^A query cannot hold more than/);
+    }
+    const tags = `@tags:{${numbers.map(() => '$x').join('|')}}`;
+    expect(errorOf(tags, 'PARAMS', 2, 'x', mebibyte, 'DIALECT', 2)).toMatch(/bytes of parameters$/);
+    const deep = `${'-('.repeat(60)}${'lamps '.repeat(10_000)}${')'.repeat(60)}`;
+    expect(rig.call('FT.EXPLAIN', 'i', deep, 'DIALECT', 2).message).toBe('The query is too long to explain');
+  });
+
+  test('HIGHLIGHT keeps to the TIMEOUT within one long text', () => {
+    rig.do('HSET long title', `echo ${'running '.repeat(200_000)}`);
+    expect(errorOf('echo', 'SUMMARIZE', 'TIMEOUT', 5)).toBe('Timeout limit was reached');
+  });
+
   test('a query that outlasts its TIMEOUT gives an error and no result', () => {
     rig.do('HSET long title', 'a'.repeat(60_000));
     // Matching this takes a billion steps.

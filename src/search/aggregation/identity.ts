@@ -1,3 +1,4 @@
+import { checkLoadedBytes } from '../documents/sizes.ts';
 import { isList, type Value } from '../expressions/values.ts';
 
 /** No byte has this code, so it cannot be mistaken for a part of a string. */
@@ -12,6 +13,7 @@ export function identityOfAll(values: readonly Value[]): string {
   let identity = '';
   for (const value of values) {
     const text = isList(value) ? identityOfAll(value) : String(value);
+    checkLoadedBytes(identity.length + text.length);
     identity += `${MARK}${typeof value === 'string' ? text.length : `-${text.length}`}:${text}`;
   }
   return identity;

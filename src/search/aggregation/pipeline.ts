@@ -22,6 +22,8 @@ export class Pipeline {
   properties: Properties;
   /** Where a document's row must hold the terms that it matched, if an expression asks for them. */
   matchedTermsSlot: number | undefined = undefined;
+  /** One string for each parameter, however often it is used. */
+  private readonly parameters = new Map<string, string>();
 
   constructor(
     private readonly documents: DocumentProperties,
@@ -61,13 +63,10 @@ export class Pipeline {
   }
 
   private compile(text: string): Expression<Row> {
-    const { properties, options, allowance } = this;
+    const { properties, allowance } = this;
     const expression = compileExpression<Row>(text, {
       property: (name) => required(properties.find(name), `Property \`${name}\` not loaded nor in pipeline`),
-      parameter(name) {
-        const value = options.parameters.get(name);
-        return value && toText(value);
-      },
+      parameter: (name) => this.parameter(name),
       matchedTerms: () => this.matchedTerms(),
       spend: allowance.spend,
     });
@@ -75,6 +74,12 @@ export class Pipeline {
       allowance.spend(text.length);
       return allowance.gather(row, expression(row));
     };
+  }
+
+  private parameter(name: string): string | undefined {
+    const value = this.options.parameters.get(name);
+    if (value && !this.parameters.has(name)) this.parameters.set(name, toText(value));
+    return this.parameters.get(name);
   }
 
   /** A group matched nothing. */

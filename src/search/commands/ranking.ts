@@ -8,6 +8,7 @@
  * them, and to sort them by a number only those at one end of that field's tree.
  */
 import { CommandError } from '../../core/command/errors.ts';
+import { checkLoadedBytes } from '../documents/sizes.ts';
 import { compareValues } from '../expressions/values.ts';
 import type { SearchIndex } from '../indexing/search-index.ts';
 import { END, type Query } from '../query/query.ts';
@@ -32,10 +33,13 @@ export interface Hit {
   readonly age: number;
 }
 
+const bytesOf = (key: SortKey) => (typeof key === 'string' ? key.length : 0);
+
 class Best {
   /** What a document's rank must not be above to have a chance. */
   worstRank = Number.POSITIVE_INFINITY;
   private readonly heap: Hit[] = [];
+  private keyBytes = 0;
 
   /** `direction` is -1 for descending keys. */
   constructor(
@@ -48,10 +52,12 @@ class Best {
     const { heap } = this;
     const age = this.direction * this.stamps.get(id);
     if (heap.length < this.capacity) {
+      this.hold(bytesOf(key));
       if (heap.push({ id, rank, key, age }) < this.capacity) return;
       // In descending order it is a heap.
       heap.sort((a, b) => this.compare(b.rank, b.key, b.age, a));
     } else if (this.compare(rank, key, age, heap[0]) < 0) {
+      this.hold(bytesOf(key) - bytesOf(heap[0].key));
       this.replaceWorst({ id, rank, key, age });
     }
     this.worstRank = heap[0].rank;
@@ -59,6 +65,11 @@ class Best {
 
   sorted(): Hit[] {
     return this.heap.sort((a, b) => this.compare(a.rank, a.key, a.age, b));
+  }
+
+  private hold(addedBytes: number): void {
+    this.keyBytes += addedBytes;
+    checkLoadedBytes(this.keyBytes);
   }
 
   /** A document without a key comes last in either direction. */
@@ -137,6 +148,7 @@ function rankAll(query: Query, index: SearchIndex, { order, offset, count }: Sea
     total++;
     if (count === 0) continue;
     const key = keyOf?.(id);
+    if (typeof key === 'string') query.deadline.spend(key.length >> 3);
     const signed = order ? direction * rankOf(key ?? Number.NaN) : -query.score();
     const rank = Number.isNaN(signed) ? Number.POSITIVE_INFINITY : signed;
     if (rank <= best.worstRank) best.offer(id, rank, key);

@@ -1,6 +1,7 @@
 /** What FT.SEARCH gives of each document on its page. */
 import type { Slice } from '../../bytes/slice.ts';
 import type { Reply } from '../../core/command/reply.ts';
+import { checkLoadedBytes } from '../documents/sizes.ts';
 import type { Format, Loaded, Source } from '../documents/source.ts';
 import { formatNumber } from '../expressions/values.ts';
 import { showTerm } from '../fields/variants.ts';
@@ -10,6 +11,8 @@ import type { Query } from '../query/query.ts';
 import { Marker } from './marking.ts';
 import type { Hit, SortKey } from './ranking.ts';
 import type { SearchRequest } from './search-request.ts';
+
+const FIELD_WORK = 16;
 
 /** Names with their values, or what writes those. */
 type Content = ReadonlyMap<string, Loaded> | ((reply: Reply) => void);
@@ -81,10 +84,15 @@ export class ResultLoader {
     const marker =
       (request.highlight || request.summary) && new Marker(index, query, request, index.text.languageOf(source));
     const content = new Map<string, Loaded>();
+    let sizeBytes = 0;
     const add = (name: string, value: Loaded | undefined, identifier = name): void => {
+      query.deadline.spend(FIELD_WORK + (typeof value === 'string' ? value.length >> 3 : 0));
       if (value === undefined || content.has(name)) return;
       const field = marker && index.fieldNamed(identifier);
-      content.set(name, marker && field && typeof value === 'string' ? marker.mark(field, value) : value);
+      const shown = marker && field && typeof value === 'string' ? marker.mark(field, value) : value;
+      if (typeof shown === 'string') sizeBytes += shown.length;
+      checkLoadedBytes(sizeBytes);
+      content.set(name, shown);
     };
     for (const name of distanceNames) {
       if (returned?.some((one) => one.name === name) ?? true) add(name, query.distance(name, id));

@@ -1,5 +1,4 @@
 import { Slice } from '../../bytes/slice.ts';
-import { toText } from '../../core/command/args.ts';
 import { CommandError, echoed } from '../../core/command/errors.ts';
 import type { Reply } from '../../core/command/reply.ts';
 import { parseDouble } from '../../numbers/double.ts';
@@ -8,6 +7,7 @@ import type { HashValue } from '../../types/hash/hash-value.ts';
 import { blobBytesOf } from '../fields/vector-encoding.ts';
 import type { Field } from '../schema/definition.ts';
 import type { Selector } from './selector.ts';
+import { loadedText } from './sizes.ts';
 import type { Loaded, Schema, Source } from './source.ts';
 
 export class HashSource implements Source {
@@ -72,14 +72,14 @@ export class HashSource implements Source {
   load(identifier: string): Loaded | undefined {
     const field = this.schema.fieldNamed(identifier);
     const value = this.hash.get(field?.selector.bytes ?? Slice.of(identifier), this.cutoffMs);
-    return value && ((field?.type === 'NUMERIC' ? parseDouble(value) : undefined) ?? toText(value));
+    return value && ((field?.type === 'NUMERIC' ? parseDouble(value) : undefined) ?? loadedText(value));
   }
 
   loadAll(): [string, Loaded][] {
     const pairs: [string, Loaded][] = [];
     this.hash.forEach((field, value, expiryMs) => {
-      const name = toText(field);
-      if (expiryMs >= this.cutoffMs && !this.schema.isHidden(name)) pairs.push([name, toText(value)]);
+      const name = loadedText(field);
+      if (expiryMs >= this.cutoffMs && !this.schema.isHidden(name)) pairs.push([name, loadedText(value)]);
     });
     return pairs;
   }

@@ -1,5 +1,4 @@
 import type { Slice } from '../../bytes/slice.ts';
-import { toText } from '../../core/command/args.ts';
 import { CommandError } from '../../core/command/errors.ts';
 import type { ReplyValue } from '../../core/command/reply.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
@@ -7,7 +6,7 @@ import { type JsonNode, selectValues, toJson, toJsonArray } from '../../types/js
 import { blobOf } from '../fields/vector-encoding.ts';
 import type { Field } from '../schema/definition.ts';
 import { Selector } from './selector.ts';
-import { checkValueCount } from './sizes.ts';
+import { checkValueCount, loadedText } from './sizes.ts';
 import type { Format, Loaded, Schema, Source } from './source.ts';
 
 const ROOT = new Selector('$');
@@ -45,8 +44,8 @@ function vectorOf(node: JsonNode, field: Field): Slice {
 function expanded(node: JsonNode): ReplyValue {
   const { type, isTrue } = node;
   if (type === 'array') return childrenOf(node).map(expanded);
-  if (type === 'object') return new Map(childrenOf(node).map((child) => [toText(child.name), expanded(child)]));
-  if (type === 'string') return toText(node.string);
+  if (type === 'object') return new Map(childrenOf(node).map((child) => [loadedText(child.name), expanded(child)]));
+  if (type === 'string') return loadedText(node.string);
   if (type === 'boolean') return Number(isTrue);
   if (type === 'null') return null;
   const { integer, number } = node;
@@ -55,11 +54,11 @@ function expanded(node: JsonNode): ReplyValue {
 
 function plain(node: JsonNode): Loaded {
   const { type } = node;
-  if (type === 'string') return toText(node.string);
+  if (type === 'string') return loadedText(node.string);
   if (type === 'boolean') return Number(node.isTrue);
   if (type === 'null') return null;
   // An integer past 2^53 keeps its digits only as text.
-  return node.isNumber && typeof node.integer !== 'bigint' ? node.number : toText(toJson(node));
+  return node.isNumber && typeof node.integer !== 'bigint' ? node.number : loadedText(toJson(node));
 }
 
 const isPresent = (node: JsonNode) => node.type !== 'null';
@@ -119,7 +118,7 @@ export class JsonSource implements Source {
     const nodes = this.select(selector);
     if (nodes.length === 0) return undefined;
     if (format === 'first') return plain(nodes[0]);
-    if (format === 'text') return toText(toJsonArray(nodes));
+    if (format === 'text') return loadedText(toJsonArray(nodes));
     return nodes.length === 1 && nodes[0].isArray && !nodes[0].firstChild
       ? undefined
       : { expanded: nodes.map(expanded) };

@@ -1,4 +1,5 @@
 /** A parsed query in the words of FT.EXPLAIN. */
+import { CommandError } from '../../core/command/errors.ts';
 import { formatFixed } from '../../numbers/double.ts';
 import { formatNumber } from '../expressions/values.ts';
 import { showTerm } from '../fields/variants.ts';
@@ -11,6 +12,11 @@ import { childrenOf, fieldsOf, type NearestNode, type QueryNode, type VectorRang
 type Lines = string[];
 
 const OPENINGS = { and: 'INTERSECT {', phrase: 'EXACT {', or: 'UNION {', not: 'NOT{', optional: 'OPTIONAL{' };
+
+/** A line counts once for each level that it is nested in, as the work does. */
+const MAX_WRITTEN_BYTES = 32 * 1024 ** 2;
+const LINE_BYTES = 16;
+const TOO_LONG = new CommandError('The query is too long to explain');
 
 const fixed = (value: number) => formatFixed(value, 6);
 const block = (opening: string, inner: Lines, closing = '}') => [opening, ...inner.map((line) => `  ${line}`), closing];
@@ -65,6 +71,8 @@ function attributesOf({ weight = 1, slop = -1, isInOrder }: QueryNode): string {
 }
 
 class Explainer {
+  private writtenBytes = 0;
+
   constructor(
     private readonly index: SearchIndex,
     private readonly options: QueryOptions,
@@ -74,12 +82,24 @@ class Explainer {
     const fields = fieldsOf(node, outerFields);
     const isConfined = isOuterConfined || node.fields !== undefined;
     const isAboutText = 'text' in node || childrenOf(node).length > 0;
-    const label = isConfined && isAboutText ? `@${fields.map(({ name }) => name).join('|') || 'NULL'}:` : '';
+    const label = isConfined && isAboutText ? this.labelFor(fields) : '';
     const inner = childrenOf(node).flatMap((child) => this.explain(child, fields, isConfined));
     const lines = this.linesFor(node, inner, fields, label);
     lines[0] = label + lines[0];
     lines[lines.length - 1] += attributesOf(node);
+    this.count(lines);
     return lines;
+  }
+
+  private labelFor(fields: readonly Field[]): string {
+    const names = fields.map(({ name }) => name);
+    this.count(names);
+    return `@${names.join('|') || 'NULL'}:`;
+  }
+
+  private count(texts: readonly string[]): void {
+    for (const { length } of texts) this.writtenBytes += LINE_BYTES + length;
+    if (this.writtenBytes > MAX_WRITTEN_BYTES) throw TOO_LONG;
   }
 
   private linesFor(node: QueryNode, inner: Lines, fields: readonly Field[], label: string): Lines {

@@ -3,6 +3,7 @@ import { toText } from '../../core/command/args.ts';
 import { CommandError } from '../../core/command/errors.ts';
 import { parseDouble } from '../../numbers/double.ts';
 import type { Schema } from '../documents/source.ts';
+import { MAX_PARAMETER_BYTES } from '../limits.ts';
 import type { Field, FieldType } from '../schema/definition.ts';
 import type { Deadline } from './deadline.ts';
 import { faultAt, Lexer, type Token, unescaped } from './lexer.ts';
@@ -11,6 +12,7 @@ import type { QueryOptions } from './options.ts';
 export const NEEDS_INDEXEMPTY = new CommandError(
   'Use `INDEXEMPTY` in field creation in order to index and query for empty strings',
 );
+const TOO_LONG = new CommandError(`The query uses more than ${MAX_PARAMETER_BYTES} bytes of parameters`);
 
 export function numberIn(text: string): number | undefined {
   return parseDouble(Slice.of(text));
@@ -18,6 +20,8 @@ export function numberIn(text: string): number | undefined {
 
 /** A lexer that also reads values: each is written out, or is a parameter, whose bytes are never read as syntax. */
 export class Operands extends Lexer {
+  private parameterBytes = 0;
+
   constructor(
     query: string,
     readonly schema: Schema,
@@ -40,6 +44,8 @@ export class Operands extends Lexer {
     if (this.isFirstDialect) throw faultAt('Syntax error', token);
     const value = this.options.parameters.get(token.text);
     if (value === undefined) throw new CommandError(`No such parameter \`${token.text}\``);
+    this.parameterBytes += value.length;
+    if (this.parameterBytes > MAX_PARAMETER_BYTES) throw TOO_LONG;
     return value;
   }
 
