@@ -1,7 +1,8 @@
-import { beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { Random } from '../../src/numbers/random.ts';
 import { MAX_QUERY_DEPTH } from '../../src/search/limits.ts';
-import { blobOf, createSearchRig } from './core-rig.ts';
+import { TermMatcher } from '../../src/search/matching/term-matcher.ts';
+import { blobOf, createSearchRig, pairsOf } from './core-rig.ts';
 
 const EFFORT = Number(process.env.SEARCH_EFFORT ?? 1);
 const SCHEMA =
@@ -126,6 +127,35 @@ test('equals come in the order of their latest writes, and a missing sort key co
 test('highlighting marks the words that matched, by their stems too', () => {
   const [, , content] = rig.do('FT.SEARCH i @title:run HIGHLIGHT TAGS [ ] RETURN 1 title');
   expect(content).toEqual(['title', 'Red [running] shoes']);
+});
+
+test('BM25STD.NORM gives the best match 1, whatever the order and in an aggregation too', () => {
+  const scores = (...more) => rig.do('FT.SEARCH i red SCORER BM25STD.NORM WITHSCORES NOCONTENT', ...more).slice(1);
+  const byKey = pairsOf(scores());
+  expect(Object.values(byKey)[0]).toEqual({ double: 1 });
+  expect(pairsOf(scores('SORTBY', 'price'))).toEqual(byKey);
+  expect(scores('SORTBY', 'price', 'LIMIT', 0, 1)).toEqual(['b', byKey.b]);
+  const [, ...rows] = rig.do('FT.AGGREGATE i red SCORER BM25STD.NORM ADDSCORES LOAD 1 __key');
+  expect(rows).toHaveLength(3);
+  for (const { __key, __score } of rows.map(pairsOf)) expect(Number(__score)).toBeCloseTo(byKey[__key].double, 9);
+});
+
+test('a page is scored in one pass over a union, whatever its order', () => {
+  const tags = Array.from({ length: 500 }, (_, at) => `t${at}`);
+  for (const [at, tag] of tags.entries()) rig.do(`HSET ${tag} tags ${tag} price ${at}`);
+  const seek = vi.spyOn(TermMatcher.prototype, 'seek');
+  expect(rig.find(`@tags:{${tags.join('|')}}`, 'WITHSCORES', 'SORTBY', 'price', 'DESC')).toHaveLength(1000);
+  const seekCount = seek.mock.calls.length;
+  seek.mockRestore();
+  expect(seekCount).toBeLessThan(10 * tags.length);
+});
+
+test('the number of an attribute may begin with its point', () => {
+  expect(rig.do('FT.EXPLAIN i', '"lamp"=>{$weight:.5}', 'DIALECT', 2)).toBe('lamp => { $weight: 0.5; }\n');
+});
+
+test('RETURN knows the key as __key', () => {
+  expect(rig.do('FT.SEARCH i lamp RETURN 3 __key AS id')).toEqual([1, 'c', ['id', 'c']]);
 });
 
 test('FT.EXPLAIN shows what a query stands for', () => {

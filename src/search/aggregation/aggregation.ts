@@ -42,7 +42,10 @@ export class Aggregation {
     for (const name of this.query.distanceNames) {
       this.facts.push({ slot: documents.define(name), read: () => this.query.distance(name) });
     }
-    if (plan.addsScores) this.facts.push({ slot: documents.define('__score'), read: () => this.query.score() });
+    if (plan.addsScores) {
+      const unit = this.query.findScoreUnit();
+      this.facts.push({ slot: documents.define('__score'), read: () => this.query.score() / unit });
+    }
     this.pipeline = new Pipeline(documents, options, this.allowance, host.random);
     for (const step of plan.steps) this.pipeline.add(step);
     const { matchedTermsSlot: slot, properties } = this.pipeline;

@@ -1,7 +1,7 @@
 /** What FT.SEARCH gives of each document on its page. */
 import type { Slice } from '../../bytes/slice.ts';
 import type { Reply } from '../../core/command/reply.ts';
-import { checkLoadedBytes } from '../documents/sizes.ts';
+import { checkLoadedBytes, loadedText } from '../documents/sizes.ts';
 import type { Format, Loaded, Source } from '../documents/source.ts';
 import { formatNumber } from '../expressions/values.ts';
 import { showTerm } from '../fields/variants.ts';
@@ -29,42 +29,57 @@ export interface Result {
 }
 
 export class ResultLoader {
+  /** The places on the page, in the order in which they are best loaded: a query goes back to a lower id at a cost. */
+  readonly places: readonly number[];
+  /** By place. */
+  private readonly scores: Float64Array | undefined;
+  private readonly needsTerms: boolean;
   private readonly format: Format;
   private readonly distanceNames: readonly string[];
   /** Whether the content is the whole document and nothing else. */
   private readonly isPlain: boolean;
 
-  /** Scores are divided by `topScore`. */
   constructor(
     private readonly index: SearchIndex,
     private readonly query: Query,
     private readonly request: SearchRequest,
-    private readonly topScore: number,
+    private readonly page: readonly Hit[],
   ) {
+    const { flags, highlight, summary } = request;
     this.format = formatOf(request.options);
     this.distanceNames = query.distanceNames;
-    this.isPlain = !(
-      request.returned ||
-      request.order ||
-      request.highlight ||
-      request.summary ||
-      this.distanceNames[0]
-    );
+    this.isPlain = !(request.returned || request.order || highlight || summary || this.distanceNames[0]);
+    this.needsTerms = Boolean(highlight || summary || flags.has('explainscore'));
+    const places = page.map((_, place) => place);
+    this.places = this.needsTerms || flags.has('withscores') ? places.sort((a, b) => page[a].id - page[b].id) : places;
+    this.scores = flags.has('withscores') ? this.findScores() : undefined;
   }
 
-  load(hit: Hit, hasContent = !this.request.flags.has('nocontent')): Result {
+  load(place: number, hasContent = !this.request.flags.has('nocontent')): Result {
     const { index, query, request } = this;
-    const { flags, order, highlight, summary } = request;
+    const { flags, order } = request;
+    const hit = this.page[place];
     const { id } = hit;
-    if (flags.has('withscores') || highlight || summary) query.visit(id);
+    if (this.needsTerms) query.visit(id);
     return {
       key: index.keyOf(id),
       sortKey: order && hit.key,
-      score: flags.has('withscores') ? query.score() / this.topScore : undefined,
+      score: this.scores?.[place],
       explanation: flags.has('explainscore') ? this.explain() : undefined,
       payload: flags.has('withpayloads') ? index.payloadOf(id) : undefined,
       content: hasContent ? (this.isPlain && index.open(id).verbatim) || this.contentOf(hit) : undefined,
     };
+  }
+
+  private findScores(): Float64Array {
+    const { query, page } = this;
+    const scores = new Float64Array(page.length);
+    const unit = query.findScoreUnit();
+    for (const place of this.places) {
+      query.visit(page[place].id);
+      scores[place] = query.score() / unit;
+    }
+    return scores;
   }
 
   private explain(): string[] {
@@ -109,6 +124,7 @@ export class ResultLoader {
   private valueOf(identifier: string, id: number, source: Source): Loaded | undefined {
     if (this.distanceNames.includes(identifier)) return this.query.distance(identifier, id);
     const field = this.index.fieldNamed(identifier);
+    if (!field && identifier === '__key') return loadedText(this.index.keyOf(id));
     // Redis answers from its copy for sorting where that is unchanged, and the copy is never an array.
     const isCopied = field?.isSortable && field.flags.has('UNF');
     return isCopied ? this.index.sortValueOf(field, id) : source.load(identifier, this.format);

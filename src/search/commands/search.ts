@@ -6,12 +6,11 @@ import { Arguments } from '../arguments.ts';
 import type { Loaded } from '../documents/source.ts';
 import { formatNumber } from '../expressions/values.ts';
 import type { SearchIndex } from '../indexing/search-index.ts';
-import { NORMALIZED_SCORER } from '../matching/scorers.ts';
 import type { Search } from '../module.ts';
 import type { Deadline } from '../query/deadline.ts';
 import { Query } from '../query/query.ts';
 import { openIndex } from './access.ts';
-import { type Hit, rank, type SortKey } from './ranking.ts';
+import { rank, type SortKey } from './ranking.ts';
 import { type Result, ResultLoader } from './results.ts';
 import { SearchRequest } from './search-request.ts';
 
@@ -79,29 +78,32 @@ function sendResult(reply: Reply, result: Result, request: SearchRequest, partCo
   if (isMap) part('values').array(0);
 }
 
-function prepare(page: readonly Hit[], loader: ResultLoader, deadline: Deadline): Result[] {
-  const results: Result[] = [];
-  for (let sizeBytes = 0; results.length < page.length && sizeBytes < MAX_PREPARED_BYTES; ) {
-    const result = loader.load(page[results.length]);
+/** By their places on the page. */
+function prepare(loader: ResultLoader, deadline: Deadline): (Result | undefined)[] {
+  const results = new Array<Result | undefined>(loader.places.length);
+  let sizeBytes = 0;
+  for (const place of loader.places) {
+    if (sizeBytes >= MAX_PREPARED_BYTES) break;
+    const result = loader.load(place);
     let addedBytes = RESULT_BYTES;
     for (const value of result.content instanceof Map ? result.content.values() : []) {
       addedBytes += VALUE_BYTES + (typeof value === 'string' ? value.length : 0);
     }
     deadline.spend(addedBytes >> 3);
     sizeBytes += addedBytes;
-    results.push(result);
+    results[place] = result;
   }
   deadline.lift();
   return results;
 }
 
 /** Once the reply has begun, a document that cannot be loaded comes without its content. */
-function loadLate(hit: Hit, loader: ResultLoader): Result {
+function loadLate(place: number, loader: ResultLoader): Result {
   try {
-    return loader.load(hit);
+    return loader.load(place);
   } catch (error) {
     if (!(error instanceof CommandError)) throw error;
-    return { ...loader.load(hit, false), content: new Map() };
+    return { ...loader.load(place, false), content: new Map() };
   }
 }
 
@@ -113,15 +115,14 @@ export function runSearch({ reply }: Call, search: Search, index: SearchIndex, i
   options.check(reply.protocol);
   const query = new Query(index, text, options);
   const { total, hits } = rank(query, index, request);
-  const isNormalized = options.scorer === NORMALIZED_SCORER && !request.order;
-  const loader = new ResultLoader(index, query, request, (isNormalized && -hits[0]?.rank) || 1);
   const page = hits.slice(request.offset);
-  const prepared = prepare(page, loader, query.deadline);
+  const loader = new ResultLoader(index, query, request, page);
+  const prepared = prepare(loader, query.deadline);
   const partCount = countPartsOf(request);
 
   const sendResults = (reply: Reply): void => {
     for (let at = 0; at < page.length && !reply.isAbandoned; at++) {
-      sendResult(reply, prepared[at] ?? loadLate(page[at], loader), request, partCount);
+      sendResult(reply, prepared[at] ?? loadLate(at, loader), request, partCount);
     }
   };
   const send = (reply: Reply): void => {

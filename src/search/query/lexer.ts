@@ -41,7 +41,9 @@ export class Lexer {
   token: Token;
   private ahead: Token | undefined = undefined;
   private at = 0;
+  /** Or in the braces of attributes. */
   private isInBrackets = false;
+  private latestMark = '';
   private tokenCount = 0;
   /** The latest token with a text, and the latest of all, which errors mention. */
   private latestText = '';
@@ -120,6 +122,8 @@ export class Lexer {
     const mark = this.match(MARK, at) || (this.dialect > 1 ? this.match(COMPARISON, at) : '');
     if (mark === '') return undefined;
     if (mark === '[' || mark === ']') this.isInBrackets = mark === '[';
+    else if (mark === '{' || mark === '}') this.isInBrackets = mark === '{' && this.latestMark === '=>';
+    this.latestMark = mark;
     this.at += mark.length;
     return { kind: mark as TokenKind, at, text: '' };
   }

@@ -1,16 +1,17 @@
 import { showTerm } from '../fields/variants.ts';
 import type { SearchIndex } from '../indexing/search-index.ts';
 import type { Matcher } from '../matching/matcher.ts';
-import { SCORERS, type Scorer } from '../matching/scorers.ts';
+import { NORMALIZED_SCORER, SCORERS, type Scorer } from '../matching/scorers.ts';
 import { TermMatcher } from '../matching/term-matcher.ts';
 import type { Field } from '../schema/definition.ts';
+import { END } from '../storage/column.ts';
 import { Deadline } from './deadline.ts';
 import type { QueryOptions } from './options.ts';
 import { parseQuery } from './parser.ts';
 import { Planner } from './planner.ts';
 import { childrenOf, type QueryNode } from './syntax.ts';
 
-export { END } from '../storage/column.ts';
+export { END };
 
 const DOCUMENT_WORK = 2;
 
@@ -44,6 +45,7 @@ export class Query {
   private readonly planner: Planner;
   private readonly scorer: Scorer;
   private readonly matcher: Matcher;
+  private readonly isNormalized: boolean;
   private id = -1;
 
   /** Throws a CommandError, as any method may once the time is up. */
@@ -54,6 +56,7 @@ export class Query {
     this.fields = index.text.fields.filter(({ name }) => fieldNames?.includes(name) ?? true);
     index.catchUp(this.deadline);
     this.scorer = new (SCORERS.get(options.scorer) as new (...args: unknown[]) => Scorer)(index, options);
+    this.isNormalized = options.scorer === NORMALIZED_SCORER;
     this.planner = new Planner(index, options, this.scorer, this.deadline);
     this.matcher = this.planner.plan(this.root, this.fields);
   }
@@ -94,6 +97,15 @@ export class Query {
 
   score(): number {
     return this.scorer.ofDocument(this.id, this.matcher);
+  }
+
+  /** What a reply divides the scores by. To find that, it may go over all the matches, and `next` then starts anew. */
+  findScoreUnit(): number {
+    if (!this.isNormalized) return 1;
+    let top = 0;
+    for (this.skipTo(0); this.next() !== END; ) top = Math.max(top, this.score());
+    this.skipTo(0);
+    return top || 1;
   }
 
   distance(name: string, id = this.id): number | undefined {
