@@ -177,6 +177,18 @@ test('a key reaches the indexes that have a prefix of it, as they come and go', 
   }
 });
 
+test('FT.INFO has the figures that typed clients require', () => {
+  const rig = createSearchRig();
+  rig.do('FT.CREATE i SCHEMA t TEXT');
+  expect(rig.info().total_indexing_time).toEqual({ double: 0 });
+  rig.do('HSET a t', 'word '.repeat(1000));
+  rig.find('word');
+  const info = rig.info();
+  expect(info.total_indexing_time.double).toBeGreaterThan(0);
+  expect(info).toMatchObject({ cleaning: 0, tag_overhead_sz_mb: { double: 0 }, text_overhead_sz_mb: { double: 0 } });
+  expect(info.dialect_stats).toEqual(['dialect_1', 0, 'dialect_2', 1, 'dialect_3', 0, 'dialect_4', 0]);
+});
+
 test('a document with too much text or too many values is left out', () => {
   const rig = createSearchRig();
   rig.do('FT.CREATE i SCHEMA t TEXT g TAG');

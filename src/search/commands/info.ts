@@ -13,6 +13,17 @@ type Rows = Record<string, ReplyValue | undefined>;
 
 const MEBIBYTE = 1024 ** 2;
 
+const DIALECTS = [1, 2, 3, 4];
+const COLLECTOR_FIGURES = [
+  'bytes_collected',
+  'total_ms_run',
+  'total_cycles',
+  'average_cycle_time_ms',
+  'last_run_time_ms',
+  'gc_numeric_trees_missed',
+  'gc_blocks_denied',
+];
+
 const label = (text: string | undefined) => (text === undefined ? undefined : (reply: Reply) => reply.label(text));
 const labels = (texts: readonly string[]) => texts.map(label) as ReplyValue[];
 const double = (value: number) => (reply: Reply) => reply.double(value);
@@ -115,7 +126,7 @@ export function describeIndex(call: Call, search: Search): void {
       indexing: Number(builtShare < 1),
       percent_indexed: double(builtShare),
       // A change frees its memory at once, so there is no collector.
-      gc_stats: table({ bytes_collected: 0, total_ms_run: 0, total_cycles: 0 }),
+      gc_stats: table(Object.fromEntries(COLLECTOR_FIGURES.map((name) => [name, double(0)]))),
       cursor_stats: table({
         global_idle: cursorsOf(search).count(),
         global_total: cursorsOf(search).count(),
@@ -124,7 +135,14 @@ export function describeIndex(call: Call, search: Search): void {
       }),
       total_index_memory_sz_mb: double(contents.sizeBytes / MEBIBYTE),
       geoshapes_sz_mb: double(contents.spaces.shapes.totalBytes / MEBIBYTE),
+      // These are of suffix tries, which are not built.
+      tag_overhead_sz_mb: double(0),
+      text_overhead_sz_mb: double(0),
+      total_indexing_time: double(Number(index.indexingMs.toFixed(3))),
       number_of_uses: index.useCount,
+      // An index that is being freed has lost its name already.
+      cleaning: 0,
+      dialect_stats: table(Object.fromEntries(DIALECTS.map((n) => [`dialect_${n}`, Number(index.dialects.has(n))]))),
       stopwords_list: stopWords === DEFAULT_STOP_WORDS ? undefined : stopWords.words,
       'Index Errors': table({
         'indexing failures': failures.count,

@@ -6,6 +6,7 @@
  * slices; since `update` only makes the index agree with a key as it is now, the scan and the writes can overlap.
  * Time changes keys too, and `catchUp` applies that before each query.
  */
+import { performance } from 'node:perf_hooks';
 import { Slice } from '../../bytes/slice.ts';
 import type { Config } from '../../config/config.ts';
 import { toText } from '../../core/command/args.ts';
@@ -56,6 +57,10 @@ export class SearchIndex implements Schema {
   /** The writes that left a document unfit for the index. */
   failures = { count: 0, lastError: 'N/A', lastKey: 'N/A' };
   useCount = 0;
+  /** Those that queries have used. */
+  readonly dialects = new Set<number>();
+  /** The time that `update` has taken. */
+  indexingMs = 0;
   usedAtMs: number;
   private readonly prefixes: readonly Slice[];
   private readonly passes: ((lookup: Lookup) => boolean) | undefined;
@@ -191,10 +196,12 @@ export class SearchIndex implements Schema {
       this.remove(key);
       return;
     }
+    const startMs = performance.now();
     this.guard(() => {
       this.contents.expiries.set(key, Math.min(keyEndMs, fieldEndMs));
       if (!this.admit(key, source)) this.contents.remove(key);
     });
+    this.indexingMs += performance.now() - startMs;
   }
 
   /** For a key that is being deleted. Redis counts a hash that has lost its last field among the failures. */

@@ -54,6 +54,7 @@ export class Query {
     this.deadline = new Deadline(options.timeoutMs);
     this.root = narrowed(parseQuery(text, index, options, this.deadline), options.filters);
     this.fields = index.text.fields.filter(({ name }) => fieldNames?.includes(name) ?? true);
+    index.dialects.add(options.dialect);
     index.catchUp(this.deadline);
     this.scorer = new (SCORERS.get(options.scorer) as new (...args: unknown[]) => Scorer)(index, options);
     this.isNormalized = options.scorer === NORMALIZED_SCORER;
