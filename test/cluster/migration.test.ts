@@ -201,9 +201,12 @@ test('a destination takes no writes that the source could take back with the slo
   await waitFor(async () => /^-TRYAGAIN/.test(await destination.client.raw('GET', counting.load.key)));
   expect(await destination.call('SET', '{a}other', 1)).toBe('OK');
   // To the source this is the same as a destination that has failed.
-  await source.call('CLUSTER', 'FORGET', destination.id);
-  await source.call('CLUSTER', 'ADDSLOTSRANGE', 0, 0, 8192, 16383);
-  await source.call('DEBUG', 'DROP-CLUSTER-PACKET-FILTER', -1);
+  // In one batch, so that the ping with which the destination connects again is not dropped.
+  await source.client.pipeline([
+    ['CLUSTER', 'FORGET', destination.id],
+    ['CLUSTER', 'ADDSLOTSRANGE', 0, 0, 8192, 16383],
+    ['DEBUG', 'DROP-CLUSTER-PACKET-FILTER', -1],
+  ]);
   await counting.progress();
   await waitFor(async () => /^-MOVED/.test(await destination.client.raw('GET', counting.load.key)));
   expect((await statusOf(destination, id)).state).not.toBe('completed');
