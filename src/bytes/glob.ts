@@ -25,17 +25,31 @@ export function matchesGlob(pattern: Slice, text: Slice, ignoreCase = false): bo
     if (patternAt < pattern.length && pattern.at(patternAt) === STAR) {
       afterStar = ++patternAt;
       if (afterStar === pattern.length) return true;
-      starEnd = textAt;
+      starEnd = textAt = skipToLikely(pattern.at(afterStar), text, textAt, ignoreCase);
       continue;
     }
     patternAt = matchByte(pattern, patternAt, text.at(textAt++), ignoreCase);
     if (patternAt !== MISMATCH) continue;
     if (afterStar === MISMATCH) return false;
     patternAt = afterStar;
-    textAt = ++starEnd;
+    starEnd = textAt = skipToLikely(pattern.at(afterStar), text, starEnd + 1, ignoreCase);
   }
   while (patternAt < pattern.length && pattern.at(patternAt) === STAR) patternAt++;
   return patternAt === pattern.length;
+}
+
+/** The first place from `from` on where an element that begins with this byte may match, or else the text's end. */
+function skipToLikely(
+  first: number,
+  { region: { bytes }, start, length }: Slice,
+  from: number,
+  ignoreCase: boolean,
+): number {
+  if (ignoreCase || first === STAR || first === QUESTION_MARK || first === OPEN_CLASS || first === BACKSLASH)
+    return from;
+  let at = from;
+  while (at < length && bytes[start + at] !== first) at++;
+  return at;
 }
 
 /** KEYS and SCAN treat a lone star as matching everything, even the empty string, which the glob rules do not. */

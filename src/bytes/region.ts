@@ -101,6 +101,20 @@ export function compareBytes(a: Region, aStart: number, b: Region, bStart: numbe
   return 0;
 }
 
+const CACHE_LINE_BYTES = 64;
+/** What `touchBytes` has loaded ends up here, or the compiler would drop the loads. */
+const touched = new Int32Array(1);
+
+/**
+ * Loads a range into the CPU's cache. A walk in which each step depends on the last waits for its cache misses one
+ * after the other, and in this loop they overlap.
+ */
+export function touchBytes({ bytes }: Region, from: number, to: number): void {
+  let checksum = 0;
+  for (let at = from; at < to; at = (at + CACHE_LINE_BYTES) | 0) checksum ^= bytes[at];
+  touched[0] = checksum;
+}
+
 const LOOP_TEXT_MAX_LENGTH = 32;
 
 /** Writes a latin1 string, a byte a character. */

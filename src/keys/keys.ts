@@ -7,6 +7,7 @@ import { DEFAULT_SCAN_COUNT, passesMatch, readCursor, replyWithScan, SCAN_OPTION
 import { ExpiryMode } from '../core/keyspace/context.ts';
 import type { Database } from '../core/keyspace/database.ts';
 import { KeyRecord } from '../core/keyspace/key-record.ts';
+import { hashedKeyOf } from '../core/structures/entry.ts';
 
 const KEY_SCAN_OPTIONS = new Options({ ...SCAN_OPTIONS, type: parsed((args, at) => args.word(at)) });
 const SUMMED = ['request_policy:multi_shard', 'response_policy:agg_sum'];
@@ -149,14 +150,14 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
     run({ db, args, reply }) {
       const cursor = readCursor(args, 1);
       const { match, type, count = DEFAULT_SCAN_COUNT } = KEY_SCAN_OPTIONS.read(args, 2);
-      const record = new KeyRecord(db.store);
       const keys: Slice[] = [];
-      const next = db.data.keys.scan(cursor, count, (ref) => {
-        const key = record.open(ref).key();
+      const key = new Slice();
+      const next = db.data.keys.scan(cursor, count, (ref, hash) => {
+        hashedKeyOf(db.store.arena, ref, hash, key);
         if (passesMatch(match, key) && !db.context.foreignKeys?.has(key)) keys.push(key.copy());
       });
-      const isListed = (key: Slice): boolean => {
-        const found = db.lookUp(key);
+      const isListed = (name: Slice): boolean => {
+        const found = db.lookUp(name);
         return found !== undefined && (type === undefined || type === found.definition.name.toLowerCase());
       };
       replyWithScan(reply, next, keys.filter(isListed));

@@ -34,6 +34,8 @@ export function parseDouble(slice: Slice): number | undefined {
  * and with values out of range becoming 0 or infinite.
  */
 export function parseLenientDouble(slice: Slice): number | undefined {
+  if (slice.is('-inf')) return Number.NEGATIVE_INFINITY;
+  if (slice.is('+inf')) return Number.POSITIVE_INFINITY;
   const ordinary = parseOrdinaryDouble(slice);
   if (!Number.isNaN(ordinary)) return ordinary;
   if (slice.length > MAX_TEXT_BYTES) return undefined;

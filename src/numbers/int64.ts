@@ -81,6 +81,11 @@ function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
   return start + BILLION_ZEROS;
 }
 
+/** For a safe integer that is not negative. */
+export function decimalLengthOf(value: number): number {
+  return value < BILLION ? digitCountOf(value) : BILLION_ZEROS + digitCountOf(Math.floor(value / BILLION));
+}
+
 function digitCountOf(value: number): number {
   if (value < 10_000) return value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4;
   if (value < 1_000_000) return value < 100_000 ? 5 : 6;

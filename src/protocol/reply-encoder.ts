@@ -42,7 +42,6 @@ export function encodeReplies(
 ): number {
   const { view } = frame;
   const target = output.region;
-  const { bytes } = target;
   const limit = target.sizeBytes - ENCODING_MARGIN_BYTES;
   let to = output.length;
   let at = start;
@@ -51,9 +50,9 @@ export function encodeReplies(
     if (op === Op.Bulk || op === Op.Raw) {
       const length = view.getInt32(at + OP_BYTES, true);
       if (to + length > limit) break;
-      if (op === Op.Bulk) to = writeNumberLine(bytes, to, DOLLAR, length);
+      if (op === Op.Bulk) to = writeNumberLine(target, to, DOLLAR, length);
       copyBytes(frame, at + SHORT_OP_BYTES, target, to, length);
-      to = op === Op.Bulk ? writeCrlf(bytes, to + length) : to + length;
+      to = op === Op.Bulk ? writeCrlf(target, to + length) : to + length;
       at += SHORT_OP_BYTES + length;
     } else if (op <= Op.LineEnd) {
       to = encodeConstant(op, protocol, target, to);
@@ -90,32 +89,31 @@ function encodeConstant(op: Op, protocol: Protocol, target: Region, to: number):
     case Op.False:
       return put(protocol === 2 ? ':0\r\n' : '#f\r\n', target, to);
     default:
-      return writeCrlf(target.bytes, to);
+      return writeCrlf(target, to);
   }
 }
 
 function encodeNumber(op: Op, operand: number, protocol: Protocol, target: Region, to: number): number {
-  const { bytes } = target;
   const isOld = protocol === 2;
   switch (op) {
     case Op.Integer:
-      return writeNumberLine(bytes, to, COLON, operand);
+      return writeNumberLine(target, to, COLON, operand);
     case Op.Array:
-      return writeNumberLine(bytes, to, ASTERISK, operand);
+      return writeNumberLine(target, to, ASTERISK, operand);
     case Op.Map:
-      return isOld ? writeNumberLine(bytes, to, ASTERISK, operand * 2) : writeNumberLine(bytes, to, PERCENT, operand);
+      return isOld ? writeNumberLine(target, to, ASTERISK, operand * 2) : writeNumberLine(target, to, PERCENT, operand);
     case Op.Set:
-      return writeNumberLine(bytes, to, isOld ? ASTERISK : TILDE, operand);
+      return writeNumberLine(target, to, isOld ? ASTERISK : TILDE, operand);
     case Op.Push:
-      return writeNumberLine(bytes, to, isOld ? ASTERISK : GREATER_THAN, operand);
+      return writeNumberLine(target, to, isOld ? ASTERISK : GREATER_THAN, operand);
     case Op.Attribute:
-      return writeNumberLine(bytes, to, VERTICAL_BAR, operand);
+      return writeNumberLine(target, to, VERTICAL_BAR, operand);
     case Op.VerbatimHeader:
-      return writeNumberLine(bytes, to, EQUALS, operand);
+      return writeNumberLine(target, to, EQUALS, operand);
     case Op.BigNumberHeader:
       if (isOld) break;
-      bytes[to] = OPEN_PARENTHESIS;
+      target.bytes[to] = OPEN_PARENTHESIS;
       return to + 1;
   }
-  return writeNumberLine(bytes, to, DOLLAR, operand);
+  return writeNumberLine(target, to, DOLLAR, operand);
 }

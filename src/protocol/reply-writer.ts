@@ -75,7 +75,7 @@ export class ReplyWriter {
   number(op: Op.Integer | Op.Array, value: number): void {
     if (this.encodesAtOnce) {
       const to = this.continueRun(NUMBER_LINE_MAX_BYTES);
-      this.endRun(writeNumberLine(this.frame.bytes, to, op === Op.Integer ? COLON : ASTERISK, value));
+      this.endRun(writeNumberLine(this.frame, to, op === Op.Integer ? COLON : ASTERISK, value));
     } else {
       this.opWith(op, value);
     }
@@ -137,9 +137,9 @@ export class ReplyWriter {
     } else if (this.encodesAtOnce) {
       const at = this.continueRun(NUMBER_LINE_MAX_BYTES + length + CRLF_BYTES);
       const { frame } = this;
-      const to = writeNumberLine(frame.bytes, at, DOLLAR, length);
+      const to = writeNumberLine(frame, at, DOLLAR, length);
       copyBytes(source, start, frame, to, length);
-      this.endRun(writeCrlf(frame.bytes, to + length));
+      this.endRun(writeCrlf(frame, to + length));
     } else {
       const to = this.claimPayload(Op.Bulk, length);
       copyBytes(source, start, this.frame, to, length);
@@ -171,7 +171,7 @@ export class ReplyWriter {
       const code = text.charCodeAt(index);
       bytes[to++] = code === CR || code === LF ? SPACE : code;
     }
-    writeCrlf(bytes, to);
+    writeCrlf(this.frame, to);
   }
 
   /** Writes any number of bytes, as many operations as it takes. */
@@ -219,7 +219,7 @@ export class ReplyWriter {
       return;
     }
     const headerAt = this.continueRun(NUMBER_LINE_MAX_BYTES + WHOLE_BULK_MAX_BYTES);
-    this.endRun(writeNumberLine(this.frame.bytes, headerAt, DOLLAR, length));
+    this.endRun(writeNumberLine(this.frame, headerAt, DOLLAR, length));
     for (let done = 0; done < length; ) {
       const to = this.continueRun(1);
       const pieceBytes = Math.min(length - done, REPLY_FRAME_BYTES - to);
@@ -228,7 +228,7 @@ export class ReplyWriter {
       done += pieceBytes;
     }
     const endAt = this.continueRun(CRLF_BYTES);
-    this.endRun(writeCrlf(this.frame.bytes, endAt));
+    this.endRun(writeCrlf(this.frame, endAt));
   }
 
   /** Returns where up to `maxBytes` of RESP may be written, which `endRun` must then be told the end of. */

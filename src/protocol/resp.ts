@@ -1,6 +1,6 @@
 import type { Region } from '../bytes/region.ts';
 import { printDouble } from '../numbers/double.ts';
-import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../numbers/int64.ts';
+import { decimalLengthOf, INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../numbers/int64.ts';
 
 export type Protocol = 2 | 3;
 
@@ -32,9 +32,14 @@ const OLD_NULL_WORD = 0x0d312d24; // "$-1\r"
 export const NUMBER_LINE_MAX_BYTES = 1 + INT64_MAX_TEXT_LENGTH + CRLF_BYTES;
 export const DOUBLE_MAX_BYTES = NUMBER_LINE_MAX_BYTES + 32;
 
-export function writeCrlf(bytes: Buffer, at: number): number {
-  bytes[at] = CR;
-  bytes[at + 1] = LF;
+const CRLF_WORD = CR | (LF << 8);
+/** The first four bytes of each small number's digits and line end. */
+const SHORT_LINES = Int32Array.from({ length: 1000 }, (_, value) =>
+  Buffer.from(`${value}\r\n\0`, 'latin1').readInt32LE(),
+);
+
+export function writeCrlf({ view }: Region, at: number): number {
+  view.setUint16(at, CRLF_WORD, true);
   return at + CRLF_BYTES;
 }
 
@@ -44,10 +49,11 @@ export function writeOk(target: Region, at: number): number {
   return at + OK_BYTES;
 }
 
-export function writeNull({ bytes, view }: Region, at: number, protocol: Protocol): number {
+export function writeNull(target: Region, at: number, protocol: Protocol): number {
+  const { bytes, view } = target;
   if (protocol === 3) {
     bytes[at] = UNDERSCORE;
-    return writeCrlf(bytes, at + 1);
+    return writeCrlf(target, at + 1);
   }
   view.setInt32(at, OLD_NULL_WORD, true);
   bytes[at + NULL_MAX_BYTES - 1] = LF;
@@ -55,23 +61,31 @@ export function writeNull({ bytes, view }: Region, at: number, protocol: Protoco
 }
 
 export function writeDouble(target: Region, at: number, value: number, protocol: Protocol): number {
-  const { bytes } = target;
+  // Most scores are counts or times, whose digits can be written in place.
+  if (value > 0 && Number.isSafeInteger(value)) {
+    const to = beginDouble(target, at, decimalLengthOf(value), protocol);
+    return writeCrlf(target, writeDecimal(value, target.bytes, to));
+  }
   const text = printDouble(value);
-  if (protocol === 3) bytes[at] = COMMA;
-  const to = protocol === 3 ? at + 1 : writeNumberLine(bytes, at, DOLLAR, text.length);
+  const to = beginDouble(target, at, text.length, protocol);
   text.copyTo(target, to);
-  return writeCrlf(bytes, to + text.length);
+  return writeCrlf(target, to + text.length);
 }
 
-/** Writes a line such as `$16` or `:-1`, and returns the offset after it. */
-export function writeNumberLine(bytes: Buffer, at: number, type: number, value: Int64): number {
-  bytes[at] = type;
-  if (typeof value === 'number' && value >= 0 && value < 100) {
-    let to = at + 1;
-    const tens = (value / 10) | 0;
-    if (tens > 0) bytes[to++] = ZERO + tens;
-    bytes[to] = ZERO + value - tens * 10;
-    return writeCrlf(bytes, to + 1);
+function beginDouble(target: Region, at: number, length: number, protocol: Protocol): number {
+  if (protocol === 2) return writeNumberLine(target, at, DOLLAR, length);
+  target.view.setUint8(at, COMMA);
+  return at + 1;
+}
+
+/** Writes a line such as `$16` or `:-1`, and returns the offset after it. It may change two bytes past that. */
+export function writeNumberLine(target: Region, at: number, type: number, value: Int64): number {
+  const { view } = target;
+  view.setUint8(at, type);
+  if (typeof value !== 'number' || value < 0 || value >= SHORT_LINES.length) {
+    return writeCrlf(target, writeDecimal(value, target.bytes, at + 1));
   }
-  return writeCrlf(bytes, writeDecimal(value, bytes, at + 1));
+  view.setInt32(at + 1, SHORT_LINES[value], true);
+  view.setUint8(at + 5, LF);
+  return at + (value < 10 ? 4 : value < 100 ? 5 : 6);
 }

@@ -157,6 +157,8 @@ export class Command {
   readonly module: string | undefined;
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
+  /** False for the likes of TTL and EXISTS, so that the batched look-up leaves their values unloaded. */
+  readonly needsValue: boolean;
   readonly run: ((call: Call) => void) | undefined;
   private readonly findFlags: Declaration['flagsFor'];
   readonly stats = new CommandStats();
@@ -182,6 +184,7 @@ export class Command {
       ? moduleCategoriesOf(declaration, categories)
       : categoriesOf(this.flags, declaration.categories ?? categories);
     this.keySpecs = declaration.keys ?? [];
+    this.needsValue = !(this.flags & Flag.Fast && this.categories.includes('keyspace'));
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;
   }

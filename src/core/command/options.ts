@@ -54,6 +54,7 @@ interface Row {
   readonly rivals: Row[];
   /** Whether the latest reading met it. */
   isGiven: boolean;
+  value: unknown;
 }
 
 function conflicts(row: Row, other: Row): boolean | undefined {
@@ -70,16 +71,24 @@ export class Options<Table extends OptionTable> {
   /** The index of the first argument that the latest `readLeading` did not take. */
   end = 0;
   private readonly rows: Row[];
-  private readonly found: Record<string, unknown>;
+  private readonly found: Found<Table>;
   private readonly given: Row[] = [];
 
   constructor(
     table: Table,
     private readonly errors: OptionErrors = {},
   ) {
-    this.rows = Object.entries(table).map(([name, option]) => ({ name, option, rivals: [], isGiven: false }));
+    this.rows = Object.entries(table).map(([name, option]) => ({
+      name,
+      option,
+      rivals: [],
+      isGiven: false,
+      value: undefined,
+    }));
     for (const row of this.rows) row.rivals.push(...this.rows.filter((other) => conflicts(row, other)));
-    this.found = Object.fromEntries(this.rows.map(({ name }) => [name, undefined]));
+    // V8 inlines getters, and has no quick way to store under a name that varies. The prototype keeps the shape its own.
+    const getters = this.rows.map((row) => [row.name, { get: () => row.value, enumerable: true }]);
+    this.found = Object.create({}, Object.fromEntries(getters));
   }
 
   /** Reads the arguments from `from` up to `to`, all of which must be options. */
@@ -91,10 +100,10 @@ export class Options<Table extends OptionTable> {
 
   /** Reads options up to the first argument that is none, and leaves that one's index in `end`. */
   readLeading(args: Args, from: number, to = args.count): Found<Table> {
-    const { found, given } = this;
+    const { given } = this;
     for (let row = given.pop(); row !== undefined; row = given.pop()) {
       row.isGiven = false;
-      found[row.name] = undefined;
+      row.value = undefined;
     }
     let at = from;
     while (at < to) {
@@ -103,13 +112,13 @@ export class Options<Table extends OptionTable> {
       const { name, option, isGiven } = row;
       const rival = given.length === 0 ? undefined : row.rivals.find((other) => other.isGiven);
       if (rival !== undefined) throw this.errors.conflict?.(name, rival.name) ?? SYNTAX_ERROR;
-      found[name] = option.read(args, at + 1, isGiven ? found[name] : undefined);
+      row.value = option.read(args, at + 1, row.value);
       if (!isGiven) given.push(row);
       row.isGiven = true;
       at += 1 + option.valueCount + (option.listWidth ? option.listWidth * args.integer(at + 1) : 0);
     }
     this.end = at;
-    return found as Found<Table>;
+    return this.found;
   }
 
   private rowFor(word: Slice): Row | undefined {

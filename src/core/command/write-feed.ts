@@ -32,12 +32,12 @@ export function encodeCommand(args: Args, buffer: ByteBuffer): void {
   }
   buffer.reserve(sizeBytes);
   const { region } = buffer;
-  let at = writeNumberLine(region.bytes, buffer.length, ASTERISK, args.count);
+  let at = writeNumberLine(region, buffer.length, ASTERISK, args.count);
   for (let index = 0; index < args.count; index++) {
     const argument = args.bytes(index);
-    at = writeNumberLine(region.bytes, at, DOLLAR, argument.length);
+    at = writeNumberLine(region, at, DOLLAR, argument.length);
     argument.copyTo(region, at);
-    at = writeCrlf(region.bytes, at + argument.length);
+    at = writeCrlf(region, at + argument.length);
   }
   buffer.length = at;
 }

@@ -125,11 +125,13 @@ export class Dispatcher {
     const hasShortRequests = batch.length <= 2 * LARGE_BATCH_BYTES;
     for (let prefetchedRow = 0; client.holds === Hold.None && batch.hasCommands; ) {
       const { row } = batch;
-      if (row >= prefetchedRow) prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch);
       const id = batch.table[row + ROW_COMMAND_ID];
+      const outlined = commands.outlinedAt(id);
+      if (row >= prefetchedRow)
+        prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch, outlined?.needsValue);
       takeArguments(batch, args);
       const isRepeated = hasShortRequests && batch.hasCommands && batch.table[batch.row + ROW_COMMAND_ID] === id;
-      if (!executor.process(client, commands.resolve(commands.outlinedAt(id), args), args, isRepeated)) batch.row = row;
+      if (!executor.process(client, commands.resolve(outlined, args), args, isRepeated)) batch.row = row;
       else if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
         outputLimits.pace(client);
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;

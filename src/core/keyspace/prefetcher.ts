@@ -40,7 +40,7 @@ export class Prefetcher {
   }
 
   /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
-  prefetch(db: Database, batch: RequestBatch): number {
+  prefetch(db: Database, batch: RequestBatch, needsValues = true): number {
     const { windowSize } = this;
     const { table, tableEnd } = batch;
     if (windowSize < 2) return tableEnd;
@@ -51,7 +51,8 @@ export class Prefetcher {
       if (hash !== previous && hash !== UNHASHED) hashes[count++] = hash;
       previous = hash;
     }
-    if (count > 1) this.load(db, count);
+    if (count > 1 && !needsValues) db.data.keys.prefetch(hashes, count, addresses);
+    else if (count > 1) this.load(db, count);
     else if (count === 1 && rowAfter(table, batch.row) < row) return this.prefetchMembers(db, batch, row);
     return row;
   }

@@ -65,17 +65,23 @@ export function elementBytesAt(region: Region, at: number): number {
 
 /**
  * The offset of the first of every `stride`th element from `from` on that is this text, or -1. It must be a short string
- * that is not empty. An element's first byte gives its length, and its last tells most others of that length apart.
+ * that is not empty. An element's first byte gives its length, and its last two tell most others of that length apart.
  */
 export function findShortString(region: Region, from: number, text: Slice, stride: number): number {
-  const { bytes } = region;
+  const { bytes, view } = region;
   const { length } = text;
   const wantedFirst = STRING_6 | length;
-  const wantedLast = text.at(length - 1);
+  const wantedEnd = (length === 1 ? wantedFirst : text.at(length - 2)) | (text.at(length - 1) << 8);
   for (let at = from; bytes[at] !== END_MARK; ) {
-    const isLike = bytes[at] === wantedFirst && bytes[at + length] === wantedLast;
-    if (isLike && equalBytes(region, at + 1, text.region, text.start, length)) return at;
-    for (let left = stride; left > 0 && bytes[at] !== END_MARK; left--) at += elementBytesAt(region, at);
+    if (bytes[at] === wantedFirst) {
+      const isLike = view.getUint16(at + length - 1, true) === wantedEnd;
+      if (isLike && equalBytes(region, at + 1, text.region, text.start, length)) return at;
+      // This step need not wait for the byte to be loaded.
+      at += length + 2;
+    } else {
+      at += elementBytesAt(region, at);
+    }
+    for (let left = stride; left > 1 && bytes[at] !== END_MARK; left--) at += elementBytesAt(region, at);
   }
   return -1;
 }

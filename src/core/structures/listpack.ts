@@ -1,4 +1,4 @@
-import { copyBytes } from '../../bytes/region.ts';
+import { copyBytes, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { NULL } from '../memory/ref.ts';
@@ -32,6 +32,11 @@ export const NOWHERE: Position = 0;
 
 /** A listpack stays in a block of up to this size as long as it fits, so that small changes move nothing. */
 export const ROOMY_BLOCK_BYTES = 256;
+
+/** The batched look-up has loaded about this much of a value. */
+const UNTOUCHED_BYTES = 128;
+/** A search that ends early has then not loaded much in vain, and a longer walk has set the CPU's own prefetcher going. */
+const MAX_TOUCHED_BYTES = 8 * 1024;
 
 /** Text, or an integer that stands for its decimal text. A Slice must not point into the listpack that it goes to. */
 export type Element = Slice | Int64;
@@ -93,10 +98,23 @@ export class Listpack extends PackedView {
   seek(index: number): Position {
     const { count } = this;
     if (index < 0 || index >= count) return NOWHERE;
-    if (index <= count / 2) return this.skip(HEADER_BYTES, index);
+    if (index <= count / 2) {
+      this.touch(HEADER_BYTES, index);
+      return this.skip(HEADER_BYTES, index);
+    }
     let position = this.sizeBytes - 1;
+    this.touch(position, index - count);
     for (let left = count - index; left > 0; left--) position = this.previous(position);
     return position;
+  }
+
+  /** Loads into the cache about so many elements from a position on or, for a negative count, before it. */
+  touch(position: Position, count = this.statedCount): void {
+    const { region, base, sizeBytes, statedCount } = this;
+    if (sizeBytes <= UNTOUCHED_BYTES) return;
+    const reachBytes = Math.min((sizeBytes * Math.abs(count)) / statedCount, MAX_TOUCHED_BYTES) | 0;
+    if (count < 0) touchBytes(region, base + Math.max(position - reachBytes, 0), base + position);
+    else touchBytes(region, base + position, base + Math.min(position + reachBytes, sizeBytes));
   }
 
   /** The element as text, valid until the listpack changes. */
@@ -114,6 +132,7 @@ export class Listpack extends PackedView {
     if (from === NOWHERE) return NOWHERE;
     const stored = toStored(wanted);
     const { region, base } = this;
+    this.touch(from);
     if (typeof stored === 'object' && stored.length > 0 && stored.length <= SHORT_STRING_MAX_LENGTH) {
       const at = findShortString(region, base + from, stored, stride);
       return at < 0 ? NOWHERE : at - base;
@@ -155,6 +174,7 @@ export class Listpack extends PackedView {
     const { region, base } = this;
     const { bytes } = region;
     let count = 0;
+    this.touch(HEADER_BYTES);
     for (let at = base + HEADER_BYTES; bytes[at] !== END_MARK; ) {
       positions[count++] = at - base;
       at += elementBytesAt(region, at);

@@ -9,7 +9,7 @@
  * search reads an entry only to break a tie.
  */
 
-import { copyBytes, type Region } from '../../bytes/region.ts';
+import { copyBytes, type Region, touchBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
@@ -24,6 +24,8 @@ const BRANCH_SLOT_BYTES = 20;
 
 /** So many that a leaf fills a block of 512 bytes. */
 export const MAX_SLOTS = 42;
+
+const LEAF_BYTES = HEADER_BYTES + MAX_SLOTS * LEAF_SLOT_BYTES;
 
 const touched = new Int32Array(MAX_SLOTS);
 
@@ -71,7 +73,10 @@ export class TreeNode {
 
   childAt(index: number): TreeNode {
     const block = this.region.view.getInt32(this.slotAt(index) + CHILD_OFFSET, true) as Ref;
-    return new TreeNode(this.arena, block, this.height - 1);
+    const child = new TreeNode(this.arena, block, this.height - 1);
+    // A search would meet a leaf's cache misses one after the other.
+    if (child.height === 0) touchBytes(child.region, child.base, child.base + LEAF_BYTES);
+    return child;
   }
 
   weightAt(index: number): number {
@@ -81,8 +86,11 @@ export class TreeNode {
   /** The number of entries under the first `end` slots. */
   weightBefore(end: number): number {
     if (this.height === 0) return end;
+    const { view } = this.region;
+    const first = this.base + HEADER_BYTES + WEIGHT_OFFSET;
     let weight = 0;
-    for (let index = 0; index < end; index++) weight += this.weightAt(index);
+    for (let at = first; at < first + end * BRANCH_SLOT_BYTES; at += BRANCH_SLOT_BYTES)
+      weight += view.getInt32(at, true);
     return weight;
   }
 

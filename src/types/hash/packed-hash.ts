@@ -130,6 +130,7 @@ export class PackedHash implements Fields {
     const { listpack, width } = this;
     const field = new Slice();
     const value = new Slice();
+    listpack.touch(listpack.first());
     for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, width)) {
       this.show(row, visit, field, value);
     }

@@ -13,7 +13,7 @@ import {
   withBackLength,
 } from '../../core/structures/listpack-format.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../../numbers/int64.ts';
-import { DequeNode } from './deque-node.ts';
+import type { DequeNode } from './deque-node.ts';
 
 /** An end of a sequence or, as a direction, the end that one starts from. */
 export enum End {
@@ -47,6 +47,7 @@ export function dropFrom(listpack: Listpack, end: End, count: number): void {
 export function removeMatches(listpack: Listpack, unwanted: Element, limit: number, from: End): number {
   const stored = toStored(unwanted);
   let count = 0;
+  listpack.touch(HEADER_BYTES);
   for (let position = positionAtEnd(listpack, from); position !== NOWHERE && count < limit; ) {
     const { region } = listpack;
     const at = listpack.base + position;
@@ -67,7 +68,8 @@ const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
  */
 export class Cursor {
   private readonly text = new Slice();
-  private node: DequeNode | undefined;
+  private listpack: Listpack;
+  private expectedCount = 0;
   private region: Region;
   /** The boundary between the elements that have been passed and the rest, as an offset in the region. */
   private boundary: number;
@@ -83,10 +85,17 @@ export class Cursor {
   ) {
     const { region, base } = listpack;
     const at = base + position;
-    this.node = listpack instanceof DequeNode ? listpack : undefined;
+    this.listpack = listpack;
     this.region = region;
     this.start = base + HEADER_BYTES;
     this.boundary = from === End.Head ? at : at + withBackLength(bodyBytesAt(region, at));
+  }
+
+  /** Says that up to so many steps are coming, whose elements are then loaded into the cache together. */
+  expect(count: number): this {
+    this.expectedCount = count;
+    this.listpack.touch(this.boundary - this.listpack.base, this.from === End.Head ? count : -count);
+    return this;
   }
 
   /** The next element, valid until any cursor's next step. */
@@ -102,6 +111,7 @@ export class Cursor {
   /** Steps past the next element equal to `wanted`. Returns how many came before it, or `limit` after so many. */
   countUntil(wanted: Element, limit: number): number {
     const stored = toStored(wanted);
+    if (this.expectedCount === 0) this.expect(limit);
     for (let count = 0; count < limit; count++) {
       const at = this.step();
       if (holdsAt(this.region, at, this.bodyBytes, stored)) return count;
@@ -112,22 +122,23 @@ export class Cursor {
   /** Passes one element, and returns its offset in `region`. */
   private step(): number {
     if (this.from === End.Head) {
-      if (this.region.bytes[this.boundary] === END_MARK) this.enter(this.node?.after as DequeNode);
+      if (this.region.bytes[this.boundary] === END_MARK) this.enter((this.listpack as DequeNode).after as DequeNode);
       const at = this.boundary;
       this.bodyBytes = bodyBytesAt(this.region, at);
       this.boundary = at + withBackLength(this.bodyBytes);
       return at;
     }
-    if (this.boundary === this.start) this.enter(this.node?.before as DequeNode);
+    if (this.boundary === this.start) this.enter((this.listpack as DequeNode).before as DequeNode);
     this.boundary -= elementBytesBefore(this.region, this.boundary);
     this.bodyBytes = bodyBytesAt(this.region, this.boundary);
     return this.boundary;
   }
 
   private enter(node: DequeNode): void {
-    this.node = node;
+    this.listpack = node;
     this.region = node.region;
     this.start = node.base + HEADER_BYTES;
     this.boundary = this.from === End.Head ? this.start : node.base + node.sizeBytes - 1;
+    this.expect(this.expectedCount);
   }
 }

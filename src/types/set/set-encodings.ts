@@ -164,6 +164,7 @@ export class PackedSet implements Members {
   scan(_cursor: number, _count: number, visit: VisitMember): number {
     const { listpack } = this;
     const member = new Slice();
+    listpack.touch(listpack.first());
     for (let at = listpack.first(); at !== NOWHERE; at = listpack.next(at)) visit(listpack.read(at, member));
     return 0;
   }

@@ -133,6 +133,7 @@ export class PackedMembers implements Members {
   forEach({ from, to }: Span, isReverse: boolean, needsScores: boolean, visit: Visit): void {
     const { pack, member } = this;
     let position = pack.seek((isReverse ? to - 1 : from) * PAIR);
+    pack.touch(position, (isReverse ? from - to : to - from) * PAIR);
     for (let left = to - from; left > 0; left--) {
       visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
       if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);

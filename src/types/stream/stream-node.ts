@@ -8,7 +8,7 @@
  * The master fields are those of the first entry, and the offsets are from its id, the master id. An entry's element
  * count leads back to its start. Deleting an entry only sets a flag.
  */
-import { EMPTY_REGION, type Region } from '../../bytes/region.ts';
+import { EMPTY_REGION, type Region, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
@@ -138,6 +138,11 @@ export class StreamNode {
 
   get sizeBytes(): number {
     return this.region.view.getInt32(this.base + TOTAL_BYTES_OFFSET, true);
+  }
+
+  /** Loads it into the cache, ahead of a walk. */
+  touch(): void {
+    touchBytes(this.region, this.base, this.base + Math.min(this.sizeBytes, DOUBLING_MAX_BYTES));
   }
 
   /** The whole listpack, valid until it changes. */

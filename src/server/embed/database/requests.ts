@@ -44,7 +44,7 @@ export function checkCommand(command: Command): void {
 
 export function appendCommand(output: ByteBuffer, command: Command): void {
   output.reserve(NUMBER_LINE_MAX_BYTES);
-  output.length = writeNumberLine(output.region.bytes, output.length, ASTERISK, command.length);
+  output.length = writeNumberLine(output.region, output.length, ASTERISK, command.length);
   for (let index = 0; index < command.length; index++) appendWord(output, command[index]);
 }
 
@@ -52,7 +52,7 @@ function appendWord(output: ByteBuffer, word: Argument): void {
   if (typeof word === 'object') {
     const to = beginBulk(output, word.length);
     output.region.bytes.set(word, to);
-    output.length = writeCrlf(output.region.bytes, to + word.length);
+    output.length = writeCrlf(output.region, to + word.length);
     return;
   }
   const text = typeof word === 'string' ? word : `${word}`;
@@ -60,7 +60,7 @@ function appendWord(output: ByteBuffer, word: Argument): void {
   const sizeBytes = Buffer.byteLength(text);
   const to = beginBulk(output, sizeBytes);
   output.region.bytes.write(text, to, sizeBytes);
-  output.length = writeCrlf(output.region.bytes, to + sizeBytes);
+  output.length = writeCrlf(output.region, to + sizeBytes);
 }
 
 /** Returns false, and adds nothing, if the text is not ASCII. */
@@ -72,12 +72,12 @@ function appendAscii(output: ByteBuffer, text: string): boolean {
     if (code >= FIRST_NON_ASCII) return false;
     bytes[to++] = code;
   }
-  output.length = writeCrlf(bytes, to);
+  output.length = writeCrlf(output.region, to);
   return true;
 }
 
 /** Returns where the bytes go. */
 function beginBulk(output: ByteBuffer, sizeBytes: number): number {
   output.reserve(NUMBER_LINE_MAX_BYTES + sizeBytes + CRLF_BYTES);
-  return writeNumberLine(output.region.bytes, output.length, DOLLAR, sizeBytes);
+  return writeNumberLine(output.region, output.length, DOLLAR, sizeBytes);
 }

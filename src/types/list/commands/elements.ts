@@ -52,6 +52,7 @@ function clampRange(start: number, stop: number, length: number): { first: numbe
 
 export function replyWithElements(reply: Reply, cursor: Cursor, count: number): void {
   reply.array(count);
+  cursor.expect(count);
   for (let left = count; left > 0; left--) reply.bulk(cursor.next());
 }
 

@@ -149,8 +149,10 @@ export class HyperLogLog extends Value {
       const { length } = this.registers;
       const growth = split.codes.length - (split.end - split.at);
       if (growth <= 0 || this.bytes.length + growth <= this.record.store.limits.sparseHyperLogLogBytes.value) {
-        this.resizeRegisters(length + Math.max(growth, 0));
-        this.resizeRegisters(applySplit(this.registers, length, split));
+        const roomyLength = length + Math.max(growth, 0);
+        this.resizeRegisters(roomyLength);
+        const newLength = applySplit(this.registers, length, split);
+        if (newLength < roomyLength) this.resizeRegisters(newLength);
         this.latestSplit = split;
         return true;
       }

@@ -65,11 +65,15 @@ export function estimate(histogram: Int32Array): Int64 {
   for (let rank = MAX_RANK - 1; rank > 0; rank--) harmonicSum = (harmonicSum + histogram[rank]) / 2;
   harmonicSum += REGISTER_COUNT * sigma(histogram[0] / REGISTER_COUNT);
   const count = Math.round(((Math.LOG2E / 2) * REGISTER_COUNT ** 2) / harmonicSum);
+  if (Number.isSafeInteger(count)) return count;
   return (Number.isFinite(count) ? toInt64(BigInt(count)) : undefined) ?? INT64_MIN;
 }
 
+const scratchHistogram = new Int32Array(REGISTER_MASK + 1);
+
+/** Valid until the next call. */
 export function emptyHistogram(): Int32Array {
-  return new Int32Array(REGISTER_MASK + 1);
+  return scratchHistogram.fill(0);
 }
 
 /** The estimate for registers of a byte each. */

@@ -39,10 +39,15 @@ function lengthAt(runs: Slice, at: number): number {
   return (((code & ~LONG) << 8) | runs.at(at + 1)) + 1;
 }
 
-export function encodeRun(rank: number, length: number): number[] {
-  if (length === 0) return [];
-  if (rank > 0) return [RANKED | ((rank - 1) << RANKED_LENGTH_BITS) | (length - 1)];
-  return length > MAX_SHORT_ZEROS ? [LONG | ((length - 1) >>> 8), (length - 1) & 0xff] : [length - 1];
+const rankedCodeFor = (rank: number, length: number) => RANKED | ((rank - 1) << RANKED_LENGTH_BITS) | (length - 1);
+
+/** Adds a run's bytes to `codes`, and returns that. */
+export function encodeRun(rank: number, length: number, codes: number[] = []): number[] {
+  if (length === 0) return codes;
+  if (rank > 0) codes.push(rankedCodeFor(rank, length));
+  else if (length > MAX_SHORT_ZEROS) codes.push(LONG | ((length - 1) >>> 8), (length - 1) & 0xff);
+  else codes.push(length - 1);
+  return codes;
 }
 
 /** Throws CorruptRegisters, and never visits a run that lies outside the registers. */
@@ -96,11 +101,9 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
     if (index < to) {
       const rank = rankIn(code);
       if (rank >= rankOf(offer)) return undefined;
-      const codes = [
-        ...encodeRun(rank, index - from),
-        ...encodeRun(rankOf(offer), 1),
-        ...encodeRun(rank, to - index - 1),
-      ];
+      const codes = encodeRun(rank, index - from);
+      encodeRun(rankOf(offer), 1, codes);
+      encodeRun(rank, to - index - 1, codes);
       return { previousAt, previousFrom, at, end, codes };
     }
     previousAt = at;
@@ -113,23 +116,25 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
 
 /** `runs` has `oldLength` bytes of runs, and room for those that the split adds. Returns their new length. */
 export function applySplit(runs: Slice, oldLength: number, { previousAt, at, end, codes }: Split): number {
-  const bytes = runs.toBuffer();
-  bytes.copyWithin(at + codes.length, end, oldLength);
-  bytes.set(codes, at);
-  return joinRuns(bytes, previousAt, oldLength + codes.length - (end - at));
+  const { region, start } = runs;
+  const { bytes } = region;
+  bytes.copyWithin(start + at + codes.length, start + end, start + oldLength);
+  for (let index = 0; index < codes.length; index++) bytes[start + at + index] = codes[index];
+  return joinRuns(bytes, start + previousAt, start + oldLength + codes.length - (end - at)) - start;
 }
 
-function joinRuns(bytes: Buffer, from: number, oldLength: number): number {
-  let length = oldLength;
-  for (let step = 0, at = from; step < JOIN_STEPS && at + 1 < length; step++) {
+/** Returns where the runs end then. */
+function joinRuns(bytes: Buffer, from: number, oldEnd: number): number {
+  let end = oldEnd;
+  for (let step = 0, at = from; step < JOIN_STEPS && at + 1 < end; step++) {
     const rank = rankIn(bytes[at]);
     const joinedLength = rankedLengthIn(bytes[at]) + rankedLengthIn(bytes[at + 1]);
     if (rank > 0 && rank === rankIn(bytes[at + 1]) && joinedLength <= MAX_RANKED_LENGTH) {
-      bytes.copyWithin(at, at + 1, length--);
-      bytes.set(encodeRun(rank, joinedLength), at);
+      bytes.copyWithin(at, at + 1, end--);
+      bytes[at] = rankedCodeFor(rank, joinedLength);
     } else {
       at += sizeOf(bytes[at]);
     }
   }
-  return length;
+  return end;
 }
