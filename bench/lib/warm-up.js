@@ -9,14 +9,20 @@ import { encode } from './load.js';
 const CONNECTION_COUNT = 160;
 const TURN_COUNT = 10;
 const END_MARK = 'end-of-batch';
+const PATIENCE_MS = 60_000;
 
 /** Its `send` resolves to the raw replies to a batch of commands. */
 function open(port) {
   const socket = connect({ host: '127.0.0.1', port, noDelay: true }).setEncoding('latin1');
   async function send(...commands) {
+    const timer = setTimeout(
+      () => socket.destroy(new Error(`Port ${port} stopped answering its warm-up`)),
+      PATIENCE_MS,
+    );
     socket.write([...commands, ['PING', END_MARK]].map(encode).join(''), 'latin1');
     let replies = '';
     while (!replies.includes(END_MARK)) replies += (await once(socket, 'data'))[0];
+    clearTimeout(timer);
     const error = replies.match(/^-[A-Z].*/gm)?.find((line) => !EXPECTED_ERROR.test(line));
     if (error) throw new Error(`The warm-up of port ${port} failed: ${error}`);
     return replies;

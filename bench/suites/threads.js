@@ -34,7 +34,8 @@ export async function replay(context) {
   const title = `GET, replayed pipelines of ${REPLAYED_DEPTH}`;
   if (!context.match.test(title)) return;
   const [ours, , valkey] = kinds;
-  const rivals = [coreOnly(ours), given(valkey, 'Valkey, io-threads 2', '--io-threads', 2)];
+  // With I/O threads, Valkey can hang in the warm-up, which it does not need.
+  const rivals = [coreOnly(ours), { ...given(valkey, 'Valkey, io-threads 2', '--io-threads', 2), cold: true }];
   await withServers([ours, ...rivals], [], async (servers) => {
     await prepareWorkload(context, servers, { args: [] });
     const mix = { commands: ['GET key:{key}'], keyCount, zipf: 0, valueBytes: String(valueBytes) };
