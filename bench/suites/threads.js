@@ -29,6 +29,17 @@ async function replayOn(generator, server, plan) {
   return { rate, cpuMicroseconds, loadMicroseconds: own.cpuMicroseconds };
 }
 
+/** Valkey's I/O thread can go on spinning when its load has ended, and would take the CPU that a worker needs. */
+async function withOthersStopped(servers, measured, run) {
+  const others = servers.filter((server) => server !== measured);
+  for (const { child } of others) child.kill('SIGSTOP');
+  try {
+    return await run();
+  } finally {
+    for (const { child } of others) child.kill('SIGCONT');
+  }
+}
+
 export async function replay(context) {
   const { kinds, keyCount, valueBytes, rounds, seconds } = context;
   const title = `GET, replayed pipelines of ${REPLAYED_DEPTH}`;
@@ -47,7 +58,9 @@ export async function replay(context) {
       seconds: Math.max(seconds, LEAST_REPLAYED_SECONDS),
     };
     const result = await withGenerator(1, (generator) =>
-      compareInRounds(servers, rounds, (server) => replayOn(generator, server, plan)),
+      compareInRounds(servers, rounds, (server) =>
+        withOthersStopped(servers, server, () => replayOn(generator, server, plan)),
+      ),
     );
     for (const [index, least] of [1.25, 1.5].entries()) {
       const peer = rivals[index].name;
