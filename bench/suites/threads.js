@@ -1,6 +1,7 @@
 // What the I/O workers gain, whether connections find the right thread, and what a request costs in CPU time.
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { nullKind } from '../lib/null-kind.js';
 import { compareInRounds, describeComparison, medianRatio } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
 import { compareWorkload, prepareWorkload } from '../lib/workload.js';
@@ -122,23 +123,34 @@ export async function efficiency(context) {
     stock('set', { pipeline: 16, target: 1.4 }),
     stock('set', { pipeline: 64, target: 1.85 }),
   ];
-  await compareAll(context, [ours, ...peers, offloaded], workloads, ({ title, target, coreTarget }, result) => {
-    const { servers, samples } = result;
-    const [peer] = peers
-      .map(({ name }) => name)
-      .sort((a, b) => servers[a].cpuMicroseconds - servers[b].cpuMicroseconds);
-    const gainOver = (ourSamples) => medianRatio(samples[peer], ourSamples, 'cpuMicroseconds');
-    const whole = {
-      ...result,
-      title: `${title}, a CPU-second`,
-      least: target,
-      peer,
-      ratio: gainOver(samples[ours.name]),
-    };
-    if (!coreTarget) return [whole];
-    const ratio = gainOver(
-      samples[offloaded.name].map(({ coreMicroseconds }) => ({ cpuMicroseconds: coreMicroseconds })),
-    );
-    return [whole, { title: `${title}, a second of the core thread, with workers`, least: coreTarget, peer, ratio }];
-  });
+  const ceiling = await nullKind();
+  await compareAll(
+    context,
+    [ours, ...peers, offloaded, ceiling],
+    workloads,
+    ({ title, target, coreTarget }, result) => {
+      const { servers, samples } = result;
+      const [peer] = peers
+        .map(({ name }) => name)
+        .sort((a, b) => servers[a].cpuMicroseconds - servers[b].cpuMicroseconds);
+      const gainOver = (ourSamples) => medianRatio(samples[peer], ourSamples, 'cpuMicroseconds');
+      const whole = {
+        ...result,
+        title: `${title}, a CPU-second`,
+        least: target,
+        peer,
+        ratio: gainOver(samples[ours.name]),
+      };
+      const most = { title: `${title}, a CPU-second with no store`, peer, ratio: gainOver(samples[ceiling.name]) };
+      if (!coreTarget) return [whole, most];
+      const ratio = gainOver(
+        samples[offloaded.name].map(({ coreMicroseconds }) => ({ cpuMicroseconds: coreMicroseconds })),
+      );
+      return [
+        whole,
+        most,
+        { title: `${title}, a second of the core thread, with workers`, least: coreTarget, peer, ratio },
+      ];
+    },
+  );
 }
