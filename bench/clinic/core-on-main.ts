@@ -3,9 +3,9 @@ import { readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import threads, { isMainThread, MessageChannel, Worker, workerData } from 'node:worker_threads';
 import { readCommandLine } from '../../src/config/command-line.ts';
-import { raiseInliningBudgets } from '../../src/server/inlining.ts';
 import { Supervisor } from '../../src/server/supervisor.ts';
 import { type CoreChannel, portsOf, sharedFlag } from '../../src/server/threads.ts';
+import { tuneV8 } from '../../src/server/v8-tuning.ts';
 
 const PARENT_CHECK_MS = 1000;
 
@@ -48,7 +48,7 @@ function runSupervisor(): void {
     exited: new Promise<undefined>(() => {}),
     terminate: () => process.kill(process.pid),
   };
-  void new Supervisor(readCommandLine(process.argv.slice(2)), { coreThread }).ready.then(raiseInliningBudgets);
+  void new Supervisor(readCommandLine(process.argv.slice(2)), { coreThread }).ready.then(tuneV8);
 }
 
 if (isMainThread) runCore();

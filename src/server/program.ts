@@ -9,7 +9,6 @@ import { ConfigError } from '../config/directive.ts';
 import { REDTHREAD_VERSION } from '../core/common/version.ts';
 import { RUNTIME, RUNTIME_VERSION } from '../system/runtime.ts';
 import type { CoreMessage, ShutdownSignal } from './control.ts';
-import { raiseInliningBudgets } from './inlining.ts';
 import { findObstacle } from './obstacles.ts';
 import { setTitle } from './process-title.ts';
 import {
@@ -22,6 +21,7 @@ import {
 } from './service.ts';
 import { Supervisor } from './supervisor.ts';
 import type { CoreThread } from './threads.ts';
+import { tuneV8 } from './v8-tuning.ts';
 
 /** So long after the server listens, its threads have loaded their code, even if the data is still being read. */
 const THREADS_STARTED_MS = 200;
@@ -51,7 +51,7 @@ async function serve(source: ConfigSource, coreThread: CoreThread): Promise<neve
   // Not before it listens: a second server that fails to start must not take the first one's pid file.
   const removePidFile = (await supervisor.listening) ? writePidFile(config, log) : undefined;
   await Promise.race([supervisor.ready, sleep(THREADS_STARTED_MS)]);
-  raiseInliningBudgets();
+  tuneV8();
   if (await supervisor.ready) {
     signalReady(config, log);
     await reportStart(undefined);

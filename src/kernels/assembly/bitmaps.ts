@@ -1,6 +1,8 @@
-/** Blocks start at multiples of 16. Combining works in whole lanes, so it may write up to 15 bytes past the length. */
+/** Blocks start at multiples of 16. Combining works in whole steps, so it may write up to 63 bytes past the length. */
 
 const LANE_BYTES: usize = ASC_FEATURE_SIMD ? 16 : 4;
+/** With one lane a step, the loop itself would take most of the time. */
+const STEP_BYTES: usize = ASC_FEATURE_SIMD ? 4 * LANE_BYTES : LANE_BYTES;
 
 export function countSetBits(at: usize, length: usize): i32 {
   const end = at + length;
@@ -23,30 +25,54 @@ export function countSetBits(at: usize, length: usize): i32 {
 }
 
 export function andBlocks(target: usize, source: usize, length: usize): void {
-  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
-    if (ASC_FEATURE_SIMD) v128.store(target, v128.and(v128.load(target), v128.load(source)));
-    else store<i32>(target, load<i32>(target) & load<i32>(source));
+  for (const end = target + length; target < end; target += STEP_BYTES, source += STEP_BYTES) {
+    if (ASC_FEATURE_SIMD) {
+      v128.store(target, v128.and(v128.load(target, 0), v128.load(source, 0)), 0);
+      v128.store(target, v128.and(v128.load(target, 16), v128.load(source, 16)), 16);
+      v128.store(target, v128.and(v128.load(target, 32), v128.load(source, 32)), 32);
+      v128.store(target, v128.and(v128.load(target, 48), v128.load(source, 48)), 48);
+    } else {
+      store<i32>(target, load<i32>(target) & load<i32>(source));
+    }
   }
 }
 
 export function orBlocks(target: usize, source: usize, length: usize): void {
-  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
-    if (ASC_FEATURE_SIMD) v128.store(target, v128.or(v128.load(target), v128.load(source)));
-    else store<i32>(target, load<i32>(target) | load<i32>(source));
+  for (const end = target + length; target < end; target += STEP_BYTES, source += STEP_BYTES) {
+    if (ASC_FEATURE_SIMD) {
+      v128.store(target, v128.or(v128.load(target, 0), v128.load(source, 0)), 0);
+      v128.store(target, v128.or(v128.load(target, 16), v128.load(source, 16)), 16);
+      v128.store(target, v128.or(v128.load(target, 32), v128.load(source, 32)), 32);
+      v128.store(target, v128.or(v128.load(target, 48), v128.load(source, 48)), 48);
+    } else {
+      store<i32>(target, load<i32>(target) | load<i32>(source));
+    }
   }
 }
 
 export function xorBlocks(target: usize, source: usize, length: usize): void {
-  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
-    if (ASC_FEATURE_SIMD) v128.store(target, v128.xor(v128.load(target), v128.load(source)));
-    else store<i32>(target, load<i32>(target) ^ load<i32>(source));
+  for (const end = target + length; target < end; target += STEP_BYTES, source += STEP_BYTES) {
+    if (ASC_FEATURE_SIMD) {
+      v128.store(target, v128.xor(v128.load(target, 0), v128.load(source, 0)), 0);
+      v128.store(target, v128.xor(v128.load(target, 16), v128.load(source, 16)), 16);
+      v128.store(target, v128.xor(v128.load(target, 32), v128.load(source, 32)), 32);
+      v128.store(target, v128.xor(v128.load(target, 48), v128.load(source, 48)), 48);
+    } else {
+      store<i32>(target, load<i32>(target) ^ load<i32>(source));
+    }
   }
 }
 
 export function andNotBlocks(target: usize, source: usize, length: usize): void {
-  for (const end = target + length; target < end; target += LANE_BYTES, source += LANE_BYTES) {
-    if (ASC_FEATURE_SIMD) v128.store(target, v128.andnot(v128.load(target), v128.load(source)));
-    else store<i32>(target, load<i32>(target) & ~load<i32>(source));
+  for (const end = target + length; target < end; target += STEP_BYTES, source += STEP_BYTES) {
+    if (ASC_FEATURE_SIMD) {
+      v128.store(target, v128.andnot(v128.load(target, 0), v128.load(source, 0)), 0);
+      v128.store(target, v128.andnot(v128.load(target, 16), v128.load(source, 16)), 16);
+      v128.store(target, v128.andnot(v128.load(target, 32), v128.load(source, 32)), 32);
+      v128.store(target, v128.andnot(v128.load(target, 48), v128.load(source, 48)), 48);
+    } else {
+      store<i32>(target, load<i32>(target) & ~load<i32>(source));
+    }
   }
 }
 
