@@ -63,6 +63,12 @@ interface Exports {
    */
   countUsualRows(at: At, length: number, width: number, hasScores: boolean): number;
 
+  /**
+   * Whether the text is surely canonical JSON, if it is UTF-8. Writes words: its depth, 0 if it is surely ASCII, the
+   * number of its own members, and the offset after each of them. It changes the byte after the text.
+   */
+  checkCanonicalJson(result: At, at: At, length: number): boolean;
+
   /** For up to 240 bytes. Writes eight. */
   hashShortXxh3(result: At, at: At, length: number): void;
   /** For 8 to 240 bytes. The low half comes first. */

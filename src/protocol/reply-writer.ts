@@ -45,7 +45,7 @@ export class ReplyWriter {
   private readonly filled: Slice[] = [];
   private readonly spare: Region[] = [];
   private earlierBytes = 0;
-  /** Where the payload of the latest Raw operation of `encodesAtOnce` starts and ends in this frame. */
+  /** Where the payload of the latest Raw operation of `continueRun` starts and ends in this frame. */
   private runStart = 0;
   private runEnd = NO_RUN;
 
@@ -79,6 +79,12 @@ export class ReplyWriter {
     } else {
       this.opWith(op, value);
     }
+  }
+
+  /** One that does not fit an operand. */
+  longInteger(value: number): void {
+    const to = this.continueRun(NUMBER_LINE_MAX_BYTES);
+    this.endRun(writeNumberLine(this.frame, to, COLON, value));
   }
 
   null(protocol: Protocol): void {

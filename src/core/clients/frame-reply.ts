@@ -34,6 +34,7 @@ export class FrameReply extends Reply {
 
   integer(value: Int64): void {
     if (typeof value === 'number' && (value | 0) === value) this.writer.number(Op.Integer, value);
+    else if (Number.isSafeInteger(value)) this.writer.longInteger(value as number);
     else this.writer.text(Op.Raw, `:${BigInt(value)}\r\n`);
   }
 

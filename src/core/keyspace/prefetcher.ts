@@ -108,7 +108,9 @@ export class Prefetcher {
     data.keys.prefetch(hashes, count, addresses);
     // The keys of one pipeline tend to be alike, so the first says whether looking at the others is worth while.
     if (this.valueAddressOf(addresses[0] as Ref) === NULL) return;
-    const reachBytes = this.record.definition.prefetchBytes ?? 0;
+    const { storage, definition, block } = this.record;
+    const reachBytes =
+      storage === Storage.Block ? Math.min(definition.prefetchBytes ?? 0, store.arena.capacityOf(block)) : 0;
     for (let index = 0; index < count; index++) addresses[index] = this.valueAddressOf(addresses[index] as Ref);
     store.arena.touch(addresses, count, CACHE_LINE_BYTES);
     for (let at = 2 * CACHE_LINE_BYTES; at <= reachBytes; at += CACHE_LINE_BYTES)

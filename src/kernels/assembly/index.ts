@@ -10,6 +10,7 @@ export { measureBlobs, sumSquares } from './blobs';
 export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
 export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';
+export { checkCanonicalJson } from './json';
 export { countUsualRows } from './listpacks';
 export { printLongDoubleSum } from './long-double';
 export { expandLzf } from './lzf';

@@ -9,6 +9,7 @@ import { framedBytesOf, JSON_TYPE_NAME, JsonValue } from './json-value.ts';
 export const jsonType: TypeModule<JsonValue> = {
   name: JSON_TYPE_NAME,
   kind: JsonValue,
+  prefetchBytes: 1152,
   module: JSON_MODULE,
   eventClass: EventClass.Module,
   digestNumber: 5,

@@ -12,6 +12,7 @@ import { Slice } from '../../../bytes/slice.ts';
 import { CommandError } from '../../../core/common/command-error.ts';
 import { INT64_MIN } from '../../../numbers/int64.ts';
 import { MAX_DEPTH, MAX_JSON_BYTES, TOO_LONG } from '../limits.ts';
+import { takeIfCanonical } from './canonical.ts';
 import { dropDuplicateNames, NameHashes } from './duplicates.ts';
 import { ArrayKind, isNarrow, narrowLastArray, roundFor } from './number-arrays.ts';
 import { formatFloat, readNumber, SAFE_INTEGER_DIGITS } from './numbers.ts';
@@ -365,12 +366,13 @@ class Parser {
 /** For a client's text. With `floatKind`, its arrays of numbers become of that kind. Throws a CommandError. */
 export function parseJson(input: Slice, floatKind?: ArrayKind): JsonText {
   if (input.length > MAX_JSON_BYTES) throw TOO_LONG;
-  return new Parser(input, floatKind, false).parse();
+  const unchanged = floatKind === undefined ? takeIfCanonical(input) : undefined;
+  return unchanged ?? new Parser(input, floatKind, false).parse();
 }
 
 /** For the text of a stored value, of any length. It may have marks only if this server has put them there. */
 export function parseStored(input: Slice, hasMarks: boolean): JsonText {
-  return new Parser(input, undefined, hasMarks).parse();
+  return (hasMarks ? undefined : takeIfCanonical(input)) ?? new Parser(input, undefined, hasMarks).parse();
 }
 
 /** The text of a number, a word or an empty container, given in canonical form. */
