@@ -13,7 +13,7 @@ import {
   replyWithScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
-import { formatDouble, formatDoubleInFull } from '../../../numbers/double.ts';
+import { formatDoubleInFull, printDouble } from '../../../numbers/double.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithSpan } from './ranges.ts';
 
@@ -27,11 +27,11 @@ function scan({ db, args, reply }: Call): void {
   if (set) {
     const { match, count = DEFAULT_SCAN_COUNT, noscores } = ZSCAN_OPTIONS.read(args, 3);
     // Here alone, Redis prints the scores of a large set with all 17 digits.
-    const format = set.record.isLarge ? formatDoubleInFull : formatDouble;
+    const { isLarge } = set.record;
     next = set.scan(cursor, count, (member, score) => {
       if (!passesMatch(match, member)) return;
       elements.push(member.sub(0));
-      if (!noscores) elements.push(Slice.of(format(score)));
+      if (!noscores) elements.push(isLarge ? Slice.of(formatDoubleInFull(score)) : printDouble(score).copy());
     });
   }
   replyWithScan(reply, next, elements);

@@ -1,5 +1,6 @@
 /** Setting strings whole. */
 
+import { ByteBuffer } from '../../../bytes/byte-buffer.ts';
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -29,6 +30,8 @@ const SET_OPTIONS = new Options(SET_TABLE);
 
 const MAX_KEY_COUNT = 2 ** 31 - 1;
 const INVALID_KEY_COUNT = new CommandError('ERR invalid numkeys value');
+
+const aside = new ByteBuffer();
 
 function keyFlagsOfSet(args: Args): KeyFlag[] {
   const words = args.range(3);
@@ -68,13 +71,22 @@ function comparisonOf(options: Found<typeof SET_TABLE>): Comparison | undefined 
   return comparison;
 }
 
+/** A copy that lasts until the next one. Fresh memory for each long value would cost more than the rest of the command. */
+function setAside(value: Slice | undefined): Slice | undefined {
+  if (value === undefined) return undefined;
+  aside.append(value);
+  const copy = aside.toSlice();
+  aside.clear();
+  return copy;
+}
+
 function setWithOptions(call: Call, key: Slice, value: Slice): void {
   const { db, args, reply } = call;
   const options = SET_OPTIONS.read(args, 3);
   const comparison = comparisonOf(options);
   const expiry = expiryFromOptions(call, options);
-  // A copy, so that the reply can wait until nothing can fail.
-  const old = options.get && readString(db, key)?.copy();
+  // The reply must wait until nothing can fail.
+  const old = options.get && setAside(readString(db, key));
   const isAllowed =
     meetsPresence(call, key, options) && (!comparison || holdsFor(comparison, stringOf(db.findForWrite(key))));
   const isPlain = !comparison && !options.get;

@@ -134,11 +134,15 @@ export class HyperLogLog extends Value {
 
   /** Stops once that has made it dense. */
   private raiseSparseTo(ranks: Uint8Array): void {
-    const own = this.ranks().slice();
-    for (let index = 0; index < REGISTER_COUNT; index++) {
-      if (ranks[index] <= own[index]) continue;
-      this.takeSparse(offerOf(index, ranks[index]));
-      if (this.isDense) return;
+    const own = this.ranks();
+    // Most are the same, and are compared four at a time.
+    const [words, ownWords] = [ranks, own].map(({ buffer, byteOffset }) => new Int32Array(buffer, byteOffset));
+    for (let word = 0; word < REGISTER_COUNT / 4; word++) {
+      if (words[word] === ownWords[word]) continue;
+      for (let index = 4 * word; index < 4 * word + 4; index++) {
+        if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
+        if (this.isDense) return;
+      }
     }
   }
 
