@@ -29,6 +29,8 @@ export const EMPTY_REGION = Region.allocate(0);
 
 /** Up to here a loop beats a native copy, which must first allocate a view of the source. */
 const LOOP_COPY_MAX_BYTES = 160;
+/** Up to here V8's copy of shared memory beats a call into Node. */
+const WORD_COPY_MAX_BYTES = 512;
 /** Two doubles. */
 const STRIDE_BYTES = 16;
 
@@ -67,8 +69,9 @@ function copyDoubles(input: DataView, from: number, output: DataView, to: number
 
 function copyNatively(source: Region, from: number, target: Region, to: number, length: number): void {
   const bytes = new Uint8Array(source.buffer, from, length);
-  // V8 copies shared memory a byte at a time unless both ends are aligned alike; Buffer's fill is a plain memcpy.
-  if ((source.isShared || target.isShared) && ((from ^ to) & 7) !== 0) target.bytes.fill(bytes, to, to + length);
+  // V8 copies shared memory by words, or by bytes unless both ends are aligned alike. Buffer's fill is a plain memcpy.
+  const isSlow = (source.isShared || target.isShared) && (length > WORD_COPY_MAX_BYTES || ((from ^ to) & 7) !== 0);
+  if (isSlow) target.bytes.fill(bytes, to, to + length);
   else target.bytes.set(bytes, to);
 }
 

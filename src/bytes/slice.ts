@@ -1,4 +1,5 @@
 import { alignUp, compareBytes, copyBytes, EMPTY_REGION, equalBytes, Region, writeText } from './region.ts';
+import { queueSpares } from './spare-regions.ts';
 
 export const UNHASHED = -1;
 
@@ -150,6 +151,16 @@ export class SlicePool {
     const slice = new Slice().set(this.block, this.usedBytes, length);
     this.usedBytes += sizeBytes;
     return slice;
+  }
+
+  /** Like `allocate`, but with any content, for a slice that goes to `giveBack` when it has been used. */
+  borrow(length: number): Slice {
+    return length > BLOCK_BYTES ? new Slice().set(queueSpares.borrow(length), 0, length) : this.allocate(length);
+  }
+
+  /** Takes the region of a borrowed slice, which nothing may read afterwards. */
+  giveBack(region: Region): void {
+    if (region.sizeBytes > BLOCK_BYTES) queueSpares.release(region);
   }
 }
 

@@ -1,7 +1,6 @@
 import { writeSync, writevSync } from 'node:fs';
+import { Backlog } from './backlog.ts';
 import type { RawSocket } from './raw-socket.ts';
-
-const BACKLOG_BLOCK_BYTES = 64 * 1024;
 
 export interface WriterEvents {
   /** Some bytes reached the kernel, or the backlog changed. */
@@ -17,16 +16,18 @@ export interface WriterEvents {
  * copied into a backlog of large blocks, and those go through the socket one at a time, as it becomes writable.
  */
 export class SocketWriter {
-  backlogBytes = 0;
   /** Everything goes into the backlog, until `uncork`. */
   isCorked = false;
-  private readonly blocks: Buffer[] = [];
-  private lastBlockBytes = 0;
+  private backlog = new Backlog();
 
   constructor(
     private readonly raw: RawSocket,
     private readonly events: WriterEvents,
   ) {}
+
+  get backlogBytes(): number {
+    return this.backlog.sizeBytes;
+  }
 
   write(bytes: Buffer, start: number, length: number): void {
     const { raw } = this;
@@ -34,7 +35,7 @@ export class SocketWriter {
     const wasIdle = this.backlogBytes === 0 && !this.isCorked;
     const writtenBytes = wasIdle && raw.descriptor >= 0 ? this.writeNow(bytes, start, length) : 0;
     if (writtenBytes < length && !raw.isDestroyed) {
-      this.keep(bytes, start + writtenBytes, start + length);
+      this.backlog.append(bytes, start + writtenBytes, start + length);
       if (wasIdle) this.writeNextBlock();
     }
     this.events.progressed(writtenBytes, this.backlogBytes);
@@ -54,12 +55,16 @@ export class SocketWriter {
   }
 
   uncork(): void {
-    const blocks = this.blocks.splice(0);
-    const { lastBlockBytes } = this;
+    const kept = this.backlog;
+    const hadOutput = kept.sizeBytes > 0;
     this.isCorked = false;
-    this.backlogBytes = 0;
-    for (const block of blocks) this.write(block, 0, block === blocks.at(-1) ? lastBlockBytes : block.length);
-    if (blocks.length > 0 && this.backlogBytes === 0) this.events.drained();
+    this.backlog = new Backlog();
+    while (kept.sizeBytes > 0) {
+      const block = kept.take();
+      this.write(block.bytes, 0, block.length);
+      kept.finish(block);
+    }
+    if (hadOutput && this.backlogBytes === 0) this.events.drained();
   }
 
   private writeNow(bytes: Buffer, start: number, length: number): number {
@@ -85,28 +90,13 @@ export class SocketWriter {
     return 0;
   }
 
-  private keep(bytes: Buffer, start: number, end: number): void {
-    const { blocks } = this;
-    for (let at = start; at < end; ) {
-      if (blocks.length === 0 || this.lastBlockBytes === blocks[blocks.length - 1].length) {
-        // The first block goes out at once, so it need be no larger than what it holds.
-        blocks.push(Buffer.allocUnsafe(this.backlogBytes === 0 ? end - at : BACKLOG_BLOCK_BYTES));
-        this.lastBlockBytes = 0;
-      }
-      const copiedBytes = bytes.copy(blocks[blocks.length - 1], this.lastBlockBytes, at, end);
-      this.lastBlockBytes += copiedBytes;
-      this.backlogBytes += copiedBytes;
-      at += copiedBytes;
-    }
-  }
-
   private writeNextBlock(): void {
-    const block = this.blocks.shift() as Buffer;
-    const length = this.blocks.length === 0 ? this.lastBlockBytes : block.length;
-    this.raw.write(block.subarray(0, length), () => {
-      this.backlogBytes -= length;
-      this.events.progressed(length, this.backlogBytes);
-      if (this.backlogBytes > 0) this.writeNextBlock();
+    const { backlog } = this;
+    const block = backlog.take();
+    this.raw.write(block.bytes.subarray(0, block.length), () => {
+      backlog.finish(block);
+      this.events.progressed(block.length, backlog.sizeBytes);
+      if (backlog.sizeBytes > 0) this.writeNextBlock();
       else this.events.drained();
     });
   }

@@ -102,9 +102,9 @@ export class RequestBatch {
     return this;
   }
 
-  /** What remains of the batch, in memory of its own. */
+  /** What remains of the batch, in memory that is borrowed from the pool. */
   copy(pool: SlicePool): RequestBatch {
-    const { region, start } = pool.allocate(this.flatSizeBytes);
+    const { region, start } = pool.borrow(this.flatSizeBytes);
     this.flatten(region, start);
     return new RequestBatch().open(region, start);
   }

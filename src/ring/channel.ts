@@ -47,7 +47,7 @@ export class Sender {
     const { ring } = this;
     const offset = this.isBacklogged || length > ring.maxPayloadBytes ? RING_FULL : ring.claim(tag, length);
     if (offset !== RING_FULL) return this.claimed.set(ring.region, offset, length);
-    const body = this.pool.allocate(length);
+    const body = this.pool.borrow(length);
     this.waiting.push({ tag, body, sentBytes: 0 });
     return body;
   }
@@ -57,7 +57,7 @@ export class Sender {
     if (this.isBacklogged) {
       let sent = 0;
       while (sent < this.waiting.length && this.sendFragments(this.waiting[sent])) sent++;
-      this.waiting.splice(0, sent);
+      for (const { body } of this.waiting.splice(0, sent)) this.pool.giveBack(body.region);
     }
     this.ring.publish();
   }

@@ -9,8 +9,8 @@ test('fresh memory follows the bytes received, not the size announced', () => {
   const pool = new InputPool(READ_BYTES);
   const first = pool.grow(EMPTY_REGION, 0, 1000, 500 * MB);
   first.bytes.write('kept');
-  const second = pool.grow(first, 4, 1001, 500 * MB);
-  expect([first.sizeBytes, second.sizeBytes]).toEqual([1000, 2000]);
+  const second = pool.grow(first, 4, 1025, 500 * MB);
+  expect([first.sizeBytes, second.sizeBytes]).toEqual([1024, 2048]);
   expect(second.bytes.toString('latin1', 0, 4)).toBe('kept');
 });
 
@@ -29,10 +29,10 @@ test('spares are let go after a moment, and a huge one at once', () => {
   onTestFinished(() => vi.useRealTimers());
   const pool = new InputPool(READ_BYTES);
   pool.release(Region.allocate(100 * MB));
-  expect(pool.grow(EMPTY_REGION, 0, 1000, 100 * MB).sizeBytes).toBe(1000);
+  expect(pool.grow(EMPTY_REGION, 0, 1000, 100 * MB).sizeBytes).toBe(1024);
   pool.release(Region.allocate(MB));
   vi.runAllTimers();
-  expect(pool.grow(EMPTY_REGION, 0, 1000, MB).sizeBytes).toBe(1000);
+  expect(pool.grow(EMPTY_REGION, 0, 1000, MB).sizeBytes).toBe(1024);
 });
 
 test.each([300, READ_BYTES + 45, 2 * READ_BYTES - 1, 2 * READ_BYTES + 45, MB + 45])(

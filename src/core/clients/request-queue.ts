@@ -31,9 +31,13 @@ export class RequestQueue {
     this.sizeBytes += node.sizeBytes;
   }
 
+  /** Nothing may read the oldest batch afterwards. */
   shift(): void {
-    this.sizeBytes -= this.head?.sizeBytes ?? 0;
-    this.head = this.head?.next;
+    const { head } = this;
+    if (head === undefined) return;
+    this.sizeBytes -= head.sizeBytes;
+    this.pool.giveBack(head.batch.region);
+    this.head = head.next;
     if (this.head === undefined) this.tail = undefined;
   }
 }
