@@ -62,6 +62,23 @@ interface Exports {
    * 0, no two rows start alike; with `hasScores`, they are in the order of a sorted set.
    */
   countUsualRows(at: At, length: number, width: number, hasScores: boolean): number;
+  /**
+   * Writes up to `count` rows of a listpack as RESP, going from one offset toward `limit`, which may be the lower. It stops
+   * at a row that is cut off or unusual, and returns how many it did. It writes two words: the end of the output, which
+   * is under ten times the input, and the offset that it has reached.
+   */
+  encodeRows(
+    result: At,
+    to: At,
+    from: At,
+    limit: At,
+    count: number,
+    width: number,
+    columns: number,
+    protocol: number,
+  ): number;
+  /** Writes little-endian integers as bulk strings, and returns the end of those. */
+  encodeIntegers(to: At, at: At, end: At, widthBytes: number): At;
 
   /**
    * Whether the text is surely canonical JSON, if it is UTF-8. Writes words: its depth, 0 if it is surely ASCII, the

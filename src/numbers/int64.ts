@@ -14,16 +14,21 @@ export const INT64_MAX_TEXT_LENGTH = 20;
 
 const MINUS = 0x2d;
 const ZERO = 0x30;
-const ALWAYS_SAFE_DIGITS = 15;
 const BILLION = 1_000_000_000;
 const BILLION_ZEROS = 9;
 const WORD_RANGE = 2 ** 32;
 /** A high word in this range, exclusive, makes a safe integer whatever the low word. */
 const SAFE_HIGH_WORD = 2 ** 21;
+/** V8 compares a bigint with a number far more slowly than with another bigint. */
+const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
+const MIN_SAFE = -MAX_SAFE;
+
+/** The quickest way between a bigint and its two words. */
+const words = new DataView(new ArrayBuffer(8));
 
 /** Gives a bigint its Int64 form, without checking its range. */
 export function narrow(value: bigint): Int64 {
-  return value >= Number.MIN_SAFE_INTEGER && value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
+  return value >= MIN_SAFE && value <= MAX_SAFE ? Number(value) : value;
 }
 
 /** Gives a bigint its Int64 form, or undefined when it does not fit in 64 bits. */
@@ -56,8 +61,20 @@ export function parseInt64Range(region: Region, start: number, length: number): 
     if (digit < 0 || digit > 9) return undefined;
     value = value * 10 + digit;
   }
-  if (end - firstDigit > ALWAYS_SAFE_DIGITS) return toInt64(BigInt(bytes.toString('latin1', start, end)));
-  return isNegative ? -value : value;
+  if (value <= Number.MAX_SAFE_INTEGER) return isNegative ? -value : value;
+  const magnitude = parseLargeDigits(bytes, firstDigit, end, value);
+  return magnitude === undefined ? undefined : toInt64(isNegative ? -magnitude : magnitude);
+}
+
+/** Integer arithmetic gives the low word exactly, and with that the rounded value is near enough to give the high one. */
+function parseLargeDigits(bytes: Buffer, start: number, end: number, rounded: number): bigint | undefined {
+  let low = 0;
+  for (let at = start; at < end; at++) low = (Math.imul(low, 10) + bytes[at] - ZERO) | 0;
+  const high = Math.round((rounded - (low >>> 0)) / WORD_RANGE);
+  if (high >= WORD_RANGE) return undefined;
+  words.setInt32(0, low, true);
+  words.setUint32(4, high, true);
+  return words.getBigUint64(0, true);
 }
 
 /** Writes an integer in decimal, and returns the offset after it. */
@@ -69,6 +86,7 @@ export function writeDecimal(value: Int64, bytes: Buffer, at: number): number {
 }
 
 function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
+  if (typeof value === 'bigint' && value > MAX_SAFE && value <= INT64_MAX) return writeLargeDecimal(value, bytes, at);
   if (typeof value !== 'number' || !Number.isSafeInteger(value)) return at + bytes.write(String(value), at, 'latin1');
   if (value < 0) {
     bytes[at] = MINUS;
@@ -76,8 +94,21 @@ function writeLongDecimal(value: Int64, bytes: Buffer, at: number): number {
   }
   // The quotient is below 2^24, where one that is a billionth short of a whole number is not yet rounded up to it.
   const billions = Math.floor(value / BILLION);
+  return writeBillions(billions, (value - billions * BILLION) | 0, bytes, at);
+}
+
+/** The rounded value gives the billions to within one, and the low word then gives the rest exactly. */
+function writeLargeDecimal(value: bigint, bytes: Buffer, at: number): number {
+  words.setBigInt64(0, value, true);
+  const guess = Math.floor(readRoundedInt64(words, 0) / BILLION);
+  const rest = (words.getInt32(0, true) - Math.imul(guess, BILLION)) | 0;
+  const carry = Math.floor(rest / BILLION);
+  return writeBillions(guess + carry, (rest - carry * BILLION) | 0, bytes, at);
+}
+
+function writeBillions(billions: number, rest: number, bytes: Buffer, at: number): number {
   const start = writeDecimal(billions, bytes, at);
-  writeDigits((value - billions * BILLION) | 0, bytes, start, start + BILLION_ZEROS);
+  writeDigits(rest, bytes, start, start + BILLION_ZEROS);
   return start + BILLION_ZEROS;
 }
 
@@ -111,8 +142,14 @@ export function formatInt64(value: Int64): Slice {
 /** Reads eight little-endian bytes. */
 export function readInt64(view: DataView, at: number): Int64 {
   const high = view.getInt32(at + 4, true);
-  if (high > -SAFE_HIGH_WORD && high < SAFE_HIGH_WORD) return high * WORD_RANGE + view.getUint32(at, true);
-  return narrow(view.getBigInt64(at, true));
+  return high > -SAFE_HIGH_WORD && high < SAFE_HIGH_WORD
+    ? readRoundedInt64(view, at)
+    : narrow(view.getBigInt64(at, true));
+}
+
+/** The same, as the nearest double. */
+export function readRoundedInt64(view: DataView, at: number): number {
+  return view.getInt32(at + 4, true) * WORD_RANGE + view.getUint32(at, true);
 }
 
 /** Writes eight little-endian bytes. */

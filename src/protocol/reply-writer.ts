@@ -1,5 +1,6 @@
 import { copyBytes, Region, writeText } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
+import { SpareRegions } from '../bytes/spare-regions.ts';
 import {
   LONG_OP_BYTES,
   OP_BYTES,
@@ -30,7 +31,7 @@ import {
   writeOk,
 } from './resp.ts';
 
-const MAX_SPARE_FRAMES = 32;
+const MAX_SPARE_BYTES = 16 * 1024 * 1024;
 const NO_RUN = -1;
 const SHORT_STATUS_MAX_LENGTH = 32;
 
@@ -43,7 +44,8 @@ export class ReplyWriter {
   private frame = Region.allocate(REPLY_FRAME_BYTES);
   private position = 0;
   private readonly filled: Slice[] = [];
-  private readonly spare: Region[] = [];
+  /** Its own, because whoever took a frame may read it until this writer is next written to. */
+  private readonly spares = new SpareRegions(MAX_SPARE_BYTES);
   private earlierBytes = 0;
   /** Where the payload of the latest Raw operation of `continueRun` starts and ends in this frame. */
   private runStart = 0;
@@ -180,6 +182,17 @@ export class ReplyWriter {
     writeCrlf(this.frame, to);
   }
 
+  /** Bytes that are RESP already. */
+  resp(source: Region, start: number, length: number): void {
+    for (let done = 0; done < length; ) {
+      const to = this.continueRun(1);
+      const pieceBytes = Math.min(length - done, REPLY_FRAME_BYTES - to);
+      copyBytes(source, start + done, this.frame, to, pieceBytes);
+      this.endRun(to + pieceBytes);
+      done += pieceBytes;
+    }
+  }
+
   /** Writes any number of bytes, as many operations as it takes. */
   pieces(op: Op.Raw | Op.Shared, source: Region, start: number, length: number): void {
     for (let done = 0; done < length; ) {
@@ -204,7 +217,7 @@ export class ReplyWriter {
       let taken = 0;
       for (; taken < filled.length && take(filled[taken].region, filled[taken].length); taken++) {
         this.takenBytes += filled[taken].length;
-        if (this.spare.length < MAX_SPARE_FRAMES) this.spare.push(filled[taken].region);
+        this.spares.release(filled[taken].region);
       }
       filled.splice(0, taken);
       if (filled.length > 0) return false;
@@ -226,13 +239,7 @@ export class ReplyWriter {
     }
     const headerAt = this.continueRun(NUMBER_LINE_MAX_BYTES + WHOLE_BULK_MAX_BYTES);
     this.endRun(writeNumberLine(this.frame, headerAt, DOLLAR, length));
-    for (let done = 0; done < length; ) {
-      const to = this.continueRun(1);
-      const pieceBytes = Math.min(length - done, REPLY_FRAME_BYTES - to);
-      copyBytes(source, start + done, this.frame, to, pieceBytes);
-      this.endRun(to + pieceBytes);
-      done += pieceBytes;
-    }
+    this.resp(source, start, length);
     const endAt = this.continueRun(CRLF_BYTES);
     this.endRun(writeCrlf(this.frame, endAt));
   }
@@ -271,7 +278,7 @@ export class ReplyWriter {
     this.earlierBytes += this.position;
     this.position = 0;
     this.runEnd = NO_RUN;
-    this.frame = this.spare.pop() ?? Region.allocate(REPLY_FRAME_BYTES);
+    this.frame = this.spares.borrow(REPLY_FRAME_BYTES);
     this.onFrameFilled();
   }
 }

@@ -9,6 +9,7 @@ import {
   narrow,
   parseInt64,
   readInt64,
+  readRoundedInt64,
   writeInt64,
 } from '../../src/numbers/int64.ts';
 import { SEEDED } from '../support/store.ts';
@@ -20,7 +21,10 @@ const nearEdge = fc
     fc.constantFrom(1n, -1n),
   )
   .map(([edge, offset, sign]) => (edge + offset) * sign);
-const int64 = fc.oneof(fc.bigInt(INT64_MIN, INT64_MAX), nearEdge);
+const nearBillions = fc
+  .tuple(fc.bigInt(0n, INT64_MAX / 10n ** 9n), fc.bigInt(-600n, 600n))
+  .map(([billions, offset]) => billions * 10n ** 9n + offset);
+const int64 = fc.oneof(fc.bigInt(INT64_MIN, INT64_MAX), nearEdge, nearBillions);
 const RUNS = { ...SEEDED, numRuns: 1000 };
 
 test('every 64-bit integer survives text and bytes', () => {
@@ -31,6 +35,7 @@ test('every 64-bit integer survives text and bytes', () => {
     writeInt64(view, 0, narrow(value));
     expect(view.getBigInt64(0, true)).toBe(value);
     expect(readInt64(view, 0)).toBe(narrow(value));
+    expect(readRoundedInt64(view, 0)).toBe(Number(value));
   });
   fc.assert(property, RUNS);
 });
@@ -42,12 +47,24 @@ test('a sum is exact, or reported as an overflow', () => {
   fc.assert(property, RUNS);
 });
 
-test.each(['', '-', '-0', '+1', '01', ' 1', '1 ', '1.0', '9223372036854775808', '-9223372036854775809'])(
-  '%j is no integer',
-  (text) => {
-    expect(parseInt64(Slice.of(text))).toBeUndefined();
-  },
-);
+test.each([
+  '',
+  '-',
+  '-0',
+  '+1',
+  '01',
+  ' 1',
+  '1 ',
+  '1.0',
+  '9223372036854775808',
+  '-9223372036854775809',
+  '18446744073709551615',
+  '18446744073709551616',
+  '27670116110564327424',
+  '99999999999999999999',
+])('%j is no integer', (text) => {
+  expect(parseInt64(Slice.of(text))).toBeUndefined();
+});
 
 test('integers on either side of each power of ten, and of the last billions that are exact, print in full', () => {
   const rounds = [...Array.from({ length: 16 }, (_, power) => 10 ** power), 9_007_199e9, 9_007_198e9, 2 ** 31];

@@ -1,3 +1,4 @@
+import type { Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { Op } from '../../protocol/reply-frame.ts';
@@ -100,6 +101,10 @@ export class FrameReply extends Reply {
 
   begin(aggregate: Aggregate): (length: number) => void {
     return this.writer.opWithLater(AGGREGATE_OPS[aggregate]);
+  }
+
+  override resp(source: Region, start: number, length: number): void {
+    this.writer.resp(source, start, length);
   }
 
   /** Bytes that go out as they are, such as a replication stream. */

@@ -1,3 +1,4 @@
+import type { Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import type { Protocol } from '../../protocol/resp.ts';
@@ -39,6 +40,8 @@ export abstract class Reply {
   abstract attribute(pairCount: number): void;
   /** Starts an aggregate whose length is not known yet. Call the result with it after the last element. */
   abstract begin(aggregate: Aggregate): (length: number) => void;
+  /** Whole elements that are RESP already, in `protocol`. Only a reply that goes to a connection takes those. */
+  resp?(source: Region, start: number, length: number): void;
   protected abstract writeError(line: string): void;
 
   /** The message starts with the error's code, such as "ERR". */

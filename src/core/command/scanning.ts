@@ -3,9 +3,11 @@
 import { isLoneStar, matchesGlob } from '../../bytes/glob.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { formatInt64, parseInt64 } from '../../numbers/int64.ts';
+import type { Rows } from '../structures/packed-rows.ts';
 import type { Args } from './args.ts';
 import { CommandError, INVALID_CURSOR, SYNTAX_ERROR } from './errors.ts';
 import { bytes, parsed } from './options.ts';
+import { Columns, replyWithRows } from './packed-replies.ts';
 import type { Reply } from './reply.ts';
 
 export const DEFAULT_SCAN_COUNT = 10;
@@ -36,13 +38,28 @@ export function readCursor(args: Args, index: number): number {
   return Number(text);
 }
 
+export function matchesAll(pattern: Slice | undefined): boolean {
+  return pattern === undefined || isLoneStar(pattern);
+}
+
 export function passesMatch(pattern: Slice | undefined, name: Slice): boolean {
-  return pattern === undefined || isLoneStar(pattern) || matchesGlob(pattern, name);
+  return matchesAll(pattern) || matchesGlob(pattern as Slice, name);
+}
+
+/** So many elements must follow. */
+export function beginScanReply(reply: Reply, cursor: number, elementCount: number): void {
+  reply.array(2);
+  reply.bulk(formatInt64(cursor));
+  reply.array(elementCount);
+}
+
+/** For a listpack, which one step scans whole. */
+export function replyWithWholeScan(reply: Reply, rows: Rows, withSecond: boolean): void {
+  beginScanReply(reply, 0, withSecond ? 2 * rows.count : rows.count);
+  replyWithRows(reply, rows, withSecond ? Columns.Both : Columns.First);
 }
 
 export function replyWithScan(reply: Reply, cursor: number, elements: readonly Slice[]): void {
-  reply.array(2);
-  reply.bulk(formatInt64(cursor));
-  reply.array(elements.length);
+  beginScanReply(reply, cursor, elements.length);
   for (const element of elements) reply.bulk(element);
 }

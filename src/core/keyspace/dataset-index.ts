@@ -3,7 +3,7 @@ import type { Ref, Relocate } from '../memory/ref.ts';
 import type { Garbage } from '../structures/large-value.ts';
 import type { KeyRecord } from './key-record.ts';
 import type { Store } from './store.ts';
-import type { TypeId } from './value.ts';
+import type { TypeId, Value } from './value.ts';
 
 /**
  * Something that is derived from the keys of one dataset and kept true by it. Since the dataset owns it, it follows
@@ -15,8 +15,11 @@ export interface DatasetIndex extends Garbage {
   readonly hasOwnData?: boolean;
   /** If this throws OutOfMemory, the key must be left out of the index. A new value may still be empty. */
   added(key: Slice, record: KeyRecord): void;
-  /** A command has had the value open for change. If this throws OutOfMemory, it must change nothing, and is repeated. */
-  changed?(key: Slice, record: KeyRecord): void;
+  /**
+   * A command has had the value open for change, through `view` if that is given. If this throws OutOfMemory, it must
+   * change nothing, and is repeated without the view.
+   */
+  changed?(key: Slice, record: KeyRecord, view?: Value): void;
   /** The key has been given an expiry, or has lost it. */
   retimed?(key: Slice, record: KeyRecord): void;
   /** The key may be one that `added` did not take. */

@@ -9,7 +9,7 @@ import { ExpiryQueue } from './expiry-queue.ts';
 import { KeyRecord, Storage } from './key-record.ts';
 import type { Reclaimer } from './reclaimer.ts';
 import type { Store } from './store.ts';
-import type { TypeId } from './value.ts';
+import type { TypeId, Value } from './value.ts';
 import { MAX_TYPE_COUNT } from './value.ts';
 
 const KEYS_PER_WEIGHING = 256;
@@ -99,10 +99,10 @@ export class Dataset implements Garbage {
   }
 
   /** For a value that has been changed in place. The change stands, so an index that has no room hears of it later. */
-  noteChange(key: Slice, record: KeyRecord): void {
+  noteChange(key: Slice, record: KeyRecord, view?: Value): void {
     const indexes = this.indexesByType[record.type];
     try {
-      for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record);
+      for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record, view);
     } catch (error) {
       if (!(error instanceof OutOfMemory)) throw error;
       this.unindexedKeys.push(key.copy());

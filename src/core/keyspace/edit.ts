@@ -134,7 +134,7 @@ export class Edits {
       data.destroy(record);
     } else {
       record.endChange();
-      data.noteChange(key, record);
+      data.noteChange(key, record, edit.value);
       context.settler.note(data, key, record);
     }
     if (!isTouched) return;

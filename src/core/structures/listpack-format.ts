@@ -15,8 +15,9 @@
  * up to 7.4 its trailing length starts with an extra zero byte, and 8.8, which is followed here, refuses that form.
  */
 import { equalBytes, type Region } from '../../bytes/region.ts';
-import type { Slice } from '../../bytes/slice.ts';
-import { formatInt64, type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
+import { Slice } from '../../bytes/slice.ts';
+import { parseDouble } from '../../numbers/double.ts';
+import { formatInt64, type Int64, readInt64, readRoundedInt64, writeInt64 } from '../../numbers/int64.ts';
 
 export const TOTAL_BYTES_OFFSET = 0;
 export const COUNT_OFFSET = 4;
@@ -115,6 +116,12 @@ export function integerAt({ bytes, view }: Region, at: number): Int64 | undefine
   return first === INTEGER_64 ? readInt64(view, at + 1) : undefined;
 }
 
+/** The element as a score: an integer's nearest double, or the number that a string spells. */
+export function scoreAt(region: Region, at: number): number {
+  if (region.bytes[at] === INTEGER_64) return readRoundedInt64(region.view, at + 1);
+  return (integerAt(region, at) as number | undefined) ?? parseDouble(readElement(region, at, new Slice())) ?? 0;
+}
+
 /** The element as text. A string is not copied. */
 export function readElement(region: Region, at: number, into: Slice): Slice {
   const first = region.bytes[at];
@@ -142,6 +149,7 @@ export function stringBodyBytes(length: number): number {
 }
 
 export function integerBodyBytes(value: Int64): number {
+  if (typeof value === 'bigint') return 9;
   if (value >= 0 && value <= 127) return 1;
   if (value >= -4096 && value <= 4095) return 2;
   if (value >= -32768 && value <= 32767) return 3;
@@ -168,7 +176,7 @@ export function writeString(region: Region, at: number, value: Slice): void {
 export function writeInteger(region: Region, at: number, value: Int64): void {
   const { bytes, view } = region;
   const bodyBytes = integerBodyBytes(value);
-  const small = Number(value);
+  const small = typeof value === 'number' ? value : 0;
   if (bodyBytes === 1) {
     bytes[at] = small;
   } else if (bodyBytes === 2) {

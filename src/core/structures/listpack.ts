@@ -16,6 +16,7 @@ import {
   integerBodyBytes,
   readElement,
   SHORT_STRING_MAX_LENGTH,
+  scoreAt,
   stringBodyBytes,
   TOTAL_BYTES_OFFSET,
   UNKNOWN_COUNT,
@@ -127,6 +128,10 @@ export class Listpack extends PackedView {
     return integerAt(this.region, this.base + position);
   }
 
+  scoreAt(position: Position): number {
+    return scoreAt(this.region, this.base + position);
+  }
+
   /** The first element equal to `wanted` among every `stride`th from `from` on, or NOWHERE. */
   find(wanted: Element, stride = 1, from = this.first()): Position {
     if (from === NOWHERE) return NOWHERE;
@@ -217,7 +222,8 @@ export class Listpack extends PackedView {
     return this.region.bytes[this.base + position] === END_MARK ? NOWHERE : position;
   }
 
-  private skip(position: Position, count: number): number {
+  /** The boundary after so many elements, which must exist. */
+  skip(position: Position, count: number): number {
     const { region, base } = this;
     let at = base + position;
     for (let left = count; left > 0; left--) at += elementBytesAt(region, at);

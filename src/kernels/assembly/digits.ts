@@ -41,17 +41,25 @@ export function writeByte(at: usize, byte: u32): usize {
   return at + 1;
 }
 
-/** Writes exactly `count` digits, led by zeros if need be. */
+/** The text of a number below 10^8. Each step splits all the lanes of one word at once, by reciprocals of 100 and 10. */
+function eightDigitsOf(value: u32): u64 {
+  const fours = u64(value / 10_000) | (u64(value % 10_000) << 32);
+  const hundreds = ((fours * 10_486) >> 20) & 0x0000007f0000007f;
+  const pairs = hundreds | ((fours - hundreds * 100) << 16);
+  const tens = ((pairs * 103) >> 10) & 0x000f000f000f000f;
+  return tens | ((pairs - tens * 10) << 8) | 0x3030303030303030;
+}
+
+/** Writes exactly `count` digits, led by zeros if need be. It may change seven bytes past them. */
 function writeDigits(at: usize, value: u64, count: i32): usize {
-  let to = at + count;
-  while (to > at) {
-    // V8 turns the division of a word by a constant into a multiplication, but not that of 64 bits.
-    const higher = value > 999_999_999 ? value / 1_000_000_000 : 0;
-    let group = u32(value - higher * 1_000_000_000);
-    for (const first = max(at, to - 9); to > first; group /= 10) store<u8>(--to, ZERO + (group % 10));
-    value = higher;
+  const end = at + count;
+  if (count > 8) {
+    const higher = value / 100_000_000;
+    at = writeDigits(at, higher, count - 8);
+    value -= higher * 100_000_000;
   }
-  return at + count;
+  store<u64>(at, eightDigitsOf(u32(value)) >> u64(64 - 8 * (end - at)), 0, 1);
+  return end;
 }
 
 export function writeWhole(at: usize, value: u64): usize {

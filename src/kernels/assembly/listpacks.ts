@@ -1,21 +1,27 @@
 /**
- * Vouches for the usual listpack in one pass. The layout is in `core/structures/listpack-format.ts`. Whatever is damaged,
- * irregular or merely rare gets UNUSUAL, and the full checks in `core/rdb/` then decide.
+ * Vouches for the usual listpack in one pass. Whatever is damaged, irregular or merely rare gets UNUSUAL, and the full
+ * checks in `core/rdb/` then decide.
  */
 import { MINUS, ZERO } from './digits';
 import { readDouble } from './double';
+import {
+  COUNT_AT,
+  END_MARK,
+  HEADER_BYTES,
+  INTEGER_13,
+  INTEGER_16,
+  INTEGER_32,
+  INTEGER_64,
+  integerBytesOf,
+  loadInteger,
+  loadInteger13,
+  loadLength12,
+  STRING_6,
+  STRING_12,
+  STRING_32,
+} from './listpack-format';
 
 const UNUSUAL = -1;
-const HEADER_BYTES: usize = 6;
-const COUNT_AT: usize = 4;
-const END_MARK = 0xff;
-const STRING_6 = 0x80;
-const INTEGER_13 = 0xc0;
-const STRING_12 = 0xe0;
-const STRING_32 = 0xf0;
-const INTEGER_16 = 0xf1;
-const INTEGER_32 = 0xf3;
-const INTEGER_64 = 0xf4;
 const MAX_SHORT_BYTES: usize = 63;
 const MAX_INTEGER_TEXT_BYTES: usize = 20;
 
@@ -41,9 +47,8 @@ function mightBeInteger(at: usize, end: usize): bool {
 
 /** Returns whether it is in its shortest form. */
 function readInteger(at: usize, first: i32): bool {
-  const dataBytes = first === INTEGER_64 ? 8 : first - INTEGER_16 + 2;
-  const unusedBits = i64(64 - 8 * dataBytes);
-  integer = (load<i64>(at, 1, 1) << unusedBits) >> unusedBits;
+  const dataBytes = integerBytesOf(first);
+  integer = loadInteger(at + 1, dataBytes);
   bodyEnd = at + 1 + dataBytes;
   const shorterBits = first === INTEGER_16 ? 13 : first <= INTEGER_32 ? 8 * (dataBytes - 1) : 32;
   return (integer ^ (integer >> 63)) >> i64(shorterBits - 1) !== 0;
@@ -60,12 +65,12 @@ function readElement(at: usize, limit: usize): usize {
     textAt = at + 1;
     bodyEnd = textAt + (first - STRING_6);
   } else if (first < STRING_12) {
-    integer = (((first << 8) | i32(load<u8>(at, 1))) << 19) >> 19;
+    integer = loadInteger13(at);
     bodyEnd = at + 2;
     if (integer >= 0 && integer < STRING_6) return 0;
   } else if (first < STRING_32) {
     textAt = at + 2;
-    bodyEnd = textAt + (((first - STRING_12) << 8) | i32(load<u8>(at, 1)));
+    bodyEnd = textAt + loadLength12(at);
     if (bodyEnd - textAt <= MAX_SHORT_BYTES) return 0;
   } else if (first < INTEGER_16 || first > INTEGER_64 || !readInteger(at, first)) {
     return 0;

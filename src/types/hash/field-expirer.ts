@@ -2,7 +2,7 @@
  * Deletes the hash fields whose time is up: those that a command names, and the rest in the background.
  *
  * Nothing is ever searched for. A dataset's index leads to the hash with the earliest expiry, and the hash to its
- * earliest field, so the work is in proportion to what expires.
+ * earliest field, so the work is in proportion to the expiries that were set.
  */
 
 import type { Slice } from '../../bytes/slice.ts';
@@ -84,7 +84,10 @@ export class FieldExpirer {
       if (db.context.foreignKeys?.has(key)) break;
       // The key's own time may be up too, and then the look-up takes it out of the index.
       const record = db.lookUp(key);
-      budget -= 1 + (record ? this.expireEarliest(db, key, record, budget) : 0);
+      budget--;
+      if (record === undefined) continue;
+      if (new HashValue(record).nextExpiryMs >= expiryCutoffMs(db)) index.changed(key, record);
+      else budget -= this.expireEarliest(db, key, record, budget + 1);
     }
     return budget < FIELDS_PER_STEP;
   }

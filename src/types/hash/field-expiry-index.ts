@@ -2,6 +2,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { DatasetIndex } from '../../core/keyspace/dataset-index.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
+import type { Value } from '../../core/keyspace/value.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { NEVER } from './hash-fields.ts';
 import { HashValue } from './hash-value.ts';
@@ -10,10 +11,13 @@ import { HashEncoding } from './packed-hash.ts';
 
 const NOTHING = new Slice();
 
-/** The hashes of one dataset that have expiring fields, in the order in which their first field expires. */
+/**
+ * The hashes of one dataset that have expiring fields, each under a time no later than its first expiry. Most changes
+ * only put that expiry off, and the hash then keeps its place until that time has come.
+ */
 export class FieldExpiryIndex implements DatasetIndex {
   static readonly types = [HashValue.type];
-  /** A large hash is just what is needed: its fields are the keys, each with the earliest expiry in its own hash. */
+  /** A large hash is just what is needed: its fields are the keys, each expiring at its time. */
   private readonly keys: LargeHash;
 
   constructor(store: Store) {
@@ -28,12 +32,12 @@ export class FieldExpiryIndex implements DatasetIndex {
     return this.keys.sizeBytes;
   }
 
-  /** NEVER if the index is empty. */
+  /** No field expires before this. NEVER if the index is empty. */
   get nextExpiryMs(): number {
     return this.keys.nextExpiryMs;
   }
 
-  /** A copy of the key whose hash has the earliest expiry. There must be one. */
+  /** A copy of the key with that time. There must be one. */
   nextKey(): Slice {
     return this.keys.nextToExpire().copy();
   }
@@ -42,11 +46,12 @@ export class FieldExpiryIndex implements DatasetIndex {
     this.changed(key, record);
   }
 
-  changed(key: Slice, record: KeyRecord): void {
+  /** Without a view, the hash gets its exact time. */
+  changed(key: Slice, record: KeyRecord, view?: Value): void {
     if (!record.isLarge && (record.encoding & HashEncoding.WithExpiries) === 0) return;
-    const { nextExpiryMs } = new HashValue(record);
+    const { nextExpiryMs, formerExpiryMs } = (view as HashValue | undefined) ?? new HashValue(record);
     if (nextExpiryMs === NEVER) this.removed(key);
-    else this.keys.set(key, NOTHING, nextExpiryMs);
+    else if (view === undefined || nextExpiryMs < formerExpiryMs) this.keys.set(key, NOTHING, nextExpiryMs);
   }
 
   removed(key: Slice): void {

@@ -4,6 +4,7 @@ import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
+import type { Rows } from '../../core/structures/packed-rows.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';
 import { PackedHash } from './packed-hash.ts';
@@ -16,11 +17,14 @@ import { PackedHash } from './packed-hash.ts';
  */
 export class HashValue extends Value {
   static readonly type = newTypeId();
+  /** For a view that was opened for change, `nextExpiryMs` as it was then. */
+  readonly formerExpiryMs: number;
   private fields: Fields;
 
   constructor(record: KeyRecord) {
     super(record);
     this.fields = record.isLarge ? (record.handle as LargeHash) : new PackedHash(record);
+    this.formerExpiryMs = record.edit === undefined ? NEVER : this.nextExpiryMs;
   }
 
   static initialize(record: KeyRecord): void {
@@ -38,6 +42,11 @@ export class HashValue extends Value {
   /** The earliest expiry of any field, or NEVER. */
   get nextExpiryMs(): number {
     return this.fields.nextExpiryMs;
+  }
+
+  /** Its fields and values as they lie, if it is a listpack and none of them expires before `cutoffMs`. */
+  rowsAt(cutoffMs: number): Rows | undefined {
+    return this.fields instanceof PackedHash && this.nextExpiryMs >= cutoffMs ? this.fields.rows : undefined;
   }
 
   /** The field with the earliest expiry. There must be one. */

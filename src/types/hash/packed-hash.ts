@@ -12,7 +12,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
-import { hasRoom, nextRow, rowSampler } from '../../core/structures/packed-rows.ts';
+import { allRows, hasRoom, nextRow, type Rows, rowSampler } from '../../core/structures/packed-rows.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
@@ -44,6 +44,8 @@ function fromStoredExpiry(stored: Int64 | undefined): number {
 export class PackedHash implements Fields {
   private readonly listpack: Listpack;
   private width: number;
+  /** The row that was last found, until the listpack changes. Commands on expiries come back to it several times. */
+  private foundRow = NOWHERE;
 
   constructor(private readonly record: KeyRecord) {
     this.listpack = listpackOf(record);
@@ -56,6 +58,10 @@ export class PackedHash implements Fields {
 
   get nextExpiryMs(): number {
     return this.width === PLAIN_WIDTH || this.size === 0 ? NEVER : this.expiryAt(this.listpack.first());
+  }
+
+  get rows(): Rows {
+    return allRows(this.listpack, this.width);
   }
 
   /** Whether it can stay packed with this field and value. If so, it takes note of a long one. */
@@ -85,7 +91,7 @@ export class PackedHash implements Fields {
   set(field: Slice, value: Slice, expiryMs: number): boolean {
     const { listpack } = this;
     if (expiryMs !== NEVER && expiryMs !== SAME_EXPIRY) this.allowExpiries();
-    const row = this.rowOf(field);
+    const row = this.takeRowOf(field);
     try {
       if (row === NOWHERE) {
         this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
@@ -105,7 +111,7 @@ export class PackedHash implements Fields {
   setExpiry(field: Slice, expiryMs: number): void {
     this.allowExpiries();
     const { listpack } = this;
-    const row = this.rowOf(field);
+    const row = this.takeRowOf(field);
     const valueAt = listpack.next(row);
     const expiryAt = listpack.next(valueAt);
     if (this.belongsAt(row, listpack.next(expiryAt), expiryMs)) {
@@ -119,7 +125,7 @@ export class PackedHash implements Fields {
   }
 
   delete(field: Slice): boolean {
-    const row = this.rowOf(field);
+    const row = this.takeRowOf(field);
     if (row === NOWHERE) return false;
     this.listpack.remove(row, this.width);
     this.record.follow(this.listpack);
@@ -161,6 +167,7 @@ export class PackedHash implements Fields {
     record.holdBlock(listpack.open(widened.block).block);
     record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
+    this.foundRow = NOWHERE;
   }
 
   /** Whether `insert` would put a row with this expiry where `row` is now. */
@@ -173,7 +180,17 @@ export class PackedHash implements Fields {
   }
 
   private rowOf(field: Slice): Position {
-    return this.listpack.find(field, this.width);
+    const { listpack, foundRow } = this;
+    if (foundRow === NOWHERE || !listpack.read(foundRow).equals(field))
+      this.foundRow = listpack.find(field, this.width);
+    return this.foundRow;
+  }
+
+  /** The same, for a row that is about to change. */
+  private takeRowOf(field: Slice): Position {
+    const row = this.rowOf(field);
+    this.foundRow = NOWHERE;
+    return row;
   }
 
   private expiryAt(row: Position): number {

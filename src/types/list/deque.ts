@@ -44,6 +44,7 @@ export type NodeVisitor = (listpack: Slice, index: number) => void;
 interface Place {
   readonly node: DequeNode;
   readonly position: Position;
+  readonly indexInNode: number;
 }
 
 function neighbourOf(node: DequeNode, side: End): DequeNode | undefined {
@@ -105,8 +106,8 @@ export class Deque implements NodeOwner, LargeValue {
 
   /** A cursor that starts at an existing index, and moves away from `from`. */
   cursor(index: number, from: End): Cursor {
-    const { node, position } = this.locate(index);
-    return new Cursor(node, position, from);
+    const { node, position, indexInNode } = this.locate(index);
+    return new Cursor(node, position, from, indexInNode);
   }
 
   /** Takes over a block that holds a listpack of at least one element, as the new tail. */
@@ -249,7 +250,8 @@ export class Deque implements NodeOwner, LargeValue {
       distance -= node.count;
       node = (isNearHead ? node.after : node.before) as DequeNode;
     }
-    return { node, position: node.seek(isNearHead ? distance : node.count - 1 - distance) };
+    const indexInNode = isNearHead ? distance : node.count - 1 - distance;
+    return { node, position: node.seek(indexInNode), indexInNode };
   }
 
   private accepts(node: DequeNode, element: Slice): boolean {

@@ -61,14 +61,14 @@ export class ListValue extends Value {
   /** A cursor that starts at an existing index, and moves away from `from`. */
   cursor(index: number, from = End.Head): Cursor {
     const { items } = this;
-    return items instanceof Deque ? items.cursor(index, from) : new Cursor(items, items.seek(index), from);
+    return items instanceof Deque ? items.cursor(index, from) : new Cursor(items, items.seek(index), from, index);
   }
 
   /** A cursor that starts at one end of a list that is not empty. */
   cursorFrom(end: End): Cursor {
     const { items } = this;
     const listpack = items instanceof Deque ? (items.nodeAt(end) as Listpack) : items;
-    return new Cursor(listpack, positionAtEnd(listpack, end), end);
+    return new Cursor(listpack, positionAtEnd(listpack, end), end, end === End.Head ? 0 : listpack.count - 1);
   }
 
   /** Visits the elements in order. Each is valid during its visit, which must not read or change a list. */

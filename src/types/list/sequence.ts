@@ -12,6 +12,7 @@ import {
   stringHeaderBytes,
   withBackLength,
 } from '../../core/structures/listpack-format.ts';
+import type { Rows } from '../../core/structures/packed-rows.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, writeDecimal } from '../../numbers/int64.ts';
 import type { DequeNode } from './deque-node.ts';
 
@@ -77,11 +78,12 @@ export class Cursor {
   private start: number;
   private bodyBytes = 0;
 
-  /** The first step takes the element at `position`. */
+  /** The first step takes the element at `position`, which has this index in the listpack. */
   constructor(
     listpack: Listpack,
     position: Position,
     private readonly from: End,
+    private readonly firstIndex: number,
   ) {
     const { region, base } = listpack;
     const at = base + position;
@@ -106,6 +108,22 @@ export class Cursor {
     if (headerBytes > 0) return this.text.set(region, at + headerBytes, this.bodyBytes - headerBytes);
     const end = writeDecimal(integerAt(region, at) as Int64, digits.region.bytes, digits.start);
     return this.text.set(digits.region, digits.start, end - digits.start);
+  }
+
+  /** In place of any steps: shows `visit` so many elements, as rows of one listpack after another. */
+  visitRuns(count: number, visit: (rows: Rows) => void): void {
+    const isBackward = this.from === End.Tail;
+    let { listpack } = this;
+    let boundary = this.boundary - listpack.base;
+    let aheadCount = isBackward ? this.firstIndex + 1 : listpack.count - this.firstIndex;
+    for (let left = count; ; aheadCount = listpack.count) {
+      const runCount = Math.min(left, aheadCount);
+      visit({ listpack, width: 1, boundary, count: runCount, isBackward });
+      left -= runCount;
+      if (left === 0) return;
+      listpack = (isBackward ? (listpack as DequeNode).before : (listpack as DequeNode).after) as DequeNode;
+      boundary = isBackward ? listpack.sizeBytes - 1 : HEADER_BYTES;
+    }
   }
 
   /** Steps past the next element equal to `wanted`. Returns how many came before it, or `limit` after so many. */

@@ -20,6 +20,7 @@ enum Width {
 }
 
 function widthOf(value: Int64): Width {
+  if (typeof value === 'bigint') return Width.Int64;
   if (value >= -0x8000 && value <= 0x7fff) return Width.Int16;
   return value >= -0x8000_0000 && value <= 0x7fff_ffff ? Width.Int32 : Width.Int64;
 }
@@ -52,6 +53,11 @@ export class Intset extends PackedView {
     this.open(this.arena.allocate(HEADER_BYTES));
     this.writeHeader(Width.Int16, 0);
     return this;
+  }
+
+  /** The integers alone, each of `width` bytes. */
+  get content(): Slice {
+    return this.toSlice().sub(HEADER_BYTES);
   }
 
   get count(): number {
@@ -120,7 +126,7 @@ export class Intset extends PackedView {
     this.resize(this.width, count - 1);
   }
 
-  private get width(): Width {
+  get width(): Width {
     return this.region.view.getInt32(this.base + WIDTH_OFFSET, true);
   }
 

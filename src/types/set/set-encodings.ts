@@ -114,7 +114,7 @@ export class IntegerSet implements Members {
 }
 
 export class PackedSet implements Members {
-  private readonly listpack: Listpack;
+  readonly listpack: Listpack;
 
   constructor(private readonly record: KeyRecord) {
     this.listpack = listpackOf(record);

@@ -4,6 +4,7 @@ import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
+import { allRows, type Rows } from '../../core/structures/packed-rows.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { formatInt64, parseInt64 } from '../../numbers/int64.ts';
 import { Intset } from './intset.ts';
@@ -63,6 +64,11 @@ export class SetValue extends Value {
   /** Its members, if it keeps them as integers. */
   get integers(): Intset | undefined {
     return this.members instanceof IntegerSet ? this.members.intset : undefined;
+  }
+
+  /** Its members, if it keeps them in a listpack. */
+  get rows(): Rows | undefined {
+    return this.members instanceof PackedSet ? allRows(this.members.listpack, 1) : undefined;
   }
 
   /** Fills an empty set with integers that are distinct and in ascending order. */

@@ -7,7 +7,8 @@ import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { type Element, type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
-import { parseDouble, printDouble } from '../../numbers/double.ts';
+import type { Rows } from '../../core/structures/packed-rows.ts';
+import { printDouble } from '../../numbers/double.ts';
 import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
 
 const PAIR = 2;
@@ -69,10 +70,7 @@ export class PackedMembers implements Members {
   }
 
   scoreAt(place: Place): number {
-    const { pack } = this;
-    const position = pack.next(place);
-    const integer = pack.integerAt(position);
-    return integer === undefined ? (parseDouble(pack.read(position)) ?? 0) : Number(integer);
+    return this.pack.scoreAt(this.pack.next(place));
   }
 
   rankAt(place: Place): number {
@@ -138,6 +136,12 @@ export class PackedMembers implements Members {
       visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
       if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);
     }
+  }
+
+  rowsOf({ from, to }: Span, isBackward: boolean): Rows {
+    const { pack } = this;
+    const boundary = pack.seek((isBackward ? to : from) * PAIR) || pack.sizeBytes - 1;
+    return { listpack: pack, width: PAIR, boundary, count: to - from, isBackward };
   }
 
   /** Scores are often times, and then each new member comes last. */

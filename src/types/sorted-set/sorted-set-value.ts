@@ -4,6 +4,7 @@ import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { keyOf } from '../../core/structures/entry.ts';
+import type { Rows } from '../../core/structures/packed-rows.ts';
 import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
 import { Ordering } from './ordering.ts';
 import { PackedMembers } from './packed-members.ts';
@@ -71,6 +72,11 @@ export class SortedSetValue extends Value {
   /** Like `forEach`, without the cost of reading the scores. */
   forEachMember(visit: (member: Slice) => void, span = this.whole, isReverse = false): void {
     this.members.forEach(span, isReverse, false, visit);
+  }
+
+  /** A span's members and scores as they lie, if the set is a listpack. */
+  rowsOf(span = this.whole, isReverse = false): Rows | undefined {
+    return this.members instanceof PackedMembers ? this.members.rowsOf(span, isReverse) : undefined;
   }
 
   /** Visits every member: at once from the highest down or, if `isGradual`, by the capture that it returns. */

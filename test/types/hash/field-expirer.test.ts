@@ -23,6 +23,26 @@ describe.each([512, 0])('with listpacks of up to %i fields', (maxEntries) => {
   });
 
   test.each([
+    ['put off', 'HPEXPIRE h 20 FIELDS 1 a; HPEXPIRE h 60 FIELDS 1 a'],
+    ['brought forward', 'HEXPIRE h 1000 FIELDS 1 a; HEXPIRE h 2000 FIELDS 1 a; HPEXPIRE h 20 FIELDS 1 a'],
+    ['left as the first', 'HPEXPIRE h 20 FIELDS 1 b; HPEXPIRE h 60 FIELDS 1 a; HPERSIST h FIELDS 1 b'],
+  ])('a field whose expiry is %s expires without being touched', async (_, lines) => {
+    await configure();
+    await run(`MULTI; HSET h a 1 b 2; ${lines}; EXEC`);
+    await waitFor(async () => (await stat('expired_subkeys')) === '1');
+    expect(await stat('db0')).toMatch(/^keys=1,.*subexpiry=0$/);
+    expect(await call('HKEYS', 'h')).toEqual(['b']);
+  });
+
+  test('a field outlives an expiry that was put off, while others expire', async () => {
+    await configure();
+    await run('MULTI; HSETEX h PX 1 FIELDS 1 a 1; HEXPIRE h 1000 FIELDS 1 a; HSETEX last PX 5 FIELDS 1 a 1; EXEC');
+    await waitFor(async () => (await stat('expired_subkeys')) === '1');
+    expect(await stat('db0')).toMatch(/^keys=1,.*subexpiry=1$/);
+    expect(await call('HGET', 'h', 'a')).toBe('1');
+  });
+
+  test.each([
     ['RENAME h other', 1],
     ['MOVE h 1', 1],
     ['COPY h other', 2],

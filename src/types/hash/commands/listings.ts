@@ -4,12 +4,15 @@ import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, type Family, Flag, family } from '../../../core/command/command.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
+import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import { readPickCount, replyWithPicks, type Sampled } from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
+  matchesAll,
   passesMatch,
   readCursor,
   replyWithScan,
+  replyWithWholeScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
@@ -54,10 +57,19 @@ class LiveFields implements Sampled<Slice> {
   }
 }
 
-function replyWithAll({ db, args, reply }: Call, aggregate: 'array' | 'map', write: VisitPair): void {
-  const fields = LiveFields.of(db, db.read(args.bytes(1), HashValue));
-  reply[aggregate](fields?.size ?? 0);
-  fields?.forEach(write);
+function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
+  const hash = db.read(args.bytes(1), HashValue);
+  const fields = LiveFields.of(db, hash);
+  const rows = hash?.rowsAt(expiryCutoffMs(db));
+  if (columns === Columns.Both) reply.map(fields?.size ?? 0);
+  else reply.array(fields?.size ?? 0);
+  if (rows) replyWithRows(reply, rows, columns);
+  else {
+    fields?.forEach((field, value) => {
+      if (columns & Columns.First) reply.bulk(field);
+      if (columns & Columns.Second) reply.bulk(value);
+    });
+  }
 }
 
 function replyWithRandomFields(call: Call, hashes: HashAccess): void {
@@ -77,6 +89,11 @@ function scanFields({ db, args, reply }: Call): void {
   let next = 0;
   if (hash) {
     const { match, novalues, count = DEFAULT_SCAN_COUNT } = HSCAN_OPTIONS.read(args, 3);
+    const rows = matchesAll(match) && hash.rowsAt(expiryCutoffMs(db));
+    if (rows) {
+      replyWithWholeScan(reply, rows, !novalues);
+      return;
+    }
     next = hash.scan(cursor, count, (field, value, expiryMs) => {
       if (expiryMs < expiryCutoffMs(db) || !passesMatch(match, field)) return;
       found.push(field.sub(0));
@@ -95,24 +112,19 @@ export function hashListingCommands(hashes: HashAccess): Family {
       ...WHOLE,
       name: 'hkeys',
       summary: "Lists a hash's fields.",
-      run: (call) => replyWithAll(call, 'array', (field) => call.reply.bulk(field)),
+      run: (call) => replyWithAll(call, Columns.First),
     },
     {
       ...WHOLE,
       name: 'hvals',
       summary: "Lists a hash's values.",
-      run: (call) => replyWithAll(call, 'array', (_, value) => call.reply.bulk(value)),
+      run: (call) => replyWithAll(call, Columns.Second),
     },
     {
       ...WHOLE,
       name: 'hgetall',
       summary: "Lists a hash's fields with their values.",
-      run(call) {
-        replyWithAll(call, 'map', (field, value) => {
-          call.reply.bulk(field);
-          call.reply.bulk(value);
-        });
-      },
+      run: (call) => replyWithAll(call, Columns.Both),
     },
     {
       ...LISTING,

@@ -4,6 +4,7 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, INDEX_OUT_OF_RANGE, NO_SUCH_KEY, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
+import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
 import { End, ListValue } from '../list-value.ts';
@@ -52,8 +53,7 @@ function clampRange(start: number, stop: number, length: number): { first: numbe
 
 export function replyWithElements(reply: Reply, cursor: Cursor, count: number): void {
   reply.array(count);
-  cursor.expect(count);
-  for (let left = count; left > 0; left--) reply.bulk(cursor.next());
+  cursor.visitRuns(count, (rows) => replyWithRows(reply, rows, Columns.First));
 }
 
 function push({ args, reply }: Call, list: ListValue | undefined, end: End): void {

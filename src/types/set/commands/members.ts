@@ -4,10 +4,13 @@ import { Flag, family } from '../../../core/command/command.ts';
 import { SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey, keyAt } from '../../../core/command/key-specs.ts';
 import { Options } from '../../../core/command/options.ts';
+import { Columns, replyWithIntegers, replyWithRows } from '../../../core/command/packed-replies.ts';
 import { readPickCount, replyWithPicks } from '../../../core/command/random-picks.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import {
+  beginScanReply,
   DEFAULT_SCAN_COUNT,
+  matchesAll,
   passesMatch,
   readCursor,
   replyWithScan,
@@ -17,11 +20,19 @@ import { SetValue } from '../set-value.ts';
 
 const SSCAN_OPTIONS = new Options(SCAN_OPTIONS);
 
+function writeMembers(reply: Reply, set: SetValue): void {
+  const { rows, integers } = set;
+  if (rows) replyWithRows(reply, rows, Columns.First);
+  else if (!integers || !replyWithIntegers(reply, integers.content, integers.width)) {
+    set.forEach((member) => {
+      reply.bulk(member);
+    });
+  }
+}
+
 export function replyWithMembers(reply: Reply, set: SetValue | undefined): void {
   reply.set(set?.size ?? 0);
-  set?.forEach((member) => {
-    reply.bulk(member);
-  });
+  if (set) writeMembers(reply, set);
 }
 
 function move({ db, args }: Call): boolean {
@@ -169,6 +180,11 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       let next = 0;
       if (set) {
         const { match, count = DEFAULT_SCAN_COUNT } = SSCAN_OPTIONS.read(args, 3);
+        if (matchesAll(match) && !set.record.isLarge) {
+          beginScanReply(reply, 0, set.size);
+          writeMembers(reply, set);
+          return;
+        }
         next = set.scan(cursor, count, (member) => {
           if (passesMatch(match, member)) members.push(member.sub(0));
         });

@@ -8,9 +8,11 @@ import { flag, Options } from '../../../core/command/options.ts';
 import { readPickCount, replyWithPicks } from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
+  matchesAll,
   passesMatch,
   readCursor,
   replyWithScan,
+  replyWithWholeScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
 import { formatDoubleInFull, printDouble } from '../../../numbers/double.ts';
@@ -26,6 +28,11 @@ function scan({ db, args, reply }: Call): void {
   let next = 0;
   if (set) {
     const { match, count = DEFAULT_SCAN_COUNT, noscores } = ZSCAN_OPTIONS.read(args, 3);
+    const rows = matchesAll(match) && set.rowsOf();
+    if (rows) {
+      replyWithWholeScan(reply, rows, !noscores);
+      return;
+    }
     // Here alone, Redis prints the scores of a large set with all 17 digits.
     const { isLarge } = set.record;
     next = set.scan(cursor, count, (member, score) => {

@@ -6,6 +6,7 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import { firstKey, keyAt } from '../../../core/command/key-specs.ts';
 import { type Found, flag, Options, parsed } from '../../../core/command/options.ts';
+import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import { EMPTY_SPAN, type Span } from '../members.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
@@ -42,8 +43,13 @@ function readRange(args: Args, at: number, options: RangeOptions, kind: Selectio
 }
 
 export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isReverse: boolean, withScores: boolean) {
-  if (withScores) {
-    reply.pairs(span.to - span.from);
+  const count = span.to - span.from;
+  const rows = count > 0 && set.rowsOf(span, isReverse);
+  if (withScores) reply.pairs(count);
+  else reply.array(count);
+  if (rows) {
+    replyWithRows(reply, rows, withScores ? Columns.FirstAndScore : Columns.First);
+  } else if (withScores) {
     set.forEach(
       (member, score) => {
         reply.pair();
@@ -54,7 +60,6 @@ export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isR
       isReverse,
     );
   } else {
-    reply.array(span.to - span.from);
     set.forEachMember((member) => reply.bulk(member), span, isReverse);
   }
 }

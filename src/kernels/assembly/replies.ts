@@ -1,0 +1,153 @@
+/** Turns the elements of listpacks and intsets into RESP. The writers return the offset after what they wrote. */
+import { digitCountOf, MINUS, writeByte, writeWhole, ZERO } from './digits';
+import { printShortest, readDouble } from './double';
+import {
+  INTEGER_13,
+  integerBytesOf,
+  loadInteger,
+  loadInteger13,
+  loadLength12,
+  STRING_6,
+  STRING_12,
+  STRING_32,
+} from './listpack-format';
+
+const DOLLAR: u32 = 0x24;
+const COMMA: u32 = 0x2c;
+const CRLF: u16 = 0x0a0d;
+/** "*2\r\n" */
+const PAIR_HEADER: u32 = 0x0a0d322a;
+/** As `Columns` in `core/command/packed-replies.ts`. */
+const SCORE_COLUMN = 4;
+/** Whole scores up to here are written out in full. */
+const PLAIN_SCORE_MAX: f64 = f64(i64(1) << 62);
+const SCORE_TEXT = memory.data(64, 16);
+
+function writeCrlf(to: usize): usize {
+  store<u16>(to, CRLF, 0, 1);
+  return to + 2;
+}
+
+function writeHeader(to: usize, length: u32): usize {
+  to = writeByte(to, DOLLAR);
+  if (length >= 100) return writeCrlf(writeWhole(to, length));
+  if (length >= 10) to = writeByte(to, ZERO + length / 10);
+  return writeCrlf(writeByte(to, ZERO + (length % 10)));
+}
+
+/** It may read and write 15 bytes too many. */
+function writeText(to: usize, at: usize, length: usize): usize {
+  if (ASC_FEATURE_SIMD) {
+    for (let done: usize = 0; done < length; done += 16) v128.store(to + done, v128.load(at + done, 0, 1), 0, 1);
+  } else {
+    for (let done: usize = 0; done < length; done++) store<u8>(to + done, load<u8>(at + done));
+  }
+  return writeCrlf(to + length);
+}
+
+function writeInteger(to: usize, value: i64): usize {
+  const magnitude = u64(abs(value));
+  to = writeHeader(to, digitCountOf(magnitude) + i32(value < 0));
+  return writeCrlf(writeWhole(value < 0 ? writeByte(to, MINUS) : to, magnitude));
+}
+
+/** For a finite score. */
+function writeScore(to: usize, score: f64, protocol: i32): usize {
+  const magnitude = abs(score);
+  const digitsAt = score < 0 ? writeByte(SCORE_TEXT, MINUS) : SCORE_TEXT;
+  const isPlain = magnitude <= PLAIN_SCORE_MAX && magnitude === floor(magnitude);
+  const length = (isPlain ? writeWhole(digitsAt, i64(magnitude)) : printShortest(digitsAt, magnitude)) - SCORE_TEXT;
+  return writeText(protocol === 2 ? writeHeader(to, u32(length)) : writeByte(to, COMMA), SCORE_TEXT, length);
+}
+
+/** Returns 0 unless the row that ends at `at` starts at `limit` or later. */
+function findRowBefore(at: usize, limit: usize, width: i32): usize {
+  for (let left = width; left > 0; left--) {
+    // No element of over 4 KiB is taken, so two bytes hold any length that matters.
+    if (at < limit + 2) return 0;
+    const last = usize(load<u8>(at - 1));
+    const before = usize(load<u8>(at - 2));
+    if (last >= 0x80 && before >= 0x80) return 0;
+    at -= last < 0x80 ? last + 1 : ((before << 7) | (last & 0x7f)) + 2;
+    if (at < limit) return 0;
+  }
+  return at;
+}
+
+/** Where the row that was last written ends in the listpack. */
+let rowEnd: usize = 0;
+
+/** Returns 0 for a row that passes `limit`, or that has a string of over 4 KiB or a score that is not ordinary. */
+function writeRow(to: usize, at: usize, limit: usize, width: i32, columns: i32, protocol: i32): usize {
+  const hasScore = (columns & SCORE_COLUMN) !== 0;
+  if (hasScore && protocol === 3) {
+    store<u32>(to, PAIR_HEADER, 0, 1);
+    to += 4;
+  }
+  for (let column = 0; column < width; column++) {
+    if (at + 2 > limit) return 0;
+    const first = i32(load<u8>(at));
+    let integer: i64 = first;
+    let textAt: usize = 0;
+    let bodyEnd = at + 1;
+    if (first >= STRING_6 && first < INTEGER_13) {
+      textAt = at + 1;
+      bodyEnd = textAt + (first - STRING_6);
+    } else if (first >= STRING_12 && first < STRING_32) {
+      textAt = at + 2;
+      bodyEnd = textAt + loadLength12(at);
+    } else if (first > STRING_32) {
+      integer = loadInteger(at + 1, integerBytesOf(first));
+      bodyEnd += integerBytesOf(first);
+    } else if (first === STRING_32) {
+      return 0;
+    } else if (first >= INTEGER_13) {
+      integer = loadInteger13(at);
+      bodyEnd++;
+    }
+    at = bodyEnd + (bodyEnd - at < 0x80 ? 1 : 2);
+    if (at > limit) return 0;
+    if (hasScore && column === 1) {
+      const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
+      if (textAt !== 0 && !(abs(score) > 0)) return 0;
+      to = writeScore(to, score, protocol);
+    } else if (column < 2 && (columns & (1 << column)) !== 0) {
+      const length = bodyEnd - textAt;
+      to =
+        textAt === 0
+          ? writeInteger(to, integer)
+          : inline.always(writeText(inline.always(writeHeader(to, u32(length))), textAt, length));
+    }
+  }
+  rowEnd = at;
+  return to;
+}
+
+export function encodeRows(
+  result: usize,
+  to: usize,
+  from: usize,
+  limit: usize,
+  count: i32,
+  width: i32,
+  columns: i32,
+  protocol: i32,
+): i32 {
+  const isBackward = limit < from;
+  let doneCount = 0;
+  for (; doneCount < count; doneCount++) {
+    const at = isBackward ? findRowBefore(from, limit, width) : from;
+    const end = at === 0 ? 0 : inline.always(writeRow(to, at, isBackward ? from : limit, width, columns, protocol));
+    if (end === 0) break;
+    to = end;
+    from = isBackward ? at : rowEnd;
+  }
+  store<u32>(result, to);
+  store<u32>(result, from, 4);
+  return doneCount;
+}
+
+export function encodeIntegers(to: usize, at: usize, end: usize, widthBytes: i32): usize {
+  for (; at < end; at += widthBytes) to = writeInteger(to, loadInteger(at, widthBytes));
+  return to;
+}
