@@ -23,6 +23,12 @@ const SAFE_HIGH_WORD = 2 ** 21;
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
 const MIN_SAFE = -MAX_SAFE;
 
+/** The digits of each number below 1,000, with the last in the lowest byte. */
+const THREE_DIGITS = Int32Array.from(
+  { length: 1000 },
+  (_, value) => ((value / 100) << 16) + (((value / 10) % 10) << 8) + (value % 10) + 0x30_3030,
+);
+
 /** The quickest way between a bigint and its two words. */
 const words = new DataView(new ArrayBuffer(8));
 
@@ -125,11 +131,18 @@ function digitCountOf(value: number): number {
 
 /** Fills a range with digits, led by zeros if need be. */
 function writeDigits(value: number, bytes: Buffer, start: number, end: number): void {
-  for (let at = end - 1, rest = value; at >= start; at--) {
-    const higher = (rest / 10) | 0;
-    bytes[at] = ZERO + rest - Math.imul(higher, 10);
+  let rest = value;
+  let at = end;
+  for (; at - 3 >= start; at -= 3) {
+    const higher = (rest / 1000) | 0;
+    const digits = THREE_DIGITS[rest - Math.imul(higher, 1000)];
+    bytes[at - 3] = digits >> 16;
+    bytes[at - 2] = digits >> 8;
+    bytes[at - 1] = digits;
     rest = higher;
   }
+  if (at > start) bytes[at - 1] = THREE_DIGITS[rest];
+  if (at - 1 > start) bytes[at - 2] = THREE_DIGITS[rest] >> 8;
 }
 
 /** A slice that owns the integer's decimal text. */

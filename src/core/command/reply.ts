@@ -98,6 +98,18 @@ export abstract class Reply {
     else this.fields(value as Record<string, ReplyValue>);
   }
 
+  /** One map of the fields of all these objects. Spreading them into one object first would take longer than the rest. */
+  fields(...objects: Record<string, ReplyValue>[]): void {
+    const names = objects.map(Object.keys);
+    this.map(names.reduce((count, { length }) => count + length, 0));
+    for (let index = 0; index < objects.length; index++) {
+      for (const name of names[index]) {
+        this.text(name);
+        this.value(objects[index][name]);
+      }
+    }
+  }
+
   private elements(aggregate: 'array' | 'set', elements: readonly ReplyValue[]): void {
     if (aggregate === 'array') this.array(elements.length);
     else this.set(elements.length);
@@ -109,15 +121,6 @@ export abstract class Reply {
     for (const [name, value] of map) {
       this.value(name);
       this.value(value);
-    }
-  }
-
-  private fields(object: Record<string, ReplyValue>): void {
-    const names = Object.keys(object);
-    this.map(names.length);
-    for (const name of names) {
-      this.text(name);
-      this.value(object[name]);
     }
   }
 }

@@ -62,13 +62,28 @@ function tally(table: usize, rank: usize): void {
   store<i32>(counter, load<i32>(counter) + 1);
 }
 
+function tallyFour(ranks: usize): void {
+  tally(0, load<u8>(ranks, 0));
+  tally(1, load<u8>(ranks, 1));
+  tally(2, load<u8>(ranks, 2));
+  tally(3, load<u8>(ranks, 3));
+}
+
 export function tallyRanks(histogram: usize, ranks: usize, count: usize): void {
-  for (const end = ranks + count; ranks < end; ranks += TABLE_COUNT) {
-    tally(0, load<u8>(ranks, 0));
-    tally(1, load<u8>(ranks, 1));
-    tally(2, load<u8>(ranks, 2));
-    tally(3, load<u8>(ranks, 3));
+  const end = ranks + count;
+  // A counter of up to a few hundred elements is nearly all zeros.
+  let zeroCount = 0;
+  if (ASC_FEATURE_SIMD) {
+    for (; ranks + 16 <= end; ranks += 16) {
+      if (v128.any_true(v128.load(ranks))) {
+        for (let at: usize = 0; at < 16; at += TABLE_COUNT) inline.always(tallyFour(ranks + at));
+      } else {
+        zeroCount += 16;
+      }
+    }
   }
+  for (; ranks < end; ranks += TABLE_COUNT) tallyFour(ranks);
+  store<i32>(TABLES, load<i32>(TABLES) + zeroCount);
   for (let at: usize = 0; at < TABLE_BYTES; at += 4) {
     let total = 0;
     for (let counter = TABLES + at; counter < TABLES + TABLE_COUNT * TABLE_BYTES; counter += TABLE_BYTES) {

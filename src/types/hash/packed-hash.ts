@@ -79,7 +79,7 @@ export class PackedHash implements Fields {
   }
 
   get(field: Slice): Slice | undefined {
-    const row = this.rowOf(field);
+    const row = this.findRow(field);
     return row === NOWHERE ? undefined : this.listpack.read(this.listpack.next(row));
   }
 
@@ -179,11 +179,15 @@ export class PackedHash implements Fields {
     return followsPrevious && (next === NOWHERE || this.expiryAt(next) >= expiryMs);
   }
 
+  private findRow(field: Slice): Position {
+    this.foundRow = this.listpack.find(field, this.width);
+    return this.foundRow;
+  }
+
+  /** The same, for a field that may be the one last found. */
   private rowOf(field: Slice): Position {
     const { listpack, foundRow } = this;
-    if (foundRow === NOWHERE || !listpack.read(foundRow).equals(field))
-      this.foundRow = listpack.find(field, this.width);
-    return this.foundRow;
+    return foundRow !== NOWHERE && listpack.read(foundRow).equals(field) ? foundRow : this.findRow(field);
   }
 
   /** The same, for a row that is about to change. */

@@ -53,7 +53,6 @@ function describeCounters(stream: Stream): Fields {
     'max-deleted-entry-id': String(stream.maxDeletedId),
     'entries-added': stream.entriesAdded,
     'recorded-first-entry-id': String(stream.firstId),
-    ...describeIdempotence(stream.idempotence),
   };
 }
 
@@ -154,7 +153,7 @@ export const informationCommands: Declaration[] = [
       const { args, reply } = call;
       const stream = requireStream(call);
       const details = args.count === 3 ? describeBriefly(stream) : describeFully(stream, readFullCount(args));
-      reply.value({ ...describeCounters(stream), ...details });
+      reply.fields(describeCounters(stream), describeIdempotence(stream.idempotence), details);
     },
   },
   {
