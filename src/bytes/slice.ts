@@ -134,13 +134,14 @@ export function lowerCaseAscii(text: string): string {
 const BLOCK_BYTES = 8 * 1024;
 
 /**
- * Hands out small, zeroed, word-aligned slices of shared blocks, which is far cheaper than a buffer each. A block is
+ * Hands out small, word-aligned slices of shared blocks, which is far cheaper than a buffer each. A block is
  * collected once none of its slices is held, so text that is kept for long belongs in a string.
  */
 export class SlicePool {
   private block = EMPTY_REGION;
   private usedBytes = 0;
 
+  /** The bytes are zero. */
   allocate(length: number): Slice {
     const sizeBytes = alignUp(length, 4);
     if (sizeBytes > BLOCK_BYTES / 2) return new Slice().set(Region.allocate(sizeBytes), 0, length);

@@ -25,6 +25,7 @@ const MAX_KERNEL_ELEMENT_BYTES = 512;
 /** How much more is copied than the rows should take, so that one chunk mostly holds them all. */
 const SLACK = 1.25;
 
+// While a reply copies the output, other code runs only to cut its client off, and then nobody reads the rest.
 const RESULT_AT = SCRATCH_AT;
 const OUTPUT_END_WORD = RESULT_AT >> 2;
 const REACHED_WORD = OUTPUT_END_WORD + 1;
@@ -68,7 +69,7 @@ function replyWithRow(reply: Reply, { listpack, width, isBackward }: Rows, bound
   return isBackward ? start : listpack.skip(second, width - 1);
 }
 
-/** Gives little-endian integers as bulk strings. Returns false, and writes nothing, if the caller had better do that. */
+/** Gives little-endian integers as bulk strings. Returns false if it leaves them to the caller, to give one by one. */
 export function replyWithIntegers(reply: Reply, { region, start, length }: Slice, widthBytes: number): boolean {
   if (reply.resp === undefined || length < MIN_KERNEL_ELEMENTS * widthBytes) return false;
   const { memory, run } = kernels();

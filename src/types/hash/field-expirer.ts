@@ -86,7 +86,7 @@ export class FieldExpirer {
       const record = db.lookUp(key);
       budget--;
       if (record === undefined) continue;
-      if (new HashValue(record).nextExpiryMs >= expiryCutoffMs(db)) index.changed(key, record);
+      if (new HashValue(record).nextExpiryMs >= expiryCutoffMs(db)) index.refile(key, record);
       else budget -= this.expireEarliest(db, key, record, budget + 1);
     }
     return budget < FIELDS_PER_STEP;

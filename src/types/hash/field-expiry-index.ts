@@ -43,10 +43,15 @@ export class FieldExpiryIndex implements DatasetIndex {
   }
 
   added(key: Slice, record: KeyRecord): void {
+    this.refile(key, record);
+  }
+
+  /** Puts a hash under the exact time of its first expiry. */
+  refile(key: Slice, record: KeyRecord): void {
     this.changed(key, record);
   }
 
-  /** Without a view, the hash gets its exact time. */
+  /** The view tells whether that expiry was only put off. */
   changed(key: Slice, record: KeyRecord, view?: Value): void {
     if (!record.isLarge && (record.encoding & HashEncoding.WithExpiries) === 0) return;
     const { nextExpiryMs, formerExpiryMs } = (view as HashValue | undefined) ?? new HashValue(record);

@@ -17,7 +17,7 @@ import { PackedHash } from './packed-hash.ts';
  */
 export class HashValue extends Value {
   static readonly type = newTypeId();
-  /** For a view that was opened for change, `nextExpiryMs` as it was then. */
+  /** For a view that was opened for change, `nextExpiryMs` as it was then. For any other, NEVER. */
   readonly formerExpiryMs: number;
   private fields: Fields;
 

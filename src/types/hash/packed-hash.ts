@@ -91,7 +91,7 @@ export class PackedHash implements Fields {
   set(field: Slice, value: Slice, expiryMs: number): boolean {
     const { listpack } = this;
     if (expiryMs !== NEVER && expiryMs !== SAME_EXPIRY) this.allowExpiries();
-    const row = this.takeRowOf(field);
+    const row = this.rowToChange(field);
     try {
       if (row === NOWHERE) {
         this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
@@ -111,7 +111,7 @@ export class PackedHash implements Fields {
   setExpiry(field: Slice, expiryMs: number): void {
     this.allowExpiries();
     const { listpack } = this;
-    const row = this.takeRowOf(field);
+    const row = this.rowToChange(field);
     const valueAt = listpack.next(row);
     const expiryAt = listpack.next(valueAt);
     if (this.belongsAt(row, listpack.next(expiryAt), expiryMs)) {
@@ -125,7 +125,7 @@ export class PackedHash implements Fields {
   }
 
   delete(field: Slice): boolean {
-    const row = this.takeRowOf(field);
+    const row = this.rowToChange(field);
     if (row === NOWHERE) return false;
     this.listpack.remove(row, this.width);
     this.record.follow(this.listpack);
@@ -191,7 +191,7 @@ export class PackedHash implements Fields {
   }
 
   /** The same, for a row that is about to change. */
-  private takeRowOf(field: Slice): Position {
+  private rowToChange(field: Slice): Position {
     const row = this.rowOf(field);
     this.foundRow = NOWHERE;
     return row;
