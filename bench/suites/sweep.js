@@ -37,7 +37,8 @@ async function measurePoints(context, kinds, workloads) {
 /** The peers' I/O threads take every connection, so here redthread's do too, whatever its default on this machine. */
 function withThreads([ours, ...peers], count) {
   const given = (kind, ...args) => ({ ...kind, command: [...kind.command, '--io-threads', count, ...args] });
-  return [given(ours, '--io-core-clients', 0), ...peers.map((peer) => given(peer))];
+  // With I/O threads, Valkey can hang in the warm-up, which the C servers do not need.
+  return [given(ours, '--io-core-clients', 0), ...peers.map((peer) => ({ ...given(peer), cold: true }))];
 }
 
 export async function sweep(context) {
