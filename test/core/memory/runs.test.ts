@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { Region } from '../../../src/bytes/region.ts';
 import { Arena } from '../../../src/core/memory/arena.ts';
-import { OutOfMemory, SEGMENT_BYTES } from '../../../src/core/memory/ref.ts';
+import { LARGE_SEGMENT, OutOfMemory, SEGMENT_BYTES, SEGMENT_SHIFT } from '../../../src/core/memory/ref.ts';
 import { Random } from '../../../src/numbers/random.ts';
 
 const KILOBYTE = 1024;
@@ -120,7 +121,10 @@ test('a large block takes over the buffer of one just freed, unless that has use
 
 test('the last segment holds runs, and a full arena refuses the next as a large block', () => {
   const arena = createArena();
-  const refs = fill(arena, 511 * SEGMENT_BYTES - 8 * MEGABYTE, 8 * MEGABYTE);
+  // The segments between are only marked as taken: a process that maps more than the machine has cannot fork.
+  arena.segments.regions.fill(Region.allocate(0), 1, LARGE_SEGMENT - 1);
+  const refs = fill(arena, 2 * SEGMENT_BYTES - 8 * MEGABYTE, 8 * MEGABYTE);
+  expect(refs.at(-1) >>> SEGMENT_SHIFT).toBe(LARGE_SEGMENT - 1);
   expect(arena.capacityOf(refs.at(-1))).toBe(8 * MEGABYTE);
   expect(() => arena.allocate(8 * MEGABYTE)).toThrow(expect.objectContaining({ isOfLargeBlock: true }));
   expect(() => arena.allocate(8 * MEGABYTE)).toThrow(OutOfMemory);
