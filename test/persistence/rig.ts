@@ -22,6 +22,7 @@ import { attachTransfer } from '../../src/server/features/transfer.ts';
 import { attachTypes } from '../../src/types/index.ts';
 import { createLoneCore } from '../support/bare-core.ts';
 import { scratchFolder } from '../support/process.ts';
+import { recycleSegments } from '../support/segments.ts';
 
 const FEATURES = [attachOperations, attachClients, attachKeyspace, attachTypes, attachSearch];
 
@@ -152,8 +153,14 @@ export async function boot(dir, directives = {}, disk = UNSYNCED_DISK) {
       core.lifecycle.shutDown(request);
       server.kill();
     },
+    /** Kills it, and passes its memory on unless a snapshot may still read that. */
+    async discard() {
+      server.kill();
+      await nextTurn();
+      if (!persistence.snapshots.isBusy && !core.loop.isScheduled) recycleSegments(core.store.arena);
+    },
   };
-  onTestFinished(server.kill);
+  onTestFinished(server.discard);
   return server;
 }
 
@@ -161,7 +168,7 @@ export async function boot(dir, directives = {}, disk = UNSYNCED_DISK) {
 export async function afterRestart(dir, directives, read) {
   const server = await boot(dir, directives);
   const found = read(server);
-  server.kill();
+  await server.discard();
   return found;
 }
 
