@@ -27,3 +27,14 @@ test('visits every entry once while they are being deleted, and then keeps none 
   expect([count, map.size]).toEqual([1000, 0]);
   expect(map.map.size).toBeLessThanOrEqual(32);
 });
+
+test('keeps the order of arrival when its first entry goes and comes back, and lets go of that key', () => {
+  const map = new SteadyMap();
+  for (const key of ['a', 'b', 'c']) map.set(key, { key });
+  map.delete('a');
+  expect(map.firstKey).toBeUndefined();
+  map.set('a', { key: 'a' });
+  const visited = [];
+  map.forEach(({ key }) => void visited.push(key));
+  expect([visited, [...map.keys()], [...map.values()].map(({ key }) => key)]).toEqual(Array(3).fill(['b', 'c', 'a']));
+});
