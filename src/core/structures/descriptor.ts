@@ -37,6 +37,20 @@ export class DescriptorWriter {
     this.buffer.appendText(latin1);
   }
 
+  /** Writes what `fill` does as a part, which a reader can set aside unread. */
+  part(fill: (out: this) => void): void {
+    const { buffer } = this;
+    const at = buffer.extend(WORD_BYTES);
+    fill(this);
+    buffer.region.view.setInt32(at, buffer.length - at - WORD_BYTES, true);
+  }
+
+  /** Writes a part that was set aside. */
+  unreadPart(part: Slice): void {
+    this.word(part.length);
+    this.buffer.append(part);
+  }
+
   toSlice(): Slice {
     return this.buffer.toSlice();
   }
@@ -49,6 +63,12 @@ export class DescriptorReader {
   open(arena: Arena, block: Ref): this {
     this.region = arena.regionOf(block);
     this.at = arena.offsetOf(block);
+    return this;
+  }
+
+  openPart({ region, start }: Slice): this {
+    this.region = region;
+    this.at = start;
     return this;
   }
 
@@ -65,8 +85,13 @@ export class DescriptorReader {
   }
 
   text(): string {
+    return this.part().toString();
+  }
+
+  /** Valid until the descriptor is written or freed. */
+  part(): Slice {
     const length = this.word();
-    return new Slice().set(this.region, this.advance(length), length).toString();
+    return new Slice().set(this.region, this.advance(length), length);
   }
 
   private advance(sizeBytes: number): number {

@@ -63,7 +63,7 @@ export class Consumer implements ConsumerState {
 
 export class Group implements GroupState {
   readonly consumers = new SteadyMap<string, Consumer>();
-  private readonly consumersByNumber = new Map<number, Consumer>();
+  private readonly consumersByNumber = new SteadyMap<number, Consumer>();
   releasedCount = 0;
   private nextNumber = 0;
   private nextTurn = 0;

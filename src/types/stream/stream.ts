@@ -5,7 +5,7 @@ import type { Relocate } from '../../core/memory/ref.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { Capture } from '../../core/structures/capture.ts';
-import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
+import { DescriptorReader, type DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { fillOrRelease, type Garbage, type LargeValue } from '../../core/structures/large-value.ts';
 import { addInt64, type Int64, narrow } from '../../numbers/int64.ts';
 import { CaptureState, type StreamCounters, type StreamVisitor, UNKNOWN } from './capture.ts';
@@ -36,8 +36,10 @@ export class Stream implements LargeValue, StreamCounters {
   entriesAdded: Int64 = 0;
   /** For reading. Changes go through the stream, which keeps the counters. */
   readonly entries: Entries;
-  readonly groups = new SteadyMap<string, Group>();
   readonly idempotence: Idempotence;
+  private readonly groupsByName = new SteadyMap<string, Group>();
+  /** Their part of the descriptor, until something needs them. Adding and reading entries does not. */
+  private parkedGroups: Slice | undefined = undefined;
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */
@@ -63,9 +65,8 @@ export class Stream implements LargeValue, StreamCounters {
     stream.idempotence.unpark(descriptor);
     stream.entries.length = descriptor.word();
     stream.entries.nodes.unpark(descriptor);
-    for (let left = descriptor.word(); left > 0; left--) {
-      stream.createGroup(descriptor.text(), StreamId.unpark(descriptor), descriptor.int64()).unpark(descriptor);
-    }
+    const groups = descriptor.part();
+    if (groups.length > 0) stream.parkedGroups = groups.copy();
     return stream;
   }
 
@@ -78,28 +79,31 @@ export class Stream implements LargeValue, StreamCounters {
     this.idempotence.park(out);
     out.word(this.length);
     this.entries.nodes.park(out);
-    out.word(this.groups.size);
-    this.groups.forEach((group) => {
-      out.text(group.name);
-      group.lastId.park(out);
-      out.int64(group.entriesRead);
-      group.park(out);
-    });
+    if (this.parkedGroups) out.unreadPart(this.parkedGroups);
+    else out.part(() => this.parkGroups(out));
+  }
+
+  get groups(): SteadyMap<string, Group> {
+    if (this.parkedGroups) this.unparkGroups(this.parkedGroups);
+    return this.groupsByName;
   }
 
   get isParkable(): boolean {
     const isBusy = this.captureState.visitor !== undefined || this.unreleasedGroupCount > 0;
-    return !isBusy && this.idempotence.producers === undefined && this.heapBytes <= MAX_PARKED_HEAP_BYTES;
+    return !isBusy && this.idempotence.producers === undefined && this.account.heapBytes <= MAX_PARKED_HEAP_BYTES;
   }
 
+  /** This is asked of a stream that keeps its objects, so its groups get theirs too. */
   get heapBytes(): number {
+    if (this.parkedGroups) this.unparkGroups(this.parkedGroups);
     return this.account.heapBytes + (this.idempotence.producers?.heapBytes ?? 0);
   }
 
   /** The oldest of the stored forms that holds all of it. */
   get storedType(): RdbType {
+    const { groups } = this;
     if (this.captureState.hasReleased) {
-      for (const group of this.groups.values()) if (group.releasedCount > 0) return RdbType.StreamWithReleasedEntries;
+      for (const group of groups.values()) if (group.releasedCount > 0) return RdbType.StreamWithReleasedEntries;
     }
     return this.idempotence.isUsed ? RdbType.StreamWithProducers : RdbType.StreamWithActiveTimes;
   }
@@ -286,12 +290,13 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Hands `visitor` all that the stream holds now. See Capture. */
   capture(visitor: StreamVisitor): Capture {
-    const { captureState } = this;
+    // Consumers take the serial at which they are unparked, so that must come first.
+    const { captureState, groups } = this;
     captureState.serial++;
     captureState.visitor = visitor;
     visitor.counters(this);
-    for (const group of this.groups.values()) visitor.group(group);
-    const walks = [this.entries.walk(), ...[...this.groups.values()].map((group) => group.joinCapture())].reverse();
+    for (const group of groups.values()) visitor.group(group);
+    const walks = [this.entries.walk(), ...[...groups.values()].map((group) => group.joinCapture())].reverse();
     const cancel = (): void => {
       walks.length = 0;
       if (captureState.visitor === visitor) captureState.visitor = undefined;
@@ -302,6 +307,24 @@ export class Stream implements LargeValue, StreamCounters {
       return walks.length === 0;
     };
     return { step, cancel };
+  }
+
+  private parkGroups(out: DescriptorWriter): void {
+    if (this.groups.size > 0) out.word(this.groups.size);
+    this.groups.forEach((group) => {
+      out.text(group.name);
+      group.lastId.park(out);
+      out.int64(group.entriesRead);
+      group.park(out);
+    });
+  }
+
+  private unparkGroups(part: Slice): void {
+    const descriptor = new DescriptorReader().openPart(part);
+    this.parkedGroups = undefined;
+    for (let left = descriptor.word(); left > 0; left--) {
+      this.createGroup(descriptor.text(), StreamId.unpark(descriptor), descriptor.int64()).unpark(descriptor);
+    }
   }
 
   /** Whether a group's count of entries read is known, with no deleted entry ahead that would put it out. */

@@ -47,3 +47,26 @@ test('edits of many parked values lose nothing, and leave them parked', async ()
   server.call('FLUSHALL');
   expect(server.core.store.arena.usedBytes).toBe(0);
 });
+
+test('the groups of parked streams outlast the edits and the save that never look at them', async () => {
+  const dir = folderForTest();
+  const [server, plain] = [await boot(dir, { save: '' }), await boot(folderForTest(), { save: '' })];
+  const keys = range(40, (index) => `stream:${index}`);
+  const steps = [
+    (key) => ['XADD', key, '1-1', 'field', 'value'],
+    (key) => ['XGROUP', 'CREATE', key, 'group', 0],
+    (key) => ['XREADGROUP', 'GROUP', 'group', 'reader', 'STREAMS', key, '>'],
+    (key) => ['XADD', key, '2-1', 'field', 'value'],
+    (key) => ['XLEN', key],
+  ];
+  for (const step of steps) for (const key of keys) server.call(...step(key));
+  for (const key of keys) for (const step of steps) plain.call(...step(key));
+  server.call('BGSAVE');
+  const acknowledge = (each) => keys.map((key) => each.call('XACK', key, 'group', '1-1'));
+  expect(acknowledge(server)).toEqual(keys.map(() => 1));
+  await server.settle();
+  server.kill();
+  const loaded = await boot(dir, { save: '' });
+  expect(loaded.digest()).toBe(plain.digest());
+  expect(acknowledge(loaded)).toEqual(keys.map(() => 1));
+});
