@@ -77,6 +77,8 @@ interface Exports {
     columns: number,
     protocol: number,
   ): number;
+  /** Writes a finite score other than zero as RESP, and returns the end of that. It may change 15 bytes past it. */
+  encodeScore(to: At, score: number, protocol: number): At;
   /** Writes little-endian integers as bulk strings, and returns the end of those. */
   encodeIntegers(to: At, at: At, end: At, widthBytes: number): At;
 

@@ -14,11 +14,14 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref, Relocate } from '../memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
-import { MAX_SLOTS, type Precedes, TreeNode } from './tree-node.ts';
+import { LeafRun, MAX_SLOTS, type Precedes, TreeNode } from './tree-node.ts';
 
 const MIN_SLOTS = MAX_SLOTS / 3;
 
 type Visit = (score: number, entry: Ref) => void;
+type VisitLeaf = (leaf: TreeNode, from: number, to: number) => void;
+
+const run = new LeafRun();
 
 /** The tree refers to its entries but does not own them: it never frees one. Scores are never NaN. */
 export class CountedTree {
@@ -140,8 +143,18 @@ export class CountedTree {
 
   /** Visits the entries of ranks `from` up to but excluding `to`. `visit` must not change the tree. */
   forEach(from: number, to: number, isReverse: boolean, visit: Visit): void {
-    if (isReverse) visitBackwards(this.root, this.size - to, this.size - from, visit);
-    else visitForwards(this.root, from, to, visit);
+    this.forEachLeaf(from, to, isReverse, (leaf, start, end) => {
+      leaf.touchEntries(start, end);
+      for (let done = 0; done < end - start; done++) {
+        const index = isReverse ? end - 1 - done : start + done;
+        visit(leaf.scoreAt(index), leaf.entryAt(index));
+      }
+    });
+  }
+
+  /** The same, a leaf at a time. All trees share the run, so `visit` must not ask for another. */
+  forEachRun(from: number, to: number, isReverse: boolean, visit: (run: LeafRun) => void): void {
+    this.forEachLeaf(from, to, isReverse, (leaf, start, end) => visit(leaf.readRun(start, end, isReverse, run)));
   }
 
   /** Frees about `effort` nodes, and returns whether that was all. The tree must not be used for anything else. */
@@ -177,6 +190,12 @@ export class CountedTree {
     const [root, end] = compactUnder(this.root, rank);
     this.root = root;
     return end < this.size ? end : 0;
+  }
+
+  private forEachLeaf(from: number, to: number, isReverse: boolean, visit: VisitLeaf): void {
+    if (from >= to) return;
+    if (isReverse) visitBackwards(this.root, this.size - to, this.size - from, visit);
+    else visitForwards(this.root, from, to, visit);
   }
 
   /** Shares so many slots out evenly among as few nodes as will hold them. */
@@ -314,12 +333,10 @@ function childHolding(branch: TreeNode, offset: number): number {
 }
 
 /** `from` and `to` count from the node's first entry, and may lie outside it. */
-function visitForwards(node: TreeNode, from: number, to: number, visit: Visit): void {
+function visitForwards(node: TreeNode, from: number, to: number, visit: VisitLeaf): void {
   const { count } = node;
   if (node.height === 0) {
-    const end = Math.min(to, count);
-    node.touchEntries(Math.max(from, 0), end);
-    for (let index = Math.max(from, 0); index < end; index++) visit(node.scoreAt(index), node.entryAt(index));
+    visit(node, Math.max(from, 0), Math.min(to, count));
     return;
   }
   for (let index = 0, passed = 0; index < count && passed < to; index++) {
@@ -330,15 +347,13 @@ function visitForwards(node: TreeNode, from: number, to: number, visit: Visit): 
 }
 
 /** `from` and `to` count back from the node's last entry. */
-function visitBackwards(node: TreeNode, from: number, to: number, visit: Visit): void {
-  const last = node.count - 1;
+function visitBackwards(node: TreeNode, from: number, to: number, visit: VisitLeaf): void {
+  const { count } = node;
   if (node.height === 0) {
-    const end = Math.max(last - to, -1);
-    node.touchEntries(end + 1, node.count - Math.max(from, 0));
-    for (let index = last - Math.max(from, 0); index > end; index--) visit(node.scoreAt(index), node.entryAt(index));
+    visit(node, Math.max(count - to, 0), count - Math.max(from, 0));
     return;
   }
-  for (let index = last, passed = 0; index >= 0 && passed < to; index--) {
+  for (let index = count - 1, passed = 0; index >= 0 && passed < to; index--) {
     const weight = node.weightAt(index);
     if (passed + weight > from) visitBackwards(node.childAt(index), from - passed, to - passed, visit);
     passed += weight;

@@ -9,8 +9,8 @@ import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
 
-const LONG_KEY = 255;
-const SHORT_PREFIX_BYTES = 1;
+export const LONG_KEY = 255;
+export const SHORT_PREFIX_BYTES = 1;
 const LONG_PREFIX_BYTES = 5;
 
 /** The bytes before the payload. */

@@ -27,6 +27,13 @@ export const MAX_SLOTS = 42;
 
 const LEAF_BYTES = HEADER_BYTES + MAX_SLOTS * LEAF_SLOT_BYTES;
 
+/** Some neighbouring slots of a leaf, in the order of a walk. */
+export class LeafRun {
+  count = 0;
+  readonly scores = new Float64Array(MAX_SLOTS);
+  readonly entries = new Int32Array(MAX_SLOTS);
+}
+
 const touched = new Int32Array(MAX_SLOTS);
 
 /** Must hold for the entries up to some place in the order, and for none after it. */
@@ -132,6 +139,20 @@ export class TreeNode {
   touchEntries(from: number, to: number): void {
     for (let index = from; index < to; index++) touched[index - from] = this.entryAt(index);
     this.arena.touch(touched, to - from, 0);
+  }
+
+  /** Like `touchEntries`, and gives the slots too. */
+  readRun(from: number, to: number, isReverse: boolean, run: LeafRun): LeafRun {
+    const { view } = this.region;
+    const { scores, entries } = run;
+    const step = isReverse ? -LEAF_SLOT_BYTES : LEAF_SLOT_BYTES;
+    run.count = to - from;
+    for (let index = 0, at = this.slotAt(isReverse ? to - 1 : from); index < to - from; index++, at += step) {
+      scores[index] = view.getFloat64(at, true);
+      entries[index] = view.getInt32(at + ENTRY_OFFSET, true);
+    }
+    this.arena.touch(entries, to - from, 0);
+    return run;
   }
 
   countWhile(precedes: Precedes): number {

@@ -52,7 +52,7 @@ function writeInteger(to: usize, value: i64): usize {
 }
 
 /** For a finite score. */
-function writeScore(to: usize, score: f64, protocol: i32): usize {
+export function encodeScore(to: usize, score: f64, protocol: i32): usize {
   const magnitude = abs(score);
   const digitsAt = score < 0 ? writeByte(SCORE_TEXT, MINUS) : SCORE_TEXT;
   const isPlain = magnitude <= PLAIN_SCORE_MAX && magnitude === floor(magnitude);
@@ -110,7 +110,7 @@ function writeRow(to: usize, at: usize, limit: usize, width: i32, columns: i32, 
     if (hasScore && column === 1) {
       const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
       if (textAt !== 0 && !(abs(score) > 0)) return 0;
-      to = writeScore(to, score, protocol);
+      to = encodeScore(to, score, protocol);
     } else if (column < 2 && (columns & (1 << column)) !== 0) {
       const length = bodyEnd - textAt;
       to =

@@ -94,8 +94,14 @@ export class PackedMembers implements Members {
   }
 
   rescore(place: Place, member: Slice, score: number): void {
-    this.pack.remove(place, PAIR);
-    this.add(member, score);
+    const { pack } = this;
+    if (this.keepsRank(place, score)) {
+      pack.replace(pack.next(place), toElement(score));
+      this.record.follow(pack);
+    } else {
+      pack.remove(place, PAIR);
+      this.add(member, score);
+    }
   }
 
   remove(member: Slice): boolean {
@@ -150,6 +156,14 @@ export class PackedMembers implements Members {
     if (pack.first() === NOWHERE) return true;
     const last = pack.previous(pack.last());
     return (this.scoreAt(last) - score || pack.read(last, this.member).compare(member)) < 0;
+  }
+
+  /** Whether a score lies strictly between those of a member's neighbours. */
+  private keepsRank(place: Place, score: number): boolean {
+    const next = this.after(place);
+    if (next !== NOWHERE && this.scoreAt(next) <= score) return false;
+    const scoreBefore = this.pack.previous(place);
+    return scoreBefore === NOWHERE || this.pack.scoreAt(scoreBefore) < score;
   }
 
   /** Whether an interval ends before the first member or starts after the last, which takes no walk to see. */

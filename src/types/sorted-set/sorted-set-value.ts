@@ -5,7 +5,8 @@ import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
-import { ABSENT, type Interval, type Span, type Visit } from './members.ts';
+import type { LeafRun } from '../../core/structures/tree-node.ts';
+import { ABSENT, type Interval, type Place, type Span, type Visit } from './members.ts';
 import { Ordering } from './ordering.ts';
 import { PackedMembers } from './packed-members.ts';
 import type { ScoreTable } from './score-table.ts';
@@ -49,9 +50,17 @@ export class SortedSetValue extends Value {
     return { from: 0, to: this.size };
   }
 
-  scoreOf(member: Slice): number | undefined {
-    const place = this.members.find(member);
+  /** Spares a second search for a member that is read and then set. */
+  find(member: Slice): Place {
+    return this.members.find(member);
+  }
+
+  scoreAt(place: Place): number | undefined {
     return place === ABSENT ? undefined : this.members.scoreAt(place);
+  }
+
+  scoreOf(member: Slice): number | undefined {
+    return this.scoreAt(this.find(member));
   }
 
   rankOf(member: Slice): number | undefined {
@@ -79,6 +88,11 @@ export class SortedSetValue extends Value {
     return this.members instanceof PackedMembers ? this.members.rowsOf(span, isReverse) : undefined;
   }
 
+  /** A span's entries and scores as they lie, for a set that is not a listpack. */
+  forEachRun(visit: (run: LeafRun) => void, span: Span, isReverse: boolean): void {
+    (this.members as TreeMembers).forEachRun(span, isReverse, visit);
+  }
+
   /** Visits every member: at once from the highest down or, if `isGradual`, by the capture that it returns. */
   visitAll(visit: Visit, isGradual: boolean): Capture | undefined {
     return isGradual ? (this.members as TreeMembers).capture(visit) : void this.forEach(visit, this.whole, true);
@@ -102,9 +116,8 @@ export class SortedSetValue extends Value {
   }
 
   /** Adds a member, or gives it another score. */
-  set(member: Slice, score: number): Change {
+  set(member: Slice, score: number, place = this.find(member)): Change {
     const { members } = this;
-    const place = members.find(member);
     if (place === ABSENT) {
       if (members instanceof PackedMembers && !this.fitsPacked(members.size + 1, member.length)) this.unpack();
       this.members.add(member, score);

@@ -7,6 +7,7 @@ import type { DescriptorReader, DescriptorWriter } from '../../core/structures/d
 import { keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
+import type { LeafRun } from '../../core/structures/tree-node.ts';
 import type { Interval, Members, Place, Span, Visit } from './members.ts';
 import { ScoreInterval } from './members.ts';
 import { Ordering } from './ordering.ts';
@@ -149,6 +150,10 @@ export class TreeMembers implements Members, LargeValue {
     const { arena } = this;
     const member = new Slice();
     this.tree.forEach(from, to, isReverse, (score, entry) => visit(keyOf(arena, entry, member), score));
+  }
+
+  forEachRun({ from, to }: Span, isReverse: boolean, visit: (run: LeafRun) => void): void {
+    this.tree.forEachRun(from, to, isReverse, visit);
   }
 
   scan(cursor: number, count: number, visit: Visit): number {

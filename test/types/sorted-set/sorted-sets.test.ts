@@ -109,3 +109,24 @@ test('a set outgrows its listpack by a long member or by their number', async ()
   await run('ZADD many 3 c');
   expect(await encodings()).toEqual(['skiplist', 'skiplist']);
 });
+
+test.each([2, 3])('ranges of a tree are in RESP%i what those of a listpack are, byte for byte', async (protocol) => {
+  const scores = ['-inf', -1e300, -2.5, 0, 1e-7, 0.1, 3, 2 ** 53, 1e17, 'inf'];
+  const members = Array.from({ length: 120 }, (_, index) =>
+    `${index}`.padEnd([3, 254, 255, 300][index % 29] ?? 5, 'x'),
+  );
+  const pairs = members.flatMap((member, index) => [scores[index % scores.length], member]);
+  for (const [key, entries] of Object.entries({ listpack: 128, skiplist: 0 })) {
+    await run(`CONFIG SET zset-max-listpack-entries ${entries} zset-max-listpack-value 400`);
+    await server.call('ZADD', key, ...pairs);
+    expect(await run(`OBJECT ENCODING ${key}`)).toBe(key);
+  }
+  await run('CONFIG SET zset-max-listpack-value 64');
+  await run(`HELLO ${protocol}`);
+  for (const span of ['0 -1', '0 2', '17 95', '40 44']) {
+    for (const options of ['', ' REV', ' WITHSCORES', ' REV WITHSCORES']) {
+      const range = (key) => server.raw('ZRANGE', key, ...`${span}${options}`.split(' '));
+      expect(await range('skiplist'), span + options).toBe(await range('listpack'));
+    }
+  }
+});

@@ -6,6 +6,7 @@ import { CommandError, SYNTAX_ERROR, wrongArgumentCount } from '../../../core/co
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
 import type { Reply } from '../../../core/command/reply.ts';
+import { ABSENT } from '../members.ts';
 import { Change, SortedSetValue } from '../sorted-set-value.ts';
 
 const NX_WITH_XX = new CommandError('ERR XX and NX options at the same time are not compatible');
@@ -39,8 +40,9 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
     set.expect(scores.length);
     for (let index = 0; index < scores.length; index++) {
       const member = args.bytes(firstAt + index * stride);
-      if (isConditional && !allows(options, set.scoreOf(member), scores[index])) continue;
-      const change = set.set(member, scores[index]);
+      const place = set.find(member);
+      if (isConditional && !allows(options, set.scoreAt(place), scores[index])) continue;
+      const change = set.set(member, scores[index], place);
       if (change === Change.Added) addedCount++;
       if (change !== Change.None) set.edit.changed('zadd');
     }
@@ -53,14 +55,15 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
 function incrementScore(call: Call, options: AddOptions, increment: number, member: Slice): void {
   const { reply } = call;
   const set = openForAdding(call, options);
-  const current = set?.scoreOf(member);
+  const place = set?.find(member) ?? ABSENT;
+  const current = set?.scoreAt(place);
   const score = current === undefined ? increment : current + increment;
   if (set === undefined || !allows(options, current, score)) {
     reply.null();
     return;
   }
   if (Number.isNaN(score)) throw NAN_SCORE;
-  if (set.set(member, score) !== Change.None) set.edit.changed('zincr');
+  if (set.set(member, score, place) !== Change.None) set.edit.changed('zincr');
   reply.double(score);
 }
 

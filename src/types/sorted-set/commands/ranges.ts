@@ -10,6 +10,7 @@ import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts'
 import type { Reply } from '../../../core/command/reply.ts';
 import { EMPTY_SPAN, type Span } from '../members.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
+import { replyWithRun } from './run-replies.ts';
 import { byLex, byRank, byScore, partOf, type SelectionReader } from './selections.ts';
 
 const LIMIT_BY_RANK = new CommandError(
@@ -44,24 +45,12 @@ function readRange(args: Args, at: number, options: RangeOptions, kind: Selectio
 
 export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isReverse: boolean, withScores: boolean) {
   const count = span.to - span.from;
-  const rows = count > 0 && set.rowsOf(span, isReverse);
   if (withScores) reply.pairs(count);
   else reply.array(count);
-  if (rows) {
-    replyWithRows(reply, rows, withScores ? Columns.FirstAndScore : Columns.First);
-  } else if (withScores) {
-    set.forEach(
-      (member, score) => {
-        reply.pair();
-        reply.bulk(member);
-        reply.double(score);
-      },
-      span,
-      isReverse,
-    );
-  } else {
-    set.forEachMember((member) => reply.bulk(member), span, isReverse);
-  }
+  if (count === 0) return;
+  const rows = set.rowsOf(span, isReverse);
+  if (rows) replyWithRows(reply, rows, withScores ? Columns.FirstAndScore : Columns.First);
+  else set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse);
 }
 
 function range({ db, args, reply }: Call, options: RangeOptions, kind: SelectionReader, isReverse: boolean): void {
