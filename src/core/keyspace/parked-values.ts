@@ -3,8 +3,8 @@
  *
  * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
  * So each is parked: all that remains is a descriptor in the arena, from which a command makes the objects anew. That
- * takes about as long as one cache miss, and the objects of a value that is used again soon are kept, so a hot key
- * does not pay it. Those of the others are let go after a few commands, or each collection would have to copy them.
+ * takes about as long as one cache miss, and the objects of the values that were used last are kept, so a hot key
+ * does not pay it.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed again
  * at once, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
@@ -23,7 +23,6 @@ import type { TypeId } from './value.ts';
 /** Beside a value above this size, its objects are too small to matter. */
 const MAX_PARKED_BYTES = 128 * 1024;
 const RECENT_BITS = 8;
-const NEWCOMER_COUNT = 8;
 const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
 export function isParkable(value: LargeValue): boolean {
@@ -35,15 +34,11 @@ function placeOf(descriptor: Ref): number {
 }
 
 export class ParkedValues {
-  /** A descriptor stays here after its objects have been let go, which is how a second use is known. */
   private readonly recentDescriptors = new Int32Array(1 << RECENT_BITS);
   private readonly recentValues = new Array<LargeValue | undefined>(1 << RECENT_BITS).fill(undefined);
   /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
   private readonly isLent = new Uint8Array(1 << RECENT_BITS);
   private lastLent = NULL;
-  /** The places of the latest values that were not recent before, as a ring. */
-  private readonly newcomers = new Int32Array(NEWCOMER_COUNT);
-  private nextNewcomer = 0;
   private readonly reader = new DescriptorReader();
   private readonly writer = new DescriptorWriter();
 
@@ -108,18 +103,9 @@ export class ParkedValues {
   private remember(descriptor: Ref, value: LargeValue): LargeValue {
     const place = placeOf(descriptor);
     if (this.isLent[place] === 1) return value;
-    if (this.recentDescriptors[place] !== descriptor) this.replaceNewcomer(place);
     this.recentDescriptors[place] = descriptor;
     this.recentValues[place] = value;
     return value;
-  }
-
-  private replaceNewcomer(place: number): void {
-    const { newcomers, nextNewcomer } = this;
-    const oldest = newcomers[nextNewcomer];
-    if (this.isLent[oldest] === 0) this.recentValues[oldest] = undefined;
-    newcomers[nextNewcomer] = place;
-    this.nextNewcomer = (nextNewcomer + 1) % NEWCOMER_COUNT;
   }
 
   private unpark(descriptor: Ref, type: TypeId): LargeValue {
