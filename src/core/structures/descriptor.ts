@@ -38,10 +38,10 @@ export class DescriptorWriter {
   }
 
   /** Writes what `fill` does as a part, which a reader can set aside unread. */
-  part(fill: (out: this) => void): void {
+  part(fill: () => void): void {
     const { buffer } = this;
     const at = buffer.extend(WORD_BYTES);
-    fill(this);
+    fill();
     buffer.region.view.setInt32(at, buffer.length - at - WORD_BYTES, true);
   }
 
