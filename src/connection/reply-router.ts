@@ -1,3 +1,4 @@
+import { objectList } from '../bytes/object-list.ts';
 import { EMPTY_REGION, Region } from '../bytes/region.ts';
 import type { Slice } from '../bytes/slice.ts';
 import { ENCODING_MARGIN_BYTES, encodeReplies, RespOutput } from '../protocol/reply-encoder.ts';
@@ -36,14 +37,14 @@ export interface RouterOwner {
 export class ReplyRouter {
   private target: Connection | undefined = undefined;
   /** The target's output that is to be written from where it lies. */
-  private readonly pieces: Buffer[] = [];
+  private readonly pieces = objectList<Buffer>();
   private readonly unwritten: Connection[] = [];
   /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
-  private readonly audience: Connection[] = [];
+  private readonly audience = objectList<Connection>();
   private isLingering = false;
   private messageCount = 0;
   /** Those whose `proceed` is due. The sink may write replies, so it is not called while they are being routed. */
-  private readonly steered: Connection[] = [];
+  private readonly steered = objectList<Connection>();
   private readonly spareOutputs: RespOutput[] = [];
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
   private readonly shared = new SharedMessages();

@@ -1,4 +1,5 @@
-import { copyBytes, Region, writeText } from '../bytes/region.ts';
+import { objectList } from '../bytes/object-list.ts';
+import { copyBytes, EMPTY_REGION, Region, writeText } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import { SpareRegions } from '../bytes/spare-regions.ts';
 import {
@@ -41,9 +42,9 @@ export class ReplyWriter {
   onFrameFilled: () => void = () => {};
   /** All the bytes that `drain` has handed over. */
   takenBytes = 0;
-  private frame = Region.allocate(REPLY_FRAME_BYTES);
+  private frame = EMPTY_REGION;
   private position = 0;
-  private readonly filled: Slice[] = [];
+  private readonly filled = objectList<Slice>();
   /** Its own, because whoever took a frame may read it until this writer is next written to. */
   private readonly spares = new SpareRegions(MAX_SPARE_BYTES);
   private earlierBytes = 0;
@@ -52,7 +53,10 @@ export class ReplyWriter {
   private runEnd = NO_RUN;
 
   /** For replies that this very thread will send. The commonest are then written as RESP, in long Raw operations. */
-  constructor(private readonly encodesAtOnce = false) {}
+  constructor(private readonly encodesAtOnce = false) {
+    // V8 takes a field that was set only once for a constant. It would compile every reply anew when a frame first fills.
+    this.frame = Region.allocate(REPLY_FRAME_BYTES);
+  }
 
   /** All the bytes ever written. */
   get writtenBytes(): number {

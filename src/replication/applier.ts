@@ -117,11 +117,12 @@ export class Applier {
   private runCommands(): void {
     const { args, batch, client, trap } = this;
     const { commands } = this.parts;
+    const { prefetcher } = client.db.context;
     for (let prefetchedRow = 0; batch.hasCommands && client.holds === Hold.None; ) {
       const { row } = batch;
-      if (row >= prefetchedRow) prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch);
+      if (row >= prefetchedRow) prefetchedRow = prefetcher.prefetch(client.db, batch, commands);
       const outlined = commands.outlinedAt(batch.table[row + ROW_COMMAND_ID]);
-      takeArguments(batch, args);
+      takeArguments(batch, args, prefetcher.argumentHashes);
       const end = args.bytes(args.count - 1).end + CRLF_BYTES;
       if (!this.runCommand(commands.resolve(outlined, args))) {
         batch.row = row;

@@ -12,10 +12,10 @@ import type { Parcel } from '../io-workers/node-internals/ipc-pipe.ts';
 import type { Intake } from '../io-workers/socket-intake.ts';
 import type { SocketTally } from '../io-workers/socket-tally.ts';
 import { KeptProgram } from '../system/kept-program.ts';
-import { fitToMemory } from './threads.ts';
+import { SMALL_HEAP } from './threads.ts';
 
 const CORE = 0;
-const WORKER_LIMITS = { codeRangeSizeMb: 32, maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 12 };
+const WORKER_LIMITS = { codeRangeSizeMb: 32, maxOldGenerationSizeMb: 2048, ...SMALL_HEAP };
 
 export interface RouterParts {
   readonly config: Config;
@@ -108,7 +108,7 @@ export class SocketRouter implements Router {
     const { links, hashSecret, crash } = this.parts;
     const intake = this.addThread(() => false);
     const workerData: IoWorkerData = { link: links[intake.thread - 1], intake, hashSecret };
-    const worker = this.program.startThread({ workerData, resourceLimits: fitToMemory(WORKER_LIMITS) });
+    const worker = this.program.startThread({ workerData, resourceLimits: WORKER_LIMITS });
     worker.on('error', (error) => crash('io-worker', error));
     this.workers.set(worker, new Promise((resolve) => worker.once('exit', resolve)));
   }

@@ -27,7 +27,7 @@ const CORE_LIMITS = {
 /** A young generation takes all of its size in the end, however little survives. */
 export const SMALL_HEAP = { maxYoungGenerationSizeMb: 3 };
 
-export function fitToMemory(limits: ResourceLimits): ResourceLimits {
+function fitToMemory(limits: ResourceLimits): ResourceLimits {
   return new MemoryBound().isSmall ? { ...limits, ...SMALL_HEAP } : limits;
 }
 

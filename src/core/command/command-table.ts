@@ -1,7 +1,9 @@
 import type { CommandOutline } from '../../protocol/command-index.ts';
+import type { LookUps } from '../keyspace/prefetcher.ts';
 import type { Args } from './args.ts';
 import { Command, type Declaration, type Family, Flag } from './command.ts';
 import { type CommandError, unknownCommand, unknownSubcommand, wrongArgumentCount } from './errors.ts';
+import { PLAIN_LOOK_UPS } from './look-ups.ts';
 import type { Reply } from './reply.ts';
 
 /** The commands of one server. Dispatch, COMMAND, ACLs, cluster routing and the reference all read this. */
@@ -57,6 +59,10 @@ export class CommandTable {
   /** The command that has this place in the outline. */
   outlinedAt(index: number): Command | undefined {
     return index < 0 ? undefined : this.outlined[index];
+  }
+
+  lookUpsAt(index: number): LookUps {
+    return this.outlinedAt(index)?.lookUps ?? PLAIN_LOOK_UPS;
   }
 
   /** The command or subcommand that these arguments call. */

@@ -1,9 +1,11 @@
 import type { Client } from '../clients/client.ts';
+import type { LookUps } from '../keyspace/prefetcher.ts';
 import type { Args } from './args.ts';
 import type { Call } from './call.ts';
 import { CommandStats } from './command-stats.ts';
 import type { CommandError } from './errors.ts';
 import { findKeysBySpecs, type KeyPosition, type KeySpec } from './key-specs.ts';
+import { lookUpsOf } from './look-ups.ts';
 
 /** Up to AllowBusy, these are the flags of COMMAND INFO, in its order. */
 export enum Flag {
@@ -157,8 +159,7 @@ export class Command {
   readonly module: string | undefined;
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
-  /** False for the likes of TTL and EXISTS, so that the batched look-up leaves their values unloaded. */
-  readonly needsValue: boolean;
+  readonly lookUps: LookUps;
   readonly run: ((call: Call) => void) | undefined;
   private readonly findFlags: Declaration['flagsFor'];
   readonly stats = new CommandStats();
@@ -184,7 +185,8 @@ export class Command {
       ? moduleCategoriesOf(declaration, categories)
       : categoriesOf(this.flags, declaration.categories ?? categories);
     this.keySpecs = declaration.keys ?? [];
-    this.needsValue = !(this.flags & Flag.Fast && this.categories.includes('keyspace'));
+    const needsValue = !(this.flags & Flag.Fast && this.categories.includes('keyspace'));
+    this.lookUps = lookUpsOf(declaration.syntax, this.keySpecs, needsValue);
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;
   }

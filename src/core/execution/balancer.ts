@@ -5,6 +5,9 @@
  * Whether *spreading* them over the workers then helps depends on more than can be foreseen: what else wants the CPUs,
  * and how much of the core's time goes to sockets. So it is tried, and kept only if more commands get done. A spread
  * that may have outlived its use is tried the other way. Each trial that fails makes the next one wait longer.
+ *
+ * A trial costs CPU, and shows nothing if the load ends first. So a burst is left on the core, unless spreading is known
+ * to pay: the latest trial of it gained.
  */
 
 /** A connection that had traffic in the period, and that can move. */
@@ -44,6 +47,7 @@ const LEAST_GAIN_IF_CORE_RUNS = 0.9;
 /** These are all in periods. */
 const SETTLING_LENGTH = 1;
 const MEASURED_LENGTH = 2;
+const BURST_LENGTH = 6;
 const FIRST_WAIT = 10;
 const WAIT_FACTOR = 4;
 const LONGEST_WAIT = 640;
@@ -88,6 +92,7 @@ export class Balancer<T> {
   private trial: Trial<T> | undefined = undefined;
   /** The rates of the latest periods in a row that called for a trial. */
   private rates: number[] = [];
+  private hasSpreadGained = false;
 
   constructor(private readonly move: (connection: T, thread: number) => void) {}
 
@@ -97,6 +102,7 @@ export class Balancer<T> {
     const offloaded = flows.filter(({ thread }) => thread !== CORE);
     const totalShare = sum(busyShares);
     if (totalShare < LIGHT_SHARE || flows.length === 0) {
+      if (this.trial?.isSpreading) this.hasSpreadGained = false;
       this.trial = undefined;
       this.rates = [];
       this.gather(offloaded);
@@ -112,10 +118,12 @@ export class Balancer<T> {
   }
 
   private consider(isSpreading: boolean, mayHelp: boolean, load: Load<T>): void {
-    this.rates = mayHelp ? [...this.rates, load.commandsPerSecond].slice(-MEASURED_LENGTH) : [];
+    const leastLength = isSpreading && !this.hasSpreadGained ? BURST_LENGTH : MEASURED_LENGTH;
+    this.rates = mayHelp ? [...this.rates, load.commandsPerSecond].slice(-leastLength) : [];
     const patience = isSpreading ? this.toSpread : this.toGather;
-    if (this.rates.length < MEASURED_LENGTH || !patience.isSpent(densityOf(load))) return;
-    this.trial = { isSpreading, formerRate: sum(this.rates) / MEASURED_LENGTH, formerFlows: load.flows, rates: [] };
+    if (this.rates.length < leastLength || !patience.isSpent(densityOf(load))) return;
+    const formerRate = sum(this.rates.slice(-MEASURED_LENGTH)) / MEASURED_LENGTH;
+    this.trial = { isSpreading, formerRate, formerFlows: load.flows, rates: [] };
     this.rates = [];
     if (isSpreading) this.spread(load);
     else this.gather(load.flows);
@@ -129,6 +137,7 @@ export class Balancer<T> {
     const rate = sum(rates.slice(SETTLING_LENGTH)) / MEASURED_LENGTH;
     const leastGain = load.coreRunningShare >= SATURATED_SHARE ? LEAST_GAIN_IF_CORE_RUNS : LEAST_GAIN;
     const isSpreadBetter = isSpreading ? rate >= formerRate * leastGain : formerRate >= rate * LEAST_GAIN;
+    if (isSpreading) this.hasSpreadGained = rate >= formerRate * LEAST_GAIN;
     (isSpreadBetter ? this.toGather : this.toSpread).extend(densityOf(load));
     if (isSpreadBetter === isSpreading) (isSpreading ? this.toSpread : this.toGather).reset();
     else if (isSpreading) this.gather(load.flows);

@@ -19,6 +19,7 @@ import { RequestQueue } from '../clients/request-queue.ts';
 import { Args } from '../command/args.ts';
 import type { CommandTable } from '../command/command-table.ts';
 import type { Clock } from '../common/clock.ts';
+import type { ArgumentHashes } from '../keyspace/argument-hashes.ts';
 import type { Executor } from './executor.ts';
 
 const PROTOCOL_ERRORS = new Map([
@@ -116,6 +117,8 @@ export class Dispatcher {
   private readonly run = (client: Client, batch: RequestBatch): boolean => {
     const { commands, executor, outputLimits, clock } = this.parts;
     const { args } = this;
+    const { prefetcher } = client.db.context;
+    const { argumentHashes } = prefetcher;
     if (executor.depth === 0) clock.sync();
     client.lastActiveMs = clock.nowMs;
     this.runningClient = client;
@@ -127,9 +130,8 @@ export class Dispatcher {
       const { row } = batch;
       const id = batch.table[row + ROW_COMMAND_ID];
       const outlined = commands.outlinedAt(id);
-      if (row >= prefetchedRow)
-        prefetchedRow = client.db.context.prefetcher.prefetch(client.db, batch, outlined?.needsValue);
-      takeArguments(batch, args);
+      if (row >= prefetchedRow) prefetchedRow = prefetcher.prefetch(client.db, batch, commands);
+      takeArguments(batch, args, argumentHashes);
       const isRepeated = hasShortRequests && batch.hasCommands && batch.table[batch.row + ROW_COMMAND_ID] === id;
       if (!executor.process(client, commands.resolve(outlined, args), args, isRepeated)) batch.row = row;
       else if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
@@ -137,6 +139,8 @@ export class Dispatcher {
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
       }
     }
+    // This run may have been inside a command of another batch, which must not take them for its own.
+    argumentHashes.reset();
     executor.endRun();
     this.runningClient = this.runningBatch = undefined;
     if (client.holds & Hold.Running) {
@@ -194,7 +198,7 @@ export class Dispatcher {
 }
 
 /** Points `args` at the next command of the batch, and moves the batch past it. */
-export function takeArguments(batch: RequestBatch, args: Args): void {
+export function takeArguments(batch: RequestBatch, args: Args, hashes: ArgumentHashes): void {
   const { table, row, region, start } = batch;
   const count = table[row + ROW_ARGUMENT_COUNT];
   const slices = args.resize(count);
@@ -203,5 +207,6 @@ export function takeArguments(batch: RequestBatch, args: Args): void {
     slices[index].set(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
   }
   slices[table[row + ROW_KEY_INDEX]].hash = table[row + ROW_KEY_HASH];
+  if (row < hashes.endRow) hashes.giveTo(args, row);
   batch.row = span;
 }

@@ -118,19 +118,22 @@ export class Database {
     return this.edit(key, kind) ?? this.create(key, kind);
   }
 
-  /** Creates a key that `edit` has just found missing. It goes again unless a change to it is reported. */
-  create<V extends Value>(key: Slice, kind: ValueKind<V>): V {
-    const value = this.draft(key, kind);
+  /**
+   * Creates a key that `edit` has just found missing. It goes again unless a change to it is reported. If the value will
+   * be a listpack of about `inlineBytes`, which are few enough, it is built inside its record, and need not move there.
+   */
+  create<V extends Value>(key: Slice, kind: ValueKind<V>, inlineBytes = 0): V {
+    const value = this.draft(key, kind, inlineBytes);
     this.add(key, value.record);
     value.edit.state = EditState.New;
     return value;
   }
 
   /** An empty value that is not in the database. It is freed when the command ends, unless it is installed. */
-  draft<V extends Value>(key: Slice, kind: ValueKind<V>): V {
-    const record = new KeyRecord(this.store).create(key, kind.type);
+  draft<V extends Value>(key: Slice, kind: ValueKind<V>, inlineBytes = 0): V {
+    const record = new KeyRecord(this.store).create(key, kind.type, undefined, inlineBytes);
     const edit = this.beginEdit(key, record, EditState.Draft);
-    kind.initialize(record);
+    kind.initialize(record, inlineBytes > 0);
     const value = this.guard(new kind(record));
     edit.value = value;
     return value;

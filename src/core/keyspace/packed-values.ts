@@ -5,8 +5,10 @@
  */
 
 import type { Slice } from '../../bytes/slice.ts';
-import { Listpack, ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
-import type { KeyRecord } from './key-record.ts';
+import { elementBytes, Listpack, ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
+import { EMPTY_BYTES } from '../structures/listpack-format.ts';
+import type { Arguments } from './argument-hashes.ts';
+import { INLINE_MAX_BYTES, type KeyRecord } from './key-record.ts';
 
 /** The listpack of a record that holds one. */
 export function listpackOf(record: KeyRecord): Listpack {
@@ -17,6 +19,15 @@ export function listpackBytesOf(record: KeyRecord): Slice {
   return listpackOf(record).toSlice();
 }
 
-export function holdEmptyListpack(record: KeyRecord): void {
-  record.holdBlock(new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES).block);
+/** See `ValueKind.initialize`. */
+export function holdEmptyListpack(record: KeyRecord, hasRoom = false): void {
+  if (hasRoom) record.follow(listpackOf(record).clear());
+  else record.holdBlock(new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES).block);
+}
+
+/** The size of a listpack of the arguments from `from` on, or 0 if that is too much to lie inline. */
+export function inlineBytesFor(args: Arguments, from: number): number {
+  let sizeBytes = EMPTY_BYTES;
+  for (let at = from; at < args.count && sizeBytes <= INLINE_MAX_BYTES; at++) sizeBytes += elementBytes(args.bytes(at));
+  return sizeBytes <= INLINE_MAX_BYTES ? sizeBytes : 0;
 }

@@ -22,7 +22,8 @@ import type { TypeId } from './value.ts';
 
 /** Beside a value above this size, its objects are too small to matter. */
 const MAX_PARKED_BYTES = 128 * 1024;
-const RECENT_BITS = 8;
+/** The garbage collector copies whatever is kept, which with many more would cost what keeping them saves. */
+const RECENT_BITS = 6;
 const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
 export function isParkable(value: LargeValue): boolean {

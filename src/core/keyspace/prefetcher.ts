@@ -1,113 +1,161 @@
-import { type Slice, UNHASHED } from '../../bytes/slice.ts';
+/**
+ * Batched look-ups.
+ *
+ * In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its record; a value with a
+ * block of its own is a third. Loading the slots of many commands in one tight loop, and then their records in another,
+ * lets the CPU overlap those misses. It is only a hint: the handlers look their keys up again, and find them in the
+ * cache. So where the table is small enough to stay there anyway, it is left out.
+ */
+import { UNHASHED } from '../../bytes/slice.ts';
 import {
   type RequestBatch,
   ROW_ARGUMENT_COUNT,
-  ROW_HEADER_WORDS,
+  ROW_COMMAND_ID,
   ROW_KEY_HASH,
   rowAfter,
-  SPAN_LENGTH,
-  SPAN_START,
-  SPAN_WORDS,
 } from '../../protocol/request-batch.ts';
 import { NULL, type Ref, UNIT_SHIFT } from '../memory/ref.ts';
 import { MAX_PREFETCH_COUNT, MIN_PREFETCHED_SIZE } from '../structures/hash-table.ts';
+import { ArgumentHashes, type Arguments } from './argument-hashes.ts';
 import type { Database } from './database.ts';
 import { KeyRecord, Storage } from './key-record.ts';
 import type { Store } from './store.ts';
 
 const CACHE_LINE_BYTES = 64;
 const SHORT_RECORD_BYTES = 56;
-const MEMBER_INDEX = 2;
-/** The handler hashes a member again, which for a longer one costs more than the misses. */
-const MAX_MEMBER_BYTES = 128;
+/** A member is one miss less than a key, and the gain shows only in a larger table. */
+const MIN_MEMBER_COUNT = 16 * MIN_PREFETCHED_SIZE;
+
+/** Every `step`th argument from `first` up to `last`. A negative index counts from the end. */
+export class ArgumentRun {
+  constructor(
+    private readonly first: number,
+    private readonly last: number,
+    readonly step = 1,
+  ) {}
+
+  startAmong(argumentCount: number): number {
+    return this.first < 0 ? Math.max(argumentCount + this.first, 1) : this.first;
+  }
+
+  endAmong(argumentCount: number): number {
+    return this.last < 0 ? argumentCount + this.last + 1 : Math.min(this.last + 1, argumentCount);
+  }
+}
+
+/** What a command looks up besides its first key. */
+export interface LookUps {
+  /** False for the likes of TTL and EXISTS. */
+  readonly needsValue: boolean;
+  readonly furtherKeys: ArgumentRun | undefined;
+  /** Those that it seeks in the value of its first key. */
+  readonly members: ArgumentRun | undefined;
+}
+
+export interface LookUpsById {
+  lookUpsAt(commandId: number): LookUps;
+}
 
 const hashes = new Int32Array(MAX_PREFETCH_COUNT);
 const addresses = new Int32Array(MAX_PREFETCH_COUNT);
 
-/**
- * Batched look-ups. In a large keyspace, finding a key is two cache misses, one after the other: its slot, then its
- * record; a value with a block of its own is a third. Loading the slots of many commands in one tight loop, and then
- * their records in another, lets the CPU overlap those misses. It is only a hint: the handlers look their keys up
- * again, and find them in the cache.
- */
 export class Prefetcher {
   /** The most keys that are loaded together. Fewer than two means none. */
   windowSize = 64;
+  /** Of the latest `prefetch`. */
+  readonly argumentHashes: ArgumentHashes;
   private readonly record: KeyRecord;
 
-  constructor(store: Store) {
+  constructor(private readonly store: Store) {
     this.record = new KeyRecord(store);
+    this.argumentHashes = new ArgumentHashes(store.hasher);
   }
 
-  /** Loads the keys of the next commands of a batch, and returns the row of the first that it did not cover. */
-  prefetch(db: Database, batch: RequestBatch, needsValues = true): number {
-    const { windowSize } = this;
-    const { table, tableEnd } = batch;
-    if (windowSize < 2) return tableEnd;
-    let count = 0;
-    let { row } = batch;
-    for (let previous = UNHASHED; row < tableEnd && count < windowSize; row = rowAfter(table, row)) {
-      const hash = table[row + ROW_KEY_HASH];
-      if (hash !== previous && hash !== UNHASHED) hashes[count++] = hash;
-      previous = hash;
-    }
-    if (count > 1 && !needsValues) db.data.keys.prefetch(hashes, count, addresses);
-    else if (count > 1) this.load(db, count);
-    else if (count === 1 && rowAfter(table, batch.row) < row) return this.prefetchMembers(db, batch, row);
-    return row;
+  /** Loads what the next commands of a batch will read, and returns the row of the first that it did not cover. */
+  prefetch(db: Database, batch: RequestBatch, commands: LookUpsById): number {
+    const { table, tableEnd, row } = batch;
+    const nextRow = rowAfter(table, row);
+    this.argumentHashes.reset(row);
+    if (this.windowSize < 2 || nextRow >= tableEnd) return tableEnd;
+    const isOneKey = table[row + ROW_KEY_HASH] === table[nextRow + ROW_KEY_HASH];
+    const coveredRow = isOneKey ? this.prefetchMembers(db, batch, commands) : row;
+    if (coveredRow > row) return coveredRow;
+    return db.size < MIN_PREFETCHED_SIZE ? tableEnd : this.prefetchKeys(db, batch, commands);
   }
 
   /** For keys that were gathered elsewhere. */
   prefetchHashes(db: Database, given: Int32Array, givenCount: number): void {
     const count = Math.min(givenCount, this.windowSize);
-    for (let index = 0; index < count; index++) hashes[index] = given[index];
-    if (count > 1) this.load(db, count);
+    if (count > 1 && db.size >= MIN_PREFETCHED_SIZE) this.load(db, given, count);
   }
 
   /** For a command with many keys: loads every `step`th argument from `from` on, and returns the first not covered. */
-  prefetchArguments(
-    db: Database,
-    args: { count: number; bytes(index: number): Slice },
-    from: number,
-    step: number,
-  ): number {
+  prefetchArguments(db: Database, args: Arguments, from: number, step: number): number {
     const { windowSize } = this;
-    if (windowSize < 2) return args.count;
+    if (windowSize < 2 || from + step >= args.count || db.size < MIN_PREFETCHED_SIZE) return args.count;
+    // A second key has its hash if `prefetch` has covered them all.
+    if (args.bytes(from + step).hash !== UNHASHED) return args.count;
     let count = 0;
     let at = from;
     for (; at < args.count && count < windowSize; at += step) hashes[count++] = db.store.hasher.of(args.bytes(at));
-    if (count > 1) this.load(db, count);
+    this.load(db, hashes, count);
     return at;
   }
 
-  /** For commands up to `endRow` that are all on one key. If that is a large collection, the misses are in its table. */
-  private prefetchMembers({ data, store }: Database, batch: RequestBatch, endRow: number): number {
-    data.keys.prefetch(hashes, 1, addresses);
-    if (addresses[0] === NULL) return endRow;
-    const record = this.record.open(addresses[0] as Ref);
-    const large = record.storage === Storage.Handle ? record.handle : undefined;
-    const members = large?.lookUpTable;
-    if (members === undefined || members.size < MIN_PREFETCHED_SIZE) return endRow;
-    const isLast = large?.hasMemberLast;
-    const { table, region, start } = batch;
-    let count = 0;
+  private prefetchKeys(db: Database, batch: RequestBatch, commands: LookUpsById): number {
+    const { table, tableEnd } = batch;
     let { row } = batch;
-    for (; row < endRow && count < this.windowSize; row = rowAfter(table, row)) {
-      const argumentCount = table[row + ROW_ARGUMENT_COUNT];
-      if (argumentCount <= MEMBER_INDEX) continue;
-      const span = row + ROW_HEADER_WORDS + (isLast ? argumentCount - 1 : MEMBER_INDEX) * SPAN_WORDS;
-      const length = table[span + SPAN_LENGTH];
-      if (length <= MAX_MEMBER_BYTES)
-        hashes[count++] = store.hasher.ofRange(region, start + table[span + SPAN_START], length);
+    let count = 0;
+    let needsValues = false;
+    for (; row < tableEnd && count < this.windowSize; row = rowAfter(table, row)) {
+      const hash = table[row + ROW_KEY_HASH];
+      if (hash === UNHASHED) continue;
+      const { needsValue, furtherKeys } = commands.lookUpsAt(table[row + ROW_COMMAND_ID]);
+      if (count === 0 || hash !== hashes[count - 1]) hashes[count++] = hash;
+      if (furtherKeys !== undefined) count = this.addHashes(batch, row, furtherKeys, count);
+      needsValues ||= needsValue;
     }
-    members.prefetch(hashes, count, addresses);
+    if (count > 1 && needsValues) this.load(db, hashes, count);
+    else if (count > 1) db.data.keys.prefetch(hashes, count, addresses);
     return row;
   }
 
-  private load({ data, store }: Database, count: number): void {
-    data.keys.prefetch(hashes, count, addresses);
-    // The keys of one pipeline tend to be alike, so the first says whether looking at the others is worth while.
-    if (this.valueAddressOf(addresses[0] as Ref) === NULL) return;
+  /** For the next commands as far as they are on one key. If that is a large collection, the misses are in its table. */
+  private prefetchMembers({ data }: Database, batch: RequestBatch, commands: LookUpsById): number {
+    const { table, tableEnd } = batch;
+    let { row } = batch;
+    const keyHash = table[row + ROW_KEY_HASH];
+    if (commands.lookUpsAt(table[row + ROW_COMMAND_ID]).members === undefined) return row;
+    hashes[0] = keyHash;
+    data.keys.prefetch(hashes, 1, addresses);
+    const record = addresses[0] === NULL ? undefined : this.record.open(addresses[0] as Ref);
+    const memberTable = record?.storage === Storage.Handle ? record.handle.lookUpTable : undefined;
+    if (memberTable === undefined || memberTable.size < MIN_MEMBER_COUNT) return row;
+    let count = 0;
+    while (row < tableEnd && count < this.windowSize && table[row + ROW_KEY_HASH] === keyHash) {
+      const { members } = commands.lookUpsAt(table[row + ROW_COMMAND_ID]);
+      if (members !== undefined) count = this.addHashes(batch, row, members, count);
+      row = rowAfter(table, row);
+    }
+    memberTable.prefetch(hashes, count, addresses);
+    return row;
+  }
+
+  /** Adds to `hashes` those of a whole run, if there is room. Returns the new count. */
+  private addHashes(batch: RequestBatch, row: number, run: ArgumentRun, countBefore: number): number {
+    const argumentCount = batch.table[row + ROW_ARGUMENT_COUNT];
+    const end = run.endAmong(argumentCount);
+    let at = run.startAmong(argumentCount);
+    let count = countBefore;
+    if (end - at > (MAX_PREFETCH_COUNT - count) * run.step) return count;
+    for (; at < end; at += run.step) hashes[count++] = this.argumentHashes.compute(batch, row, at);
+    return count;
+  }
+
+  private load({ data, store }: Database, keyHashes: Int32Array, count: number): void {
+    data.keys.prefetch(keyHashes, count, addresses);
+    // The keys of one pipeline tend to be alike, so one that exists says whether looking at the others is worth while.
+    if (this.valueAddressOf((addresses[0] || addresses[1]) as Ref) === NULL) return;
     const { storage, definition, block } = this.record;
     const reachBytes =
       storage === Storage.Block ? Math.min(definition.prefetchBytes ?? 0, store.arena.capacityOf(block)) : 0;
@@ -122,8 +170,6 @@ export class Prefetcher {
     if (ref === NULL) return NULL;
     const record = this.record.open(ref);
     if (record.storage === Storage.Block || record.storage === Storage.Parked) return record.block;
-    return record.store.arena.capacityOf(ref) > SHORT_RECORD_BYTES
-      ? (ref + (CACHE_LINE_BYTES >> UNIT_SHIFT)) | 0
-      : NULL;
+    return this.store.arena.capacityOf(ref) > SHORT_RECORD_BYTES ? (ref + (CACHE_LINE_BYTES >> UNIT_SHIFT)) | 0 : NULL;
   }
 }

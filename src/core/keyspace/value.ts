@@ -36,6 +36,6 @@ export abstract class Value {
 export interface ValueKind<V extends Value> {
   readonly type: TypeId;
   new (record: KeyRecord): V;
-  /** Gives a new record the empty value of this type. */
-  initialize(record: KeyRecord): void;
+  /** Gives a new record the empty value of this type. `hasRoom` says that the record was made to hold it inline. */
+  initialize(record: KeyRecord, hasRoom?: boolean): void;
 }

@@ -111,9 +111,10 @@ export class CountedTree {
   rankOf(score: number, key: Slice, entry: Ref): number {
     let rank = 0;
     let node = this.root;
-    while (node.height > 0) {
+    for (let weight = this.size; node.height > 0; ) {
       const index = node.countUpTo(score, key) - 1;
-      rank += node.weightBefore(index);
+      rank += node.weightBeforeOf(index, weight);
+      weight = node.weightAt(index);
       node = node.childAt(index);
     }
     return rank + node.indexOf(score, entry);
@@ -122,10 +123,11 @@ export class CountedTree {
   /** How many entries have a lower score or, if `orEqual`, no higher one. */
   countBelow(score: number, orEqual: boolean): number {
     let rank = 0;
-    for (let node = this.root; ; ) {
+    for (let node = this.root, weight = this.size; ; ) {
       const count = node.countBelow(score, orEqual);
       if (node.height === 0 || count === 0) return rank + count;
-      rank += node.weightBefore(count - 1);
+      rank += node.weightBeforeOf(count - 1, weight);
+      weight = node.weightAt(count - 1);
       node = node.childAt(count - 1);
     }
   }

@@ -29,8 +29,6 @@ export interface LargeValue extends Garbage {
   readonly isParkable?: boolean;
   /** The table in which it finds a field or a member, if it has one. For batched look-ups alone. */
   readonly lookUpTable?: HashTable;
-  /** Whether a command's member is mostly its last argument, and not the one after the key. */
-  readonly hasMemberLast?: boolean;
   /** Writes what its type's `unpark` makes it from again. */
   park?(out: DescriptorWriter): void;
   clone(): LargeValue;

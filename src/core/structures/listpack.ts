@@ -60,7 +60,11 @@ export function elementBytes(element: Element): number {
 export class Listpack extends PackedView {
   /** Points the view at a new, empty listpack. */
   create(capacityBytes = EMPTY_BYTES): this {
-    this.open(this.arena.allocate(capacityBytes));
+    return this.open(this.arena.allocate(capacityBytes)).clear();
+  }
+
+  /** Writes an empty listpack where the view points. */
+  clear(): this {
     this.region.bytes[this.base + HEADER_BYTES] = END_MARK;
     this.writeHeader(EMPTY_BYTES, 0);
     return this;

@@ -92,13 +92,13 @@ export class TreeNode {
 
   /** The number of entries under the first `end` slots. */
   weightBefore(end: number): number {
-    if (this.height === 0) return end;
-    const { view } = this.region;
-    const first = this.base + HEADER_BYTES + WEIGHT_OFFSET;
-    let weight = 0;
-    for (let at = first; at < first + end * BRANCH_SLOT_BYTES; at += BRANCH_SLOT_BYTES)
-      weight += view.getInt32(at, true);
-    return weight;
+    return this.height === 0 ? end : this.weightBetween(0, end);
+  }
+
+  /** The same for a branch whose whole weight is known, which lets it count from the nearer end. */
+  weightBeforeOf(end: number, weight: number): number {
+    const { count } = this;
+    return 2 * end <= count ? this.weightBetween(0, end) : weight - this.weightBetween(end, count);
   }
 
   /** How many slots come no later than this score and key. */
@@ -125,10 +125,12 @@ export class TreeNode {
 
   /** How many slots have a lower score or, if `orEqual`, no higher one. */
   countBelow(score: number, orEqual: boolean): number {
+    const { region, slotBytes } = this;
+    const first = this.slotAt(0);
     let low = 0;
     for (let high = this.count; low < high; ) {
-      const middle = (low + high) >>> 1;
-      const other = this.scoreAt(middle);
+      const middle = (low + high) >> 1;
+      const other = region.view.getFloat64(first + Math.imul(middle, slotBytes), true);
       if (other < score || (orEqual && other === score)) low = middle + 1;
       else high = middle;
     }
@@ -197,8 +199,18 @@ export class TreeNode {
     this.removeSlots(index, slotCount);
   }
 
+  private weightBetween(from: number, to: number): number {
+    const { words } = this.region;
+    const end = this.slotAt(to) >> 2;
+    let weight = 0;
+    for (let word = (this.slotAt(from) + WEIGHT_OFFSET) >> 2; word < end; word += BRANCH_SLOT_BYTES >> 2) {
+      weight = (weight + words[word]) | 0;
+    }
+    return weight;
+  }
+
   private slotAt(index: number): number {
-    return this.base + HEADER_BYTES + index * this.slotBytes;
+    return (this.base + HEADER_BYTES + Math.imul(index, this.slotBytes)) | 0;
   }
 
   private setCount(count: number): void {

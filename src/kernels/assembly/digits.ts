@@ -51,7 +51,7 @@ function eightDigitsOf(value: u32): u64 {
 }
 
 /** Writes exactly `count` digits, led by zeros if need be. It may change seven bytes past them. */
-function writeDigits(at: usize, value: u64, count: i32): usize {
+export function writeDigits(at: usize, value: u64, count: i32): usize {
   const end = at + count;
   if (count > 8) {
     const higher = value / 100_000_000;

@@ -1,5 +1,17 @@
 /** Doubles to text and back. Those that print take a finite number above zero, and return the offset after it. */
-import { LETTER_E, MINUS, PLUS, POINT, trimFraction, writeByte, writeFixed, writeWhole, ZERO } from './digits';
+import {
+  LETTER_E,
+  MINUS,
+  PLUS,
+  POINT,
+  powerOfTen,
+  trimFraction,
+  writeByte,
+  writeDigits,
+  writeFixed,
+  writeWhole,
+  ZERO,
+} from './digits';
 import { exponent, guard, isNegative, readDecimal, significand } from './extended';
 import { convertByGrisu, DIGITS, digitCount, lastPower } from './grisu';
 
@@ -12,6 +24,12 @@ const MAX_SHORT_LENGTH: usize = 18;
 const MAX_PADDING_ZEROS = 7;
 const MAX_PLAIN_FRACTION_DIGITS = 6;
 const MAX_PLAIN_EXPONENT = 3;
+
+const MIN_SHORT_DECIMAL: f64 = 0.001;
+/** From here on, 15 digits leave fewer decimals. */
+const MAX_FINE_DECIMAL: f64 = 1e9;
+const MAX_SHORT_DECIMAL: f64 = 1e12;
+const COARSE_DECIMALS = 3;
 
 function significandOf(value: f64): u64 {
   const bits = reinterpret<u64>(value);
@@ -32,7 +50,26 @@ function placeDigits(at: usize, wholeCount: i32): usize {
   return at;
 }
 
+/**
+ * Prints a price or the like without Grisu, or returns 0. No two decimals of up to 15 digits round to the same double. So
+ * if one lies well inside the interval that rounds to this double, it is what Grisu would find.
+ */
+function printShortDecimal(at: usize, value: f64): usize {
+  if (value < MIN_SHORT_DECIMAL || value >= MAX_SHORT_DECIMAL) return 0;
+  const decimals = value < MAX_FINE_DECIMAL ? MAX_PLAIN_FRACTION_DIGITS : COARSE_DECIMALS;
+  const scale = i64(powerOfTen(decimals));
+  const scaled = i64(nearest(value * f64(scale)));
+  // In these units, doubles lie `scale` apart. Both products overflow, but not their difference.
+  const distance = i64(significandOf(value)) * scale - (scaled << i64(-exponentOf(value)));
+  const whole = i64(value);
+  const fraction = scaled - whole * scale;
+  if (abs(distance) > (scale * 15) >> 5 || fraction === 0) return 0;
+  return trimFraction(writeDigits(writeByte(writeWhole(at, whole), POINT), fraction, decimals));
+}
+
 export function printShortest(at: usize, value: f64): usize {
+  const end = printShortDecimal(at, value);
+  if (end !== 0) return end;
   convertByGrisu(significandOf(value), exponentOf(value));
   const power = lastPower + digitCount - 1;
   const isPlain =

@@ -5,6 +5,7 @@ import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
+import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';
 import { PackedHash } from './packed-hash.ts';
@@ -27,8 +28,8 @@ export class HashValue extends Value {
     this.formerExpiryMs = record.edit === undefined ? NEVER : this.nextExpiryMs;
   }
 
-  static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record);
+  static initialize(record: KeyRecord, hasRoom?: boolean): void {
+    holdEmptyListpack(record, hasRoom);
   }
 
   get size(): number {
@@ -57,6 +58,18 @@ export class HashValue extends Value {
   /** A field that expires before `cutoffMs` counts as missing. */
   get(field: Slice, cutoffMs = 0): Slice | undefined {
     return this.expiresBefore(field, cutoffMs) ? undefined : this.fields.get(field);
+  }
+
+  /** 0 for a missing field, and undefined for a value that is no integer. */
+  integerOf(field: Slice): Int64 | undefined {
+    if (this.fields instanceof PackedHash) return this.fields.integerOf(field);
+    const text = this.fields.get(field);
+    return text === undefined ? 0 : parseInt64(text);
+  }
+
+  /** Changes an existing field's value without making text of the integer. Returns false if that is left to `set`. */
+  replaceInteger(field: Slice, value: Int64): boolean {
+    return this.fields instanceof PackedHash && this.fields.replaceInteger(field, value);
   }
 
   /** NEVER for a field that stays, and undefined for one that is missing. */

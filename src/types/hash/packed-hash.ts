@@ -13,7 +13,7 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import { allRows, hasRoom, nextRow, type Rows, rowSampler } from '../../core/structures/packed-rows.ts';
-import type { Int64 } from '../../numbers/int64.ts';
+import { INT64_MAX_TEXT_LENGTH, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const PLAIN_WIDTH = 2;
@@ -81,6 +81,26 @@ export class PackedHash implements Fields {
   get(field: Slice): Slice | undefined {
     const row = this.findRow(field);
     return row === NOWHERE ? undefined : this.listpack.read(this.listpack.next(row));
+  }
+
+  /** See `HashValue.integerOf`. A listpack from elsewhere may hold an integer as text. */
+  integerOf(field: Slice): Int64 | undefined {
+    const { listpack } = this;
+    const row = this.findRow(field);
+    if (row === NOWHERE) return 0;
+    const valueAt = listpack.next(row);
+    return listpack.integerAt(valueAt) ?? parseInt64(listpack.read(valueAt));
+  }
+
+  /** Declines where the integer might count as a long element. */
+  replaceInteger(field: Slice, value: Int64): boolean {
+    const { listpack, record } = this;
+    const row = this.rowOf(field);
+    if (row === NOWHERE || record.store.limits.hashValueBytes.value < Math.max(field.length, INT64_MAX_TEXT_LENGTH))
+      return false;
+    listpack.replace(listpack.next(row), value);
+    record.follow(listpack);
+    return true;
   }
 
   expiryOf(field: Slice): number | undefined {

@@ -46,8 +46,8 @@ export class ListValue extends Value {
     this.items = record.isLarge ? (record.handle as Deque) : listpackOf(record);
   }
 
-  static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record);
+  static initialize(record: KeyRecord, hasRoom?: boolean): void {
+    holdEmptyListpack(record, hasRoom);
   }
 
   get length(): number {

@@ -1,5 +1,6 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
@@ -25,8 +26,14 @@ export class SetValue extends Value {
     this.members = openMembers(record);
   }
 
-  static initialize(record: KeyRecord): void {
-    record.holdBlock(new Intset(record.store.arena).create().block);
+  /** Room is made only for a set whose first member is no integer. */
+  static initialize(record: KeyRecord, hasRoom?: boolean): void {
+    if (!hasRoom) {
+      record.holdBlock(new Intset(record.store.arena).create().block);
+      return;
+    }
+    holdEmptyListpack(record, hasRoom);
+    record.encoding = SetEncoding.Listpack;
   }
 
   get size(): number {
@@ -45,7 +52,8 @@ export class SetValue extends Value {
   expect(count: number, first: Slice): void {
     if (this.members instanceof LargeSet) return;
     const { intsetEntries, setEntries } = this.record.store.limits;
-    if (this.isVacant && (count > intsetEntries.value || parseInt64(first) === undefined)) this.becomeListpack();
+    const isUndecided = this.members instanceof IntegerSet && this.isVacant;
+    if (isUndecided && (count > intsetEntries.value || parseInt64(first) === undefined)) this.becomeListpack();
     if (count > (this.members instanceof IntegerSet ? intsetEntries : setEntries).value) this.becomeTable(count);
   }
 

@@ -15,13 +15,22 @@ function allocateColumns(count: number): Columns {
 
 const KEPT_COUNT = 2048;
 const KEPT = [allocateColumns(KEPT_COUNT), allocateColumns(KEPT_COUNT)];
+const KEPT_ENDS = new Int32Array(KEPT_COUNT + 1);
+/** Up to so many are sorted by insertion. */
+const FEW = 8;
 const member = new Slice();
 
-/** A table's entries in the order of a sorted set. */
+/**
+ * A table's entries in the order of a sorted set.
+ *
+ * They are first dealt into as many buckets as there are entries, each for an equal stretch of the scores. Scores that
+ * are spread evenly, as times are, need few comparisons after that. A bucket that gets many is merge-sorted. The
+ * built-in sort would call a function for each comparison.
+ */
 export class Ordering {
   readonly size: number;
-  private readonly scores: Float64Array;
-  private readonly entries: Int32Array;
+  private readonly sorted: Columns;
+  private readonly spare: Columns;
 
   /** Valid until the next one is made. */
   constructor(
@@ -29,43 +38,96 @@ export class Ordering {
     table: ScoreTable,
   ) {
     const { size } = table.entries;
-    const [first, second] = size <= KEPT_COUNT ? KEPT : [allocateColumns(size), allocateColumns(size)];
+    const [sorted, spare] = size <= KEPT_COUNT ? KEPT : [allocateColumns(size), allocateColumns(size)];
+    this.size = size;
+    this.sorted = sorted;
+    this.spare = spare;
     let count = 0;
     table.entries.forEach((entry) => {
-      first.scores[count] = table.scoreOf(entry);
-      first.entries[count++] = entry;
+      spare.scores[count] = table.scoreOf(entry);
+      spare.entries[count++] = entry;
     });
-    let [from, to] = [first, second];
-    for (let width = 1; width < size; width *= 2) {
-      for (let start = 0; start < size; start += 2 * width) {
-        this.merge(from, to, start, Math.min(start + width, size), Math.min(start + 2 * width, size));
-      }
-      [from, to] = [to, from];
+    const ends = this.deal();
+    for (let bucket = 0, start = 0; start < size; start = ends[bucket++]) {
+      if (ends[bucket] - start > 1) this.sort(start, ends[bucket]);
     }
-    this.size = size;
-    this.scores = from.scores;
-    this.entries = from.entries;
   }
 
-  readonly scoreAt = (rank: number): number => this.scores[rank];
-  readonly entryAt = (rank: number): Ref => this.entries[rank] as Ref;
+  readonly scoreAt = (rank: number): number => this.sorted.scores[rank];
+  readonly entryAt = (rank: number): Ref => this.sorted.entries[rank] as Ref;
 
-  /** A merge sort of its own, because the built-in one would call a function for each comparison. */
-  private merge(from: Columns, to: Columns, start: number, middle: number, end: number): void {
-    const { arena } = this;
-    const { scores, entries } = from;
-    const { scores: mergedScores, entries: mergedEntries } = to;
-    for (let at = start, left = start, right = middle; at < end; at++) {
-      let takesLeft = right === end;
-      if (!takesLeft && left < middle) {
-        takesLeft =
-          scores[left] === scores[right]
-            ? compareKey(arena, entries[left] as Ref, keyOf(arena, entries[right] as Ref, member)) < 0
-            : scores[left] < scores[right];
-      }
-      const source = takesLeft ? left++ : right++;
-      mergedScores[at] = scores[source];
-      mergedEntries[at] = entries[source];
+  /** Moves the entries from `spare` to their buckets in `sorted`, and returns where each bucket ends. */
+  private deal(): Int32Array {
+    const { size, sorted } = this;
+    const { scores, entries } = this.spare;
+    let least = Number.POSITIVE_INFINITY;
+    let most = Number.NEGATIVE_INFINITY;
+    for (let index = 0; index < size; index++) {
+      if (scores[index] < least) least = scores[index];
+      if (scores[index] > most) most = scores[index];
     }
+    // Where the range is empty or infinite, or the scale is, all go to the first bucket.
+    const scale = (size - 1) / (most - least);
+    const bucketOf = (index: number): number => ((scores[index] - least) * scale) | 0;
+    const places = size <= KEPT_COUNT ? KEPT_ENDS.fill(0, 0, size + 1) : new Int32Array(size + 1);
+    for (let index = 0; index < size; index++) places[bucketOf(index) + 1]++;
+    for (let bucket = 1; bucket < size; bucket++) places[bucket] += places[bucket - 1];
+    for (let index = 0; index < size; index++) {
+      const place = places[bucketOf(index)]++;
+      sorted.scores[place] = scores[index];
+      sorted.entries[place] = entries[index];
+    }
+    return places;
+  }
+
+  private sort(start: number, end: number): void {
+    if (end - start <= FEW) {
+      this.sortByInsertion(start, end);
+      return;
+    }
+    const middle = (start + end) >>> 1;
+    this.sort(start, middle);
+    this.sort(middle, end);
+    this.merge(start, middle, end);
+  }
+
+  private sortByInsertion(start: number, end: number): void {
+    const { scores, entries } = this.sorted;
+    for (let next = start + 1; next < end; next++) {
+      const score = scores[next];
+      const entry = entries[next];
+      let at = next;
+      for (; at > start && this.precedes(score, entry, at - 1); at--) {
+        scores[at] = scores[at - 1];
+        entries[at] = entries[at - 1];
+      }
+      scores[at] = score;
+      entries[at] = entry;
+    }
+  }
+
+  private merge(start: number, middle: number, end: number): void {
+    const { scores, entries } = this.sorted;
+    const { scores: leftScores, entries: leftEntries } = this.spare;
+    for (let at = start; at < middle; at++) {
+      leftScores[at] = scores[at];
+      leftEntries[at] = entries[at];
+    }
+    for (let at = start, left = start, right = middle; left < middle; at++) {
+      if (right === end || this.precedes(leftScores[left], leftEntries[left], right)) {
+        scores[at] = leftScores[left];
+        entries[at] = leftEntries[left++];
+      } else {
+        scores[at] = scores[right];
+        entries[at] = entries[right++];
+      }
+    }
+  }
+
+  /** Whether an entry comes before the one at a place in `sorted`. */
+  private precedes(score: number, entry: number, place: number): boolean {
+    const { arena, sorted } = this;
+    if (score !== sorted.scores[place]) return score < sorted.scores[place];
+    return compareKey(arena, entry as Ref, keyOf(arena, sorted.entries[place] as Ref, member)) < 0;
   }
 }

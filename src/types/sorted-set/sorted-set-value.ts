@@ -34,8 +34,8 @@ export class SortedSetValue extends Value {
     this.members = record.isLarge ? (record.handle as TreeMembers) : new PackedMembers(record);
   }
 
-  static initialize(record: KeyRecord): void {
-    holdEmptyListpack(record);
+  static initialize(record: KeyRecord, hasRoom?: boolean): void {
+    holdEmptyListpack(record, hasRoom);
   }
 
   get size(): number {

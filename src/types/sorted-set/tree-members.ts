@@ -61,10 +61,6 @@ export class TreeMembers implements Members, LargeValue {
     return TREE_HEAP_BYTES + this.table.entries.heapBytes;
   }
 
-  get hasMemberLast(): boolean {
-    return true;
-  }
-
   get size(): number {
     return this.tree.size;
   }

@@ -59,6 +59,7 @@ export class Stream implements LargeValue, StreamCounters {
     const stream = new Stream(store);
     stream.account.sizeBytes = descriptor.word();
     stream.captureState.serial = descriptor.word();
+    stream.captureState.hasReleased = descriptor.word() === 1;
     stream.lastId = StreamId.unpark(descriptor);
     stream.maxDeletedId = StreamId.unpark(descriptor);
     stream.entriesAdded = descriptor.int64();
@@ -73,6 +74,7 @@ export class Stream implements LargeValue, StreamCounters {
   park(out: DescriptorWriter): void {
     out.word(this.account.sizeBytes);
     out.word(this.captureState.serial);
+    out.word(Number(this.captureState.hasReleased));
     this.lastId.park(out);
     this.maxDeletedId.park(out);
     out.int64(this.entriesAdded);
@@ -101,9 +103,8 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** The oldest of the stored forms that holds all of it. */
   get storedType(): RdbType {
-    const { groups } = this;
     if (this.captureState.hasReleased) {
-      for (const group of groups.values()) if (group.releasedCount > 0) return RdbType.StreamWithReleasedEntries;
+      for (const group of this.groups.values()) if (group.releasedCount > 0) return RdbType.StreamWithReleasedEntries;
     }
     return this.idempotence.isUsed ? RdbType.StreamWithProducers : RdbType.StreamWithActiveTimes;
   }

@@ -9,7 +9,8 @@ import {
   wrongArgumentCount,
 } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { addInt64, formatInt64, parseInt64 } from '../../../numbers/int64.ts';
+import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
+import { addInt64, formatInt64 } from '../../../numbers/int64.ts';
 import { addLongDoubleTexts, isFiniteLongDoubleText, parseLongDouble } from '../../../numbers/long-double.ts';
 import { expiryCutoffMs } from '../field-expirer.ts';
 import { SAME_EXPIRY } from '../hash-fields.ts';
@@ -26,7 +27,8 @@ const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
 /** Returns how many of the fields are new. */
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
-  const hash = db.editOrCreate(args.bytes(1), HashValue);
+  const key = args.bytes(1);
+  const hash = db.edit(key, HashValue) ?? db.create(key, HashValue, inlineBytesFor(args, 2));
   let added = 0;
   hash.expect((args.count - 2) / 2);
   for (let at = 2; at < args.count; at += 2) {
@@ -38,24 +40,29 @@ function setPairs({ db, args, command }: Call): number {
 }
 
 /** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
-function setField({ db, args }: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
-  const hash = existing ?? db.create(args.bytes(1), HashValue);
+function setField(call: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
+  const { db, args } = call;
+  const hash = existing ?? db.create(args.bytes(1), HashValue, inlineBytesFor(args, 2));
   hash.set(args.bytes(2), value, SAME_EXPIRY);
-  hash.edit.changed(event);
-  hash.edit.about(args.bytes(2));
+  report(call, hash, event);
   return hash;
+}
+
+function report({ args }: Call, { edit }: HashValue, event: string): void {
+  edit.changed(event);
+  edit.about(args.bytes(2));
 }
 
 function incrementByInteger(call: Call, hashes: HashAccess): void {
   const field = call.args.bytes(2);
   const increment = call.args.int64(3);
   const hash = hashes.edit(call, [field]);
-  const text = hash?.get(field);
-  const current = text === undefined ? 0 : parseInt64(text);
+  const current = hash === undefined ? 0 : hash.integerOf(field);
   if (current === undefined) throw VALUE_NOT_AN_INTEGER;
   const sum = addInt64(current, increment);
   if (sum === undefined) throw INCREMENT_OVERFLOW;
-  setField(call, hash, formatInt64(sum), 'hincrby');
+  if (hash?.replaceInteger(field, sum)) report(call, hash, 'hincrby');
+  else setField(call, hash, formatInt64(sum), 'hincrby');
   call.reply.integer(sum);
 }
 

@@ -6,6 +6,7 @@ import { firstKey } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
 import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import type { Reply } from '../../../core/command/reply.ts';
+import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
 import { End, ListValue } from '../list-value.ts';
 import type { Cursor } from '../sequence.ts';
@@ -33,6 +34,11 @@ const LPOS_OPTIONS = new Options({
   count: parsed((args, at) => args.natural(at, NEGATIVE_COUNT)),
   maxlen: parsed((args, at) => args.natural(at, NEGATIVE_MAXLEN)),
 });
+
+function openForPush({ db, args }: Call): ListValue {
+  const key = args.bytes(1);
+  return db.edit(key, ListValue) ?? db.create(key, ListValue, inlineBytesFor(args, 2));
+}
 
 /** A count whose sign says which end it counts from. */
 function readSignedCount(args: Args, at: number): number {
@@ -92,7 +98,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '1.0.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the head of a list, one after the other.',
-    run: (call) => push(call, call.db.editOrCreate(call.args.bytes(1), ListValue), End.Head),
+    run: (call) => push(call, openForPush(call), End.Head),
   },
   {
     name: 'rpush',
@@ -102,7 +108,7 @@ export const listCommands = family(LIST_TRAITS, [
     since: '1.0.0',
     syntax: 'key element [element ...]',
     summary: 'Adds elements at the tail of a list.',
-    run: (call) => push(call, call.db.editOrCreate(call.args.bytes(1), ListValue), End.Tail),
+    run: (call) => push(call, openForPush(call), End.Tail),
   },
   {
     name: 'lpushx',

@@ -16,6 +16,8 @@ import {
   replyWithScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
+import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
+import { parseInt64 } from '../../../numbers/int64.ts';
 import { SetValue } from '../set-value.ts';
 
 const SSCAN_OPTIONS = new Options(SCAN_OPTIONS);
@@ -62,7 +64,10 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     syntax: 'key member [member ...]',
     summary: 'Adds members to a set, and counts those that are new.',
     run({ db, args, reply }) {
-      const set = db.editOrCreate(args.bytes(1), SetValue);
+      const key = args.bytes(1);
+      const set =
+        db.edit(key, SetValue) ??
+        db.create(key, SetValue, parseInt64(args.bytes(2)) === undefined ? inlineBytesFor(args, 2) : 0);
       const { edit } = set;
       set.expect(args.count - 2, args.bytes(2));
       for (let at = 2; at < args.count; at++) if (set.add(args.bytes(at))) edit.changed('sadd');

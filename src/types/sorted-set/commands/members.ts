@@ -1,4 +1,5 @@
 /** The commands that add, read and remove the members of a sorted set by name. */
+
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
@@ -6,6 +7,7 @@ import { CommandError, SYNTAX_ERROR, wrongArgumentCount } from '../../../core/co
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
 import type { Reply } from '../../../core/command/reply.ts';
+import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
 import { ABSENT } from '../members.ts';
 import { Change, SortedSetValue } from '../sorted-set-value.ts';
 
@@ -25,15 +27,17 @@ function allows({ nx, xx, gt, lt }: AddOptions, current: number | undefined, sco
   return !(nx || (gt && score <= current) || (lt && score >= current));
 }
 
-function openForAdding({ db, args }: Call, options: AddOptions): SortedSetValue | undefined {
+/** The scores and members start at `firstAt`. */
+function openForAdding({ db, args }: Call, options: AddOptions, firstAt: number): SortedSetValue | undefined {
   const key = args.bytes(1);
-  return options.xx ? db.edit(key, SortedSetValue) : db.editOrCreate(key, SortedSetValue);
+  const set = db.edit(key, SortedSetValue);
+  return set || options.xx ? set : db.create(key, SortedSetValue, inlineBytesFor(args, firstAt));
 }
 
 /** The members are every `stride`th argument, from the index `firstAt` on. Returns how many were added or changed. */
 export function addMembers(call: Call, options: AddOptions, scores: number[], firstAt: number, stride: number): number {
   const { args, reply } = call;
-  const set = openForAdding(call, options);
+  const set = openForAdding(call, options, firstAt - 1);
   let addedCount = 0;
   if (set) {
     const isConditional = options.nx || options.xx || options.gt || options.lt;
@@ -54,7 +58,7 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
 
 function incrementScore(call: Call, options: AddOptions, increment: number, member: Slice): void {
   const { reply } = call;
-  const set = openForAdding(call, options);
+  const set = openForAdding(call, options, call.args.count - 2);
   const place = set?.find(member) ?? ABSENT;
   const current = set?.scoreAt(place);
   const score = current === undefined ? increment : current + increment;
