@@ -75,6 +75,17 @@ function copyNatively(source: Region, from: number, target: Region, to: number, 
   else target.bytes.set(bytes, to);
 }
 
+/** Copies to a lower offset in the same region. The ranges may overlap. */
+export function moveBytesDown({ bytes, view }: Region, from: number, to: number, length: number): void {
+  if (length > LOOP_COPY_MAX_BYTES) {
+    bytes.copyWithin(to, from, from + length);
+    return;
+  }
+  let done = 0;
+  for (; done + 4 <= length; done += 4) view.setInt32(to + done, view.getInt32(from + done, true), true);
+  for (; done < length; done++) bytes[to + done] = bytes[from + done];
+}
+
 export function equalBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): boolean {
   const left = a.view;
   const right = b.view;

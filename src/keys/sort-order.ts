@@ -1,8 +1,11 @@
 /** Puts SORT's elements in order. Texts and scores stay off the JavaScript heap, and only their indexes are sorted. */
 import { ByteBuffer } from '../bytes/byte-buffer.ts';
+import { compareBytes, EMPTY_REGION } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/command/errors.ts';
+import { lazily } from '../core/common/lazily.ts';
 import { parseDouble } from '../numbers/double.ts';
+import { untilNul } from './sort-patterns.ts';
 
 const MAX_ELEMENTS = 50_000_000;
 const MAX_TEXT_BYTES = 2 ** 31 - 1;
@@ -14,18 +17,28 @@ const FEW_WANTED = 32;
 
 export type Indexes = Int32Array | number[];
 
-/** Copies of up to `capacity` texts, by index. */
+/** Making a buffer takes as long as sorting dozens of elements, so those for up to this many are kept. */
+const KEPT_COUNT = 4096;
+
+/** Copies of texts, by index. */
 export class Texts {
   count = 0;
   private readonly bytes = new ByteBuffer();
+  private readonly keptStarts = new Int32Array(KEPT_COUNT + 1);
   /** Where each text starts, and where the last one ends. */
-  private readonly starts: Int32Array;
+  private starts = this.keptStarts;
   private readonly left = new Slice();
   private readonly right = new Slice();
 
-  constructor(capacity: number) {
+  /** Empties it, and makes room for so many. */
+  reset(capacity = 0): this {
     if (capacity > MAX_ELEMENTS) throw TOO_LARGE;
-    this.starts = new Int32Array(capacity + 1);
+    this.count = 0;
+    this.bytes.clear();
+    this.starts = capacity <= KEPT_COUNT ? this.keptStarts : new Int32Array(capacity + 1);
+    this.left.set(EMPTY_REGION, 0, 0);
+    this.right.set(EMPTY_REGION, 0, 0);
+    return this;
   }
 
   readonly add = (text: Slice): void => {
@@ -42,10 +55,25 @@ export class Texts {
     return into.set(this.bytes.region, start, this.starts[index + 1] - start);
   }
 
-  compare(a: number, b: number): number {
-    return this.at(a, this.left).compare(this.at(b, this.right));
+  readonly compare = (a: number, b: number): number => {
+    const { region } = this.bytes;
+    const { starts } = this;
+    const aLength = starts[a + 1] - starts[a];
+    const bLength = starts[b + 1] - starts[b];
+    return compareBytes(region, starts[a], region, starts[b], Math.min(aLength, bLength)) || aLength - bLength;
+  };
+
+  /** Compares them as C strings. */
+  comparisonUntilNul(): Comparison {
+    if (!this.bytes.toSlice().toBuffer().includes(0)) return this.compare;
+    return (a, b) => untilNul(this.at(a, this.left)).compare(untilNul(this.at(b, this.right)));
   }
 }
+
+/** The texts of the SORT that is running. */
+export const sortedTexts = lazily(() => ({ elements: new Texts(), weights: new Texts() }));
+
+const keptScores = lazily(() => new Float64Array(KEPT_COUNT));
 
 /** What an element is sorted by, if anything. */
 export type Weigh = (element: Slice) => Slice | undefined;
@@ -54,7 +82,7 @@ export type Comparison = (a: number, b: number) => number;
 
 /** A missing weight counts as 0, and equal ones leave it to the elements' bytes. */
 export function byNumber(elements: Texts, weigh: Weigh): Comparison {
-  const scores = new Float64Array(elements.count);
+  const scores = elements.count <= KEPT_COUNT ? keptScores() : new Float64Array(elements.count);
   for (let index = 0; index < elements.count; index++) {
     const weight = weigh(elements.at(index));
     const score = weight ? parseDouble(weight) : 0;
@@ -64,17 +92,20 @@ export function byNumber(elements: Texts, weigh: Weigh): Comparison {
   return (a, b) => (scores[a] === scores[b] ? elements.compare(a, b) : Math.sign(scores[a] - scores[b]));
 }
 
-/** A missing weight comes before any other. */
-export function byText(elements: Texts, weigh: Weigh): Comparison {
-  const weights = new Texts(elements.count);
-  const isPresent = new Uint8Array(elements.count);
+/** A missing weight comes before any other. Without `weigh`, each element is its own. */
+export function byText(elements: Texts, weigh: Weigh | undefined, endsAtNul: boolean): Comparison {
+  const weights = weigh ? sortedTexts().weights.reset(elements.count) : elements;
   const nothing = new Slice();
-  for (let index = 0; index < elements.count; index++) {
+  let isMissing: Uint8Array | undefined;
+  for (let index = 0; weigh && index < elements.count; index++) {
     const weight = weigh(elements.at(index));
     weights.add(weight ?? nothing);
-    isPresent[index] = weight ? 1 : 0;
+    if (weight) continue;
+    isMissing ??= new Uint8Array(elements.count);
+    isMissing[index] = 1;
   }
-  return (a, b) => isPresent[a] - isPresent[b] || weights.compare(a, b);
+  const compare = endsAtNul ? weights.comparisonUntilNul() : weights.compare;
+  return isMissing ? (a, b) => isMissing[b] - isMissing[a] || compare(a, b) : compare;
 }
 
 /** The first `wantedCount` indexes of so many elements, in order. Equal ones stay as they were, in either direction. */
@@ -86,7 +117,7 @@ export function sortedIndexes(
 ): Indexes {
   const compare: Comparison | undefined = comparison && isDescending ? (a, b) => comparison(b, a) : comparison;
   if (compare && wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
-  const indexes = new Int32Array(count);
+  const indexes = count <= KEPT_COUNT ? new Array<number>(count) : new Int32Array(count);
   for (let index = 0; index < count; index++) indexes[index] = index;
   return compare ? indexes.sort(compare) : indexes;
 }

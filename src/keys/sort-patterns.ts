@@ -13,6 +13,8 @@ import { stringOf } from '../types/string/whole-strings.ts';
 export type LookUp = (db: Database, element: Slice) => Slice | undefined;
 
 const FIELD_MARK = '->';
+/** The key that is being looked up. */
+const name = new ByteBuffer();
 
 /** Redis reads some text as C strings, which end at the first NUL. */
 export function untilNul(text: Slice): Slice {
@@ -51,7 +53,6 @@ export function compilePattern(pattern: Slice): LookUp {
   const field = markAt >= 0 && fieldAt < text.length ? pattern.sub(fieldAt) : undefined;
   const prefix = pattern.sub(0, starAt);
   const suffix = pattern.sub(starAt + 1, field ? markAt : pattern.length);
-  const name = new ByteBuffer();
   const key = new Slice();
   return (db, element) => {
     name.clear();

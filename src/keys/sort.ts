@@ -13,8 +13,8 @@ import { End, ListValue } from '../types/list/list-value.ts';
 import { SetValue } from '../types/set/set-value.ts';
 import { SortedSetValue } from '../types/sorted-set/sorted-set-value.ts';
 import type { Indexes } from './sort-order.ts';
-import { byNumber, byText, type Comparison, sortedIndexes, Texts } from './sort-order.ts';
-import { compilePattern, itself, type LookUp, readsKeys, untilNul } from './sort-patterns.ts';
+import { byNumber, byText, type Comparison, sortedIndexes, sortedTexts, type Texts } from './sort-order.ts';
+import { compilePattern, itself, type LookUp, readsKeys } from './sort-patterns.ts';
 
 const SYNTAX = 'key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] [ALPHA]';
 /** How many arguments follow each option. */
@@ -95,7 +95,7 @@ function selectInOwnOrder(source: ListValue | SortedSetValue, request: Request):
   const { isDescending } = request;
   const size = sizeOf(source);
   const { from, to } = request.windowOf(size);
-  const elements = new Texts(to - from);
+  const elements = sortedTexts().elements.reset(to - from);
   if (from < to && source instanceof ListValue) {
     const cursor = isDescending ? source.cursor(size - 1 - from, End.Tail) : source.cursor(from);
     while (elements.count < to - from) elements.add(cursor.next());
@@ -114,21 +114,18 @@ function compareAsRequested({ db, client }: Call, request: Request, elements: Te
   if (request.keepsOrder) {
     // A set's order differs from server to server, and must not reach the data.
     const mustRepeat = destination !== undefined || (client.flags & ClientFlag.Script) !== 0;
-    return mustRepeat ? elements.compare.bind(elements) : undefined;
+    return mustRepeat ? elements.compare : undefined;
   }
   if (!request.isAlphabetic) return byNumber(elements, (element) => weight(db, element));
-  return byText(elements, (element) => {
-    const text = weight(db, element);
-    // Redis compares C strings here, unless the result is stored.
-    return text && !destination ? untilNul(text) : text;
-  });
+  // Redis compares C strings here, unless the result is stored.
+  return byText(elements, weight === itself ? undefined : (element) => weight(db, element), !destination);
 }
 
 function select(call: Call, request: Request): Selection {
   const record = call.db.find(call.args.bytes(1));
   const source = record && openSource(record);
   if (request.keepsOrder && source && !(source instanceof SetValue)) return selectInOwnOrder(source, request);
-  const elements = new Texts(source ? sizeOf(source) : 0);
+  const elements = sortedTexts().elements.reset(source ? sizeOf(source) : 0);
   source?.forEach(elements.add);
   const { from, to } = request.windowOf(elements.count);
   const indexes = sortedIndexes(elements.count, compareAsRequested(call, request, elements), request.isDescending, to);
@@ -136,8 +133,17 @@ function select(call: Call, request: Request): Selection {
 }
 
 function sort(call: Call, patternHook: SortPatternHook): void {
+  const { elements, weights } = sortedTexts();
+  try {
+    giveSorted(call, readRequest(call, patternHook));
+  } finally {
+    elements.reset();
+    weights.reset();
+  }
+}
+
+function giveSorted(call: Call, request: Request): void {
   const { db, reply } = call;
-  const request = readRequest(call, patternHook);
   const { outputs, destination } = request;
   const { elements, indexes } = select(call, request);
   const resultCount = indexes.length * outputs.length;

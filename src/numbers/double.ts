@@ -145,9 +145,9 @@ const KERNEL_FIXED_LIMIT = 2 ** 64;
 /** The doubles nearest to 0.001, 0.01 and 0.1 are each just above it, so comparing with these is exact. */
 const DECADES = [0.001, 0.01, 0.1, ...EXACT_POWERS.slice(0, 16)];
 
-function formatWithKernel(value: number, decimals: number, trims: boolean): string {
+function printWithKernel(value: number, decimals: number, trims: boolean): Slice {
   const end = kernels().run.printFixed(MAGNITUDE_AT, Math.abs(value), decimals, trims);
-  return signedText(value < 0 || Object.is(value, -0), end).toString();
+  return signedText(value < 0 || Object.is(value, -0), end);
 }
 
 const FULL_PRECISION = 17;
@@ -162,7 +162,7 @@ export function formatDoubleInFull(value: number): string {
   if (magnitude >= DECADES[0] && magnitude < Number.MAX_SAFE_INTEGER) {
     let decade = 0;
     while (decade + 1 < DECADES.length && magnitude >= DECADES[decade + 1]) decade++;
-    return formatWithKernel(value, MAX_KERNEL_DECIMALS - decade, true);
+    return printWithKernel(value, MAX_KERNEL_DECIMALS - decade, true).toString();
   }
   // JavaScript rounds an exact tie away from zero, and C to the even digit.
   const evenTie = /^(-?\d\.\d{15}[02468])50*(e.*)$/.exec(value.toExponential(TIE_CHECK_DIGITS));
@@ -177,9 +177,13 @@ export function formatDoubleInFull(value: number): string {
   return trim(`${value < 0 ? '-' : ''}${digits.slice(0, wholeCount)}.${digits.slice(wholeCount)}`);
 }
 
-/** As C's `%.*f`, with 1 to 18 decimals. */
+/** As C's `%.*f`, with 1 to 18 decimals. It is valid until another number is printed. */
+export function printFixed(value: number, decimals: number): Slice {
+  if (!Number.isFinite(value)) return printDouble(value);
+  if (Math.abs(value) >= KERNEL_FIXED_LIMIT) return Slice.of(`${BigInt(value)}.${'0'.repeat(decimals)}`);
+  return printWithKernel(value, decimals, false);
+}
+
 export function formatFixed(value: number, decimals: number): string {
-  if (!Number.isFinite(value)) return formatDouble(value);
-  if (Math.abs(value) >= KERNEL_FIXED_LIMIT) return `${BigInt(value)}.${'0'.repeat(decimals)}`;
-  return formatWithKernel(value, decimals, false);
+  return printFixed(value, decimals).toString();
 }

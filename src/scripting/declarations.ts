@@ -1,4 +1,5 @@
 /** What the commands of scripts and of functions have in common. */
+import type { Slice } from '../bytes/slice.ts';
 import type { Args } from '../core/command/args.ts';
 import { type Declaration, Flag } from '../core/command/command.ts';
 import { CommandError } from '../core/command/errors.ts';
@@ -66,9 +67,14 @@ export function endOfKeys(args: Args, notANumber?: CommandError): number {
 }
 
 /** An argument as a Lua string, the longest of which is shorter than the longest argument. */
-export function stringAt(args: Args, index: number): string {
+/** An argument that is to become a string. */
+export function stringBytesAt(args: Args, index: number): Slice {
   if (args.bytes(index).length > MAX_STRING_LENGTH) throw TOO_LARGE;
-  return args.bytes(index).toString();
+  return args.bytes(index);
+}
+
+export function stringAt(args: Args, index: number): string {
+  return stringBytesAt(args, index).toString();
 }
 
 export function listOf(args: Args, from: number, to: number): Table {

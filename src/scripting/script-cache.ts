@@ -20,6 +20,8 @@ export interface Script extends Runnable {
 /** How many scripts that came by EVAL are kept. Those from SCRIPT LOAD stay until they are flushed. */
 const MAX_EVICTABLE = 500;
 const RECENT_SLOTS = 256;
+const RECENT_SOURCE_SLOTS = 31;
+const MAX_RECENT_SOURCE_BYTES = 4096;
 export const SHA_LENGTH = 40;
 
 export class ScriptCache {
@@ -31,6 +33,8 @@ export class ScriptCache {
   private readonly evictableBySource = new Map<string, Script>();
   /** Finds most scripts without making a string of the SHA-1. */
   private readonly recent = new Array<Script | undefined>(RECENT_SLOTS);
+  /** The same for short sources. */
+  private readonly recentSources = new Array<{ source: Slice; script: Script } | undefined>(RECENT_SOURCE_SLOTS);
   private useCount = 0;
 
   /** `globals` is called when the first script is compiled. */
@@ -50,9 +54,15 @@ export class ScriptCache {
     return this.recent[slot];
   }
 
-  /** Finds only the scripts that came by EVAL. */
-  withSource(source: string): Script | undefined {
-    return this.evictableBySource.get(source);
+  /** Finds the scripts that came by EVAL. The source must be short enough for a string. */
+  withSource(source: Slice): Script | undefined {
+    const slot = source.length % RECENT_SOURCE_SLOTS;
+    const recent = this.recentSources[slot];
+    if (recent && source.equals(recent.source)) return recent.script;
+    const script = this.evictableBySource.get(source.toString());
+    if (script && source.length <= MAX_RECENT_SOURCE_BYTES)
+      this.recentSources[slot] = { source: source.copy(), script };
+    return script;
   }
 
   /** For EVAL, if `withSource` finds nothing. Throws CommandError if the script does not compile. */
@@ -79,7 +89,7 @@ export class ScriptCache {
 
   flush(): void {
     this.bySha.clear();
-    this.recent.fill(undefined);
+    this.forgetRecent();
     this.evictableBySource.clear();
     this.sourceBytes = this.compiledBytes = 0;
   }
@@ -98,12 +108,17 @@ export class ScriptCache {
     return script;
   }
 
+  private forgetRecent(): void {
+    this.recent.fill(undefined);
+    this.recentSources.fill(undefined);
+  }
+
   /** A search costs little beside the compiling that calls for it, and spares each run the upkeep of a list. */
   private evictOldest(): void {
     const oldest = [...this.evictableBySource.values()].reduce((a, b) => (b.lastUse < a.lastUse ? b : a));
     this.evictableBySource.delete(oldest.source);
     this.bySha.delete(oldest.name);
-    this.recent.fill(undefined);
+    this.forgetRecent();
     this.sourceBytes -= oldest.source.length;
     this.compiledBytes -= oldest.compiledBytes;
     this.evictedCount++;

@@ -10,6 +10,7 @@ import {
   killCommand,
   listOf,
   stringAt,
+  stringBytesAt,
   withReadOnlyForm,
 } from './declarations.ts';
 import { ScriptFlag } from './flags.ts';
@@ -37,8 +38,10 @@ export function scriptCommands(runner: Runner, cache: ScriptCache, globals: () =
   }
 
   function scriptOf(call: Call): Script {
+    const known = cache.withSource(stringBytesAt(call.args, 1));
+    if (known) return known;
     const source = stringAt(call.args, 1);
-    return cache.withSource(source) ?? runner.compileFor(call, 'SCRIPT', () => cache.loadEvictable(source));
+    return runner.compileFor(call, 'SCRIPT', () => cache.loadEvictable(source));
   }
 
   function evaluate(call: Call, keysEnd: number, script: Script | undefined): void {

@@ -2,6 +2,7 @@ import type { Core } from '../../core/core.ts';
 import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
 import type { Database } from '../../core/keyspace/database.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
+import { formatFixed } from '../../numbers/double.ts';
 import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
 import type { ProcessMemory } from './memory-report.ts';
 import { ratio, readProcessMemory, reportMemory } from './memory-report.ts';
@@ -23,7 +24,7 @@ function describe(db: Database): string {
 }
 
 function percentage(part: number, whole: number): string {
-  return `${(ratio(part, whole) * 100).toFixed(2)}%`;
+  return `${formatFixed(ratio(part, whole) * 100, 2)}%`;
 }
 
 function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: ProcessMemory): InfoFields {
@@ -59,13 +60,13 @@ function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: Pro
     memory_available_human: humanBytes(room.bound.bytes),
     heap_used: heapBytes,
     heap_limit: room.heapLimitBytes,
-    allocator_frag_ratio: ratio(activeBytes + heapBytes, allocatedBytes + heapBytes).toFixed(2),
+    allocator_frag_ratio: formatFixed(ratio(activeBytes + heapBytes, allocatedBytes + heapBytes), 2),
     allocator_frag_bytes: activeBytes - allocatedBytes,
-    allocator_rss_ratio: ratio(residentBytes + heapBytes, activeBytes + heapBytes).toFixed(2),
+    allocator_rss_ratio: formatFixed(ratio(residentBytes + heapBytes, activeBytes + heapBytes), 2),
     allocator_rss_bytes: residentBytes - activeBytes,
-    rss_overhead_ratio: ratio(rssBytes, residentBytes + heapBytes).toFixed(2),
+    rss_overhead_ratio: formatFixed(ratio(rssBytes, residentBytes + heapBytes), 2),
     rss_overhead_bytes: rssBytes - (residentBytes + heapBytes),
-    mem_fragmentation_ratio: ratio(rssBytes, memory.usedBytes).toFixed(2),
+    mem_fragmentation_ratio: formatFixed(ratio(rssBytes, memory.usedBytes), 2),
     mem_fragmentation_bytes: rssBytes - memory.usedBytes,
     mem_not_counted_for_evict: memory.exemptBytes,
     mem_replication_backlog: memory.bytesOf('replication.backlog'),

@@ -38,10 +38,12 @@ function listenerFields(config: Config): InfoFields {
   return fields;
 }
 
-function describeInstallation() {
+function describeInstallation(config: Config) {
   return {
     buildId: createHash('sha1').update(`${REDTHREAD_VERSION} ${process.version}`).digest('hex').slice(0, 16),
     system: `${type()} ${release()} ${machine()}`,
+    nodeVersion: process.versions.node,
+    configFile: encodeUtf8(config.path),
     executable: encodeUtf8(fileURLToPath(new URL('cli.js', import.meta.url))),
   };
 }
@@ -51,18 +53,18 @@ export function attachServerInfo(core: Core): void {
   const { info, config, identity, clock, clients, executor, keyspace, errorCounts } = core;
   const { context } = keyspace;
   const startedMs = clock.elapsedMs;
-  const installation = lazily(describeInstallation);
+  const installation = lazily(() => describeInstallation(config));
 
   info.add('server', () => {
     const uptimeSeconds = Math.floor((clock.elapsedMs - startedMs) / 1000);
-    const { buildId, system, executable } = installation();
+    const { buildId, system, nodeVersion, configFile, executable } = installation();
     return {
       redis_version: REDIS_VERSION,
       redis_git_sha1: '00000000',
       redis_git_dirty: 0,
       redis_build_id: buildId,
       redthread_version: REDTHREAD_VERSION,
-      node_version: process.versions.node,
+      node_version: nodeVersion,
       redis_mode: identity.mode,
       os: system,
       arch_bits: 64,
@@ -82,7 +84,7 @@ export function attachServerInfo(core: Core): void {
       configured_hz: config.get('hz'),
       lru_clock: Math.floor(clock.nowMs / 1000) % LRU_CLOCK_PERIOD_SECONDS,
       executable,
-      config_file: encodeUtf8(config.path),
+      config_file: configFile,
       io_threads_active: config.get('io-threads') > 1,
     };
   });

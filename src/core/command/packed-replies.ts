@@ -58,7 +58,8 @@ export function replyWithRows(reply: Reply, rows: Rows, columns: Columns): void 
 }
 
 /** Returns the boundary on the row's other side. */
-function replyWithRow(reply: Reply, { listpack, width, isBackward }: Rows, boundary: number, columns: Columns): number {
+export function replyWithRow(reply: Reply, rows: Rows, boundary: number, columns: Columns): number {
+  const { listpack, width, isBackward } = rows;
   let start = boundary;
   if (isBackward) for (let left = width; left > 0; left--) start = listpack.previous(start);
   const second = listpack.skip(start, 1);

@@ -2,8 +2,10 @@
 import type { Slice } from '../../bytes/slice.ts';
 import { INT64_MAX } from '../../numbers/int64.ts';
 import type { Random } from '../../numbers/random.ts';
+import type { Rows } from '../structures/packed-rows.ts';
 import type { Args } from './args.ts';
 import { CommandError, SYNTAX_ERROR } from './errors.ts';
+import { Columns, replyWithRow } from './packed-replies.ts';
 import type { Reply } from './reply.ts';
 
 const COUNT_INDEX = 2;
@@ -65,6 +67,27 @@ function pickDistinct<Detail>(from: Sampled<Detail>, count: number, random: Rand
     wanted--;
     visit(name, detail);
   });
+}
+
+/**
+ * What `replyWithPicks` does for a count above 0, in one walk through all the rows of a listpack. With both columns, the
+ * reply is of pairs.
+ */
+export function replyWithPickedRows(reply: Reply, random: Random, rows: Rows, count: number, columns: Columns): void {
+  const { listpack, width } = rows;
+  let wanted = Math.min(count, rows.count);
+  let { boundary } = rows;
+  if (columns === Columns.First) reply.array(wanted);
+  else reply.pairs(wanted);
+  listpack.touch(boundary);
+  for (let toCome = rows.count; wanted > 0; wanted--, toCome--) {
+    // One draw says how many to pass over: it is held against the odds that none so far is taken (Vitter's method A).
+    const drawn = random.fraction();
+    const toComeBefore = toCome;
+    for (let odds = 1 - wanted / toCome; odds > drawn; odds *= 1 - wanted / toCome) toCome--;
+    if (columns === Columns.Both) reply.pair();
+    boundary = replyWithRow(reply, rows, listpack.skip(boundary, (toComeBefore - toCome) * width), columns);
+  }
 }
 
 /**

@@ -198,7 +198,7 @@ export class Dispatcher {
 }
 
 /** Points `args` at the next command of the batch, and moves the batch past it. */
-export function takeArguments(batch: RequestBatch, args: Args, hashes: ArgumentHashes): void {
+export function takeArguments(batch: RequestBatch, args: Args, hashes?: ArgumentHashes): void {
   const { table, row, region, start } = batch;
   const count = table[row + ROW_ARGUMENT_COUNT];
   const slices = args.resize(count);
@@ -207,6 +207,6 @@ export function takeArguments(batch: RequestBatch, args: Args, hashes: ArgumentH
     slices[index].set(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
   }
   slices[table[row + ROW_KEY_INDEX]].hash = table[row + ROW_KEY_HASH];
-  if (row < hashes.endRow) hashes.giveTo(args, row);
+  if (hashes !== undefined && row < hashes.endRow) hashes.giveTo(args, row);
   batch.row = span;
 }

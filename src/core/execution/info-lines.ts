@@ -2,10 +2,14 @@
 type InfoValue = string | number | bigint | boolean | readonly string[];
 export type InfoFields = Record<string, InfoValue>;
 
+function oneLine(text: string): string {
+  return text.includes('\r') || text.includes('\n') ? text.replace(/[\r\n]/g, '_') : text;
+}
+
 function lineOf(name: string, value: InfoValue): string {
   if (typeof value === 'object') return value.map((one) => lineOf(name, one)).join('');
   if (typeof value === 'boolean') return lineOf(name, Number(value));
-  return `${`${name}:${value}`.replace(/[\r\n]/g, '_')}\r\n`;
+  return `${oneLine(name)}:${typeof value === 'string' ? oneLine(value) : value}\r\n`;
 }
 
 /** The text of one section of INFO. Monitoring asks often, and most fields stay as they were, so their lines are kept. */

@@ -1,3 +1,4 @@
+import { formatFixed } from '../../numbers/double.ts';
 import { Hook } from '../common/hook.ts';
 import { type InfoFields, InfoLines } from './info-lines.ts';
 
@@ -26,6 +27,7 @@ const SECTIONS = {
 };
 export type InfoSection = keyof typeof SECTIONS;
 
+const UNITS = 'BKMGTP';
 const TITLES = Object.entries(SECTIONS);
 const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
@@ -64,6 +66,8 @@ export class Info {
 
 /** A size as INFO's `_human` fields show it. */
 export function humanBytes(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 5);
-  return power === 0 ? `${bytes}B` : `${(bytes / 1024 ** power).toFixed(2)}${'KMGTP'[power - 1]}`;
+  let unit = 0;
+  let amount = bytes;
+  for (; amount >= 1024 && unit < UNITS.length - 1; unit++) amount /= 1024;
+  return `${unit === 0 ? amount : formatFixed(amount, 2)}${UNITS[unit]}`;
 }

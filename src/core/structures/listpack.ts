@@ -1,4 +1,4 @@
-import { copyBytes, touchBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytesDown, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { NULL } from '../memory/ref.ts';
@@ -216,6 +216,23 @@ export class Listpack extends PackedView {
     const at = this.sizeBytes - 1;
     this.splice(at, 0, length, count);
     copyBytes(source.region, source.base + position, this.region, this.base + at, length);
+  }
+
+  /** Puts the integer 0 after every `width` elements. */
+  addColumnOfZeros(width: number): void {
+    const rowCount = this.count / width;
+    const zeroBytes = storedBytes(0);
+    // The room opens at the front, and each row then moves down into it.
+    this.splice(HEADER_BYTES, 0, rowCount * zeroBytes, rowCount);
+    const { region, base } = this;
+    for (let to = HEADER_BYTES, from = to + rowCount * zeroBytes; to < from; ) {
+      const end = this.skip(from, width);
+      moveBytesDown(region, base + from, base + to, end - from);
+      to += end - from;
+      writeInteger(region, base + to, 0);
+      to += zeroBytes;
+      from = end;
+    }
   }
 
   protected get statedCount(): number {

@@ -1,5 +1,6 @@
 /** Doubles to text and back. Those that print take a finite number above zero, and return the offset after it. */
 import {
+  digitCountOf,
   LETTER_E,
   MINUS,
   PLUS,
@@ -26,10 +27,10 @@ const MAX_PLAIN_FRACTION_DIGITS = 6;
 const MAX_PLAIN_EXPONENT = 3;
 
 const MIN_SHORT_DECIMAL: f64 = 0.001;
-/** From here on, 15 digits leave fewer decimals. */
-const MAX_FINE_DECIMAL: f64 = 1e9;
-const MAX_SHORT_DECIMAL: f64 = 1e12;
-const COARSE_DECIMALS = 3;
+const MAX_SHORT_DECIMAL: f64 = 1e14;
+const SHORT_DIGITS = 15;
+/** So many zeros at the end of a fraction are dropped at once. */
+const ZERO_RUN = 8;
 
 function significandOf(value: f64): u64 {
   const bits = reinterpret<u64>(value);
@@ -56,14 +57,20 @@ function placeDigits(at: usize, wholeCount: i32): usize {
  */
 function printShortDecimal(at: usize, value: f64): usize {
   if (value < MIN_SHORT_DECIMAL || value >= MAX_SHORT_DECIMAL) return 0;
-  const decimals = value < MAX_FINE_DECIMAL ? MAX_PLAIN_FRACTION_DIGITS : COARSE_DECIMALS;
+  const whole = i64(value);
+  const wholeCount = digitCountOf(whole);
+  const spareCount = SHORT_DIGITS - wholeCount;
+  let decimals = wholeCount <= MAX_PLAIN_EXPONENT + 1 ? spareCount : min(spareCount, MAX_PLAIN_FRACTION_DIGITS);
   const scale = i64(powerOfTen(decimals));
   const scaled = i64(nearest(value * f64(scale)));
   // In these units, doubles lie `scale` apart. Both products overflow, but not their difference.
   const distance = i64(significandOf(value)) * scale - (scaled << i64(-exponentOf(value)));
-  const whole = i64(value);
-  const fraction = scaled - whole * scale;
+  let fraction = scaled - whole * scale;
   if (abs(distance) > (scale * 15) >> 5 || fraction === 0) return 0;
+  if (fraction % 100_000_000 === 0) {
+    fraction /= 100_000_000;
+    decimals -= ZERO_RUN;
+  }
   return trimFraction(writeDigits(writeByte(writeWhole(at, whole), POINT), fraction, decimals));
 }
 

@@ -11,13 +11,14 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
-import { Listpack, NOWHERE, type Position, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
+import { type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { allRows, hasRoom, nextRow, type Rows, rowSampler } from '../../core/structures/packed-rows.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const PLAIN_WIDTH = 2;
 const EXPIRING_WIDTH = 3;
+/** What `addColumnOfZeros` gives each field. */
 const STORED_NEVER = 0;
 
 /** Up to here a hash with a long element stays packed. */
@@ -174,17 +175,8 @@ export class PackedHash implements Fields {
   allowExpiries(): void {
     if (this.width === EXPIRING_WIDTH) return;
     const { listpack, record } = this;
-    const widened = new Listpack(record.store.arena).create(ROOMY_BLOCK_BYTES);
-    try {
-      for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, PLAIN_WIDTH)) {
-        widened.appendFrom(listpack, row, PLAIN_WIDTH);
-        widened.append(STORED_NEVER);
-      }
-    } catch (error) {
-      record.store.arena.free(widened.block);
-      throw error;
-    }
-    record.holdBlock(listpack.open(widened.block).block);
+    listpack.addColumnOfZeros(PLAIN_WIDTH);
+    record.follow(listpack);
     record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
     this.foundRow = NOWHERE;

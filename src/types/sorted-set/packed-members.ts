@@ -122,7 +122,8 @@ export class PackedMembers implements Members {
   }
 
   spanOf(interval: Interval, isReverse: boolean): Span {
-    if (this.isOutside(interval)) return EMPTY_SPAN;
+    const plain = this.spanByEnds(interval);
+    if (plain) return plain;
     const size = this.notePositions();
     const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
     const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
@@ -166,13 +167,18 @@ export class PackedMembers implements Members {
     return scoreBefore === NOWHERE || this.pack.scoreAt(scoreBefore) < score;
   }
 
-  /** Whether an interval ends before the first member or starts after the last, which takes no walk to see. */
-  private isOutside(interval: Interval): boolean {
+  /** The span of an interval that the two ends show to hold no member, or all. That takes no walk. */
+  private spanByEnds(interval: Interval): Span | undefined {
     const { pack, member } = this;
     const first = pack.first();
-    if (first === NOWHERE || interval.endsBefore(pack.read(first, member), this.scoreAt(first))) return true;
+    if (first === NOWHERE) return EMPTY_SPAN;
+    const lowest = this.scoreAt(first);
+    if (interval.endsBefore(pack.read(first, member), lowest)) return EMPTY_SPAN;
+    const holdsFirst = interval.isByScore && !interval.startsAfter(member, lowest);
     const last = pack.previous(pack.last());
-    return interval.startsAfter(pack.read(last, member), this.scoreAt(last));
+    const highest = this.scoreAt(last);
+    if (interval.startsAfter(pack.read(last, member), highest)) return EMPTY_SPAN;
+    return holdsFirst && !interval.endsBefore(member, highest) ? { from: 0, to: this.size } : undefined;
   }
 
   private after(place: Place): Position {

@@ -129,6 +129,14 @@ export class Entries {
     return this.liveBackward(this.node.previous());
   }
 
+  /** Whether any live entry is above `id`. */
+  hasAfter(id: StreamId): boolean {
+    const { node } = this;
+    if (!this.openNode(this.nodes.last())) return false;
+    if (node.liveCount > 0 && node.masterId.isAfter(id)) return true;
+    return this.liveBackward(node.last())?.id.isAfter(id) ?? false;
+  }
+
   seekAtLeast(id: StreamId): Entry | undefined {
     const { node } = this;
     if (!this.openNode(this.nodes.seekAtMost(id))) return this.first();

@@ -28,6 +28,12 @@ function highWord(value: Int64): number {
   return typeof value === 'number' ? Math.floor(value / WORD_RANGE) : Number(value >> 32n);
 }
 
+/** The high word of a half to which a signed 32-bit number is added. */
+function highWordAfter(high: number, low: number, addend: number): number {
+  const carry = (low + addend) >>> 0 < low >>> 0 ? 1 : 0;
+  return (high + (addend >> 31) + carry) | 0;
+}
+
 function join(high: number, low: number): Int64 {
   if (Math.abs(high) < SAFE_HIGH_WORD) return high * WORD_RANGE + low;
   return narrow((BigInt(high) << 32n) + BigInt(low));
@@ -139,6 +145,14 @@ export class StreamId {
 
   /** Each half wraps around by itself. */
   offsetBy(ms: Int64, sequence: Int64): StreamId {
+    if (typeof ms === 'number' && typeof sequence === 'number' && (ms | 0) === ms && (sequence | 0) === sequence) {
+      return new StreamId(
+        highWordAfter(this.msHigh, this.msLow, ms),
+        (this.msLow + ms) | 0,
+        highWordAfter(this.sequenceHigh, this.sequenceLow, sequence),
+        (this.sequenceLow + sequence) | 0,
+      );
+    }
     const msLow = (this.msLow >>> 0) + lowWord(ms);
     const sequenceLow = (this.sequenceLow >>> 0) + lowWord(sequence);
     return new StreamId(

@@ -202,7 +202,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Whether there is an entry above `id`. */
   hasEntryAfter(id: StreamId): boolean {
-    return this.lastId.isAfter(id) && (this.entries.last()?.id.isAfter(id) ?? false);
+    return this.lastId.isAfter(id) && this.entries.hasAfter(id);
   }
 
   /** Moves a group on by up to `count` entries, and returns how many. `visit` must not use the stream's entries. */

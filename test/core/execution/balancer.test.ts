@@ -61,9 +61,23 @@ test('they return when the load falls', () => {
 });
 
 test('where the sockets are nearly all the work, the core and one worker share them', () => {
-  const server = simulate({ threadCount: 2, cpus: 2, ioUs: 10 }).run(6);
+  const server = simulate({ threadCount: 2, cpus: 2, ioUs: 10 }).run(10);
   expect(server.countOn(0)).toBeGreaterThan(15);
   expect(server.countOn(1)).toBeGreaterThan(15);
+});
+
+test('bursts stay on the core, unless a spread has gained before', () => {
+  const server = simulate({});
+  const burst = (periodCount) => {
+    server.world.demand = 1000;
+    server.run(1).world.demand = 1e6;
+    return server.run(periodCount).countOn(0);
+  };
+  for (let done = 0; done < 20; done++) expect(burst(5)).toBe(40);
+  expect(burst(20)).toBeLessThan(40);
+  expect(burst(2)).toBeLessThan(40);
+  // That one ended before its trial did.
+  expect(burst(5)).toBe(40);
 });
 
 test('nothing moves while no CPU is free', () => {

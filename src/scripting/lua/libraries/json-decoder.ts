@@ -19,7 +19,7 @@ for (const [character, token] of Object.entries({
 })) {
   PUNCTUATION[character.charCodeAt(0)] = token;
 }
-const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = Buffer.from('"\\-09');
+const [QUOTE, BACKSLASH, MINUS, POINT, ZERO, NINE] = Buffer.from('"\\-.09');
 const WORDS = new Map<string, Value>(Object.entries({ t: true, f: false, n: null }));
 const ESCAPES = new Map(
   Object.entries({ '"': '"', '\\': '\\', '/': '/', b: '\b', t: '\t', n: '\n', f: '\f', r: '\r' }),
@@ -27,6 +27,8 @@ const ESCAPES = new Map(
 
 /** Up to here, a loop finds the end of a string sooner than a regular expression. */
 const SHORT_TEXT_LENGTH = 16;
+/** So few digits, and the power of ten that scales them, are exact as doubles. */
+const SHORT_NUMBER_LENGTH = 15;
 const PLAIN_TEXT = /[^"\\\0]*/y;
 const UNICODE_ESCAPE = /\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u(?!d[89a-f])[\da-f]{4}/iy;
 /** What `strtod` takes and JSON does not. */
@@ -114,7 +116,7 @@ class JsonDecoder {
     this.tokenStart = this.at;
     this.tokenValue = undefined;
     if (code === QUOTE) this.token = this.readShortString() ?? this.readString();
-    else if (code === MINUS || (code >= ZERO && code <= NINE)) this.token = this.readNumber();
+    else if (code === MINUS || (code >= ZERO && code <= NINE)) this.token = this.readShortNumber() ?? this.readNumber();
     else this.token = this.readPunctuation(code) ?? this.readWord(this.text[this.at]);
     return this.token;
   }
@@ -143,6 +145,28 @@ class JsonDecoder {
       return value === null ? 'T_NULL' : 'T_BOOLEAN';
     }
     return this.settings.decodesInvalidNumbers && this.matches(INVALID_NUMBER) ? this.readNumber() : 'invalid token';
+  }
+
+  /** Takes nothing but a few digits that may have a point among them, and that punctuation follows. */
+  private readShortNumber(): string | undefined {
+    const start = this.at;
+    let digits = 0;
+    let divisor = 0;
+    let end = start;
+    for (let code = this.codeAt(end); PUNCTUATION[code] === undefined; code = this.codeAt(++end)) {
+      if (code >= ZERO && code <= NINE && (end !== start + 1 || digits > 0)) {
+        digits = digits * 10 + (code - ZERO);
+        divisor *= 10;
+      } else if (code === POINT && divisor === 0) {
+        divisor = 1;
+      } else {
+        return undefined;
+      }
+      if (end - start === SHORT_NUMBER_LENGTH) return undefined;
+    }
+    this.at = end;
+    this.tokenValue = divisor > 1 ? digits / divisor : digits;
+    return 'T_NUMBER';
   }
 
   private readNumber(): string {

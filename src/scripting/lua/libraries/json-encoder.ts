@@ -7,12 +7,21 @@ import { isTruthy, typeName, type Value } from '../values.ts';
 import { ARRAY_MARK, type JsonSettings, MAX_JSON_DEPTH } from './json-settings.ts';
 
 const NEEDS_ESCAPE = /[\0-\x1f"/\\\x7f]/g;
+/** Up to here, a loop finds that out sooner. */
+const SHORT_TEXT_LENGTH = 24;
+const IS_ESCAPED = Uint8Array.from({ length: 256 }, (_, code) => String.fromCharCode(code).search(NEEDS_ESCAPE) + 1);
 const SPECIAL_ESCAPES = new Map(Object.entries({ '/': '\\/', '\x7f': '\\u007f' }));
 
 export function encodeJson(value: Value, settings: JsonSettings): string {
   const encoder = new JsonEncoder(settings);
   encoder.value(value, 0);
   return encoder.output.finish();
+}
+
+function isShortAndPlain(text: string): boolean {
+  if (text.length > SHORT_TEXT_LENGTH) return false;
+  for (let index = 0; index < text.length; index++) if (IS_ESCAPED[text.charCodeAt(index)] === 1) return false;
+  return true;
 }
 
 function refuse(value: Value, reason: string): LuaError {
@@ -36,6 +45,10 @@ class JsonEncoder {
     const { output } = this;
     let done = 0;
     charge(text.length);
+    if (isShortAndPlain(text)) {
+      output.add(`"${text}"`);
+      return;
+    }
     output.add('"');
     for (NEEDS_ESCAPE.lastIndex = 0; NEEDS_ESCAPE.test(text); done = NEEDS_ESCAPE.lastIndex) {
       const at = NEEDS_ESCAPE.lastIndex - 1;

@@ -82,11 +82,17 @@ class ExpiryChange {
   }
 }
 
-/** Most of these commands report a key of the wrong type before they look at their other arguments. */
-function requireHash({ db, args }: Call): void {
-  const record = db.lookUp(args.bytes(1), true);
-  if (record && record.type !== HashValue.type) throw WRONG_TYPE;
+/** Most of these commands report a key of the wrong type ahead of any fault in their other arguments. */
+function readAfterKey<Request>(call: Call, read: (call: Call) => Request): Request {
+  try {
+    return read(call);
+  } catch (error) {
+    const record = call.db.lookUp(call.args.bytes(1), true);
+    throw record && record.type !== HashValue.type ? WRONG_TYPE : error;
+  }
 }
+
+const readFields = ({ args }: Call): Slice[] => readFieldsAlone(args);
 
 function changeExpiries(call: Call, hashes: HashAccess, { fields, expiryMs, condition }: ExpireRequest): void {
   const hash = hashes.edit(call, fields);
@@ -124,8 +130,8 @@ function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], 
 }
 
 function getAndDelete(call: Call, hashes: HashAccess): void {
-  const { args, reply } = call;
-  const fields = readFieldsAlone(args);
+  const { reply } = call;
+  const fields = readAfterKey(call, readFields);
   const hash = hashes.edit(call, fields);
   const deleted: Slice[] = [];
   reply.array(fields.length);
@@ -193,8 +199,8 @@ export function hashExpiryCommands(hashes: HashAccess): Family {
     syntax: `key ${amount} [NX | XX | GT | LT] ${FIELDS}`,
     summary,
     run(call) {
-      requireHash(call);
-      changeExpiries(call, hashes, readExpireRequest(call, unit));
+      const request = readAfterKey(call, () => readExpireRequest(call, unit));
+      changeExpiries(call, hashes, request);
     },
   });
 
@@ -216,8 +222,7 @@ export function hashExpiryCommands(hashes: HashAccess): Family {
       syntax: `key ${FIELDS}`,
       summary: 'Takes away the expiries of fields.',
       run(call) {
-        requireHash(call);
-        changeExpiries(call, hashes, { fields: readFieldsAlone(call.args), expiryMs: NEVER, condition: undefined });
+        changeExpiries(call, hashes, { fields: readAfterKey(call, readFields), expiryMs: NEVER, condition: undefined });
       },
     },
     {
@@ -229,8 +234,7 @@ export function hashExpiryCommands(hashes: HashAccess): Family {
       syntax: `key [${TIMES} | PERSIST] ${FIELDS}`,
       summary: 'Gives the values of fields, and changes their expiries.',
       run(call) {
-        requireHash(call);
-        const { listed, expiryMs } = readExRequest(call, 'hgetex');
+        const { listed, expiryMs } = readAfterKey(call, () => readExRequest(call, 'hgetex'));
         getAndExpire(call, hashes, listed, expiryMs);
       },
     },
@@ -242,10 +246,7 @@ export function hashExpiryCommands(hashes: HashAccess): Family {
       since: '8.0.0',
       syntax: `key ${FIELDS}`,
       summary: 'Gives the values of fields, and deletes them.',
-      run(call) {
-        requireHash(call);
-        getAndDelete(call, hashes);
-      },
+      run: (call) => getAndDelete(call, hashes),
     },
     {
       name: 'hsetex',

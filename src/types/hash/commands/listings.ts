@@ -5,7 +5,12 @@ import { type Declaration, type Family, Flag, family } from '../../../core/comma
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
 import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
-import { readPickCount, replyWithPicks, type Sampled } from '../../../core/command/random-picks.ts';
+import {
+  readPickCount,
+  replyWithPickedRows,
+  replyWithPicks,
+  type Sampled,
+} from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
   matchesAll,
@@ -75,7 +80,13 @@ function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
 function replyWithRandomFields(call: Call, hashes: HashAccess): void {
   const { db, args, reply } = call;
   const picks = args.count > 2 ? readPickCount(args, 'withvalues') : undefined;
-  const fields = LiveFields.of(db, hashes.readAny(call));
+  const hash = hashes.readAny(call);
+  const rows = picks && picks.count > 0 && hash?.rowsAt(expiryCutoffMs(db));
+  if (rows) {
+    replyWithPickedRows(reply, db.store.random, rows, picks.count, picks.withDetails ? Columns.Both : Columns.First);
+    return;
+  }
+  const fields = LiveFields.of(db, hash);
   const writeValue = picks?.withDetails ? (value: Slice) => reply.bulk(value) : undefined;
   if (picks) replyWithPicks(reply, db.store.random, fields, picks.count, writeValue);
   else if (fields?.size) fields.sampler()((field) => reply.bulk(field));

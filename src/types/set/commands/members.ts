@@ -5,7 +5,7 @@ import { SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey, keyAt } from '../../../core/command/key-specs.ts';
 import { Options } from '../../../core/command/options.ts';
 import { Columns, replyWithIntegers, replyWithRows } from '../../../core/command/packed-replies.ts';
-import { readPickCount, replyWithPicks } from '../../../core/command/random-picks.ts';
+import { readPickCount, replyWithPickedRows, replyWithPicks } from '../../../core/command/random-picks.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import {
   beginScanReply,
@@ -164,7 +164,9 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       if (args.count > 3) throw SYNTAX_ERROR;
       const picks = args.count === 3 ? readPickCount(args) : undefined;
       const set = db.read(args.bytes(1), SetValue);
-      if (picks) replyWithPicks<void>(reply, db.store.random, set, picks.count);
+      const rows = picks && picks.count > 0 && set?.rows;
+      if (rows) replyWithPickedRows(reply, db.store.random, rows, picks.count, Columns.First);
+      else if (picks) replyWithPicks<void>(reply, db.store.random, set, picks.count);
       else if (set) set.sampler()((member) => reply.bulk(member));
       else reply.null();
     },

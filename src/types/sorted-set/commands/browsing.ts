@@ -5,7 +5,8 @@ import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
-import { readPickCount, replyWithPicks } from '../../../core/command/random-picks.ts';
+import { Columns } from '../../../core/command/packed-replies.ts';
+import { readPickCount, replyWithPickedRows, replyWithPicks } from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
   matchesAll,
@@ -47,8 +48,11 @@ function scan({ db, args, reply }: Call): void {
 function pickMany({ db, args, reply }: Call): void {
   const { count, withDetails } = readPickCount(args, 'withscores');
   const set = db.read(args.bytes(1), SortedSetValue);
+  const rows = count > 0 && set?.rowsOf();
+  const columns = withDetails ? Columns.FirstAndScore : Columns.First;
   // Asked for every member, Redis gives them from the highest score down.
   if (set && count >= set.size) replyWithSpan(reply, set, set.whole, true, withDetails);
+  else if (rows) replyWithPickedRows(reply, db.store.random, rows, count, columns);
   else
     replyWithPicks<number>(
       reply,

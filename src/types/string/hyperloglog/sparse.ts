@@ -83,6 +83,41 @@ export interface Split {
   readonly codes: readonly number[];
 }
 
+type Place = Pick<Split, 'previousAt' | 'previousFrom'>;
+
+const FIRST_RUN: Place = { previousAt: 0, previousFrom: 0 };
+const STRIDE_BYTES = 8;
+
+/** What each byte adds to the registers passed. The upper half is for the second byte of a run, and the lowest bit announces one. */
+const STEPS = Int32Array.from({ length: 512 }, (_, code) => {
+  if (code >= 256) return (code - 256) << 1;
+  return sizeOf(code) === 1 ? SHORT_LENGTHS[code] << 1 : ((((code & ~LONG) << 8) + 1) << 1) | 1;
+});
+
+/**
+ * Goes on from a run to one that is shortly before that of a register. Runs of one and of two bytes come in no pattern, so
+ * this takes the bytes in strides, with no branch for each.
+ */
+function approach({ region: { bytes }, start, length }: Slice, index: number, place: Place): Place {
+  let { previousAt, previousFrom } = place;
+  for (let at = previousAt, from = previousFrom; at + STRIDE_BYTES < length; ) {
+    const end = start + at + STRIDE_BYTES;
+    let step = 0;
+    let to = from;
+    for (let byte = start + at; byte < end; byte++) {
+      step = STEPS[((step & 1) << 8) | bytes[byte]];
+      to = (to + (step >> 1)) | 0;
+    }
+    to += -(step & 1) & bytes[end];
+    if (to > index) break;
+    previousAt = at;
+    previousFrom = from;
+    at += STRIDE_BYTES + (step & 1);
+    from = to;
+  }
+  return { previousAt, previousFrom };
+}
+
 /**
  * How to make room for an offer, or undefined if its register is already as high. The search goes on from the `latest`
  * split that was applied, if it can, so that offers in the order of their registers take linear time.
@@ -90,8 +125,7 @@ export interface Split {
 export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined): Split | undefined {
   const index = indexOf(offer);
   const canResume = latest !== undefined && index >= latest.previousFrom + lengthAt(runs, latest.previousAt);
-  let previousAt = canResume ? latest.previousAt : 0;
-  let previousFrom = canResume ? latest.previousFrom : 0;
+  let { previousAt, previousFrom } = approach(runs, index, canResume ? latest : FIRST_RUN);
   const { region, start, length } = runs;
   const { bytes } = region;
   for (let at = previousAt, from = previousFrom; at < length; ) {

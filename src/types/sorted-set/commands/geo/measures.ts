@@ -3,7 +3,7 @@
 import type { Args } from '../../../../core/command/args.ts';
 import { CommandError } from '../../../../core/command/errors.ts';
 import type { Reply } from '../../../../core/command/reply.ts';
-import { formatDouble, formatFixed } from '../../../../numbers/double.ts';
+import { formatFixed, printFixed } from '../../../../numbers/double.ts';
 import { LATITUDES, LONGITUDES, type Point } from '../../geo/geohash.ts';
 import { box, circle, type Shape } from '../../geo/sphere.ts';
 
@@ -20,6 +20,7 @@ const UNIT_METERS = new Map(Object.entries({ m: 1, km: 1000, ft: 0.3048, mi: 160
 export const UNIT_SYNTAX = 'M | KM | FT | MI';
 const ECHOED_DECIMALS = 6;
 const DISTANCE_DECIMALS = 4;
+const DISTANCE_SCALE = 10 ** DISTANCE_DECIMALS;
 
 export function readPoint(args: Args, at: number): Point {
   const longitude = args.double(at);
@@ -56,10 +57,10 @@ export function replyWithPoint(reply: Reply, { longitude, latitude }: Point): vo
 
 /** Redis scales a distance first and then rounds it, with a tie going to the even number. */
 export function replyWithDistance(reply: Reply, distance: number): void {
-  const scaled = distance * 10 ** DISTANCE_DECIMALS;
-  const rounded = scaled % 2 === 0.5 ? Math.floor(scaled) : Math.round(scaled);
-  const digits = formatDouble(rounded).padStart(DISTANCE_DECIMALS + 1, '0');
-  reply.text(`${digits.slice(0, -DISTANCE_DECIMALS)}.${digits.slice(-DISTANCE_DECIMALS)}`);
+  const scaled = distance * DISTANCE_SCALE;
+  const nearest = Math.round(scaled);
+  const rounded = nearest - scaled === 0.5 && nearest % 2 === 1 ? nearest - 1 : nearest;
+  reply.bulk(printFixed(rounded / DISTANCE_SCALE, DISTANCE_DECIMALS));
 }
 
 /** Reads a count of corners, and the corners. */

@@ -1,5 +1,6 @@
 /** The commands that add places to a sorted set and read them back by name. */
 
+import type { Slice } from '../../../../bytes/slice.ts';
 import type { Call } from '../../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../../core/command/command.ts';
 import { SYNTAX_ERROR } from '../../../../core/command/errors.ts';
@@ -31,13 +32,17 @@ function add(call: Call): void {
   }
 }
 
-/** The places of the members in the arguments from 2 up to `to`. */
-function findPoints({ db, args }: Call, to = args.count): (Point | undefined)[] {
+function findPoint(set: SortedSetValue | undefined, member: Slice): Point | undefined {
+  const score = set?.scoreOf(member);
+  return score === undefined ? undefined : pointOfScore(score);
+}
+
+/** The places of all the members that a command names. */
+function findPoints({ db, args }: Call): (Point | undefined)[] {
   const set = db.read(args.bytes(1), SortedSetValue);
-  return args.range(2, to).map((member) => {
-    const score = set?.scoreOf(member);
-    return score === undefined ? undefined : pointOfScore(score);
-  });
+  const points: (Point | undefined)[] = [];
+  for (let at = 2; at < args.count; at++) points.push(findPoint(set, args.bytes(at)));
+  return points;
 }
 
 export const placeCommands: Declaration[] = [
@@ -82,11 +87,12 @@ export const placeCommands: Declaration[] = [
     arity: -4,
     syntax: `key member1 member2 [${UNIT_SYNTAX}]`,
     summary: 'Gives the distance between two members.',
-    run(call) {
-      const { args, reply } = call;
+    run({ db, args, reply }) {
       if (args.count > 5) throw SYNTAX_ERROR;
       const unitMeters = args.count === 5 ? readUnitMeters(args, 4) : 1;
-      const [from, to] = findPoints(call, 4);
+      const set = db.read(args.bytes(1), SortedSetValue);
+      const from = findPoint(set, args.bytes(2));
+      const to = from && findPoint(set, args.bytes(3));
       if (from && to) replyWithDistance(reply, metersBetween(from, to) / unitMeters);
       else reply.null();
     },
