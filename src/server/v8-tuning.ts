@@ -7,8 +7,6 @@ const FLAGS = [
   '--max-inlined-bytecode-size-small=64',
   '--max-inlined-bytecode-size-cumulative=3000',
   '--max-inlined-bytecode-size-absolute=20000',
-  // The same few functions run for as long as the server does, so they are worth compiling after a quarter of the calls.
-  '--interrupt-budget=16000',
   // So few objects outlive a command that waking threads to help move them costs more than it saves.
   '--no-parallel-scavenge',
 ];

@@ -137,6 +137,7 @@ export class Executor {
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();
+    else context.store.parked.era++;
     if (timer.command !== command) this.endRun();
     const mayDefer = isRepeated && timer.mayDefer(client, command);
     const startedMs = clock.elapsedMs;

@@ -334,7 +334,7 @@ export class KeyRecord {
   /** Parks the value if it can be. Throws OutOfMemory. */
   park(): void {
     if (this.storage !== Storage.Handle || !isParkable(this.handle)) return;
-    this.hold(Storage.Parked, this.store.parked.park(this.handle));
+    this.hold(Storage.Parked, this.store.parked.park(this.handle, this.type));
   }
 
   /** Gives a record made by `createLike` a value of its own, so that the source can stay. */

@@ -2,9 +2,9 @@
  * Tables, trees, deques and streams of ordinary size, between commands.
  *
  * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
- * So each is parked: all that remains is a descriptor in the arena, from which a command makes the objects anew. That
- * takes about as long as one cache miss, and the objects of the values that were used last are kept, so a hot key
- * does not pay it.
+ * So each is parked: all that remains is a descriptor in the arena, from which a command gets the objects again. Those of
+ * the values that were used last are kept, so a hot key pays nothing. For any other, the objects of a value that an
+ * earlier command used are mostly turned into its own, which leaves no garbage.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed again
  * at once, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
@@ -22,7 +22,7 @@ import type { TypeId } from './value.ts';
 
 /** Beside a value above this size, its objects are too small to matter. */
 const MAX_PARKED_BYTES = 128 * 1024;
-/** The garbage collector copies whatever is kept, which with many more would cost what keeping them saves. */
+/** Few enough for their objects to stay in the CPU's cache. */
 const RECENT_BITS = 6;
 const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
@@ -35,8 +35,12 @@ function placeOf(descriptor: Ref): number {
 }
 
 export class ParkedValues {
+  /** Goes up between top-level commands, when nothing refers to the objects of a parked value. */
+  era = 0;
   private readonly recentDescriptors = new Int32Array(1 << RECENT_BITS);
   private readonly recentValues = new Array<LargeValue | undefined>(1 << RECENT_BITS).fill(undefined);
+  private readonly recentTypes = new Uint8Array(1 << RECENT_BITS);
+  private readonly recentEras = new Float64Array(1 << RECENT_BITS);
   /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
   private readonly isLent = new Uint8Array(1 << RECENT_BITS);
   private lastLent = NULL;
@@ -46,9 +50,9 @@ export class ParkedValues {
   constructor(private readonly store: Store) {}
 
   /** Returns the descriptor of a value that `isParkable`. Throws OutOfMemory. */
-  park(value: LargeValue): Ref {
+  park(value: LargeValue, type: TypeId): Ref {
     const descriptor = copyIntoArena(this.store.arena, this.describe(value));
-    this.remember(descriptor, value);
+    this.remember(descriptor, value, type);
     this.lastLent = NULL;
     return descriptor;
   }
@@ -78,7 +82,10 @@ export class ParkedValues {
 
   /** For reading alone, unless it is lent. */
   open(descriptor: Ref, type: TypeId): LargeValue {
-    return this.recall(descriptor) ?? this.remember(descriptor, this.unpark(descriptor, type));
+    return (
+      this.recall(descriptor) ??
+      this.remember(descriptor, this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type)
+    );
   }
 
   /** Frees the descriptor, and gives the value for good. */
@@ -97,15 +104,27 @@ export class ParkedValues {
   private recall(descriptor: Ref): LargeValue | undefined {
     const place = placeOf(descriptor);
     const value = this.recentDescriptors[place] === descriptor ? this.recentValues[place] : undefined;
+    if (value) this.recentEras[place] = this.era;
     if (IS_CHECKING && value && this.isLent[place] === 0) this.checkUnchanged(descriptor, value);
     return value;
   }
 
-  private remember(descriptor: Ref, value: LargeValue): LargeValue {
+  private reuse(descriptor: Ref, type: TypeId): LargeValue | undefined {
+    const place = placeOf(descriptor);
+    const value = this.recentValues[place];
+    const isFree = this.recentEras[place] !== this.era && this.isLent[place] === 0;
+    if (value === undefined || !isFree || this.recentTypes[place] !== type || !value.reuseFor) return undefined;
+    value.reuseFor(this.reader.open(this.store.arena, descriptor));
+    return value;
+  }
+
+  private remember(descriptor: Ref, value: LargeValue, type: TypeId): LargeValue {
     const place = placeOf(descriptor);
     if (this.isLent[place] === 1) return value;
     this.recentDescriptors[place] = descriptor;
     this.recentValues[place] = value;
+    this.recentTypes[place] = type;
+    this.recentEras[place] = this.era;
     return value;
   }
 

@@ -36,10 +36,12 @@ export class CountedTree {
     private readonly arena: Arena,
     descriptor?: DescriptorReader,
   ) {
-    this.root = descriptor ? new TreeNode(arena, descriptor.ref(), descriptor.word()) : this.createNode(0);
-    if (descriptor === undefined) return;
-    this.size = descriptor.word();
-    this.sizeBytes = descriptor.word();
+    this.root = descriptor ? this.unpark(descriptor) : this.createNode(0);
+  }
+
+  /** See `LargeValue.reuseFor`. */
+  reuseFor(descriptor: DescriptorReader): void {
+    this.root = this.unpark(descriptor);
   }
 
   park(out: DescriptorWriter): void {
@@ -192,6 +194,14 @@ export class CountedTree {
     const [root, end] = compactUnder(this.root, rank);
     this.root = root;
     return end < this.size ? end : 0;
+  }
+
+  /** Returns the root. */
+  private unpark(descriptor: DescriptorReader): TreeNode {
+    const root = new TreeNode(this.arena, descriptor.ref(), descriptor.word());
+    this.size = descriptor.word();
+    this.sizeBytes = descriptor.word();
+    return root;
   }
 
   private forEachLeaf(from: number, to: number, isReverse: boolean, visit: VisitLeaf): void {

@@ -73,8 +73,9 @@ export class DeadlineHeap {
     if (this.size > 0) out.word(this.block);
   }
 
-  /** For an empty heap. */
+  /** Forgets whatever it held. */
   unpark(descriptor: DescriptorReader): void {
+    this.block = NULL;
     this.size = descriptor.word();
     if (this.size > 0) this.pointAt(descriptor.ref());
   }

@@ -54,6 +54,11 @@ export abstract class EntryTable<Visit> implements LargeValue {
     out.word(this.entryBytes);
   }
 
+  reuseFor(descriptor: DescriptorReader): void {
+    this.table.reuseFor(descriptor);
+    this.entryBytes = descriptor.word();
+  }
+
   /** For an empty one that is about to be given so many entries. */
   expect(count: number): this {
     this.table.expect(count);

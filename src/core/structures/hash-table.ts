@@ -82,7 +82,7 @@ export class HashTable {
 
   constructor(
     { arena, hasher, random }: StructureContext,
-    private readonly multiplier = random.int32() | 1,
+    private multiplier = random.int32() | 1,
     only?: TableSegment,
   ) {
     this.directory = only ? [only] : [];
@@ -93,13 +93,20 @@ export class HashTable {
   }
 
   static unpark(context: StructureContext, descriptor: DescriptorReader): HashTable {
-    const multiplier = descriptor.word();
-    const segment = TableSegment.unpark(context.arena, descriptor, descriptor.word());
-    const table = new HashTable(context, multiplier, segment);
-    table.size = segment.count;
-    table.maxSlotCount = segment.slotCount;
-    table.sizeBytes = segment.sizeBytes;
+    const table = new HashTable(context, 1, new TableSegment(0, 0));
+    table.reuseFor(descriptor);
     return table;
+  }
+
+  /** For a table that is parkable. See `LargeValue.reuseFor`. */
+  reuseFor(descriptor: DescriptorReader): void {
+    const segment = this.segments[0];
+    this.multiplier = descriptor.word();
+    this.size = descriptor.word();
+    segment.unpark(this.arena, descriptor, this.size);
+    this.maxSlotCount = segment.slotCount;
+    this.sizeBytes = segment.sizeBytes;
+    this.expectedCount = 0;
   }
 
   get heapBytes(): number {

@@ -1,5 +1,5 @@
 import type { Relocate } from '../memory/ref.ts';
-import type { DescriptorWriter } from './descriptor.ts';
+import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import type { HashTable } from './hash-table.ts';
 
 /** Something that frees its memory in steps. */
@@ -31,6 +31,8 @@ export interface LargeValue extends Garbage {
   readonly lookUpTable?: HashTable;
   /** Writes what its type's `unpark` makes it from again. */
   park?(out: DescriptorWriter): void;
+  /** For one that was parked and that nothing refers to any more: turns its objects into those of another descriptor. */
+  reuseFor?(descriptor: DescriptorReader): void;
   clone(): LargeValue;
   /**
    * Offers a few thousand of its blocks at most to `relocate`, and returns the cursor to go on from; 0 both starts

@@ -161,13 +161,11 @@ export class TableSegment {
     out.word(this.homeCount);
   }
 
-  /** The only segment of a table of `count` entries. */
-  static unpark(arena: Arena, descriptor: DescriptorReader, count: number): TableSegment {
-    const segment = new TableSegment(0, 0);
-    segment.pointAt(arena, descriptor.ref());
-    segment.homeCount = descriptor.word();
-    segment.count = count;
-    return segment;
+  /** For the only segment of a table of `count` entries. */
+  unpark(arena: Arena, descriptor: DescriptorReader, count: number): void {
+    this.pointAt(arena, descriptor.ref());
+    this.homeCount = descriptor.word();
+    this.count = count;
   }
 
   /** Takes note of where the slots are. */

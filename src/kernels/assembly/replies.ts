@@ -38,7 +38,14 @@ function writeHeader(to: usize, length: u32): usize {
 /** It may read and write 15 bytes too many. */
 function writeText(to: usize, at: usize, length: usize): usize {
   if (ASC_FEATURE_SIMD) {
-    for (let done: usize = 0; done < length; done += 16) v128.store(to + done, v128.load(at + done, 0, 1), 0, 1);
+    let done: usize = 0;
+    for (; done + 64 <= length; done += 64) {
+      v128.store(to + done, v128.load(at + done, 0, 1), 0, 1);
+      v128.store(to + done, v128.load(at + done, 16, 1), 16, 1);
+      v128.store(to + done, v128.load(at + done, 32, 1), 32, 1);
+      v128.store(to + done, v128.load(at + done, 48, 1), 48, 1);
+    }
+    for (; done < length; done += 16) v128.store(to + done, v128.load(at + done, 0, 1), 0, 1);
   } else {
     for (let done: usize = 0; done < length; done++) store<u8>(to + done, load<u8>(at + done));
   }

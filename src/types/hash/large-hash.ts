@@ -35,6 +35,11 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
     this.heap.park(out);
   }
 
+  override reuseFor(descriptor: DescriptorReader): void {
+    super.reuseFor(descriptor);
+    this.heap.unpark(descriptor);
+  }
+
   override get sizeBytes(): number {
     return super.sizeBytes + this.heap.sizeBytes;
   }

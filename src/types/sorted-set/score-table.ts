@@ -31,6 +31,11 @@ export class ScoreTable {
     out.word(this.entryBytes);
   }
 
+  reuseFor(descriptor: DescriptorReader): void {
+    this.entries.reuseFor(descriptor);
+    this.entryBytes = descriptor.word();
+  }
+
   get sizeBytes(): number {
     return this.entries.sizeBytes + this.entryBytes;
   }

@@ -53,6 +53,11 @@ export class TreeMembers implements Members, LargeValue {
     this.tree.park(out);
   }
 
+  reuseFor(descriptor: DescriptorReader): void {
+    this.table.reuseFor(descriptor);
+    this.tree.reuseFor(descriptor);
+  }
+
   get isParkable(): boolean {
     return this.table.entries.isParkable;
   }

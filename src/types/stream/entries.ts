@@ -9,6 +9,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { EncodingLimits } from '../../core/keyspace/store.ts';
 import type { Ref, Relocate } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
+import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { type CaptureState, type StreamVisitor, walkRecords } from './capture.ts';
 import { IdMap } from './id-map.ts';
 import { StreamId } from './stream-id.ts';
@@ -57,6 +58,17 @@ export class Entries {
   ) {
     this.nodes = new IdMap(account, PAYLOAD_BYTES);
     this.node = new StreamNode(account);
+  }
+
+  park(out: DescriptorWriter): void {
+    out.word(this.length);
+    this.nodes.park(out);
+  }
+
+  unpark(descriptor: DescriptorReader): void {
+    this.isAtTail = false;
+    this.length = descriptor.word();
+    this.nodes.unpark(descriptor);
   }
 
   /** The first id in any node, even if its entry is deleted. */

@@ -156,8 +156,9 @@ export class IdMap {
     this.index?.park(out);
   }
 
-  /** For an empty map. */
+  /** Forgets whatever it held. */
   unpark(descriptor: DescriptorReader): this {
+    this.index = undefined;
     this.size = descriptor.word();
     if (this.size === 0) return this;
     const page = descriptor.ref();

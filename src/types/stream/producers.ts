@@ -138,9 +138,8 @@ export class Idempotence {
     const word = descriptor.word();
     this.maxCount = word >> 1;
     this.isUsed = (word & 1) === 1;
-    if (!this.isUsed) return;
-    this.addedCount = descriptor.int64();
-    this.duplicateCount = descriptor.int64();
+    this.addedCount = this.isUsed ? descriptor.int64() : 0;
+    this.duplicateCount = this.isUsed ? descriptor.int64() : 0;
   }
 
   copyFrom(source: Idempotence): void {

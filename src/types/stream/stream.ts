@@ -37,7 +37,7 @@ export class Stream implements LargeValue, StreamCounters {
   /** For reading. Changes go through the stream, which keeps the counters. */
   readonly entries: Entries;
   readonly idempotence: Idempotence;
-  private readonly groupsByName = new SteadyMap<string, Group>();
+  private groupsByName = new SteadyMap<string, Group>();
   /** Their part of the descriptor, until something needs them. Adding and reading entries does not. */
   private parkedGroups: Slice | undefined = undefined;
   private readonly account: ArenaAccount;
@@ -57,18 +57,25 @@ export class Stream implements LargeValue, StreamCounters {
 
   static unpark(store: Store, descriptor: DescriptorReader): Stream {
     const stream = new Stream(store);
-    stream.account.sizeBytes = descriptor.word();
-    stream.captureState.serial = descriptor.word();
-    stream.captureState.hasReleased = descriptor.word() === 1;
-    stream.lastId = StreamId.unpark(descriptor);
-    stream.maxDeletedId = StreamId.unpark(descriptor);
-    stream.entriesAdded = descriptor.int64();
-    stream.idempotence.unpark(descriptor);
-    stream.entries.length = descriptor.word();
-    stream.entries.nodes.unpark(descriptor);
-    const groups = descriptor.part();
-    if (groups.length > 0) stream.parkedGroups = groups.copy();
+    stream.reuseFor(descriptor);
     return stream;
+  }
+
+  reuseFor(descriptor: DescriptorReader): void {
+    const { account, captureState } = this;
+    account.sizeBytes = descriptor.word();
+    account.heapBytes = STREAM_BYTES;
+    captureState.serial = descriptor.word();
+    captureState.hasReleased = descriptor.word() === 1;
+    this.lastId = StreamId.unpark(descriptor);
+    this.maxDeletedId = StreamId.unpark(descriptor);
+    this.entriesAdded = descriptor.int64();
+    this.knownFirstId = this.compaction = undefined;
+    this.idempotence.unpark(descriptor);
+    this.entries.unpark(descriptor);
+    if (this.groupsByName.size > 0) this.groupsByName = new SteadyMap();
+    const groups = descriptor.part();
+    this.parkedGroups = groups.length > 0 ? groups.copy() : undefined;
   }
 
   park(out: DescriptorWriter): void {
@@ -79,8 +86,7 @@ export class Stream implements LargeValue, StreamCounters {
     this.maxDeletedId.park(out);
     out.int64(this.entriesAdded);
     this.idempotence.park(out);
-    out.word(this.length);
-    this.entries.nodes.park(out);
+    this.entries.park(out);
     if (this.parkedGroups) out.unreadPart(this.parkedGroups);
     else out.part(() => this.parkGroups(out));
   }
