@@ -151,16 +151,17 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
       const cursor = readCursor(args, 1);
       const { match, type, count = DEFAULT_SCAN_COUNT } = KEY_SCAN_OPTIONS.read(args, 2);
       const keys: Slice[] = [];
-      const key = new Slice();
+      const overdue: Slice[] = [];
+      const record = new KeyRecord(db.store);
       const next = db.data.keys.scan(cursor, count, (ref, hash) => {
-        hashedKeyOf(db.store.arena, ref, hash, key);
-        if (passesMatch(match, key) && !db.context.foreignKeys?.has(key)) keys.push(key.copy());
+        const key = hashedKeyOf(db.store.arena, ref, hash, new Slice());
+        if (!passesMatch(match, key) || db.context.foreignKeys?.has(key)) return;
+        if (db.isOverdue(record.open(ref))) overdue.push(key.copy());
+        else if (type === undefined || type === record.definition.name.toLowerCase()) keys.push(key);
       });
-      const isListed = (name: Slice): boolean => {
-        const found = db.lookUp(name);
-        return found !== undefined && (type === undefined || type === found.definition.name.toLowerCase());
-      };
-      replyWithScan(reply, next, keys.filter(isListed));
+      // Deleting them moves no other record.
+      for (const key of overdue) db.lookUp(key);
+      replyWithScan(reply, next, keys);
     },
   },
 ]);

@@ -14,7 +14,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Ref } from '../memory/ref.ts';
 import { NULL } from '../memory/ref.ts';
-import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
+import { copyWords, DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
 import type { Store } from './store.ts';
@@ -75,7 +75,7 @@ export class ParkedValues {
     if (!isParkable(value)) return false;
     const words = this.describe(value);
     if (!arena.suits(descriptor, words.length)) return false;
-    words.copyTo(arena.regionOf(descriptor), arena.offsetOf(descriptor));
+    copyWords(words, arena.regionOf(descriptor), arena.offsetOf(descriptor));
     this.isLent[place] = 0;
     return true;
   }

@@ -110,11 +110,11 @@ export function countUsualRows(start: usize, length: usize, width: i32, hasScore
   let at = start + HEADER_BYTES;
   for (let row = 0; row < rowCount; row++) {
     const rowAt = at;
-    at = readElement(at, limit);
+    at = inline.always(readElement(at, limit));
     if (at === 0) return UNUSUAL;
     if (width === 0) continue;
     // Two elements with one hash are taken for a repeat. The lowest bit tells a hash from an empty slot.
-    const hash = hashOf(rowAt, bodyEnd) | 1;
+    const hash = inline.always(hashOf(rowAt, bodyEnd)) | 1;
     let slot = hash >> (32 - slotBits);
     for (; load<u32>(SEEN + (slot << 2)) !== 0; slot = (slot + 1) & ((1 << slotBits) - 1)) {
       if (load<u32>(SEEN + (slot << 2)) === hash || --probesLeft < 0) return UNUSUAL;
@@ -122,7 +122,7 @@ export function countUsualRows(start: usize, length: usize, width: i32, hasScore
     store<u32>(SEEN + (slot << 2), hash);
     const nameAt = textAt;
     const nameEnd = bodyEnd;
-    for (let left = width - 1; left > 0 && at !== 0; left--) at = readElement(at, limit);
+    for (let left = width - 1; left > 0 && at !== 0; left--) at = inline.always(readElement(at, limit));
     if (at === 0) return UNUSUAL;
     if (!hasScores) continue;
     const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);

@@ -211,7 +211,7 @@ export class PackedHash implements Fields {
 
   private expiryAt(row: Position): number {
     if (this.width === PLAIN_WIDTH) return NEVER;
-    return fromStoredExpiry(this.listpack.integerAt(nextRow(this.listpack, row, PLAIN_WIDTH)));
+    return fromStoredExpiry(this.listpack.integerAt(this.listpack.skip(row, PLAIN_WIDTH)));
   }
 
   private show(row: Position, visit: VisitField, field: Slice, value: Slice): void {
@@ -219,11 +219,21 @@ export class PackedHash implements Fields {
     visit(listpack.read(row, field), listpack.read(listpack.next(row), value), this.expiryAt(row));
   }
 
+  /** The first row that expires no earlier than this, or NOWHERE. A new time is mostly the latest. */
+  private firstRowFrom(expiryMs: number): Position {
+    const { listpack } = this;
+    const last = listpack.last();
+    if (last === NOWHERE || fromStoredExpiry(listpack.integerAt(last)) < expiryMs) return NOWHERE;
+    for (let row = listpack.first(); ; ) {
+      const expiryAt = listpack.skip(row, PLAIN_WIDTH);
+      if (fromStoredExpiry(listpack.integerAt(expiryAt)) >= expiryMs) return row;
+      row = listpack.skip(expiryAt, 1);
+    }
+  }
+
   private insert(field: Slice, value: Slice, expiryMs: number): void {
     const { listpack, width } = this;
-    let before = expiryMs === NEVER ? NOWHERE : listpack.first();
-    while (before !== NOWHERE && this.expiryAt(before) < expiryMs) before = nextRow(listpack, before, width);
-    const after = listpack.insertPair(before, field, value);
+    const after = listpack.insertPair(expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs), field, value);
     if (width === EXPIRING_WIDTH) listpack.insert(after, toStoredExpiry(expiryMs));
   }
 }

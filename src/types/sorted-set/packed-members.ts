@@ -12,6 +12,7 @@ import { printDouble } from '../../numbers/double.ts';
 import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
 
 const PAIR = 2;
+const FEW_FIRST = 3;
 
 /** Where each pair starts, noted anew for each search. */
 const positions: Position[] = [];
@@ -82,6 +83,10 @@ export class PackedMembers implements Members {
   add(member: Slice, score: number): void {
     if (this.followsAll(member, score)) {
       this.append(member, score);
+      return;
+    }
+    if (score < this.scoreAt(this.pack.first())) {
+      this.insert(this.pack.first(), member, score);
       return;
     }
     const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
@@ -167,7 +172,7 @@ export class PackedMembers implements Members {
     return scoreBefore === NOWHERE || this.pack.scoreAt(scoreBefore) < score;
   }
 
-  /** The span of an interval that the two ends show to hold no member, or all. That takes no walk. */
+  /** The span of an interval that the two ends show to hold no member, all, or the first few. That takes no walk. */
   private spanByEnds(interval: Interval): Span | undefined {
     const { pack, member } = this;
     const first = pack.first();
@@ -178,7 +183,13 @@ export class PackedMembers implements Members {
     const last = pack.previous(pack.last());
     const highest = this.scoreAt(last);
     if (interval.startsAfter(pack.read(last, member), highest)) return EMPTY_SPAN;
-    return holdsFirst && !interval.endsBefore(member, highest) ? { from: 0, to: this.size } : undefined;
+    if (!holdsFirst) return undefined;
+    if (!interval.endsBefore(member, highest)) return { from: 0, to: this.size };
+    // A window that slides drops only its oldest few. The last member is beyond the interval, so this stops there.
+    for (let to = 1, place = this.after(first); to <= FEW_FIRST; to++, place = this.after(place)) {
+      if (interval.endsBefore(member, this.scoreAt(place))) return { from: 0, to };
+    }
+    return undefined;
   }
 
   private after(place: Place): Position {

@@ -55,6 +55,10 @@ export class SortedSetValue extends Value {
     return this.members.find(member);
   }
 
+  has(member: Slice): boolean {
+    return this.find(member) !== ABSENT;
+  }
+
   scoreAt(place: Place): number | undefined {
     return place === ABSENT ? undefined : this.members.scoreAt(place);
   }

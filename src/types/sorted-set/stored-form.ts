@@ -10,12 +10,18 @@ import { listpackBytesOf } from '../../core/keyspace/packed-values.ts';
 import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
+import { NULL } from '../../core/memory/ref.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { RowRules } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
+import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { formatDouble, parseDouble, parseLenientDouble } from '../../numbers/double.ts';
+import { ScoreTable } from './score-table.ts';
 import { Change, SortedSetValue } from './sorted-set-value.ts';
+
+/** So many are read in a few milliseconds, in which the loader need not look up. */
+const MAX_COUNT_AT_ONCE = 32 * 1024;
 
 const SCORED_MEMBERS: RowRules = { width: 2, hasScores: true };
 
@@ -35,14 +41,37 @@ function readTextScore(reader: RdbReader): number | undefined {
   return SPECIAL_SCORES.get(length) ?? parseLenientDouble(reader.raw(length));
 }
 
-function* readMembers(reader: RdbReader, type: RdbType, set: SortedSetValue): Generator<void> {
+function readScore(reader: RdbReader, type: RdbType): number {
+  return checkScore(reader, type === RdbType.SortedSet ? reader.double() : readTextScore(reader));
+}
+
+/** Sorting them once is much quicker than inserting each in its place. */
+function readAtOnce({ reader, type, store }: ValueLoad, set: SortedSetValue, count: number): void {
+  const member = new Slice();
+  fillOrRelease(new ScoreTable(store), (table) => {
+    table.entries.expect(count);
+    for (let left = count; left > 0; left--) {
+      reader.string(member);
+      const score = readScore(reader, type);
+      if (table.entries.find(member) !== NULL) refuseRepeat(reader);
+      table.add(member, score);
+    }
+    set.adopt(table);
+  });
+}
+
+function* readMembers(load: ValueLoad, set: SortedSetValue): Generator<void> {
+  const { reader, type } = load;
   const member = new Slice();
   const count = reader.count();
+  if (count > load.store.limits.sortedSetEntries.value && count <= MAX_COUNT_AT_ONCE) {
+    readAtOnce(load, set, count);
+    return;
+  }
   set.expect(count);
   for (let left = count; left > 0; left--) {
     reader.string(member);
-    const score = checkScore(reader, type === RdbType.SortedSet ? reader.double() : readTextScore(reader));
-    if (set.set(member, score) !== Change.Added) refuseRepeat(reader);
+    if (set.set(member, readScore(reader, type)) !== Change.Added) refuseRepeat(reader);
     yield;
   }
 }
@@ -102,7 +131,7 @@ export const storedSortedSet: StoredForm<SortedSetValue> = {
     const { reader, type } = load;
     if (type === RdbType.SortedSetListpack) loadListpack(load);
     else if (type === RdbType.SortedSetZiplist) loadPacked(load, readZiplist(reader));
-    else return readMembers(reader, type, load.begin(SortedSetValue));
+    else return readMembers(load, load.begin(SortedSetValue));
     return undefined;
   },
 };

@@ -36,12 +36,11 @@ export class TreeMembers implements Members, LargeValue {
     this.arena = context.arena;
   }
 
-  /** Takes over a table, with whatever it holds. */
+  /** Takes over a table, with whatever it holds, unless it throws OutOfMemory. */
   static adopt(context: StructureContext, table: ScoreTable): TreeMembers {
-    const members = new TreeMembers(context, table);
     const { size, scoreAt, entryAt } = new Ordering(context.arena, table);
-    members.tree.build(size, scoreAt, entryAt);
-    return members;
+    const tree = fillOrRelease(new CountedTree(context.arena), (empty) => empty.build(size, scoreAt, entryAt));
+    return new TreeMembers(context, table, tree);
   }
 
   static unpark(context: StructureContext, descriptor: DescriptorReader): TreeMembers {

@@ -153,10 +153,10 @@ export class Entries {
     const { node } = this;
     if (!this.openNode(this.nodes.seekAtMost(id))) return this.first();
     // Readers mostly follow close behind the writer, so the end is worth a look before a walk from the start.
-    if (node.last() && !node.id.isAfter(id)) return this.liveForward(node.id.equals(id));
+    if (this.nodes.isAtLast && node.last() && !node.id.isAfter(id)) return this.liveForward(node.id.equals(id));
     node.touch();
     let isOn = this.enterNode();
-    while (isOn && node.id.isBefore(id)) isOn = node.next();
+    if (isOn) isOn = node.passBefore(id);
     return this.liveForward(isOn);
   }
 

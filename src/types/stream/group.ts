@@ -40,8 +40,10 @@ const GROUP_BYTES = 640;
 const CONSUMER_BYTES = 280;
 const CAPTURE_BATCH = 64;
 
-export function inNameOrder<T extends object>(byName: SteadyMap<string, T>): T[] {
-  return [...byName.keys()].sort().map((name) => byName.get(name) as T);
+export function inNameOrder<T extends { readonly name: string }>(byName: SteadyMap<string, T>): T[] {
+  const all: T[] = [];
+  byName.forEach((value) => void all.push(value));
+  return all.length > 1 ? all.sort((a, b) => (a.name < b.name ? -1 : 1)) : all;
 }
 
 /** Only its group changes it. */

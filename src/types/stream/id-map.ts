@@ -48,6 +48,11 @@ export class IdMap {
     return this.index ? this.index.size + this.index.pageCount : Math.min(this.size, 1);
   }
 
+  /** Whether the cursor is on the last record. */
+  get isAtLast(): boolean {
+    return this.slot === this.count - 1 && (this.index?.isAtLast ?? true);
+  }
+
   get id(): StreamId {
     return this.idAt(this.slot);
   }

@@ -227,6 +227,20 @@ export class StreamNode {
     return this.enter(skip(this.region, this.textsAt, textCount + 1));
   }
 
+  /** Moves on from the cursor's entry to the first that is not before `id`. */
+  passBefore(id: StreamId): boolean {
+    const { region } = this;
+    const msOffset = id.msOffsetFrom(this.masterId);
+    // An entry that is earlier by its time alone needs no id made. One that seems to lie before the master has wrapped.
+    const earlierBelow = typeof msOffset === 'number' && id.isAfter(this.masterId) ? msOffset : 0;
+    for (;;) {
+      const offset = integerAt(region, this.entryAt + TINY_BYTES);
+      const isEarlier = typeof offset === 'number' && offset >= 0 && offset < earlierBelow;
+      if (!isEarlier && !this.id.isBefore(id)) return true;
+      if (!this.next()) return false;
+    }
+  }
+
   previous(): boolean {
     return this.enterBefore(this.entryAt);
   }

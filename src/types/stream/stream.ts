@@ -74,8 +74,7 @@ export class Stream implements LargeValue, StreamCounters {
     this.idempotence.unpark(descriptor);
     this.entries.unpark(descriptor);
     if (this.groupsByName.size > 0) this.groupsByName = new SteadyMap();
-    const groups = descriptor.part();
-    this.parkedGroups = groups.length > 0 ? groups.copy() : undefined;
+    this.parkedGroups = descriptor.setPartAside();
   }
 
   park(out: DescriptorWriter): void {

@@ -21,9 +21,9 @@ const PLAIN_SCORE = 1;
 /** ZINTERCARD looks at its limit after this many members. */
 const BATCH_SIZE = 512;
 
-type Input = Pick<SortedSetValue, 'size' | 'scoreOf' | 'scan'>;
+type Input = Pick<SortedSetValue, 'size' | 'has' | 'scoreOf' | 'scan'>;
 
-const NO_INPUT: Input = { size: 0, scoreOf: () => undefined, scan: () => 0 };
+const NO_INPUT: Input = { size: 0, has: () => false, scoreOf: () => undefined, scan: () => 0 };
 
 function openInput({ db }: Call, key: Slice): Input {
   const found = db.find(key);
@@ -34,6 +34,7 @@ function openInput({ db }: Call, key: Slice): Input {
   const set = new SetValue(record);
   return {
     size: set.size,
+    has: (member) => set.has(member),
     scoreOf: (member) => (set.has(member) ? PLAIN_SCORE : undefined),
     scan: (cursor, count, visit) => set.scan(cursor, count, (member) => visit(member, PLAIN_SCORE)),
   };
@@ -113,7 +114,8 @@ const subtract: Operation = (result, terms) => {
   const [first, ...others] = terms.map(({ input }) => input);
   const larger = others.filter(({ size }) => size >= first.size);
   visitAll(first, (member, score) => {
-    if (larger.every((input) => input.scoreOf(member) === undefined)) result.add(member, score);
+    for (const input of larger) if (input.has(member)) return;
+    result.add(member, score);
   });
   for (const input of others) if (input.size < first.size) visitAll(input, (member) => result.remove(member));
 };
@@ -156,10 +158,12 @@ function compute(call: Call, operation: Operation, isStore: boolean): [SortedSet
   const options = readOptions(args, countAt + 1 + inputs.length, inputs.length, operation !== subtract, isStore);
   const terms = inputs.map((input, index) => ({ input, weight: options.weights?.[index] ?? 1 }));
   const aggregate = options.aggregate ?? SUM;
-  const table = fillOrRelease(new ScoreTable(db.store), (empty) => operation(empty, terms, aggregate));
   const result = db.draft(args.bytes(1), SortedSetValue);
-  if (isStore) result.adoptOrPack(table);
-  else result.adopt(table);
+  fillOrRelease(new ScoreTable(db.store), (table) => {
+    operation(table, terms, aggregate);
+    if (isStore) result.adoptOrPack(table);
+    else result.adopt(table);
+  });
   return [result, options.withscores ?? false, aggregate];
 }
 
@@ -219,7 +223,8 @@ function countIntersection(call: Call): void {
   let cursor = 0;
   do {
     cursor = smallest.scan(cursor, Math.min(BATCH_SIZE, limit), (member) => {
-      if (count < limit && others.every((input) => input.scoreOf(member) !== undefined)) count++;
+      for (const input of others) if (!input.has(member)) return;
+      if (count < limit) count++;
     });
   } while (cursor !== 0 && count < limit);
   call.reply.integer(count);

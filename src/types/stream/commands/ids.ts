@@ -41,7 +41,9 @@ export function toId(text: Slice, missingSequence = 0): StreamId {
 
 /** Every one is checked before any is used. */
 export function readIds(args: Args, from: number, to = args.count): StreamId[] {
-  return args.range(from, to).map((text) => toId(text));
+  const ids: StreamId[] = [];
+  for (let at = from; at < to; at++) ids.push(toId(args.bytes(at)));
+  return ids;
 }
 
 /** Also takes "-" and "+", for the least and the greatest id. */

@@ -43,7 +43,8 @@ function isIdleFor(minIdleMs: number, { deliveredMs, isReleased }: PendingEntry,
 function acknowledge(call: Call): void {
   const { db, args, reply } = call;
   const group = consumeStream(db, args.bytes(1))?.groups.get(args.text(2));
-  const count = group ? readIds(args, 3).filter((id) => group.acknowledge(id)).length : 0;
+  let count = 0;
+  if (group) for (const id of readIds(args, 3)) count += Number(group.acknowledge(id));
   countQuietly(call, count);
   reply.integer(count);
 }
