@@ -80,3 +80,12 @@ test('a locale that would order text otherwise is refused', async () => {
   expect(await run('CONFIG SET locale-collate C')).toBe('OK');
   await expect(run('CONFIG SET locale-collate en_US.UTF-8')).rejects.toThrow('ordered by its bytes');
 });
+
+test('texts are compared up to a NUL unless the result is stored, whatever was sorted before', async () => {
+  await server.call('RPUSH', 'many', ...Array.from({ length: 5000 }, (_, index) => 5000 - index));
+  await server.call('RPUSH', 'texts', 'b', 'a\0z', 'a\0y');
+  expect(await server.call('SORT', 'many', 'LIMIT', 40, 2)).toEqual(['41', '42']);
+  expect(await server.call('SORT', 'texts', 'ALPHA')).toEqual(['a\0z', 'a\0y', 'b']);
+  await server.call('SORT', 'texts', 'ALPHA', 'STORE', 'stored');
+  expect(await server.call('LRANGE', 'stored', 0, -1)).toEqual(['a\0y', 'a\0z', 'b']);
+});

@@ -22,6 +22,17 @@ test.each([
 
 test('digits are those of Grisu2 where they are not the shortest', () => {
   expect(formatDouble(1e23)).toBe('99999999999999990000000');
+  const nearEdges = ['0.008145640000000001', '419.81757700000003', '4.7316775700000004'];
+  expect([0.00814564, 419.817577, 4.73167757].map(formatDouble)).toEqual(nearEdges);
+});
+
+test('a decimal of up to 15 digits is printed as it was given, or else with 16 or more', () => {
+  const decimal = fc.stringMatching(/^(0\.0{0,2}|[1-9]\d{0,3}\.\d{0,9}|[1-9]\d{0,8}\.\d{0,4})[1-9]$/);
+  const isKept = (text) => {
+    const printed = formatDouble(Number(text));
+    return printed === text || printed.replace(/^[0.]+|\.|e.*/g, '').length >= 16;
+  };
+  fc.assert(fc.property(decimal, isKept), MANY);
 });
 
 test('every double reads back from its text', () => {

@@ -142,6 +142,13 @@ describe('the script cache', () => {
     await expect(redis.call('EVALSHA', sha, 0)).rejects.toThrow('NOSCRIPT');
   });
 
+  test('tells apart the sources of one length, and takes one again after a flush', async () => {
+    for (const number of [1, 1, 2, 2, 1, 1]) expect(await redis.call('EVAL', `return ${number}`, 0)).toBe(number);
+    await redis.call('SCRIPT', 'FLUSH');
+    await redis.call('EVAL', 'return 1', 0);
+    expect(await redis.call('EVALSHA', sha1('return 1'), 0)).toBe(1);
+  });
+
   test('keeps the 500 most recently used scripts of EVAL, and all that were loaded', async () => {
     const others = (from, count) => Array.from({ length: count }, (_, index) => ['EVAL', `return ${from + index}`, 0]);
     await redis.client.pipeline([

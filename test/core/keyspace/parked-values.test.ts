@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { boot, folderForTest } from '../../persistence/rig.ts';
+import { useServer } from '../../support/server.ts';
 
+const t = useServer();
 const LONG = 'x'.repeat(70);
 const range = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
 
@@ -46,6 +48,45 @@ test('edits of many parked values lose nothing, and leave them parked', async ()
   expect(server.core.store.handles.size).toBe(0);
   server.call('FLUSHALL');
   expect(server.core.store.arena.usedBytes).toBe(0);
+});
+
+test('a parked value shows nothing of the one whose objects it is given', async () => {
+  const { client } = t;
+  const histories = range(200, (index) => {
+    const [hash, set, sorted, stream] = ['hash', 'set', 'sorted', 'stream'].map((type) => `${type}:${index}`);
+    const some = range(26 + (index % 60), (number) => `${LONG}${number}`);
+    const ifEvery = (period, command) => (index % period === 0 ? command : ['PING']);
+    const history = [
+      ['HSET', hash, ...some.flatMap((field) => [field, index])],
+      ifEvery(2, ['HPEXPIREAT', hash, 4e12, 'FIELDS', 1, some[0]]),
+      ['HPEXPIREAT', hash, 5e12, 'FIELDS', 1, some[1]],
+      ['HPEXPIRETIME', hash, 'FIELDS', 3, ...some.slice(0, 3)],
+      ['SADD', set, ...some],
+      ['SREM', set, some[index % 26]],
+      ['ZADD', sorted, ...some.flatMap((member, number) => [number % 7, member])],
+      ['ZPOPMAX', sorted, 3],
+      ...range(3, (number) => [['XADD', stream, `${index + 1}-${number}`, 'field', 'value']]),
+      ifEvery(2, ['XGROUP', 'CREATE', stream, `group ${index}`, 0]),
+      ifEvery(4, ['XREADGROUP', 'GROUP', `group ${index}`, 'reader', 'STREAMS', stream, '>']),
+      ifEvery(8, ['XNACK', stream, `group ${index}`, 'FAIL', 'IDS', 1, `${index + 1}-1`]),
+      ifEvery(3, ['XDEL', stream, `${index + 1}-0`]),
+      ['XINFO', 'GROUPS', stream],
+      ['XINFO', 'STREAM', stream],
+    ];
+    return [history];
+  });
+  const sizes = histories.map((_, index) => [
+    ['MEMORY', 'USAGE', `stream:${index}`],
+    ['DEBUG', 'DIGEST-VALUE', `hash:${index}`, `set:${index}`, `sorted:${index}`],
+  ]);
+  const inTurn = [];
+  for (const step of histories[0].keys()) inTurn.push(await client.pipeline(histories.map((history) => history[step])));
+  const outcome = await client.pipeline(sizes.flat());
+  await client.call('FLUSHALL');
+  for (const [index, history] of histories.entries()) {
+    expect(inTurn.map((replies) => replies[index])).toEqual(await client.pipeline(history));
+  }
+  expect(outcome).toEqual(await client.pipeline(sizes.flat()));
 });
 
 test('the groups of parked streams outlast the edits and the save that never look at them', async () => {

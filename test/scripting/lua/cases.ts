@@ -302,6 +302,11 @@ export const CASES = {
       '195, 169, 240, 159, 152, 128',
     ],
     [
+      'cjson reads numbers of any form',
+      "return table.concat(cjson.decode('[0,007,1.,0.25,12.5e1,123456789012345,1234567890.1234567,3 ]'), ' ')",
+      '0 7 1 0.25 125 1.2345678901234e+14 1234567890.1235 3',
+    ],
+    [
       'cjson says where the text is wrong',
       "return cjson.decode('[1, }')",
       'error: test:1: Expected value but found T_OBJ_END at character 5',
