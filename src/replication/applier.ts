@@ -126,11 +126,12 @@ export class Applier {
       const end = args.bytes(args.count - 1).end + CRLF_BYTES;
       if (!this.runCommand(commands.resolve(outlined, args))) {
         batch.row = row;
-        return;
+        break;
       }
       if (trap.caught !== undefined) this.reportFailure(trap.caught);
       if (!client.transaction) this.settledBytes = Math.min(end, batch.length);
     }
+    prefetcher.argumentHashes.reset();
   }
 
   /** What the master has done cannot be refused, only put off. Returns false if it has to wait. */

@@ -66,8 +66,7 @@ export function endOfKeys(args: Args, notANumber?: CommandError): number {
   return FIRST_KEY_INDEX + keyCount;
 }
 
-/** An argument as a Lua string, the longest of which is shorter than the longest argument. */
-/** An argument that is to become a string. */
+/** An argument that is to become a Lua string, the longest of which is shorter than the longest argument. */
 export function stringBytesAt(args: Args, index: number): Slice {
   if (args.bytes(index).length > MAX_STRING_LENGTH) throw TOO_LARGE;
   return args.bytes(index);

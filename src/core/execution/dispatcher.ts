@@ -139,7 +139,7 @@ export class Dispatcher {
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
       }
     }
-    // This run may have been inside a command of another batch, which must not take them for its own.
+    // This run may have been inside a command of another batch, whose later commands must not get these hashes.
     argumentHashes.reset();
     executor.endRun();
     this.runningClient = this.runningBatch = undefined;

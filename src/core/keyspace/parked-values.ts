@@ -3,8 +3,8 @@
  *
  * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
  * So each is parked: all that remains is a descriptor in the arena, from which a command gets the objects again. Those of
- * the values that were used last are kept, so a hot key pays nothing. For any other, the objects of a value that an
- * earlier command used are mostly turned into its own, which leaves no garbage.
+ * the values that were used last are kept, so a hot key pays nothing. Any other key takes the place of one of these, and
+ * if it can, it fills in the same objects from its own descriptor. That leaves no garbage.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed again
  * at once, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.

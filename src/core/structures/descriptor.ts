@@ -1,6 +1,6 @@
 /**
  * The few words that say where a structure's blocks are and how full they are. A structure of ordinary size is parked
- * between commands: it writes them, its objects are dropped, and the next command makes new ones from them.
+ * between commands: it writes them and gives up its objects, and the next command fills objects in from them.
  */
 
 import { EMPTY_REGION, Region, writeText } from '../../bytes/region.ts';

@@ -231,7 +231,7 @@ export class StreamNode {
   passBefore(id: StreamId): boolean {
     const { region } = this;
     const msOffset = id.msOffsetFrom(this.masterId);
-    // An entry that is earlier by its time alone needs no id made. One that seems to lie before the master has wrapped.
+    // An entry that is earlier by its time alone needs no id made. A negative offset is one that overflowed.
     const earlierBelow = typeof msOffset === 'number' && id.isAfter(this.masterId) ? msOffset : 0;
     for (;;) {
       const offset = integerAt(region, this.entryAt + TINY_BYTES);

@@ -154,7 +154,8 @@ class JsonDecoder {
     let divisor = 0;
     let end = start;
     for (let code = this.codeAt(end); PUNCTUATION[code] === undefined; code = this.codeAt(++end)) {
-      if (code >= ZERO && code <= NINE && (end !== start + 1 || digits > 0)) {
+      const followsLeadingZero = end === start + 1 && digits === 0;
+      if (code >= ZERO && code <= NINE && !followsLeadingZero) {
         digits = digits * 10 + (code - ZERO);
         divisor *= 10;
       } else if (code === POINT && divisor === 0) {

@@ -7,7 +7,7 @@ import { isTruthy, typeName, type Value } from '../values.ts';
 import { ARRAY_MARK, type JsonSettings, MAX_JSON_DEPTH } from './json-settings.ts';
 
 const NEEDS_ESCAPE = /[\0-\x1f"/\\\x7f]/g;
-/** Up to here, a loop finds that out sooner. */
+/** Up to here, a loop is quicker than the regular expression. */
 const SHORT_TEXT_LENGTH = 24;
 const IS_ESCAPED = Uint8Array.from({ length: 256 }, (_, code) => String.fromCharCode(code).search(NEEDS_ESCAPE) + 1);
 const SPECIAL_ESCAPES = new Map(Object.entries({ '/': '\\/', '\x7f': '\\u007f' }));

@@ -88,7 +88,10 @@ type Place = Pick<Split, 'previousAt' | 'previousFrom'>;
 const FIRST_RUN: Place = { previousAt: 0, previousFrom: 0 };
 const STRIDE_BYTES = 8;
 
-/** What each byte adds to the registers passed. The upper half is for the second byte of a run, and the lowest bit announces one. */
+/**
+ * For each byte, twice the registers that it stands for, plus 1 if its run has a second byte. The entries from 256 on are
+ * for that second byte.
+ */
 const STEPS = Int32Array.from({ length: 512 }, (_, code) => {
   if (code >= 256) return (code - 256) << 1;
   return sizeOf(code) === 1 ? SHORT_LENGTHS[code] << 1 : ((((code & ~LONG) << 8) + 1) << 1) | 1;

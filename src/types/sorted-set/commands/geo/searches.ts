@@ -45,13 +45,13 @@ function storeHits(
   // A stored distance shows all its digits, and a replica that runs this command must come to the same ones.
   const distanceOf = (score: number): number =>
     metersBetween(center, pointOfScore(score), ROUNDED_TRIGONOMETRY) / shape.unitMeters;
-  const table = fillOrRelease(new ScoreTable(db.store), (empty) => {
-    for (const { member, score } of hits) {
-      empty.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
-    }
-  });
   const result = db.draft(destination.key, SortedSetValue);
-  result.adoptOrPack(table);
+  fillOrRelease(new ScoreTable(db.store), (table) => {
+    for (const { member, score } of hits) {
+      table.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
+    }
+    result.adoptOrPack(table);
+  });
   db.install(result, destination.event, hits.length);
   reply.integer(hits.length);
 }
