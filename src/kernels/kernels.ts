@@ -77,8 +77,11 @@ interface Exports {
     columns: number,
     protocol: number,
   ): number;
-  /** Writes a finite score other than zero as RESP, and returns the end of that. It may change 15 bytes past it. */
-  encodeScore(to: At, score: number, protocol: number): At;
+  /**
+   * Writes members as RESP, and returns the end of that. Each is a byte for its length, and then its text. Unless `scores`
+   * is 0, each is paired with one of those doubles, which are finite and not negative zero.
+   */
+  encodeMembers(to: At, at: At, scores: At, count: number, protocol: number): At;
   /** Writes little-endian integers as bulk strings, and returns the end of those. */
   encodeIntegers(to: At, at: At, end: At, widthBytes: number): At;
 

@@ -36,7 +36,8 @@ const SATURATED_SHARE = 0.85;
 const LIGHT_SHARE = 0.75;
 /** More work than this, on all threads together, cannot be quicker on one. */
 const HEAVY_SHARE = 2;
-const LEAST_FREE_CPUS = 0.5;
+/** A command takes about a third more CPU by way of a worker, so with less than this there is little to gain. */
+const LEAST_FREE_CPUS = 0.75;
 /** Threads that differ by less are left as they are. */
 const LEAST_GAP = 0.3;
 /** Workers cost more CPU for each command, so they must do this much better. */

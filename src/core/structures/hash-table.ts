@@ -72,7 +72,7 @@ export class HashTable {
   /** Empty while the table is. */
   private directory: TableSegment[];
   private directoryShift = RANK_BITS;
-  private segments: TableSegment[];
+  private readonly segments: TableSegment[];
   /** No segment has more slots than this. */
   private maxSlotCount = 0;
   private expectedCount = 0;
@@ -196,7 +196,7 @@ export class HashTable {
       this.arena.free(segment.block);
     }
     this.directory = [];
-    this.segments = [];
+    this.segments.length = 0;
     this.directoryShift = RANK_BITS;
     this.size = this.sizeBytes = this.maxSlotCount = 0;
   }

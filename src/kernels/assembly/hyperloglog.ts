@@ -2,10 +2,8 @@
 
 const MASK = 0x3f;
 const RANK_COUNT: usize = 64;
-/** Neighbouring ranks are often equal, and each would wait for the other's count if they shared a table. */
-const TABLE_COUNT: usize = 4;
-const TABLE_BYTES: usize = RANK_COUNT * 4;
-const TABLES = memory.data(i32(TABLE_COUNT * TABLE_BYTES), 16);
+/** Few enough that a byte can count its share of them. */
+const TALLY_STRETCH: usize = 4096;
 
 /** V8 builds a constant vector anew at each use, even in a loop, but keeps one that it has loaded. */
 const SPREAD = memory.data<i8>([0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1], 16);
@@ -57,39 +55,45 @@ export function packRanks(registers: usize, ranks: usize, count: usize): void {
   }
 }
 
-function tally(table: usize, rank: usize): void {
-  const counter = TABLES + table * TABLE_BYTES + (rank << 2);
-  store<i32>(counter, load<i32>(counter) + 1);
+function addToTally(histogram: usize, rank: usize, count: i32): void {
+  const counter = histogram + (rank << 2);
+  store<i32>(counter, load<i32>(counter) + count);
 }
 
-function tallyFour(ranks: usize): void {
-  tally(0, load<u8>(ranks, 0));
-  tally(1, load<u8>(ranks, 1));
-  tally(2, load<u8>(ranks, 2));
-  tally(3, load<u8>(ranks, 3));
+/** The length is a multiple of 64, up to TALLY_STRETCH. */
+function countEqual(at: usize, end: usize, rank: i8): i32 {
+  const wanted = i8x16.splat(rank);
+  let even = i8x16.splat(0);
+  let odd = even;
+  for (; at < end; at += 64) {
+    even = i8x16.sub(i8x16.sub(even, i8x16.eq(v128.load(at, 0), wanted)), i8x16.eq(v128.load(at, 32), wanted));
+    odd = i8x16.sub(i8x16.sub(odd, i8x16.eq(v128.load(at, 16), wanted)), i8x16.eq(v128.load(at, 48), wanted));
+  }
+  const sums = i32x4.extadd_pairwise_i16x8_u(
+    i16x8.add(i16x8.extadd_pairwise_i8x16_u(even), i16x8.extadd_pairwise_i8x16_u(odd)),
+  );
+  return (
+    i32x4.extract_lane(sums, 0) +
+    i32x4.extract_lane(sums, 1) +
+    i32x4.extract_lane(sums, 2) +
+    i32x4.extract_lane(sums, 3)
+  );
 }
 
 export function tallyRanks(histogram: usize, ranks: usize, count: usize): void {
   const end = ranks + count;
-  // A counter of up to a few hundred elements is nearly all zeros.
-  let zeroCount = 0;
+  for (let rank: usize = 0; rank < RANK_COUNT; rank++) store<i32>(histogram + (rank << 2), 0);
   if (ASC_FEATURE_SIMD) {
-    for (; ranks + 16 <= end; ranks += 16) {
-      if (v128.any_true(v128.load(ranks))) {
-        for (let at: usize = 0; at < 16; at += TABLE_COUNT) inline.always(tallyFour(ranks + at));
-      } else {
-        zeroCount += 16;
+    // All the ranks lie among the first twenty or so, and a vector pass for each beats counting them one by one.
+    while (ranks + 64 <= end) {
+      const length = min<usize>((end - ranks) & ~63, TALLY_STRETCH);
+      for (let rank: usize = 0, left = i32(length); left > 0 && rank < RANK_COUNT; rank++) {
+        const equalCount = countEqual(ranks, ranks + length, i8(rank));
+        addToTally(histogram, rank, equalCount);
+        left -= equalCount;
       }
+      ranks += length;
     }
   }
-  for (; ranks < end; ranks += TABLE_COUNT) tallyFour(ranks);
-  store<i32>(TABLES, load<i32>(TABLES) + zeroCount);
-  for (let at: usize = 0; at < TABLE_BYTES; at += 4) {
-    let total = 0;
-    for (let counter = TABLES + at; counter < TABLES + TABLE_COUNT * TABLE_BYTES; counter += TABLE_BYTES) {
-      total += load<i32>(counter);
-      store<i32>(counter, 0);
-    }
-    store<i32>(histogram + at, total);
-  }
+  for (; ranks < end; ranks++) addToTally(histogram, load<u8>(ranks), 1);
 }

@@ -58,8 +58,8 @@ function writeInteger(to: usize, value: i64): usize {
   return writeCrlf(writeWhole(value < 0 ? writeByte(to, MINUS) : to, magnitude));
 }
 
-/** For a finite score. */
-export function encodeScore(to: usize, score: f64, protocol: i32): usize {
+/** For a finite score other than negative zero. */
+function encodeScore(to: usize, score: f64, protocol: i32): usize {
   const magnitude = abs(score);
   const digitsAt = score < 0 ? writeByte(SCORE_TEXT, MINUS) : SCORE_TEXT;
   const isPlain = magnitude <= PLAIN_SCORE_MAX && magnitude === floor(magnitude);
@@ -152,6 +152,20 @@ export function encodeRows(
   store<u32>(result, to);
   store<u32>(result, from, 4);
   return doneCount;
+}
+
+export function encodeMembers(to: usize, at: usize, scores: usize, count: i32, protocol: i32): usize {
+  for (let index = 0; index < count; index++) {
+    const length = usize(load<u8>(at++));
+    if (scores !== 0 && protocol === 3) {
+      store<u32>(to, PAIR_HEADER, 0, 1);
+      to += 4;
+    }
+    to = inline.always(writeText(inline.always(writeHeader(to, u32(length))), at, length));
+    at += length;
+    if (scores !== 0) to = encodeScore(to, load<f64>(scores + (index << 3)), protocol);
+  }
+  return to;
 }
 
 export function encodeIntegers(to: usize, at: usize, end: usize, widthBytes: i32): usize {

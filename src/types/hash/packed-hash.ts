@@ -44,7 +44,8 @@ function fromStoredExpiry(stored: Int64 | undefined): number {
 
 export class PackedHash implements Fields {
   private readonly listpack: Listpack;
-  private width: number;
+  /** Set twice from the start, or V8 would take it for a constant, and compile all of this anew at the first expiry. */
+  private width = 0;
   /** The row that was last found, until the listpack changes. Commands on expiries come back to it several times. */
   private foundRow = NOWHERE;
 

@@ -85,7 +85,7 @@ test('nothing moves while no CPU is free', () => {
 });
 
 test('a spread that gains nothing is undone, and tried ever more seldom', () => {
-  const server = simulate({ threadCount: 2, cpus: 2, othersCpus: 0.5, workerFactor: 20 });
+  const server = simulate({ threadCount: 2, cpus: 2, othersCpus: 0.2, workerFactor: 20 });
   let spreadPeriods = 0;
   for (let period = 0; period < 1000; period++) spreadPeriods += Number(server.run(1).countOn(0) < 40);
   expect(spreadPeriods).toBeGreaterThan(0);
