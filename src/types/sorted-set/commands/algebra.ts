@@ -45,7 +45,9 @@ function openInputs(call: Call, countAt: number): Input[] {
   const count = args.integer(countAt);
   if (count < 1) throw new CommandError(`ERR at least 1 input key is needed for '${command.name}' command`);
   if (countAt + count >= args.count) throw SYNTAX_ERROR;
-  return args.range(countAt + 1, countAt + 1 + count).map((key) => openInput(call, key));
+  const inputs: Input[] = [];
+  for (let at = countAt + 1; at <= countAt + count; at++) inputs.push(openInput(call, args.bytes(at)));
+  return inputs;
 }
 
 function visitAll(input: Input, visit: Visit): void {
@@ -156,7 +158,8 @@ function compute(call: Call, operation: Operation, isStore: boolean): [SortedSet
   const countAt = isStore ? 2 : 1;
   const inputs = openInputs(call, countAt);
   const options = readOptions(args, countAt + 1 + inputs.length, inputs.length, operation !== subtract, isStore);
-  const terms = inputs.map((input, index) => ({ input, weight: options.weights?.[index] ?? 1 }));
+  const terms: Term[] = [];
+  for (const input of inputs) terms.push({ input, weight: options.weights?.[terms.length] ?? 1 });
   const aggregate = options.aggregate ?? SUM;
   const result = db.draft(args.bytes(1), SortedSetValue);
   fillOrRelease(new ScoreTable(db.store), (table) => {

@@ -80,7 +80,8 @@ function combine(call: Call): void {
   if (NEEDING_TWO_SOURCES.includes(name) && sourceKeys.length < 2) {
     throw new CommandError(`ERR BITOP ${name.toUpperCase()} must be called with at least two source keys.`);
   }
-  const sources = sourceKeys.map((sourceKey) => db.read(sourceKey, StringValue)?.bytes ?? new Slice());
+  const sources: Slice[] = [];
+  for (const sourceKey of sourceKeys) sources.push(db.read(sourceKey, StringValue)?.bytes ?? new Slice());
   const length = sources.reduce((longest, source) => Math.max(longest, source.length), 0);
   const propagatesOutcome = NEWER_OPERATORS.includes(name);
   if (length === 0) {
