@@ -103,17 +103,23 @@ export class Prefetcher {
   }
 
   private prefetchKeys(db: Database, batch: RequestBatch, commands: LookUpsById): number {
+    const { windowSize } = this;
     const { table, tableEnd } = batch;
     let { row } = batch;
     let count = 0;
     let needsValues = false;
-    for (; row < tableEnd && count < this.windowSize; row = rowAfter(table, row)) {
-      const hash = table[row + ROW_KEY_HASH];
-      if (hash === UNHASHED) continue;
-      const { needsValue, furtherKeys } = commands.lookUpsAt(table[row + ROW_COMMAND_ID]);
-      if (count === 0 || hash !== hashes[count - 1]) hashes[count++] = hash;
-      if (furtherKeys !== undefined) count = this.addHashes(batch, row, furtherKeys, count);
-      needsValues ||= needsValue;
+    while (row < tableEnd && count < windowSize) {
+      const id = table[row + ROW_COMMAND_ID];
+      const { needsValue, furtherKeys } = commands.lookUpsAt(id);
+      needsValues ||= needsValue && table[row + ROW_KEY_HASH] !== UNHASHED;
+      let previous = count > 0 ? hashes[count - 1] : UNHASHED;
+      do {
+        const hash = table[row + ROW_KEY_HASH];
+        if (hash !== previous && hash !== UNHASHED) hashes[count++] = hash;
+        previous = hash;
+        if (furtherKeys !== undefined) count = this.addHashes(batch, row, furtherKeys, count);
+        row = rowAfter(table, row);
+      } while (row < tableEnd && count < windowSize && table[row + ROW_COMMAND_ID] === id);
     }
     if (count > 1 && needsValues) this.load(db, hashes, count);
     else if (count > 1) db.data.keys.prefetch(hashes, count, addresses);
