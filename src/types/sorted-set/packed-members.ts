@@ -172,7 +172,7 @@ export class PackedMembers implements Members {
     return scoreBefore === NOWHERE || this.pack.scoreAt(scoreBefore) < score;
   }
 
-  /** The span of an interval that the two ends show to hold no member, all, or the first few. That takes no walk. */
+  /** The span of an interval that holds no member, all, or the first few. It reads those and the last alone. */
   private spanByEnds(interval: Interval): Span | undefined {
     const { pack, member } = this;
     const first = pack.first();

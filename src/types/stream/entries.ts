@@ -155,9 +155,7 @@ export class Entries {
     // Readers mostly follow close behind the writer, so the end is worth a look before a walk from the start.
     if (this.nodes.isAtLast && node.last() && !node.id.isAfter(id)) return this.liveForward(node.id.equals(id));
     node.touch();
-    let isOn = this.enterNode();
-    if (isOn) isOn = node.passBefore(id);
-    return this.liveForward(isOn);
+    return this.liveForward(this.enterNode() && node.passBefore(id));
   }
 
   seekAtMost(id: StreamId): Entry | undefined {

@@ -83,16 +83,14 @@ class ExpiryChange {
 }
 
 /** Most of these commands report a key of the wrong type ahead of any fault in their other arguments. */
-function readAfterKey<Request>(call: Call, read: (call: Call) => Request): Request {
+function readAfterKey<Request>(call: Call, read: () => Request): Request {
   try {
-    return read(call);
+    return read();
   } catch (error) {
     const record = call.db.lookUp(call.args.bytes(1), true);
     throw record && record.type !== HashValue.type ? WRONG_TYPE : error;
   }
 }
-
-const readFields = ({ args }: Call): Slice[] => readFieldsAlone(args);
 
 function changeExpiries(call: Call, hashes: HashAccess, { fields, expiryMs, condition }: ExpireRequest): void {
   const hash = hashes.edit(call, fields);
@@ -131,7 +129,7 @@ function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], 
 
 function getAndDelete(call: Call, hashes: HashAccess): void {
   const { reply } = call;
-  const fields = readAfterKey(call, readFields);
+  const fields = readAfterKey(call, () => readFieldsAlone(call.args));
   const hash = hashes.edit(call, fields);
   const deleted: Slice[] = [];
   reply.array(fields.length);
@@ -222,7 +220,8 @@ export function hashExpiryCommands(hashes: HashAccess): Family {
       syntax: `key ${FIELDS}`,
       summary: 'Takes away the expiries of fields.',
       run(call) {
-        changeExpiries(call, hashes, { fields: readAfterKey(call, readFields), expiryMs: NEVER, condition: undefined });
+        const fields = readAfterKey(call, () => readFieldsAlone(call.args));
+        changeExpiries(call, hashes, { fields, expiryMs: NEVER, condition: undefined });
       },
     },
     {
