@@ -52,7 +52,7 @@ export class Connection implements WriterEvents {
   protocol: Protocol = 2;
   /** Encoded replies that have not been written yet. The reply router lends and takes back the buffer. */
   output: RespOutput | undefined = undefined;
-  /** Or else shared messages that have not been written yet, which lie in the router's memory. */
+  /** Or else RESP that has not been written yet, and lies in a frame or among the router's shared messages. */
   readonly run = new Slice();
   private readonly writer: SocketWriter;
   private readonly progress = new ParseProgress();

@@ -39,6 +39,8 @@ export class ReplyRouter {
   /** The target's output that is to be written from where it lies. */
   private readonly pieces = objectList<Buffer>();
   private readonly unwritten: Connection[] = [];
+  /** Those whose first replies were ready RESP. Unless more follow, they are written from the frame. */
+  private readonly uncopied = objectList<Connection>();
   /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
   private readonly audience = objectList<Connection>();
   private isLingering = false;
@@ -59,7 +61,7 @@ export class ReplyRouter {
     if (this.probe.isActive) this.probe.taking();
     for (let at = start; at < end; ) {
       const op: Op = frame.bytes[at];
-      if (this.pieces.length > 0 && op !== Op.Raw) this.leaveFrames();
+      if (this.pieces.length > 0 && op !== Op.Raw) this.writePieces();
       if (op === Op.Target) {
         const { view } = frame;
         this.target = this.owner.find(view.getInt32(at + OP_BYTES, true), view.getInt32(at + SHORT_OP_BYTES, true));
@@ -71,13 +73,12 @@ export class ReplyRouter {
     }
   }
 
-  /** Writes whatever still lies in the frames that were routed. */
+  /** Writes or copies whatever still lies in the frames that were routed. */
   leaveFrames(): void {
-    const { target, pieces } = this;
-    if (pieces.length === 0) return;
-    if (pieces.length === 1) target?.write(pieces[0], pieces[0].length);
-    else target?.writeAll(pieces);
-    while (pieces.length > 0) pieces.pop();
+    const { uncopied } = this;
+    this.writePieces();
+    for (const connection of uncopied) if (connection.run.length > 0) this.lendOutput(connection);
+    while (uncopied.length > 0) uncopied.pop();
   }
 
   /**
@@ -90,7 +91,8 @@ export class ReplyRouter {
     this.isLingering = mayLinger && isBusy && !this.isLingering;
     this.messageCount = 0;
     if (this.probe.isActive) this.probe.encoded();
-    this.leaveFrames();
+    this.writePieces();
+    this.writeUncopied();
     this.writeOutputs();
     if (this.probe.isActive) this.probe.wrote();
     if (!this.isLingering) this.writeAudience();
@@ -116,10 +118,8 @@ export class ReplyRouter {
     switch (op) {
       case Op.Raw: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
-        const minBytes = target?.output?.length ? NEVER_COPIED_MIN_BYTES : UNCOPIED_MIN_BYTES;
-        if (!target || (length < minBytes && this.pieces.length === 0)) return at;
-        this.addPiece(target, frame.bytes.subarray(at + SHORT_OP_BYTES, at + SHORT_OP_BYTES + length));
-        return at + SHORT_OP_BYTES + length;
+        const start = at + SHORT_OP_BYTES;
+        return target && this.takeInPlace(target, frame, start, length) ? start + length : at;
       }
       case Op.Protocol:
         if (target) target.protocol = frame.view.getInt32(at + OP_BYTES, true) as Protocol;
@@ -171,15 +171,39 @@ export class ReplyRouter {
     return at + OP_BYTES;
   }
 
+  /** Arranges for ready RESP to be written from where it lies, or returns false if it is better copied. */
+  private takeInPlace(target: Connection, frame: Region, start: number, length: number): boolean {
+    const { output, run } = target;
+    const isBehind = run.length > 0 || (output !== undefined && output.length > 0);
+    if (this.pieces.length > 0 || length >= (isBehind ? NEVER_COPIED_MIN_BYTES : UNCOPIED_MIN_BYTES)) {
+      this.addPiece(target, frame.bytes.subarray(start, start + length));
+    } else if (output === undefined && !isBehind) {
+      run.set(frame, start, length);
+      this.uncopied.push(target);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   /** Nothing is encoded while there are pieces, so the output can be one of them. */
-  private addPiece(target: Connection, piece: Buffer): void {
-    const { output } = target;
-    this.writeRun(target);
-    if (output?.length) {
+  private addPiece({ output, run }: Connection, piece: Buffer): void {
+    if (run.length > 0) {
+      this.pieces.push(run.toBuffer());
+      run.set(EMPTY_REGION, 0, 0);
+    } else if (output?.length) {
       this.pieces.push(output.region.bytes.subarray(0, output.length));
       output.length = 0;
     }
-    if (this.pieces.push(piece) >= MAX_PIECES) this.leaveFrames();
+    if (this.pieces.push(piece) >= MAX_PIECES) this.writePieces();
+  }
+
+  private writePieces(): void {
+    const { target, pieces } = this;
+    if (pieces.length === 0) return;
+    if (pieces.length === 1) target?.write(pieces[0], pieces[0].length);
+    else target?.writeAll(pieces);
+    while (pieces.length > 0) pieces.pop();
   }
 
   private close(connection: Connection): void {
@@ -241,6 +265,15 @@ export class ReplyRouter {
     }
     // Popping keeps the array's storage, which setting its length to 0 would free.
     while (unwritten.length > 0) unwritten.pop();
+  }
+
+  private writeUncopied(): void {
+    const { uncopied } = this;
+    for (const connection of uncopied) {
+      this.writeRun(connection);
+      if (this.probe.isActive && connection.output === undefined) this.probe.wrote(connection.slot);
+    }
+    while (uncopied.length > 0) uncopied.pop();
   }
 
   private writeAudience(): void {

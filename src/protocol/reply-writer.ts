@@ -147,11 +147,9 @@ export class ReplyWriter {
     if (length > WHOLE_BULK_MAX_BYTES) {
       this.longBulk(source, start, length);
     } else if (this.encodesAtOnce) {
-      const at = this.continueRun(NUMBER_LINE_MAX_BYTES + length + CRLF_BYTES);
-      const { frame } = this;
-      const to = writeNumberLine(frame, at, DOLLAR, length);
-      copyBytes(source, start, frame, to, length);
-      this.endRun(writeCrlf(frame, to + length));
+      const to = this.beginBulk(length);
+      copyBytes(source, start, this.frame, to, length);
+      this.endRun(writeCrlf(this.frame, to + length));
     } else {
       const to = this.claimPayload(Op.Bulk, length);
       copyBytes(source, start, this.frame, to, length);
@@ -160,14 +158,23 @@ export class ReplyWriter {
 
   /** Writes latin1 text as a bulk string or as raw bytes. */
   text(op: Op.Bulk | Op.Raw, text: string): void {
-    if (text.length <= WHOLE_BULK_MAX_BYTES) {
-      const to = this.claimPayload(op, text.length);
+    const { length } = text;
+    if (length > WHOLE_BULK_MAX_BYTES) {
+      const { region, start } = Slice.of(text);
+      if (op === Op.Bulk) this.bulk(region, start, length);
+      else this.pieces(op, region, start, length);
+    } else if (op === Op.Raw) {
+      const to = this.continueRun(length);
       writeText(text, this.frame, to);
-      return;
+      this.endRun(to + length);
+    } else if (this.encodesAtOnce) {
+      const to = this.beginBulk(length);
+      writeText(text, this.frame, to);
+      this.endRun(writeCrlf(this.frame, to + length));
+    } else {
+      const to = this.claimPayload(op, length);
+      writeText(text, this.frame, to);
     }
-    const { region, start, length } = Slice.of(text);
-    if (op === Op.Bulk) this.bulk(region, start, length);
-    else this.pieces(op, region, start, length);
   }
 
   /** Writes a simple string, in which a line break becomes a space. */
@@ -176,14 +183,14 @@ export class ReplyWriter {
       this.text(Op.Raw, `+${text.replace(/[\r\n]/g, ' ')}\r\n`);
       return;
     }
-    let to = this.claimPayload(Op.Raw, 1 + text.length + CRLF_BYTES);
+    let to = this.continueRun(1 + text.length + CRLF_BYTES);
     const { bytes } = this.frame;
     bytes[to++] = PLUS;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
       bytes[to++] = code === CR || code === LF ? SPACE : code;
     }
-    writeCrlf(this.frame, to);
+    this.endRun(writeCrlf(this.frame, to));
   }
 
   /** Bytes that are RESP already. */
@@ -232,6 +239,12 @@ export class ReplyWriter {
     this.position = 0;
     this.runEnd = NO_RUN;
     return true;
+  }
+
+  /** Writes the header of a bulk string in a run, and returns where its bytes go. */
+  private beginBulk(length: number): number {
+    const at = this.continueRun(NUMBER_LINE_MAX_BYTES + length + CRLF_BYTES);
+    return writeNumberLine(this.frame, at, DOLLAR, length);
   }
 
   private longBulk(source: Region, start: number, length: number): void {

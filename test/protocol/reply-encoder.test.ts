@@ -105,6 +105,23 @@ test('a length can be filled in after many frames of elements', () => {
   expect(publish()[0].join('')).toBe(`*6\r\n${values.map((value) => `$${value.length}\r\n${value}\r\n`).join('')}`);
 });
 
+test('ready replies that take turns between connections are one write for each, also once their frame is left', () => {
+  const { outbox, router, connections, replies, publish } = wire(2, 2);
+  const answer = () => {
+    for (const [slot, text] of ['a', 'b', 'c'].entries()) replies[slot % 2].status(text);
+  };
+  answer();
+  expect(publish()).toEqual([['+a\r\n+c\r\n'], ['+b\r\n']]);
+  answer();
+  outbox.publish((frame, length) => {
+    router.route(frame, 0, length);
+    router.leaveFrames();
+    return frame.bytes.fill(0) !== undefined;
+  });
+  router.flush();
+  expect(connections.map(({ writes }) => writes)).toEqual([['+a\r\n+c\r\n'], ['+b\r\n']]);
+});
+
 test("a late reply never reaches the slot's next owner", () => {
   const { connections, replies, publish } = wire(2, 2);
   replies[0].text('secret');
