@@ -31,10 +31,15 @@ export const EMPTY_REGION = Region.allocate(0);
 const LOOP_COPY_MAX_BYTES = 160;
 /** Up to here V8's copy of shared memory beats a call into Node. */
 const WORD_COPY_MAX_BYTES = 512;
+/** Up to here a loop over words beats a call into V8. */
+const LOOP_MOVE_MAX_BYTES = 64;
 /** Two doubles. */
 const STRIDE_BYTES = 16;
 
-/** Copies between ranges that do not overlap. Within one range, use `bytes.copyWithin`. */
+/** V8's optimised code looks up a typed array's method anew at each call, which takes a quarter of a short copy's time. */
+const { copyWithin, fill, set } = Uint8Array.prototype;
+
+/** Copies between ranges that do not overlap. */
 export function copyBytes(source: Region, from: number, target: Region, to: number, length: number): void {
   if (length >= STRIDE_BYTES) {
     if (length > LOOP_COPY_MAX_BYTES || !copyDoubles(source.view, from, target.view, to, length)) {
@@ -72,18 +77,27 @@ function copyNatively(source: Region, from: number, target: Region, to: number, 
   // V8 copies shared memory by words, or by bytes unless both ends are aligned alike. Buffer's fill is a plain memcpy.
   const isSlow = (source.isShared || target.isShared) && (length > WORD_COPY_MAX_BYTES || ((from ^ to) & 7) !== 0);
   if (isSlow) target.bytes.fill(bytes, to, to + length);
-  else target.bytes.set(bytes, to);
+  else set.call(target.bytes, bytes, to);
 }
 
-/** Copies to a lower offset in the same region. The ranges may overlap. */
-export function moveBytesDown({ bytes, view }: Region, from: number, to: number, length: number): void {
-  if (length > LOOP_COPY_MAX_BYTES) {
-    bytes.copyWithin(to, from, from + length);
-    return;
+/** Copies within one region. The ranges may overlap. */
+export function moveBytes({ bytes, view }: Region, from: number, to: number, length: number): void {
+  if (length > LOOP_MOVE_MAX_BYTES) {
+    copyWithin.call(bytes, to, from, from + length);
+  } else if (to < from) {
+    let done = 0;
+    for (; done + 4 <= length; done += 4) view.setInt32(to + done, view.getInt32(from + done, true), true);
+    for (; done < length; done++) bytes[to + done] = bytes[from + done];
+  } else {
+    let left = length;
+    for (; left >= 4; left -= 4) view.setInt32(to + left - 4, view.getInt32(from + left - 4, true), true);
+    for (; left > 0; left--) bytes[to + left - 1] = bytes[from + left - 1];
   }
-  let done = 0;
-  for (; done + 4 <= length; done += 4) view.setInt32(to + done, view.getInt32(from + done, true), true);
-  for (; done < length; done++) bytes[to + done] = bytes[from + done];
+}
+
+export function zeroBytes({ bytes }: Region, from: number, to: number): void {
+  if (to - from > LOOP_MOVE_MAX_BYTES) fill.call(bytes, 0, from, to);
+  else for (let at = from; at < to; at++) bytes[at] = 0;
 }
 
 export function equalBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): boolean {

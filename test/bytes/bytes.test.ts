@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { matchesGlob } from '../../src/bytes/glob.ts';
 import { Hasher } from '../../src/bytes/hasher.ts';
 import { quote, splitWords } from '../../src/bytes/quoting.ts';
-import { copyBytes, Region } from '../../src/bytes/region.ts';
+import { copyBytes, moveBytes, Region, zeroBytes } from '../../src/bytes/region.ts';
 import { Slice } from '../../src/bytes/slice.ts';
 import { SEEDED } from '../support/store.ts';
 
@@ -20,6 +20,19 @@ test('a copy moves exactly its range, at any alignment, between private and shar
     source.bytes.copy(expected, to, from, from + count);
     copyBytes(source, from, target, to, count);
     expect(target.bytes.equals(expected)).toBe(true);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 500 });
+});
+
+test('a move may overlap its source, and it and a clearing touch exactly their ranges', () => {
+  const property = fc.property(fc.nat(40), fc.nat(40), fc.nat(150), (from, to, count) => {
+    const region = Region.allocate(200);
+    region.bytes.set(region.bytes.map((_, index) => index + 1));
+    const expected = Buffer.from(region.bytes).copyWithin(to, from, from + count);
+    moveBytes(region, from, to, count);
+    expect(region.bytes.equals(expected)).toBe(true);
+    zeroBytes(region, from, from + count);
+    expect(region.bytes.equals(expected.fill(0, from, from + count))).toBe(true);
   });
   fc.assert(property, { ...SEEDED, numRuns: 500 });
 });

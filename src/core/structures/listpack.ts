@@ -1,4 +1,4 @@
-import { copyBytes, moveBytesDown, touchBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { NULL } from '../memory/ref.ts';
@@ -227,7 +227,7 @@ export class Listpack extends PackedView {
     const { region, base } = this;
     for (let to = HEADER_BYTES, from = to + rowCount * zeroBytes; to < from; ) {
       const end = this.skip(from, width);
-      moveBytesDown(region, base + from, base + to, end - from);
+      moveBytes(region, base + from, base + to, end - from);
       to += end - from;
       writeInteger(region, base + to, 0);
       to += zeroBytes;
@@ -284,7 +284,7 @@ export class Listpack extends PackedView {
   protected moveTail(from: number, to: number): void {
     const { region, base, sizeBytes } = this;
     if (from === sizeBytes - 1) region.bytes[base + to] = END_MARK;
-    else if (from !== to) region.bytes.copyWithin(base + to, base + from, base + sizeBytes);
+    else if (from !== to) moveBytes(region, base + from, base + to, sizeBytes - from);
   }
 
   protected writeHeader(sizeBytes: number, statedCount: number, countChange = 0): void {

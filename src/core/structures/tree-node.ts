@@ -9,7 +9,7 @@
  * search reads an entry only to break a tie.
  */
 
-import { copyBytes, type Region, touchBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes, type Region, touchBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
@@ -219,7 +219,7 @@ export class TreeNode {
 
   private shiftTail(from: number, to: number): void {
     const { count } = this;
-    if (from < count) this.region.bytes.copyWithin(this.slotAt(to), this.slotAt(from), this.slotAt(count));
+    moveBytes(this.region, this.slotAt(from), this.slotAt(to), Math.imul(count - from, this.slotBytes));
     this.setCount(count + to - from);
   }
 }

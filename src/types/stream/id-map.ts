@@ -12,7 +12,7 @@
  *     record:  id: 4 words, most significant first │ payload
  */
 
-import { copyBytes, EMPTY_REGION } from '../../bytes/region.ts';
+import { copyBytes, EMPTY_REGION, moveBytes } from '../../bytes/region.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
@@ -134,7 +134,7 @@ export class IdMap {
     const { count, slot } = this;
     if (this.pageBytes(count + 1) > this.capacityBytes) this.resizePage(Math.min(2 * count, PAGE_RECORDS));
     const at = this.recordAt(slot);
-    if (slot < count) this.region.bytes.copyWithin(at + this.recordBytes, at, this.recordAt(count));
+    moveBytes(this.region, at, at + this.recordBytes, this.recordAt(count) - at);
     const { words } = this.region;
     let word = at >> 2;
     words[word++] = id.msHigh;
@@ -150,7 +150,7 @@ export class IdMap {
     const count = --this.count;
     const at = this.recordAt(this.slot);
     this.size--;
-    if (this.slot < count) this.region.bytes.copyWithin(at, at + this.recordBytes, this.recordAt(count + 1));
+    moveBytes(this.region, at + this.recordBytes, at, this.recordAt(count) - at);
     if (count === 0) this.dropPage();
     else if (this.pageBytes(count) * SPARSE_RATIO < this.capacityBytes) this.shrinkPage(2 * count);
   }

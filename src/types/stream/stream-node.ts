@@ -8,7 +8,7 @@
  * The master fields are those of the first entry, and the offsets are from its id, the master id. An entry's element
  * count leads back to its start. Deleting an entry only sets a flag.
  */
-import { EMPTY_REGION, type Region, touchBytes } from '../../bytes/region.ts';
+import { EMPTY_REGION, moveBytes, type Region, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
@@ -328,7 +328,8 @@ export class StreamNode {
     if (growth !== 0) {
       this.reserve(growth);
       const { region, base, sizeBytes } = this;
-      region.bytes.copyWithin(base + offset + oldBytes + growth, base + offset + oldBytes, base + sizeBytes);
+      const restAt = base + offset + oldBytes;
+      moveBytes(region, restAt, restAt + growth, base + sizeBytes - restAt);
       region.view.setInt32(base + TOTAL_BYTES_OFFSET, sizeBytes + growth, true);
       this.masterFieldsAt += growth;
       this.entriesAt += growth;

@@ -3,6 +3,7 @@
  * PagedBlock holds from when a snapshot has had to take it in pieces.
  */
 
+import { zeroBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Expiry, INLINE_MAX_BYTES, type KeyRecord, Storage } from '../../core/keyspace/key-record.ts';
 import type { PagedBlock } from '../../core/keyspace/paged-block.ts';
@@ -103,7 +104,7 @@ export class StringValue extends Value {
     }
     setBlockLength(arena, holderOf(record).block, length);
     const { bytes } = this;
-    if (zerosEnd > keptBytes) bytes.region.bytes.fill(0, bytes.start + keptBytes, bytes.start + zerosEnd);
+    zeroBytes(bytes.region, bytes.start + keptBytes, bytes.start + zerosEnd);
     return bytes;
   }
 
