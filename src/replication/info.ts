@@ -1,6 +1,7 @@
 import { RATE_SAMPLE_MS, Rate } from '../admin/info/rate.ts';
 import type { Core } from '../core/core.ts';
 import type { InfoFields } from '../core/execution/info.ts';
+import { formatFixed } from '../numbers/double.ts';
 import type { Failover } from './failover.ts';
 import type { Guards } from './guards.ts';
 import { type History, ID_LENGTH } from './history.ts';
@@ -97,8 +98,8 @@ export function attachReplicationInfo(core: Core, parts: InfoParts): void {
   info.add('stats', () => ({
     total_net_repl_input_bytes: traffic.inputBytes,
     total_net_repl_output_bytes: traffic.outputBytes,
-    instantaneous_input_repl_kbps: (inputRate.perSecond / 1024).toFixed(2),
-    instantaneous_output_repl_kbps: (outputRate.perSecond / 1024).toFixed(2),
+    instantaneous_input_repl_kbps: formatFixed(inputRate.perSecond / 1024, 2),
+    instantaneous_output_repl_kbps: formatFixed(outputRate.perSecond / 1024, 2),
     sync_full: counts.full,
     sync_partial_ok: counts.partial,
     sync_partial_err: counts.refusedPartial,

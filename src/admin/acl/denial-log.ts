@@ -48,7 +48,7 @@ export class DenialLog {
   constructor(private readonly parts: Pick<Core, 'clients' | 'clock' | 'config' | 'executor' | 'info'>) {
     const { config, info } = parts;
     for (const [reason, field] of Object.entries(COUNTERS)) {
-      info.add('stats', () => ({ [field]: this.counts.get(reason) ?? 0 }));
+      info.addField('stats', field, () => this.counts.get(reason) ?? 0);
     }
     info.reset.add(() => this.counts.clear());
     config.onChange(['acllog-max-len'], () => this.trim());

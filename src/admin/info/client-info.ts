@@ -15,9 +15,11 @@ export interface ClientFeatures {
 
 /** The largest of a figure of any client, now or at one of the last few samples. */
 function recentMax({ clients, cron }: Core, figure: (client: Client) => number): () => number {
-  const current = clients.survey(() =>
-    [...clients.byId.values()].reduce((max, client) => Math.max(max, figure(client)), 0),
-  );
+  const current = clients.survey(() => {
+    let max = 0;
+    for (const client of clients.byId.values()) max = Math.max(max, figure(client));
+    return max;
+  });
   let samples: number[] = [];
   cron.every(SAMPLE_MS, () => {
     samples = [current(), ...samples].slice(0, RECENT_SAMPLES);

@@ -3,15 +3,17 @@ import { Total } from '../../connection/gauges.ts';
 import type { Core } from '../../core/core.ts';
 import type { Endpoint } from '../../core/execution/endpoint.ts';
 import type { Info } from '../../core/execution/info.ts';
+import { InfoLines } from '../../core/execution/info-lines.ts';
 import type { LinkMemory } from '../../io-workers/link.ts';
 import { Figure, ThreadMeter } from '../../io-workers/thread-meter.ts';
+import { formatFixed } from '../../numbers/double.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
 import { RingFigures } from '../../ring/ring.ts';
 import { RATE_SAMPLE_MS, Rate } from './rate.ts';
 
 type Fields = Record<string, string | number>;
 
-const mean = (sum: number, count: number): string => (count === 0 ? 0 : sum / count).toFixed(2);
+const mean = (sum: number, count: number): string => formatFixed(count === 0 ? 0 : sum / count, 2);
 const microseconds = (ms: number): number => Math.round(ms * 1000);
 
 /** Other threads write the counters, so CONFIG RESETSTAT only moves the mark that they are read from. */
@@ -46,7 +48,7 @@ function threadFields(
     writes: writes(),
     busy_usec: microseconds(busyMs()),
     // A worker's busy time arrives a little late, which can put more than a second of it into one second.
-    busy_share: Math.min(busyRate.perSecond / 1000, 1).toFixed(2),
+    busy_share: formatFixed(Math.min(busyRate.perSecond / 1000, 1), 2),
     batches: batches(),
     batch_reads_avg: mean(reads(), batches()),
     batch_reads_max: meter.get(Figure.MostReadsInBatch),
@@ -58,12 +60,19 @@ function threadFields(
   });
 }
 
-function ringFields(info: Info, name: string, memory: SharedArrayBuffer): () => Fields {
-  const ring = new RingFigures(memory);
-  const fullWaits = sinceReset(info, () => ring.fullWaitCount);
-  info.reset.add(() => ring.forgetPeak());
-  const [depth, peak, waits] = ['bytes', 'peak_bytes', 'full_waits'].map((figure) => `${name}_ring_${figure}`);
-  return () => ({ [depth]: ring.depthBytes, [peak]: ring.peakBytes, [waits]: fullWaits() });
+function ringFields(info: Info, link: LinkMemory): () => Fields {
+  const rings = [new RingFigures(link.requests), new RingFigures(link.replies)];
+  const [requests, replies] = rings;
+  const [requestWaits, replyWaits] = rings.map((ring) => sinceReset(info, () => ring.fullWaitCount));
+  for (const ring of rings) info.reset.add(() => ring.forgetPeak());
+  return () => ({
+    request_ring_bytes: requests.depthBytes,
+    request_ring_peak_bytes: requests.peakBytes,
+    request_ring_full_waits: requestWaits(),
+    reply_ring_bytes: replies.depthBytes,
+    reply_ring_peak_bytes: replies.peakBytes,
+    reply_ring_full_waits: replyWaits(),
+  });
 }
 
 /** The commands that the core runs before it publishes, whichever thread read them. */
@@ -105,18 +114,8 @@ function coreLine(core: Core): (() => Fields)[] {
 function workerLine(core: Core, endpoint: Endpoint, link: LinkMemory): (() => Fields)[] {
   return [
     threadFields(core, endpoint, new ThreadMeter(link.meter, endpoint.gauges), new Doorbell(link.workerBell)),
-    ringFields(core.info, 'request', link.requests),
-    ringFields(core.info, 'reply', link.replies),
+    ringFields(core.info, link),
   ];
-}
-
-function render(parts: readonly (() => Fields)[]): string {
-  let text = '';
-  for (const part of parts) {
-    const fields = part();
-    for (const name in fields) text += `${text === '' ? '' : ','}${name}=${fields[name]}`;
-  }
-  return text;
 }
 
 export function attachThreadInfo(core: Core): void {
@@ -125,7 +124,7 @@ export function attachThreadInfo(core: Core): void {
   );
   const lines = [coreLine(core), ...workerLines];
   for (const [thread, parts] of lines.entries()) {
-    const name = `io_thread_${thread}`;
-    core.info.add('threads', () => ({ [name]: render(parts) }));
+    const pairs = new InfoLines('=', ',', parts);
+    core.info.addField('threads', `io_thread_${thread}`, () => pairs.render().toString().slice(0, -1));
   }
 }

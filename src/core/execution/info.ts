@@ -1,3 +1,4 @@
+import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { formatFixed } from '../../numbers/double.ts';
 import { Hook } from '../common/hook.ts';
 import { type InfoFields, InfoLines } from './info-lines.ts';
@@ -28,39 +29,52 @@ const SECTIONS = {
 export type InfoSection = keyof typeof SECTIONS;
 
 const UNITS = 'BKMGTP';
-const TITLES = Object.entries(SECTIONS);
 const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
 export class Info {
   /** CONFIG RESETSTAT. */
   readonly reset = new Hook();
-  private readonly sections = new Map<string, InfoLines>();
-  private shown: readonly string[] = Object.keys(SECTIONS);
+  private sections = Object.entries(SECTIONS).map(([name, title]) => ({
+    name,
+    heading: `# ${title}\r\n`,
+    isDefault: !ONLY_ON_REQUEST.includes(name),
+    lines: new InfoLines(),
+  }));
+  private readonly text = new ByteBuffer();
 
   /** A field that is given again takes the later value, in the earlier place. */
   add(section: InfoSection, source: () => InfoFields): void {
-    const lines = this.sections.get(section) ?? new InfoLines();
-    this.sections.set(section, lines);
-    lines.sources.push(source);
+    this.sections.find(({ name }) => name === section)?.lines.sources.push(source);
+  }
+
+  /** For a field whose name is not known beforehand. An object literal with such a name is slow to make. */
+  addField(section: InfoSection, name: string, read: () => InfoFields[string]): void {
+    const fields: InfoFields = {};
+    this.add(section, () => {
+      fields[name] = read();
+      return fields;
+    });
   }
 
   /** Makes the other sections unknown, whatever is added to them. */
-  limitTo(sections: readonly InfoSection[]): void {
-    this.shown = sections;
+  limitTo(known: readonly InfoSection[]): void {
+    this.sections = this.sections.filter(({ name }) => known.includes(name as InfoSection));
   }
 
   /** `requests` are INFO's arguments, in lower case. */
   render(requests: readonly string[]): string {
     const wantsAll = requests.includes('all') || requests.includes('everything');
     const wantsDefault = requests.length === 0 || requests.includes('default');
-    let text = '';
-    for (const [name, title] of TITLES) {
-      const isWanted = wantsAll || requests.includes(name) || (wantsDefault && !ONLY_ON_REQUEST.includes(name));
-      const section = isWanted && this.shown.includes(name) && this.sections.get(name);
-      if (section) text += `${text === '' ? '' : '\r\n'}# ${title}\r\n${section.render()}`;
+    const { text } = this;
+    text.clear();
+    for (const { name, heading, isDefault, lines } of this.sections) {
+      if (lines.sources.length === 0 || !(wantsAll || (wantsDefault && isDefault) || requests.includes(name))) continue;
+      if (text.length > 0) text.appendText('\r\n');
+      text.appendText(heading);
+      text.append(lines.render());
     }
-    return text;
+    return text.toSlice().toString();
   }
 }
 

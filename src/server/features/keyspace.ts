@@ -12,6 +12,7 @@ import { keyCommands } from '../../keys/keys.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { debugObject, objectCommands } from '../../keys/object.ts';
 import { sortCommands } from '../../keys/sort.ts';
+import { formatFixed } from '../../numbers/double.ts';
 import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;
@@ -40,7 +41,7 @@ function attachActiveExpiry(core: Core): void {
   });
   info.add('stats', () => ({
     expired_keys_active: expiry.expiredCount,
-    expired_stale_perc: (expiry.staleShare * 100).toFixed(2),
+    expired_stale_perc: formatFixed(expiry.staleShare * 100, 2),
     expired_time_cap_reached_count: job.cutShortCount,
     expire_cycle_cpu_milliseconds: Math.floor(job.workedMs),
   }));
