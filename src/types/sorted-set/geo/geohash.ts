@@ -6,6 +6,8 @@
  * The order of the floating-point operations here decides the last digit of coordinates, which clients can see.
  */
 
+import { Slice } from '../../../bytes/slice.ts';
+
 /** In degrees. */
 export interface Point {
   readonly longitude: number;
@@ -64,6 +66,10 @@ function gather(word: number): number {
   return (bits | (bits >>> 8)) & HALF_WORD_MASK;
 }
 
+function gatherCell(high: number, low: number): number {
+  return ((gather(high) << HALF_WORD_BITS) | gather(low)) >>> 0;
+}
+
 export function interleave(column: number, row: number): number {
   const high = spread(column >>> HALF_WORD_BITS) * 2 + spread(row >>> HALF_WORD_BITS);
   return high * WORD + (spread(column) * 2 + spread(row));
@@ -78,8 +84,10 @@ export function pointOfScore(score: number): Point {
   const whole = score >= 2 ** 64 ? 0 : Math.trunc(Math.max(score, -(2 ** 63)));
   const high = Math.floor(whole / WORD) | 0;
   const low = whole | 0;
-  const cellAt = (shift: number): number => ((gather(high >>> shift) << HALF_WORD_BITS) | gather(low >>> shift)) >>> 0;
-  return { longitude: LONGITUDES.middleOf(cellAt(1)), latitude: LATITUDES.middleOf(cellAt(0)) };
+  return {
+    longitude: LONGITUDES.middleOf(gatherCell(high >>> 1, low >>> 1)),
+    latitude: LATITUDES.middleOf(gatherCell(high, low)),
+  };
 }
 
 const BASE_32 = '0123456789bcdefghjkmnpqrstuvwxyz';
@@ -87,14 +95,18 @@ const DIGIT_BITS = 5;
 const FULL_DIGITS = 10;
 const FIRST_DIGIT_UNIT = 2 ** (2 * FINEST_LEVEL - DIGIT_BITS);
 
-/** The standard geohash, whose latitudes reach the poles. There are too few bits for its last character, which is 0. */
-export function geohashOf(point: Point): string {
+const geohash = Slice.of('0'.repeat(FULL_DIGITS + 1));
+
+/**
+ * The standard geohash, whose latitudes reach the poles. There are too few bits for its last character, which is 0. It is
+ * valid until the next call.
+ */
+export function geohashOf(point: Point): Slice {
   // Longitude 180 is the one place whose score has a higher bit, and rounding would then reach the digits.
   const longitude = point.longitude === LONGITUDES.limit ? -point.longitude : point.longitude;
   const bits = scoreOfPoint({ longitude, latitude: point.latitude }, STANDARD_LATITUDES);
-  let text = '';
-  for (let left = FULL_DIGITS, unit = FIRST_DIGIT_UNIT; left > 0; left--, unit /= BASE_32.length) {
-    text += BASE_32[Math.floor(bits / unit) & (BASE_32.length - 1)];
+  for (let index = 0, unit = FIRST_DIGIT_UNIT; index < FULL_DIGITS; index++, unit /= BASE_32.length) {
+    geohash.region.bytes[geohash.start + index] = BASE_32.charCodeAt(Math.floor(bits / unit) & (BASE_32.length - 1));
   }
-  return `${text}0`;
+  return geohash;
 }

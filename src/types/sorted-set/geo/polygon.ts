@@ -49,6 +49,7 @@ export function polygon(corners: readonly Point[]): { center: Point; shape: Shap
     halfWidthMeters,
     halfHeightMeters,
     reachMeters: Math.hypot(halfWidthMeters, halfHeightMeters),
+    isSpherical: false,
     metersTo: (from, point) => (isInside(corners, point) ? metersBetween(from, point) : undefined),
   };
   return { center, shape };

@@ -5,16 +5,17 @@
  * An unsorted search gives members in the order of the cells, so the grid and that order must be the ones Redis takes.
  */
 import type { Slice } from '../../../bytes/slice.ts';
-import { ScoreInterval } from '../members.ts';
+import { ScoreInterval, type Visit } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
 import { type Axis, FINEST_LEVEL, interleave, LATITUDES, LONGITUDES, type Point, pointOfScore } from './geohash.ts';
-import { EARTH_RADIUS_METERS, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
+import { degreesAcross, EARTH_RADIUS_METERS, HALF_TURN_DEGREES, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
 
 const HALF_EQUATOR_METERS = 20037726.37;
 /** Cells narrow towards the poles. Beyond each of these latitudes, the grid is one level coarser. */
 const NARROWING_LATITUDES = [66, 80];
 /** A search with a limit looks at it after this many members. */
 const BATCH_SIZE = 256;
+const FEW_MEMBERS = 64;
 
 type Step = -1 | 0 | 1;
 
@@ -67,7 +68,8 @@ class Extent {
 
 function estimateLevel({ reachMeters }: Shape, { latitude }: Point): number {
   if (reachMeters === 0) return FINEST_LEVEL;
-  let level = -1 - NARROWING_LATITUDES.filter((limit) => Math.abs(latitude) > limit).length;
+  let level = -1;
+  for (const limit of NARROWING_LATITUDES) if (Math.abs(latitude) > limit) level--;
   for (let meters = reachMeters; meters < HALF_EQUATOR_METERS; meters *= 2) level++;
   return Math.min(Math.max(level, 1), FINEST_LEVEL);
 }
@@ -103,16 +105,40 @@ export interface Hit {
 
 /** Stops once it has found `limit` members. */
 export function search(set: SortedSetValue, center: Point, shape: Shape, limit: number): Hit[] {
+  const intervals = coveringIntervals(center, shape);
+  const maxDegrees = degreesAcross(center, shape);
   const hits: Hit[] = [];
   const measure = (member: Slice, score: number): void => {
-    const meters = shape.metersTo(center, pointOfScore(score));
+    const point = pointOfScore(score);
+    const degrees = Math.abs(point.longitude - center.longitude);
+    if (degrees > maxDegrees && 2 * HALF_TURN_DEGREES - degrees > maxDegrees) return;
+    const meters = shape.metersTo(center, point);
     if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
   };
-  for (const interval of coveringIntervals(center, shape)) {
+  if (set.size <= FEW_MEMBERS) {
+    visitFew(set, intervals, measure);
+    return hits;
+  }
+  for (const interval of intervals) {
     const span = set.spanOf(interval);
     for (let { from } = span; from < span.to && hits.length < limit; from += BATCH_SIZE) {
       set.forEach(measure, { from, to: Math.min(from + BATCH_SIZE, span.to) });
     }
   }
   return hits;
+}
+
+/** Reading a small set once is quicker than seeking each interval in it. */
+function visitFew(set: SortedSetValue, intervals: readonly ScoreInterval[], visit: Visit): void {
+  const members: Slice[] = [];
+  const scores: number[] = [];
+  set.forEach((member, score) => {
+    members.push(member.sub(0));
+    scores.push(score);
+  });
+  for (const { min, max } of intervals) {
+    for (let rank = 0; rank < scores.length && scores[rank] < max; rank++) {
+      if (scores[rank] >= min) visit(members[rank], scores[rank]);
+    }
+  }
 }

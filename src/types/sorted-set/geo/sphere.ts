@@ -7,6 +7,10 @@ export const RADIANS_PER_DEGREE = Math.PI / 180;
 
 /** A point that is too far by this much along the meridian alone needs no trigonometry. */
 const ROUNDING_ALLOWANCE = 1.000_001;
+const ROUNDING_DEGREES = 1e-9;
+/** A little short of the pole. */
+const MAX_BOUNDED_RADIANS = 1.5;
+export const HALF_TURN_DEGREES = 180;
 
 function radiansBetween(fromDegrees: number, toDegrees: number): number {
   return toDegrees * RADIANS_PER_DEGREE - fromDegrees * RADIANS_PER_DEGREE;
@@ -35,6 +39,17 @@ export interface Shape {
   readonly reachMeters: number;
   /** The distance from the center to a point, or undefined if the point is outside. */
   metersTo(center: Point, point: Point): number | undefined;
+  /** Whether its width is a distance on the sphere, so that `degreesAcross` holds for it. */
+  readonly isSpherical: boolean;
+}
+
+/** No point in a shape differs from the center by more longitude than this. The bound is widest at its poleward edge. */
+export function degreesAcross(center: Point, { isSpherical, halfWidthMeters, halfHeightMeters }: Shape): number {
+  const poleward = Math.abs(center.latitude) * RADIANS_PER_DEGREE + halfHeightMeters / EARTH_RADIUS_METERS;
+  const halfAngle = halfWidthMeters / EARTH_RADIUS_METERS / 2;
+  const sine = (halfAngle * ROUNDING_ALLOWANCE) / Math.cos(poleward * ROUNDING_ALLOWANCE);
+  const isBounded = isSpherical && poleward < MAX_BOUNDED_RADIANS && sine < 1;
+  return isBounded ? (2 * Math.asin(sine)) / RADIANS_PER_DEGREE + ROUNDING_DEGREES : HALF_TURN_DEGREES;
 }
 
 export function circle(radius: number, unitMeters: number): Shape {
@@ -44,6 +59,7 @@ export function circle(radius: number, unitMeters: number): Shape {
     halfWidthMeters: reachMeters,
     halfHeightMeters: reachMeters,
     reachMeters,
+    isSpherical: true,
     metersTo(center, point) {
       if (metersAlongMeridian(center, point) > reachMeters * ROUNDING_ALLOWANCE) return undefined;
       const meters = metersBetween(center, point);
@@ -61,6 +77,7 @@ export function box(width: number, height: number, unitMeters: number): Shape {
     halfWidthMeters,
     halfHeightMeters,
     reachMeters: (Math.sqrt(width * width + height * height) / 2) * unitMeters,
+    isSpherical: true,
     metersTo(center, point) {
       if (metersAlongMeridian(center, point) > halfHeightMeters) return undefined;
       const abreast = { longitude: center.longitude, latitude: point.latitude };

@@ -78,7 +78,9 @@ export const placeCommands: Declaration[] = [
     syntax: 'key [member [member ...]]',
     summary: 'Gives the places of members as standard geohashes.',
     run(call) {
-      call.reply.value(findPoints(call).map((point) => (point ? geohashOf(point) : null)));
+      const points = findPoints(call);
+      call.reply.array(points.length);
+      for (const point of points) call.reply.bulkOrNull(point && geohashOf(point));
     },
   },
   {

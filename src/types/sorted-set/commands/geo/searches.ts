@@ -20,12 +20,12 @@ function findHits(set: SortedSetValue, { center, shape, options }: Query): Hit[]
   const hits = search(set, center, shape, any ? count : Number.POSITIVE_INFINITY);
   if (desc > asc) hits.sort((a, b) => b.meters - a.meters);
   else if (asc > 0 || (options.count !== undefined && !any)) hits.sort((a, b) => a.meters - b.meters);
-  return hits.slice(0, count);
+  return count < hits.length ? hits.slice(0, count) : hits;
 }
 
 function replyWithHits(reply: Reply, hits: readonly Hit[], { shape, options }: Query): void {
   const { withdist, withhash, withcoord } = options;
-  const detailCount = [withdist, withhash, withcoord].filter(Boolean).length;
+  const detailCount = (withdist ? 1 : 0) + (withhash ? 1 : 0) + (withcoord ? 1 : 0);
   reply.array(hits.length);
   for (const { member, score, meters } of hits) {
     if (detailCount > 0) reply.array(1 + detailCount);
