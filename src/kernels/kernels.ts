@@ -47,10 +47,17 @@ interface Exports {
   packRanks(registers: At, ranks: At, count: number): void;
   /** Writes 64 words: how many times each rank occurs. */
   tallyRanks(histogram: At, ranks: At, count: number): void;
+  /**
+   * Goes from the first sparse run to one that is shortly before that of a register, and returns where that one starts.
+   * It leaves that run's first register in the word at `result`.
+   */
+  passRuns(result: At, at: At, end: At, index: number): At;
 
   /** `state` holds the eight bytes of the checksum so far. */
   advanceCrc64(state: At, at: At, length: number): void;
 
+  /** Returns the end of the output, which is at most 1/32 longer than the input. `table` is 16 KiB to work in. */
+  compressLzf(table: At, at: At, end: At, to: At): At;
   /**
    * Expands whole runs and references from `at` on, up to one that is damaged or cut off by `end`, or until `to` has
    * reached `limit`, which it may pass by 1 KiB. References reach back to `start`. Returns the end of the output, and

@@ -8,6 +8,7 @@ import { CHUNK_BYTES, instantiateKernels } from '../../src/kernels/kernels.ts';
 import { Random } from '../../src/numbers/random.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from '../../src/types/string/hyperloglog/dense.ts';
 import { estimate, estimateRanks, offerOf, REGISTER_COUNT } from '../../src/types/string/hyperloglog/registers.ts';
+import { encodeRun, planSplit } from '../../src/types/string/hyperloglog/sparse.ts';
 import { describeBothKernels } from '../support/kernels.ts';
 import { REDTHREAD } from '../support/process.ts';
 import { serverForTest } from '../support/server.ts';
@@ -83,12 +84,26 @@ describeBothKernels(() => {
 
     const union = drawRanks();
     const highest = union.map((rank, index) => Math.max(rank, ranks[index]));
-    mergeDense(registers, union);
+    mergeDense([registers], union);
     expect(Buffer.compare(union, highest)).toBe(0);
 
     const histogram = new Int32Array(64);
     for (const rank of union) histogram[rank]++;
     expect(estimateRanks(union)).toBe(estimate(histogram));
+  });
+
+  test.each([2, 30, 130])('the sparse run of every register is found, among runs of up to %i zeros', (maxZeros) => {
+    const codes = [];
+    const starts = [];
+    while (starts.length < REGISTER_COUNT) {
+      const rank = random.below(2) * (1 + random.below(31));
+      const length = Math.min(1 + random.below(rank > 0 ? 4 : maxZeros), REGISTER_COUNT - starts.length);
+      starts.push(...upTo(length).fill(codes.length));
+      encodeRun(rank, length, codes);
+    }
+    const runs = Slice.over(Uint8Array.from(codes));
+    const indexes = upTo(REGISTER_COUNT).filter((index) => index % 7 === 0 || index > REGISTER_COUNT - 200);
+    expect(indexes.filter((index) => planSplit(runs, offerOf(index, 32), undefined).at !== starts[index])).toEqual([]);
   });
 });
 

@@ -11,102 +11,49 @@ import type { Slice } from '../../bytes/slice.ts';
 import { BRIEF_STRING_AT, BRIEF_STRING_BYTES, CHUNK_BYTES, kernels, SCRATCH_AT } from '../../kernels/kernels.ts';
 
 const MAX_RUN = 32;
-const MIN_MATCH = 3;
-const LENGTH_BIAS = 2;
-const LENGTH_SHIFT = 5;
-const LONG_MATCH = 7;
-const MAX_MATCH = LENGTH_BIAS + LONG_MATCH + 255;
+const MAX_MATCH = 264;
 const MAX_DISTANCE = 8192;
 const MAX_REFERENCE_BYTES = 3;
-const WORD_BYTES = 4;
-const TABLE_BITS = 14;
-/** After each 2^this bytes without a match the search takes longer strides, so random data costs little. */
-const STRIDE_SHIFT = 6;
 
 /** No input grows by more than this factor. */
 export const MAX_EXPANSION = MAX_MATCH / MAX_REFERENCE_BYTES;
-
-/**
- * Where each hash of three bytes was last seen. Positions count on from one input to the next, so those of earlier
- * inputs are recognised without clearing the table, and equal inputs always compress alike.
- */
-const lastSeen = new Int32Array(1 << TABLE_BITS);
-let nextOrigin = 1;
-
-function claimOrigin(length: number): number {
-  if (nextOrigin + length > 0x7fff_ffff) {
-    lastSeen.fill(0);
-    nextOrigin = 1;
-  }
-  nextOrigin += length;
-  return nextOrigin - length;
-}
 
 /** What so many bytes take as literal runs. */
 export function literalBytes(length: number): number {
   return length + Math.ceil(length / MAX_RUN);
 }
 
-function writeRuns(input: Slice, from: number, end: number, output: Slice, start: number): number {
-  let to = start;
-  for (let at = from; at < end; at += MAX_RUN) {
-    const length = Math.min(end - at, MAX_RUN);
-    output.region.bytes[to] = length - 1;
-    copyBytes(input.region, at, output.region, to + 1, length);
-    to += 1 + length;
-  }
-  return to;
-}
-
 /** The form of an input that is not compressed at all. The output must have `literalBytes`. */
 export function writeAsLiterals(input: Slice, output: Slice): void {
-  writeRuns(input, input.start, input.end, output, output.start);
+  for (let at = input.start, to = output.start; at < input.end; at += MAX_RUN, to += 1 + MAX_RUN) {
+    const length = Math.min(input.end - at, MAX_RUN);
+    output.region.bytes[to] = length - 1;
+    copyBytes(input.region, at, output.region, to + 1, length);
+  }
 }
 
-function writeReference(bytes: Buffer, start: number, length: number, distance: number): number {
-  let to = start;
-  const stated = length - LENGTH_BIAS;
-  bytes[to++] = (Math.min(stated, LONG_MATCH) << LENGTH_SHIFT) | ((distance - 1) >> 8);
-  if (stated >= LONG_MATCH) bytes[to++] = stated - LONG_MATCH;
-  bytes[to++] = distance - 1;
-  return to;
-}
+/** Each piece of a long input is compressed by itself, which loses only the matches across the cut. */
+const PIECE_BYTES = 256 * 1024;
+const TABLE_AT = SCRATCH_AT;
+const PIECE_AT = TABLE_AT + 16 * 1024;
+const PACKED_AT = PIECE_AT + PIECE_BYTES + 64;
 
 /** Returns how much of `output` was used, or 0 if that is too short. */
 export function compress(input: Slice, output: Slice): number {
-  const { bytes, view } = input.region;
-  const { start, end } = input;
-  const shift = claimOrigin(input.length) - start;
-  let to = output.start;
-  let runStart = start;
-  for (let at = start; at + WORD_BYTES <= end; ) {
-    const triple = view.getInt32(at, true) << 8;
-    const slot = Math.imul(triple >>> 8, 0x9e37_79b1) >>> (32 - TABLE_BITS);
-    const earlier = lastSeen[slot] - shift;
-    lastSeen[slot] = at + shift;
-    if (earlier < start || at - earlier > MAX_DISTANCE || view.getInt32(earlier, true) << 8 !== triple) {
-      at += 1 + Math.min((at - runStart) >> STRIDE_SHIFT, MAX_RUN);
-      continue;
-    }
-    const maxLength = Math.min(end - at, MAX_MATCH);
-    let length = MIN_MATCH;
-    while (
-      length + WORD_BYTES <= maxLength &&
-      view.getInt32(earlier + length, true) === view.getInt32(at + length, true)
-    ) {
-      length += WORD_BYTES;
-    }
-    while (length < maxLength && bytes[earlier + length] === bytes[at + length]) length++;
-    if (to + literalBytes(at - runStart) + MAX_REFERENCE_BYTES > output.end) return 0;
-    to = writeReference(output.region.bytes, writeRuns(input, runStart, at, output, to), length, at - earlier);
-    at += length;
-    runStart = at;
+  const { memory, run } = kernels();
+  let usedBytes = 0;
+  for (let at = input.start; at < input.end; at += PIECE_BYTES) {
+    const length = Math.min(input.end - at, PIECE_BYTES);
+    copyBytes(input.region, at, memory, PIECE_AT, length);
+    const packedBytes = run.compressLzf(TABLE_AT, PIECE_AT, PIECE_AT + length, PACKED_AT) - PACKED_AT;
+    if (usedBytes + packedBytes > output.length) return 0;
+    copyBytes(memory, PACKED_AT, output.region, output.start + usedBytes, packedBytes);
+    usedBytes += packedBytes;
   }
-  if (to + literalBytes(end - runStart) > output.end) return 0;
-  return writeRuns(input, runStart, end, output, to) - output.start;
+  return usedBytes;
 }
 
-// The kernel's scratch: how far it has read, a chunk of input, and the output with what its references may reach.
+// The scratch for expanding: how far it has read, a chunk of input, and the output with what its references may reach.
 const READ_AT = SCRATCH_AT;
 const INPUT_AT = READ_AT + 16;
 const OUTPUT_AT = INPUT_AT + BRIEF_STRING_BYTES;

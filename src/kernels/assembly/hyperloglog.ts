@@ -60,6 +60,13 @@ function addToTally(histogram: usize, rank: usize, count: i32): void {
   store<i32>(counter, load<i32>(counter) + count);
 }
 
+/** Of eight unsigned lanes. */
+function sumOfLanes(lanes: v128): i32 {
+  const sums = i32x4.extadd_pairwise_i16x8_u(lanes);
+  const low = i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1);
+  return low + i32x4.extract_lane(sums, 2) + i32x4.extract_lane(sums, 3);
+}
+
 /** The length is a multiple of 64, up to TALLY_STRETCH. */
 function countEqual(at: usize, end: usize, rank: i8): i32 {
   const wanted = i8x16.splat(rank);
@@ -69,15 +76,7 @@ function countEqual(at: usize, end: usize, rank: i8): i32 {
     even = i8x16.sub(i8x16.sub(even, i8x16.eq(v128.load(at, 0), wanted)), i8x16.eq(v128.load(at, 32), wanted));
     odd = i8x16.sub(i8x16.sub(odd, i8x16.eq(v128.load(at, 16), wanted)), i8x16.eq(v128.load(at, 48), wanted));
   }
-  const sums = i32x4.extadd_pairwise_i16x8_u(
-    i16x8.add(i16x8.extadd_pairwise_i8x16_u(even), i16x8.extadd_pairwise_i8x16_u(odd)),
-  );
-  return (
-    i32x4.extract_lane(sums, 0) +
-    i32x4.extract_lane(sums, 1) +
-    i32x4.extract_lane(sums, 2) +
-    i32x4.extract_lane(sums, 3)
-  );
+  return sumOfLanes(i16x8.add(i16x8.extadd_pairwise_i8x16_u(even), i16x8.extadd_pairwise_i8x16_u(odd)));
 }
 
 export function tallyRanks(histogram: usize, ranks: usize, count: usize): void {
@@ -96,4 +95,64 @@ export function tallyRanks(histogram: usize, ranks: usize, count: usize): void {
     }
   }
   for (; ranks < end; ranks++) addToTally(histogram, load<u8>(ranks), 1);
+}
+
+// Sparse runs, as `types/string/hyperloglog/sparse.ts` lays them out.
+const RANKED: u32 = 0x80;
+const LONG: u32 = 0x40;
+const STRIDE_BYTES: usize = 16;
+const EVEN_BITS = 0x5555;
+/** For turning 16 bits into 16 bytes: which half each byte takes, and which bit of that. */
+const HALVES = memory.data<i8>([0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1], 16);
+const BITS = memory.data<u8>([1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128], 16);
+
+/** The bytes that `countStride` went over: STRIDE_BYTES, or one more. */
+let strideBytes: usize = 0;
+
+/**
+ * The registers of the runs that start in the next STRIDE_BYTES.
+ *
+ * The second byte of a long run may look like a first. Among neighbours that all look so, every other one is a first,
+ * counted from the left. Adding 1 at the left end of such a group carries through it, which picks out the groups that
+ * start at an even place.
+ */
+function countStride(at: usize): i32 {
+  if (ASC_FEATURE_SIMD) {
+    const codes = v128.load(at);
+    const looksLong = i8x16.ge_s(codes, i8x16.splat(i8(LONG)));
+    const marks = i8x16.bitmask(looksLong);
+    const evenGroups = ((marks + (marks & ~(marks << 1) & EVEN_BITS)) ^ marks) & marks;
+    const firsts = (evenGroups & EVEN_BITS) | (marks & ~evenGroups & ~EVEN_BITS);
+    const bits = v128.load(BITS);
+    const isSecond = i8x16.eq(v128.and(i8x16.swizzle(i16x8.splat(i16(firsts << 1)), v128.load(HALVES)), bits), bits);
+    const isRanked = i8x16.lt_s(codes, i8x16.splat(0));
+    const lessOne = v128.bitselect(v128.and(codes, i8x16.splat(3)), v128.andnot(codes, looksLong), isRanked);
+    const lows = v128.bitselect(codes, i8x16.add(lessOne, i8x16.splat(1)), isSecond);
+    const highs = v128.and(v128.andnot(looksLong, isSecond), v128.and(codes, i8x16.splat(i8(LONG - 1))));
+    const highPairs = i16x8.shl(i16x8.extadd_pairwise_i8x16_u(highs), 8);
+    const overhang = firsts >> 15;
+    strideBytes = STRIDE_BYTES + overhang;
+    return sumOfLanes(i16x8.add(i16x8.extadd_pairwise_i8x16_u(lows), highPairs)) + overhang * load<u8>(at, 16);
+  }
+  let count = 0;
+  for (strideBytes = 0; strideBytes < STRIDE_BYTES; strideBytes++) {
+    const code = u32(load<u8>(at + strideBytes));
+    if (code >= RANKED) count += (code & 3) + 1;
+    else if (code < LONG) count += code + 1;
+    else count += (((code - LONG) << 8) | u32(load<u8>(at + ++strideBytes))) + 1;
+  }
+  return count;
+}
+
+export function passRuns(result: usize, at: usize, end: usize, index: i32): usize {
+  let previousAt = at;
+  store<i32>(result, 0);
+  for (let from = 0; at + STRIDE_BYTES < end; at += strideBytes) {
+    const to = from + inline.always(countStride(at));
+    if (to > index) break;
+    previousAt = at;
+    store<i32>(result, from);
+    from = to;
+  }
+  return previousAt;
 }

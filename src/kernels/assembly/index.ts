@@ -9,11 +9,11 @@ export { andBlocks, andNotBlocks, countSetBits, invertBlock, noteRepeatedBits, o
 export { measureBlobs, sumSquares } from './blobs';
 export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
-export { packRanks, raiseRanks, tallyRanks } from './hyperloglog';
+export { packRanks, passRuns, raiseRanks, tallyRanks } from './hyperloglog';
 export { checkCanonicalJson } from './json';
 export { countUsualRows } from './listpacks';
 export { printLongDoubleSum } from './long-double';
-export { expandLzf } from './lzf';
+export { compressLzf, expandLzf } from './lzf';
 export { encodeIntegers, encodeMembers, encodeRows } from './replies';
 export { measureBits, measureFloat32, measureInt8, multiplyRows } from './vectors';
 export { absorbXxh3, finishXxh3, hashShortXxh3, hashShortXxh128, startXxh3 } from './xxh3';

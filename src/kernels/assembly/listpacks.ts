@@ -26,8 +26,10 @@ const MAX_SHORT_BYTES: usize = 63;
 const MAX_INTEGER_TEXT_BYTES: usize = 20;
 
 const MAX_ROWS = 512;
-/** A table of the rows so far, by the hash of their first element. It is at most half full. */
-const SEEN = memory.data(2 * MAX_ROWS * 4, 16);
+/** A table of the rows so far, by the hash of their first element. It is sparse, since each collision is a branch missed. */
+const MAX_SLOT_BITS = 11;
+const SEEN = memory.data(4 << MAX_SLOT_BITS, 16);
+const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
 /** The hash has no secret, so someone who makes rows collide gets the full check. */
 const PROBES_PER_ROW = 8;
 
@@ -38,7 +40,7 @@ let textAt: usize = 0;
 let bodyEnd: usize = 0;
 
 function mightBeInteger(at: usize, end: usize): bool {
-  if (at === end || end - at > MAX_INTEGER_TEXT_BYTES) return false;
+  if (u32(load<u8>(at)) > ZERO + 9 || at === end || end - at > MAX_INTEGER_TEXT_BYTES) return false;
   if (u32(load<u8>(at)) === ZERO) return end - at === 1;
   if (u32(load<u8>(at)) === MINUS) at++;
   for (; at < end; at++) if (u32(load<u8>(at)) - ZERO > 9) return false;
@@ -84,9 +86,10 @@ function readElement(at: usize, limit: usize): usize {
 }
 
 function hashOf(at: usize, end: usize): u32 {
-  let hash: u32 = 0;
-  for (; at + 4 < end; at += 4) hash = rotl<u32>((hash ^ load<u32>(at, 0, 1)) * 0x9e3779b1, 15);
-  return (hash ^ (load<u32>(at, 0, 1) << (8 * u32(at + 4 - end)))) * 0x9e3779b1;
+  let hash: u64 = 0;
+  for (; at + 8 < end; at += 8) hash = rotl<u64>((hash ^ load<u64>(at, 0, 1)) * MULTIPLIER, 32);
+  hash = (hash ^ (load<u64>(at, 0, 1) << (8 * u64(at + 8 - end)))) * MULTIPLIER;
+  return u32(((hash ^ (hash >> 32)) * MULTIPLIER) >> 32);
 }
 
 /** As `memcmp`, with a prefix first. */
@@ -95,14 +98,29 @@ function precedes(a: usize, aEnd: usize, b: usize, bEnd: usize): bool {
   return a === aEnd && b < bEnd;
 }
 
+/** It may clear up to 15 slots too many. */
+function clearSeen(slotCount: i32): void {
+  for (let at = SEEN; at < SEEN + (slotCount << 2); at += ASC_FEATURE_SIMD ? 64 : 4) {
+    if (ASC_FEATURE_SIMD) {
+      const zeros = i8x16.splat(0);
+      v128.store(at, zeros, 0);
+      v128.store(at, zeros, 16);
+      v128.store(at, zeros, 32);
+      v128.store(at, zeros, 48);
+    } else {
+      store<u32>(at, 0);
+    }
+  }
+}
+
 export function countUsualRows(start: usize, length: usize, width: i32, hasScores: bool): i32 {
   const limit = start + length - 1;
   if (length <= HEADER_BYTES || load<u32>(start, 0, 1) !== u32(length) || load<u8>(limit) !== END_MARK) return UNUSUAL;
   const elementCount = i32(load<u16>(start, COUNT_AT, 1));
   const rowCount = elementCount / max(width, 1);
   if (width > 0 && (rowCount > MAX_ROWS || rowCount * width !== elementCount)) return UNUSUAL;
-  const slotBits = width > 0 ? 33 - clz(max(rowCount - 1, 1)) : 0;
-  for (let slot = 0; slot < 1 << slotBits; slot++) store<u32>(SEEN + (slot << 2), 0);
+  const slotBits = width > 0 ? min(35 - clz(max(rowCount - 1, 1)), MAX_SLOT_BITS) : 0;
+  clearSeen(1 << slotBits);
   let probesLeft = PROBES_PER_ROW * rowCount;
   let previousScore: f64 = 0;
   let previousAt: usize = 0;

@@ -32,14 +32,13 @@ function reportingCorruption(run: (call: Call) => void): (call: Call) => void {
 
 /** Leaves the union in `unionRanks`, and returns whether any of its parts is dense. */
 function unite(db: Database, keys: Slice[]): boolean {
-  let hasDense = false;
-  unionRanks.fill(0);
+  const parts: HyperLogLog[] = [];
   for (const key of keys) {
     const part = checked(db.read(key, HyperLogLog));
-    part?.mergeInto(unionRanks);
-    hasDense ||= part?.isDense ?? false;
+    if (part) parts.push(part);
   }
-  return hasDense;
+  HyperLogLog.unite(parts, unionRanks);
+  return parts.some(({ isDense }) => isDense);
 }
 
 function add({ db, args, reply }: Call): void {

@@ -22,16 +22,19 @@ export function offerToDense({ region: { bytes }, start }: Slice, offer: Offer):
   const group = readGroup(bytes, at);
   const rise = rankOf(offer) - ((group >>> shift) & REGISTER_MASK);
   if (rise <= 0) return false;
-  bytes.writeUIntLE(group + (rise << shift), at, GROUP_BYTES);
+  const raised = group + (rise << shift);
+  for (let index = 0; index < GROUP_BYTES; index++) bytes[at + index] = raised >> (8 * index);
   return true;
 }
 
-/** Raises each of `ranks` to its register. */
-export function mergeDense(registers: Slice, ranks: Uint8Array): void {
+/** Raises each of `ranks` to its register in every one of `parts`. */
+export function mergeDense(parts: readonly Slice[], ranks: Uint8Array): void {
   const { memory, run } = kernels();
   memory.bytes.set(ranks, RANKS_AT);
-  registers.copyTo(memory, REGISTERS_AT);
-  run.raiseRanks(RANKS_AT, REGISTERS_AT, REGISTER_COUNT);
+  for (const registers of parts) {
+    registers.copyTo(memory, REGISTERS_AT);
+    run.raiseRanks(RANKS_AT, REGISTERS_AT, REGISTER_COUNT);
+  }
   memory.bytes.copy(ranks, 0, RANKS_AT, RANKS_AT + REGISTER_COUNT);
 }
 

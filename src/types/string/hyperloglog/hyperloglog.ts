@@ -14,7 +14,16 @@ import { type Int64, readInt64, writeInt64 } from '../../../numbers/int64.ts';
 import { StringValue } from '../string-value.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from './dense.ts';
 import { emptyHistogram, estimate, estimateRanks, type Offer, offerOf, REGISTER_COUNT, rankOf } from './registers.ts';
-import { applySplit, describeRuns, encodeRun, forEachRun, MAX_SPARSE_RANK, planSplit, type Split } from './sparse.ts';
+import {
+  applySplit,
+  describeRuns,
+  encodeRun,
+  forEachRun,
+  MAX_SPARSE_RANK,
+  mergeSparse,
+  planSplit,
+  type Split,
+} from './sparse.ts';
 
 const MAGIC = 'HYLL';
 const ENCODING_AT = 4;
@@ -50,6 +59,18 @@ export class HyperLogLog extends Value {
     writeText(MAGIC, region, start);
     region.bytes[start + ENCODING_AT] = SPARSE;
     region.bytes.set(zeros, start + HEADER_BYTES);
+  }
+
+  /** Fills `ranks` with the highest that each register has in any of `parts`. */
+  static unite(parts: readonly HyperLogLog[], ranks: Uint8Array): Uint8Array {
+    const dense: Slice[] = [];
+    ranks.fill(0);
+    for (const { isDense, registers } of parts) {
+      if (isDense) dense.push(registers);
+      else mergeSparse(registers, ranks);
+    }
+    if (dense.length > 0) mergeDense(dense, ranks);
+    return ranks;
   }
 
   /** Nothing else may be used unless this is true. */
@@ -93,21 +114,9 @@ export class HyperLogLog extends Value {
     this.dropCachedCount();
   }
 
-  /** Raises each of `ranks` to its register. */
-  mergeInto(ranks: Uint8Array): void {
-    if (this.isDense) {
-      mergeDense(this.registers, ranks);
-      return;
-    }
-    forEachRun(this.registers, (rank, from, to) => {
-      for (let index = from; rank > 0 && index < to; index++) ranks[index] = Math.max(ranks[index], rank);
-    });
-  }
-
   /** The registers, a byte each. Valid until the next call on any HyperLogLog. */
   ranks(): Uint8Array {
-    this.mergeInto(scratchRanks.fill(0));
-    return scratchRanks;
+    return HyperLogLog.unite([this], scratchRanks);
   }
 
   /** Returns whether it was sparse. */

@@ -16,7 +16,7 @@ function checkPacking({ random }: Store): string | undefined {
   const packed = Slice.allocate(DENSE_BYTES);
   const read = new Uint8Array(REGISTER_COUNT);
   writeDense(packed, written);
-  mergeDense(packed, read);
+  mergeDense([packed], read);
   return Buffer.compare(read, written) === 0 ? undefined : 'dense registers do not read back';
 }
 

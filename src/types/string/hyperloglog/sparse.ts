@@ -8,7 +8,9 @@
  * The same registers have many spellings. To end with Redis's bytes, a change splits one run and then joins runs only
  * close by, as Redis does.
  */
+import { copyBytes, moveBytes, type Region } from '../../../bytes/region.ts';
 import type { Slice } from '../../../bytes/slice.ts';
+import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
 import { indexOf, type Offer, REGISTER_COUNT, rankOf } from './registers.ts';
 
 export const MAX_SPARSE_RANK = 32;
@@ -62,6 +64,13 @@ export function forEachRun(runs: Slice, visit: (rank: number, from: number, to: 
   if (from < REGISTER_COUNT) throw new CorruptRegisters();
 }
 
+/** Raises each of `ranks` to its register. */
+export function mergeSparse(runs: Slice, ranks: Uint8Array): void {
+  forEachRun(runs, (rank, from, to) => {
+    for (let index = from; rank > 0 && index < to; index++) ranks[index] = Math.max(ranks[index], rank);
+  });
+}
+
 /** The runs in the notation of PFDEBUG DECODE. */
 export function describeRuns(runs: Slice): string {
   const words: string[] = [];
@@ -86,49 +95,31 @@ export interface Split {
 type Place = Pick<Split, 'previousAt' | 'previousFrom'>;
 
 const FIRST_RUN: Place = { previousAt: 0, previousFrom: 0 };
-const STRIDE_BYTES = 8;
+/** For fewer bytes, the copy to the kernel costs more than it saves. */
+const MIN_KERNEL_BYTES = 48;
+/** So many registers take a few dozen runs at most, unless the runs will soon be too many to stay sparse. */
+const NEAR_REGISTERS = 256;
+const RUNS_AT = SCRATCH_AT + 16;
 
-/**
- * For each byte, twice the registers that it stands for, plus 1 if its run has a second byte. The entries from 256 on are
- * for that second byte.
- */
-const STEPS = Int32Array.from({ length: 512 }, (_, code) => {
-  if (code >= 256) return (code - 256) << 1;
-  return sizeOf(code) === 1 ? SHORT_LENGTHS[code] << 1 : ((((code & ~LONG) << 8) + 1) << 1) | 1;
-});
-
-/**
- * Goes on from a run to one that is shortly before that of a register. Runs of one and of two bytes come in no pattern, so
- * this takes the bytes in strides, with no branch for each.
- */
-function approach({ region: { bytes }, start, length }: Slice, index: number, place: Place): Place {
-  let { previousAt, previousFrom } = place;
-  for (let at = previousAt, from = previousFrom; at + STRIDE_BYTES < length; ) {
-    const end = start + at + STRIDE_BYTES;
-    let step = 0;
-    let to = from;
-    for (let byte = start + at; byte < end; byte++) {
-      step = STEPS[((step & 1) << 8) | bytes[byte]];
-      to = (to + (step >> 1)) | 0;
-    }
-    to += -(step & 1) & bytes[end];
-    if (to > index) break;
-    previousAt = at;
-    previousFrom = from;
-    at += STRIDE_BYTES + (step & 1);
-    from = to;
-  }
-  return { previousAt, previousFrom };
+/** Goes to a run that is shortly before that of a register. */
+function approach(runs: Slice, index: number): Place {
+  if (runs.length < MIN_KERNEL_BYTES) return FIRST_RUN;
+  const { memory, run } = kernels();
+  const length = Math.min(runs.length, CHUNK_BYTES);
+  copyBytes(runs.region, runs.start, memory, RUNS_AT, length);
+  const previousAt = run.passRuns(SCRATCH_AT, RUNS_AT, RUNS_AT + length, index) - RUNS_AT;
+  return { previousAt, previousFrom: memory.words[SCRATCH_AT >> 2] };
 }
 
 /**
  * How to make room for an offer, or undefined if its register is already as high. The search goes on from the `latest`
- * split that was applied, if it can, so that offers in the order of their registers take linear time.
+ * split that was applied, if that is near, so that offers in the order of their registers take linear time.
  */
 export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined): Split | undefined {
   const index = indexOf(offer);
   const canResume = latest !== undefined && index >= latest.previousFrom + lengthAt(runs, latest.previousAt);
-  let { previousAt, previousFrom } = approach(runs, index, canResume ? latest : FIRST_RUN);
+  let { previousAt, previousFrom } =
+    canResume && index < latest.previousFrom + NEAR_REGISTERS ? latest : approach(runs, index);
   const { region, start, length } = runs;
   const { bytes } = region;
   for (let at = previousAt, from = previousFrom; at < length; ) {
@@ -155,19 +146,20 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
 export function applySplit(runs: Slice, oldLength: number, { previousAt, at, end, codes }: Split): number {
   const { region, start } = runs;
   const { bytes } = region;
-  bytes.copyWithin(start + at + codes.length, start + end, start + oldLength);
+  moveBytes(region, start + end, start + at + codes.length, oldLength - end);
   for (let index = 0; index < codes.length; index++) bytes[start + at + index] = codes[index];
-  return joinRuns(bytes, start + previousAt, start + oldLength + codes.length - (end - at)) - start;
+  return joinRuns(region, start + previousAt, start + oldLength + codes.length - (end - at)) - start;
 }
 
 /** Returns where the runs end then. */
-function joinRuns(bytes: Buffer, from: number, oldEnd: number): number {
+function joinRuns(region: Region, from: number, oldEnd: number): number {
+  const { bytes } = region;
   let end = oldEnd;
   for (let step = 0, at = from; step < JOIN_STEPS && at + 1 < end; step++) {
     const rank = rankIn(bytes[at]);
     const joinedLength = rankedLengthIn(bytes[at]) + rankedLengthIn(bytes[at + 1]);
     if (rank > 0 && rank === rankIn(bytes[at + 1]) && joinedLength <= MAX_RANKED_LENGTH) {
-      bytes.copyWithin(at, at + 1, end--);
+      moveBytes(region, at + 1, at, --end - at);
       bytes[at] = rankedCodeFor(rank, joinedLength);
     } else {
       at += sizeOf(bytes[at]);
