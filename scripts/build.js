@@ -16,7 +16,11 @@ const programs = await build({
     cli: 'src/server/cli.ts',
     'sentinel-cli': 'src/server/sentinel-cli.ts',
     'check-cli': 'src/check/cli.ts',
+    // Piscina starts its threads from a file of this name beside its own code.
+    worker: 'node_modules/piscina/dist/worker.js',
   },
+  // It is asked for only to change a thread's priority.
+  external: ['@napi-rs/nice'],
   outdir: 'dist',
   sourcemap: true,
 });
@@ -40,7 +44,9 @@ const threads = await build({
   },
 });
 
-writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, threads.metafile, ...parts.metafiles]);
+const tasks = await build({ ...THREAD, format: 'cjs', entryPoints: ['src/persistence/rdb/decoding-task.ts'] });
+
+writeNotices(FAST_BUNDLE.absWorkingDir, [programs.metafile, tasks.metafile, threads.metafile, ...parts.metafiles]);
 writeCarriedPrograms(FAST_BUNDLE.absWorkingDir, [threads.metafile, ...parts.metafiles]);
 
 const { absWorkingDir, platform, target } = FAST_BUNDLE;

@@ -8,7 +8,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
 /** Only the command line runs these, or a host that has the files. */
-const NOT_EMBEDDED = ['cached-start', 'io-worker', 'writer-process'];
+const NOT_EMBEDDED = ['cached-start', 'decoding-pool.lazy', 'io-worker', 'writer-process'];
 
 export const CARRIED_MODULE = '*/carried.cjs';
 

@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { findPeerProgram } from '../../scripts/peers.js';
 import { describeServer, fieldsOf } from '../load/target.js';
-import { cpuSecondsOf, preciseCpuSecondsOf } from './cpu-time.js';
+import { cpuSecondsOf } from './cpu-time.js';
 import { warmUp } from './warm-up.js';
 
 /** The path given, or the program on PATH, or the one that `scripts/peers.js` installed. */
@@ -117,7 +117,7 @@ export async function timeStart(kind, author) {
   const startedMs = performance.now();
   const server = await Server.start(kind, [], dir);
   const seconds = (performance.now() - startedMs) / 1000;
-  const cpuSeconds = preciseCpuSecondsOf(server.child.pid);
+  const cpuSeconds = cpuSecondsOf(server.child.pid);
   server.kill();
   return { seconds, cpuSeconds };
 }

@@ -11,9 +11,14 @@ import { ExpiryFactor } from '../core/keyspace/context.ts';
 import { OutOfMemory } from '../core/memory/ref.ts';
 import { ChecksumError, RdbError, RdbReader } from '../core/rdb/reader.ts';
 import type { FunctionRegistry } from '../scripting/function-registry.ts';
+import { usableCpuCount } from '../system/cpu-count.ts';
+import { MemoryBound } from '../system/memory-bound.ts';
+import { RUNTIME } from '../system/runtime.ts';
 import { sleep } from '../system/sleep.ts';
 import { isSystemError, reasonOf } from './disk.ts';
+import { startReadAhead } from './rdb/decoding-pool.lazy.ts';
 import { type LoadTarget, RdbLoader } from './rdb/loader.ts';
+import type { ReadAhead } from './rdb/read-ahead.ts';
 import { delayPerKeyMs } from './snapshot/plan.ts';
 import type { Snapshots } from './snapshot/snapshots.ts';
 
@@ -21,6 +26,8 @@ export const LOADING = new CommandError('LOADING Redis is loading the dataset in
 /** Clients are answered after this long. */
 export const SLICE_MS = 5;
 const REPORT_INTERVAL_MS = 5000;
+/** A smaller file is all but loaded before another thread has started and warmed up. */
+const READ_AHEAD_MIN_BYTES = 24 * 1024 ** 2;
 
 /** A file cannot be loaded. The message names it and says why. */
 export class LoadError extends Error {}
@@ -44,6 +51,7 @@ export class Loading {
   expiredKeyCount = 0;
   private startedMs = 0;
   private reportedMs = 0;
+  private isInCommand = false;
 
   constructor(private readonly parts: LoadingParts) {}
 
@@ -93,12 +101,14 @@ export class Loading {
     const { loop, setStuck } = this.parts;
     this.begin();
     setStuck(true);
+    this.isInCommand = true;
     try {
       for (const waitMs of steps) {
         sleep(waitMs);
         loop.pollWhileStuck();
       }
     } finally {
+      this.isInCommand = false;
       setStuck(false);
       this.end();
     }
@@ -137,10 +147,11 @@ export class Loading {
     });
     const startBytes = this.loadedBytes;
     this.totalBytes ||= reader.sizeBytes;
+    const readAhead = this.tryToReadAhead(reader);
     try {
-      for (let isDone = false; !isDone; ) {
+      for (;;) {
         const countBefore = loader.loadedCount;
-        isDone = loader.run(this.keyDelayMs > 0 ? 0 : SLICE_MS);
+        const isDone = loader.run(this.keyDelayMs > 0 ? 0 : SLICE_MS);
         this.loadedBytes = startBytes + reader.offset;
         this.loadedKeyCount = loader.loadedCount;
         this.expiredKeyCount = loader.expiredCount;
@@ -149,11 +160,15 @@ export class Loading {
           left -= count;
           yield count * this.keyDelayMs;
         }
-        if (!isDone) yield 0;
+        if (isDone) break;
+        readAhead?.proceed(loader.isBetweenRecords);
+        yield 0;
       }
     } finally {
+      readAhead?.end();
       loader.cancel();
     }
+    if (readAhead) log.verbose(`Strings decoded ahead of the load: ${readAhead.strings.takenCount}.`);
     log.notice(`Done loading RDB, keys loaded: ${loader.loadedCount}, keys expired: ${loader.expiredCount}.`);
     if (loader.emptyCount > 0) log.warning(`Collections without elements, empty keys skipped: ${loader.emptyCount}.`);
     return loader;
@@ -169,6 +184,19 @@ export class Loading {
       loading_loaded_perc: this.percentage,
       loading_eta_seconds: Math.ceil((this.elapsedSeconds * (totalBytes - loadedBytes)) / (loadedBytes + 1)),
     };
+  }
+
+  /** The pool takes some 30 MB, and answers through the event loop. Without its files in `dist/`, it fails to start. */
+  private tryToReadAhead(reader: RdbReader): ReadAhead | undefined {
+    if (reader.sizeBytes < READ_AHEAD_MIN_BYTES || this.isInCommand || RUNTIME !== 'Node') return undefined;
+    if (usableCpuCount() < 2 || new MemoryBound().isSmall) return undefined;
+    const { keyspace, log } = this.parts;
+    const report = (error: unknown): undefined => void log.verbose(`No thread decodes the file ahead: ${error}`);
+    try {
+      return startReadAhead(reader, keyspace.context.store.types, report);
+    } catch (error) {
+      return report(error);
+    }
   }
 
   private get percentage(): string {

@@ -1,6 +1,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import type { RdbType } from '../rdb/format.ts';
+import type { Layouts } from '../rdb/layout.ts';
 import type { RdbOutput } from '../rdb/writer.ts';
 import type { Capture } from '../structures/capture.ts';
 import type { DescriptorReader } from '../structures/descriptor.ts';
@@ -48,6 +49,8 @@ export interface TypeDefinition<V extends Value = Value> {
 export interface StoredForm<V extends Value> {
   /** The RDB types that `load` reads or, for what Redis keeps in a module, the nine characters that name it there. */
   readonly reads: readonly RdbType[] | string;
+  /** The outlines of those RDB types that a large dump is likely to hold. Without one, no thread helps to load it. */
+  readonly layouts?: Layouts;
   /** The RDB type that `save` writes this value as. */
   typeOf(record: KeyRecord): RdbType;
   /** The RDB version that a dataset's values of this type need, if that can be above PORTABLE_VERSION. */

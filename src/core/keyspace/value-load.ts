@@ -1,7 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { RdbType } from '../rdb/format.ts';
 import type { RowRules } from '../rdb/listpack-check.ts';
-import { checkListpack, countUsualRows } from '../rdb/listpack-check.ts';
+import { checkListpack } from '../rdb/listpack-check.ts';
 import { readModuleId } from '../rdb/module-values.ts';
 import type { RdbReader } from '../rdb/reader.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
@@ -54,9 +54,10 @@ export class ValueLoad {
     return new kind(this.record);
   }
 
-  /** Creates the record with a copy of a sound value that is one run of bytes. */
-  copyPacked({ type }: ValueKind<Value>, encoding: number, bytes: Slice): void {
+  /** Creates the record with a copy of a sound value of `count` elements that is one run of bytes. */
+  copyPacked({ type }: ValueKind<Value>, encoding: number, bytes: Slice, count: number): void {
     const { record, key, expiry } = this;
+    this.isKnownFilled = count > 0;
     if (bytes.length <= INLINE_MAX_BYTES) record.create(key, type, expiry, bytes.length).holdInline(bytes);
     else record.create(key, type, expiry).holdBlock(copyIntoArena(this.store.arena, bytes));
     record.encoding = encoding;
@@ -67,11 +68,10 @@ export class ValueLoad {
    * is returned, sound and regular, for the type to check its rows.
    */
   readRows(kind: ValueKind<Value>, encoding: number, rules: RowRules, maxRows: number): Slice | undefined {
-    const listpack = this.reader.string(this.listpack, true);
-    const count = countUsualRows(listpack, rules);
+    const { listpack } = this;
+    const count = this.reader.usualRows(listpack, rules);
     if (count === undefined || count > maxRows) return checkListpack(listpack) ?? this.reader.fail('damaged listpack');
-    this.copyPacked(kind, encoding, listpack);
-    this.isKnownFilled = count > 0;
+    this.copyPacked(kind, encoding, listpack, count);
     return undefined;
   }
 

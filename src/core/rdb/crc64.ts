@@ -22,6 +22,11 @@ export class Crc64 {
     return this;
   }
 
+  /** Goes on from a checksum that `toBytes` gave. */
+  resume(checksum: Slice): void {
+    checksum.copyTo(this.state.region, this.state.start);
+  }
+
   /** As it is stored. */
   toBytes(): Slice {
     return this.state.copy();

@@ -83,13 +83,16 @@ function rebuild({ region, start, end }: Slice): Slice {
   return builder.finish();
 }
 
+/** One that has been found sound and regular. */
+export type CheckedListpack = Slice & { readonly brand: 'CheckedListpack' };
+
 /** What the rows of a listpack must be like. A width of 0 allows any elements. */
 export interface RowRules {
   readonly width: number;
   readonly hasScores: boolean;
 }
 
-const ANY_ELEMENTS: RowRules = { width: 0, hasScores: false };
+export const ANY_ELEMENTS: RowRules = { width: 0, hasScores: false };
 
 /** A quick way for the usual listpack: how many rows it has, if a kernel finds it sound, regular and within the rules. */
 export function countUsualRows(listpack: Slice, { width, hasScores }: RowRules): number | undefined {
@@ -102,11 +105,11 @@ export function countUsualRows(listpack: Slice, { width, hasScores }: RowRules):
 }
 
 /** The listpack in regular form, which is nearly always the slice itself, or undefined if it is damaged. */
-export function checkListpack(listpack: Slice): Slice | undefined {
-  return countUsualRows(listpack, ANY_ELEMENTS) === undefined ? checkInFull(listpack) : listpack;
+export function checkListpack(listpack: Slice): CheckedListpack | undefined {
+  return countUsualRows(listpack, ANY_ELEMENTS) === undefined ? checkInFull(listpack) : (listpack as CheckedListpack);
 }
 
-export function checkInFull(listpack: Slice): Slice | undefined {
+export function checkInFull(listpack: Slice): CheckedListpack | undefined {
   const { region, start, length } = listpack;
   const limit = start + length - 1;
   if (length < EMPTY_BYTES || region.bytes[limit] !== END_MARK) return undefined;
@@ -121,5 +124,5 @@ export function checkInFull(listpack: Slice): Slice | undefined {
   }
   const statedCount = region.view.getUint16(start + COUNT_OFFSET, true);
   if (statedCount !== count && statedCount !== UNKNOWN_COUNT) return undefined;
-  return isAllRegular ? listpack : rebuild(listpack);
+  return (isAllRegular ? listpack : rebuild(listpack)) as CheckedListpack;
 }

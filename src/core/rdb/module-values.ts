@@ -6,6 +6,7 @@
  */
 import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
+import { DOUBLE_BYTES } from './format.ts';
 import type { RdbReader } from './reader.ts';
 import type { RdbOutput } from './writer.ts';
 
@@ -37,6 +38,17 @@ export function readModuleId(reader: RdbReader): ModuleId {
     name = NAME_ALPHABET[Number(bits % BigInt(NAME_ALPHABET.length))] + name;
   }
   return { name, version };
+}
+
+/** Passes all that follows the id. */
+export function skipModuleItems(reader: RdbReader): void {
+  const text = new Slice();
+  for (let item = reader.length(); item !== Item.End; item = reader.length()) {
+    if (item === Item.String) reader.skimString(0, text);
+    else if (item === Item.Float) reader.skip(FLOAT_BYTES);
+    else if (item === Item.Double) reader.skip(DOUBLE_BYTES);
+    else reader.integer();
+  }
 }
 
 /** Writes the id, and then items until `end`. */

@@ -6,11 +6,15 @@ import { BRIEF_STRING_AT, BRIEF_STRING_BYTES, kernels } from '../../kernels/kern
 import { type Int64, narrow, readInt64, writeDecimal } from '../../numbers/int64.ts';
 import { MAX_STRING_BYTES } from '../memory/ref.ts';
 import { Crc64 } from './crc64.ts';
+import type { DecodedStrings } from './decoded-strings.ts';
 import { DOUBLE_BYTES, Lead, TIME_BYTES, VALKEY_VERSION } from './format.ts';
+import { countUsualRows, type RowRules } from './listpack-check.ts';
 import { decompress, decompressBriefly, MAX_EXPANSION } from './lzf.ts';
 
 const WINDOW_BYTES = 256 * 1024;
 const INT32_MAX_TEXT_LENGTH = 11;
+/** With a high word below this, a 64-bit integer is a safe number. */
+const SAFE_HIGH_WORD = 2 ** 21;
 
 /** A file or a payload that is damaged, or holds something that this server lacks. The texts are latin1. */
 export class RdbError extends Error {
@@ -36,17 +40,20 @@ export class ChecksumError extends RdbError {}
 export class RdbReader {
   /** Decides what the types mean that Redis and Valkey number alike. */
   version = 0;
+  /** Set while another thread reads ahead. */
+  decoded: DecodedStrings | undefined = undefined;
   private region = EMPTY_REGION;
   private at = 0;
   private end = 0;
   /** The offset in the input of the window's byte 0. */
   private origin = 0;
+  /** The offset in the input up to which `crc` has been brought. It may be ahead of the reading. */
   private summedTo = 0;
   private readonly crc = new Crc64();
   private readonly packed = new Slice();
 
   private constructor(
-    private readonly fd: number,
+    readonly fd: number,
     /** The offset at which the input ends. */
     readonly sizeBytes: number,
     private readonly sums: boolean,
@@ -64,7 +71,7 @@ export class RdbReader {
   /** The descriptor's own position is neither used nor moved. Without `sums`, `checksum` means nothing. */
   static ofFile(fd: number, offset = 0, sums = true): RdbReader {
     const reader = new RdbReader(fd, fstatSync(fd).size, sums);
-    reader.origin = offset;
+    reader.origin = reader.summedTo = offset;
     return reader;
   }
 
@@ -86,6 +93,13 @@ export class RdbReader {
     return this.sums ? this.crc.toBytes() : undefined;
   }
 
+  /** Goes on from the checksum that someone else has found for all before an offset, unless it has got further itself. */
+  takeChecksum(offset: number, checksum: Slice): void {
+    if (offset < this.summedTo) return;
+    this.crc.resume(checksum);
+    this.summedTo = offset;
+  }
+
   fail(reason: string): never {
     throw new RdbError(reason, this.offset);
   }
@@ -97,6 +111,16 @@ export class RdbReader {
   byte(): number {
     const at = this.advance(1);
     return this.region.bytes[at];
+  }
+
+  peekByte(): number {
+    const byte = this.byte();
+    this.at--;
+    return byte;
+  }
+
+  skip(length: number): void {
+    for (let left = length; left > 0; left -= WINDOW_BYTES) this.advance(Math.min(left, WINDOW_BYTES));
   }
 
   raw(length: number, into = new Slice()): Slice {
@@ -135,12 +159,36 @@ export class RdbReader {
     return count;
   }
 
-  /** If `isBrief`, its bytes are valid only until the next such string of any reader, which spares an allocation. */
-  string(into = new Slice(), isBrief = false): Slice {
+  string(into = new Slice()): Slice {
+    return this.readString(into, false);
+  }
+
+  /** Its bytes are valid only until the next such string of any reader, and no longer than the loader's slice. */
+  briefString(into = new Slice()): Slice {
+    return this.takeDecoded(into) ? into : this.readString(into, true);
+  }
+
+  /** Reads a brief string that should be a listpack, and gives what `countUsualRows` finds. */
+  usualRows(into: Slice, rules: RowRules): number | undefined {
+    if (!this.takeDecoded(into)) return countUsualRows(this.readString(into, true), rules);
+    return this.decoded?.rowCountUnder(rules) ?? countUsualRows(into, rules);
+  }
+
+  /** Passes a string. Only if it has up to `maxBytes` and is no integer, it is read as a brief one, and true returned. */
+  skimString(maxBytes: number, into: Slice): boolean {
     const lead = this.byte();
-    if (lead < Lead.Length14) return this.raw(lead, into);
-    if (lead < Lead.Int8) return this.raw(this.lengthAfter(lead), into);
-    return lead === Lead.Lzf ? this.compressedString(into, isBrief) : this.integerString(lead, into);
+    const isInteger = lead >= Lead.Int8 && lead <= Lead.Int32;
+    const storedBytes = isInteger
+      ? 1 << (lead - Lead.Int8)
+      : lead === Lead.Lzf
+        ? this.length()
+        : this.lengthAfter(lead);
+    const length = lead === Lead.Lzf ? this.length() : storedBytes;
+    const isWanted = !isInteger && Math.max(length, storedBytes) <= maxBytes;
+    if (!isWanted) this.skip(storedBytes);
+    else if (lead === Lead.Lzf) this.expand(storedBytes, length, into, true);
+    else this.raw(length, into);
+    return isWanted;
   }
 
   text(): string {
@@ -155,7 +203,9 @@ export class RdbReader {
     if (lead > Lead.Length64) this.fail(`unknown length encoding ${lead}`);
     const at = this.advance(lead === Lead.Length32 ? 4 : 8);
     const { view } = this.region;
-    return lead === Lead.Length32 ? view.getUint32(at) : narrow(view.getBigInt64(at));
+    const first = view.getUint32(at);
+    if (lead === Lead.Length32) return first;
+    return first < SAFE_HIGH_WORD ? first * 2 ** 32 + view.getUint32(at + 4) : narrow(view.getBigInt64(at));
   }
 
   private lengthAfter(lead: number): number {
@@ -165,16 +215,31 @@ export class RdbReader {
 
   private integerString(lead: number, into: Slice): Slice {
     if (lead > Lead.Int32) this.fail(`unknown string encoding ${lead}`);
-    const sizeBytes = 1 << (lead - Lead.Int8);
-    const at = this.advance(sizeBytes);
-    const value = this.region.bytes.readIntLE(at, sizeBytes);
+    const at = this.advance(1 << (lead - Lead.Int8));
+    const { view } = this.region;
+    const value =
+      lead === Lead.Int32 ? view.getInt32(at, true) : lead === Lead.Int16 ? view.getInt16(at, true) : view.getInt8(at);
     const { region, start } = Slice.allocate(INT32_MAX_TEXT_LENGTH);
     return into.set(region, start, writeDecimal(value, region.bytes, start) - start);
   }
 
-  private compressedString(into: Slice, isBrief: boolean): Slice {
-    const packedBytes = this.length();
-    const length = this.length();
+  private readString(into: Slice, isBrief: boolean): Slice {
+    const lead = this.byte();
+    if (lead < Lead.Length14) return this.raw(lead, into);
+    if (lead < Lead.Int8) return this.raw(this.lengthAfter(lead), into);
+    return lead === Lead.Lzf
+      ? this.expand(this.length(), this.length(), into, isBrief)
+      : this.integerString(lead, into);
+  }
+
+  private takeDecoded(into: Slice): boolean {
+    const { decoded } = this;
+    if (decoded === undefined || !decoded.seek(this.offset)) return false;
+    this.advance(decoded.take(into));
+    return true;
+  }
+
+  private expand(packedBytes: number, length: number, into: Slice, isBrief: boolean): Slice {
     const packed = this.raw(packedBytes, this.packed);
     if (length > Math.min(packedBytes * MAX_EXPANSION, MAX_STRING_BYTES)) this.fail('invalid compressed string');
     if (isBrief && Math.max(length, packedBytes) <= BRIEF_STRING_BYTES) {
@@ -210,12 +275,14 @@ export class RdbReader {
     }
     this.region = window;
     this.origin = offset;
-    this.at = this.summedTo = 0;
+    this.at = 0;
     this.end = filled;
   }
 
   private sum(): void {
-    if (this.sums) this.crc.update(new Slice().set(this.region, this.summedTo, this.at - this.summedTo));
-    this.summedTo = this.at;
+    const length = this.offset - this.summedTo;
+    if (length <= 0) return;
+    if (this.sums) this.crc.update(new Slice().set(this.region, this.at - length, length));
+    this.summedTo = this.offset;
   }
 }

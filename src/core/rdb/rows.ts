@@ -5,7 +5,7 @@ import { equalBytes, type Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { END_MARK, elementBytesAt, HEADER_BYTES, integerAt, readElement } from '../structures/listpack-format.ts';
-import { checkListpack, findDisputedElement } from './listpack-check.ts';
+import { ANY_ELEMENTS, type CheckedListpack, checkInFull, findDisputedElement } from './listpack-check.ts';
 import { ziplistToListpack } from './old-encodings.ts';
 import type { RdbReader } from './reader.ts';
 
@@ -15,8 +15,10 @@ const MAX_ELEMENTS = 2 ** 22;
 const sharedStarts = new Int32Array(16 * 1024);
 
 /** Valid until the next one is read. */
-export function readListpack(reader: RdbReader): Slice {
-  return checkListpack(reader.string(new Slice(), true)) ?? reader.fail('damaged listpack');
+export function readListpack(reader: RdbReader): CheckedListpack {
+  const listpack = new Slice();
+  if (reader.usualRows(listpack, ANY_ELEMENTS) !== undefined) return listpack as CheckedListpack;
+  return checkInFull(listpack) ?? reader.fail('damaged listpack');
 }
 
 export function readZiplist(reader: RdbReader): Slice {

@@ -139,8 +139,17 @@ export class HashTable {
   }
 
   /** Has an empty table make room for so many entries at once, when the first comes. */
-  expect(count: number): void {
-    this.expectedCount = Math.min(count, MAX_EXPECTED_COUNT);
+  expect(count: number, maxCount = MAX_EXPECTED_COUNT): void {
+    this.expectedCount = Math.min(count, maxCount);
+  }
+
+  /** Gives up the room for entries that were expected and have not come. */
+  tighten(): void {
+    this.expectedCount = 0;
+    for (let rank = 0; rank < GAP && this.size > 0; rank = this.segmentOf(rank).endRank) {
+      const segment = this.segmentOf(rank);
+      if (segment.count < segment.slotCount * MIN_LOAD) this.tryToShrink(segment);
+    }
   }
 
   /** Adds the entry for a key that is not in the table. */

@@ -26,6 +26,10 @@ import { KeyBatch } from './key-batch.ts';
 const BYTES_PER_LOOK = 16 * 1024;
 const SHOWN_KEY_BYTES = 128;
 const ABSENT = -1;
+/** Few keys take less of a file, so no larger count is believed. */
+const MIN_KEY_BYTES = 16;
+/** Making room for so many takes some tens of milliseconds. */
+const MAX_EXPECTED_KEYS = 2 ** 22;
 
 export interface LoadTarget {
   readonly context: KeyspaceContext;
@@ -58,6 +62,9 @@ export class RdbLoader {
   private readonly batch: KeyBatch;
   private isDone = false;
   private dbIndex = 0;
+  /** Those whose tables have made room for the keys to come, and for how many more that may be done. */
+  private readonly roomyDatasets: Dataset[] = [];
+  private roomLeft = MAX_EXPECTED_KEYS;
 
   // The key that is being read. Its record belongs to the loader unless it is NULL.
   private readonly key = new Slice();
@@ -102,8 +109,17 @@ export class RdbLoader {
     }
   }
 
-  /** Frees the value that is half read, for a load that is given up between slices. */
+  get isBetweenRecords(): boolean {
+    return this.steps === undefined;
+  }
+
+  /** Ends a load that is given up between slices. */
   cancel(): void {
+    this.dropValue();
+    this.giveUpRoom();
+  }
+
+  private dropValue(): void {
     if (this.record.ref !== NULL) this.dataset.destroy(this.record);
   }
 
@@ -158,10 +174,10 @@ export class RdbLoader {
     const { target, expiry } = this;
     if (this.value.isVacant) {
       this.emptyCount++;
-      this.cancel();
+      this.dropValue();
     } else if (expiry !== undefined && expiry < (target.dropsExpiredBeforeMs ?? Number.NEGATIVE_INFINITY)) {
       this.expiredCount++;
-      this.cancel();
+      this.dropValue();
       target.onExpired?.(this.dbIndex, this.key);
     } else {
       this.addKey();
@@ -210,8 +226,8 @@ export class RdbLoader {
     if (opcode === Opcode.Aux) this.readField(reader.text(), reader.text());
     else if (opcode === Opcode.ModuleAux) this.readModuleData();
     else if (opcode === Opcode.SelectDb) this.select(reader.length());
-    else if (opcode === Opcode.ResizeDb) this.skipSizeHints(2);
-    else if (opcode === Opcode.SlotInfo) this.skipSizeHints(3);
+    else if (opcode === Opcode.ResizeDb) this.readSizeHints();
+    else if (opcode === Opcode.SlotInfo) this.skipLengths(3);
     else if (opcode === Opcode.Function) this.readFunctionLibrary();
     else if (opcode === Opcode.Extension && reader.isFromValkey) this.readSlotImport();
     else if (opcode === Opcode.End) this.readEnd();
@@ -257,8 +273,22 @@ export class RdbLoader {
     this.dbIndex = index;
   }
 
-  /** Our tables grow a segment at a time, so they gain nothing from knowing their size. */
-  private skipSizeHints(count: number): void {
+  /** The counts of a database's keys, and of those that expire. They may be wrong, and keys may be left out. */
+  private readSizeHints(): void {
+    const { reader, dataset } = this;
+    const count = Math.min(Number(reader.integer()), Math.floor(reader.leftBytes / MIN_KEY_BYTES), this.roomLeft);
+    this.skipLengths(1);
+    if (count <= 0 || dataset.keys.size > 0) return;
+    dataset.keys.expect(count, count);
+    this.roomLeft -= count;
+    this.roomyDatasets.push(dataset);
+  }
+
+  private giveUpRoom(): void {
+    for (const { keys } of this.roomyDatasets.splice(0)) keys.tighten();
+  }
+
+  private skipLengths(count: number): void {
     for (let left = count; left > 0; left--) this.reader.integer();
   }
 
@@ -276,6 +306,7 @@ export class RdbLoader {
       if (computed && !isAbsent && !stored.equals(computed))
         throw new ChecksumError('Wrong RDB checksum', reader.offset);
     }
+    this.giveUpRoom();
     this.isDone = true;
   }
 }

@@ -60,7 +60,7 @@ function readElement(reader: RdbReader, into: Slice): Slice {
   if (tag === Tag.Integer) return formatInt64(reader.time());
   if (tag === Tag.Float) return printShortFloat(reader.double());
   if (tag !== Tag.Text && tag !== Tag.ShortText) reader.fail(`unknown kind of array element ${tag}`);
-  const text = reader.string(into, true);
+  const text = reader.briefString(into);
   return tag === Tag.ShortText && text.length > MAX_SHORT_TEXT_BYTES ? reader.fail('damaged array element') : text;
 }
 

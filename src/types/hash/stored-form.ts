@@ -14,10 +14,11 @@ import { listpackBytesOf } from '../../core/keyspace/packed-values.ts';
 import type { StoredForm, ValueSteps } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
-import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType } from '../../core/rdb/format.ts';
+import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType, TIME_BYTES } from '../../core/rdb/format.ts';
+import { each, lengths, listpack, raw, STRING } from '../../core/rdb/layout.ts';
 import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
 import type { RowRules } from '../../core/rdb/listpack-check.ts';
-import { countUsualRows } from '../../core/rdb/listpack-check.ts';
+import { ANY_ELEMENTS, countUsualRows } from '../../core/rdb/listpack-check.ts';
 import { zipmapToListpack } from '../../core/rdb/old-encodings.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
@@ -77,9 +78,9 @@ function loadFewFields(load: ValueLoad, count: number): ValueSteps | undefined {
   fewFields.clear();
   for (const element of elements) fewFields.append(element);
   const encoding = longestBytes > store.limits.hashValueBytes.value ? HashEncoding.WithLongElement : HashEncoding.Plain;
-  const listpack = fewFields.finish();
-  if (countUsualRows(listpack, PAIRS) === undefined) new Rows(reader, listpack, PAIRS.width).distinct(store.hasher);
-  load.copyPacked(HashValue, encoding, listpack);
+  const packed = fewFields.finish();
+  if (countUsualRows(packed, PAIRS) === undefined) new Rows(reader, packed, PAIRS.width).distinct(store.hasher);
+  load.copyPacked(HashValue, encoding, packed, count);
   return undefined;
 }
 
@@ -99,10 +100,10 @@ function addRows(load: ValueLoad, rows: Rows, expiries: readonly number[]): void
   }
 }
 
-function loadPacked(load: ValueLoad, listpack: Slice, encoding: HashEncoding): void {
+function loadPacked(load: ValueLoad, packed: Slice, encoding: HashEncoding): void {
   const { reader, store } = load;
   const hasExpiries = encoding === HashEncoding.WithExpiries;
-  const rows = new Rows(reader, listpack, hasExpiries ? 3 : 2);
+  const rows = new Rows(reader, packed, hasExpiries ? 3 : 2);
   const expiries: number[] = [];
   let isInOrder = true;
   for (let row = 0; hasExpiries && row < rows.count; row++) {
@@ -110,7 +111,7 @@ function loadPacked(load: ValueLoad, listpack: Slice, encoding: HashEncoding): v
     isInOrder &&= row === 0 || expiries[row - 1] <= expiries[row];
   }
   if (!isInOrder || rows.count > store.limits.hashEntries.value) addRows(load, rows, expiries);
-  else load.copyPacked(HashValue, encoding, rows.distinct(store.hasher));
+  else load.copyPacked(HashValue, encoding, rows.distinct(store.hasher), rows.count);
 }
 
 function loadListpack(load: ValueLoad): void {
@@ -140,6 +141,12 @@ export const storedHash: StoredForm<HashValue> = {
     RdbType.PrereleaseHashListpackWithExpiry,
     RdbType.HashListpackWithExpiry,
   ],
+  layouts: {
+    [RdbType.Hash]: [each(STRING, STRING)],
+    [RdbType.HashListpack]: [listpack(PAIRS)],
+    [RdbType.HashWithExpiry]: [raw(TIME_BYTES), each(lengths(1), STRING, STRING)],
+    [RdbType.HashListpackWithExpiry]: [raw(TIME_BYTES), listpack(ANY_ELEMENTS)],
+  },
   leastVersion: (dataset) =>
     dataset.index(FieldExpiryIndex).size > 0 || dataset.hasUnindexedChanges ? FIELD_EXPIRY_VERSION : PORTABLE_VERSION,
   isSavedInPieces: hasLargeHandle,

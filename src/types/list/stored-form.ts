@@ -5,7 +5,8 @@ import type { StoredForm, ValueSteps } from '../../core/keyspace/type-definition
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { NodeKind, RdbType } from '../../core/rdb/format.ts';
-import { findDisputedElement } from '../../core/rdb/listpack-check.ts';
+import { each, lengths, listpack } from '../../core/rdb/layout.ts';
+import { ANY_ELEMENTS, findDisputedElement } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { readListpack, readZiplist } from '../../core/rdb/rows.ts';
 import {
@@ -24,8 +25,8 @@ function* elementsOf({ region, start }: Slice): Generator<Slice> {
   }
 }
 
-function* appendElements(list: ListValue, listpack: Slice): Generator<void> {
-  for (const element of elementsOf(listpack)) yield list.append(element);
+function* appendElements(list: ListValue, node: Slice): Generator<void> {
+  for (const element of elementsOf(node)) yield list.append(element);
 }
 
 /** Undefined for an element that stands alone, which comes next. */
@@ -60,30 +61,31 @@ function loadOneNode(load: ValueLoad): ValueSteps | undefined {
   if (node === undefined || !fitsOneListpack(load.store, node.length, countOf(node))) {
     return appendNode(load.reader, load.begin(ListValue), node?.copy());
   }
-  load.copyPacked(ListValue, 0, node);
+  load.copyPacked(ListValue, 0, node, countOf(node));
   return undefined;
 }
 
 export const storedList: StoredForm<ListValue> = {
   reads: [RdbType.List, RdbType.ListZiplist, RdbType.ListOfZiplists, RdbType.ListOfNodes],
+  layouts: { [RdbType.ListOfNodes]: [each(lengths(1), listpack(ANY_ELEMENTS))] },
   typeOf: () => RdbType.ListOfNodes,
   isSavedInPieces: hasLargeHandle,
 
   save(record, _type, out, pieces) {
     const list = new ListValue(record);
     out.length(list.nodeCount);
-    return list.visitNodes((listpack, index) => {
-      const disputed = findDisputedElement(listpack);
+    return list.visitNodes((node, index) => {
+      const disputed = findDisputedElement(node);
       pieces?.moveTo(index + 1);
       out.length(disputed?.isAlone ? NodeKind.Element : NodeKind.Listpack);
-      out.string(disputed?.isAlone ? disputed.text : listpack);
+      out.string(disputed?.isAlone ? disputed.text : node);
     }, pieces !== undefined);
   },
 
   rewrite(list, out, pieces) {
-    return list.visitNodes((listpack, index) => {
+    return list.visitNodes((node, index) => {
       pieces?.moveTo(index + 1);
-      out.command('RPUSH', [...elementsOf(listpack)]);
+      out.command('RPUSH', [...elementsOf(node)]);
     }, pieces !== undefined);
   },
 

@@ -3,7 +3,7 @@
  *
  *     width in bytes (2, 4 or 8): 4 bytes │ count: 4 bytes │ integer │ …          (all little-endian)
  */
-import { copyBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { NULL } from '../../core/memory/ref.ts';
 import { PackedView } from '../../core/structures/packed-view.ts';
@@ -40,9 +40,13 @@ function writeInteger(view: DataView, at: number, width: Width, value: Int64): v
 export function isValidIntset({ region: { view }, start, length }: Slice): boolean {
   if (length < HEADER_BYTES) return false;
   const width = view.getUint32(start + WIDTH_OFFSET, true);
-  if (!(width in Width) || length !== HEADER_BYTES + width * view.getUint32(start + COUNT_OFFSET, true)) return false;
-  for (let at = start + HEADER_BYTES + width; at < start + length; at += width) {
-    if (readInteger(view, at - width, width) >= readInteger(view, at, width)) return false;
+  const isKnown = width === Width.Int16 || width === Width.Int32 || width === Width.Int64;
+  if (!isKnown || length !== HEADER_BYTES + width * view.getUint32(start + COUNT_OFFSET, true)) return false;
+  const end = start + length;
+  for (let at = start + HEADER_BYTES, previous: Int64 = Number.NEGATIVE_INFINITY; at < end; at = (at + width) | 0) {
+    const value = readInteger(view, at, width);
+    if (value <= previous) return false;
+    previous = value;
   }
   return true;
 }
@@ -96,7 +100,7 @@ export class Intset extends PackedView {
     const { count, width } = this;
     this.resize(width, count + 1);
     const at = this.offsetOf(index);
-    if (index < count) this.region.bytes.copyWithin(at + width, at, this.offsetOf(count));
+    moveBytes(this.region, at, at + width, this.offsetOf(count) - at);
     writeInteger(this.region.view, at, width, value);
     return true;
   }
@@ -122,7 +126,8 @@ export class Intset extends PackedView {
 
   removeAt(index: number): void {
     const { count } = this;
-    this.region.bytes.copyWithin(this.offsetOf(index), this.offsetOf(index + 1), this.offsetOf(count));
+    const restAt = this.offsetOf(index + 1);
+    moveBytes(this.region, restAt, this.offsetOf(index), this.offsetOf(count) - restAt);
     this.resize(this.width, count - 1);
   }
 

@@ -11,6 +11,7 @@ import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { RdbType } from '../../core/rdb/format.ts';
+import { BRIEF_STRING, each, listpack, STRING } from '../../core/rdb/layout.ts';
 import type { RowRules } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, refuseRepeat } from '../../core/rdb/rows.ts';
@@ -33,11 +34,11 @@ function* readMembers(reader: RdbReader, set: SetValue): Generator<void> {
 
 function loadIntset(load: ValueLoad): void {
   const { reader, store } = load;
-  const bytes = reader.string(new Slice(), true);
+  const bytes = reader.briefString();
   if (!isValidIntset(bytes)) reader.fail('damaged intset');
   const intset = new Intset(store.arena).openInline(bytes.region, bytes.start, bytes.length);
   if (intset.count <= store.limits.intsetEntries.value) {
-    load.copyPacked(SetValue, SetEncoding.Intset, bytes);
+    load.copyPacked(SetValue, SetEncoding.Intset, bytes, intset.count);
     return;
   }
   load.begin(SetValue).fillWithIntegers(intset.toArray());
@@ -49,7 +50,7 @@ function loadListpack(load: ValueLoad): void {
   if (unusual === undefined) return;
   const rows = new Rows(reader, unusual, MEMBERS.width);
   if (rows.count <= store.limits.setEntries.value) {
-    load.copyPacked(SetValue, SetEncoding.Listpack, rows.distinct(store.hasher));
+    load.copyPacked(SetValue, SetEncoding.Listpack, rows.distinct(store.hasher), rows.count);
     return;
   }
   const set = load.begin(SetValue);
@@ -59,6 +60,11 @@ function loadListpack(load: ValueLoad): void {
 
 export const storedSet: StoredForm<SetValue> = {
   reads: [RdbType.Set, RdbType.SetIntset, RdbType.SetListpack],
+  layouts: {
+    [RdbType.Set]: [each(STRING)],
+    [RdbType.SetIntset]: [BRIEF_STRING],
+    [RdbType.SetListpack]: [listpack(MEMBERS)],
+  },
   isSavedInPieces: hasLargeHandle,
 
   typeOf(record) {

@@ -11,7 +11,8 @@ import type { StoredForm } from '../../core/keyspace/type-definition.ts';
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { NULL } from '../../core/memory/ref.ts';
-import { RdbType } from '../../core/rdb/format.ts';
+import { DOUBLE_BYTES, RdbType } from '../../core/rdb/format.ts';
+import { each, listpack, raw, STRING } from '../../core/rdb/layout.ts';
 import type { RowRules } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
@@ -81,9 +82,9 @@ function scoreIn(reader: RdbReader, rows: Rows, row: number): number {
   return integer === undefined ? checkScore(reader, parseDouble(rows.text(row, 1))) : Number(integer);
 }
 
-function loadPacked(load: ValueLoad, listpack: Slice): void {
+function loadPacked(load: ValueLoad, packed: Slice): void {
   const { reader, store } = load;
-  const rows = new Rows(reader, listpack, 2);
+  const rows = new Rows(reader, packed, 2);
   let isInOrder = true;
   for (let row = 0, previous = 0; isInOrder && row < rows.count; row++) {
     const score = scoreIn(reader, rows, row);
@@ -91,7 +92,7 @@ function loadPacked(load: ValueLoad, listpack: Slice): void {
     previous = score;
   }
   if (isInOrder && rows.count <= store.limits.sortedSetEntries.value) {
-    load.copyPacked(SortedSetValue, 0, rows.distinct(store.hasher));
+    load.copyPacked(SortedSetValue, 0, rows.distinct(store.hasher), rows.count);
     return;
   }
   const set = load.begin(SortedSetValue);
@@ -108,6 +109,10 @@ function loadListpack(load: ValueLoad): void {
 
 export const storedSortedSet: StoredForm<SortedSetValue> = {
   reads: [RdbType.SortedSetWithTextScores, RdbType.SortedSet, RdbType.SortedSetZiplist, RdbType.SortedSetListpack],
+  layouts: {
+    [RdbType.SortedSet]: [each(STRING, raw(DOUBLE_BYTES))],
+    [RdbType.SortedSetListpack]: [listpack(SCORED_MEMBERS)],
+  },
   typeOf: (record) =>
     !record.isLarge && isPortable(listpackBytesOf(record)) ? RdbType.SortedSetListpack : RdbType.SortedSet,
   isSavedInPieces: hasLargeHandle,

@@ -77,6 +77,11 @@ export class Entries {
     return this.nodes.first() ? this.nodes.id : undefined;
   }
 
+  /** Likewise, the last. */
+  get lastStoredId(): StreamId | undefined {
+    return this.openNode(this.nodes.last()) && this.node.last() ? this.node.id : undefined;
+  }
+
   /** `id` must be above all others. `texts` are fields and values in turn. */
   append(id: StreamId, texts: readonly Slice[]): void {
     const textBytes = totalLength(texts);
@@ -263,7 +268,11 @@ export class Entries {
     const node = this.node.openAt(region, start, masterId);
     if (!node.moveToPosition(0) || !node.id.equals(masterId)) return undefined;
     let lastId = masterId;
-    for (; node.next(); lastId = node.id) if (!node.id.isAfter(lastId)) return undefined;
+    while (node.next()) {
+      const { id } = node;
+      if (!id.isAfter(lastId)) return undefined;
+      lastId = id;
+    }
     return lastId;
   }
 

@@ -3,7 +3,7 @@ import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import { RdbType, versionFor } from '../../core/rdb/format.ts';
 import { afterCapture } from '../../core/structures/capture.ts';
 import { NewerStreamIndex } from './newer-stream-index.ts';
-import { StreamReader } from './stream-reader.ts';
+import { STREAM_LAYOUTS, StreamReader } from './stream-reader.ts';
 import { StreamValue } from './stream-value.ts';
 import { StreamWriter } from './stream-writer.ts';
 
@@ -16,6 +16,7 @@ export const storedStream: StoredForm<StreamValue> = {
     RdbType.StreamWithProducers,
     RdbType.StreamWithReleasedEntries,
   ],
+  layouts: STREAM_LAYOUTS,
   typeOf: (record) => new StreamValue(record).stream.storedType,
   leastVersion(dataset) {
     const { leastVersion } = dataset.index(NewerStreamIndex);

@@ -92,8 +92,13 @@ export class StreamId {
 
   /** From 16 big-endian bytes, as an RDB file has them. */
   static fromBytes({ region: { view }, start }: Slice): StreamId {
-    const wordAt = (index: number): number => view.getInt32(start + index * WORD_BYTES);
-    return new StreamId(wordAt(0), wordAt(1), wordAt(2), wordAt(3));
+    const sequenceAt = start + 2 * WORD_BYTES;
+    return new StreamId(
+      view.getInt32(start),
+      view.getInt32(start + WORD_BYTES),
+      view.getInt32(sequenceAt),
+      view.getInt32(sequenceAt + WORD_BYTES),
+    );
   }
 
   get ms(): Int64 {

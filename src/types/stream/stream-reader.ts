@@ -4,15 +4,29 @@
  */
 
 import { IDMP_DURATION_RANGE, IDMP_SIZE_RANGE } from '../../config/directives/encodings.ts';
-import { RdbType } from '../../core/rdb/format.ts';
-import { checkListpack } from '../../core/rdb/listpack-check.ts';
+import { RdbType, TIME_BYTES } from '../../core/rdb/format.ts';
+import { each, type Layouts, lengths, listpack, raw, STRING } from '../../core/rdb/layout.ts';
+import { ANY_ELEMENTS } from '../../core/rdb/listpack-check.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
+import { readListpack } from '../../core/rdb/rows.ts';
 import type { Consumer, Group } from './group.ts';
 import type { Stream } from './stream.ts';
 import { STREAM_ID_BYTES, StreamId } from './stream-id.ts';
 
 /** Owns the pending entries until their consumers have been read. No real name has a character beyond latin1. */
 const UNCLAIMED = '\u0100';
+
+const ENTRIES = [each(STRING, listpack(ANY_ELEMENTS)), lengths(8)];
+const IDS = each(raw(STREAM_ID_BYTES));
+const PENDING = each(raw(STREAM_ID_BYTES + TIME_BYTES), lengths(1));
+const GROUP = [STRING, lengths(3), PENDING, each(STRING, raw(2 * TIME_BYTES), IDS)];
+const PRODUCERS = [lengths(2), each(STRING, each(STRING, lengths(2))), lengths(2)];
+
+export const STREAM_LAYOUTS: Layouts = {
+  [RdbType.StreamWithActiveTimes]: [...ENTRIES, each(...GROUP)],
+  [RdbType.StreamWithProducers]: [...ENTRIES, each(...GROUP), ...PRODUCERS],
+  [RdbType.StreamWithReleasedEntries]: [...ENTRIES, each(...GROUP, IDS), ...PRODUCERS],
+};
 
 export class StreamReader {
   constructor(
@@ -48,8 +62,7 @@ export class StreamReader {
     const key = reader.string();
     if (key.length !== STREAM_ID_BYTES) reader.fail('a stream node has an invalid id');
     const masterId = StreamId.fromBytes(key);
-    const listpack = checkListpack(reader.string());
-    if (!listpack || !stream.restoreNode(masterId, listpack)) reader.fail('damaged stream node');
+    if (!stream.restoreNode(masterId, readListpack(reader))) reader.fail('damaged stream node');
   }
 
   private readCounters(): void {
@@ -119,8 +132,9 @@ export class StreamReader {
     const { idempotence } = this.stream;
     const durationSeconds = this.setting(IDMP_DURATION_RANGE);
     const maxCount = this.setting(IDMP_SIZE_RANGE);
-    const isUsed = durationSeconds !== idempotence.durationSeconds || maxCount !== idempotence.maxCount;
-    Object.assign(idempotence, { durationSeconds, maxCount, isUsed });
+    idempotence.isUsed = durationSeconds !== idempotence.durationSeconds || maxCount !== idempotence.maxCount;
+    idempotence.durationSeconds = durationSeconds;
+    idempotence.maxCount = maxCount;
     for (let producersLeft = reader.count(); producersLeft > 0; producersLeft--) {
       const name = reader.text();
       for (let left = reader.count(); left > 0; left--) yield idempotence.record(name, reader.text(), this.id());

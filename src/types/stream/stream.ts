@@ -3,6 +3,7 @@ import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { RdbType } from '../../core/rdb/format.ts';
+import type { CheckedListpack } from '../../core/rdb/listpack-check.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { DescriptorReader, type DescriptorWriter } from '../../core/structures/descriptor.ts';
@@ -142,7 +143,7 @@ export class Stream implements LargeValue, StreamCounters {
    * Adds a saved node, and returns false if it is damaged. Nodes may come in any order, and are copied whole.
    * After an XSETID below a deleted entry Redis can save ids out of order; those nodes are taken entry by entry.
    */
-  restoreNode(masterId: StreamId, listpack: Slice): boolean {
+  restoreNode(masterId: StreamId, listpack: CheckedListpack): boolean {
     const { entries } = this;
     this.knownFirstId = undefined;
     return isStreamNode(listpack) && (entries.addNode(masterId, listpack) || entries.appendNode(masterId, listpack));
@@ -150,8 +151,11 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Follows the nodes, and returns false if it contradicts them. */
   restoreCounters({ length, lastId, maxDeletedId, entriesAdded }: SavedCounters): boolean {
-    if (length !== this.length || this.entries.last()?.id.isAfter(lastId)) return false;
-    this.setLastId(lastId);
+    const { lastStoredId } = this.entries;
+    const mayHaveLater = lastStoredId?.isAfter(lastId) ?? false;
+    if (length !== this.length || (mayHaveLater && this.entries.last()?.id.isAfter(lastId))) return false;
+    if (mayHaveLater) this.entries.dropDeletedAfter(lastId);
+    this.lastId = lastId;
     this.maxDeletedId = maxDeletedId;
     this.entriesAdded = entriesAdded;
     return true;

@@ -3,6 +3,7 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { LONG_BLOCK_BYTES, PagedBlock, type VisitPage } from '../../core/keyspace/paged-block.ts';
 import { AFTER_ALL_PIECES, type StoredForm } from '../../core/keyspace/type-definition.ts';
 import { RdbType } from '../../core/rdb/format.ts';
+import { BRIEF_STRING } from '../../core/rdb/layout.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { LENGTH_BYTES } from './string-block.ts';
 import type { StringValue } from './string-value.ts';
@@ -17,6 +18,7 @@ function capturePages(record: KeyRecord, visit: VisitPage): Capture {
 
 export const storedString: StoredForm<StringValue> = {
   reads: [RdbType.String],
+  layouts: { [RdbType.String]: [BRIEF_STRING] },
   typeOf: () => RdbType.String,
   isSavedInPieces: (record) => !record.isInline && bytesOfString(record, text).length > LONG_BLOCK_BYTES,
 
@@ -38,7 +40,7 @@ export const storedString: StoredForm<StringValue> = {
   },
 
   load({ reader, record, key, expiry }) {
-    createString(record, key, reader.string(text, true), expiry);
+    createString(record, key, reader.briefString(text), expiry);
     return undefined;
   },
 };

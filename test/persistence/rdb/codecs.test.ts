@@ -52,10 +52,23 @@ describeBothKernels(() => {
         const restored = Slice.allocate(text.length);
         expect(decompress(packed, restored) && String(restored) === text).toBe(true);
         const reader = RdbReader.ofBytes(written((writer) => writer.text(text)));
-        expect(String(reader.string(new Slice(), true)) === text).toBe(true);
+        expect(String(reader.briefString()) === text).toBe(true);
       }),
       { ...SEEDED, numRuns: 30 },
     );
+  });
+
+  test('an input of several pieces is undone exactly, and always compresses alike', () => {
+    const input = Slice.of(Array.from({ length: 90_000 }, (_, index) => `n${(index * index) % 9973},`).join(''));
+    const pack = (text) => {
+      const packed = Slice.allocate(text.length);
+      return packed.head(compress(text, packed));
+    };
+    const packed = pack(input);
+    const restored = Slice.allocate(input.length);
+    expect(decompress(packed, restored) && restored.equals(input)).toBe(true);
+    pack(input.sub(1000, 9000));
+    expect(pack(input).equals(packed)).toBe(true);
   });
 });
 

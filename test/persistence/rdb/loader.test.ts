@@ -190,3 +190,21 @@ describe('a refusal', () => {
     expect(createRig().load(changed({ hasChecksum: false })).loadedCount).toBe(1);
   });
 });
+
+test.each([0, 1, 3000])('the room made for 20,000 announced keys is given up when %i of them stay', (keptCount) => {
+  const tableBytes = (isAnnounced) => {
+    const rig = createRig();
+    const file = fileOf((writer) => {
+      if (isAnnounced) writer.resizeDb(20_000, 0);
+      for (let index = 0; index < 20_000; index++) {
+        if (index >= keptCount) writer.expiry(1);
+        writeParts(writer, stringKey(`key:${index}`));
+      }
+    });
+    rig.load(file, { dropsExpiredBeforeMs: 2 });
+    rig.run(['SET', 'later', 'value']);
+    expect(keysOf(rig).length).toBe(keptCount + 1);
+    return rig.core.keyspace.databases[0].data.keys.sizeBytes;
+  };
+  expect(tableBytes(true)).toBeLessThanOrEqual(3 * tableBytes(false));
+});

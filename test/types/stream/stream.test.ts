@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
+import { checkListpack } from '../../../src/core/rdb/listpack-check.ts';
 import { Stream } from '../../../src/types/stream/stream.ts';
 import { StreamId } from '../../../src/types/stream/stream-id.ts';
 import { createStore, moveEverything } from '../../support/store.ts';
@@ -228,7 +229,8 @@ test('a damaged node is refused, or else reads the same in both directions', () 
       const node = fromHex(REDIS_NODE);
       node.region.bytes[at] = byte;
       const stream = new Stream(store);
-      if (!stream.restoreNode(FIRST_ID, node)) refusedCount++;
+      const checked = checkListpack(node);
+      if (!checked || !stream.restoreNode(FIRST_ID, checked)) refusedCount++;
       let backwardCount = 0;
       for (let entry = stream.entries.last(); entry; entry = stream.entries.previous()) backwardCount++;
       expect([describeEntries(stream).length, backwardCount]).toEqual([stream.length, stream.length]);
