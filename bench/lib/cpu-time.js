@@ -16,9 +16,11 @@ export const cpuSecondsOf = (pid) => secondsAt(pid, USER_TIME);
 
 export const cpuSecondsOfEndedChildren = () => secondsAt('self', CHILDREN_USER_TIME);
 
-/** Like `cpuSecondsOf`, to the nanosecond, but without the threads that have ended. */
-export function preciseCpuSecondsOf(pid) {
-  const nanosecondsOf = (thread) =>
-    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'latin1'), 10);
-  return readdirSync(`/proc/${pid}/task`).reduce((total, thread) => total + nanosecondsOf(thread), 0) / 1e9;
+/** By the ids of the process's living threads, to the nanosecond. */
+export function cpuSecondsByThread(pid) {
+  const secondsOf = (id) => Number.parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'latin1'), 10) / 1e9;
+  return new Map(readdirSync(`/proc/${pid}/task`).map((id) => [id, secondsOf(id)]));
 }
+
+/** Like `cpuSecondsOf`, to the nanosecond, but without the threads that have ended. */
+export const preciseCpuSecondsOf = (pid) => [...cpuSecondsByThread(pid).values()].reduce((sum, one) => sum + one);

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { CYCLE_GROUPS, memberOf, textOf, VALUE } from '../lib/command-cycles.js';
-import { preciseCpuSecondsOf } from '../lib/cpu-time.js';
+import { cpuSecondsByThread } from '../lib/cpu-time.js';
 import { encode } from '../lib/load.js';
 import { compareInRounds } from '../lib/rounds.js';
 import { withServers } from '../lib/servers.js';
@@ -13,9 +13,9 @@ const LEAST = 0.7;
 /** A measurement takes this share of `--seconds`, since there are hundreds. */
 const TIME_SHARE = 1 / 20;
 /** V8 compiles a command's code in the background, after some thousands of calls. That is not what is measured. */
-const MAX_WARM_UP_MEASUREMENTS = 30;
-const STEADY_COUNT = 4;
-const STEADY_GAIN = 1.05;
+const MAX_WARM_UP_MEASUREMENTS = 40;
+const QUIET_COUNT = 4;
+const QUIET_SHARE = 0.03;
 /** The pipelines of a cycle are made beforehand: so many, or fewer if they are long. */
 const PREPARED_COUNT = 512;
 const PREPARED_BYTES = 2 ** 22;
@@ -70,23 +70,23 @@ async function openConnection({ name, port }) {
     });
 }
 
-/** `rate` is cycles for each second of the server's CPU time. */
+/** `rate` is cycles for each second of the server's CPU time. `asideShare` of that was not its busiest thread's. */
 async function measure(server, pipelines, seconds) {
-  const [cpuBefore, deadlineMs] = [preciseCpuSecondsOf(server.child.pid), performance.now() + seconds * 1000];
+  const [before, deadlineMs] = [cpuSecondsByThread(server.child.pid), performance.now() + seconds * 1000];
   let sentCount = 0;
   const keepSending = async (send) => {
     while (sentCount === 0 || performance.now() < deadlineMs) await send(pipelines[sentCount++ % pipelines.length]);
   };
   await Promise.all(server.senders.map(keepSending));
-  return { rate: (sentCount * PIPELINE) / (preciseCpuSecondsOf(server.child.pid) - cpuBefore) };
+  const spent = [...cpuSecondsByThread(server.child.pid)].map(([id, total]) => total - (before.get(id) ?? 0));
+  const cpuSeconds = spent.reduce((sum, one) => sum + one);
+  return { rate: (sentCount * PIPELINE) / cpuSeconds, asideShare: 1 - Math.max(...spent) / cpuSeconds };
 }
 
-/** Measures until a few measurements in a row have brought no gain. */
+/** Measures until the other threads have been all but idle a few times in a row. */
 async function warmUp(measureOnce) {
-  for (let left = MAX_WARM_UP_MEASUREMENTS, steadyCount = 0, best = 0; left > 0 && steadyCount < STEADY_COUNT; left--) {
-    const { rate } = await measureOnce();
-    steadyCount = rate > best * STEADY_GAIN ? 0 : steadyCount + 1;
-    best = Math.max(best, rate);
+  for (let left = MAX_WARM_UP_MEASUREMENTS, quietCount = 0; left > 0 && quietCount < QUIET_COUNT; left--) {
+    quietCount = (await measureOnce()).asideShare < QUIET_SHARE ? quietCount + 1 : 0;
   }
 }
 

@@ -28,6 +28,8 @@ const STOPPED = -1;
 
 /** A type byte, one digit and CRLF. */
 const SHORT_LINE_BYTES = 4;
+/** A type byte, four digits and CR. */
+const MEDIUM_LINE_BYTES = 6;
 const NOT_SHORT = -1;
 
 /** The number in a line of one or two digits, given the line's first four bytes as a little-endian word. */
@@ -37,6 +39,16 @@ function shortNumber(word: number, type: number): number {
   if ((word & 0xff) !== type || first >>> 0 > 9) return NOT_SHORT;
   if (second === CR) return first;
   return word >>> 24 === CR && first > 0 && (second - ZERO) >>> 0 <= 9 ? first * 10 + second - ZERO : NOT_SHORT;
+}
+
+/** The length in a line of three or four digits, of which MEDIUM_LINE_BYTES must have come. No limit is as low as these. */
+function mediumLength({ bytes }: Region, start: number): number {
+  if (bytes[start] !== DOLLAR || bytes[start + 1] === ZERO) return NOT_SHORT;
+  let length = 0;
+  let at = start + 1;
+  for (; at < start + MEDIUM_LINE_BYTES - 1 && (bytes[at] - ZERO) >>> 0 <= 9; at++)
+    length = length * 10 + bytes[at] - ZERO;
+  return length >= 100 && bytes[at] === CR ? length : NOT_SHORT;
 }
 
 function shortLineBytes(number: number): number {
@@ -129,8 +141,12 @@ export class RequestParser {
       let at = next + shortLineBytes(count);
       for (let span = row + ROW_HEADER_WORDS; span < rowEnd; span += SPAN_WORDS) {
         if (at > lastLine) return next;
-        const length = shortNumber(view.getInt32(at, true), DOLLAR);
-        if (length === NOT_SHORT) return next;
+        let length = shortNumber(view.getInt32(at, true), DOLLAR);
+        if (length === NOT_SHORT) {
+          length = at + MEDIUM_LINE_BYTES <= end ? mediumLength(region, at) : NOT_SHORT;
+          if (length === NOT_SHORT) return next;
+          at += length < 1000 ? 1 : 2;
+        }
         at += shortLineBytes(length);
         table[span + SPAN_START] = at;
         table[span + SPAN_LENGTH] = length;

@@ -59,7 +59,8 @@ export class Args {
 
   /** The arguments from `from` up to but excluding `to`. */
   range(from: number, to = this.count): Slice[] {
-    // For the usual few, this loop takes a third of the time of `slice`.
+    // For the usual few, this takes a third of the time of `slice`. A list that grows starts with room for 17.
+    if (to === from + 1) return [this.slices[from]];
     const range: Slice[] = [];
     for (let at = from; at < to; at++) range.push(this.slices[at]);
     return range;

@@ -23,6 +23,7 @@ import type { Store } from './store.ts';
 
 const CACHE_LINE_BYTES = 64;
 const SHORT_RECORD_BYTES = 56;
+const LONG_VALUE_BYTES = 256;
 /** A member is one miss less than a key, and the gain shows only in a larger table. */
 const MIN_MEMBER_COUNT = 16 * MIN_PREFETCHED_SIZE;
 
@@ -163,10 +164,11 @@ export class Prefetcher {
     // The keys of one pipeline tend to be alike, so one that exists says whether looking at the others is worth while.
     if (this.valueAddressOf((addresses[0] || addresses[1]) as Ref) === NULL) return;
     const { storage, definition, block } = this.record;
-    const reachBytes =
-      storage === Storage.Block ? Math.min(definition.prefetchBytes ?? 0, store.arena.capacityOf(block)) : 0;
+    const blockBytes = storage === Storage.Block ? store.arena.capacityOf(block) : 0;
+    const reachBytes = Math.min(definition.prefetchBytes ?? 0, blockBytes);
     for (let index = 0; index < count; index++) addresses[index] = this.valueAddressOf(addresses[index] as Ref);
-    store.arena.touch(addresses, count, CACHE_LINE_BYTES);
+    // Whoever copies or walks a long value waits for the rest of it anyway, and a second line saves nothing of that.
+    store.arena.touch(addresses, count, reachBytes === 0 && blockBytes > LONG_VALUE_BYTES ? 0 : CACHE_LINE_BYTES);
     for (let at = 2 * CACHE_LINE_BYTES; at <= reachBytes; at += CACHE_LINE_BYTES)
       store.arena.touch(addresses, count, at);
   }

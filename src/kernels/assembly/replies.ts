@@ -30,8 +30,9 @@ function writeCrlf(to: usize): usize {
 
 function writeHeader(to: usize, length: u32): usize {
   to = writeByte(to, DOLLAR);
-  if (length >= 100) return writeCrlf(writeWhole(to, length));
-  if (length >= 10) to = writeByte(to, ZERO + length / 10);
+  if (length >= 1000) return writeCrlf(writeWhole(to, length));
+  if (length >= 100) to = writeByte(to, ZERO + length / 100);
+  if (length >= 10) to = writeByte(to, ZERO + ((length / 10) % 10));
   return writeCrlf(writeByte(to, ZERO + (length % 10)));
 }
 

@@ -4,7 +4,7 @@
  */
 
 import { Slice } from '../../bytes/slice.ts';
-import { formatDouble } from '../../numbers/double.ts';
+import { formatDouble, printDouble } from '../../numbers/double.ts';
 
 const DOT = 0x2e;
 const MINUS = 0x2d;
@@ -20,9 +20,11 @@ function fitsShortFloat(value: number): boolean {
   return (bits.getUint8(0) & DROPPED_BITS) === 0;
 }
 
+/** Valid until another number is printed. */
 export function printShortFloat(value: number): Slice {
+  if (!Number.isInteger(value)) return printDouble(value);
   const text = formatDouble(value);
-  return Slice.of(/^-?\d+$/.test(text) ? `${text}.0` : text);
+  return Slice.of(text.includes('e') || text.includes('.') ? text : `${text}.0`);
 }
 
 function hasDot(text: Slice): boolean {

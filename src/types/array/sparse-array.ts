@@ -86,14 +86,18 @@ export class SparseArray implements LargeValue {
 
   static unpark(arena: Arena, descriptor: DescriptorReader): SparseArray {
     const array = new SparseArray(arena);
-    array.account.sizeBytes = descriptor.word();
-    array.root = descriptor.ref();
-    array.rootLevel = descriptor.word();
-    array.count = descriptor.word();
-    array.leafCount = descriptor.word();
-    array.captureSerial = descriptor.word();
-    array.nextIndex = toUnsigned(descriptor.int64());
+    array.reuseFor(descriptor);
     return array;
+  }
+
+  reuseFor(descriptor: DescriptorReader): void {
+    this.account.sizeBytes = descriptor.word();
+    this.root = descriptor.ref();
+    this.rootLevel = descriptor.word();
+    this.count = descriptor.word();
+    this.leafCount = descriptor.word();
+    this.captureSerial = descriptor.word();
+    this.nextIndex = toUnsigned(descriptor.int64());
   }
 
   park(out: DescriptorWriter): void {

@@ -9,7 +9,7 @@ import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed, invalidExpireTime, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { TIME_UNITS, type TimeUnit, toExpiry } from '../../../core/command/expiry-times.ts';
-import { INT64_MAX } from '../../../numbers/int64.ts';
+import { INT64_MAX, parseInt64 } from '../../../numbers/int64.ts';
 import { MAX_FIELD_EXPIRY_MS, NEVER, SAME_EXPIRY } from '../hash-fields.ts';
 
 const MAX_EXPIRY_MS = 2 ** 46 - 1;
@@ -95,6 +95,11 @@ export interface ExpireRequest {
 export function readExpireRequest(call: Call, unit: TimeUnit): ExpireRequest {
   const { args } = call;
   const expiryMs = readExpiry(call, 2, unit);
+  const isPlain = args.is(3, 'fields') && parseInt64(args.bytes(4)) === args.count - 5;
+  return isPlain ? { expiryMs, condition: undefined, fields: args.range(5) } : readConditional(args, expiryMs);
+}
+
+function readConditional(args: Args, expiryMs: number): ExpireRequest {
   let condition: ExpiryCondition | undefined;
   let hasRivals = false;
   const fields = readClauses(args, 3, {
