@@ -52,13 +52,8 @@ export class ByteBuffer {
     return new Slice().set(this.region, 0, this.length);
   }
 
-  /** Whether `clear` leaves the region to be written again. If not, slices of it stay valid. */
-  get keepsRegion(): boolean {
-    return this.region.sizeBytes <= KEPT_CAPACITY_BYTES;
-  }
-
   clear(): void {
     this.length = 0;
-    if (!this.keepsRegion) this.region = EMPTY_REGION;
+    if (this.region.sizeBytes > KEPT_CAPACITY_BYTES) this.region = EMPTY_REGION;
   }
 }

@@ -100,12 +100,13 @@ export abstract class Reply {
 
   /** One map of the fields of all these objects. Spreading them into one object first would take longer than the rest. */
   fields(...objects: Record<string, ReplyValue>[]): void {
-    const names = objects.map(Object.keys);
-    this.map(names.reduce((count, { length }) => count + length, 0));
-    for (let index = 0; index < objects.length; index++) {
-      for (const name of names[index]) {
+    let count = 0;
+    for (const object of objects) for (const _ in object) count++;
+    this.map(count);
+    for (const object of objects) {
+      for (const name in object) {
         this.text(name);
-        this.value(objects[index][name]);
+        this.value(object[name]);
       }
     }
   }

@@ -8,6 +8,7 @@ import { compress } from './lzf.ts';
 /** The length of "-2147483648". */
 const INT32_MAX_TEXT_LENGTH = 11;
 const MAX_UNCOMPRESSED_BYTES = 20;
+const WORD_RANGE = 2 ** 32;
 /** Compression must save at least what its own header may take. */
 const MIN_SAVED_BYTES = 4;
 
@@ -147,9 +148,13 @@ export class RdbWriter implements RdbOutput {
 
   length(value: Int64): void {
     const { out } = this;
-    if (typeof value === 'bigint' || value < 0 || value > 0xffff_ffff) {
+    if (typeof value === 'bigint') {
       const at = this.lead(Lead.Length64, 8);
-      out.region.view.setBigUint64(at, BigInt(value));
+      out.region.view.setBigUint64(at, value);
+    } else if (value < 0 || value >= WORD_RANGE) {
+      const at = this.lead(Lead.Length64, 8);
+      out.region.view.setInt32(at, Math.floor(value / WORD_RANGE));
+      out.region.view.setInt32(at + 4, value);
     } else if (value < Lead.Length14) {
       out.appendByte(value);
     } else if (value < Lead.Length14 << 8) {
@@ -172,8 +177,13 @@ export class RdbWriter implements RdbOutput {
     } else if (length > MAX_UNCOMPRESSED_BYTES && this.settings.compresses && this.writeCompressed(bytes)) {
       return;
     }
-    this.length(length);
-    this.raw(bytes);
+    if (length < Lead.Length14 && this.out.length < this.maxBytes) {
+      const at = this.lead(length, length);
+      bytes.copyTo(this.out.region, at);
+    } else {
+      this.length(length);
+      this.raw(bytes);
+    }
   }
 
   /** Begins a string of `length` bytes, whose LZF follows. */
@@ -185,8 +195,9 @@ export class RdbWriter implements RdbOutput {
 
   /** Returns the offset of `sizeBytes` for the caller to fill. */
   private lead(lead: Lead, sizeBytes: number): number {
-    this.out.appendByte(lead);
-    return this.out.extend(sizeBytes);
+    const at = this.out.extend(1 + sizeBytes);
+    this.out.region.bytes[at] = lead;
+    return at + 1;
   }
 
   private writeAsInteger(text: Slice): boolean {

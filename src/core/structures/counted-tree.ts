@@ -115,7 +115,7 @@ export class CountedTree {
     let node = this.root;
     for (let weight = this.size; node.height > 0; ) {
       const index = node.countUpTo(score, key) - 1;
-      rank += node.weightBeforeOf(index, weight);
+      rank += node.weightBefore(index, weight);
       weight = node.weightAt(index);
       node = node.childAt(index);
     }
@@ -128,7 +128,7 @@ export class CountedTree {
     for (let node = this.root, weight = this.size; ; ) {
       const count = node.countBelow(score, orEqual);
       if (node.height === 0 || count === 0) return rank + count;
-      rank += node.weightBeforeOf(count - 1, weight);
+      rank += node.weightBefore(count - 1, weight);
       weight = node.weightAt(count - 1);
       node = node.childAt(count - 1);
     }
@@ -137,10 +137,11 @@ export class CountedTree {
   /** The rank of the first entry for which `precedes` is false. */
   countWhile(precedes: Precedes): number {
     let rank = 0;
-    for (let node = this.root; ; ) {
+    for (let node = this.root, weight = this.size; ; ) {
       const count = node.countWhile(precedes);
       if (node.height === 0 || count === 0) return rank + count;
-      rank += node.weightBefore(count - 1);
+      rank += node.weightBefore(count - 1, weight);
+      weight = node.weightAt(count - 1);
       node = node.childAt(count - 1);
     }
   }

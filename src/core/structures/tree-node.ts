@@ -67,7 +67,7 @@ export class TreeNode {
 
   /** The number of entries under this node. */
   get weight(): number {
-    return this.weightBefore(this.count);
+    return this.height === 0 ? this.count : this.weightBetween(0, this.count);
   }
 
   scoreAt(index: number): number {
@@ -90,15 +90,12 @@ export class TreeNode {
     return this.region.view.getInt32(this.slotAt(index) + WEIGHT_OFFSET, true);
   }
 
-  /** The number of entries under the first `end` slots. */
-  weightBefore(end: number): number {
-    return this.height === 0 ? end : this.weightBetween(0, end);
-  }
-
-  /** The same for a branch whose whole weight is known, which lets it count from the nearer end. */
-  weightBeforeOf(end: number, weight: number): number {
+  /** The number of entries under a branch's first `end` slots. Given its whole weight, it counts from the nearer end. */
+  weightBefore(end: number, weight?: number): number {
     const { count } = this;
-    return 2 * end <= count ? this.weightBetween(0, end) : weight - this.weightBetween(end, count);
+    return weight === undefined || 2 * end <= count
+      ? this.weightBetween(0, end)
+      : weight - this.weightBetween(end, count);
   }
 
   /** How many slots come no later than this score and key. */

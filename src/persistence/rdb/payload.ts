@@ -30,7 +30,7 @@ function seal(writer: RdbWriter, version: number): Slice {
   return writer.takeWithChecksum();
 }
 
-/** Throws Overflow. */
+/** Valid until the next call. Throws Overflow. */
 export function dumpValue(record: KeyRecord, compresses: boolean, maxBytes = MAX_PAYLOAD_BYTES): Slice {
   const writer = new RdbWriter({ compresses, hasChecksum: true, maxBytes }, reusedBuffer);
   const { stored } = record.definition;
@@ -38,8 +38,7 @@ export function dumpValue(record: KeyRecord, compresses: boolean, maxBytes = MAX
   try {
     writer.byte(type);
     stored.save(record, type, writer);
-    const payload = seal(writer, versionFor(type));
-    return reusedBuffer.keepsRegion ? payload.copy() : payload;
+    return seal(writer, versionFor(type));
   } finally {
     reusedBuffer.clear();
   }

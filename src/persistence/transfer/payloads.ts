@@ -33,6 +33,7 @@ export class Payloads implements LibraryCodec {
     private readonly log: Log,
   ) {}
 
+  /** Valid until the next call. */
   dump(record: KeyRecord, maxBytes = MAX_PAYLOAD_BYTES): Slice {
     try {
       return dumpValue(record, this.compresses.value, maxBytes);

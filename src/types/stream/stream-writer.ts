@@ -17,6 +17,7 @@ import { Slice } from '../../bytes/slice.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { RdbOutput } from '../../core/rdb/writer.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
+import type { Int64 } from '../../numbers/int64.ts';
 import type { ConsumerState, GroupState, PendingEntry, StreamCounters, StreamVisitor } from './capture.ts';
 import type { Idempotence } from './producers.ts';
 import { STREAM_ID_BYTES, type StreamId } from './stream-id.ts';
@@ -34,7 +35,8 @@ interface HeldGroup extends GroupState {
  * be drained between calls; the groups are held until `finish`.
  */
 export class StreamWriter implements StreamVisitor {
-  private readonly tail = this.newPiece();
+  /** The lengths that follow the nodes. */
+  private tail: Int64[] = [];
   private readonly producers = this.newPiece();
   private readonly groups = new Map<string, HeldGroup>();
 
@@ -44,11 +46,10 @@ export class StreamWriter implements StreamVisitor {
   ) {}
 
   counters({ nodeCount, length, lastId, firstId, maxDeletedId, entriesAdded, idempotence }: StreamCounters): void {
-    const { tail } = this;
     this.writer.length(nodeCount);
-    tail.length(length);
-    for (const id of [lastId, firstId, maxDeletedId]) writeId(tail, id);
-    tail.length(entriesAdded);
+    this.tail = [length];
+    for (const { ms, sequence } of [lastId, firstId, maxDeletedId]) this.tail.push(ms, sequence);
+    this.tail.push(entriesAdded);
     if (this.type >= RdbType.StreamWithProducers) writeProducers(this.producers, idempotence);
   }
 
@@ -95,7 +96,7 @@ export class StreamWriter implements StreamVisitor {
   /** Follows the capture's last step. */
   finish(): void {
     const { writer, groups } = this;
-    writer.raw(this.tail.take());
+    for (const length of this.tail) writer.length(length);
     writer.length(groups.size);
     for (const group of groups.values()) {
       this.writeGroup(group);

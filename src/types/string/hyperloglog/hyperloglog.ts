@@ -34,8 +34,10 @@ const HEADER_BYTES = 16;
 const DENSE = 0;
 const SPARSE = 1;
 const STALE = 0x80;
+const RANKS_PER_WORD = Float64Array.BYTES_PER_ELEMENT;
 
 const scratchRanks = new Uint8Array(REGISTER_COUNT);
+const scratchWords = new Float64Array(scratchRanks.buffer);
 const magic = Slice.of(MAGIC);
 
 export class HyperLogLog extends Value {
@@ -144,11 +146,11 @@ export class HyperLogLog extends Value {
   /** Stops once that has made it dense. */
   private raiseSparseTo(ranks: Uint8Array): void {
     const own = this.ranks();
-    // Most are the same, and are compared four at a time.
-    const [words, ownWords] = [ranks, own].map(({ buffer, byteOffset }) => new Int32Array(buffer, byteOffset));
-    for (let word = 0; word < REGISTER_COUNT / 4; word++) {
-      if (words[word] === ownWords[word]) continue;
-      for (let index = 4 * word; index < 4 * word + 4; index++) {
+    // Most are the same, and are compared eight at a time. No ranks have the bits of a NaN.
+    const words = new Float64Array(ranks.buffer, ranks.byteOffset);
+    for (let word = 0; word < REGISTER_COUNT / RANKS_PER_WORD; word++) {
+      if (words[word] === scratchWords[word]) continue;
+      for (let index = RANKS_PER_WORD * word; index < RANKS_PER_WORD * (word + 1); index++) {
         if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
         if (this.isDense) return;
       }
