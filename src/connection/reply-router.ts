@@ -11,7 +11,7 @@ import { SharedMessages } from './shared-messages.ts';
 import { StageMarks } from './stage-marks.ts';
 import { StageProbe } from './stage-probe.ts';
 
-/** Any one operation fits in an empty output buffer. */
+/** Any one operation that is copied fits in an empty output buffer. */
 const OUTPUT_BYTES = REPLY_FRAME_BYTES + ENCODING_MARGIN_BYTES;
 /** With replies for more connections than this in one batch, the earlier ones are written before its end. */
 const MAX_OUTPUT_BUFFERS = 256;
@@ -77,7 +77,10 @@ export class ReplyRouter {
   leaveFrames(): void {
     const { uncopied } = this;
     this.writePieces();
-    for (const connection of uncopied) if (connection.run.length > 0) this.lendOutput(connection);
+    for (const connection of uncopied) {
+      if (connection.run.length >= UNCOPIED_MIN_BYTES) this.writeRun(connection);
+      else if (connection.run.length > 0) this.lendOutput(connection);
+    }
     while (uncopied.length > 0) uncopied.pop();
   }
 
@@ -119,7 +122,7 @@ export class ReplyRouter {
       case Op.Raw: {
         const length = frame.view.getInt32(at + OP_BYTES, true);
         const start = at + SHORT_OP_BYTES;
-        return target && this.takeInPlace(target, frame, start, length) ? start + length : at;
+        return !target || this.takeInPlace(target, frame, start, length) ? start + length : at;
       }
       case Op.Protocol:
         if (target) target.protocol = frame.view.getInt32(at + OP_BYTES, true) as Protocol;
@@ -174,15 +177,15 @@ export class ReplyRouter {
   /** Arranges for ready RESP to be written from where it lies, or returns false if it is better copied. */
   private takeInPlace(target: Connection, frame: Region, start: number, length: number): boolean {
     const { output, run } = target;
-    const isBehind = run.length > 0 || (output !== undefined && output.length > 0);
-    if (this.pieces.length > 0 || length >= (isBehind ? NEVER_COPIED_MIN_BYTES : UNCOPIED_MIN_BYTES)) {
-      this.addPiece(target, frame.bytes.subarray(start, start + length));
-    } else if (output === undefined && !isBehind) {
+    const hasPieces = this.pieces.length > 0;
+    if (output === undefined && run.length === 0 && !hasPieces) {
       run.set(frame, start, length);
       this.uncopied.push(target);
-    } else {
-      return false;
+      return true;
     }
+    const minBytes = run.length > 0 || output?.length ? NEVER_COPIED_MIN_BYTES : UNCOPIED_MIN_BYTES;
+    if (length < minBytes && run.length < UNCOPIED_MIN_BYTES && !hasPieces) return false;
+    this.addPiece(target, frame.bytes.subarray(start, start + length));
     return true;
   }
 

@@ -25,7 +25,8 @@ export function replyBytesFrom(writer: ReplyWriter, place: number, slot: number,
     for (let at = skippedBytes; at < length; ) {
       output.length = 0;
       const next = encodeReplies(frame, at, length, protocol, output);
-      if (isAddressed) sizeBytes += output.length;
+      const isLongRun = next === at && frame.bytes[at] === Op.Raw;
+      if (isAddressed) sizeBytes += isLongRun ? operationBytes(frame, at) - SHORT_OP_BYTES : output.length;
       if (frame.bytes[at] === Op.Target) isAddressed = frame.view.getInt32(at + OP_BYTES, true) === slot;
       at = next > at ? next : at + operationBytes(frame, at);
     }

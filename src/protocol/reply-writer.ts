@@ -33,6 +33,8 @@ import {
 } from './resp.ts';
 
 const MAX_SPARE_BYTES = 16 * 1024 * 1024;
+/** A frame that crosses no ring can hold all the replies to most pipelines, which then go out in one piece. */
+const OWN_FRAME_BYTES = 4 * REPLY_FRAME_BYTES;
 const NO_RUN = -1;
 const SHORT_STATUS_MAX_LENGTH = 32;
 
@@ -42,6 +44,7 @@ export class ReplyWriter {
   onFrameFilled: () => void = () => {};
   /** All the bytes that `drain` has handed over. */
   takenBytes = 0;
+  private readonly frameBytes: number;
   private frame = EMPTY_REGION;
   private position = 0;
   private readonly filled = objectList<Slice>();
@@ -54,8 +57,9 @@ export class ReplyWriter {
 
   /** For replies that this very thread will send. The commonest are then written as RESP, in long Raw operations. */
   constructor(private readonly encodesAtOnce = false) {
+    this.frameBytes = encodesAtOnce ? OWN_FRAME_BYTES : REPLY_FRAME_BYTES;
     // V8 takes a field that was set only once for a constant. It would compile every reply anew when a frame first fills.
-    this.frame = Region.allocate(REPLY_FRAME_BYTES);
+    this.frame = Region.allocate(this.frameBytes);
   }
 
   /** All the bytes ever written. */
@@ -197,7 +201,7 @@ export class ReplyWriter {
   resp(source: Region, start: number, length: number): void {
     for (let done = 0; done < length; ) {
       const to = this.continueRun(1);
-      const pieceBytes = Math.min(length - done, REPLY_FRAME_BYTES - to);
+      const pieceBytes = Math.min(length - done, this.frameBytes - to);
       copyBytes(source, start + done, this.frame, to, pieceBytes);
       this.endRun(to + pieceBytes);
       done += pieceBytes;
@@ -207,8 +211,8 @@ export class ReplyWriter {
   /** Writes any number of bytes, as many operations as it takes. */
   pieces(op: Op.Raw | Op.Shared, source: Region, start: number, length: number): void {
     for (let done = 0; done < length; ) {
-      const roomBytes = REPLY_FRAME_BYTES - this.position - SHORT_OP_BYTES;
-      const pieceBytes = Math.min(length - done, roomBytes > 0 ? roomBytes : REPLY_FRAME_BYTES - SHORT_OP_BYTES);
+      const roomBytes = this.frameBytes - this.position - SHORT_OP_BYTES;
+      const pieceBytes = Math.min(length - done, roomBytes > 0 ? roomBytes : this.frameBytes - SHORT_OP_BYTES);
       const to = this.claimPayload(op, pieceBytes);
       copyBytes(source, start + done, this.frame, to, pieceBytes);
       done += pieceBytes;
@@ -264,7 +268,7 @@ export class ReplyWriter {
   /** Returns where up to `maxBytes` of RESP may be written, which `endRun` must then be told the end of. */
   private continueRun(maxBytes: number): number {
     const { position } = this;
-    if (position === this.runEnd && position + maxBytes <= REPLY_FRAME_BYTES) return position;
+    if (position === this.runEnd && position + maxBytes <= this.frameBytes) return position;
     this.runStart = this.claimPayload(Op.Raw, maxBytes);
     return this.runStart;
   }
@@ -284,7 +288,7 @@ export class ReplyWriter {
 
   private claim(sizeBytes: number): number {
     // `onFrameFilled` may write an Abort, and leave too little of the new frame.
-    while (this.position + sizeBytes > REPLY_FRAME_BYTES) this.startFrame();
+    while (this.position + sizeBytes > this.frameBytes) this.startFrame();
     const at = this.position;
     this.position = at + sizeBytes;
     return at;
@@ -295,7 +299,7 @@ export class ReplyWriter {
     this.earlierBytes += this.position;
     this.position = 0;
     this.runEnd = NO_RUN;
-    this.frame = this.spares.borrow(REPLY_FRAME_BYTES);
+    this.frame = this.spares.borrow(this.frameBytes);
     this.onFrameFilled();
   }
 }

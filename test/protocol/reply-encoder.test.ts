@@ -6,6 +6,7 @@ import { FrameReply } from '../../src/core/clients/frame-reply.ts';
 import { Addressee, Outbox } from '../../src/core/clients/outbox.ts';
 import { SharedMessage } from '../../src/core/clients/shared-message.ts';
 import { ErrorCounts } from '../../src/core/command/error-counts.ts';
+import { replyBytesFrom } from '../../src/protocol/reply-size.ts';
 import { ReplyWriter } from '../../src/protocol/reply-writer.ts';
 
 /** An outbox joined to connections that record what is written to them. */
@@ -94,6 +95,16 @@ test('a writer that encodes at once gives the same bytes', () => {
     ),
     { seed: 1, numRuns: 60 },
   );
+});
+
+test('a long run of ready replies is measured, and dropped if its connection has gone', () => {
+  const { outbox, connections, replies, publish } = wireThrough(new ReplyWriter(true), [2, 2]);
+  const place = outbox.mark();
+  replies[0].bulk(Slice.allocate(600_000));
+  replies[1].ok();
+  expect(replyBytesFrom(outbox.writer, place, 0, 2)).toBe('$600000\r\n\r\n'.length + 600_000);
+  connections[0].generation = 2;
+  expect(publish()).toEqual([[], ['+OK\r\n']]);
 });
 
 test('a length can be filled in after many frames of elements', () => {

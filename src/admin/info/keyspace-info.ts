@@ -10,16 +10,15 @@ import { recent } from './recent.ts';
 
 function describe(db: Database): string {
   const { context, data } = db;
-  const ttls = data.expiring
-    .sampleTimes()
-    .map((timeMs) => timeMs - context.clock.nowMs)
-    .filter((ttlMs) => ttlMs > 0);
-  const averageMs = Math.round(
-    ratio(
-      ttls.reduce((total, ttlMs) => total + ttlMs, 0),
-      ttls.length,
-    ),
-  );
+  const { nowMs } = context.clock;
+  let totalMs = 0;
+  let count = 0;
+  for (const timeMs of data.expiring.sampleTimes()) {
+    if (timeMs <= nowMs) continue;
+    totalMs += timeMs - nowMs;
+    count++;
+  }
+  const averageMs = Math.round(ratio(totalMs, count));
   return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${data.index(FieldExpiryIndex).size}`;
 }
 

@@ -43,7 +43,7 @@ export class Outbox {
 
   /**
    * Whether the batch should end now, while its output is still in the CPU's cache and clients can start on it: before
-   * as much again as the last read brought would straddle two frames. Not once it has a message for many, since each
+   * as much again as the last read brought would pass `ripeBytes`. Not once it has a message for many, since each
    * further one can then share their writes.
    */
   isRipe(lastBytes: number): boolean {

@@ -135,6 +135,7 @@ export class CoreLoop {
     this.beforePublish.emit();
     if (this.stages.isOn) this.stages.pass(Mark.Logged);
     for (const link of this.links) link.publish();
+    // The router writes from the frames, which the outbox now takes to be free. So no reply may come before the flush.
     this.endpoints[0].outbox.publish(this.routeLocally);
     if (this.host.replies.flush(mayLinger)) this.requestTurn();
   }

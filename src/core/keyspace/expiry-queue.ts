@@ -63,7 +63,10 @@ export class ExpiryQueue {
   /** The times of all the records or, if they are many, of an even sample. */
   sampleTimes(): number[] {
     const length = Math.min(this.size, TTL_SAMPLES);
-    return Array.from({ length }, (_, index) => this.timeAt(Math.floor(((index + 0.5) * this.size) / length)));
+    const times: number[] = [];
+    for (let index = 0; index < length; index++)
+      times.push(this.timeAt(Math.floor(((index + 0.5) * this.size) / length)));
+    return times;
   }
 
   /** Makes room for one more record, so that `add` cannot fail. Throws OutOfMemory. */

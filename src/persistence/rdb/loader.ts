@@ -26,7 +26,7 @@ import { KeyBatch } from './key-batch.ts';
 const BYTES_PER_LOOK = 16 * 1024;
 const SHOWN_KEY_BYTES = 128;
 const ABSENT = -1;
-/** Few keys take less of a file, so no larger count is believed. */
+/** A key rarely takes fewer bytes of a file, which bounds the count that is believed. */
 const MIN_KEY_BYTES = 16;
 /** Making room for so many takes some tens of milliseconds. */
 const MAX_EXPECTED_KEYS = 2 ** 22;
@@ -113,7 +113,7 @@ export class RdbLoader {
     return this.steps === undefined;
   }
 
-  /** Ends a load that is given up between slices. */
+  /** Frees what a load holds besides its keys, for one that is given up. It does no harm after one that has ended. */
   cancel(): void {
     this.dropValue();
     this.giveUpRoom();

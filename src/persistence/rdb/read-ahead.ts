@@ -73,7 +73,7 @@ export class ReadAhead {
     return Object.fromEntries(all.filter(([type]) => isKnown(Number(type))));
   }
 
-  /** After a failure, it stays busy. */
+  /** A failure leaves it busy, so that no further stretch starts. */
   private async decode(from: Checkpoint, buffer: Region): Promise<void> {
     const { reader, layouts, shared } = this;
     const { fd, offset } = reader;

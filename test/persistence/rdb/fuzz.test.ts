@@ -61,7 +61,7 @@ test('a damaged payload is refused or sound, and costs no memory afterwards', ()
   const rig = createRig(SAMPLES);
   const [db] = rig.core.keyspace.databases;
   const collections = rig.records().filter((record) => !/^integer/.test(String(record.key())));
-  const payloads = [...collections.map((record) => dumpValue(record, false)), ...OLD_FORMS.map(oldPayload)];
+  const payloads = [...collections.map((record) => dumpValue(record, false).copy()), ...OLD_FORMS.map(oldPayload)];
   const random = new Random(1);
   const outcomes = new Set();
   rig.flush();

@@ -60,6 +60,8 @@ test.each([
   await call('SET', 'h', value);
   await expect(call('PFCOUNT', 'h')).rejects.toThrow(message);
   await expect(call('PFMERGE', 'target', 'h')).rejects.toThrow(message);
+  await call('LPUSH', 'list', 'a');
+  await expect(call('PFCOUNT', 'h', 'list')).rejects.toThrow(message);
   expect(await call('MGET', 'h', 'target')).toEqual([value, null]);
 });
 

@@ -30,15 +30,12 @@ function reportingCorruption(run: (call: Call) => void): (call: Call) => void {
   };
 }
 
-/** Leaves the union in `unionRanks`, and returns whether any of its parts is dense. */
-function unite(db: Database, keys: Slice[]): boolean {
-  const parts: HyperLogLog[] = [];
+/** One at a time, so that the first key with a fault decides the error. */
+function* readEach(db: Database, keys: Slice[]): Generator<HyperLogLog> {
   for (const key of keys) {
     const part = checked(db.read(key, HyperLogLog));
-    if (part) parts.push(part);
+    if (part) yield part;
   }
-  HyperLogLog.unite(parts, unionRanks);
-  return parts.some(({ isDense }) => isDense);
 }
 
 function add({ db, args, reply }: Call): void {
@@ -65,13 +62,13 @@ function countOne(db: Database, key: Slice): Int64 {
 }
 
 function count({ db, args, reply }: Call): void {
-  if (args.count > 2) unite(db, args.range(1));
+  if (args.count > 2) HyperLogLog.unite(readEach(db, args.range(1)), unionRanks);
   reply.integer(args.count > 2 ? estimateRanks(unionRanks) : countOne(db, args.bytes(1)));
 }
 
 function merge({ db, args, reply }: Call): void {
   const key = args.bytes(1);
-  const hasDense = unite(db, args.range(1));
+  const hasDense = HyperLogLog.unite(readEach(db, args.range(1)), unionRanks);
   const target = db.editOrCreate(key, HyperLogLog);
   if (hasDense) target.makeDense();
   target.raiseTo(unionRanks);

@@ -63,8 +63,8 @@ export class HyperLogLog extends Value {
     region.bytes.set(zeros, start + HEADER_BYTES);
   }
 
-  /** Fills `ranks` with the highest that each register has in any of `parts`. */
-  static unite(parts: readonly HyperLogLog[], ranks: Uint8Array): Uint8Array {
+  /** Fills `ranks` with the highest that each register has in any of `parts`. Returns whether any of those is dense. */
+  static unite(parts: Iterable<HyperLogLog>, ranks: Uint8Array): boolean {
     const dense: Slice[] = [];
     ranks.fill(0);
     for (const { isDense, registers } of parts) {
@@ -72,7 +72,7 @@ export class HyperLogLog extends Value {
       else mergeSparse(registers, ranks);
     }
     if (dense.length > 0) mergeDense(dense, ranks);
-    return ranks;
+    return dense.length > 0;
   }
 
   /** Nothing else may be used unless this is true. */
@@ -118,7 +118,8 @@ export class HyperLogLog extends Value {
 
   /** The registers, a byte each. Valid until the next call on any HyperLogLog. */
   ranks(): Uint8Array {
-    return HyperLogLog.unite([this], scratchRanks);
+    HyperLogLog.unite([this], scratchRanks);
+    return scratchRanks;
   }
 
   /** Returns whether it was sparse. */
