@@ -6,6 +6,7 @@ import type { Capture } from '../../core/structures/capture.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
+import type { ScoredMember } from './few-members.ts';
 import { ABSENT, type Interval, type Place, type Span, type Visit } from './members.ts';
 import { Ordering } from './ordering.ts';
 import { PackedMembers } from './packed-members.ts';
@@ -156,6 +157,12 @@ export class SortedSetValue extends Value {
   /** Changes to the large encoding at once if so many members would not fit the small one. */
   expect(count: number): void {
     if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack(count);
+  }
+
+  /** Fills an empty draft with distinct members that are in order. */
+  fillInOrder(members: readonly ScoredMember[]): void {
+    if (members.some(({ member }) => !this.fitsPacked(members.length, member.length))) this.unpack(members.length);
+    for (const { member, score } of members) this.append(member, score);
   }
 
   /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */

@@ -1,4 +1,4 @@
-/** Unions, intersections and differences. A plain set may be an input, with 1 as every score. */
+/** The commands for unions, intersections and differences. A plain set may be an input, with 1 as every score. */
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
@@ -6,11 +6,24 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR, WRONG_TYPE } from '../../../core/command/errors.ts';
 import { countedKeys, keyAt } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
+import type { Reply } from '../../../core/command/reply.ts';
 import { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import { fillOrRelease } from '../../../core/structures/large-value.ts';
 import { formatDouble } from '../../../numbers/double.ts';
 import { SetValue } from '../../set/set-value.ts';
-import type { Visit } from '../members.ts';
+import {
+  AGGREGATES,
+  type Aggregate,
+  COUNT,
+  DIFFERENCE,
+  INTERSECTION,
+  type Input,
+  type Operation,
+  SUM,
+  type Term,
+  UNION,
+} from '../combining.ts';
+import { type ScoredMember, sortMembers } from '../few-members.ts';
 import { ScoreTable } from '../score-table.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithSpan } from './ranges.ts';
@@ -20,8 +33,6 @@ const NEGATIVE_LIMIT = new CommandError("ERR LIMIT can't be negative");
 const PLAIN_SCORE = 1;
 /** ZINTERCARD looks at its limit after this many members. */
 const BATCH_SIZE = 512;
-
-type Input = Pick<SortedSetValue, 'size' | 'has' | 'scoreOf' | 'scan'>;
 
 const NO_INPUT: Input = { size: 0, has: () => false, scoreOf: () => undefined, scan: () => 0 };
 
@@ -50,77 +61,11 @@ function openInputs(call: Call, countAt: number): Input[] {
   return inputs;
 }
 
-function visitAll(input: Input, visit: Visit): void {
-  input.scan(0, Number.POSITIVE_INFINITY, visit);
-}
-
-/** Opposite infinities, and an infinity times zero, count as zero. */
-function orZero(score: number): number {
-  return Number.isNaN(score) ? 0 : score;
-}
-
-interface Aggregate {
-  weigh(score: number, weight: number): number;
-  combine(total: number, weighed: number): number;
-}
-
-const SUM: Aggregate = { weigh: (score, weight) => score * weight, combine: (total, next) => orZero(total + next) };
-const COUNT: Aggregate = { ...SUM, weigh: (_, weight) => weight };
-const AGGREGATES = new Map<string, Aggregate>([
-  ['sum', SUM],
-  ['min', { ...SUM, combine: (total, next) => (Number.isNaN(next) || total <= next ? total : next) }],
-  ['max', { ...SUM, combine: (total, next) => (Number.isNaN(next) || total >= next ? total : next) }],
-  ['count', COUNT],
-]);
-
 function readAggregate(args: Args, at: number): Aggregate {
   const aggregate = AGGREGATES.get(args.word(at));
   if (aggregate === undefined) throw SYNTAX_ERROR;
   return aggregate;
 }
-
-interface Term {
-  readonly input: Input;
-  readonly weight: number;
-}
-
-/** The order matters even to a union, since rounding makes a sum depend on it. */
-function smallestFirst(terms: readonly Term[]): Term[] {
-  return terms.toSorted((a, b) => a.input.size - b.input.size);
-}
-
-type Operation = (result: ScoreTable, terms: readonly Term[], aggregate: Aggregate) => void;
-
-const unite: Operation = (result, terms, { weigh, combine }) => {
-  result.entries.expect(terms.reduce((most, { input }) => Math.max(most, input.size), 0));
-  for (const { input, weight } of smallestFirst(terms)) {
-    visitAll(input, (member, score) => result.merge(member, orZero(weigh(score, weight)), combine));
-  }
-};
-
-const intersect: Operation = (result, terms, { weigh, combine }) => {
-  const [smallest, ...others] = smallestFirst(terms);
-  visitAll(smallest.input, (member, score) => {
-    let total = orZero(weigh(score, smallest.weight));
-    for (const { input, weight } of others) {
-      const other = input.scoreOf(member);
-      if (other === undefined) return;
-      total = combine(total, weigh(other, weight));
-    }
-    result.add(member, total);
-  });
-};
-
-/** Each input costs the lesser of its own size and the first one's: the larger are asked, and the smaller are walked. */
-const subtract: Operation = (result, terms) => {
-  const [first, ...others] = terms.map(({ input }) => input);
-  const larger = others.filter(({ size }) => size >= first.size);
-  visitAll(first, (member, score) => {
-    for (const input of larger) if (input.has(member)) return;
-    result.add(member, score);
-  });
-  for (const input of others) if (input.size < first.size) visitAll(input, (member) => result.remove(member));
-};
 
 interface CombiningOptions {
   weights?: number[];
@@ -152,22 +97,70 @@ function readOptions(
   return options;
 }
 
-/** The result is a draft for the key in the first argument. */
-function compute(call: Call, operation: Operation, isStore: boolean): [SortedSetValue, withScores: boolean, Aggregate] {
-  const { db, args } = call;
+interface Request {
+  readonly terms: readonly Term[];
+  readonly aggregate: Aggregate;
+  readonly withScores: boolean;
+}
+
+function readRequest(call: Call, operation: Operation, isStore: boolean): Request {
   const countAt = isStore ? 2 : 1;
   const inputs = openInputs(call, countAt);
-  const options = readOptions(args, countAt + 1 + inputs.length, inputs.length, operation !== subtract, isStore);
+  const options = readOptions(call.args, countAt + 1 + inputs.length, inputs.length, operation !== DIFFERENCE, isStore);
   const terms: Term[] = [];
   for (const input of inputs) terms.push({ input, weight: options.weights?.[terms.length] ?? 1 });
-  const aggregate = options.aggregate ?? SUM;
+  return { terms, aggregate: options.aggregate ?? SUM, withScores: options.withscores ?? false };
+}
+
+/** The result in order, if it is sure to be small. */
+function listFew(operation: Operation, { terms, aggregate }: Request): ScoredMember[] | undefined {
+  const filter = operation.filterFor(terms);
+  if (filter === undefined) return undefined;
+  const members: ScoredMember[] = [];
+  filter(terms, aggregate, (member, score) => void members.push({ member: member.copy(), score }));
+  return sortMembers(members);
+}
+
+function replyWithResult(call: Call, operation: Operation): void {
+  const { db, args, reply } = call;
+  const request = readRequest(call, operation, false);
+  const { terms, aggregate, withScores } = request;
+  const few = listFew(operation, request);
+  if (few) {
+    replyWithMembers(reply, few, withScores);
+    return;
+  }
   const result = db.draft(args.bytes(1), SortedSetValue);
   fillOrRelease(new ScoreTable(db.store), (table) => {
-    operation(table, terms, aggregate);
-    if (isStore) result.adoptOrPack(table);
-    else result.adopt(table);
+    operation.fill(table, terms, aggregate);
+    result.adopt(table);
   });
-  return [result, options.withscores ?? false, aggregate];
+  replyWithSpan(reply, result, result.whole, false, withScores);
+}
+
+function replyWithMembers(reply: Reply, members: readonly ScoredMember[], withScores: boolean): void {
+  if (withScores) reply.pairs(members.length);
+  else reply.array(members.length);
+  for (const { member, score } of members) {
+    if (withScores) reply.pair();
+    reply.bulk(member);
+    if (withScores) reply.double(score);
+  }
+}
+
+/** The result is a draft for the key in the first argument. */
+function draftResult({ db, args }: Call, operation: Operation, request: Request): SortedSetValue {
+  const few = listFew(operation, request);
+  const result = db.draft(args.bytes(1), SortedSetValue);
+  if (few) {
+    result.fillInOrder(few);
+    return result;
+  }
+  fillOrRelease(new ScoreTable(db.store), (table) => {
+    operation.fill(table, request.terms, request.aggregate);
+    result.adoptOrPack(table);
+  });
+  return result;
 }
 
 /** For an aggregate that a replica on Redis 7 or Valkey would not know. */
@@ -181,7 +174,7 @@ function propagateResult(call: Call, result: SortedSetValue): void {
 
 function operationCommands(name: string, operation: Operation, storeSince: string, what: string): Declaration[] {
   const weighting =
-    operation === subtract ? '' : ' [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX | COUNT>]';
+    operation === DIFFERENCE ? '' : ' [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX | COUNT>]';
   const replying: Declaration = {
     name,
     arity: -3,
@@ -190,10 +183,7 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
     since: '6.2.0',
     syntax: `numkeys key [key ...]${weighting} [WITHSCORES]`,
     summary: `Gives ${what}.`,
-    run(call) {
-      const [result, withScores] = compute(call, operation, false);
-      replyWithSpan(call.reply, result, result.whole, false, withScores);
-    },
+    run: (call) => replyWithResult(call, operation),
   };
   const storing: Declaration = {
     name: `${name}store`,
@@ -204,11 +194,12 @@ function operationCommands(name: string, operation: Operation, storeSince: strin
     syntax: `destination numkeys key [key ...]${weighting}`,
     summary: `Stores ${what}.`,
     run(call) {
-      const [result, , aggregate] = compute(call, operation, true);
+      const request = readRequest(call, operation, true);
+      const result = draftResult(call, operation, request);
       const { size } = result;
       call.reply.integer(size);
       call.db.install(result, call.command.name);
-      if (aggregate !== COUNT || !call.isPropagating) return;
+      if (request.aggregate !== COUNT || !call.isPropagating) return;
       if (size > 0) propagateResult(call, result);
       else call.propagate(['DEL', call.args.bytes(1)]);
     },
@@ -234,9 +225,9 @@ function countIntersection(call: Call): void {
 }
 
 export const algebraCommands: Declaration[] = [
-  ...operationCommands('zunion', unite, '2.0.0', 'the members that are in any of several sorted sets'),
-  ...operationCommands('zinter', intersect, '2.0.0', 'the members that are in all of several sorted sets'),
-  ...operationCommands('zdiff', subtract, '6.2.0', 'the members of a sorted set that are in none of the others'),
+  ...operationCommands('zunion', UNION, '2.0.0', 'the members that are in any of several sorted sets'),
+  ...operationCommands('zinter', INTERSECTION, '2.0.0', 'the members that are in all of several sorted sets'),
+  ...operationCommands('zdiff', DIFFERENCE, '6.2.0', 'the members of a sorted set that are in none of the others'),
   {
     name: 'zintercard',
     arity: -3,

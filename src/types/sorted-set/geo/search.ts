@@ -15,7 +15,7 @@ const HALF_EQUATOR_METERS = 20037726.37;
 const NARROWING_LATITUDES = [66, 80];
 /** A search with a limit looks at it after this many members. */
 const BATCH_SIZE = 256;
-const FEW_MEMBERS = 64;
+const MAX_READ_AT_ONCE = 64;
 
 type Step = -1 | 0 | 1;
 
@@ -115,7 +115,7 @@ export function search(set: SortedSetValue, center: Point, shape: Shape, limit: 
     const meters = shape.metersTo(center, point);
     if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
   };
-  if (set.size <= FEW_MEMBERS) {
+  if (set.size <= MAX_READ_AT_ONCE) {
     visitFew(set, intervals, measure);
     return hits;
   }

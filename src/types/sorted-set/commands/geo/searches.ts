@@ -7,6 +7,7 @@ import { firstKey, type KeyPosition, keyAt, keysAfter } from '../../../../core/c
 import type { Reply } from '../../../../core/command/reply.ts';
 import { fillOrRelease } from '../../../../core/structures/large-value.ts';
 import { ROUNDED_TRIGONOMETRY } from '../../../../numbers/trigonometry.ts';
+import { FEW_MEMBERS, sortMembers } from '../../few-members.ts';
 import { pointOfScore } from '../../geo/geohash.ts';
 import { type Hit, search } from '../../geo/search.ts';
 import { metersBetween } from '../../geo/sphere.ts';
@@ -46,12 +47,17 @@ function storeHits(
   const distanceOf = (score: number): number =>
     metersBetween(center, pointOfScore(score), ROUNDED_TRIGONOMETRY) / shape.unitMeters;
   const result = db.draft(destination.key, SortedSetValue);
-  fillOrRelease(new ScoreTable(db.store), (table) => {
-    for (const { member, score } of hits) {
-      table.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
-    }
-    result.adoptOrPack(table);
-  });
+  const members = destination.holdsDistances
+    ? hits.map(({ member, score }) => ({ member, score: distanceOf(score) || 0 }))
+    : hits;
+  if (members.length <= FEW_MEMBERS) {
+    result.fillInOrder(sortMembers([...members]));
+  } else {
+    fillOrRelease(new ScoreTable(db.store), (table) => {
+      for (const { member, score } of members) table.add(member, score);
+      result.adoptOrPack(table);
+    });
+  }
   db.install(result, destination.event, hits.length);
   reply.integer(hits.length);
 }
