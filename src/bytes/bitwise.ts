@@ -4,13 +4,15 @@
  * The work goes a chunk at a time through the kernels' scratch memory. That keeps each operation to one plain loop,
  * whatever the lengths and alignments of its sources, and the extra memory constant.
  */
-import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../kernels/kernels.ts';
+import { kernels, SCRATCH_AT } from '../kernels/kernels.ts';
 import { copyBytes } from './region.ts';
 import type { Slice } from './slice.ts';
 
 /** Leaves at RESULT what it makes of `length` bytes of the sources, from `at` on. */
 export type BitOperation = (sources: readonly Slice[], at: number, length: number) => void;
 
+/** Two chunks do not fit the first-level cache anyway, so these are larger than usual, and take fewer calls. */
+const CHUNK_BYTES = 32 * 1024;
 const RESULT = SCRATCH_AT;
 const OPERAND = RESULT + CHUNK_BYTES;
 const REPEATED = OPERAND + CHUNK_BYTES;

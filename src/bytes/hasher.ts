@@ -49,7 +49,7 @@ export class Hasher {
 
     // The round is spelt out again because a function cannot return four words, and one loop for both was far slower.
     // The first of these takes in the last word, and the others are the final rounds.
-    let word = (length << 24) | readTail(view, wordsEnd, length & 3);
+    let word = (length << 24) | readTail(view, start, length);
     for (let round = 0, finalMark = 0xff; round <= FINAL_ROUNDS; round++) {
       v3 ^= word;
       v0 = (v0 + v1) | 0;
@@ -69,8 +69,10 @@ export class Hasher {
   }
 }
 
-/** Up to three bytes, as a little-endian number. */
-function readTail(view: DataView, at: number, length: number): number {
-  if (length < 2) return length === 0 ? 0 : view.getUint8(at);
-  return length === 2 ? view.getUint16(at, true) : view.getUint16(at, true) | (view.getUint8(at + 2) << 16);
+/** The up to three bytes after the last whole word, as a little-endian number. */
+function readTail(view: DataView, start: number, length: number): number {
+  if (length >= 4) return (view.getInt32(start + length - 4, true) >>> 8) >>> (24 - 8 * (length & 3));
+  let tail = 0;
+  for (let at = start + length - 1; at >= start; at--) tail = (tail << 8) | view.getUint8(at);
+  return tail;
 }

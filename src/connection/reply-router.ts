@@ -38,7 +38,7 @@ export class ReplyRouter {
   private target: Connection | undefined = undefined;
   /** The target's output that is to be written from where it lies. */
   private readonly pieces = objectList<Buffer>();
-  private readonly unwritten: Connection[] = [];
+  private readonly unwritten = objectList<Connection>();
   /** Those whose first replies were ready RESP. Unless more follow, they are written from the frame. */
   private readonly uncopied = objectList<Connection>();
   /** Those who were given a run of shared messages. They are written last, so that its senders can go on meanwhile. */
@@ -47,7 +47,7 @@ export class ReplyRouter {
   private messageCount = 0;
   /** Those whose `proceed` is due. The sink may write replies, so it is not called while they are being routed. */
   private readonly steered = objectList<Connection>();
-  private readonly spareOutputs: RespOutput[] = [];
+  private readonly spareOutputs = objectList<RespOutput>();
   private readonly scratch = new RespOutput(Region.allocate(OUTPUT_BYTES));
   private readonly shared = new SharedMessages();
 

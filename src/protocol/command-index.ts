@@ -60,8 +60,8 @@ export class CommandIndex {
     const { memo } = this;
     // Shifting left drops the bytes that follow the name; a shift counts modulo 32.
     const shift = -length << 3;
-    const low = length < 4 ? view.getInt32(start, true) << shift : view.getInt32(start, true);
-    const high = length > 4 ? view.getInt32(start + 4, true) << shift : 0;
+    const low = view.getInt32(start, true) << (length < 4 ? shift : 0);
+    const high = (view.getInt32(start + 4, true) << shift) & (length > 4 ? -1 : 0);
     const entry = (Math.imul(low ^ (low >>> 15) ^ high, 0x9e3779b1) >>> (32 - MEMO_BITS)) << MEMO_ENTRY_SHIFT;
     const match = memo[entry + MEMO_MATCH];
     if (memo[entry + MEMO_LOW] === low && memo[entry + MEMO_HIGH] === high && (match & MATCH_BYTE_MASK) === length) {

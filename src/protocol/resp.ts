@@ -87,5 +87,5 @@ export function writeNumberLine(target: Region, at: number, type: number, value:
   }
   view.setInt32(at + 1, SHORT_LINES[value], true);
   view.setUint8(at + 5, LF);
-  return at + (value < 10 ? 4 : value < 100 ? 5 : 6);
+  return at + (value < 10 ? 4 : 5) + (value < 100 ? 0 : 1);
 }

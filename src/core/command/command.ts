@@ -130,7 +130,10 @@ export function family(traits: Omit<Family, 'declarations'>, declarations: reado
 }
 
 export function acceptsCount(arity: number, argumentCount: number): boolean {
-  return arity > 0 ? argumentCount === arity : argumentCount >= -arity;
+  // Both are always worked out, or V8 would compile all of dispatch anew at the first command of the other kind.
+  const isExact = argumentCount === arity;
+  const isVariable = arity < 0;
+  return (argumentCount + arity >= 0 && isVariable) || isExact;
 }
 
 function categoriesOf(flags: Flag, stated: readonly Category[]): Category[] {
@@ -160,6 +163,8 @@ export class Command {
   readonly categories: readonly Category[];
   readonly keySpecs: readonly KeySpec[];
   readonly lookUps: LookUps;
+  /** Whether its cost is bounded, unless it moves many bytes. */
+  readonly isBrief: boolean;
   readonly run: ((call: Call) => void) | undefined;
   private readonly findFlags: Declaration['flagsFor'];
   readonly stats = new CommandStats();
@@ -187,6 +192,8 @@ export class Command {
     this.keySpecs = declaration.keys ?? [];
     const needsValue = !(this.flags & Flag.Fast && this.categories.includes('keyspace'));
     this.lookUps = lookUpsOf(declaration.syntax, this.keySpecs, needsValue);
+    // SET is not flagged as fast only because of the value that it may free.
+    this.isBrief = (this.flags & (Flag.Fast | Flag.PubSub)) === Flag.Fast || this.name === 'set';
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;
   }

@@ -39,6 +39,7 @@ const RESUME_BYTES = 256 * 1024;
 const PACE_INTERVAL_BYTES = 4 * 1024;
 /** A larger batch has memory of its own, which the arguments must not keep alive. */
 const LARGE_BATCH_BYTES = 64 * 1024;
+const USUAL_ARGUMENT_COUNT = 32;
 
 export interface DispatcherParts {
   readonly clients: Clients;
@@ -61,6 +62,8 @@ export class Dispatcher {
     private readonly parts: DispatcherParts,
     private readonly maxQueryBytes: Setting<number>,
   ) {
+    // Growing it later would have V8 compile `run` anew.
+    this.args.resize(USUAL_ARGUMENT_COUNT);
     parts.clients.released.add((client) => {
       if (client.queue || client.hasInputEnded) this.resumable.add(client);
     });

@@ -7,7 +7,7 @@
  * that it is caught if it happens again. A threshold below the default keeps timing exact.
  */
 import type { Client } from '../clients/client.ts';
-import { type Command, Flag } from '../command/command.ts';
+import type { Command } from '../command/command.ts';
 import type { Clock } from '../common/clock.ts';
 import type { Arena } from '../memory/arena.ts';
 
@@ -18,11 +18,6 @@ const HEAVY_BYTES = 4 * MAX_RUN_BYTES;
 const BRIEF_MICROSECONDS = 1;
 const LEAST_THRESHOLD_MICROSECONDS = 10_000;
 const EXACT_SPELL_MS = 1000;
-
-/** SET is not flagged as fast only because of the value that it may free. */
-function isBrief({ flags, name }: Command): boolean {
-  return (flags & (Flag.Fast | Flag.PubSub)) === Flag.Fast || name === 'set';
-}
 
 export class RunTimer {
   slowMicroseconds = Number.POSITIVE_INFINITY;
@@ -36,7 +31,7 @@ export class RunTimer {
   totalMicroseconds = 0;
   private writtenBytes = 0;
   private usedBytes = 0;
-  private exactUntilMs = 0;
+  private exactUntilMs = Number.NEGATIVE_INFINITY;
   private readonly thresholds = new Map<object, number>();
 
   constructor(
@@ -52,7 +47,7 @@ export class RunTimer {
   /** Comes before a command that another of the same name follows. Says whether its timing may be put off. */
   mayDefer(client: Client, command: Command): boolean {
     if (this.untimedCount > 0) return this.untimedCount < MAX_RUN_LENGTH - 1;
-    if (this.isExact || !isBrief(command) || this.slowMicroseconds < LEAST_THRESHOLD_MICROSECONDS) return false;
+    if (this.isExact || !command.isBrief || this.slowMicroseconds < LEAST_THRESHOLD_MICROSECONDS) return false;
     this.command = command;
     this.writtenBytes = client.output.outbox.writer.writtenBytes;
     this.usedBytes = this.arena.usedBytes;

@@ -13,6 +13,8 @@ const TIGHT_SPARE_SHARE = 1 / 16;
 export interface NodeOwner {
   count: number;
   blockBytes: number;
+  /** Must be cleared by any change to the counts of the nodes. */
+  bookmark: DequeNode | undefined;
   /** How large a block to give a node that has outgrown its own at one end, and now takes `sizeBytes`. */
   roomyBytes(sizeBytes: number): number;
   /** Hands the node to a capture that is still owed it. */
@@ -49,6 +51,7 @@ export class DequeNode extends Listpack {
     this.occupy(block, frontRoom);
     this.elementCount = count ?? super.count;
     owner.count += this.elementCount;
+    owner.bookmark = undefined;
   }
 
   override get count(): number {
@@ -96,6 +99,7 @@ export class DequeNode extends Listpack {
     if (isAtFront) this.base -= growth;
     else this.moveTail(position + oldBytes, position + newBytes);
     this.writeHeader(sizeBytes + growth, statedCount, countChange);
+    if (owner.bookmark !== undefined) owner.bookmark = undefined;
     this.elementCount += countChange;
     owner.count += countChange;
   }
@@ -122,6 +126,7 @@ export class DequeNode extends Listpack {
     const { owner } = this;
     if (this.captureIndex !== NOT_OWED) owner.preserve(this);
     owner.count -= this.count;
+    owner.bookmark = undefined;
     owner.blockBytes -= this.capacityBytes;
   }
 }

@@ -3,8 +3,9 @@
  *
  * Pushes and pops take constant time: the two end nodes keep room to grow into, in proportion to the whole so that a
  * short deque wastes little, and the others fit their blocks tightly. Reaching an index skips whole nodes from the
- * nearer end. A change in the middle moves the bytes of one node, which is split when full and then merged with its
- * neighbours where they fit together.
+ * nearer end or, if the deque has not changed, from the index before, so paging through it takes linear time. A change in
+ * the middle moves the bytes of one node, which is split when full and then merged with its neighbours where they fit
+ * together.
  */
 
 import type { Slice } from '../../bytes/slice.ts';
@@ -26,7 +27,7 @@ const ROOM_SHARE = 1 / 32;
 /** Pops give the room back only when it is several times that, so that pushes and pops in turn move nothing. */
 const MAX_ROOM_SHARE = 4 * ROOM_SHARE;
 /** The JavaScript objects of a deque and of one node. */
-const DEQUE_OBJECT_BYTES = 96;
+const DEQUE_OBJECT_BYTES = 112;
 const NODE_OBJECT_BYTES = 104;
 /** Each command makes the objects of all of a parked deque's nodes. */
 const MAX_PARKED_NODES = 4;
@@ -56,6 +57,9 @@ export class Deque implements NodeOwner, LargeValue {
   blockBytes = 0;
   nodeCount = 0;
   head: DequeNode | undefined = undefined;
+  /** The node that an index last led to, and the index of its first element. */
+  bookmark: DequeNode | undefined = undefined;
+  private bookmarkIndex = 0;
   private tail: DequeNode | undefined = undefined;
   private captureVisit: NodeVisitor | undefined = undefined;
 
@@ -243,15 +247,20 @@ export class Deque implements NodeOwner, LargeValue {
   }
 
   private locate(index: number): Place {
+    const tail = this.tail as DequeNode;
     const isNearHead = index < this.count / 2;
-    let node = (isNearHead ? this.head : this.tail) as DequeNode;
-    let distance = isNearHead ? index : this.count - 1 - index;
-    while (distance >= node.count) {
-      distance -= node.count;
-      node = (isNearHead ? node.after : node.before) as DequeNode;
+    const isNearBookmark = Math.abs(index - this.bookmarkIndex) < (isNearHead ? index : this.count - index);
+    let node = isNearHead ? (this.head as DequeNode) : tail;
+    let firstIndex = isNearHead ? 0 : this.count - tail.count;
+    if (this.bookmark !== undefined && isNearBookmark) {
+      node = this.bookmark;
+      firstIndex = this.bookmarkIndex;
     }
-    const indexInNode = isNearHead ? distance : node.count - 1 - distance;
-    return { node, position: node.seek(indexInNode), indexInNode };
+    for (; index >= firstIndex + node.count; node = node.after as DequeNode) firstIndex += node.count;
+    for (; index < firstIndex; firstIndex -= node.count) node = node.before as DequeNode;
+    this.bookmark = node;
+    this.bookmarkIndex = firstIndex;
+    return { node, position: node.seek(index - firstIndex), indexInNode: index - firstIndex };
   }
 
   private accepts(node: DequeNode, element: Slice): boolean {

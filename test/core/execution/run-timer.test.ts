@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { Flag } from '../../../src/core/command/command.ts';
 import { CommandStats } from '../../../src/core/command/command-stats.ts';
 import { RunTimer } from '../../../src/core/execution/run-timer.ts';
 import { useServer } from '../../support/server.ts';
@@ -32,7 +31,7 @@ test('a low threshold logs each command of a run', async () => {
 function startRun() {
   const [clock, arena] = [{ elapsedMs: 0 }, { usedBytes: 1e9 }];
   const client = { output: { outbox: { writer: { writtenBytes: 0 } } } };
-  const command = { name: 'get', flags: Flag.Fast, stats: new CommandStats() };
+  const command = { isBrief: true, stats: new CommandStats() };
   const timer = Object.assign(new RunTimer(clock, arena), { slowMicroseconds: 10_000 });
   for (let count = 0; count < 3; count++) expect(timer.mayDefer(client, command) && timer.defer(client)).toBe(true);
   return { clock, arena, client, command, timer };
