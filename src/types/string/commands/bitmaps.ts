@@ -1,17 +1,19 @@
 import { byteOfBit, countBits, findBit, flipBit, getBit } from '../../../bytes/bits.ts';
-import { BIT_OPERATIONS, combineBits } from '../../../bytes/bitwise.ts';
+import { BIT_OPERATIONS, type BitOperation, combineBits } from '../../../bytes/bitwise.ts';
 import { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey, keyAt, keysFrom } from '../../../core/command/key-specs.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
 import { StringValue } from '../string-value.ts';
 import { readString, stringOf } from '../whole-strings.ts';
 import { readBitOffset } from './bit-offsets.ts';
 import { clampRange, editString } from './editing.ts';
 
 const NOT_A_BIT = new CommandError('ERR bit is not an integer or out of range');
+const FIRST_SOURCE_AT = 3;
 const NEEDING_TWO_SOURCES = ['diff', 'diff1', 'andor'];
 /** A replica that runs Redis 7 would not know these. */
 const NEWER_OPERATORS = [...NEEDING_TWO_SOURCES, 'one'];
@@ -68,31 +70,49 @@ function findInRange({ db, args }: Call): number {
   return position < 0 && bit === 0 && end === undefined && from < to ? to : position;
 }
 
-function combine(call: Call): void {
-  const { db, args, reply } = call;
-  const name = args.word(1);
+function readOperation(name: string, sourceCount: number): BitOperation {
   const operation = BIT_OPERATIONS.get(name);
   if (operation === undefined) throw SYNTAX_ERROR;
-  const [key, ...sourceKeys] = args.range(2);
-  if (name === 'not' && sourceKeys.length > 1) {
+  if (name === 'not' && sourceCount > 1) {
     throw new CommandError('ERR BITOP NOT must be called with a single source key.');
   }
-  if (NEEDING_TWO_SOURCES.includes(name) && sourceKeys.length < 2) {
+  if (sourceCount < 2 && NEEDING_TWO_SOURCES.includes(name)) {
     throw new CommandError(`ERR BITOP ${name.toUpperCase()} must be called with at least two source keys.`);
   }
-  const sources: Slice[] = [];
-  for (const sourceKey of sourceKeys) sources.push(db.read(sourceKey, StringValue)?.bytes ?? new Slice());
+  return operation;
+}
+
+function readSource(db: Database, key: Slice): Slice {
+  return readString(db, key)?.sub(0) ?? new Slice();
+}
+
+/** Returns the key's new value. If that would be empty, it changes nothing. */
+function storeCombined(
+  db: Database,
+  key: Slice,
+  operation: BitOperation,
+  sources: readonly Slice[],
+): Slice | undefined {
   const length = sources.reduce((longest, source) => Math.max(longest, source.length), 0);
-  const propagatesOutcome = NEWER_OPERATORS.includes(name);
-  if (length === 0) {
-    if (db.delete(key) && propagatesOutcome) call.propagate(['DEL', key]);
-  } else {
-    const result = db.draft(key, StringValue);
-    combineBits(operation, sources, result.resize(length, 0));
-    db.install(result, 'set');
-    if (propagatesOutcome) call.propagate(['SET', key, result.bytes]);
-  }
-  reply.integer(length);
+  if (length === 0) return undefined;
+  const result = db.draft(key, StringValue);
+  const bytes = result.resize(length, 0);
+  combineBits(operation, sources, bytes);
+  db.install(result, 'set');
+  return bytes;
+}
+
+function combine(call: Call): void {
+  const { db, args } = call;
+  const name = args.word(1);
+  const key = args.bytes(2);
+  const operation = readOperation(name, args.count - FIRST_SOURCE_AT);
+  const sources: Slice[] = [];
+  for (let at = FIRST_SOURCE_AT; at < args.count; at++) sources.push(readSource(db, args.bytes(at)));
+  const outcome = storeCombined(db, key, operation, sources);
+  const hasChanged = outcome !== undefined || db.delete(key);
+  if (hasChanged && NEWER_OPERATORS.includes(name)) call.propagate(outcome ? ['SET', key, outcome] : ['DEL', key]);
+  call.reply.integer(outcome?.length ?? 0);
 }
 
 export const bitmapCommands = family({ group: 'bitmap', categories: ['bitmap'] }, [
