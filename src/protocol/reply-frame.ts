@@ -1,7 +1,7 @@
 /**
  * Replies leave the core as a stream of typed operations, which the thread that owns the socket turns into RESP2 or
- * RESP3. For a ring, the stream is cut into frames of at most REPLY_FRAME_BYTES; no operation straddles two, and a long string
- * travels as a header, pieces and a line end. Operands are little-endian and unaligned.
+ * RESP3. For a ring, the stream is cut into frames of at most REPLY_FRAME_BYTES; no operation straddles two, and a
+ * long string travels as a header, pieces and a line end. Operands are little-endian and unaligned.
  *
  *     op │ nothing, or a 32-bit operand, or a 64-bit operand, or a 32-bit length and that many bytes
  */

@@ -121,21 +121,26 @@ function listFew(operation: Operation, { terms, aggregate }: Request): ScoredMem
   return sortMembers(members);
 }
 
-function replyWithResult(call: Call, operation: Operation): void {
-  const { db, args, reply } = call;
-  const request = readRequest(call, operation, false);
-  const { terms, aggregate, withScores } = request;
-  const few = listFew(operation, request);
-  if (few) {
-    replyWithMembers(reply, few, withScores);
-    return;
-  }
+/** A draft for the key in the first argument. Only a result that will be stored is worth packing. */
+function draftByTable({ db, args }: Call, operation: Operation, request: Request, isStore: boolean): SortedSetValue {
   const result = db.draft(args.bytes(1), SortedSetValue);
   fillOrRelease(new ScoreTable(db.store), (table) => {
-    operation.fill(table, terms, aggregate);
-    result.adopt(table);
+    operation.fill(table, request.terms, request.aggregate);
+    if (isStore) result.adoptOrPack(table);
+    else result.adopt(table);
   });
-  replyWithSpan(reply, result, result.whole, false, withScores);
+  return result;
+}
+
+function replyWithResult(call: Call, operation: Operation): void {
+  const request = readRequest(call, operation, false);
+  const few = listFew(operation, request);
+  if (few) {
+    replyWithMembers(call.reply, few, request.withScores);
+    return;
+  }
+  const result = draftByTable(call, operation, request, false);
+  replyWithSpan(call.reply, result, result.whole, false, request.withScores);
 }
 
 function replyWithMembers(reply: Reply, members: readonly ScoredMember[], withScores: boolean): void {
@@ -149,17 +154,11 @@ function replyWithMembers(reply: Reply, members: readonly ScoredMember[], withSc
 }
 
 /** The result is a draft for the key in the first argument. */
-function draftResult({ db, args }: Call, operation: Operation, request: Request): SortedSetValue {
+function draftResult(call: Call, operation: Operation, request: Request): SortedSetValue {
   const few = listFew(operation, request);
-  const result = db.draft(args.bytes(1), SortedSetValue);
-  if (few) {
-    result.fillInOrder(few);
-    return result;
-  }
-  fillOrRelease(new ScoreTable(db.store), (table) => {
-    operation.fill(table, request.terms, request.aggregate);
-    result.adoptOrPack(table);
-  });
+  if (few === undefined) return draftByTable(call, operation, request, true);
+  const result = call.db.draft(call.args.bytes(1), SortedSetValue);
+  result.fillInOrder(few);
   return result;
 }
 
