@@ -73,6 +73,10 @@ function copyDoubles(input: DataView, from: number, output: DataView, to: number
 }
 
 function copyNatively(source: Region, from: number, target: Region, to: number, length: number): void {
+  if (source === target && !source.isShared) {
+    copyWithin.call(source.bytes, to, from, from + length);
+    return;
+  }
   const bytes = new Uint8Array(source.buffer, from, length);
   // V8 copies shared memory by words, or by bytes unless both ends are aligned alike. Buffer's fill is a plain memcpy.
   const isSlow = (source.isShared || target.isShared) && (length > WORD_COPY_MAX_BYTES || ((from ^ to) & 7) !== 0);
@@ -93,6 +97,21 @@ export function moveBytes({ bytes, view }: Region, from: number, to: number, len
     for (; left >= 4; left -= 4) view.setInt32(to + left - 4, view.getInt32(from + left - 4, true), true);
     for (; left > 0; left--) bytes[to + left - 1] = bytes[from + left - 1];
   }
+}
+
+const setAside = Region.allocate(4096);
+
+/** Exchanges the bytes before `middle` with those after it. */
+export function rotateBytes(region: Region, start: number, middle: number, end: number): void {
+  const frontLength = middle - start;
+  const backLength = end - middle;
+  const length = Math.min(frontLength, backLength);
+  const aside = length <= setAside.sizeBytes ? setAside : Region.allocate(length);
+  const isFrontAside = length === frontLength;
+  copyBytes(region, isFrontAside ? start : middle, aside, 0, length);
+  if (isFrontAside) moveBytes(region, middle, start, backLength);
+  else moveBytes(region, start, start + backLength, frontLength);
+  copyBytes(aside, 0, region, isFrontAside ? start + backLength : start, length);
 }
 
 export function zeroBytes({ bytes }: Region, from: number, to: number): void {

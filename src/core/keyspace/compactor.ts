@@ -4,6 +4,9 @@
  * A block does not know its owner. So the arena marks the places to empty and allocates there no more, and a pass
  * walks all the data and lets each owner move those of its blocks that lie there. The walk is made in steps between
  * commands, when no one holds an address. Whatever it misses waits for the next pass.
+ *
+ * Records come first, since a table has their addresses. Where they are all there is to move, the pass then ends
+ * without having read the others.
  */
 import type { Arena } from '../memory/arena.ts';
 import type { Relocate } from '../memory/ref.ts';
@@ -16,13 +19,17 @@ const URGENT_WASTE_SHARE = 0.06;
 /** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
 const EVICTED_BYTES_PER_STEP = 4096;
 const FAST_SHRINKING_SHARE = 0.005;
+/** Both are measured in the least gain that is worth a pass. */
+const FAST_CHURN_SHARE = 1 / 16;
+const MAX_GAINS_DEFERRED = 3;
 const MAX_STEPS_OWED = 48;
 const MAX_COPIED_PER_EVICTED = 8;
 /** A step ends with the block that brings what it has copied to this. */
 const STEP_BYTES = 1024 ** 2;
 /** The pause after a pass that has emptied no slab and moved no run. */
 const REST_MS = 10_000;
-/** Planning looks at every slab, so after a plan that was not worth a pass, a larger arena waits longer. */
+/** The pause after a plan that was not worth a pass. Planning looks at every slab, so a large arena waits longer. */
+const MIN_REST_MS = 1000;
 const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
 
 export class Compactor {
@@ -41,6 +48,7 @@ export class Compactor {
   private stepsOwed = 0;
   private plannedCount = 0;
   private reviewedBytes = 0;
+  private reviewedActiveBytes = 0;
 
   constructor(private readonly keyspace: Keyspace) {
     this.arena = keyspace.context.store.arena;
@@ -55,12 +63,20 @@ export class Compactor {
     return Math.max(MIN_WASTE_BYTES, this.arena.usedBytes * MIN_WASTE_SHARE);
   }
 
-  /** Like `consider`, for each tick of the cron. While the data shrinks fast, slabs may yet empty by themselves. */
+  /**
+   * Like `consider`, for each tick of the cron. While the data shrinks fast, slabs may yet empty by themselves. While
+   * commands move many blocks to other sizes, a pass would move some that are about to go anyway, so it waits a little.
+   */
   review(): boolean {
-    const { usedBytes } = this.arena;
+    const { usedBytes, activeBytes } = this.arena;
+    const growthBytes = usedBytes - this.reviewedBytes;
+    const newHoleBytes = activeBytes - this.reviewedActiveBytes - growthBytes;
     const isShrinking = usedBytes < this.reviewedBytes * (1 - FAST_SHRINKING_SHARE);
+    const isChurning = newHoleBytes > Math.max(this.minGainBytes * FAST_CHURN_SHARE, 2 * growthBytes);
+    const mayWait = isShrinking || (isChurning && this.wasteBytes < this.minGainBytes * MAX_GAINS_DEFERRED);
     this.reviewedBytes = usedBytes;
-    return isShrinking ? this.pass !== undefined : this.consider();
+    this.reviewedActiveBytes = activeBytes;
+    return mayWait ? this.pass !== undefined : this.consider();
   }
 
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */
@@ -73,7 +89,7 @@ export class Compactor {
       this.arena.segments.turnoverBytes < this.restsUntilTurnoverBytes;
     if (isResting || reclaimer.pendingCount > 0) return false;
     if (this.wasteBytes >= this.minGainBytes) this.begin(this.minGainBytes);
-    if (!this.pass) this.rest(this.arena.residentBytes * REST_MS_PER_BYTE);
+    if (!this.pass) this.rest(Math.max(this.arena.residentBytes * REST_MS_PER_BYTE, MIN_REST_MS));
     return this.pass !== undefined;
   }
 
@@ -123,6 +139,10 @@ export class Compactor {
       for (const kind of context.indexKinds) {
         yield* this.follow((cursor) => db.data.index(kind).compact(cursor, this.relocate));
       }
+      yield* this.follow((cursor) => db.data.compactRecords(cursor, this.relocate, this.countKey));
+    }
+    for (const db of databases) {
+      if (db.size === 0) continue;
       yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds, this.countKey));
     }
     for (const list of context.sideTables) {

@@ -26,6 +26,7 @@ export class Dataset implements Garbage {
   private readonly indexesByType = new Array<readonly DatasetIndex[]>(MAX_TYPE_COUNT).fill(NO_INDEXES);
   private readonly countsByType = new Array<number>(MAX_TYPE_COUNT).fill(0);
   private readonly unindexedKeys: Slice[] = [];
+  private readonly movedKey = new Slice();
   private readonly store: Store;
   private readonly reclaimer: Reclaimer;
 
@@ -134,14 +135,23 @@ export class Dataset implements Garbage {
     if (large) this.reclaimer.add(large);
   }
 
-  /** One step of compaction, as in `HashTable.compact`. Large values are left to the caller, and listed in `handleIds`. */
+  /** One step of compaction, as in `HashTable.compact`, that reads no record but those which it moves. */
+  compactRecords(cursor: number, relocate: Relocate, afterKey?: () => void): number {
+    const { arena } = this.store;
+    const record = new KeyRecord(this.store);
+    const move: Relocate = (ref) => {
+      this.followRecord(ref, record.open(relocate(ref)));
+      afterKey?.();
+      return record.ref;
+    };
+    return this.keys.compactChosen(cursor, relocate, move, (ref) => arena.isEvacuating(ref));
+  }
+
+  /** The same for all records and their values. Large values are left to the caller, and listed in `handleIds`. */
   compactKeys(cursor: number, relocate: Relocate, handleIds: number[], afterKey?: () => void): number {
     const record = new KeyRecord(this.store);
-    const key = new Slice();
     return this.keys.compact(cursor, relocate, (ref) => {
-      record.open(relocate(ref));
-      if (record.ref !== ref && record.hasExpiry) this.expiring.repoint(record.queuePlace, record.ref);
-      if (record.ref !== ref) this.noteMove(record.key(key), ref, record);
+      this.followRecord(ref, record.open(relocate(ref)));
       const { storage } = record;
       if (storage === Storage.Block) record.block = relocate(record.block);
       else if (storage === Storage.Handle) handleIds.push(record.handleId);
@@ -205,6 +215,13 @@ export class Dataset implements Garbage {
     const indexes = this.indexesByType[type];
     this.countsByType[type]--;
     for (let at = 0; at < indexes.length; at++) indexes[at].removed(key, record);
+  }
+
+  /** For a record that compaction may have moved. */
+  private followRecord(former: Ref, record: KeyRecord): void {
+    if (record.ref === former) return;
+    if (record.hasExpiry) this.expiring.repoint(record.queuePlace, record.ref);
+    this.noteMove(record.key(this.movedKey), former, record);
   }
 
   private noteMove(key: Slice, former: Ref, record: KeyRecord): void {

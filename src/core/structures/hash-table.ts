@@ -282,6 +282,30 @@ export class HashTable {
     return endRank < GAP ? endRank : 0;
   }
 
+  /** Like `compact`, but reads and offers only the entries that are chosen by their addresses. */
+  compactChosen(
+    cursor: number,
+    relocate: Relocate,
+    relocateEntry: Relocate,
+    isChosen: (entry: Ref) => boolean,
+  ): number {
+    if (this.size === 0) return 0;
+    const segment = this.segmentOf(cursor);
+    segment.pointAt(this.arena, relocate(segment.block));
+    const { words, start, end, endRank } = segment;
+    for (let slot = start; slot < end; ) {
+      let count = 0;
+      for (; slot < end && count < MAX_PREFETCH_COUNT; slot += SLOT_WORDS) {
+        if (words[slot] === GAP || !isChosen(words[slot + SLOT_ENTRY] as Ref)) continue;
+        gathered[count] = slot + SLOT_ENTRY;
+        prefetchedAddresses[count++] = words[slot + SLOT_ENTRY];
+      }
+      this.arena.touch(prefetchedAddresses, count, 2 * SEEK_REACH_BYTES);
+      for (let index = 0; index < count; index++) words[gathered[index]] = relocateEntry(words[gathered[index]] as Ref);
+    }
+    return endRank < GAP ? endRank : 0;
+  }
+
   /** Hands `visit` the entries that the table has now, a segment at a time. See Capture. */
   capture(visit: (entry: Ref) => void): Capture {
     this.captureSerial++;

@@ -1,4 +1,4 @@
-import { copyBytes, moveBytes, touchBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes, rotateBytes, touchBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { NULL } from '../memory/ref.ts';
@@ -216,6 +216,15 @@ export class Listpack extends PackedView {
     const at = this.sizeBytes - 1;
     this.splice(at, 0, length, count);
     copyBytes(source.region, source.base + position, this.region, this.base + at, length);
+  }
+
+  /** Moves `count` elements so that they come just before another one, or last for NOWHERE. */
+  reorder(position: Position, count: number, before: Position): void {
+    const { region, base } = this;
+    const end = this.skip(position, count);
+    const target = before === NOWHERE ? this.sizeBytes - 1 : before;
+    if (target < position) rotateBytes(region, base + target, base + position, base + end);
+    else if (target > end) rotateBytes(region, base + position, base + end, base + target);
   }
 
   /** Puts the integer 0 after every `width` elements. */

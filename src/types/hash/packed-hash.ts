@@ -134,15 +134,11 @@ export class PackedHash implements Fields {
     this.allowExpiries();
     const { listpack } = this;
     const row = this.rowToChange(field);
-    const valueAt = listpack.next(row);
-    const expiryAt = listpack.next(valueAt);
-    if (this.belongsAt(row, listpack.next(expiryAt), expiryMs)) {
-      listpack.replace(expiryAt, toStoredExpiry(expiryMs));
-    } else {
-      const value = listpack.read(valueAt).copy();
-      listpack.remove(row, EXPIRING_WIDTH);
-      this.insert(field, value, expiryMs);
-    }
+    const expiryAt = listpack.skip(row, PLAIN_WIDTH);
+    const { sizeBytes } = listpack;
+    const before = expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs);
+    listpack.replace(expiryAt, toStoredExpiry(expiryMs));
+    listpack.reorder(row, EXPIRING_WIDTH, before > row ? before + listpack.sizeBytes - sizeBytes : before);
     this.record.follow(listpack);
   }
 
@@ -181,15 +177,6 @@ export class PackedHash implements Fields {
     record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
     this.foundRow = NOWHERE;
-  }
-
-  /** Whether `insert` would put a row with this expiry where `row` is now. */
-  private belongsAt(row: Position, next: Position, expiryMs: number): boolean {
-    if (expiryMs === NEVER) return next === NOWHERE;
-    const { listpack } = this;
-    const previous = listpack.previous(row);
-    const followsPrevious = previous === NOWHERE || fromStoredExpiry(listpack.integerAt(previous)) < expiryMs;
-    return followsPrevious && (next === NOWHERE || this.expiryAt(next) >= expiryMs);
   }
 
   private findRow(field: Slice): Position {
