@@ -53,7 +53,7 @@ interface Exports {
    */
   passRuns(result: At, at: At, end: At, index: number): At;
 
-  /** `state` holds the eight bytes of the checksum so far. */
+  /** `state` holds the eight bytes of the checksum so far. It spoils the input, 1 KiB before it and 16 bytes after. */
   advanceCrc64(state: At, at: At, length: number): void;
 
   /** Returns the end of the output, which is at most 1/32 longer than the input. `table` is 16 KiB to work in. */

@@ -128,7 +128,10 @@ function selectFirst(count: number, compare: Comparison, wantedCount: number): n
   for (let index = 0; index < count && wantedCount > 0; index++) {
     if (leaders.length === wantedCount && compare(index, leaders[wantedCount - 1]) >= 0) continue;
     let place = Math.min(leaders.length, wantedCount - 1);
-    for (; place > 0 && compare(index, leaders[place - 1]) < 0; place--) leaders[place] = leaders[place - 1];
+    // A source that is in the opposite order makes each element the first.
+    const isFirst = place > 0 && compare(index, leaders[0]) < 0;
+    for (; place > 0 && (isFirst || compare(index, leaders[place - 1]) < 0); place--)
+      leaders[place] = leaders[place - 1];
     leaders[place] = index;
   }
   return leaders;

@@ -8,14 +8,19 @@
 
 import type { Slice } from '../bytes/slice.ts';
 import type { LongDouble } from './long-double.ts';
-import { addLongDouble, longDoubleOf } from './long-double.ts';
+import { addLongDouble, formatLongDoubleInFull, longDoubleOf, placePoint, SIGNIFICANT_DIGITS } from './long-double.ts';
 
 const MINUS = 0x2d;
 const DOT = 0x2e;
 const ZERO = 0x30;
 /** So few digits are below 2^53. */
 const MAX_DIGITS = 15;
-const POWERS_OF_TEN = Array.from({ length: MAX_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+/** Those that a double holds exactly. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+/** A value is scaled to a whole number of 17 digits to print it. Near these bounds, that takes exact arithmetic. */
+const LEAST_SCALED = 1.000_001e16;
+const GREATEST_SCALED = 0.999_999e17;
+const NEAR_TIE = 0.499;
 /** Where magnitudes differ by more, the small parts of a sum may not fit in one double. */
 const MAX_RATIO = 2 ** 36;
 /** Times a value's leading power of two, this makes a double whose last place is that of the long double. */
@@ -91,6 +96,19 @@ export class DoublePair {
     const rest = error + this.low + low;
     this.round(sum + rest, sumError(sum, rest, sum + rest));
     return true;
+  }
+
+  /** As C's `%.17Lg`. */
+  format(): string {
+    const sign = Math.sign(this.high);
+    const magnitude = Math.abs(this.high);
+    const power = Math.floor(Math.log10(magnitude));
+    const scale = POWERS_OF_TEN[SIGNIFICANT_DIGITS - 1 - power] ?? Number.NaN;
+    const scaled = magnitude * scale;
+    const rest = productError(magnitude, scale, scaled) + sign * this.low * scale;
+    const isClear = scaled > LEAST_SCALED && scaled < GREATEST_SCALED && Math.abs(rest - Math.round(rest)) < NEAR_TIE;
+    if (!isClear) return formatLongDoubleInFull(this.toLongDouble());
+    return (sign < 0 ? '-' : '') + placePoint(String(BigInt(scaled) + BigInt(Math.round(rest))), power);
   }
 
   toLongDouble(): LongDouble {

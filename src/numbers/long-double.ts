@@ -172,7 +172,7 @@ export function longDoubleOf(value: number): LongDouble {
   return round(BigInt(scaled), exponent) as LongDouble;
 }
 
-const SIGNIFICANT_DIGITS = 17;
+export const SIGNIFICANT_DIGITS = 17;
 const MIN_POSITIONAL_POWER = -4;
 
 /** As C's `%.17Lg`. */
@@ -188,8 +188,17 @@ export function formatLongDoubleInFull(value: LongDouble): string {
   const roundsUp = /^50*$/.test(dropped) ? kept % 2n === 1n : dropped > '5';
   const digits = String(roundsUp ? kept + 1n : kept);
   const power = exact.length - 1 + Math.min(exponent, 0) + digits.length - SIGNIFICANT_DIGITS;
-  const pointAfter = (all: string, count: number): string =>
-    `${sign}${all.slice(0, count)}${`.${all.slice(count)}`.replace(/\.?0*$/, '')}`;
+  return sign + placePoint(digits, power);
+}
+
+function pointAfter(digits: string, count: number): string {
+  let end = digits.length;
+  while (end > count && digits[end - 1] === '0') end--;
+  return end > count ? `${digits.slice(0, count)}.${digits.slice(count, end)}` : digits.slice(0, count);
+}
+
+/** Lays out the digits of `%.17Lg`, of which the first stands for this power of ten. */
+export function placePoint(digits: string, power: number): string {
   if (power < MIN_POSITIONAL_POWER || power >= SIGNIFICANT_DIGITS) {
     return `${pointAfter(digits, 1)}e${power < 0 ? '-' : '+'}${String(Math.abs(power)).padStart(2, '0')}`;
   }

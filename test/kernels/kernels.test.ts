@@ -70,6 +70,8 @@ describeBothKernels(() => {
       return checksumOf(bytes.sub(0, cut), bytes.sub(cut)).toBuffer().readBigUInt64LE() === plainCrc(bytes.toBuffer());
     };
     expect(shapesFailing(sums)).toEqual([]);
+    const nearFirstFold = upTo(64).map((index) => noise.sub(index % 16, 1190 + index));
+    expect(nearFirstFold.filter((bytes) => !sums(bytes))).toEqual([]);
   });
 
   test.each([0, 1, 7])('registers at offset %i are packed, merged and tallied', (start) => {

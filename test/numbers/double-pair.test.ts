@@ -9,7 +9,7 @@ import {
 } from '../../src/numbers/long-double.ts';
 import { Random } from '../../src/numbers/random.ts';
 
-test('sums of pairs are those of long doubles', () => {
+test('sums of pairs are those of long doubles, and print alike', () => {
   const random = new Random(1);
   const digits = () => random.below(10 ** random.below(8));
   const term = new DoublePair();
@@ -19,6 +19,7 @@ test('sums of pairs are those of long doubles', () => {
       const text = Slice.of(`${random.below(2) ? '-' : ''}${digits()}.${digits()}`);
       const expected = addLongDouble(sum.toLongDouble(), parseLongDouble(text));
       expect(term.readDecimal(text) && sum.add(term) && compareLongDouble(sum.toLongDouble(), expected)).toBe(0);
+      expect(sum.format()).toBe(formatLongDoubleInFull(expected));
     }
   }
 });

@@ -49,6 +49,12 @@ export class SteadyMap<Key, Value extends object> {
     return true;
   }
 
+  clear(): void {
+    this.size = 0;
+    this.firstKey = this.firstValue = undefined;
+    if (this.map !== NO_ENTRIES) this.map = NO_ENTRIES;
+  }
+
   /** Entries may be deleted on the way. */
   *[Symbol.iterator](): Generator<[Key, Value]> {
     if (this.firstValue) yield [this.firstKey as Key, this.firstValue];

@@ -1,5 +1,6 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { Peer, RequestSink } from '../../connection/contract.ts';
+import { Gauge } from '../../connection/gauges.ts';
 import { RingSink, RingSource } from '../../io-workers/request-messages.ts';
 import type { RequestBatch } from '../../protocol/request-batch.ts';
 import { Receiver, Sender } from '../../ring/channel.ts';
@@ -64,7 +65,7 @@ export class LocalLink implements RequestSink {
     const shouldWait = this.hasWaiting
       ? batch.length <= COPIED_BATCH_BYTES
       : !this.isLone && batch.length <= SHORT_BATCH_BYTES && isShortBatch(batch);
-    this.sinkFor(slot, shouldWait).received(slot, batch);
+    this.sinkFor(slot, shouldWait && !this.isInLongRequest(slot)).received(slot, batch);
   }
 
   sampled(slot: number): void {
@@ -89,6 +90,11 @@ export class LocalLink implements RequestSink {
 
   closed(slot: number): void {
     this.sinkFor(slot, false).closed(slot);
+  }
+
+  /** The rest of it is likely to come in this turn, and would have to be copied to the ring too. */
+  private isInLongRequest(slot: number): boolean {
+    return this.endpoint.gauges.get(slot, Gauge.PartialInputBytes) > COPIED_BATCH_BYTES;
   }
 
   private sinkFor(slot: number, shouldWait: boolean): RequestSink {

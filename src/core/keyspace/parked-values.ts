@@ -14,7 +14,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Ref } from '../memory/ref.ts';
 import { NULL } from '../memory/ref.ts';
-import { copyWords, DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
+import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
 import type { Store } from './store.ts';
@@ -73,9 +73,8 @@ export class ParkedValues {
     const place = placeOf(descriptor);
     const value = this.recentValues[place] as LargeValue;
     if (!isParkable(value)) return false;
-    const words = this.describe(value);
-    if (!arena.suits(descriptor, words.length)) return false;
-    copyWords(words, arena.regionOf(descriptor), arena.offsetOf(descriptor));
+    value.park?.(this.writer.open(arena, descriptor));
+    if (!arena.suits(descriptor, this.writer.sizeBytes)) return false;
     this.isLent[place] = 0;
     return true;
   }
@@ -97,6 +96,7 @@ export class ParkedValues {
       this.isLent[placeOf(descriptor)] = 0;
     }
     const value = recent ?? this.unpark(descriptor, type);
+    value.leaveDescriptor?.();
     this.store.arena.free(descriptor);
     return value;
   }

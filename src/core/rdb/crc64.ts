@@ -3,7 +3,8 @@ import { Slice } from '../../bytes/slice.ts';
 import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../../kernels/kernels.ts';
 import { CHECKSUM_BYTES } from './format.ts';
 
-const STATE_AT = SCRATCH_AT + CHUNK_BYTES;
+const STATE_AT = SCRATCH_AT;
+const INPUT_AT = SCRATCH_AT + 2048;
 
 /** Redis's CRC-64 of all the bytes that it has been given. */
 export class Crc64 {
@@ -15,8 +16,8 @@ export class Crc64 {
     state.copyTo(memory, STATE_AT);
     for (let at = start; at < end; at += CHUNK_BYTES) {
       const length = Math.min(end - at, CHUNK_BYTES);
-      copyBytes(region, at, memory, SCRATCH_AT, length);
-      run.advanceCrc64(STATE_AT, SCRATCH_AT, length);
+      copyBytes(region, at, memory, INPUT_AT, length);
+      run.advanceCrc64(STATE_AT, INPUT_AT, length);
     }
     copyBytes(memory, STATE_AT, state.region, state.start, CHECKSUM_BYTES);
     return this;

@@ -12,6 +12,7 @@ import { countUsualRows, type RowRules } from './listpack-check.ts';
 import { decompress, decompressBriefly, MAX_EXPANSION } from './lzf.ts';
 
 const WINDOW_BYTES = 256 * 1024;
+const STEP_BYTES = 2048;
 const INT32_MAX_TEXT_LENGTH = 11;
 /** With a high word below this, a 64-bit integer is a safe number. */
 const SAFE_HIGH_WORD = 2 ** 21;
@@ -49,6 +50,7 @@ export class RdbReader {
   private origin = 0;
   /** The offset in the input up to which `crc` has been brought. It may be ahead of the reading. */
   private summedTo = 0;
+  private stepEnd = 0;
   private readonly crc = new Crc64();
   private readonly packed = new Slice();
 
@@ -85,6 +87,13 @@ export class RdbReader {
 
   get isFromValkey(): boolean {
     return this.version >= VALKEY_VERSION;
+  }
+
+  /** For a value that is read in steps: true once in a few kilobytes. A pause after each element would cost a tenth. */
+  endsStep(): boolean {
+    if (this.offset < this.stepEnd) return false;
+    this.stepEnd = this.offset + STEP_BYTES;
+    return true;
   }
 
   /** Of all that has been read from a file, or undefined if it is not being summed. */

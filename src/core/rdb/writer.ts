@@ -158,8 +158,8 @@ export class RdbWriter implements RdbOutput {
     } else if (value < Lead.Length14) {
       out.appendByte(value);
     } else if (value < Lead.Length14 << 8) {
-      out.appendByte(Lead.Length14 | (value >> 8));
-      out.appendByte(value & 0xff);
+      const at = this.lead(Lead.Length14 | (value >> 8), 1);
+      out.region.bytes[at] = value;
     } else {
       const at = this.lead(Lead.Length32, 4);
       out.region.view.setUint32(at, value);

@@ -19,7 +19,7 @@ function wordCountOf(sizeBytes: number): number {
 }
 
 /** The CPU is slow to load as anything wider what has just been stored as words, so `copyBytes` would not do. */
-export function copyWords({ region, start, length }: Slice, target: Region, to: number): void {
+function copyWords({ region, start, length }: Slice, target: Region, to: number): void {
   const source = region.words;
   const { words } = target;
   const end = (start + length) >> WORD_SHIFT;
@@ -28,12 +28,25 @@ export function copyWords({ region, start, length }: Slice, target: Region, to: 
 
 /** Everything is padded to whole words. */
 export class DescriptorWriter {
-  private region = Region.allocate(FIRST_CAPACITY_BYTES);
-  private wordCount = 0;
+  private own = Region.allocate(FIRST_CAPACITY_BYTES);
+  private region = this.own;
+  /** These three are in words. */
+  private start = 0;
+  private at = 0;
+  private limit = 0;
 
+  get sizeBytes(): number {
+    return (this.at - this.start) << WORD_SHIFT;
+  }
+
+  /** Starts a descriptor in the writer's own memory. */
   clear(): this {
-    this.wordCount = 0;
-    return this;
+    return this.openAt(this.own, 0, this.own.sizeBytes);
+  }
+
+  /** Starts one in a block. If it does not fit, the block is spoilt, and the writer goes on in its own memory. */
+  open(arena: Arena, block: Ref): this {
+    return this.openAt(arena.regionOf(block), arena.offsetOf(block), arena.capacityOf(block));
   }
 
   word(word: number): void {
@@ -50,39 +63,50 @@ export class DescriptorWriter {
     this.word(latin1.length);
     if (latin1.length === 0) return;
     const at = this.extend(wordCountOf(latin1.length));
-    this.region.words[this.wordCount - 1] = 0;
+    this.region.words[this.at - 1] = 0;
     writeText(latin1, this.region, at << WORD_SHIFT);
   }
 
-  /** Writes what `fill` does as a part, which a reader can set aside unread. */
-  part(fill: () => void): void {
-    const at = this.extend(1);
-    fill();
-    this.region.words[at] = (this.wordCount - at - 1) << WORD_SHIFT;
+  /** Starts a part, which a reader can pass unread. A descriptor may have one, at its start, so that it never moves. */
+  beginPart(): void {
+    this.extend(1);
   }
 
-  /** Writes a part that was set aside. */
+  endPart(): void {
+    this.region.words[this.start] = (this.at - this.start - 1) << WORD_SHIFT;
+  }
+
+  /** Writes a part that was passed unread, unless it is there already. */
   unreadPart(part: Slice): void {
     this.word(part.length);
-    const at = this.extend(wordCountOf(part.length));
-    copyWords(part, this.region, at << WORD_SHIFT);
+    const to = this.extend(wordCountOf(part.length)) << WORD_SHIFT;
+    if (part.region !== this.region || part.start !== to) copyWords(part, this.region, to);
   }
 
   toSlice(): Slice {
-    return new Slice().set(this.region, 0, this.wordCount << WORD_SHIFT);
+    return new Slice().set(this.region, this.start << WORD_SHIFT, this.sizeBytes);
+  }
+
+  private openAt(region: Region, offset: number, capacityBytes: number): this {
+    if (this.region !== region) this.region = region;
+    this.start = this.at = offset >> WORD_SHIFT;
+    this.limit = (offset + capacityBytes) >> WORD_SHIFT;
+    return this;
   }
 
   private extend(count: number): number {
-    const { wordCount } = this;
-    if (wordCount + count > this.region.words.length) this.grow(wordCount + count);
-    this.wordCount = wordCount + count;
-    return wordCount;
+    if (this.at + count > this.limit) this.grow(count);
+    const { at } = this;
+    this.at = at + count;
+    return at;
   }
 
-  private grow(wordCount: number): void {
+  private grow(count: number): void {
     const written = this.toSlice();
-    this.region = Region.allocate((2 * wordCount) << WORD_SHIFT);
-    copyWords(written, this.region, 0);
+    const neededBytes = written.length + (count << WORD_SHIFT);
+    if (neededBytes > this.own.sizeBytes) this.own = Region.allocate(2 * neededBytes);
+    copyWords(written, this.own, 0);
+    this.clear().at = written.length >> WORD_SHIFT;
   }
 }
 
@@ -112,16 +136,12 @@ export class DescriptorReader {
   }
 
   text(): string {
-    return this.sized().toString();
+    return this.sized(new Slice()).toString();
   }
 
-  /** Gives a copy, unless the part is empty. */
-  setPartAside(): Slice | undefined {
-    const part = this.sized();
-    if (part.length === 0) return undefined;
-    const copy = Slice.allocate(part.length);
-    copyWords(part, copy.region, copy.start);
-    return copy;
+  /** Passes a part. The slice points into the descriptor. */
+  part(into: Slice): Slice {
+    return this.sized(into);
   }
 
   private openAt(region: Region, offset: number): this {
@@ -130,9 +150,9 @@ export class DescriptorReader {
     return this;
   }
 
-  private sized(): Slice {
+  private sized(into: Slice): Slice {
     const length = this.word();
-    return new Slice().set(this.region, this.advance(wordCountOf(length)), length);
+    return into.set(this.region, this.advance(wordCountOf(length)), length);
   }
 
   /** Returns the offset in bytes of what it passes. */

@@ -24,7 +24,17 @@ import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { hasKey } from './entry.ts';
-import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
+import {
+  BATCH_SLOTS,
+  GAP,
+  likelyEntryFrom,
+  NOT_FOUND,
+  RANK_BITS,
+  SLOT_ENTRY,
+  SLOT_WORDS,
+  SlotBatch,
+  TableSegment,
+} from './table-segment.ts';
 
 const MIN_SLOTS = 8;
 /** A segment with this many entries is split instead of grown. */
@@ -217,28 +227,10 @@ export class HashTable {
    */
   scan(cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
     if (this.size === 0) return 0;
-    const inverse = inverseOf(this.multiplier);
-    let left = Math.min(count, this.size);
-    let previousRank = -1;
-    for (let from = cursor; from < GAP; ) {
-      const segment = this.segmentOf(from);
-      const { words, end } = segment;
-      const first = segment.seek(from);
-      const touchedCount = Math.min(left, segment.count);
-      if (touchedCount >= MIN_TOUCHED_COUNT)
-        this.arena.touch(gathered, segment.gather(first, gathered, 0, touchedCount));
-      for (let slot = first; slot < end; slot += SLOT_WORDS) {
-        const rank = words[slot];
-        if (rank === GAP) continue;
-        if (left <= 0 && rank !== previousRank && rank > 0) return rank;
-        // Two hashes share the last rank.
-        visit(words[slot + SLOT_ENTRY] as Ref, rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP);
-        previousRank = rank;
-        left--;
-      }
-      from = segment.endRank;
-    }
-    return 0;
+    const batch = SlotBatch.borrow();
+    const next = this.scanWith(batch, cursor, Math.min(count, this.size) | 0, visit);
+    batch.giveBack();
+    return next;
   }
 
   /** Visits every entry, under the rules of `scan`. */
@@ -380,6 +372,30 @@ export class HashTable {
   /** A scan has passed a key exactly when its rank is below the cursor. */
   rankOf(key: Slice): number {
     return this.rankOfHash(this.hasher.of(key));
+  }
+
+  private scanWith(batch: SlotBatch, cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
+    const { ranks, entries } = batch;
+    const inverse = inverseOf(this.multiplier);
+    let left = count;
+    let previousRank = -1;
+    for (let from = cursor; from < GAP; ) {
+      const segment = this.segmentOf(from);
+      for (let slot = segment.seek(from); slot < segment.end; ) {
+        slot = segment.read(slot, Math.min(Math.max(left, 0) + 1, BATCH_SLOTS), batch);
+        const touchedCount = Math.min(left, batch.count);
+        if (touchedCount >= MIN_TOUCHED_COUNT) this.arena.touch(entries, touchedCount);
+        for (let index = 0; index < batch.count; index++, left--) {
+          const rank = ranks[index];
+          if (left <= 0 && rank !== previousRank && rank > 0) return rank;
+          // Two hashes share the last rank.
+          visit(entries[index] as Ref, rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP);
+          previousRank = rank;
+        }
+      }
+      from = segment.endRank;
+    }
+    return 0;
   }
 
   private rankOfHash(hash: number): number {

@@ -33,6 +33,8 @@ export interface LargeValue extends Garbage {
   park?(out: DescriptorWriter): void;
   /** For one that was parked and that nothing refers to any more: turns its objects into those of another descriptor. */
   reuseFor?(descriptor: DescriptorReader): void;
+  /** Its descriptor is about to be freed, so it must read any part that it has passed. */
+  leaveDescriptor?(): void;
   clone(): LargeValue;
   /**
    * Offers a few thousand of its blocks at most to `relocate`, and returns the cursor to go on from; 0 both starts

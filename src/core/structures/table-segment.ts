@@ -37,6 +37,25 @@ export function likelyEntryFrom(wordsBySegment: readonly Int32Array[], homeAddre
   return words[slot] === rank ? (words[slot + SLOT_ENTRY] as Ref) : NULL;
 }
 
+export const BATCH_SLOTS = 128;
+
+/** The content of some slots, without the gaps. One walk may start another, so each borrows its own. */
+export class SlotBatch {
+  private static readonly spares: SlotBatch[] = [];
+  count = 0;
+  readonly ranks = new Int32Array(BATCH_SLOTS);
+  readonly entries = new Int32Array(BATCH_SLOTS);
+
+  static borrow(): SlotBatch {
+    return SlotBatch.spares.pop() ?? new SlotBatch();
+  }
+
+  /** One that is not given back is merely garbage. */
+  giveBack(): void {
+    SlotBatch.spares.push(this);
+  }
+}
+
 export class TableSegment {
   count = 0;
   slotCount = 0;
@@ -94,16 +113,17 @@ export class TableSegment {
   /** Returns false, and changes nothing, if the entries from that place on reach the end. */
   insert(rank: number, entry: Ref): boolean {
     const { words } = this;
-    const slot = this.seek(rank);
-    let gap = slot;
-    while (words[gap] !== GAP) gap += SLOT_WORDS;
-    if (gap + SLOT_WORDS === this.end) return false;
-    for (let to = gap; to > slot; to -= SLOT_WORDS) {
-      words[to] = words[to - SLOT_WORDS];
-      words[to + SLOT_ENTRY] = words[to - SLOT_WORDS + SLOT_ENTRY];
+    let slot = this.seek(rank);
+    const lastUsable = this.end - 2 * SLOT_WORDS;
+    if (words[lastUsable] !== GAP && this.isFullFrom(slot)) return false;
+    for (let carriedRank = rank, carried: number = entry; carriedRank !== GAP; slot += SLOT_WORDS) {
+      const nextRank = words[slot];
+      const next = words[slot + SLOT_ENTRY];
+      words[slot] = carriedRank;
+      words[slot + SLOT_ENTRY] = carried;
+      carriedRank = nextRank;
+      carried = next;
     }
-    words[slot] = rank;
-    words[slot + SLOT_ENTRY] = entry;
     this.count++;
     return true;
   }
@@ -140,10 +160,29 @@ export class TableSegment {
   }
 
   forEach(visit: (entry: Ref) => void): void {
-    const { words, end } = this;
-    for (let slot = this.start; slot < end; slot += SLOT_WORDS) {
-      if (words[slot] !== GAP) visit(words[slot + SLOT_ENTRY] as Ref);
+    const batch = SlotBatch.borrow();
+    for (let slot = this.start; slot < this.end; ) {
+      slot = this.read(slot, BATCH_SLOTS, batch);
+      for (let index = 0; index < batch.count; index++) visit(batch.entries[index] as Ref);
     }
+    batch.giveBack();
+  }
+
+  /** Reads up to `maxCount` entries from a slot on, and returns the slot to go on from. */
+  read(firstSlot: number, maxCount: number, batch: SlotBatch): number {
+    const { words, end } = this;
+    const { ranks, entries } = batch;
+    let count = 0;
+    let slot = firstSlot;
+    for (; slot < end && count < maxCount; slot += SLOT_WORDS) {
+      const rank = words[slot];
+      ranks[count] = rank;
+      entries[count] = words[slot + SLOT_ENTRY];
+      // The CPU could not foresee a branch on whether this is a gap.
+      count += (rank - GAP) >>> 31;
+    }
+    batch.count = count;
+    return slot;
   }
 
   /** Copies the entries from `firstSlot` on into `entries`, from index `from` up to `to`. Returns the index reached. */
@@ -175,6 +214,12 @@ export class TableSegment {
     this.words = arena.regionOf(block).words;
     this.start = arena.offsetOf(block) >>> 2;
     this.end = this.start + this.slotCount * SLOT_WORDS;
+  }
+
+  private isFullFrom(slot: number): boolean {
+    let gap = slot;
+    while (this.words[gap] !== GAP) gap += SLOT_WORDS;
+    return gap + SLOT_WORDS === this.end;
   }
 
   private homeIndexOf(rank: number): number {

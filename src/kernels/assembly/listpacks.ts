@@ -85,6 +85,17 @@ function readElement(at: usize, limit: usize): usize {
   return isSound && bodyEnd + 2 <= limit ? bodyEnd + 2 : 0;
 }
 
+/** The same, without taking note of the element. Most are small integers, or short words. */
+function passElement(at: usize, limit: usize): usize {
+  const first = u32(load<u8>(at));
+  const isTiny = first < u32(STRING_6);
+  if (isTiny || (first - STRING_6 - 1 < u32(MAX_SHORT_BYTES) && u32(load<u8>(at, 1)) > ZERO + 9)) {
+    const bodyBytes: u32 = isTiny ? 1 : first - STRING_6 + 1;
+    if (at + bodyBytes < limit && u32(load<u8>(at + bodyBytes)) === bodyBytes) return at + bodyBytes + 1;
+  }
+  return readElement(at, limit);
+}
+
 function hashOf(at: usize, end: usize): u32 {
   let hash: u64 = 0;
   for (; at + 8 < end; at += 8) hash = rotl<u64>((hash ^ load<u64>(at, 0, 1)) * MULTIPLIER, 32);
@@ -92,10 +103,16 @@ function hashOf(at: usize, end: usize): u32 {
   return u32(((hash ^ (hash >> 32)) * MULTIPLIER) >> 32);
 }
 
-/** As `memcmp`, with a prefix first. */
-function precedes(a: usize, aEnd: usize, b: usize, bEnd: usize): bool {
-  for (; a < aEnd && b < bEnd; a++, b++) if (load<u8>(a) !== load<u8>(b)) return load<u8>(a) < load<u8>(b);
-  return a === aEnd && b < bEnd;
+/** Whether two elements are texts, and in the order of `memcmp` with a prefix first. */
+function precedes(firstAt: usize, secondAt: usize, limit: usize): bool {
+  readElement(firstAt, limit);
+  let a = textAt;
+  const aEnd = bodyEnd;
+  readElement(secondAt, limit);
+  let b = textAt;
+  if (a === 0 || b === 0) return false;
+  for (; a < aEnd && b < bodyEnd; a++, b++) if (load<u8>(a) !== load<u8>(b)) return load<u8>(a) < load<u8>(b);
+  return a === aEnd && b < bodyEnd;
 }
 
 /** It may clear up to 15 slots too many. */
@@ -124,32 +141,32 @@ export function countUsualRows(start: usize, length: usize, width: i32, hasScore
   let probesLeft = PROBES_PER_ROW * rowCount;
   let previousScore: f64 = 0;
   let previousAt: usize = 0;
-  let previousEnd: usize = 0;
   let at = start + HEADER_BYTES;
   for (let row = 0; row < rowCount; row++) {
     const rowAt = at;
-    at = inline.always(readElement(at, limit));
+    at = inline.always(passElement(at, limit));
     if (at === 0) return UNUSUAL;
     if (width === 0) continue;
     // Two elements with one hash are taken for a repeat. The lowest bit tells a hash from an empty slot.
-    const hash = inline.always(hashOf(rowAt, bodyEnd)) | 1;
+    const hash = inline.always(hashOf(rowAt, at - 1)) | 1;
     let slot = hash >> (32 - slotBits);
     for (; load<u32>(SEEN + (slot << 2)) !== 0; slot = (slot + 1) & ((1 << slotBits) - 1)) {
       if (load<u32>(SEEN + (slot << 2)) === hash || --probesLeft < 0) return UNUSUAL;
     }
     store<u32>(SEEN + (slot << 2), hash);
-    const nameAt = textAt;
-    const nameEnd = bodyEnd;
-    for (let left = width - 1; left > 0 && at !== 0; left--) at = inline.always(readElement(at, limit));
+    if (!hasScores) {
+      for (let left = width - 1; left > 0 && at !== 0; left--) at = inline.always(passElement(at, limit));
+      if (at === 0) return UNUSUAL;
+      continue;
+    }
+    at = inline.always(readElement(at, limit));
     if (at === 0) return UNUSUAL;
-    if (!hasScores) continue;
     const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
-    const isTied = score === previousScore && nameAt !== 0 && previousAt !== 0;
-    const follows = score > previousScore || (isTied && precedes(previousAt, previousEnd, nameAt, nameEnd));
-    if (F64.isNaN(score) || (row > 0 && !follows)) return UNUSUAL;
+    const follows =
+      row === 0 || score > previousScore || (score === previousScore && precedes(previousAt, rowAt, limit));
+    if (F64.isNaN(score) || !follows) return UNUSUAL;
     previousScore = score;
-    previousAt = nameAt;
-    previousEnd = nameEnd;
+    previousAt = rowAt;
   }
   return at === limit ? rowCount : UNUSUAL;
 }

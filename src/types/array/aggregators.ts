@@ -64,8 +64,8 @@ export class Sum implements Aggregator {
 
   get result(): string | undefined {
     if (!this.hasNumber) return undefined;
-    if (this.quick?.low === 0) return formatDoubleInFull(this.quick.high);
-    const total = this.quick?.toLongDouble() ?? this.total;
+    const { quick, total } = this;
+    if (quick) return quick.low === 0 ? formatDoubleInFull(quick.high) : quick.format();
     return total ? formatLongDoubleInFull(total) : 'nan';
   }
 }

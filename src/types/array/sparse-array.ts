@@ -28,6 +28,7 @@ import {
   digitsBetween,
   dropDigits,
   entryWord,
+  hasRoomFor,
   highestDigit,
   lowestDigit,
   rankOf,
@@ -78,6 +79,9 @@ export class SparseArray implements LargeValue {
   private captureSerial = 0;
   private captureVisitor: ElementVisitor | undefined = undefined;
   private compactedUpTo: Int64 = 0;
+  /** The leaf that was last set, until a node is next removed or moved, and its first index. The next is often in it. */
+  private recentLeaf = NULL;
+  private recentBase: Int64 = 0;
   private readonly account: ArenaAccount;
 
   constructor(private readonly arena: Arena) {
@@ -91,6 +95,7 @@ export class SparseArray implements LargeValue {
   }
 
   reuseFor(descriptor: DescriptorReader): void {
+    this.recentLeaf = NULL;
     this.account.sizeBytes = descriptor.word();
     this.root = descriptor.ref();
     this.rootLevel = descriptor.word();
@@ -150,12 +155,17 @@ export class SparseArray implements LargeValue {
   set(index: Int64, value: Slice): boolean {
     const { count } = this;
     writeSlot(this.account, newSlot, 0, value);
+    if (this.fitsRecentLeaf(index)) {
+      this.setInLeaf(this.recentLeaf, index);
+      return this.count > count;
+    }
     try {
       for (; index >= SPANS[this.rootLevel + 1]; this.rootLevel++) {
         if (this.root !== NULL) this.root = this.createBranch(this.rootLevel + 1, 0, this.root);
       }
       this.root = this.setBelow(this.root, this.rootLevel, index);
     } catch (error) {
+      this.recentLeaf = NULL;
       this.freeElement(newSlot.words, 0);
       throw error;
     }
@@ -165,6 +175,7 @@ export class SparseArray implements LargeValue {
   /** Returns how many elements there were. */
   remove(range: IndexRange): number {
     const { count } = this;
+    this.recentLeaf = NULL;
     if (this.reaches(range)) this.root = this.removeBelow(this.root, this.rootLevel, 0, range, this.rootEdges(range));
     if (this.root === NULL) this.rootLevel = 0;
     for (; this.rootLevel > 0 && usedDigitsOf(this.arena, this.root) === 1; this.rootLevel--) {
@@ -236,6 +247,7 @@ export class SparseArray implements LargeValue {
 
   /** The array remembers how far the pass has got, and the cursor says only whether one is under way. */
   compact(cursor: number, relocate: Relocate): number {
+    this.recentLeaf = NULL;
     const from = cursor === 0 ? 0 : this.compactedUpTo;
     const end = this.visitSomeLeaves(from, COMPACTION_LEAVES);
     const range = new IndexRange(from, end === undefined ? MAX_INDEX : offsetIndex(end, -1));
@@ -244,6 +256,13 @@ export class SparseArray implements LargeValue {
     }
     this.compactedUpTo = end ?? 0;
     return end === undefined ? 0 : 1;
+  }
+
+  /** Whether the index can be set there without moving the leaf. */
+  private fitsRecentLeaf(index: Int64): boolean {
+    const { recentLeaf } = this;
+    if (recentLeaf === NULL || offsetIndex(index, -digitOf(index, 0)) !== this.recentBase) return false;
+    return hasRoomFor(usedDigitsOf(this.arena, recentLeaf), digitOf(index, 0));
   }
 
   private reaches(range: IndexRange): boolean {
@@ -294,7 +313,8 @@ export class SparseArray implements LargeValue {
   private setInLeaf(old: Ref, index: Int64): Ref {
     const { arena, account } = this;
     const digit = digitOf(index, 0);
-    if (old !== NULL && this.captureVisitor) this.preserve(old, offsetIndex(index, -digit));
+    const base = offsetIndex(index, -digit);
+    if (old !== NULL && this.captureVisitor) this.preserve(old, base);
     const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
     let leaf = old;
     if (isNew) leaf = old === NULL ? createNode(account, 0, digit) : addDigit(account, old, 0, digit);
@@ -307,6 +327,8 @@ export class SparseArray implements LargeValue {
     words[at + STAMP_WORD] = this.captureSerial;
     words[entry] = newSlot.words[0];
     words[entry + 1] = newSlot.words[1];
+    this.recentLeaf = leaf;
+    this.recentBase = base;
     return leaf;
   }
 

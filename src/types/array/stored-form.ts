@@ -28,26 +28,31 @@ enum Tag {
   ShortText = 3,
 }
 
+const NINE = 0x39;
 const MAX_SHORT_TEXT_BYTES = 7;
 /** Redis tags integers of 62 bits. */
 const INTEGER_LIMIT = 2 ** 61;
 
-function writeElement(out: RdbOutput, index: Int64, element: Slice): void {
-  out.length(index);
+/** Returns false if Redis would keep it as text. */
+function writeAsNumber(out: RdbOutput, element: Slice): boolean {
   const integer = parseInt64(element);
   if (integer !== undefined && integer >= -INTEGER_LIMIT && integer < INTEGER_LIMIT) {
-    out.length(Tag.Integer);
+    out.byte(Tag.Integer);
     out.time(integer);
-    return;
+    return true;
   }
   const float = parseOrdinaryDouble(element);
-  if (isShortFloat(element, float)) {
-    out.length(Tag.Float);
-    out.double(float);
-  } else {
-    out.length(element.length <= MAX_SHORT_TEXT_BYTES ? Tag.ShortText : Tag.Text);
-    out.string(element);
-  }
+  if (!isShortFloat(element, float)) return false;
+  out.byte(Tag.Float);
+  out.double(float);
+  return true;
+}
+
+function writeElement(out: RdbOutput, index: Int64, element: Slice): void {
+  out.length(index);
+  if (element.length > 0 && element.at(0) <= NINE && writeAsNumber(out, element)) return;
+  out.byte(element.length <= MAX_SHORT_TEXT_BYTES ? Tag.ShortText : Tag.Text);
+  out.string(element);
 }
 
 function readIndex(reader: RdbReader): Int64 {
@@ -72,7 +77,7 @@ function* readArray(reader: RdbReader, array: SparseArray): Generator<void> {
   const text = new Slice();
   while (array.count < count) {
     if (!array.set(readIndex(reader), readElement(reader, text))) reader.fail("an array's index occurs twice");
-    yield;
+    if (reader.endsStep()) yield;
   }
 }
 

@@ -60,6 +60,11 @@ function roomFor(count: number): number {
   return count <= 1 ? 1 : 1 << (32 - Math.clz32(count - 1));
 }
 
+export function hasRoomFor(used: number, digit: number): boolean {
+  const count = countOnes(used);
+  return (used & (1 << digit)) !== 0 || roomFor(count) > count;
+}
+
 /** A node with one entry, for the caller to fill. */
 export function createNode(account: ArenaAccount, level: number, digit: number): Ref {
   const node = account.allocate(entryWord(level, 1) * WORD_BYTES);
@@ -72,10 +77,9 @@ export function addDigit(account: ArenaAccount, old: Ref, level: number, digit: 
   const { arena } = account;
   const used = usedDigitsOf(arena, old);
   const count = countOnes(used);
-  const isFull = roomFor(count) === count;
-  const node = isFull
-    ? account.move(old, entryWord(level, 2 * count) * WORD_BYTES, entryWord(level, count) * WORD_BYTES)
-    : old;
+  const node = hasRoomFor(used, digit)
+    ? old
+    : account.move(old, entryWord(level, 2 * count) * WORD_BYTES, entryWord(level, count) * WORD_BYTES);
   const { words } = arena.regionOf(node);
   const at = wordOf(arena, node);
   const first = at + entryWord(level, rankOf(used, digit));

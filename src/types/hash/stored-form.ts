@@ -53,7 +53,7 @@ function* readFields({ reader, type }: ValueLoad, hash: HashValue, count: number
       if (stored !== VALKEY_NEVER) expiryMs = checkFieldExpiry(reader, Math.min(Number(stored), MAX_FIELD_EXPIRY_MS));
     }
     if (!hash.set(field, value, expiryMs)) refuseRepeat(reader);
-    yield;
+    if (reader.endsStep()) yield;
   }
 }
 

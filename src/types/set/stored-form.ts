@@ -28,7 +28,7 @@ function* readMembers(reader: RdbReader, set: SetValue): Generator<void> {
     reader.string(member);
     if (index === 0) set.expect(count, member);
     if (!set.add(member)) refuseRepeat(reader);
-    yield;
+    if (reader.endsStep()) yield;
   }
 }
 

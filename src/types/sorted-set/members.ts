@@ -12,13 +12,9 @@ export interface Span {
 export const EMPTY_SPAN: Span = { from: 0, to: 0 };
 
 /** A stretch of a sorted set's order, given by scores or by members. */
-export interface Interval {
-  readonly isByScore: boolean;
-  startsAfter(member: Slice, score: number): boolean;
-  endsBefore(member: Slice, score: number): boolean;
-}
+export type Interval = ScoreInterval | MemberInterval;
 
-export class ScoreInterval implements Interval {
+export class ScoreInterval {
   readonly isByScore = true;
 
   constructor(
@@ -34,6 +30,33 @@ export class ScoreInterval implements Interval {
 
   endsBefore(_member: Slice, score: number): boolean {
     return this.isMaxOpen ? score >= this.max : score > this.max;
+  }
+}
+
+/** One end of an interval of members: just before a text or just after it. Without one, before or after them all. */
+export interface Cut {
+  readonly text: Slice | undefined;
+  readonly isAfter: boolean;
+}
+
+function isBelow(member: Slice, { text, isAfter }: Cut): boolean {
+  return text === undefined ? isAfter : member.compare(text) < Number(isAfter);
+}
+
+export class MemberInterval {
+  readonly isByScore = false;
+
+  constructor(
+    readonly start: Cut,
+    readonly end: Cut,
+  ) {}
+
+  startsAfter(member: Slice): boolean {
+    return isBelow(member, this.start);
+  }
+
+  endsBefore(member: Slice): boolean {
+    return !isBelow(member, this.end);
   }
 }
 

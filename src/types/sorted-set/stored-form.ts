@@ -73,7 +73,7 @@ function* readMembers(load: ValueLoad, set: SortedSetValue): Generator<void> {
   for (let left = count; left > 0; left--) {
     reader.string(member);
     if (set.set(member, readScore(reader, type)) !== Change.Added) refuseRepeat(reader);
-    yield;
+    if (reader.endsStep()) yield;
   }
 }
 

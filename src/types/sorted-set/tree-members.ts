@@ -4,11 +4,11 @@ import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { CountedTree } from '../../core/structures/counted-tree.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { keyOf } from '../../core/structures/entry.ts';
+import { compareKey, keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
-import type { Interval, Members, Place, Span, Visit } from './members.ts';
+import type { Cut, Interval, Members, Place, Span, Visit } from './members.ts';
 import { ScoreInterval } from './members.ts';
 import { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
@@ -135,15 +135,13 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   spanOf(interval: Interval): Span {
-    const { arena, tree } = this;
+    const { tree } = this;
     if (interval instanceof ScoreInterval) {
       const from = tree.countBelow(interval.min, interval.isMinOpen);
       return { from, to: Math.max(from, tree.countBelow(interval.max, !interval.isMaxOpen)) };
     }
-    const member = new Slice();
-    const from = tree.countWhile((score, entry) => interval.startsAfter(keyOf(arena, entry, member), score));
-    const to = tree.countWhile((score, entry) => !interval.endsBefore(keyOf(arena, entry, member), score));
-    return { from, to: Math.max(from, to) };
+    const from = this.rankOfCut(interval.start);
+    return { from, to: Math.max(from, this.rankOfCut(interval.end)) };
   }
 
   forEach({ from, to }: Span, isReverse: boolean, _needsScores: boolean, visit: Visit): void {
@@ -171,6 +169,13 @@ export class TreeMembers implements Members, LargeValue {
 
   clone(): TreeMembers {
     return fillOrRelease(new TreeMembers(this.context), (copy) => this.copyInto(copy));
+  }
+
+  private rankOfCut({ text, isAfter }: Cut): number {
+    const { arena, tree } = this;
+    if (text === undefined) return isAfter ? tree.size : 0;
+    const bound = Number(isAfter);
+    return tree.countWhile((_, entry) => compareKey(arena, entry, text) < bound);
   }
 
   private copyInto(copy: TreeMembers): void {

@@ -77,11 +77,6 @@ export class Entries {
     return this.nodes.first() ? this.nodes.id : undefined;
   }
 
-  /** Likewise, the last. */
-  get lastStoredId(): StreamId | undefined {
-    return this.openNode(this.nodes.last()) && this.node.last() ? this.node.id : undefined;
-  }
-
   /** `id` must be above all others. `texts` are fields and values in turn. */
   append(id: StreamId, texts: readonly Slice[]): void {
     const textBytes = totalLength(texts);
@@ -220,7 +215,7 @@ export class Entries {
   dropDeletedAfter(id: StreamId): void {
     const { node, nodes } = this;
     while (this.openNode(nodes.last()) && node.masterId.isAfter(id)) this.removeNode();
-    if (nodes.size === 0) return;
+    if (nodes.size === 0 || !node.last() || !node.id.isAfter(id)) return;
     this.preserve();
     while (node.last() && node.id.isAfter(id)) node.dropLast();
     nodes.setWord(LIVE_FROM_OFFSET, 0);

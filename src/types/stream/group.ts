@@ -30,8 +30,9 @@ const CONSUMER_OFFSET = 16;
 const STAMP_OFFSET = 20;
 const TURN_OFFSET = 24;
 const PAYLOAD_BYTES = 28;
-/** In place of a consumer's number. */
+/** In place of a consumer's number. A dump has the pending entries before their consumers, and they are unowned until then. */
 const RELEASED = -1;
+const UNOWNED = -2;
 const STRAY = 1;
 const TURN_STEP = 2;
 
@@ -178,6 +179,11 @@ export class Group implements GroupState {
     }
   }
 
+  /** In order. None may change on the way. */
+  forEachPending(visit: (entry: PendingEntry) => void): void {
+    for (let isOn = this.pending.first(); isOn; isOn = this.pending.next()) visit(this.readPending());
+  }
+
   /** The released entries in order of release, and then the others, longest idle first. None may change on the way. */
   *pendingByIdleness(): Generator<PendingEntry> {
     this.isClaimedByIdleness = true;
@@ -198,25 +204,31 @@ export class Group implements GroupState {
     if (wasPending) this.willChangePending();
     else if (this.inOrderCount === 0) this.restartOrder();
     const isLast = !wasPending && pending.insert(id);
-    const isStray = !isLast || consumer === undefined || deliveredMs < this.lastInOrderMs;
     if (!wasPending || this.owner !== consumer) {
       if (wasPending) this.disown(id);
       this.own(id, consumer);
     }
-    pending.setInt64(DELIVERED_OFFSET, deliveredMs);
-    pending.setInt64(DELIVERY_COUNT_OFFSET, deliveryCount);
-    pending.setWord(STAMP_OFFSET, this.capture.serial);
-    pending.setWord(TURN_OFFSET, isStray ? this.nextTurn | STRAY : this.nextTurn);
-    this.nextTurn = (this.nextTurn + TURN_STEP) | 0;
-    if (isStray) this.ensureStrays().add(this.readPending());
-    else this.lastInOrderMs = deliveredMs;
+    this.noteDelivery(isLast && consumer !== undefined, deliveredMs, deliveryCount);
   }
 
-  /** For loading: gives a pending entry to a consumer, and changes nothing else. */
-  transfer(id: StreamId, consumer: Consumer): void {
-    this.pending.find(id);
-    this.disown(id);
+  /** For loading: adds a pending entry that `restoreOwner` must follow. Returns false if there is one already. */
+  restorePending(id: StreamId, deliveredMs: number, deliveryCount: Int64): boolean {
+    const { pending } = this;
+    if (pending.find(id)) return false;
+    const isLast = pending.insert(id);
+    pending.setWord(CONSUMER_OFFSET, UNOWNED);
+    this.noteDelivery(isLast, deliveredMs, deliveryCount);
+    return true;
+  }
+
+  /** Gives such an entry to a consumer, or releases it. Returns false if there is no such entry. */
+  restoreOwner(id: StreamId, consumer: Consumer | undefined): boolean {
+    const { pending } = this;
+    if (!pending.find(id) || pending.getWord(CONSUMER_OFFSET) !== UNOWNED) return false;
+    if (consumer === undefined) this.willChangePending();
     this.own(id, consumer);
+    if (consumer === undefined) this.noteDelivery(false, 0, pending.getInt64(DELIVERY_COUNT_OFFSET));
+    return true;
   }
 
   /** Returns whether the id was pending. */
@@ -311,12 +323,24 @@ export class Group implements GroupState {
     const { pending, owner } = this;
     return {
       id: pending.id,
-      isReleased: owner === undefined,
+      isReleased: pending.getWord(CONSUMER_OFFSET) === RELEASED,
       consumerName: owner?.name ?? '',
       deliveredMs: Number(pending.getInt64(DELIVERED_OFFSET)),
       deliveryCount: pending.getInt64(DELIVERY_COUNT_OFFSET),
       turn: pending.getWord(TURN_OFFSET) >>> 0,
     };
+  }
+
+  private noteDelivery(mayBeInOrder: boolean, deliveredMs: number, deliveryCount: Int64): void {
+    const { pending } = this;
+    const isStray = !mayBeInOrder || deliveredMs < this.lastInOrderMs;
+    pending.setInt64(DELIVERED_OFFSET, deliveredMs);
+    pending.setInt64(DELIVERY_COUNT_OFFSET, deliveryCount);
+    pending.setWord(STAMP_OFFSET, this.capture.serial);
+    pending.setWord(TURN_OFFSET, isStray ? this.nextTurn | STRAY : this.nextTurn);
+    this.nextTurn = (this.nextTurn + TURN_STEP) | 0;
+    if (isStray) this.ensureStrays().add(this.readPending());
+    else this.lastInOrderMs = deliveredMs;
   }
 
   private willChangePending(): void {

@@ -13,9 +13,6 @@ import type { Consumer, Group } from './group.ts';
 import type { Stream } from './stream.ts';
 import { STREAM_ID_BYTES, StreamId } from './stream-id.ts';
 
-/** Owns the pending entries until their consumers have been read. No real name has a character beyond latin1. */
-const UNCLAIMED = '\u0100';
-
 const ENTRIES = [each(STRING, listpack(ANY_ELEMENTS)), lengths(8)];
 const IDS = each(raw(STREAM_ID_BYTES));
 const PENDING = each(raw(STREAM_ID_BYTES + TIME_BYTES), lengths(1));
@@ -37,7 +34,10 @@ export class StreamReader {
 
   *read(): Generator<void> {
     const { reader, stream } = this;
-    for (let left = reader.count(); left > 0; left--) yield this.readNode();
+    for (let left = reader.count(); left > 0; left--) {
+      this.readNode();
+      if (reader.endsStep()) yield;
+    }
     this.readCounters();
     for (let left = reader.count(); left > 0; left--) {
       const name = reader.text();
@@ -81,12 +81,12 @@ export class StreamReader {
 
   private *readGroup(group: Group): Generator<void> {
     const { reader } = this;
-    const unclaimed = group.createConsumer(UNCLAIMED, 0);
     for (let left = reader.count(); left > 0; left--) {
-      const id = this.rawId();
-      if (group.isPending(id)) reader.fail('a pending entry occurs twice');
-      yield group.assign(id, unclaimed, this.time(), reader.integer());
+      if (!group.restorePending(this.rawId(), this.time(), reader.integer()))
+        reader.fail('a pending entry occurs twice');
+      if (reader.endsStep()) yield;
     }
+    let unownedCount = group.pendingCount;
     for (let left = reader.count(); left > 0; left--) {
       const name = reader.text();
       if (group.consumers.has(name)) reader.fail('a consumer occurs twice');
@@ -96,23 +96,21 @@ export class StreamReader {
         seenMs,
         this.type >= RdbType.StreamWithActiveTimes ? this.time() : seenMs,
       );
-      yield* this.claim(group, consumer, reader.count());
+      yield* this.readOwned(group, consumer);
+      unownedCount -= consumer.pendingCount;
     }
-    const releasedCount = this.type >= RdbType.StreamWithReleasedEntries ? reader.count() : 0;
-    yield* this.claim(group, undefined, releasedCount);
-    if (unclaimed.pendingCount > 0) reader.fail('a pending entry has no consumer');
-    yield group.deleteConsumer(unclaimed);
+    if (this.type >= RdbType.StreamWithReleasedEntries) yield* this.readOwned(group, undefined);
+    if (unownedCount > group.releasedCount) reader.fail('a pending entry has no consumer');
+    if (reader.endsStep()) yield;
   }
 
-  private *claim(group: Group, consumer: Consumer | undefined, count: number): Generator<void> {
-    for (let left = count; left > 0; left--) {
-      const entry = group.findPending(this.rawId());
-      if (entry?.consumerName !== UNCLAIMED) this.reader.fail("a consumer's pending entry is not its own");
-      if (consumer) group.transfer(entry.id, consumer);
-      else group.assign(entry.id, undefined, 0, entry.deliveryCount);
-      yield;
+  private *readOwned(group: Group, consumer: Consumer | undefined): Generator<void> {
+    const { reader } = this;
+    for (let left = reader.count(); left > 0; left--) {
+      if (!group.restoreOwner(this.rawId(), consumer)) reader.fail("a consumer's pending entry is not its own");
+      if (reader.endsStep()) yield;
     }
-    yield;
+    if (reader.endsStep()) yield;
   }
 
   private time(): number {

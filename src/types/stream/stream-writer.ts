@@ -30,6 +30,11 @@ interface HeldGroup extends GroupState {
   readonly idsByConsumer: Map<string, ByteBuffer>;
 }
 
+/** Making a buffer takes longer than writing a small stream. */
+const spareBuffers: ByteBuffer[] = [];
+const MAX_SPARE_COUNT = 16;
+const MAX_SPARE_BYTES = 16 * 1024;
+
 /**
  * Encodes what a stream's capture hands over, in whatever order that comes. Nodes go straight to the writer, which may
  * be drained between calls; the groups are held until `finish`.
@@ -37,7 +42,8 @@ interface HeldGroup extends GroupState {
 export class StreamWriter implements StreamVisitor {
   /** The lengths that follow the nodes. */
   private tail: Int64[] = [];
-  private readonly producers = this.newPiece();
+  private readonly buffers: ByteBuffer[] = [];
+  private producers: RdbWriter | undefined = undefined;
   private readonly groups = new Map<string, HeldGroup>();
 
   constructor(
@@ -50,7 +56,9 @@ export class StreamWriter implements StreamVisitor {
     this.tail = [length];
     for (const { ms, sequence } of [lastId, firstId, maxDeletedId]) this.tail.push(ms, sequence);
     this.tail.push(entriesAdded);
-    if (this.type >= RdbType.StreamWithProducers) writeProducers(this.producers, idempotence);
+    if (this.type < RdbType.StreamWithProducers) return;
+    this.producers = this.newPiece();
+    writeProducers(this.producers, idempotence);
   }
 
   group({ name, lastId, entriesRead }: GroupState): void {
@@ -88,9 +96,8 @@ export class StreamWriter implements StreamVisitor {
       group.released.push(entry);
       return;
     }
-    const ids = group.idsByConsumer.get(consumerName) ?? new ByteBuffer();
-    group.idsByConsumer.set(consumerName, ids);
-    ids.append(rawId);
+    if (!group.idsByConsumer.has(consumerName)) group.idsByConsumer.set(consumerName, this.newBuffer());
+    group.idsByConsumer.get(consumerName)?.append(rawId);
   }
 
   /** Follows the capture's last step. */
@@ -102,7 +109,12 @@ export class StreamWriter implements StreamVisitor {
       this.writeGroup(group);
       if (this.type >= RdbType.StreamWithReleasedEntries) this.writeReleased(group);
     }
-    writer.raw(this.producers.take());
+    if (this.producers) writer.raw(this.producers.take());
+    for (const buffer of this.buffers) {
+      if (spareBuffers.length === MAX_SPARE_COUNT || buffer.region.sizeBytes > MAX_SPARE_BYTES) continue;
+      buffer.clear();
+      spareBuffers.push(buffer);
+    }
   }
 
   private writeReleased({ released }: HeldGroup): void {
@@ -128,8 +140,14 @@ export class StreamWriter implements StreamVisitor {
     }
   }
 
+  private newBuffer(): ByteBuffer {
+    const buffer = spareBuffers.pop() ?? new ByteBuffer();
+    this.buffers.push(buffer);
+    return buffer;
+  }
+
   private newPiece(): RdbWriter {
-    return new RdbWriter({ compresses: false, hasChecksum: false });
+    return new RdbWriter({ compresses: false, hasChecksum: false }, this.newBuffer());
   }
 }
 

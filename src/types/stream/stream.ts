@@ -1,4 +1,4 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
@@ -23,6 +23,8 @@ const STREAM_BYTES = 790;
 const MAX_PARKED_HEAP_BYTES = 4096;
 const COMPACTION_PAGES = 32;
 
+const groupsReader = new DescriptorReader();
+
 type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId' | 'idempotence'>;
 
 /** Counters can be set to any 64-bit integer, and wrap around as Redis's do. */
@@ -38,9 +40,9 @@ export class Stream implements LargeValue, StreamCounters {
   /** For reading. Changes go through the stream, which keeps the counters. */
   readonly entries: Entries;
   readonly idempotence: Idempotence;
-  private groupsByName = new SteadyMap<string, Group>();
-  /** Their part of the descriptor, until something needs them. Adding and reading entries does not. */
-  private parkedGroups: Slice | undefined = undefined;
+  private readonly groupsByName = new SteadyMap<string, Group>();
+  /** Their part of the descriptor, until something needs them; then it is empty. Adding and reading entries does not. */
+  private readonly parkedGroups = new Slice();
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */
@@ -64,6 +66,8 @@ export class Stream implements LargeValue, StreamCounters {
 
   reuseFor(descriptor: DescriptorReader): void {
     const { account, captureState } = this;
+    descriptor.part(this.parkedGroups);
+    this.groupsByName.clear();
     account.sizeBytes = descriptor.word();
     account.heapBytes = STREAM_BYTES;
     captureState.serial = descriptor.word();
@@ -74,11 +78,11 @@ export class Stream implements LargeValue, StreamCounters {
     this.knownFirstId = this.compaction = undefined;
     this.idempotence.unpark(descriptor);
     this.entries.unpark(descriptor);
-    if (this.groupsByName.size > 0) this.groupsByName = new SteadyMap();
-    this.parkedGroups = descriptor.setPartAside();
   }
 
   park(out: DescriptorWriter): void {
+    if (this.parkedGroups.length > 0) out.unreadPart(this.parkedGroups);
+    else this.parkGroups(out);
     out.word(this.account.sizeBytes);
     out.word(this.captureState.serial);
     out.word(Number(this.captureState.hasReleased));
@@ -87,12 +91,14 @@ export class Stream implements LargeValue, StreamCounters {
     out.int64(this.entriesAdded);
     this.idempotence.park(out);
     this.entries.park(out);
-    if (this.parkedGroups) out.unreadPart(this.parkedGroups);
-    else out.part(() => this.parkGroups(out));
+  }
+
+  leaveDescriptor(): void {
+    if (this.parkedGroups.length > 0) this.unparkGroups();
   }
 
   get groups(): SteadyMap<string, Group> {
-    if (this.parkedGroups) this.unparkGroups(this.parkedGroups);
+    this.leaveDescriptor();
     return this.groupsByName;
   }
 
@@ -101,9 +107,8 @@ export class Stream implements LargeValue, StreamCounters {
     return !isBusy && this.idempotence.producers === undefined && this.account.heapBytes <= MAX_PARKED_HEAP_BYTES;
   }
 
-  /** This is asked of a stream that keeps its objects, so its groups get theirs too. */
   get heapBytes(): number {
-    if (this.parkedGroups) this.unparkGroups(this.parkedGroups);
+    this.leaveDescriptor();
     return this.account.heapBytes + (this.idempotence.producers?.heapBytes ?? 0);
   }
 
@@ -151,11 +156,8 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Follows the nodes, and returns false if it contradicts them. */
   restoreCounters({ length, lastId, maxDeletedId, entriesAdded }: SavedCounters): boolean {
-    const { lastStoredId } = this.entries;
-    const mayHaveLater = lastStoredId?.isAfter(lastId) ?? false;
-    if (length !== this.length || (mayHaveLater && this.entries.last()?.id.isAfter(lastId))) return false;
-    if (mayHaveLater) this.entries.dropDeletedAfter(lastId);
-    this.lastId = lastId;
+    if (length !== this.length || this.entries.hasAfter(lastId)) return false;
+    this.setLastId(lastId);
     this.maxDeletedId = maxDeletedId;
     this.entriesAdded = entriesAdded;
     return true;
@@ -294,7 +296,7 @@ export class Stream implements LargeValue, StreamCounters {
     for (const group of this.groups.values()) {
       visitor.group(group);
       for (const consumer of inNameOrder(group.consumers)) visitor.consumer(group.name, consumer);
-      for (const entry of group.pendingFrom(StreamId.MIN)) visitor.pending(group.name, entry);
+      group.forEachPending((entry) => visitor.pending(group.name, entry));
     }
   }
 
@@ -320,18 +322,21 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   private parkGroups(out: DescriptorWriter): void {
-    if (this.groups.size > 0) out.word(this.groups.size);
-    this.groups.forEach((group) => {
+    const { groupsByName } = this;
+    out.beginPart();
+    if (groupsByName.size > 0) out.word(groupsByName.size);
+    groupsByName.forEach((group) => {
       out.text(group.name);
       group.lastId.park(out);
       out.int64(group.entriesRead);
       group.park(out);
     });
+    out.endPart();
   }
 
-  private unparkGroups(part: Slice): void {
-    const descriptor = new DescriptorReader().openPart(part);
-    this.parkedGroups = undefined;
+  private unparkGroups(): void {
+    const descriptor = groupsReader.openPart(this.parkedGroups);
+    this.parkedGroups.length = 0;
     for (let left = descriptor.word(); left > 0; left--) {
       this.createGroup(descriptor.text(), StreamId.unpark(descriptor), descriptor.int64()).unpark(descriptor);
     }

@@ -3,7 +3,7 @@ import type { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import { CommandError } from '../../../core/command/errors.ts';
 import { parseLenientDouble } from '../../../numbers/double.ts';
-import { EMPTY_SPAN, type Interval, ScoreInterval, type Span } from '../members.ts';
+import { type Cut, EMPTY_SPAN, type Interval, MemberInterval, ScoreInterval, type Span } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
 
 const BAD_SCORE_RANGE = new CommandError('ERR min or max is not a float');
@@ -47,15 +47,11 @@ function scoreOf(end: Slice): number {
   return score;
 }
 
-/** Gives a function that is negative for a member below this end, and positive for one above it. */
-function readLexEnd(end: Slice, outwards: -1 | 1): (member: Slice) => number {
+function readCut(end: Slice, isUpper: boolean): Cut {
   const mark = end.length > 0 ? end.at(0) : 0;
-  if (mark === OPEN || mark === CLOSED) {
-    const text = end.sub(1);
-    return (member) => member.compare(text) || (mark === OPEN ? outwards : 0);
-  }
+  if (mark === OPEN || mark === CLOSED) return { text: end.sub(1), isAfter: isUpper === (mark === CLOSED) };
   if ((mark !== PLUS && mark !== MINUS) || (end.length > 1 && end.at(1) !== 0)) throw BAD_LEX_RANGE;
-  return () => (mark === PLUS ? -1 : 1);
+  return { text: undefined, isAfter: mark === PLUS };
 }
 
 function byInterval(read: (min: Slice, max: Slice) => Interval): SelectionReader {
@@ -69,12 +65,4 @@ export const byScore = byInterval(
   (min, max) => new ScoreInterval(scoreOf(min), isOpen(min), scoreOf(max), isOpen(max)),
 );
 
-export const byLex = byInterval((min, max) => {
-  const sideOfMin = readLexEnd(min, -1);
-  const sideOfMax = readLexEnd(max, 1);
-  return {
-    isByScore: false,
-    startsAfter: (member) => sideOfMin(member) < 0,
-    endsBefore: (member) => sideOfMax(member) > 0,
-  };
-});
+export const byLex = byInterval((min, max) => new MemberInterval(readCut(min, false), readCut(max, true)));

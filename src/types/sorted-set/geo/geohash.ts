@@ -79,15 +79,24 @@ export function scoreOfPoint({ longitude, latitude }: Point, latitudes = LATITUD
   return interleave(LONGITUDES.cellOf(longitude, FINEST_LEVEL), latitudes.cellOf(latitude, FINEST_LEVEL));
 }
 
-/** The middle of a score's cell. A score that no place has is read as the 64-bit integer that x86 makes of it. */
+/** A score that no place has is read as the 64-bit integer that x86 makes of it. */
+function bitsOf(score: number): number {
+  return score >= 2 ** 64 ? 0 : Math.trunc(Math.max(score, -(2 ** 63)));
+}
+
+export function longitudeOfScore(score: number): number {
+  const bits = bitsOf(score);
+  return LONGITUDES.middleOf(gatherCell(Math.floor(bits / WORD) >>> 1, bits >>> 1));
+}
+
+export function latitudeOfScore(score: number): number {
+  const bits = bitsOf(score);
+  return LATITUDES.middleOf(gatherCell(Math.floor(bits / WORD) | 0, bits | 0));
+}
+
+/** The middle of a score's cell. */
 export function pointOfScore(score: number): Point {
-  const whole = score >= 2 ** 64 ? 0 : Math.trunc(Math.max(score, -(2 ** 63)));
-  const high = Math.floor(whole / WORD) | 0;
-  const low = whole | 0;
-  return {
-    longitude: LONGITUDES.middleOf(gatherCell(high >>> 1, low >>> 1)),
-    latitude: LATITUDES.middleOf(gatherCell(high, low)),
-  };
+  return { longitude: longitudeOfScore(score), latitude: latitudeOfScore(score) };
 }
 
 const BASE_32 = '0123456789bcdefghjkmnpqrstuvwxyz';

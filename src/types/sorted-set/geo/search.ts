@@ -7,7 +7,16 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import { ScoreInterval, type Visit } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
-import { type Axis, FINEST_LEVEL, interleave, LATITUDES, LONGITUDES, type Point, pointOfScore } from './geohash.ts';
+import {
+  type Axis,
+  FINEST_LEVEL,
+  interleave,
+  LATITUDES,
+  LONGITUDES,
+  latitudeOfScore,
+  longitudeOfScore,
+  type Point,
+} from './geohash.ts';
 import { degreesAcross, EARTH_RADIUS_METERS, HALF_TURN_DEGREES, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
 
 const HALF_EQUATOR_METERS = 20037726.37;
@@ -109,10 +118,10 @@ export function search(set: SortedSetValue, center: Point, shape: Shape, limit: 
   const maxDegrees = degreesAcross(center, shape);
   const hits: Hit[] = [];
   const measure = (member: Slice, score: number): void => {
-    const point = pointOfScore(score);
-    const degrees = Math.abs(point.longitude - center.longitude);
+    const longitude = longitudeOfScore(score);
+    const degrees = Math.abs(longitude - center.longitude);
     if (degrees > maxDegrees && 2 * HALF_TURN_DEGREES - degrees > maxDegrees) return;
-    const meters = shape.metersTo(center, point);
+    const meters = shape.metersTo(center, { longitude, latitude: latitudeOfScore(score) });
     if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
   };
   if (set.size <= MAX_READ_AT_ONCE) {

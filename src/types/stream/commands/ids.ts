@@ -41,8 +41,8 @@ export function toId(text: Slice, missingSequence = 0): StreamId {
 
 /** Every one is checked before any is used. */
 export function readIds(args: Args, from: number, to = args.count): StreamId[] {
-  const ids: StreamId[] = [];
-  for (let at = from; at < to; at++) ids.push(toId(args.bytes(at)));
+  const ids = new Array<StreamId>(to - from);
+  for (let at = from; at < to; at++) ids[at - from] = toId(args.bytes(at));
   return ids;
 }
 

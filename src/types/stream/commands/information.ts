@@ -14,7 +14,7 @@ import type { Idempotence } from '../producers.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { readStream, requireGroup } from './access.ts';
-import { NO_LIMIT, replyEntry, replyRange } from './entry-replies.ts';
+import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
 
 type Fields = Record<string, ReplyValue>;
 
@@ -58,7 +58,7 @@ function describeCounters(stream: Stream): Fields {
 
 function describeProgress(stream: Stream, group: Group): Fields {
   return {
-    'last-delivered-id': String(group.lastId),
+    'last-delivered-id': (reply) => replyId(reply, group.lastId),
     'entries-read': group.entriesRead === UNKNOWN ? null : group.entriesRead,
     lag: stream.lagOf(group) ?? null,
   };
@@ -166,14 +166,11 @@ export const informationCommands: Declaration[] = [
     summary: "Lists a stream's groups, with how far each has read.",
     run(call) {
       const stream = requireStream(call);
-      call.reply.value(
-        inNameOrder(stream.groups).map((group) => ({
-          name: group.name,
-          consumers: group.consumers.size,
-          pending: group.pendingCount,
-          ...describeProgress(stream, group),
-        })),
-      );
+      call.reply.array(stream.groups.size);
+      for (const group of inNameOrder(stream.groups)) {
+        const { name, consumers, pendingCount } = group;
+        call.reply.fields({ name, consumers: consumers.size, pending: pendingCount }, describeProgress(stream, group));
+      }
     },
   },
   {

@@ -1,6 +1,7 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Argument } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
+import { SteadyMap } from '../../../core/common/steady-map.ts';
 import type { Group } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
@@ -30,7 +31,7 @@ const LEAST_SETTABLE_ID = StreamId.of(0, 1);
 export class Removal {
   /** How many ids it has taken off pending lists. */
   acknowledgedCount = 0;
-  private readonly acknowledged = new Map<Group, StreamId[]>();
+  private readonly acknowledged = new SteadyMap<Group, StreamId[]>();
   private readonly removed: StreamId[] = [];
   private hasSpared = false;
   private lastOfTrimmedRun: StreamId | undefined = undefined;
@@ -71,6 +72,7 @@ export class Removal {
 
   propagateDeletions(): void {
     this.call.propagateNothing();
+    if (!this.call.isPropagating) return;
     for (const [{ name }, ids] of this.acknowledged) this.propagateIds(['XACK', this.key, name], ids);
     this.propagateIds(['XDEL', this.key], this.removed);
   }
