@@ -1,5 +1,5 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
-import { writeText } from '../../bytes/region.ts';
+import { moveBytes, writeText } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import {
   ASTERISK,
@@ -95,7 +95,7 @@ export class FeedStream {
     const { buffer, unitStart } = this;
     if (isAtomic && this.unitWriteCount > 1) {
       const unitEnd = buffer.extend(MULTI.length);
-      buffer.region.bytes.copyWithin(unitStart + MULTI.length, unitStart, unitEnd);
+      moveBytes(buffer.region, unitStart, unitStart + MULTI.length, unitEnd - unitStart);
       writeText(MULTI, buffer.region, unitStart);
       buffer.appendText(EXEC);
     }

@@ -13,7 +13,7 @@ import { NULL } from '../memory/ref.ts';
 import type { KeyspaceContext } from './context.ts';
 import type { Database } from './database.ts';
 import { EventClass } from './event-class.ts';
-import type { KeyRecord } from './key-record.ts';
+import { type KeyRecord, Storage } from './key-record.ts';
 import type { Value } from './value.ts';
 
 export enum EditState {
@@ -28,6 +28,8 @@ export class Edit {
   value!: Value;
   changeCount = 0;
   isTouched = false;
+  /** Set by a handler that has found nothing to change, where that spares much. The test build checks a parked value. */
+  isIdle = false;
 
   /** The bytes of `key` must last until the command ends. */
   constructor(
@@ -129,7 +131,9 @@ export class Edits {
       data.destroy(record);
       return;
     }
-    if (edit.value.isVacant || (state === EditState.New && !isTouched)) {
+    if (edit.isIdle && record.storage === Storage.Parked) {
+      context.store.parked.takeBackUnchanged(record.block);
+    } else if (edit.value.isVacant || (state === EditState.New && !isTouched)) {
       data.remove(key, record);
       data.destroy(record);
     } else {

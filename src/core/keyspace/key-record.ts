@@ -147,7 +147,8 @@ export class KeyRecord {
     const inlineBytes = source.inlineLength;
     this.create(key, source.type, expiry, Math.max(inlineBytes, roomBytes));
     const header = source.region.view.getInt32(source.headerAt, true);
-    this.region.view.setInt32(this.headerAt, (header & ~EXPIRY_MASK) | expiryFlagsFor(expiry), true);
+    const expiryFlags = expiryFlagsFor(expiry);
+    this.region.view.setInt32(this.headerAt, (header & ~EXPIRY_MASK) | expiryFlags, true);
     if (header & TYPED) this.encoding = source.encoding;
     copyBytes(source.region, source.bodyAt, this.region, this.bodyAt, inlineBodyBytes(inlineBytes));
     return this;

@@ -79,6 +79,13 @@ export class ParkedValues {
     return true;
   }
 
+  takeBackUnchanged(descriptor: Ref): void {
+    const place = placeOf(descriptor);
+    this.isLent[place] = 0;
+    this.lastLent = NULL;
+    if (IS_CHECKING) this.checkUnchanged(descriptor, this.recentValues[place] as LargeValue);
+  }
+
   /** For reading alone, unless it is lent. */
   open(descriptor: Ref, type: TypeId): LargeValue {
     return (

@@ -11,7 +11,7 @@ import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
-import { payloadOffsetOf } from './entry.ts';
+import { payloadWordOf, setPayloadWord } from './entry.ts';
 
 export const HEAP_LINK_BYTES = 4;
 const NODE_BYTES = 12;
@@ -65,7 +65,8 @@ export class DeadlineHeap {
 
   /** Takes note of the new address of an entry that was moved with its payload. */
   follow(entry: Ref): void {
-    this.view.setInt32(this.base + this.indexOf(entry) * NODE_BYTES + ENTRY_OFFSET, entry, true);
+    const at = this.base + this.indexOf(entry) * NODE_BYTES;
+    this.view.setInt32(at + ENTRY_OFFSET, entry, true);
   }
 
   park(out: DescriptorWriter): void {
@@ -113,11 +114,11 @@ export class DeadlineHeap {
     const at = this.base + index * NODE_BYTES;
     view.setFloat64(at, deadline, true);
     view.setInt32(at + ENTRY_OFFSET, entry, true);
-    arena.regionOf(entry).view.setInt32(payloadOffsetOf(arena, entry) + this.linkOffset, index, true);
+    setPayloadWord(arena, entry, this.linkOffset, index);
   }
 
   private indexOf(entry: Ref): number {
-    return this.arena.regionOf(entry).view.getInt32(payloadOffsetOf(this.arena, entry) + this.linkOffset, true);
+    return payloadWordOf(this.arena, entry, this.linkOffset);
   }
 
   private deadlineAt(index: number): number {

@@ -46,6 +46,16 @@ export function payloadOffsetAt(region: Region, offset: number): number {
   return offset + (short < LONG_KEY ? SHORT_PREFIX_BYTES + short : keyPartBytes(keyLengthAt(region, offset)));
 }
 
+export function payloadWordOf(arena: Arena, entry: Ref, offset = 0): number {
+  const at = payloadOffsetOf(arena, entry) + offset;
+  return arena.regionOf(entry).view.getInt32(at, true);
+}
+
+export function setPayloadWord(arena: Arena, entry: Ref, offset: number, word: number): void {
+  const at = payloadOffsetOf(arena, entry) + offset;
+  arena.regionOf(entry).view.setInt32(at, word, true);
+}
+
 /** The key, valid until the entry is freed or moved. */
 export function keyOf(arena: Arena, entry: Ref, into = new Slice()): Slice {
   const region = arena.regionOf(entry);

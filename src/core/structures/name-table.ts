@@ -7,7 +7,7 @@
  * The ids stand in ascending order, from the place `first` on. Its users number things as they arrive, so a new id
  * mostly goes at the end, the order is that of a queue, and the oldest leaves without moving the others.
  */
-import { copyBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../memory/ref.ts';
@@ -185,7 +185,7 @@ export class NameTable {
 
   /** Moves the ids from an offset on. */
   private shift(entry: Ref, from: number, byBytes: number): void {
-    this.arena.regionOf(entry).bytes.copyWithin(from + byBytes, from, this.idsAt + this.count * ID_BYTES);
+    moveBytes(this.arena.regionOf(entry), from, from + byBytes, this.idsAt + this.count * ID_BYTES - from);
   }
 
   private create(name: Slice): void {

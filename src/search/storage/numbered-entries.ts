@@ -7,7 +7,7 @@
  */
 import type { Slice } from '../../bytes/slice.ts';
 import type { Ref, Relocate } from '../../core/memory/ref.ts';
-import { createEntry, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { createEntry, keyOf, payloadWordOf, setPayloadWord } from '../../core/structures/entry.ts';
 import { HashTable } from '../../core/structures/hash-table.ts';
 import { Column } from './column.ts';
 import { follow, type Space, type Steps, until } from './space.ts';
@@ -46,8 +46,7 @@ export class NumberedEntries {
   }
 
   idOf(entry: Ref): number {
-    const { arena } = this.space;
-    return arena.regionOf(entry).view.getInt32(payloadOffsetOf(arena, entry), true);
+    return payloadWordOf(this.space.arena, entry);
   }
 
   /** The first id in use from this one on, or END. */
@@ -60,7 +59,7 @@ export class NumberedEntries {
     const { space } = this;
     const id = this.entries.nextVacant(this.lowestFreeId);
     const entry = space.count(createEntry(space.arena, name, payloadBytes));
-    space.arena.regionOf(entry).view.setInt32(payloadOffsetOf(space.arena, entry), id, true);
+    setPayloadWord(space.arena, entry, 0, id);
     this.table.insert(name, entry);
     this.entries.set(id, entry);
     this.lowestFreeId = id + 1;

@@ -57,7 +57,7 @@ function writeElement(out: RdbOutput, index: Int64, element: Slice): void {
 
 function readIndex(reader: RdbReader): Int64 {
   const index = toUnsigned(reader.integer());
-  return index > MAX_INDEX ? reader.fail("an array's index is out of range") : index;
+  return typeof index === 'bigint' && index > MAX_INDEX ? reader.fail("an array's index is out of range") : index;
 }
 
 function readElement(reader: RdbReader, into: Slice): Slice {

@@ -8,7 +8,7 @@ import { Slice, UNHASHED } from '../../bytes/slice.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import { DeadlineHeap, HEAP_LINK_BYTES } from '../../core/structures/deadline-heap.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { hashedKeyOf, keyOf, keyPartBytes, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { hashedKeyOf, keyOf, keyPartBytes, payloadOffsetOf, payloadWordOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import type { StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
@@ -117,10 +117,7 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   }
 
   private expires(entry: Ref): boolean {
-    const { arena } = this;
-    return (
-      this.heap.size > 0 && (arena.regionOf(entry).view.getInt32(payloadOffsetOf(arena, entry), true) & EXPIRES) !== 0
-    );
+    return this.heap.size > 0 && (payloadWordOf(this.arena, entry) & EXPIRES) !== 0;
   }
 
   private expiryIn(entry: Ref): number {
@@ -137,7 +134,8 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   private writeValue(entry: Ref, value: Slice, expires: boolean): void {
     const region = this.arena.regionOf(entry);
     const at = payloadOffsetOf(this.arena, entry);
-    region.view.setInt32(at, expires ? value.length | EXPIRES : value.length, true);
+    const header = expires ? value.length | EXPIRES : value.length;
+    region.view.setInt32(at, header, true);
     value.copyTo(region, at + valueOffset(expires));
   }
 

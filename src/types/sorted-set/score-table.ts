@@ -41,13 +41,13 @@ export class ScoreTable {
   }
 
   scoreOf(entry: Ref): number {
-    const { arena } = this;
-    return arena.regionOf(entry).view.getFloat64(payloadOffsetOf(arena, entry), true);
+    const at = payloadOffsetOf(this.arena, entry);
+    return this.arena.regionOf(entry).view.getFloat64(at, true);
   }
 
   setScore(entry: Ref, score: number): void {
-    const { arena } = this;
-    arena.regionOf(entry).view.setFloat64(payloadOffsetOf(arena, entry), score, true);
+    const at = payloadOffsetOf(this.arena, entry);
+    this.arena.regionOf(entry).view.setFloat64(at, score, true);
   }
 
   /** The member must be absent. */

@@ -166,7 +166,10 @@ export class Entries {
     return this.liveBackward(isOn);
   }
 
-  find(id: StreamId): Entry | undefined {
+  /** Given the entry that the cursor is on, it tries the next one first. */
+  find(id: StreamId, current?: Entry): Entry | undefined {
+    const next = current && this.next();
+    if (next?.id.equals(id)) return next;
     const entry = this.seekAtLeast(id);
     return entry?.id.equals(id) ? entry : undefined;
   }

@@ -10,7 +10,7 @@ import type { Arena } from '../../core/memory/arena.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { createEntry, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { createEntry, keyOf, payloadOffsetOf, payloadWordOf } from '../../core/structures/entry.ts';
 import type { StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import { SortedEntries } from '../../core/structures/sorted-entries.ts';
@@ -33,25 +33,26 @@ export class Phrase {
 
   get text(): Slice {
     const key = keyOf(this.arena, this.entry);
-    const loweredLength = this.word(LOWERED_LENGTH_AT);
+    const loweredLength = payloadWordOf(this.arena, this.entry, LOWERED_LENGTH_AT);
     return loweredLength === key.length ? key : key.sub(loweredLength + 1);
   }
 
   get lowered(): Slice {
-    return keyOf(this.arena, this.entry).head(this.word(LOWERED_LENGTH_AT));
+    return keyOf(this.arena, this.entry).head(payloadWordOf(this.arena, this.entry, LOWERED_LENGTH_AT));
   }
 
   get score(): number {
-    return this.arena.regionOf(this.entry).view.getFloat32(payloadOffsetOf(this.arena, this.entry) + SCORE_AT, true);
+    const at = payloadOffsetOf(this.arena, this.entry) + SCORE_AT;
+    return this.arena.regionOf(this.entry).view.getFloat32(at, true);
   }
 
   get payload(): Slice {
     const start = payloadOffsetOf(this.arena, this.entry) + HEADER_BYTES;
-    return new Slice().set(this.arena.regionOf(this.entry), start, this.word(PAYLOAD_LENGTH_AT));
-  }
-
-  private word(at: number): number {
-    return this.arena.regionOf(this.entry).view.getInt32(payloadOffsetOf(this.arena, this.entry) + at, true);
+    return new Slice().set(
+      this.arena.regionOf(this.entry),
+      start,
+      payloadWordOf(this.arena, this.entry, PAYLOAD_LENGTH_AT),
+    );
   }
 }
 

@@ -271,8 +271,10 @@ export function decode({ count, bitCount, firstTime, firstValue, bits }: Encoded
       to = 64 - reader.read(LEADING_BITS);
       from = to - 1 - reader.read(WIDTH_BITS);
     }
-    if (from >= 0 && from < 32) word.setInt32(0, word.getInt32(0, true) ^ (reader.read(32 - from) << from), true);
-    word.setInt32(4, word.getInt32(4, true) ^ (reader.read(to - Math.max(from, 32)) << Math.max(from - 32, 0)), true);
+    const lowChange = from >= 0 && from < 32 ? reader.read(32 - from) << from : 0;
+    const highChange = reader.read(to - Math.max(from, 32)) << Math.max(from - 32, 0);
+    word.setInt32(0, word.getInt32(0, true) ^ lowChange, true);
+    word.setInt32(4, word.getInt32(4, true) ^ highChange, true);
   }
   return samples;
 }

@@ -128,7 +128,8 @@ function writeInt8(values: Float32Array, length: number, view: DataView, at: num
   const scale = range === 0 ? 0 : fround(INT8_LIMIT / range);
   for (let index = 0; index < values.length; index++) {
     const scaled = fround(fround(values[index] / length) * scale);
-    view.setInt8(at + index, scaled + (scaled < 0 ? -0.5 : 0.5));
+    const half = scaled < 0 ? -0.5 : 0.5;
+    view.setInt8(at + index, scaled + half);
   }
   return range;
 }

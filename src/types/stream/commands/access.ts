@@ -25,9 +25,13 @@ export function readStream(db: Database, key: Slice): Stream | undefined {
 }
 
 /** For a command that changes a group, but counts as a read of the key: as a hit or a miss. */
-export function consumeStream(db: Database, key: Slice): Stream | undefined {
+export function consumeValue(db: Database, key: Slice): StreamValue | undefined {
   const record = db.find(key);
-  return record && db.editFound(key, record, StreamValue).stream;
+  return record && db.editFound(key, record, StreamValue);
+}
+
+export function consumeStream(db: Database, key: Slice): Stream | undefined {
+  return consumeValue(db, key)?.stream;
 }
 
 /** Counts changes that leave the entries as they are. As in Redis, WATCH and client tracking do not hear of those. */

@@ -55,7 +55,7 @@ function deleteEach(call: Call, isAcknowledging: boolean): void {
   const stream = value?.stream;
   const { references, idsAt, idCount } = readRequest(args, isAcknowledging ? 3 : 2);
   const group = isAcknowledging ? stream?.groups.get(args.text(2)) : undefined;
-  if (stream === undefined || (isAcknowledging && group === undefined)) {
+  if (value === undefined || stream === undefined || (isAcknowledging && group === undefined)) {
     reply.value(new Array(idCount).fill(Outcome.NotFound));
     return;
   }
@@ -64,7 +64,8 @@ function deleteEach(call: Call, isAcknowledging: boolean): void {
   reply.value(readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group)));
   removal.propagateDeletions();
   countQuietly(call, removal.acknowledgedCount);
-  value?.edit.changed('xdel', lengthBefore - stream.length);
+  value.edit.isIdle = removal.acknowledgedCount === 0 && stream.length === lengthBefore;
+  value.edit.changed('xdel', lengthBefore - stream.length);
 }
 
 export const deletingCommands: Declaration[] = [

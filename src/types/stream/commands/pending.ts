@@ -15,7 +15,7 @@ import type { Entry } from '../entries.ts';
 import { type Group, inNameOrder } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
-import { consumeStream, countQuietly, noKeyOrGroup, readStream, whole } from './access.ts';
+import { consumeStream, consumeValue, countQuietly, noKeyOrGroup, readStream, whole } from './access.ts';
 import { Delivery } from './delivery.ts';
 import { replyEntry, replyId } from './entry-replies.ts';
 import { parseId, readIds, toEndId, toId, toStartId } from './ids.ts';
@@ -42,9 +42,11 @@ function isIdleFor(minIdleMs: number, { deliveredMs, isReleased }: PendingEntry,
 
 function acknowledge(call: Call): void {
   const { db, args, reply } = call;
-  const group = consumeStream(db, args.bytes(1))?.groups.get(args.text(2));
+  const value = consumeValue(db, args.bytes(1));
+  const group = value?.stream.groups.get(args.text(2));
   let count = 0;
   if (group) for (const id of readIds(args, 3)) count += Number(group.acknowledge(id));
+  if (value) value.edit.isIdle = count === 0;
   countQuietly(call, count);
   reply.integer(count);
 }
@@ -172,12 +174,14 @@ function autoClaim(call: Call): void {
   const dropped: StreamId[] = [];
   let attemptsLeft = count * AUTOCLAIM_ATTEMPTS;
   let nextStart = StreamId.MIN;
+  let entry: Entry | undefined;
   for (const pending of group.pendingFrom(start)) {
     if (attemptsLeft-- === 0 || claimed.length + dropped.length === count) {
       nextStart = pending.id;
       break;
     }
-    if (!stream.entries.find(pending.id)) {
+    entry = stream.entries.find(pending.id, entry);
+    if (!entry) {
       delivery.drop(pending);
       dropped.push(pending.id);
     } else if (isIdleFor(minIdleMs, pending, nowMs)) {
@@ -191,7 +195,10 @@ function autoClaim(call: Call): void {
   reply.array(3);
   replyId(reply, nextStart);
   reply.array(claimed.length);
-  for (const id of claimed) replyClaimed(reply, stream.entries.find(id) as Entry, justid);
+  for (const id of claimed) {
+    entry = stream.entries.find(id, entry);
+    replyClaimed(reply, entry as Entry, justid);
+  }
   reply.value(dropped.map(String));
 }
 

@@ -219,8 +219,9 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
   const { stream, group, historyStart } = source;
   const finish = reply.begin('array');
   let length = 0;
+  let entry: Entry | undefined;
   for (const { id, deliveryCount } of group.pendingFrom(historyStart as StreamId, consumer)) {
-    const entry = stream.entries.find(id);
+    entry = stream.entries.find(id, entry);
     if (entry) {
       replyEntry(reply, entry);
       group.assign(id, consumer, nowMs, addSaturating(deliveryCount));

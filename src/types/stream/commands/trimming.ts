@@ -63,6 +63,11 @@ export class TrimOptions {
     if (isReplayed && !this.isPortable) this.limit = 0;
   }
 
+  /** Whether the stream is short enough already. */
+  spares({ length }: Stream): boolean {
+    return typeof this.threshold === 'number' && length <= this.threshold;
+  }
+
   /** Returns how many entries it removed. If the groups have a say, it also propagates that. */
   apply(call: Call, key: Slice, stream: Stream): number {
     const { threshold, isApproximate, references } = this;

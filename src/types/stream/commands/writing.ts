@@ -133,6 +133,7 @@ function trim(call: Call): void {
   if (options.end < args.count) throw SYNTAX_ERROR;
   options.check(call, false);
   const value = db.edit(key, StreamValue);
+  if (value) value.edit.isIdle = options.spares(value.stream);
   const count = value ? options.apply(call, key, value.stream) : 0;
   reply.integer(count);
   if (value === undefined || count === 0) return;
@@ -144,6 +145,7 @@ function trim(call: Call): void {
 function deleteEntries({ db, args, reply }: Call): void {
   const value = db.edit(args.bytes(1), StreamValue);
   const count = value ? readIds(args, 2).filter((id) => value.stream.delete(id)).length : 0;
+  if (value) value.edit.isIdle = count === 0;
   value?.edit.changed('xdel', count);
   reply.integer(count);
 }
