@@ -16,8 +16,8 @@ export function infoCommands({ info, clock, identity }: Core): Family {
       summary: "Describes the server's state and gives its counters.",
       run({ args, reply }) {
         const text = info.render(args.range(1).map((_, index) => args.word(index + 1)));
-        if (identity.mode === 'sentinel') reply.text(text);
-        else reply.verbatim(text);
+        if (identity.mode === 'sentinel' || reply.protocol === 2) reply.bulk(text);
+        else reply.verbatim(text.toString());
       },
     },
     {

@@ -49,10 +49,11 @@ export class Executor {
   readonly failed = new Hook<Client, CommandError>();
   readonly timer: RunTimer;
   commandCount = 0;
-  /** The client whose top-level command is running. */
-  currentClient: Client | undefined = undefined;
   /** How many commands are running, one inside the other. */
   depth = 0;
+  /** It stays between units, since a flag is much cheaper to store than a reference. */
+  private unitClient: Client | undefined = undefined;
+  private isInUnit = false;
   private readonly calls: Call[] = [];
   private readonly context: KeyspaceContext;
   private readonly clock: Clock;
@@ -68,6 +69,11 @@ export class Executor {
     this.context.hooks.dropped.add((db, key, cause) => {
       if (feed.isActive) feed.write(db.index, Args.of([keyspace.deletionCommands[cause], key]), Audience.All);
     });
+  }
+
+  /** The client whose top-level command is running. */
+  get currentClient(): Client | undefined {
+    return this.isInUnit === true ? this.unitClient : undefined;
   }
 
   /**
@@ -106,11 +112,13 @@ export class Executor {
   /** Runs a top-level command with no checks, as for the AOF or a master. */
   readonly runUnit = (client: Client, command: Command, args: Args, isRepeated = false): void => {
     const outerClient = this.currentClient;
-    this.currentClient = client;
+    if (this.unitClient !== client) this.unitClient = client;
+    this.isInUnit = true;
     this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
     this.beforeUnit.emit(client, command, args);
     this.invoke(client, command, args, isRepeated);
-    this.currentClient = outerClient;
+    if (outerClient === undefined) this.isInUnit = false;
+    else this.unitClient = outerClient;
     if (this.depth > 0) return;
     if (this.timer.untimedCount === 0) this.clock.catchUp();
     this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);

@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
+import type { Slice } from '../../bytes/slice.ts';
 import { formatFixed } from '../../numbers/double.ts';
 import { Hook } from '../common/hook.ts';
 import { type InfoFields, InfoLines } from './info-lines.ts';
@@ -62,8 +63,8 @@ export class Info {
     this.sections = this.sections.filter(({ name }) => known.includes(name as InfoSection));
   }
 
-  /** `requests` are INFO's arguments, in lower case. */
-  render(requests: readonly string[]): string {
+  /** `requests` are INFO's arguments, in lower case. The text is valid until the next call. */
+  render(requests: readonly string[]): Slice {
     const wantsAll = requests.includes('all') || requests.includes('everything');
     const wantsDefault = requests.length === 0 || requests.includes('default');
     const { text } = this;
@@ -74,7 +75,7 @@ export class Info {
       text.appendText(heading);
       text.append(lines.render());
     }
-    return text.toSlice().toString();
+    return text.toSlice();
   }
 }
 

@@ -24,6 +24,7 @@ import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { hasKey } from './entry.ts';
+import { FoundEntries } from './found-entries.ts';
 import {
   BATCH_SLOTS,
   GAP,
@@ -87,6 +88,8 @@ export class HashTable {
   private maxSlotCount = 0;
   private expectedCount = 0;
   private drawnSlot = 0;
+  /** Only a large table has them. Whatever takes an entry out or moves it must take it out of these too. */
+  private found: FoundEntries | undefined = undefined;
   private captureSerial = 0;
   private captureVisit: ((entry: Ref) => void) | undefined = undefined;
 
@@ -117,6 +120,7 @@ export class HashTable {
     this.maxSlotCount = segment.slotCount;
     this.sizeBytes = segment.sizeBytes;
     this.expectedCount = 0;
+    this.found = undefined;
   }
 
   get heapBytes(): number {
@@ -136,6 +140,8 @@ export class HashTable {
   find(key: Slice): Ref {
     if (this.size === 0) return NULL;
     const rank = this.rankOf(key);
+    const known = this.found === undefined ? NULL : this.found.get(rank);
+    if (known !== NULL && hasKey(this.arena, known, key)) return known;
     const segment = this.segmentOf(rank);
     const slot = this.slotOf(segment, rank, key);
     return slot === NOT_FOUND ? NULL : (segment.words[slot + SLOT_ENTRY] as Ref);
@@ -182,6 +188,7 @@ export class HashTable {
     const slot = segment.slotOfEntry(rank, old);
     if (slot === NOT_FOUND) throw new Error('The entry to replace is not in the table');
     segment.words[slot + SLOT_ENTRY] = entry;
+    this.found?.set(rank, entry);
   }
 
   /** Takes a key out, and returns its entry or NULL. */
@@ -214,6 +221,7 @@ export class HashTable {
       this.preserve(segment);
       this.arena.free(segment.block);
     }
+    this.found = undefined;
     this.directory = [];
     this.segments.length = 0;
     this.directoryShift = RANK_BITS;
@@ -269,7 +277,7 @@ export class HashTable {
     // An owner with a function of its own reads each entry, and these cache misses can overlap.
     if (relocateEntry !== relocate) this.arena.touch(gathered, segment.gather(start, gathered, 0, gathered.length));
     for (let slot = start; slot < end; slot += SLOT_WORDS) {
-      if (words[slot] !== GAP) words[slot + SLOT_ENTRY] = relocateEntry(words[slot + SLOT_ENTRY] as Ref);
+      if (words[slot] !== GAP) this.relocateAt(words, slot, relocateEntry);
     }
     return endRank < GAP ? endRank : 0;
   }
@@ -289,11 +297,11 @@ export class HashTable {
       let count = 0;
       for (; slot < end && count < MAX_PREFETCH_COUNT; slot += SLOT_WORDS) {
         if (words[slot] === GAP || !isChosen(words[slot + SLOT_ENTRY] as Ref)) continue;
-        gathered[count] = slot + SLOT_ENTRY;
+        gathered[count] = slot;
         prefetchedAddresses[count++] = words[slot + SLOT_ENTRY];
       }
       this.arena.touch(prefetchedAddresses, count, 2 * SEEK_REACH_BYTES);
-      for (let index = 0; index < count; index++) words[gathered[index]] = relocateEntry(words[gathered[index]] as Ref);
+      for (let index = 0; index < count; index++) this.relocateAt(words, gathered[index], relocateEntry);
     }
     return endRank < GAP ? endRank : 0;
   }
@@ -363,8 +371,13 @@ export class HashTable {
     arena.touch(prefetchedAddresses, count, SEEK_REACH_BYTES);
     if (entries === undefined) return;
     const { wordsBySegment } = arena.segments;
+    if (this.size >= MIN_PREFETCHED_SIZE) this.found ??= new FoundEntries();
+    const { found } = this;
     for (let index = 0; index < count; index++) {
-      entries[index] = likelyEntryFrom(wordsBySegment, prefetchedAddresses[index], prefetchedRanks[index]);
+      const rank = prefetchedRanks[index];
+      const entry = likelyEntryFrom(wordsBySegment, prefetchedAddresses[index], rank);
+      entries[index] = entry;
+      found?.set(rank, entry);
     }
     arena.touch(entries, count);
   }
@@ -429,10 +442,19 @@ export class HashTable {
   private removeAt(segment: TableSegment, slot: number): Ref {
     const entry = segment.words[slot + SLOT_ENTRY] as Ref;
     this.preserve(segment);
+    this.found?.set(segment.words[slot], NULL);
     segment.removeAt(slot);
     if (--this.size === 0) this.clear();
     else if (segment.count < segment.slotCount * MIN_LOAD) this.tryToShrink(segment);
     return entry;
+  }
+
+  private relocateAt(words: Int32Array, slot: number, relocate: Relocate): void {
+    const entry = words[slot + SLOT_ENTRY] as Ref;
+    const moved = relocate(entry);
+    if (moved === entry) return;
+    words[slot + SLOT_ENTRY] = moved;
+    this.found?.set(words[slot], moved);
   }
 
   private preserve(segment: TableSegment): void {

@@ -3,7 +3,7 @@
  *
  * The slots are a sorted array with gaps. An entry's home slot rises with its rank, and it sits at its home or, where
  * lower ranks have taken that, just after them. A search starts at the home and stops at the first higher rank, and
- * since a gap holds the highest rank of all, one comparison serves for both. Nothing wraps around: some slots at the
+ * since a gap holds the highest rank of all, one comparison serves for both. Nothing wraps around: three slots or more at the
  * end are no entry's home, and the very last is always a gap.
  *
  *     slot:  rank │ entry          (32 bits each)
@@ -33,8 +33,12 @@ export function likelyEntryFrom(wordsBySegment: readonly Int32Array[], homeAddre
   const words = wordsBySegment[homeAddress >>> SEGMENT_SHIFT];
   let slot = (homeAddress & SEGMENT_UNIT_MASK) * SLOT_WORDS;
   if (slot >= words.length) return NULL;
+  // The CPU cannot foresee how far the search goes, or whether it finds. So the usual steps are taken without a branch.
+  const firstTwo = ((words[slot] - rank) >>> 31) + ((words[slot + SLOT_WORDS] - rank) >>> 31);
+  const nextTwo = ((words[slot + 2 * SLOT_WORDS] - rank) >>> 31) + ((words[slot + 3 * SLOT_WORDS] - rank) >>> 31);
+  slot += (firstTwo + nextTwo) * SLOT_WORDS;
   while (words[slot] < rank) slot += SLOT_WORDS;
-  return words[slot] === rank ? (words[slot + SLOT_ENTRY] as Ref) : NULL;
+  return (words[slot + SLOT_ENTRY] & (((words[slot] ^ rank) - 1) >> 31)) as Ref;
 }
 
 export const BATCH_SLOTS = 128;
