@@ -34,22 +34,32 @@ export function countBits(bytes: Slice, from: number, to: number): number {
 }
 
 /** A search steps over a long run by comparing it with these, in place, which beats copying it to a kernel. */
-const RUN_STEPS_BYTES = [32 * 1024, 1024];
+const RUN_STEP_BYTES = 32 * 1024;
 const runsWithout: Buffer[] = [];
+/** Many searches end this soon. */
+const NEAR_BYTES = 128;
+const PIECE_BYTES = 4096;
 
 /** The first byte from `start` on that has such a bit, or `end`. */
-function skipBytesWithout({ bytes, view }: Region, bit: number, start: number, end: number): number {
-  const wordWithout = bit - 1;
+function skipBytesWithout(region: Region, bit: number, start: number, end: number): number {
+  const { bytes, view } = region;
+  const without = bit - 1;
+  const nearEnd = Math.min(start + NEAR_BYTES, end);
   let at = start;
-  for (const stepBytes of RUN_STEPS_BYTES) {
-    for (; at + stepBytes <= end && view.getInt32(at) === wordWithout; at += stepBytes) {
-      runsWithout[bit] ??= Buffer.alloc(RUN_STEPS_BYTES[0], wordWithout);
-      if (bytes.compare(runsWithout[bit], 0, stepBytes, at, at + stepBytes) !== 0) break;
-    }
+  while (at + 4 <= nearEnd && view.getInt32(at, true) === without) at += 4;
+  while (at < nearEnd && view.getInt8(at) === without) at++;
+  if (at < nearEnd) return at;
+  for (; at + RUN_STEP_BYTES <= end; at += RUN_STEP_BYTES) {
+    runsWithout[bit] ??= Buffer.alloc(RUN_STEP_BYTES, without);
+    if (bytes.compare(runsWithout[bit], 0, RUN_STEP_BYTES, at, at + RUN_STEP_BYTES) !== 0) break;
   }
-  while (at + 4 <= end && view.getInt32(at, true) === wordWithout) at += 4;
-  while (at < end && view.getInt8(at) === wordWithout) at++;
-  return at;
+  for (const { memory, run } = kernels(); at < end; at += PIECE_BYTES) {
+    const length = Math.min(end - at, PIECE_BYTES);
+    copyBytes(region, at, memory, SCRATCH_AT, length);
+    const skippedBytes = run.skipRepeats(SCRATCH_AT, SCRATCH_AT + length, without) - SCRATCH_AT;
+    if (skippedBytes < length) return at + skippedBytes;
+  }
+  return end;
 }
 
 /** The position of the first such bit from `from` up to but excluding `to`, or -1. */

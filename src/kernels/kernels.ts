@@ -41,6 +41,8 @@ interface Exports {
   invertBlock(target: At, length: number): void;
   /** Sets in `target` the bits that both others have. */
   noteRepeatedBits(target: At, a: At, b: At, length: number): void;
+  /** The first byte that is not this signed one, or `end`. */
+  skipRepeats(at: At, end: At, byte: number): At;
 
   /** Raises each rank to its HyperLogLog register. In these three, `count` is a multiple of 4. */
   raiseRanks(ranks: At, registers: At, count: number): void;
@@ -52,6 +54,16 @@ interface Exports {
    * It leaves that run's first register in the word at `result`.
    */
   passRuns(result: At, at: At, end: At, index: number): At;
+  /** Writes sparse runs over ranks that are all 0, and up to 3 bytes after. Returns whether they make just `count`. */
+  expandRuns(ranks: At, count: number, at: At, end: At): boolean;
+  /** Leaves the higher of each two bytes. `length` is a multiple of 16. */
+  raiseBytes(target: At, source: At, length: number): void;
+
+  /**
+   * Merges two ascending runs of little-endian integers into one of 8-byte integers, and returns its end. The bits of
+   * `kept`, from the lowest, keep what only the first has, what both have, and what only the second has.
+   */
+  mergeIntegers(to: At, a: At, aEnd: At, aWidthBytes: number, b: At, bEnd: At, bWidthBytes: number, kept: number): At;
 
   /** `state` holds the eight bytes of the checksum so far. It spoils the input, 1 KiB before it and 16 bytes after. */
   advanceCrc64(state: At, at: At, length: number): void;

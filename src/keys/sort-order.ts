@@ -4,6 +4,7 @@ import { compareBytes, EMPTY_REGION } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/command/errors.ts';
 import { lazily } from '../core/common/lazily.ts';
+import { FEW_WANTED, selectFirst } from '../core/common/select-first.ts';
 import { parseDouble } from '../numbers/double.ts';
 import { untilNul } from './sort-patterns.ts';
 
@@ -11,9 +12,6 @@ const MAX_ELEMENTS = 50_000_000;
 const MAX_TEXT_BYTES = 2 ** 31 - 1;
 const TOO_LARGE = new CommandError('ERR SORT takes at most 50 million elements and 2 GB of text');
 const NOT_A_SCORE = new CommandError("ERR One or more scores can't be converted into double");
-
-/** Up to so many first elements are picked out, without sorting the rest. */
-const FEW_WANTED = 32;
 
 export type Indexes = Int32Array | number[];
 
@@ -120,19 +118,4 @@ export function sortedIndexes(
   const indexes = count <= KEPT_COUNT ? new Array<number>(count) : new Int32Array(count);
   for (let index = 0; index < count; index++) indexes[index] = index;
   return compare ? indexes.sort(compare) : indexes;
-}
-
-/** One pass, in which most elements are compared only with the last of those that lead so far. */
-function selectFirst(count: number, compare: Comparison, wantedCount: number): number[] {
-  const leaders: number[] = [];
-  for (let index = 0; index < count && wantedCount > 0; index++) {
-    if (leaders.length === wantedCount && compare(index, leaders[wantedCount - 1]) >= 0) continue;
-    let place = Math.min(leaders.length, wantedCount - 1);
-    // A source that is in the opposite order makes each element the first.
-    const isFirst = place > 0 && compare(index, leaders[0]) < 0;
-    for (; place > 0 && (isFirst || compare(index, leaders[place - 1]) < 0); place--)
-      leaders[place] = leaders[place - 1];
-    leaders[place] = index;
-  }
-  return leaders;
 }

@@ -5,13 +5,17 @@ import { Slice } from '../../src/bytes/slice.ts';
 import { xxh3 } from '../../src/bytes/xxh3.ts';
 import { Crc64 } from '../../src/core/rdb/crc64.ts';
 import { CHUNK_BYTES, instantiateKernels } from '../../src/kernels/kernels.ts';
+import { narrow } from '../../src/numbers/int64.ts';
 import { Random } from '../../src/numbers/random.ts';
+import { Intset } from '../../src/types/set/intset.ts';
+import { Kept, mergeIntsets } from '../../src/types/set/merging.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from '../../src/types/string/hyperloglog/dense.ts';
 import { estimate, estimateRanks, offerOf, REGISTER_COUNT } from '../../src/types/string/hyperloglog/registers.ts';
-import { encodeRun, planSplit } from '../../src/types/string/hyperloglog/sparse.ts';
+import { encodeRun, mergeSparse, planSplit } from '../../src/types/string/hyperloglog/sparse.ts';
 import { describeBothKernels } from '../support/kernels.ts';
 import { REDTHREAD } from '../support/process.ts';
 import { serverForTest } from '../support/server.ts';
+import { createStore } from '../support/store.ts';
 
 const random = new Random(1);
 const upTo = (count) => Array.from({ length: count }, (_, index) => index);
@@ -107,6 +111,55 @@ describeBothKernels(() => {
     const indexes = upTo(REGISTER_COUNT).filter((index) => index % 7 === 0 || index > REGISTER_COUNT - 200);
     expect(indexes.filter((index) => planSplit(runs, offerOf(index, 32), undefined).at !== starts[index])).toEqual([]);
   });
+
+  test.each([2, 30, 130, 3000])('sparse runs of up to %i zeros are merged, unless they do not add up', (maxZeros) => {
+    const codes = [];
+    const ranks = [];
+    while (ranks.length < REGISTER_COUNT) {
+      const rank = random.below(2) * (1 + random.below(32));
+      const length = Math.min(1 + random.below(rank > 0 ? 4 : maxZeros), REGISTER_COUNT - ranks.length);
+      ranks.push(...upTo(length).fill(rank));
+      encodeRun(rank, length, codes);
+    }
+    const union = Uint8Array.from(ranks, () => random.below(8));
+    const highest = union.map((rank, index) => Math.max(rank, ranks[index]));
+    mergeSparse(Slice.over(Uint8Array.from(codes)), union);
+    expect(Buffer.compare(union, highest)).toBe(0);
+    for (const damaged of [codes.slice(0, -1), [...codes, 0], [...codes, 0x80], [...codes, 0x40]]) {
+      expect(() => mergeSparse(Slice.over(Uint8Array.from(damaged)), union)).toThrow();
+    }
+  });
+
+  test('intsets of any widths are merged as plain sets would be', () => {
+    const { arena } = createStore();
+    const scales = [1n, 70_000n, 2n ** 33n, 2n ** 57n];
+    const ascending = (values) => [...new Set(values)].sort((a, b) => (a < b ? -1 : 1));
+    const draw = (scale) => ascending(upTo(random.below(40)).map(() => narrow(BigInt(random.below(40) - 20) * scale)));
+    const pack = (values) => {
+      const intset = new Intset(arena).create();
+      intset.fill(values);
+      return values.length > 0 ? intset : undefined;
+    };
+    for (let round = 0; round < 300; round++) {
+      const sets = upTo(1 + random.below(4)).map(() => draw(scales[random.below(2) ? round % 4 : random.below(4)]));
+      const [first, ...rest] = sets;
+      const merged = (kept) => mergeIntsets(sets.map(pack), kept);
+      expect(merged(Kept.InBoth)).toEqual(first.filter((value) => rest.every((set) => set.includes(value))));
+      expect(merged(Kept.OnlyInFirst)).toEqual(first.filter((value) => !rest.flat().includes(value)));
+      expect(merged(Kept.OnlyInFirst | Kept.InBoth | Kept.OnlyInSecond)).toEqual(ascending(sets.flat()));
+    }
+  });
+
+  test.each([0, 1])('a lone %i is found at every place of a short run', (bit) => {
+    const bytes = Slice.of((bit ? '\0' : '\xff').repeat(300));
+    const isFound = (index) => {
+      bytes.toBuffer()[index] ^= 1;
+      const found = findBit(bytes, bit, 0, bytes.length * 8);
+      bytes.toBuffer()[index] ^= 1;
+      return found === index * 8 + 7;
+    };
+    expect(upTo(bytes.length).filter((index) => !isFound(index))).toEqual([]);
+  });
 });
 
 test('both forms give one digest for every length', () => {
@@ -120,7 +173,7 @@ test('both forms give one digest for every length', () => {
 test.each([0, 1])('a lone %i is found wherever it lies in a long run', (bit) => {
   const bytes = Slice.of((bit ? '\0' : '\xff').repeat(70_000)).sub(3);
   const bitCount = bytes.length * 8;
-  const edges = [0, 1024, 32 * 1024, 33 * 1024, 64 * 1024, bytes.length - 5];
+  const edges = [0, 128, 4096 + 128, 32 * 1024 + 128, 36 * 1024 + 128, 64 * 1024 + 128, bytes.length - 5];
   for (const position of edges.flatMap((edge) => upTo(80).map((offset) => Math.max(edge * 8 - 40 + offset, 0)))) {
     bytes.toBuffer()[position >> 3] ^= 0x80 >> (position & 7);
     const found = [findBit(bytes, bit, 0, bitCount), findBit(bytes, bit, 0, position)];

@@ -19,9 +19,10 @@ const URGENT_WASTE_SHARE = 0.06;
 /** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
 const EVICTED_BYTES_PER_STEP = 4096;
 const FAST_SHRINKING_SHARE = 0.005;
-/** Both are measured in the least gain that is worth a pass. */
-const FAST_CHURN_SHARE = 1 / 16;
-const MAX_GAINS_DEFERRED = 3;
+/** In one tick. */
+const BRISK_BYTES = 256 * 1024;
+/** Times the least gain that is worth a pass. */
+const PRESSING_GAINS = 4;
 const MAX_STEPS_OWED = 48;
 const MAX_COPIED_PER_EVICTED = 8;
 /** A step ends with the block that brings what it has copied to this. */
@@ -38,6 +39,8 @@ export class Compactor {
   keptCount = 0;
   movedKeyCount = 0;
   keptKeyCount = 0;
+  /** As of the latest `review`: whether the waste is large, or the data grows and would otherwise take new memory. */
+  isPressing = false;
   private movedBeforeKey = 0;
   private readonly arena: Arena;
   private pass: Iterator<void> | undefined = undefined;
@@ -65,18 +68,19 @@ export class Compactor {
 
   /**
    * Like `consider`, for each tick of the cron. While the data shrinks fast, slabs may yet empty by themselves. While
-   * commands move many blocks to other sizes, a pass would move some that are about to go anyway, so it waits a little.
+   * commands move many blocks to other sizes, a pass would move some that are about to go anyway.
    */
   review(): boolean {
     const { usedBytes, activeBytes } = this.arena;
     const growthBytes = usedBytes - this.reviewedBytes;
     const newHoleBytes = activeBytes - this.reviewedActiveBytes - growthBytes;
     const isShrinking = usedBytes < this.reviewedBytes * (1 - FAST_SHRINKING_SHARE);
-    const isChurning = newHoleBytes > Math.max(this.minGainBytes * FAST_CHURN_SHARE, 2 * growthBytes);
-    const mayWait = isShrinking || (isChurning && this.wasteBytes < this.minGainBytes * MAX_GAINS_DEFERRED);
+    const isChurning = newHoleBytes > Math.max(BRISK_BYTES, 2 * growthBytes);
+    const isWasteful = this.wasteBytes >= this.minGainBytes * PRESSING_GAINS;
+    this.isPressing = isWasteful || (growthBytes > BRISK_BYTES && !isChurning);
     this.reviewedBytes = usedBytes;
     this.reviewedActiveBytes = activeBytes;
-    return mayWait ? this.pass !== undefined : this.consider();
+    return isShrinking || (isChurning && !isWasteful) ? this.pass !== undefined : this.consider();
   }
 
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */

@@ -101,9 +101,11 @@ export class TreeNode {
   /** How many slots come no later than this score and key. */
   countUpTo(score: number, key: Slice): number {
     let low = 0;
-    for (let high = this.count; low < high; ) {
+    for (let high = this.count, tieCount = 0; low < high; ) {
       const middle = (low + high) >>> 1;
       const other = this.scoreAt(middle);
+      // One tie may be the key's own, or chance. A second is a sign of many.
+      if (other === score && ++tieCount === 2) this.touchAhead(low, high);
       if (other < score || (other === score && compareKey(this.arena, this.entryAt(middle), key) <= 0)) {
         low = middle + 1;
       } else {
@@ -156,7 +158,8 @@ export class TreeNode {
 
   countWhile(precedes: Precedes): number {
     let low = 0;
-    for (let high = this.count; low < high; ) {
+    for (let high = this.count, step = 0; low < high; step++) {
+      if (step === 1) this.touchAhead(low, high);
       const middle = (low + high) >>> 1;
       if (precedes(this.scoreAt(middle), this.entryAt(middle))) low = middle + 1;
       else high = middle;
@@ -194,6 +197,11 @@ export class TreeNode {
     target.openSlots(targetIndex, slotCount);
     copyBytes(this.region, this.slotAt(index), target.region, target.slotAt(targetIndex), slotCount * this.slotBytes);
     this.removeSlots(index, slotCount);
+  }
+
+  /** For a search that compares keys, and would wait for each in turn. Those above the leaves are mostly in the cache. */
+  private touchAhead(low: number, high: number): void {
+    if (this.height === 0) this.touchEntries(low, high);
   }
 
   private weightBetween(from: number, to: number): number {

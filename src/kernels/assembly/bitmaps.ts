@@ -89,3 +89,14 @@ export function noteRepeatedBits(target: usize, a: usize, b: usize, length: usiz
     else store<i32>(target, load<i32>(target) | (load<i32>(a) & load<i32>(b)));
   }
 }
+
+export function skipRepeats(at: usize, end: usize, byte: i32): usize {
+  if (ASC_FEATURE_SIMD) {
+    const repeated = i8x16.splat(i8(byte));
+    for (; at + 32 <= end; at += 32) {
+      if (v128.any_true(v128.or(v128.xor(v128.load(at), repeated), v128.xor(v128.load(at, 16), repeated)))) break;
+    }
+  }
+  while (at < end && i32(load<i8>(at)) === byte) at++;
+  return at;
+}

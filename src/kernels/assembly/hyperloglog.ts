@@ -156,3 +156,30 @@ export function passRuns(result: usize, at: usize, end: usize, index: i32): usiz
   }
   return previousAt;
 }
+
+export function expandRuns(ranks: usize, count: u32, at: usize, end: usize): bool {
+  let from: u32 = 0;
+  for (; at < end && from < count; at++) {
+    const code = u32(load<u8>(at));
+    if ((code & (RANKED | LONG)) === LONG) {
+      from += (((code - LONG) << 8) | u32(load<u8>(++at))) + 1;
+    } else {
+      // Whether a run is of zeros cannot be foreseen, so both kinds take the same steps.
+      const rankedMask = 0 - (code >> 7);
+      const length = (code & ~(rankedMask << 2)) + 1;
+      const repeated = (((code >> 2) & 0x1f) + 1) * 0x01010101;
+      store<u32>(ranks + from, (repeated >> ((32 - 8 * length) & 31)) & rankedMask, 0, 1);
+      from += length;
+    }
+  }
+  return at === end && from === count;
+}
+
+export function raiseBytes(target: usize, source: usize, length: usize): void {
+  const end = target + length;
+  if (ASC_FEATURE_SIMD) {
+    for (; target < end; target += 16, source += 16)
+      v128.store(target, i8x16.max_u(v128.load(target), v128.load(source)));
+  }
+  for (; target < end; target++, source++) store<u8>(target, max(load<u8>(target), load<u8>(source)));
+}

@@ -5,11 +5,21 @@
  * JavaScript, so each vector loop has a plain one beside it. That translation trusts the alignment of every load and
  * store: one that may be unaligned must say so.
  */
-export { andBlocks, andNotBlocks, countSetBits, invertBlock, noteRepeatedBits, orBlocks, xorBlocks } from './bitmaps';
+export {
+  andBlocks,
+  andNotBlocks,
+  countSetBits,
+  invertBlock,
+  noteRepeatedBits,
+  orBlocks,
+  skipRepeats,
+  xorBlocks,
+} from './bitmaps';
 export { measureBlobs, sumSquares } from './blobs';
 export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
-export { packRanks, passRuns, raiseRanks, tallyRanks } from './hyperloglog';
+export { expandRuns, packRanks, passRuns, raiseBytes, raiseRanks, tallyRanks } from './hyperloglog';
+export { mergeIntegers } from './intsets';
 export { checkCanonicalJson } from './json';
 export { countUsualRows } from './listpacks';
 export { printLongDoubleSum } from './long-double';

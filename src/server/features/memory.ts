@@ -13,6 +13,9 @@ const SAMPLE_MS = 100;
 const TIGHT_SAMPLE_MS = 10;
 const TRIM_MS = 1000;
 const BOUND_REFRESH_MS = 5000;
+/** What compaction may take of a busy server's time. */
+const PRESSING_SHARE = 0.25;
+const LEISURELY_SHARE = 0.03;
 
 /** Output of the running batch is left out: eviction makes invalidations, and must not feed on them. */
 function trackClients({ clients, keyspace }: Core): void {
@@ -28,13 +31,14 @@ function trackClients({ clients, keyspace }: Core): void {
   keyspace.context.memory.track('clients.slaves', clients.survey(measure(ClientFlag.Replica)));
 }
 
-function attachCompaction(core: Core, compactor: Compactor, sample: () => void): void {
+function attachCompaction(core: Core, compactor: Compactor, room: MemoryRoom, sample: () => void): void {
   const { cron, info, store } = core;
   const job = new BackgroundJob(core, () => compactor.step(), 'active-defrag-cycle');
   let startedMs = 0;
   cron.eachTick(() => {
     if (!job.isRunning) startedMs = core.clock.elapsedMs;
     if (compactor.review()) job.start();
+    job.share = compactor.isPressing || room.isTight ? PRESSING_SHARE : LEISURELY_SHARE;
   });
   cron.every(TRIM_MS, () => {
     if (!store.arena.trim()) return;
@@ -92,7 +96,7 @@ export function attachMemory(core: Core): MemoryRoom {
     current_eviction_exceeded_time: Math.floor(limit.exceededMs),
   }));
   info.reset.add(() => limit.resetStats());
-  attachCompaction(core, compactor, sample);
+  attachCompaction(core, compactor, room, sample);
   attachBufferSweeping(core, room);
   return room;
 }

@@ -2,6 +2,7 @@
 import type { Slice } from '../../bytes/slice.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { formatInt64 } from '../../numbers/int64.ts';
+import { Kept, MAX_MERGED_COUNT, mergeIntsets } from './merging.ts';
 import type { VisitMember } from './set-encodings.ts';
 import type { SetValue } from './set-value.ts';
 
@@ -22,33 +23,14 @@ export interface Operation {
   store(operands: Operands, result: SetValue): void;
 }
 
-/** What a merge keeps: an integer that only the first list has, one that both have, one that only the second has. */
-type Kept = readonly [first: boolean, both: boolean, second: boolean];
-
-function merge(a: readonly Int64[], b: readonly Int64[], [keepsA, keepsBoth, keepsB]: Kept): Int64[] {
-  const merged: Int64[] = [];
-  let inA = 0;
-  let inB = 0;
-  while (inA < a.length || inB < b.length) {
-    if (inB === b.length || (inA < a.length && a[inA] < b[inB])) {
-      if (keepsA) merged.push(a[inA]);
-      inA++;
-    } else if (inA === a.length || b[inB] < a[inA]) {
-      if (keepsB) merged.push(b[inB]);
-      inB++;
-    } else {
-      if (keepsBoth) merged.push(a[inA]);
-      inA++;
-      inB++;
-    }
-  }
-  return merged;
-}
-
-/** The result, if the operands are a few intsets. They are in order, so one pass over each two gives it. */
+/** The result, if the operands are a few intsets. */
 function mergeIntegers(operands: Operands, kept: Kept): Int64[] | undefined {
   if (operands.length > FEW_OPERANDS || operands.some((set) => set && !set.integers)) return undefined;
-  return operands.map((set) => set?.integers?.toArray() ?? []).reduce((a, b) => merge(a, b, kept));
+  if (operands.reduce((count, set) => count + (set?.size ?? 0), 0) > MAX_MERGED_COUNT) return undefined;
+  return mergeIntsets(
+    operands.map((set) => set?.integers),
+    kept,
+  );
 }
 
 function withIntegerPath(kept: Kept, general: Operation): Operation {
@@ -149,19 +131,19 @@ function storeDifference(operands: Operands, result: SetValue): void {
   }
 }
 
-export const INTERSECTION = withIntegerPath([false, true, false], {
+export const INTERSECTION = withIntegerPath(Kept.InBoth, {
   canStream: () => true,
   forEach: visitCommon,
   store: (operands, result) => visitCommon(operands, (member) => result.addNew(member)),
 });
 
-export const UNION = withIntegerPath([true, true, true], {
+export const UNION = withIntegerPath(Kept.OnlyInFirst | Kept.InBoth | Kept.OnlyInSecond, {
   canStream: (operands) => operands.length <= FEW_OPERANDS,
   forEach: visitUnion,
   store: storeUnion,
 });
 
-export const DIFFERENCE = withIntegerPath([true, false, false], {
+export const DIFFERENCE = withIntegerPath(Kept.OnlyInFirst, {
   canStream: isWorthLookingUp,
   forEach: visitDifference,
   store: storeDifference,

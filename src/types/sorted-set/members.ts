@@ -51,6 +51,11 @@ export class MemberInterval {
     readonly end: Cut,
   ) {}
 
+  /** False for some that can hold no member either. */
+  get isInverted(): boolean {
+    return this.start.text !== undefined && this.endsBefore(this.start.text);
+  }
+
   startsAfter(member: Slice): boolean {
     return isBelow(member, this.start);
   }

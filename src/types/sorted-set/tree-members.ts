@@ -9,7 +9,7 @@ import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../.
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
 import type { Cut, Interval, Members, Place, Span, Visit } from './members.ts';
-import { ScoreInterval } from './members.ts';
+import { EMPTY_SPAN, ScoreInterval } from './members.ts';
 import { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
 
@@ -140,6 +140,7 @@ export class TreeMembers implements Members, LargeValue {
       const from = tree.countBelow(interval.min, interval.isMinOpen);
       return { from, to: Math.max(from, tree.countBelow(interval.max, !interval.isMaxOpen)) };
     }
+    if (interval.isInverted) return EMPTY_SPAN;
     const from = this.rankOfCut(interval.start);
     return { from, to: Math.max(from, this.rankOfCut(interval.end)) };
   }

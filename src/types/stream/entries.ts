@@ -12,7 +12,7 @@ import type { ArenaAccount } from '../../core/structures/arena-account.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { type CaptureState, type StreamVisitor, walkRecords } from './capture.ts';
 import { IdMap } from './id-map.ts';
-import { StreamId } from './stream-id.ts';
+import type { StreamId } from './stream-id.ts';
 import { StreamNode, type TextSink } from './stream-node.ts';
 
 const STAMP_OFFSET = 4;
@@ -196,7 +196,8 @@ export class Entries {
     const { node, nodes } = this;
     const lengthBefore = this.length;
     if (typeof threshold === 'number' && lengthBefore <= threshold) return 0;
-    for (let from: StreamId | undefined = StreamId.MIN; from && this.openNode(nodes.seekAtLeast(from)); ) {
+    let from: StreamId | undefined;
+    for (let isOn = nodes.first(); this.openNode(isOn); isOn = from !== undefined && nodes.seekAtLeast(from)) {
       if (lengthBefore - this.length + node.liveCount > limit) break;
       from = node.masterId.next();
       const isAllExcess =

@@ -179,9 +179,13 @@ export class Group implements GroupState {
     }
   }
 
-  /** In order. None may change on the way. */
-  forEachPending(visit: (entry: PendingEntry) => void): void {
-    for (let isOn = this.pending.first(); isOn; isOn = this.pending.next()) visit(this.readPending());
+  /** The same, but much quicker, for a visitor that leaves the group alone. It returns false to stop. */
+  forEachPending(start: StreamId, consumer: Consumer | undefined, visit: (entry: PendingEntry) => unknown): void {
+    const ids = consumer?.pendingIds ?? this.pending;
+    for (let isOn = ids.seekAtLeast(start); isOn; isOn = ids.next()) {
+      if (consumer) this.pending.find(ids.id);
+      if (visit(this.readPending()) === false) return;
+    }
   }
 
   /** The released entries in order of release, and then the others, longest idle first. None may change on the way. */

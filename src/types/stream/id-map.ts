@@ -34,6 +34,8 @@ export class IdMap {
   private region = EMPTY_REGION;
   private base = 0;
   private slot = 0;
+  /** Whether a search has put the index's cursor on this page, and it has stayed there. The next search is often nearby. */
+  private isPlaced = false;
 
   /** `payloadBytes` is a multiple of 4. */
   constructor(
@@ -101,6 +103,7 @@ export class IdMap {
 
   previous(): boolean {
     if (--this.slot >= 0) return true;
+    this.isPlaced = false;
     if (!this.index?.previous()) return false;
     this.open(this.index.block);
     this.slot = this.count - 1;
@@ -108,7 +111,8 @@ export class IdMap {
   }
 
   find(id: StreamId): boolean {
-    return this.size > 0 && !this.passEnd(id) && this.locate(id) && this.compareAt(this.slot, id) === 0;
+    if (this.size === 0 || (!this.isInPage(id) && this.passEnd(id))) return false;
+    return this.locate(id) && this.compareAt(this.slot, id) === 0;
   }
 
   seekAtLeast(id: StreamId): boolean {
@@ -164,6 +168,7 @@ export class IdMap {
   /** Forgets whatever it held. */
   unpark(descriptor: DescriptorReader): this {
     this.index = undefined;
+    this.isPlaced = false;
     this.size = descriptor.word();
     if (this.size === 0) return this;
     const page = descriptor.ref();
@@ -198,6 +203,7 @@ export class IdMap {
    */
   compact(from: StreamId, relocate: Relocate, ownsBlocks = false): StreamId | undefined {
     if (this.size === 0) return undefined;
+    this.isPlaced = false;
     this.index?.compact(from, relocate);
     this.locate(from);
     this.replacePage(relocate(this.page));
@@ -254,7 +260,12 @@ export class IdMap {
     return true;
   }
 
+  private isInPage(id: StreamId): boolean {
+    return this.isPlaced && this.compareAt(0, id) <= 0 && this.compareAt(this.count - 1, id) >= 0;
+  }
+
   private open(page: Ref): void {
+    this.isPlaced = false;
     this.page = page;
     this.region = this.account.arena.regionOf(page);
     this.base = this.account.arena.offsetOf(page);
@@ -262,7 +273,10 @@ export class IdMap {
 
   /** Goes to where `id` is or would be, and returns false if that is the end of its page. */
   private locate(id: StreamId): boolean {
-    if (this.index?.seekAtLeast(id)) this.open(this.index.block);
+    if (!this.isInPage(id) && this.index?.seekAtLeast(id)) {
+      this.open(this.index.block);
+      this.isPlaced = true;
+    }
     let low = 0;
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >> 1;
@@ -274,6 +288,7 @@ export class IdMap {
   }
 
   private nextPage(): boolean {
+    this.isPlaced = false;
     if (!this.index?.next()) return false;
     this.open(this.index.block);
     this.slot = 0;
@@ -302,6 +317,7 @@ export class IdMap {
 
   /** The upper part goes to a new page, which takes over this one's place in the index. */
   private split(): void {
+    this.isPlaced = false;
     const keptCount = this.slot === PAGE_RECORDS ? PAGE_RECORDS : PAGE_RECORDS / 2;
     const movedCount = PAGE_RECORDS - keptCount;
     const upper = this.createPage(movedCount + 1);
@@ -328,6 +344,7 @@ export class IdMap {
 
   private dropPage(): void {
     const { index } = this;
+    this.isPlaced = false;
     this.account.free(this.page);
     this.region = EMPTY_REGION;
     if (index === undefined) return;

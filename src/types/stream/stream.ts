@@ -296,7 +296,7 @@ export class Stream implements LargeValue, StreamCounters {
     for (const group of this.groups.values()) {
       visitor.group(group);
       for (const consumer of inNameOrder(group.consumers)) visitor.consumer(group.name, consumer);
-      group.forEachPending((entry) => visitor.pending(group.name, entry));
+      group.forEachPending(StreamId.MIN, undefined, (entry) => visitor.pending(group.name, entry));
     }
   }
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { NULL } from '../../../src/core/memory/ref.ts';
 import { createEntry, keyOf } from '../../../src/core/structures/entry.ts';
-import { HashTable } from '../../../src/core/structures/hash-table.ts';
+import { HashTable, MIN_PREFETCHED_SIZE } from '../../../src/core/structures/hash-table.ts';
 import { createStore, moveEverything } from '../../support/store.ts';
 
 /** A table beside a plain set of its keys. With `hashCount`, there are only so many different hashes. */
@@ -132,3 +132,43 @@ test.each([0, 100, 10_000])(
     }
   },
 );
+
+test('a look-up after a prefetch sees whatever has become of the entry since', () => {
+  const store = createStore();
+  const { arena, hasher } = store;
+  const table = new HashTable(store);
+  const keys = Array.from({ length: MIN_PREFETCHED_SIZE + 100 }, (_, index) => Slice.of(`key:${index}`));
+  for (const key of keys) table.insert(key, createEntry(arena, key, 0));
+  // The former entries stay readable, so a look-up that trusted one would find its key there.
+  const copy = (entry) => arena.duplicate(entry);
+  const pass = (step) => {
+    for (let cursor = step(0); cursor !== 0; ) cursor = step(cursor);
+  };
+  const changes = [
+    (key) => table.replace(key, table.find(key), copy(table.find(key))),
+    () => pass((cursor) => table.compact(cursor, (block) => block, copy)),
+    () =>
+      pass((cursor) =>
+        table.compactChosen(
+          cursor,
+          (block) => block,
+          copy,
+          () => true,
+        ),
+      ),
+    (key) => table.remove(key),
+  ];
+  for (const change of changes) {
+    const [key] = keys;
+    const entries = new Int32Array(1);
+    table.prefetch(Int32Array.of(hasher.of(key)), 1, entries);
+    expect(table.find(key)).toBe(entries[0]);
+    change(key);
+    let present = NULL;
+    table.forEach((entry) => {
+      if (keyOf(arena, entry).equals(key)) present = entry;
+    });
+    expect(present).not.toBe(entries[0]);
+    expect(table.find(key)).toBe(present);
+  }
+});

@@ -163,7 +163,7 @@ function setAndExpire(call: Call, hashes: HashAccess): boolean {
     reportDeletion(call, hash, fields);
     return true;
   }
-  call.propagate(['HSET', key, ...listed]);
+  if (call.isPropagating) call.propagate(['HSET', key, ...listed]);
   if (expiryMs === SAME_EXPIRY) propagateKeptExpiries(call, hash, fields);
   if (isTimed) {
     hash.edit.touched('hexpire');

@@ -134,7 +134,16 @@ const EX_FORMS = {
   hsetex: { width: 2, presences: PRESENCES, timeless: 'keepttl', timelessMs: SAME_EXPIRY, defaultMs: NEVER },
 };
 
+/** Nearly all have a time and then the fields. */
 export function readExRequest(call: Call, name: keyof typeof EX_FORMS): ExRequest {
+  const { args } = call;
+  const unit = args.is(4, 'fields') && args.count > 6 ? args.among(2, UNITS) : undefined;
+  if (unit === undefined || parseInt64(args.bytes(5)) !== (args.count - 6) / EX_FORMS[name].width)
+    return readExClauses(call, name);
+  return { expiryMs: readExpiry(call, 3, unit), presence: undefined, listed: args.range(6) };
+}
+
+function readExClauses(call: Call, name: keyof typeof EX_FORMS): ExRequest {
   const { args } = call;
   const { width, presences, timeless, timelessMs, defaultMs } = EX_FORMS[name];
   let expiryMs: number | undefined;

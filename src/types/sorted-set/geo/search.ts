@@ -1,6 +1,7 @@
 /**
  * Finds the members inside a shape. A grid is chosen so coarse that the center's cell and the eight around it cover the
- * shape. Each of those is one range of scores, and every member in it is measured.
+ * shape. Each of those is one range of scores, and so is each of its quarters. A crowded cell is cut up, and the members
+ * of the parts near the shape are measured.
  *
  * An unsorted search gives members in the order of the cells, so the grid and that order must be the ones Redis takes.
  */
@@ -17,7 +18,14 @@ import {
   longitudeOfScore,
   type Point,
 } from './geohash.ts';
-import { degreesAcross, EARTH_RADIUS_METERS, HALF_TURN_DEGREES, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
+import {
+  degreesAcross,
+  degreesAlong,
+  EARTH_RADIUS_METERS,
+  HALF_TURN_DEGREES,
+  RADIANS_PER_DEGREE,
+  type Shape,
+} from './sphere.ts';
 
 const HALF_EQUATOR_METERS = 20037726.37;
 /** Cells narrow towards the poles. Beyond each of these latitudes, the grid is one level coarser. */
@@ -25,6 +33,8 @@ const NARROWING_LATITUDES = [66, 80];
 /** A search with a limit looks at it after this many members. */
 const BATCH_SIZE = 256;
 const MAX_READ_AT_ONCE = 64;
+/** A cell with more members is searched by quarters. */
+const MAX_READ_IN_CELL = 96;
 
 type Step = -1 | 0 | 1;
 
@@ -112,28 +122,60 @@ export interface Hit {
   readonly meters: number;
 }
 
+/** The longitudes and latitudes outside which a shape has no point. */
+class Bounds {
+  private readonly across: number;
+  private readonly along: number;
+
+  constructor(
+    private readonly center: Point,
+    shape: Shape,
+  ) {
+    this.across = degreesAcross(center, shape);
+    this.along = degreesAlong(shape);
+  }
+
+  hasLongitude(longitude: number): boolean {
+    const degrees = Math.abs(longitude - this.center.longitude);
+    return !(degrees > this.across && 2 * HALF_TURN_DEGREES - degrees > this.across);
+  }
+
+  /** For the first and the last score of a cell, which are at opposite corners. */
+  meetsCell(first: number, last: number): boolean {
+    const { center, along } = this;
+    if (latitudeOfScore(first) > center.latitude + along || latitudeOfScore(last) < center.latitude - along)
+      return false;
+    const west = longitudeOfScore(first);
+    const east = longitudeOfScore(last);
+    return (west <= center.longitude && center.longitude <= east) || this.hasLongitude(west) || this.hasLongitude(east);
+  }
+}
+
 /** Stops once it has found `limit` members. */
 export function search(set: SortedSetValue, center: Point, shape: Shape, limit: number): Hit[] {
   const intervals = coveringIntervals(center, shape);
-  const maxDegrees = degreesAcross(center, shape);
+  const bounds = new Bounds(center, shape);
   const hits: Hit[] = [];
   const measure = (member: Slice, score: number): void => {
     const longitude = longitudeOfScore(score);
-    const degrees = Math.abs(longitude - center.longitude);
-    if (degrees > maxDegrees && 2 * HALF_TURN_DEGREES - degrees > maxDegrees) return;
+    if (!bounds.hasLongitude(longitude)) return;
     const meters = shape.metersTo(center, { longitude, latitude: latitudeOfScore(score) });
     if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
   };
-  if (set.size <= MAX_READ_AT_ONCE) {
-    visitFew(set, intervals, measure);
-    return hits;
-  }
-  for (const interval of intervals) {
-    const span = set.spanOf(interval);
+  const searchCell = (min: number, max: number): void => {
+    const span = set.spanOf(new ScoreInterval(min, false, max, true));
+    if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && max <= Number.MAX_SAFE_INTEGER) {
+      for (let first = min, quarter = (max - min) / 4; first < max && hits.length < limit; first += quarter) {
+        if (bounds.meetsCell(first, first + quarter - 1)) searchCell(first, first + quarter);
+      }
+      return;
+    }
     for (let { from } = span; from < span.to && hits.length < limit; from += BATCH_SIZE) {
       set.forEach(measure, { from, to: Math.min(from + BATCH_SIZE, span.to) });
     }
-  }
+  };
+  if (set.size <= MAX_READ_AT_ONCE) visitFew(set, intervals, measure);
+  else for (const { min, max } of intervals) searchCell(min, max);
   return hits;
 }
 

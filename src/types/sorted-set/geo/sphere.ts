@@ -52,6 +52,12 @@ export function degreesAcross(center: Point, { isSpherical, halfWidthMeters, hal
   return isBounded ? (2 * Math.asin(sine)) / RADIANS_PER_DEGREE + ROUNDING_DEGREES : HALF_TURN_DEGREES;
 }
 
+/** The same for the latitude. */
+export function degreesAlong({ isSpherical, halfHeightMeters }: Shape): number {
+  const radians = (halfHeightMeters / EARTH_RADIUS_METERS) * ROUNDING_ALLOWANCE;
+  return isSpherical ? radians / RADIANS_PER_DEGREE + ROUNDING_DEGREES : HALF_TURN_DEGREES;
+}
+
 export function circle(radius: number, unitMeters: number): Shape {
   const reachMeters = radius * unitMeters;
   return {

@@ -43,22 +43,26 @@ function requireStream({ db, args }: Call): Stream {
   return stream;
 }
 
+function describeId(id: StreamId): ReplyValue {
+  return (reply) => replyId(reply, id);
+}
+
 function describeCounters(stream: Stream): Fields {
   return {
     length: stream.length,
     'radix-tree-keys': stream.nodeCount,
     // The pages of the index stand in for Redis's tree, which has a root even when it is empty.
     'radix-tree-nodes': stream.entries.nodes.pageCount + 1,
-    'last-generated-id': String(stream.lastId),
-    'max-deleted-entry-id': String(stream.maxDeletedId),
+    'last-generated-id': describeId(stream.lastId),
+    'max-deleted-entry-id': describeId(stream.maxDeletedId),
     'entries-added': stream.entriesAdded,
-    'recorded-first-entry-id': String(stream.firstId),
+    'recorded-first-entry-id': describeId(stream.firstId),
   };
 }
 
 function describeProgress(stream: Stream, group: Group): Fields {
   return {
-    'last-delivered-id': (reply) => replyId(reply, group.lastId),
+    'last-delivered-id': describeId(group.lastId),
     'entries-read': group.entriesRead === UNKNOWN ? null : group.entriesRead,
     lag: stream.lagOf(group) ?? null,
   };

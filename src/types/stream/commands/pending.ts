@@ -78,16 +78,17 @@ function listPending({ db, args, reply, nowMs }: Call): void {
   const consumer = hasConsumer ? group.consumers.get(args.text(at + 3)) : undefined;
   const finish = reply.begin('array');
   let length = 0;
-  for (const entry of hasConsumer && !consumer ? [] : group.pendingFrom(start, consumer)) {
-    if (length >= count || entry.id.isAfter(end)) break;
-    if (!isIdleFor(minIdleMs, entry, nowMs)) continue;
+  const show = (entry: PendingEntry): boolean => {
+    if (entry.id.isAfter(end)) return false;
+    if (!isIdleFor(minIdleMs, entry, nowMs)) return true;
     reply.array(4);
     replyId(reply, entry.id);
     reply.text(entry.consumerName);
     reply.integer(entry.isReleased ? NEVER : Math.max(nowMs - entry.deliveredMs, 0));
     reply.integer(entry.deliveryCount);
-    length++;
-  }
+    return ++length < count;
+  };
+  if (count > 0 && (consumer || !hasConsumer)) group.forEachPending(start, consumer, show);
   finish(length);
 }
 

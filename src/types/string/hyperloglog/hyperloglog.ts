@@ -20,6 +20,7 @@ import {
   encodeRun,
   forEachRun,
   MAX_SPARSE_RANK,
+  MIN_EXPANDED_BYTES,
   mergeSparse,
   planSplit,
   type Split,
@@ -93,7 +94,8 @@ export class HyperLogLog extends Value {
 
   /** Counts afresh, and caches the count. */
   recount(): Int64 {
-    const count = this.isDense ? estimateRanks(this.ranks()) : this.estimateSparse();
+    const isLong = this.registers.length >= 2 * MIN_EXPANDED_BYTES;
+    const count = isLong ? estimateRanks(this.ranks()) : this.estimateSparse();
     writeInt64(this.bytes.region.view, this.bytes.start + COUNT_AT, count);
     return count;
   }

@@ -5,6 +5,7 @@ import type { Call } from '../../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../../core/command/command.ts';
 import { firstKey, type KeyPosition, keyAt, keysAfter } from '../../../../core/command/key-specs.ts';
 import type { Reply } from '../../../../core/command/reply.ts';
+import { FEW_WANTED, selectFirst } from '../../../../core/common/select-first.ts';
 import { fillOrRelease } from '../../../../core/structures/large-value.ts';
 import { ROUNDED_TRIGONOMETRY } from '../../../../numbers/trigonometry.ts';
 import { FEW_MEMBERS, sortMembers } from '../../few-members.ts';
@@ -19,9 +20,12 @@ import { type Destination, type Query, type QueryReader, radiusReader, searchRea
 function findHits(set: SortedSetValue, { center, shape, options }: Query): Hit[] {
   const { any, asc = 0, desc = 0, count = Number.POSITIVE_INFINITY } = options;
   const hits = search(set, center, shape, any ? count : Number.POSITIVE_INFINITY);
-  if (desc > asc) hits.sort((a, b) => b.meters - a.meters);
-  else if (asc > 0 || (options.count !== undefined && !any)) hits.sort((a, b) => a.meters - b.meters);
-  return count < hits.length ? hits.slice(0, count) : hits;
+  if (asc === 0 && desc === 0 && (options.count === undefined || any)) return hits;
+  const sign = desc > asc ? -1 : 1;
+  if (count > FEW_WANTED) return hits.sort((a, b) => sign * (a.meters - b.meters)).slice(0, count);
+  return selectFirst(hits.length, (a, b) => sign * (hits[a].meters - hits[b].meters), count).map(
+    (index) => hits[index],
+  );
 }
 
 function replyWithHits(reply: Reply, hits: readonly Hit[], { shape, options }: Query): void {
