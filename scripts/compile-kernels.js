@@ -10,7 +10,7 @@ const sources = join(root, 'src/kernels/assembly');
 const output = join(root, 'src/kernels/compiled.js');
 
 /** In pages of 64 KiB. The memory never grows, because that would detach its buffer and slow every typed array. */
-const MEMORY_PAGES = 18;
+const MEMORY_PAGES = 19;
 /** The kernels' tables must end before the scratch part of the memory. */
 const TABLES_MAX_BYTES = 64 * 1024;
 const OPTIONS = [

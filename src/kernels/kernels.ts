@@ -17,6 +17,8 @@ export const NUMBER_TEXT_AT = SCRATCH_AT + SCRATCH_BYTES + 1024;
 /** Room for one string of a dump, and 1 KiB after it, which other kernels leave alone too. */
 export const BRIEF_STRING_AT = NUMBER_TEXT_AT + 1024;
 export const BRIEF_STRING_BYTES = 32 * 1024;
+/** Room for the ranks of two HyperLogLogs, with 16 bytes after each, which other kernels leave alone too. */
+export const RANKS_AT = BRIEF_STRING_AT + BRIEF_STRING_BYTES + 1024;
 /** Small enough to stay in the first-level cache from the copy until the kernel has read it. */
 export const CHUNK_BYTES = 16 * 1024;
 
@@ -54,10 +56,8 @@ interface Exports {
    * It leaves that run's first register in the word at `result`.
    */
   passRuns(result: At, at: At, end: At, index: number): At;
-  /** Writes sparse runs over ranks that are all 0, and up to 3 bytes after. Returns whether they make just `count`. */
-  expandRuns(ranks: At, count: number, at: At, end: At): boolean;
-  /** Leaves the higher of each two bytes. `length` is a multiple of 16. */
-  raiseBytes(target: At, source: At, length: number): void;
+  /** Raises ranks to sparse runs, and returns whether those make just `count`. If not, it may pass the end by 3 bytes. */
+  raiseToRuns(ranks: At, count: number, at: At, end: At): boolean;
 
   /**
    * Merges two ascending runs of little-endian integers into one of 8-byte integers, and returns its end. The bits of

@@ -10,7 +10,13 @@ import { Random } from '../../src/numbers/random.ts';
 import { Intset } from '../../src/types/set/intset.ts';
 import { Kept, mergeIntsets } from '../../src/types/set/merging.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from '../../src/types/string/hyperloglog/dense.ts';
-import { estimate, estimateRanks, offerOf, REGISTER_COUNT } from '../../src/types/string/hyperloglog/registers.ts';
+import {
+  emptyRanks,
+  estimate,
+  estimateRanks,
+  offerOf,
+  REGISTER_COUNT,
+} from '../../src/types/string/hyperloglog/registers.ts';
 import { encodeRun, mergeSparse, planSplit } from '../../src/types/string/hyperloglog/sparse.ts';
 import { describeBothKernels } from '../support/kernels.ts';
 import { REDTHREAD } from '../support/process.ts';
@@ -44,6 +50,12 @@ const CRC_OF_BYTE = upTo(256).map((byte) =>
   upTo(8).reduce((crc) => (crc >> 1n) ^ (crc & 1n ? 0x95ac9329ac4bc9b5n : 0n), BigInt(byte)),
 );
 const plainCrc = (bytes) => bytes.reduce((crc, byte) => (crc >> 8n) ^ CRC_OF_BYTE[Number(crc & 0xffn) ^ byte], 0n);
+
+function drawRanks(use, limit) {
+  const ranks = emptyRanks(use);
+  for (const index of ranks.keys()) ranks[index] = random.below(limit);
+  return ranks;
+}
 
 describeBothKernels(() => {
   test('bits are counted', () => {
@@ -79,8 +91,7 @@ describeBothKernels(() => {
   });
 
   test.each([0, 1, 7])('registers at offset %i are packed, merged and tallied', (start) => {
-    const drawRanks = () => Uint8Array.from({ length: REGISTER_COUNT }, () => random.below(64));
-    const ranks = drawRanks();
+    const ranks = drawRanks('single', 64);
     const expected = Slice.allocate(start + DENSE_BYTES + 8);
     for (const [index, rank] of ranks.entries()) offerToDense(expected.sub(start), offerOf(index, rank));
     const packed = Slice.allocate(expected.length);
@@ -88,9 +99,9 @@ describeBothKernels(() => {
     writeDense(registers, ranks);
     expect(packed.equals(expected)).toBe(true);
 
-    const union = drawRanks();
+    const union = drawRanks('union', 64);
     const highest = union.map((rank, index) => Math.max(rank, ranks[index]));
-    mergeDense([registers], union);
+    mergeDense(registers, union);
     expect(Buffer.compare(union, highest)).toBe(0);
 
     const histogram = new Int32Array(64);
@@ -121,7 +132,7 @@ describeBothKernels(() => {
       ranks.push(...upTo(length).fill(rank));
       encodeRun(rank, length, codes);
     }
-    const union = Uint8Array.from(ranks, () => random.below(8));
+    const union = drawRanks('union', 8);
     const highest = union.map((rank, index) => Math.max(rank, ranks[index]));
     mergeSparse(Slice.over(Uint8Array.from(codes)), union);
     expect(Buffer.compare(union, highest)).toBe(0);

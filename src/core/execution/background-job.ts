@@ -60,10 +60,13 @@ export class BackgroundJob {
     if (!this.isRunning) return;
 
     this.cutShortCount++;
-    this.waitingSinceMs = clock.elapsedMs;
     const wasBusy = executor.commandCount !== this.commandCount;
+    const waitPerMs = 1 / this.share - 1;
+    // A long step can take a slice far past its end, and that time is paid back before any more is earned.
+    const owedMs = wasBusy ? Math.min(clock.elapsedMs - startedMs - sliceMs, MAX_SLICE_MS) * waitPerMs : 0;
+    this.waitingSinceMs = clock.elapsedMs + owedMs;
     this.commandCount = executor.commandCount;
-    if (wasBusy) setTimeout(this.runSlice, SLICE_MS / this.share - SLICE_MS);
+    if (wasBusy) setTimeout(this.runSlice, owedMs + SLICE_MS * waitPerMs);
     else setImmediate(this.runSlice);
   };
 }

@@ -10,6 +10,7 @@
  */
 import type { Arena } from '../memory/arena.ts';
 import type { Relocate } from '../memory/ref.ts';
+import type { CompactionProgress } from './dataset.ts';
 import type { Keyspace } from './keyspace.ts';
 
 const MIN_WASTE_BYTES = 8 * 1024 ** 2;
@@ -27,19 +28,21 @@ const MAX_STEPS_OWED = 48;
 const MAX_COPIED_PER_EVICTED = 8;
 /** A step ends with the block that brings what it has copied to this. */
 const STEP_BYTES = 1024 ** 2;
+/** A parked value is walked whole, and may have thousands of blocks. A step ends with the key that brings them to this. */
+const STEP_BLOCKS = 16 * 1024;
 /** The pause after a pass that has emptied no slab and moved no run. */
 const REST_MS = 10_000;
 /** The pause after a plan that was not worth a pass. Planning looks at every slab, so a large arena waits longer. */
 const MIN_REST_MS = 1000;
 const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
 
-export class Compactor {
+export class Compactor implements CompactionProgress {
   /** The blocks that passes have moved and have left, and the keys of which they have moved something and nothing. */
   movedCount = 0;
   keptCount = 0;
   movedKeyCount = 0;
   keptKeyCount = 0;
-  /** As of the latest `review`: whether the waste is large, or the data grows and would otherwise take new memory. */
+  /** As of the latest `review`: whether the arena is taking new memory that a pass could spare it. */
   isPressing = false;
   private movedBeforeKey = 0;
   private readonly arena: Arena;
@@ -48,6 +51,7 @@ export class Compactor {
   private restsUntilWasteBytes = 0;
   private restsUntilTurnoverBytes = 0;
   private stepBytes = 0;
+  private stepBlockCount = 0;
   private stepsOwed = 0;
   private plannedCount = 0;
   private reviewedBytes = 0;
@@ -73,11 +77,11 @@ export class Compactor {
   review(): boolean {
     const { usedBytes, activeBytes } = this.arena;
     const growthBytes = usedBytes - this.reviewedBytes;
-    const newHoleBytes = activeBytes - this.reviewedActiveBytes - growthBytes;
+    const takenBytes = activeBytes - this.reviewedActiveBytes;
     const isShrinking = usedBytes < this.reviewedBytes * (1 - FAST_SHRINKING_SHARE);
-    const isChurning = newHoleBytes > Math.max(BRISK_BYTES, 2 * growthBytes);
+    const isChurning = takenBytes - growthBytes > Math.max(BRISK_BYTES, 2 * growthBytes);
     const isWasteful = this.wasteBytes >= this.minGainBytes * PRESSING_GAINS;
-    this.isPressing = isWasteful || (growthBytes > BRISK_BYTES && !isChurning);
+    this.isPressing = isChurning ? isWasteful && takenBytes > BRISK_BYTES : growthBytes > BRISK_BYTES;
     this.reviewedBytes = usedBytes;
     this.reviewedActiveBytes = activeBytes;
     return isShrinking || (isChurning && !isWasteful) ? this.pass !== undefined : this.consider();
@@ -106,7 +110,7 @@ export class Compactor {
 
   /** Returns whether there is more to do. */
   step(): boolean {
-    this.stepBytes = 0;
+    this.stepBytes = this.stepBlockCount = 0;
     const { arena, pass } = this;
     if (pass === undefined) return false;
     if (arena.evacuatingCount > 0 && !pass.next().done) return true;
@@ -127,6 +131,14 @@ export class Compactor {
     }
   }
 
+  countKey(): void {
+    if (this.movedCount > this.movedBeforeKey) this.movedKeyCount++;
+    else this.keptKeyCount++;
+    this.movedBeforeKey = this.movedCount;
+  }
+
+  readonly isSpent = (): boolean => this.stepBytes >= STEP_BYTES || this.stepBlockCount >= STEP_BLOCKS;
+
   /** A rest ends early if the waste grows, or new data may have broken up the free memory. */
   private rest(durationMs: number): void {
     this.restsUntilMs = this.keyspace.context.clock.elapsedMs + durationMs;
@@ -143,11 +155,11 @@ export class Compactor {
       for (const kind of context.indexKinds) {
         yield* this.follow((cursor) => db.data.index(kind).compact(cursor, this.relocate));
       }
-      yield* this.follow((cursor) => db.data.compactRecords(cursor, this.relocate, this.countKey));
+      yield* this.follow((cursor) => db.data.compactRecords(cursor, this.relocate, this));
     }
     for (const db of databases) {
       if (db.size === 0) continue;
-      yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds, this.countKey));
+      yield* this.follow((cursor) => db.data.compactKeys(cursor, this.relocate, handleIds, this));
     }
     for (const list of context.sideTables) {
       for (const table of list()) yield* this.follow((cursor) => table.compact(cursor, this.relocate));
@@ -172,14 +184,9 @@ export class Compactor {
     }
   }
 
-  private readonly countKey = (): void => {
-    if (this.movedCount > this.movedBeforeKey) this.movedKeyCount++;
-    else this.keptKeyCount++;
-    this.movedBeforeKey = this.movedCount;
-  };
-
   private readonly relocate: Relocate = (block) => {
     const { arena } = this;
+    this.stepBlockCount++;
     const moved = arena.isEvacuating(block) && this.stepBytes < STEP_BYTES ? arena.evacuate(block) : block;
     if (moved === block) {
       this.keptCount++;

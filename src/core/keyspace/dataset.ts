@@ -15,6 +15,12 @@ import { MAX_TYPE_COUNT } from './value.ts';
 const KEYS_PER_WEIGHING = 256;
 const NO_INDEXES: readonly DatasetIndex[] = [];
 
+export interface CompactionProgress {
+  countKey(): void;
+  /** Whether the step has done enough. */
+  readonly isSpent: () => boolean;
+}
+
 /** The keys of one database and their indexes. It tells no one else of a change: commands go through Database. */
 export class Dataset implements Garbage {
   readonly keys: HashTable;
@@ -136,29 +142,33 @@ export class Dataset implements Garbage {
   }
 
   /** One step of compaction, as in `HashTable.compact`, that reads no record but those which it moves. */
-  compactRecords(cursor: number, relocate: Relocate, afterKey?: () => void): number {
+  compactRecords(cursor: number, relocate: Relocate, progress: CompactionProgress): number {
     const { arena } = this.store;
     const record = new KeyRecord(this.store);
     const move: Relocate = (ref) => {
       this.followRecord(ref, record.open(relocate(ref)));
-      afterKey?.();
+      progress.countKey();
       return record.ref;
     };
-    return this.keys.compactChosen(cursor, relocate, move, (ref) => arena.isEvacuating(ref));
+    return this.keys.compact(cursor, relocate, move, {
+      wants: (ref) => arena.isEvacuating(ref),
+      isSpent: progress.isSpent,
+    });
   }
 
   /** The same for all records and their values. Large values are left to the caller, and listed in `handleIds`. */
-  compactKeys(cursor: number, relocate: Relocate, handleIds: number[], afterKey?: () => void): number {
+  compactKeys(cursor: number, relocate: Relocate, handleIds: number[], progress?: CompactionProgress): number {
     const record = new KeyRecord(this.store);
-    return this.keys.compact(cursor, relocate, (ref) => {
+    const move: Relocate = (ref) => {
       this.followRecord(ref, record.open(relocate(ref)));
       const { storage } = record;
       if (storage === Storage.Block) record.block = relocate(record.block);
       else if (storage === Storage.Handle) handleIds.push(record.handleId);
       else if (storage === Storage.Parked) compactParked(record, relocate);
-      afterKey?.();
+      progress?.countKey();
       return record.ref;
-    });
+    };
+    return this.keys.compact(cursor, relocate, move, progress && { wants: undefined, isSpent: progress.isSpent });
   }
 
   /** The sizes of its parts, a few keys at a time. It must not change meanwhile. */

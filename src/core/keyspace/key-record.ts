@@ -194,6 +194,13 @@ export class KeyRecord {
     return this.isInline ? this.region.bytes[this.bodyAt] : 0;
   }
 
+  /** The longest inline value that it has room for. */
+  get inlineCapacity(): number {
+    const { arena } = this.store;
+    const end = arena.offsetOf(this.ref) + arena.capacityOf(this.ref);
+    return Math.min(end - this.bodyAt - INLINE_LENGTH_BYTES, INLINE_MAX_BYTES);
+  }
+
   get access(): number {
     return this.region.view.getInt32(this.headerAt, true) >>> ACCESS_SHIFT;
   }
@@ -266,10 +273,7 @@ export class KeyRecord {
   /** Points a view at the record's listpack or intset. */
   show<View extends PackedView>(view: View): View {
     if (!this.isInline) return view.open(this.block);
-    const { arena } = this.store;
-    const start = this.bodyAt + INLINE_LENGTH_BYTES;
-    const roomBytes = arena.offsetOf(this.ref) + arena.capacityOf(this.ref) - start;
-    return view.openInline(this.region, start, Math.min(roomBytes, INLINE_MAX_BYTES));
+    return view.openInline(this.region, this.bodyAt + INLINE_LENGTH_BYTES, this.inlineCapacity);
   }
 
   /** Must come after each change through such a view, which may have moved. */

@@ -14,6 +14,16 @@ function mightFitInline(record: KeyRecord): boolean {
   );
 }
 
+/** For a value in a block: whether it was inline before, in less room than it needs now. */
+function hasOutgrown(record: KeyRecord, length: number): boolean {
+  return !record.suitsInline(0) && length > record.inlineCapacity;
+}
+
+/** What has grown is likely to grow again, and each move costs as much as a command. */
+function withHeadroom(length: number): number {
+  return Math.min(length + (length >> 3), INLINE_MAX_BYTES);
+}
+
 export function isAtRest(record: KeyRecord): boolean {
   if (record.storage === Storage.Handle && isParkable(record.handle)) return false;
   return !mightFitInline(record) && record.suitsInline(record.inlineLength);
@@ -30,7 +40,8 @@ export function bringToRest(record: KeyRecord, key: Slice, successor: KeyRecord)
   const movesIn = packed !== undefined && packed.length <= INLINE_MAX_BYTES;
   const inlineLength = movesIn ? packed.length : record.inlineLength;
   const isReplaced = !record.suitsInline(inlineLength);
-  const resting = isReplaced ? successor.createLike(record, key, record.expiry, inlineLength) : record;
+  const roomBytes = movesIn && hasOutgrown(record, inlineLength) ? withHeadroom(inlineLength) : inlineLength;
+  const resting = isReplaced ? successor.createLike(record, key, record.expiry, roomBytes) : record;
   if (movesIn) resting.holdInline(packed);
   return isReplaced;
 }

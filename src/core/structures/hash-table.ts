@@ -61,7 +61,6 @@ const MIN_TOUCHED_COUNT = 8;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 
-const gathered = new Int32Array(2 * SPLIT_COUNT);
 const prefetchedRanks = new Int32Array(MAX_PREFETCH_COUNT);
 const prefetchedAddresses = new Int32Array(MAX_PREFETCH_COUNT);
 
@@ -70,6 +69,14 @@ export interface StructureContext {
   readonly arena: Arena;
   readonly hasher: Hasher;
   readonly random: Random;
+}
+
+/** For a table whose entries lead to much else. */
+export interface CompactionGuide {
+  /** Chooses the entries to offer by their addresses. The others are not read. */
+  readonly wants?: (entry: Ref) => boolean;
+  /** Whether the step should end before the next entry. */
+  isSpent(): boolean;
 }
 
 /** The table refers to its entries but does not own them: it never frees one. */
@@ -269,41 +276,34 @@ export class HashTable {
    * One step of compaction, with a cursor like that of `scan`: offers one segment's block to `relocate`, and each of
    * its entries to `relocateEntry`.
    */
-  compact(cursor: number, relocate: Relocate, relocateEntry = relocate): number {
+  compact(cursor: number, relocate: Relocate, relocateEntry = relocate, guide?: CompactionGuide): number {
     if (this.size === 0) return 0;
     const segment = this.segmentOf(cursor);
     segment.pointAt(this.arena, relocate(segment.block));
-    const { words, start, end, endRank } = segment;
-    // An owner with a function of its own reads each entry, and these cache misses can overlap.
-    if (relocateEntry !== relocate) this.arena.touch(gathered, segment.gather(start, gathered, 0, gathered.length));
-    for (let slot = start; slot < end; slot += SLOT_WORDS) {
-      if (words[slot] !== GAP) this.relocateAt(words, slot, relocateEntry);
-    }
-    return endRank < GAP ? endRank : 0;
-  }
-
-  /** Like `compact`, but reads and offers only the entries that are chosen by their addresses. */
-  compactChosen(
-    cursor: number,
-    relocate: Relocate,
-    relocateEntry: Relocate,
-    isChosen: (entry: Ref) => boolean,
-  ): number {
-    if (this.size === 0) return 0;
-    const segment = this.segmentOf(cursor);
-    segment.pointAt(this.arena, relocate(segment.block));
-    const { words, start, end, endRank } = segment;
-    for (let slot = start; slot < end; ) {
-      let count = 0;
-      for (; slot < end && count < MAX_PREFETCH_COUNT; slot += SLOT_WORDS) {
-        if (words[slot] === GAP || !isChosen(words[slot + SLOT_ENTRY] as Ref)) continue;
-        gathered[count] = slot;
-        prefetchedAddresses[count++] = words[slot + SLOT_ENTRY];
+    const { words, end, endRank } = segment;
+    const batch = SlotBatch.borrow();
+    const { slots, entries } = batch;
+    let next = endRank < GAP ? endRank : 0;
+    for (let slot = segment.seek(cursor); slot < end; ) {
+      slot = segment.read(slot, BATCH_SLOTS, batch);
+      if (guide?.wants) batch.keep(guide.wants);
+      // An owner with a function of its own reads each entry, and these cache misses can overlap.
+      if (relocateEntry !== relocate) this.arena.touch(entries, batch.count);
+      for (let index = 0; index < batch.count; index++) {
+        const rank = words[slots[index]];
+        if (rank > cursor && guide?.isSpent()) {
+          next = rank;
+          slot = end;
+          break;
+        }
+        const moved = relocateEntry(entries[index] as Ref);
+        if (moved === entries[index]) continue;
+        words[slots[index] + SLOT_ENTRY] = moved;
+        this.found?.set(rank, moved);
       }
-      this.arena.touch(prefetchedAddresses, count, 2 * SEEK_REACH_BYTES);
-      for (let index = 0; index < count; index++) this.relocateAt(words, gathered[index], relocateEntry);
     }
-    return endRank < GAP ? endRank : 0;
+    batch.giveBack();
+    return next;
   }
 
   /** Hands `visit` the entries that the table has now, a segment at a time. See Capture. */
@@ -388,7 +388,7 @@ export class HashTable {
   }
 
   private scanWith(batch: SlotBatch, cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
-    const { ranks, entries } = batch;
+    const { slots, entries } = batch;
     const inverse = inverseOf(this.multiplier);
     let left = count;
     let previousRank = -1;
@@ -399,7 +399,7 @@ export class HashTable {
         const touchedCount = Math.min(left, batch.count);
         if (touchedCount >= MIN_TOUCHED_COUNT) this.arena.touch(entries, touchedCount);
         for (let index = 0; index < batch.count; index++, left--) {
-          const rank = ranks[index];
+          const rank = segment.words[slots[index]];
           if (left <= 0 && rank !== previousRank && rank > 0) return rank;
           // Two hashes share the last rank.
           visit(entries[index] as Ref, rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP);
@@ -447,14 +447,6 @@ export class HashTable {
     if (--this.size === 0) this.clear();
     else if (segment.count < segment.slotCount * MIN_LOAD) this.tryToShrink(segment);
     return entry;
-  }
-
-  private relocateAt(words: Int32Array, slot: number, relocate: Relocate): void {
-    const entry = words[slot + SLOT_ENTRY] as Ref;
-    const moved = relocate(entry);
-    if (moved === entry) return;
-    words[slot + SLOT_ENTRY] = moved;
-    this.found?.set(words[slot], moved);
   }
 
   private preserve(segment: TableSegment): void {

@@ -43,15 +43,26 @@ export function likelyEntryFrom(wordsBySegment: readonly Int32Array[], homeAddre
 
 export const BATCH_SLOTS = 128;
 
-/** The content of some slots, without the gaps. One walk may start another, so each borrows its own. */
+/** Some slots that are not gaps, with their entries. One walk may start another, so each borrows its own. */
 export class SlotBatch {
   private static readonly spares: SlotBatch[] = [];
   count = 0;
-  readonly ranks = new Int32Array(BATCH_SLOTS);
+  readonly slots = new Int32Array(BATCH_SLOTS);
   readonly entries = new Int32Array(BATCH_SLOTS);
 
   static borrow(): SlotBatch {
     return SlotBatch.spares.pop() ?? new SlotBatch();
+  }
+
+  keep(isWanted: (entry: Ref) => boolean): void {
+    const { slots, entries, count } = this;
+    let keptCount = 0;
+    for (let index = 0; index < count; index++) {
+      slots[keptCount] = slots[index];
+      entries[keptCount] = entries[index];
+      keptCount += Number(isWanted(entries[index] as Ref));
+    }
+    this.count = keptCount;
   }
 
   /** One that is not given back is merely garbage. */
@@ -175,15 +186,14 @@ export class TableSegment {
   /** Reads up to `maxCount` entries from a slot on, and returns the slot to go on from. */
   read(firstSlot: number, maxCount: number, batch: SlotBatch): number {
     const { words, end } = this;
-    const { ranks, entries } = batch;
+    const { slots, entries } = batch;
     let count = 0;
     let slot = firstSlot;
     for (; slot < end && count < maxCount; slot += SLOT_WORDS) {
-      const rank = words[slot];
-      ranks[count] = rank;
+      slots[count] = slot;
       entries[count] = words[slot + SLOT_ENTRY];
       // The CPU could not foresee a branch on whether this is a gap.
-      count += (rank - GAP) >>> 31;
+      count += (words[slot] - GAP) >>> 31;
     }
     batch.count = count;
     return slot;

@@ -157,29 +157,38 @@ export function passRuns(result: usize, at: usize, end: usize, index: i32): usiz
   return previousAt;
 }
 
-export function expandRuns(ranks: usize, count: u32, at: usize, end: usize): bool {
-  let from: u32 = 0;
-  for (; at < end && from < count; at++) {
-    const code = u32(load<u8>(at));
-    if ((code & (RANKED | LONG)) === LONG) {
-      from += (((code - LONG) << 8) | u32(load<u8>(++at))) + 1;
-    } else {
-      // Whether a run is of zeros cannot be foreseen, so both kinds take the same steps.
-      const rankedMask = 0 - (code >> 7);
-      const length = (code & ~(rankedMask << 2)) + 1;
-      const repeated = (((code >> 2) & 0x1f) + 1) * 0x01010101;
-      store<u32>(ranks + from, (repeated >> ((32 - 8 * length) & 31)) & rankedMask, 0, 1);
-      from += length;
-    }
-  }
-  return at === end && from === count;
+function raise(at: usize, rank: u32): void {
+  store<u8>(at, max<u32>(load<u8>(at), rank));
 }
 
-export function raiseBytes(target: usize, source: usize, length: usize): void {
-  const end = target + length;
-  if (ASC_FEATURE_SIMD) {
-    for (; target < end; target += 16, source += 16)
-      v128.store(target, i8x16.max_u(v128.load(target), v128.load(source)));
+/** For each first byte of a run: its rank, and its length if it is a short run of zeros or of one register. */
+const RUN_RANKS = memory.data(256);
+const USUAL_LENGTHS = memory.data(256);
+
+function fillRunTables(): void {
+  for (let code: u32 = 0; code < 256; code++) {
+    store<u8>(RUN_RANKS + code, code < RANKED ? 0 : ((code - RANKED) >> 2) + 1);
+    store<u8>(USUAL_LENGTHS + code, code < LONG ? code + 1 : u32((code & (RANKED | 3)) === RANKED));
   }
-  for (; target < end; target++, source++) store<u8>(target, max(load<u8>(target), load<u8>(source)));
+}
+
+export function raiseToRuns(ranks: usize, count: usize, at: usize, end: usize): bool {
+  if (load<u8>(USUAL_LENGTHS) === 0) fillRunTables();
+  const ranksEnd = ranks + count;
+  for (; at < end; at++) {
+    if (ranks >= ranksEnd) return false;
+    const code = usize(load<u8>(at));
+    const rank = u32(load<u8>(code, RUN_RANKS));
+    const length = usize(load<u8>(code, USUAL_LENGTHS));
+    // Whether a run is of zeros cannot be foreseen, so both kinds take the same steps.
+    raise(ranks, rank);
+    if (length !== 0) {
+      ranks += length;
+    } else if (rank === 0) {
+      ranks += (((code - LONG) << 8) | usize(load<u8>(++at))) + 1;
+    } else {
+      for (const runEnd = ranks + (code & 3) + 1; ranks < runEnd; ranks++) raise(ranks, rank);
+    }
+  }
+  return at === end && ranks === ranksEnd;
 }

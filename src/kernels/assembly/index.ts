@@ -18,7 +18,7 @@ export {
 export { measureBlobs, sumSquares } from './blobs';
 export { advanceCrc64 } from './crc64';
 export { printFixed, printLargeInteger, printShortest, readDouble } from './double';
-export { expandRuns, packRanks, passRuns, raiseBytes, raiseRanks, tallyRanks } from './hyperloglog';
+export { packRanks, passRuns, raiseRanks, raiseToRuns, tallyRanks } from './hyperloglog';
 export { mergeIntegers } from './intsets';
 export { checkCanonicalJson } from './json';
 export { countUsualRows } from './listpacks';

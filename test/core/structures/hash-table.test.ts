@@ -147,15 +147,6 @@ test('a look-up after a prefetch sees whatever has become of the entry since', (
   const changes = [
     (key) => table.replace(key, table.find(key), copy(table.find(key))),
     () => pass((cursor) => table.compact(cursor, (block) => block, copy)),
-    () =>
-      pass((cursor) =>
-        table.compactChosen(
-          cursor,
-          (block) => block,
-          copy,
-          () => true,
-        ),
-      ),
     (key) => table.remove(key),
   ];
   for (const change of changes) {

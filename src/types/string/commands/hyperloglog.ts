@@ -6,14 +6,12 @@ import { firstKey, keyAt, keysFrom } from '../../../core/command/key-specs.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import type { Int64 } from '../../../numbers/int64.ts';
 import { HyperLogLog } from '../hyperloglog/hyperloglog.ts';
-import { estimateRanks, offerFor, REGISTER_COUNT } from '../hyperloglog/registers.ts';
+import { emptyRanks, estimateRanks, offerFor, type Ranks } from '../hyperloglog/registers.ts';
 import { findHyperLogLogFault } from '../hyperloglog/self-test.ts';
 import { CorruptRegisters } from '../hyperloglog/sparse.ts';
 
 const NOT_A_HYPERLOGLOG = new CommandError('WRONGTYPE Key is not a valid HyperLogLog string value.');
 const CORRUPT = new CommandError('INVALIDOBJ Corrupted HLL object detected', 'damaged-value');
-
-const unionRanks = new Uint8Array(REGISTER_COUNT);
 
 function checked(value: HyperLogLog | undefined): HyperLogLog | undefined {
   if (value && !value.hasValidHeader) throw NOT_A_HYPERLOGLOG;
@@ -30,12 +28,16 @@ function reportingCorruption(run: (call: Call) => void): (call: Call) => void {
   };
 }
 
-/** One at a time, so that the first key with a fault decides the error. */
-function* readEach(db: Database, keys: Slice[]): Generator<HyperLogLog> {
+/** The highest rank that each register has under any of the keys, and whether any of those is dense. */
+function unite(db: Database, keys: Slice[]): { ranks: Ranks; hasDense: boolean } {
+  const ranks = emptyRanks('union');
+  let hasDense = false;
   for (const key of keys) {
     const part = checked(db.read(key, HyperLogLog));
-    if (part) yield part;
+    part?.mergeInto(ranks);
+    if (part?.isDense) hasDense = true;
   }
+  return { ranks, hasDense };
 }
 
 function add({ db, args, reply }: Call): void {
@@ -62,16 +64,15 @@ function countOne(db: Database, key: Slice): Int64 {
 }
 
 function count({ db, args, reply }: Call): void {
-  if (args.count > 2) HyperLogLog.unite(readEach(db, args.range(1)), unionRanks);
-  reply.integer(args.count > 2 ? estimateRanks(unionRanks) : countOne(db, args.bytes(1)));
+  reply.integer(args.count > 2 ? estimateRanks(unite(db, args.range(1)).ranks) : countOne(db, args.bytes(1)));
 }
 
 function merge({ db, args, reply }: Call): void {
   const key = args.bytes(1);
-  const hasDense = HyperLogLog.unite(readEach(db, args.range(1)), unionRanks);
+  const { ranks, hasDense } = unite(db, args.range(1));
   const target = db.editOrCreate(key, HyperLogLog);
   if (hasDense) target.makeDense();
-  target.raiseTo(unionRanks);
+  target.raiseTo(ranks);
   target.edit.changed('pfadd');
   reply.ok();
 }

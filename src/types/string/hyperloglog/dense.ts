@@ -2,13 +2,11 @@
 import { copyBytes } from '../../../bytes/region.ts';
 import type { Slice } from '../../../bytes/slice.ts';
 import { kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
-import { indexOf, type Offer, REGISTER_BITS, REGISTER_COUNT, REGISTER_MASK, rankOf } from './registers.ts';
+import { indexOf, type Offer, type Ranks, REGISTER_BITS, REGISTER_COUNT, REGISTER_MASK, rankOf } from './registers.ts';
 
 export const DENSE_BYTES = (REGISTER_COUNT * REGISTER_BITS) / 8;
 const GROUP_BYTES = 3;
 const GROUP_REGISTERS = 4;
-const RANKS_AT = SCRATCH_AT;
-const REGISTERS_AT = RANKS_AT + REGISTER_COUNT;
 
 function readGroup(bytes: Uint8Array, at: number): number {
   return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
@@ -27,20 +25,15 @@ export function offerToDense({ region: { bytes }, start }: Slice, offer: Offer):
   return true;
 }
 
-/** Raises each of `ranks` to its register in every one of `parts`. */
-export function mergeDense(parts: readonly Slice[], ranks: Uint8Array): void {
+/** Raises each of `ranks` to its register. */
+export function mergeDense(registers: Slice, ranks: Ranks): void {
   const { memory, run } = kernels();
-  memory.bytes.set(ranks, RANKS_AT);
-  for (const registers of parts) {
-    registers.copyTo(memory, REGISTERS_AT);
-    run.raiseRanks(RANKS_AT, REGISTERS_AT, REGISTER_COUNT);
-  }
-  memory.bytes.copy(ranks, 0, RANKS_AT, RANKS_AT + REGISTER_COUNT);
+  registers.copyTo(memory, SCRATCH_AT);
+  run.raiseRanks(ranks.byteOffset, SCRATCH_AT, REGISTER_COUNT);
 }
 
-export function writeDense({ region, start }: Slice, ranks: Uint8Array): void {
+export function writeDense({ region, start }: Slice, ranks: Ranks): void {
   const { memory, run } = kernels();
-  memory.bytes.set(ranks, RANKS_AT);
-  run.packRanks(REGISTERS_AT, RANKS_AT, REGISTER_COUNT);
-  copyBytes(memory, REGISTERS_AT, region, start, DENSE_BYTES);
+  run.packRanks(SCRATCH_AT, ranks.byteOffset, REGISTER_COUNT);
+  copyBytes(memory, SCRATCH_AT, region, start, DENSE_BYTES);
 }

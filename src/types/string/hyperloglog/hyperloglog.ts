@@ -13,14 +13,23 @@ import { PLAIN_TYPE, Value } from '../../../core/keyspace/value.ts';
 import { type Int64, readInt64, writeInt64 } from '../../../numbers/int64.ts';
 import { StringValue } from '../string-value.ts';
 import { DENSE_BYTES, mergeDense, offerToDense, writeDense } from './dense.ts';
-import { emptyHistogram, estimate, estimateRanks, type Offer, offerOf, REGISTER_COUNT, rankOf } from './registers.ts';
+import {
+  emptyHistogram,
+  emptyRanks,
+  estimate,
+  estimateRanks,
+  type Offer,
+  offerOf,
+  type Ranks,
+  REGISTER_COUNT,
+  rankOf,
+} from './registers.ts';
 import {
   applySplit,
   describeRuns,
   encodeRun,
   forEachRun,
   MAX_SPARSE_RANK,
-  MIN_EXPANDED_BYTES,
   mergeSparse,
   planSplit,
   type Split,
@@ -35,10 +44,10 @@ const HEADER_BYTES = 16;
 const DENSE = 0;
 const SPARSE = 1;
 const STALE = 0x80;
+/** Fewer runs than this are quicker to count one by one. */
+const MIN_TALLIED_BYTES = 768;
 const RANKS_PER_WORD = Float64Array.BYTES_PER_ELEMENT;
 
-const scratchRanks = new Uint8Array(REGISTER_COUNT);
-const scratchWords = new Float64Array(scratchRanks.buffer);
 const magic = Slice.of(MAGIC);
 
 export class HyperLogLog extends Value {
@@ -64,18 +73,6 @@ export class HyperLogLog extends Value {
     region.bytes.set(zeros, start + HEADER_BYTES);
   }
 
-  /** Fills `ranks` with the highest that each register has in any of `parts`. Returns whether any of those is dense. */
-  static unite(parts: Iterable<HyperLogLog>, ranks: Uint8Array): boolean {
-    const dense: Slice[] = [];
-    ranks.fill(0);
-    for (const { isDense, registers } of parts) {
-      if (isDense) dense.push(registers);
-      else mergeSparse(registers, ranks);
-    }
-    if (dense.length > 0) mergeDense(dense, ranks);
-    return dense.length > 0;
-  }
-
   /** Nothing else may be used unless this is true. */
   get hasValidHeader(): boolean {
     const { bytes } = this;
@@ -94,7 +91,7 @@ export class HyperLogLog extends Value {
 
   /** Counts afresh, and caches the count. */
   recount(): Int64 {
-    const isLong = this.registers.length >= 2 * MIN_EXPANDED_BYTES;
+    const isLong = this.registers.length >= MIN_TALLIED_BYTES;
     const count = isLong ? estimateRanks(this.ranks()) : this.estimateSparse();
     writeInt64(this.bytes.region.view, this.bytes.start + COUNT_AT, count);
     return count;
@@ -112,16 +109,23 @@ export class HyperLogLog extends Value {
   }
 
   /** Takes on `ranks`, which must be at least its own. */
-  raiseTo(ranks: Uint8Array): void {
+  raiseTo(ranks: Ranks): void {
     if (!this.isDense) this.raiseSparseTo(ranks);
     if (this.isDense) writeDense(this.registers, ranks);
     this.dropCachedCount();
   }
 
   /** The registers, a byte each. Valid until the next call on any HyperLogLog. */
-  ranks(): Uint8Array {
-    HyperLogLog.unite([this], scratchRanks);
-    return scratchRanks;
+  ranks(): Ranks {
+    const ranks = emptyRanks('single');
+    this.mergeInto(ranks);
+    return ranks;
+  }
+
+  /** Raises each of `ranks` to its register. */
+  mergeInto(ranks: Ranks): void {
+    if (this.isDense) mergeDense(this.registers, ranks);
+    else mergeSparse(this.registers, ranks);
   }
 
   /** Returns whether it was sparse. */
@@ -147,12 +151,13 @@ export class HyperLogLog extends Value {
   }
 
   /** Stops once that has made it dense. */
-  private raiseSparseTo(ranks: Uint8Array): void {
+  private raiseSparseTo(ranks: Ranks): void {
     const own = this.ranks();
     // Most are the same, and are compared eight at a time. No ranks have the bits of a NaN.
     const words = new Float64Array(ranks.buffer, ranks.byteOffset);
+    const ownWords = new Float64Array(own.buffer, own.byteOffset);
     for (let word = 0; word < REGISTER_COUNT / RANKS_PER_WORD; word++) {
-      if (words[word] === scratchWords[word]) continue;
+      if (words[word] === ownWords[word]) continue;
       for (let index = RANKS_PER_WORD * word; index < RANKS_PER_WORD * (word + 1); index++) {
         if (ranks[index] > own[index]) this.takeSparse(offerOf(index, ranks[index]));
         if (this.isDense) return;

@@ -6,7 +6,7 @@
 
 import { murmur64 } from '../../../bytes/murmur64.ts';
 import type { Slice } from '../../../bytes/slice.ts';
-import { kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
+import { kernels, RANKS_AT, SCRATCH_AT } from '../../../kernels/kernels.ts';
 import { INT64_MIN, type Int64, toInt64 } from '../../../numbers/int64.ts';
 
 const INDEX_BITS = 14;
@@ -76,11 +76,18 @@ export function emptyHistogram(): Int32Array {
   return scratchHistogram.fill(0);
 }
 
-/** The estimate for registers of a byte each. */
-export function estimateRanks(ranks: Uint8Array): Int64 {
+/** Registers of a byte each. They lie in the kernels' memory, so that each step works on them in place. */
+export type Ranks = Uint8Array & { readonly brand: 'Ranks' };
+
+const RANKS_PLACES = { union: RANKS_AT, single: RANKS_AT + REGISTER_COUNT + 16 };
+
+/** Valid until the next call for the same use. */
+export function emptyRanks(use: keyof typeof RANKS_PLACES): Ranks {
+  return new Uint8Array(kernels().memory.buffer, RANKS_PLACES[use], REGISTER_COUNT).fill(0) as Ranks;
+}
+
+export function estimateRanks(ranks: Ranks): Int64 {
   const { memory, run } = kernels();
-  const histogramAt = SCRATCH_AT + REGISTER_COUNT;
-  memory.bytes.set(ranks, SCRATCH_AT);
-  run.tallyRanks(histogramAt, SCRATCH_AT, REGISTER_COUNT);
-  return estimate(memory.words.subarray(histogramAt >> 2));
+  run.tallyRanks(SCRATCH_AT, ranks.byteOffset, REGISTER_COUNT);
+  return estimate(memory.words.subarray(SCRATCH_AT >> 2));
 }

@@ -3,7 +3,7 @@ import { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import type { Store } from '../../../core/keyspace/store.ts';
 import { DENSE_BYTES, mergeDense, writeDense } from './dense.ts';
 import { HyperLogLog } from './hyperloglog.ts';
-import { estimateRanks, indexOf, offerFor, REGISTER_COUNT, REGISTER_MASK, rankOf } from './registers.ts';
+import { emptyRanks, estimateRanks, indexOf, offerFor, REGISTER_COUNT, REGISTER_MASK, rankOf } from './registers.ts';
 
 const ELEMENT_COUNT = 1_000_000;
 /** Six standard errors. */
@@ -12,16 +12,17 @@ const TOLERANCE = (6 * 1.04) / Math.sqrt(REGISTER_COUNT);
 const TOLERATED_COLLISIONS = 4;
 
 function checkPacking({ random }: Store): string | undefined {
-  const written = new Uint8Array(REGISTER_COUNT).map(() => random.int32() & REGISTER_MASK);
+  const written = emptyRanks('single');
+  for (const index of written.keys()) written[index] = random.int32() & REGISTER_MASK;
   const packed = Slice.allocate(DENSE_BYTES);
-  const read = new Uint8Array(REGISTER_COUNT);
+  const read = emptyRanks('union');
   writeDense(packed, written);
-  mergeDense([packed], read);
+  mergeDense(packed, read);
   return Buffer.compare(read, written) === 0 ? undefined : 'dense registers do not read back';
 }
 
 function checkCounting({ random }: Store, subject: HyperLogLog): string | undefined {
-  const plainRanks = new Uint8Array(REGISTER_COUNT);
+  const plainRanks = emptyRanks('union');
   const element = Slice.allocate(8);
   element.region.view.setInt32(element.start + 4, random.int32());
   for (let count = 1, checkpoint = 1; count <= ELEMENT_COUNT; count++) {

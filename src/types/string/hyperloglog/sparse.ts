@@ -8,10 +8,10 @@
  * The same registers have many spellings. To end with Redis's bytes, a change splits one run and then joins runs only
  * close by, as Redis does.
  */
-import { copyBytes, moveBytes, type Region, zeroBytes } from '../../../bytes/region.ts';
+import { copyBytes, moveBytes, type Region } from '../../../bytes/region.ts';
 import type { Slice } from '../../../bytes/slice.ts';
 import { CHUNK_BYTES, kernels, SCRATCH_AT } from '../../../kernels/kernels.ts';
-import { indexOf, type Offer, REGISTER_COUNT, rankOf } from './registers.ts';
+import { indexOf, type Offer, type Ranks, REGISTER_COUNT, rankOf } from './registers.ts';
 
 export const MAX_SPARSE_RANK = 32;
 const RANKED = 0x80;
@@ -64,30 +64,14 @@ export function forEachRun(runs: Slice, visit: (rank: number, from: number, to: 
   if (from < REGISTER_COUNT) throw new CorruptRegisters();
 }
 
-/** For fewer bytes, the copies to and from the kernel cost more than it saves. */
-export const MIN_EXPANDED_BYTES = 512;
-const RANKS_AT = SCRATCH_AT;
-const EXPANDED_AT = RANKS_AT + REGISTER_COUNT;
-const WHOLE_RUNS_AT = EXPANDED_AT + REGISTER_COUNT + 16;
-
-/** Raises each of `ranks` to its register. */
-export function mergeSparse(runs: Slice, ranks: Uint8Array): void {
-  if (runs.length < MIN_EXPANDED_BYTES) {
-    forEachRun(runs, (rank, from, to) => {
-      for (let index = from; rank > 0 && index < to; index++) ranks[index] = Math.max(ranks[index], rank);
-    });
-    return;
-  }
+/** Raises each of `ranks` to its register. Throws CorruptRegisters. */
+export function mergeSparse(runs: Slice, ranks: Ranks): void {
   const { memory, run } = kernels();
   // No run takes more than two bytes.
   if (runs.length > 2 * REGISTER_COUNT) throw new CorruptRegisters();
-  runs.copyTo(memory, WHOLE_RUNS_AT);
-  zeroBytes(memory, EXPANDED_AT, WHOLE_RUNS_AT);
-  if (!run.expandRuns(EXPANDED_AT, REGISTER_COUNT, WHOLE_RUNS_AT, WHOLE_RUNS_AT + runs.length))
+  runs.copyTo(memory, SCRATCH_AT);
+  if (!run.raiseToRuns(ranks.byteOffset, REGISTER_COUNT, SCRATCH_AT, SCRATCH_AT + runs.length))
     throw new CorruptRegisters();
-  memory.bytes.set(ranks, RANKS_AT);
-  run.raiseBytes(RANKS_AT, EXPANDED_AT, REGISTER_COUNT);
-  memory.bytes.copy(ranks, 0, RANKS_AT, EXPANDED_AT);
 }
 
 /** The runs in the notation of PFDEBUG DECODE. */
