@@ -61,22 +61,41 @@ export function elementBytesAt(region: Region, at: number): number {
   const first = region.bytes[at];
   // The two commonest encodings come first, and their trailing length is one byte.
   if (first < INTEGER_13) return first < STRING_6 ? 2 : first - STRING_6 + 2;
+  if (first === INTEGER_64) return 10;
   return withBackLength(bodyBytesAt(region, at));
+}
+
+/** The index of the last byte in which a text differs from as many bytes at `at`, or -1. */
+function lastDifference({ bytes }: Region, at: number, text: Slice): number {
+  let index = text.length - 1;
+  while (index >= 0 && bytes[at + index] === text.at(index)) index--;
+  return index;
+}
+
+/** A short string's byte and the one before it in its element, as a little-endian number. */
+function pairEndingAt(text: Slice, index: number): number {
+  return (index === 0 ? STRING_6 | text.length : text.at(index - 1)) | (text.at(index) << 8);
 }
 
 /**
  * The offset of the first of every `stride`th element from `from` on that is this text, or -1. It must be a short string
  * that is not empty. An element's first byte gives its length, and its last two tell most others of that length apart.
+ * Where they do not, as among addresses of one domain, the search goes on with two that did.
  */
 export function findShortString(region: Region, from: number, text: Slice, stride: number): number {
   const { bytes, view } = region;
   const { length } = text;
   const wantedFirst = STRING_6 | length;
-  const wantedEnd = (length === 1 ? wantedFirst : text.at(length - 2)) | (text.at(length - 1) << 8);
-  for (let at = from; bytes[at] !== END_MARK; ) {
+  let probe = length - 1;
+  let wantedPair = pairEndingAt(text, probe);
+  for (let at = from, likeCount = 0; bytes[at] !== END_MARK; ) {
     if (bytes[at] === wantedFirst) {
-      const isLike = view.getUint16(at + length - 1, true) === wantedEnd;
-      if (isLike && equalBytes(region, at + 1, text.region, text.start, length)) return at;
+      if (view.getUint16(at + probe, true) === wantedPair) {
+        if (equalBytes(region, at + 1, text.region, text.start, length)) return at;
+        // By chance alone, one element in a hundred has the same two digits.
+        if (++likeCount % 4 === 0) probe = lastDifference(region, at + 1, text);
+        wantedPair = pairEndingAt(text, probe);
+      }
       // This step need not wait for the byte to be loaded.
       at += length + 2;
     } else {

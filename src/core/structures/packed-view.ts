@@ -26,8 +26,9 @@ export abstract class PackedView {
   abstract get sizeBytes(): number;
 
   open(block: Ref): this {
+    const region = this.arena.regionOf(block);
     this.block = block;
-    this.region = this.arena.regionOf(block);
+    if (this.region !== region) this.region = region;
     this.base = this.arena.offsetOf(block);
     return this;
   }

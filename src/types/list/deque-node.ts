@@ -39,19 +39,23 @@ export class DequeNode extends Listpack {
   private elementCount = 0;
   private blockStart = 0;
 
-  /** Takes over a block that holds a listpack. Given its count, it does not read the block. */
   constructor(
     arena: Arena,
     private readonly owner: NodeOwner,
-    block: Ref,
-    frontRoom = 0,
-    count?: number,
   ) {
     super(arena);
+  }
+
+  /** Takes over a block that holds a listpack, and forgets any other. Given its count, it does not read the block. */
+  hold(block: Ref, frontRoom = 0, count?: number): this {
+    const { owner } = this;
+    this.captureIndex = NOT_OWED;
+    this.capacityBytes = 0;
     this.occupy(block, frontRoom);
     this.elementCount = count ?? super.count;
     owner.count += this.elementCount;
     owner.bookmark = undefined;
+    return this;
   }
 
   override get count(): number {

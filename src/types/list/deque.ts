@@ -29,7 +29,7 @@ const MAX_ROOM_SHARE = 4 * ROOM_SHARE;
 /** The JavaScript objects of a deque and of one node. */
 const DEQUE_OBJECT_BYTES = 112;
 const NODE_OBJECT_BYTES = 104;
-/** Each command makes the objects of all of a parked deque's nodes. */
+/** Each command fills in the objects of all of a parked deque's nodes. */
 const MAX_PARKED_NODES = 4;
 const NODES_PER_COMPACTION_STEP = 512;
 
@@ -38,6 +38,8 @@ export interface NodeLimits {
   readonly maxBytes: number;
   readonly maxCount: number;
 }
+
+const NO_LIMITS: NodeLimits = { maxBytes: 0, maxCount: 0 };
 
 /** Is given a node's listpack, valid during the call, and the node's place among those that the capture began with. */
 export type NodeVisitor = (listpack: Slice, index: number) => void;
@@ -65,19 +67,25 @@ export class Deque implements NodeOwner, LargeValue {
 
   constructor(
     private readonly arena: Arena,
-    private readonly limits: NodeLimits,
+    private limits: NodeLimits,
   ) {}
 
   static unpark(arena: Arena, descriptor: DescriptorReader): Deque {
-    const deque = new Deque(arena, { maxBytes: descriptor.word(), maxCount: descriptor.word() });
-    for (let left = descriptor.word(); left > 0; left--) {
-      deque.insertNode(
-        new DequeNode(arena, deque, descriptor.ref(), descriptor.word(), descriptor.word()),
-        deque.tail,
-        undefined,
-      );
-    }
+    const deque = new Deque(arena, NO_LIMITS);
+    deque.reuseFor(descriptor);
     return deque;
+  }
+
+  reuseFor(descriptor: DescriptorReader): void {
+    const maxBytes = descriptor.word();
+    const maxCount = descriptor.word();
+    if (maxBytes !== this.limits.maxBytes || maxCount !== this.limits.maxCount) this.limits = { maxBytes, maxCount };
+    const nodeCount = descriptor.word();
+    while (this.nodeCount > nodeCount) this.unlink(this.tail as DequeNode);
+    while (this.nodeCount < nodeCount) this.insertNode(new DequeNode(this.arena, this), this.tail, undefined);
+    this.count = this.blockBytes = 0;
+    for (let node = this.head; node; node = node.after)
+      node.hold(descriptor.ref(), descriptor.word(), descriptor.word());
   }
 
   get sizeBytes(): number {
@@ -326,7 +334,7 @@ export class Deque implements NodeOwner, LargeValue {
   }
 
   private link(block: Ref, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {
-    return this.insertNode(new DequeNode(this.arena, this, block), before, after);
+    return this.insertNode(new DequeNode(this.arena, this).hold(block), before, after);
   }
 
   private insertNode(node: DequeNode, before: DequeNode | undefined, after: DequeNode | undefined): DequeNode {

@@ -61,6 +61,9 @@ export function removeMatches(listpack: Listpack, unwanted: Element, limit: numb
   return count;
 }
 
+/** Many searches end so near their start that loading ahead would be in vain. */
+const UNEXPECTED_STEPS = 2;
+
 const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
 
 /**
@@ -129,8 +132,8 @@ export class Cursor {
   /** Steps past the next element equal to `wanted`. Returns how many came before it, or `limit` after so many. */
   countUntil(wanted: Element, limit: number): number {
     const stored = toStored(wanted);
-    if (this.expectedCount === 0) this.expect(limit);
     for (let count = 0; count < limit; count++) {
+      if (count === UNEXPECTED_STEPS && this.expectedCount === 0) this.expect(limit);
       const at = this.step();
       if (holdsAt(this.region, at, this.bodyBytes, stored)) return count;
     }

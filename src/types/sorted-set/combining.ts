@@ -1,4 +1,5 @@
 /** The union, intersection and difference of sorted sets, with their weights and aggregates. */
+import type { Slice } from '../../bytes/slice.ts';
 import { FEW_MEMBERS } from './few-members.ts';
 import type { Visit } from './members.ts';
 import type { ScoreTable } from './score-table.ts';
@@ -71,6 +72,25 @@ const inFirstAlone: Filter = ([first, ...others], _, keep) => {
   });
 };
 
+/** Up to so many members, comparing each with all before it beats a table. */
+const MAX_COMPARED_COUNT = 32;
+
+const inAny: Filter = (terms, { weigh, combine }, keep) => {
+  const members: Slice[] = [];
+  const scores: number[] = [];
+  for (const { input, weight } of smallestFirst(terms)) {
+    const earlierCount = members.length;
+    visitAll(input, (member, score) => {
+      const weighed = orZero(weigh(score, weight));
+      let index = 0;
+      while (index < earlierCount && !members[index].equals(member)) index++;
+      if (index < earlierCount) scores[index] = combine(scores[index], weighed);
+      else scores[members.push(member.sub(0)) - 1] = weighed;
+    });
+  }
+  for (let index = 0; index < members.length; index++) keep(members[index], scores[index]);
+};
+
 export const UNION: Operation = {
   fill(result, terms, { weigh, combine }) {
     result.entries.expect(terms.reduce((most, { input }) => Math.max(most, input.size), 0));
@@ -78,7 +98,8 @@ export const UNION: Operation = {
       visitAll(input, (member, score) => result.merge(member, orZero(weigh(score, weight)), combine));
     }
   },
-  filterFor: () => undefined,
+  filterFor: (terms) =>
+    terms.reduce((count, { input }) => count + input.size, 0) <= MAX_COMPARED_COUNT ? inAny : undefined,
 };
 
 export const INTERSECTION: Operation = {

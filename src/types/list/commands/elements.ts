@@ -251,6 +251,7 @@ export const listCommands = family(LIST_TRAITS, [
         const { length } = list;
         const { first, count } = clampRange(start, stop, length);
         list.trim(first, count);
+        list.edit.isIdle = count === length;
         // A trim that removes nothing is still an event, and still breaks a WATCH.
         list.edit.touched('ltrim', length - count);
       }
