@@ -28,33 +28,52 @@ const member = new Slice();
  * built-in sort would call a function for each comparison.
  */
 export class Ordering {
-  readonly size: number;
   private readonly sorted: Columns;
   private readonly spare: Columns;
+  private count = 0;
 
-  /** Valid until the next one is made. */
+  /** For so many entries, which `add` must be given before `finish`. Valid until the next one is made. */
   constructor(
     private readonly arena: Arena,
-    table: ScoreTable,
+    readonly size: number,
   ) {
-    const { size } = table.entries;
-    const [sorted, spare] = size <= KEPT_COUNT ? KEPT : [allocateColumns(size), allocateColumns(size)];
-    this.size = size;
-    this.sorted = sorted;
-    this.spare = spare;
-    let count = 0;
-    table.entries.forEach((entry) => {
-      spare.scores[count] = table.scoreOf(entry);
-      spare.entries[count++] = entry;
-    });
+    [this.sorted, this.spare] = size <= KEPT_COUNT ? KEPT : [allocateColumns(size), allocateColumns(size)];
+  }
+
+  static of(arena: Arena, table: ScoreTable): Ordering {
+    const ordering = new Ordering(arena, table.entries.size);
+    table.entries.forEach((entry) => void ordering.add(table.scoreOf(entry), entry));
+    return ordering.finish();
+  }
+
+  add(score: number, entry: Ref): void {
+    this.spare.scores[this.count] = score;
+    this.spare.entries[this.count++] = entry;
+  }
+
+  finish(): this {
+    if (this.takeReversed()) return this;
     const ends = this.deal();
-    for (let bucket = 0, start = 0; start < size; start = ends[bucket++]) {
+    for (let bucket = 0, start = 0; start < this.size; start = ends[bucket++]) {
       if (ends[bucket] - start > 1) this.sort(start, ends[bucket]);
     }
+    return this;
   }
 
   readonly scoreAt = (rank: number): number => this.sorted.scores[rank];
   readonly entryAt = (rank: number): Ref => this.sorted.entries[rank] as Ref;
+
+  /** Returns whether they came from the highest down, as a dump mostly has them. They are then in `sorted`. */
+  private takeReversed(): boolean {
+    const { size, sorted } = this;
+    const { scores, entries } = this.spare;
+    for (let index = 0, place = size - 1; index < size; index++, place--) {
+      if (index > 0 && !this.precedes(scores[index], entries[index], place + 1)) return false;
+      sorted.scores[place] = scores[index];
+      sorted.entries[place] = entries[index];
+    }
+    return true;
+  }
 
   /** Moves the entries from `spare` to their buckets in `sorted`, and returns where each bucket ends. */
   private deal(): Int32Array {

@@ -166,8 +166,8 @@ export class SortedSetValue extends Value {
   }
 
   /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
-  adopt(table: ScoreTable): void {
-    this.holdLarge(TreeMembers.adopt(this.record.store, table));
+  adopt(table: ScoreTable, ordering?: Ordering): void {
+    this.holdLarge(TreeMembers.adopt(this.record.store, table, ordering));
   }
 
   /** The same, but it stays small if the members allow. */
@@ -185,7 +185,7 @@ export class SortedSetValue extends Value {
       this.adopt(table);
       return;
     }
-    const { size, scoreAt, entryAt } = new Ordering(arena, table);
+    const { size, scoreAt, entryAt } = Ordering.of(arena, table);
     for (let rank = 0; rank < size; rank++) this.append(keyOf(arena, entryAt(rank), member), scoreAt(rank));
     table.release(Number.POSITIVE_INFINITY);
   }

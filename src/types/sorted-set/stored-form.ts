@@ -18,6 +18,7 @@ import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { formatDouble, parseDouble, parseLenientDouble } from '../../numbers/double.ts';
+import { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
 import { Change, SortedSetValue } from './sorted-set-value.ts';
 
@@ -49,15 +50,16 @@ function readScore(reader: RdbReader, type: RdbType): number {
 /** Sorting them once is much quicker than inserting each in its place. */
 function readAtOnce({ reader, type, store }: ValueLoad, set: SortedSetValue, count: number): void {
   const member = new Slice();
+  const ordering = new Ordering(store.arena, count);
   fillOrRelease(new ScoreTable(store), (table) => {
     table.entries.expect(count);
     for (let left = count; left > 0; left--) {
       reader.string(member);
       const score = readScore(reader, type);
       if (table.entries.find(member) !== NULL) refuseRepeat(reader);
-      table.add(member, score);
+      ordering.add(score, table.add(member, score));
     }
-    set.adopt(table);
+    set.adopt(table, ordering.finish());
   });
 }
 

@@ -37,8 +37,12 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   /** Takes over a table, with whatever it holds, unless it throws OutOfMemory. */
-  static adopt(context: StructureContext, table: ScoreTable): TreeMembers {
-    const { size, scoreAt, entryAt } = new Ordering(context.arena, table);
+  static adopt(
+    context: StructureContext,
+    table: ScoreTable,
+    ordering = Ordering.of(context.arena, table),
+  ): TreeMembers {
+    const { size, scoreAt, entryAt } = ordering;
     const tree = fillOrRelease(new CountedTree(context.arena), (empty) => empty.build(size, scoreAt, entryAt));
     return new TreeMembers(context, table, tree);
   }
