@@ -16,7 +16,7 @@ const MINUS = 0x2d;
 const ZERO = 0x30;
 const BILLION = 1_000_000_000;
 const BILLION_ZEROS = 9;
-const WORD_RANGE = 2 ** 32;
+export const WORD_RANGE = 2 ** 32;
 /** A high word in this range, exclusive, makes a safe integer whatever the low word. */
 const SAFE_HIGH_WORD = 2 ** 21;
 /** V8 compares a bigint with a number far more slowly than with another bigint. */

@@ -11,7 +11,7 @@
 
 import { copyBytes, EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
-import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
+import { type Int64, readInt64, WORD_RANGE, writeInt64 } from '../../numbers/int64.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref } from '../memory/ref.ts';
@@ -31,7 +31,6 @@ const WORD_BYTES = 4;
 const TIME_AT = QUEUE_PLACE_AT + WORD_BYTES;
 const NARROW_TIME_BYTES = 6;
 const WIDE_TIME_BYTES = 8;
-const WORD_RANGE = 2 ** 32;
 const INLINE_LENGTH_BYTES = 1;
 /** Six bytes reach from 1970 to the year 10889. */
 const NARROW_TIME_LIMIT = 2 ** 48;

@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
-import { type Int64, parseInt64, writeInt64 } from '../../numbers/int64.ts';
+import { type Int64, parseInt64, WORD_RANGE, writeInt64 } from '../../numbers/int64.ts';
 import { Crc64 } from './crc64.ts';
 import { CHECKSUM_BYTES, DOUBLE_BYTES, Lead, Opcode, TIME_BYTES } from './format.ts';
 import { compress } from './lzf.ts';
@@ -8,7 +8,6 @@ import { compress } from './lzf.ts';
 /** The length of "-2147483648". */
 const INT32_MAX_TEXT_LENGTH = 11;
 const MAX_UNCOMPRESSED_BYTES = 20;
-const WORD_RANGE = 2 ** 32;
 /** Compression must save at least what its own header may take. */
 const MIN_SAVED_BYTES = 4;
 

@@ -25,17 +25,8 @@ import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { hasKey } from './entry.ts';
 import { FoundEntries } from './found-entries.ts';
-import {
-  BATCH_SLOTS,
-  GAP,
-  likelyEntryFrom,
-  NOT_FOUND,
-  RANK_BITS,
-  SLOT_ENTRY,
-  SLOT_WORDS,
-  SlotBatch,
-  TableSegment,
-} from './table-segment.ts';
+import { BATCH_SLOTS, SlotBatch } from './slot-batch.ts';
+import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
 
 const MIN_SLOTS = 8;
 /** A segment with this many entries is split instead of grown. */
@@ -280,28 +271,8 @@ export class HashTable {
     if (this.size === 0) return 0;
     const segment = this.segmentOf(cursor);
     segment.pointAt(this.arena, relocate(segment.block));
-    const { words, end, endRank } = segment;
     const batch = SlotBatch.borrow();
-    const { slots, entries } = batch;
-    let next = endRank < GAP ? endRank : 0;
-    for (let slot = segment.seek(cursor); slot < end; ) {
-      slot = segment.read(slot, BATCH_SLOTS, batch);
-      if (guide?.wants) batch.keep(guide.wants);
-      // An owner with a function of its own reads each entry, and these cache misses can overlap.
-      if (relocateEntry !== relocate) this.arena.touch(entries, batch.count);
-      for (let index = 0; index < batch.count; index++) {
-        const rank = words[slots[index]];
-        if (rank > cursor && guide?.isSpent()) {
-          next = rank;
-          slot = end;
-          break;
-        }
-        const moved = relocateEntry(entries[index] as Ref);
-        if (moved === entries[index]) continue;
-        words[slots[index] + SLOT_ENTRY] = moved;
-        this.found?.set(rank, moved);
-      }
-    }
+    const next = this.compactWith(batch, cursor, relocateEntry, relocateEntry !== relocate, guide);
     batch.giveBack();
     return next;
   }
@@ -409,6 +380,33 @@ export class HashTable {
       from = segment.endRank;
     }
     return 0;
+  }
+
+  /** An owner with a function of its own `readsEntries`, and those cache misses can overlap. */
+  private compactWith(
+    batch: SlotBatch,
+    cursor: number,
+    relocate: Relocate,
+    readsEntries: boolean,
+    guide?: CompactionGuide,
+  ): number {
+    const segment = this.segmentOf(cursor);
+    const { words, end, endRank } = segment;
+    const { slots, entries } = batch;
+    for (let slot = segment.seek(cursor); slot < end; ) {
+      slot = segment.read(slot, BATCH_SLOTS, batch);
+      if (guide?.wants) batch.keep(guide.wants);
+      if (readsEntries) this.arena.touch(entries, batch.count);
+      for (let index = 0; index < batch.count; index++) {
+        const rank = words[slots[index]];
+        if (rank > cursor && guide?.isSpent()) return rank;
+        const moved = relocate(entries[index] as Ref);
+        if (moved === entries[index]) continue;
+        words[slots[index] + SLOT_ENTRY] = moved;
+        this.found?.set(rank, moved);
+      }
+    }
+    return endRank < GAP ? endRank : 0;
   }
 
   private rankOfHash(hash: number): number {

@@ -13,6 +13,7 @@ import { EMPTY_REGION } from '../../bytes/region.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, type Ref, SEGMENT_SHIFT, SEGMENT_UNIT_MASK } from '../memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
+import { BATCH_SLOTS, SlotBatch } from './slot-batch.ts';
 
 export const RANK_BITS = 31;
 /** The rank of a gap. Every entry's is lower. */
@@ -39,36 +40,6 @@ export function likelyEntryFrom(wordsBySegment: readonly Int32Array[], homeAddre
   slot += (firstTwo + nextTwo) * SLOT_WORDS;
   while (words[slot] < rank) slot += SLOT_WORDS;
   return (words[slot + SLOT_ENTRY] & (((words[slot] ^ rank) - 1) >> 31)) as Ref;
-}
-
-export const BATCH_SLOTS = 128;
-
-/** Some slots that are not gaps, with their entries. One walk may start another, so each borrows its own. */
-export class SlotBatch {
-  private static readonly spares: SlotBatch[] = [];
-  count = 0;
-  readonly slots = new Int32Array(BATCH_SLOTS);
-  readonly entries = new Int32Array(BATCH_SLOTS);
-
-  static borrow(): SlotBatch {
-    return SlotBatch.spares.pop() ?? new SlotBatch();
-  }
-
-  keep(isWanted: (entry: Ref) => boolean): void {
-    const { slots, entries, count } = this;
-    let keptCount = 0;
-    for (let index = 0; index < count; index++) {
-      slots[keptCount] = slots[index];
-      entries[keptCount] = entries[index];
-      keptCount += Number(isWanted(entries[index] as Ref));
-    }
-    this.count = keptCount;
-  }
-
-  /** One that is not given back is merely garbage. */
-  giveBack(): void {
-    SlotBatch.spares.push(this);
-  }
 }
 
 export class TableSegment {

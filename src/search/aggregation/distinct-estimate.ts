@@ -5,6 +5,7 @@
  * after a further mixing. Redis sorts values into 256 buckets without one, and so counts "y" and "z" as one value.
  * Up to a handful of values, where a difference of one is plain to see, the answer is that of Redis.
  */
+import { WORD_RANGE } from '../../numbers/int64.ts';
 import { toText, type Value } from '../expressions/values.ts';
 
 const INDEX_BITS = 10;
@@ -16,7 +17,6 @@ const BUCKET_SHIFT = 24;
 const SEED = 0x5f61767a;
 /** FNV's prime is 2^40 plus this. */
 const PRIME_LOW = 0x1b3;
-const WORD = 2 ** 32;
 
 const double = Buffer.alloc(8);
 
@@ -33,7 +33,7 @@ function hashOf(bytes: string): [high: number, low: number] {
   for (let at = 0; at < bytes.length; at++) {
     low = (low ^ bytes.charCodeAt(at)) >>> 0;
     const product = low * PRIME_LOW;
-    high = (Math.imul(high, PRIME_LOW) + (low << 8) + Math.floor(product / WORD)) | 0;
+    high = (Math.imul(high, PRIME_LOW) + (low << 8) + Math.floor(product / WORD_RANGE)) | 0;
     low = product >>> 0;
   }
   return [high, low];

@@ -5,7 +5,7 @@ import { lowerCaseByte } from '../../bytes/slice.ts';
 import { formatDoubleInFull, parseOrdinaryDouble } from '../../numbers/double.ts';
 import { DoublePair } from '../../numbers/double-pair.ts';
 import type { Int64 } from '../../numbers/int64.ts';
-import { narrow, parseInt64, toInt64 } from '../../numbers/int64.ts';
+import { narrow, parseInt64, toInt64, WORD_RANGE } from '../../numbers/int64.ts';
 import type { LongDouble } from '../../numbers/long-double.ts';
 import {
   addLongDouble,
@@ -26,7 +26,6 @@ export interface Aggregator {
 
 const MINUS = 0x2d;
 const NINE = 0x39;
-const WORD_RANGE = 2 ** 32;
 
 /** Spares most words the slow reading: a number begins with a digit, a sign, a point, or the "i" of infinity. */
 function mayBeNumber(element: Slice): boolean {

@@ -14,7 +14,7 @@ import type { Arena } from '../../core/memory/arena.ts';
 import type { Ref } from '../../core/memory/ref.ts';
 import { NULL } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
-import { INT64_MAX_TEXT_LENGTH, parseInt64, writeDecimal } from '../../numbers/int64.ts';
+import { INT64_MAX_TEXT_LENGTH, parseInt64, WORD_RANGE, writeDecimal } from '../../numbers/int64.ts';
 
 export const SLOT_WORDS = 2;
 
@@ -23,7 +23,6 @@ const INTEGER_FORM = MAX_SHORT_BYTES + 1;
 const MAX_INTEGER_LENGTH = 16;
 const FORM_BITS = 8;
 const FORM_SHIFT = 24;
-const WORD_RANGE = 2 ** 32;
 
 const digits = Slice.allocate(INT64_MAX_TEXT_LENGTH);
 

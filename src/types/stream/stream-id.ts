@@ -1,8 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { type Int64, narrow, writeDecimal } from '../../numbers/int64.ts';
+import { type Int64, narrow, WORD_RANGE, writeDecimal } from '../../numbers/int64.ts';
 
-const WORD_RANGE = 2 ** 32;
 /** A high word of less than this size makes a safe integer whatever the low word. */
 const SAFE_HIGH_WORD = 2 ** 20;
 const LOW_DIGITS = 8;

@@ -1,8 +1,8 @@
 import type { NodeId } from '../../core/structures/hnsw/nodes.ts';
+import { WORD_RANGE } from '../../numbers/int64.ts';
 import type { Random } from '../../numbers/random.ts';
 
 const FIRST_SLOT_BITS = 4;
-const WORD_RANGE = 2 ** 32;
 const NO_ID = -1;
 
 /**

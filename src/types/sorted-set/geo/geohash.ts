@@ -7,6 +7,7 @@
  */
 
 import { Slice } from '../../../bytes/slice.ts';
+import { WORD_RANGE } from '../../../numbers/int64.ts';
 
 /** In degrees. */
 export interface Point {
@@ -44,7 +45,6 @@ export const LONGITUDES = new Axis(180);
 export const LATITUDES = new Axis(85.05112878);
 const STANDARD_LATITUDES = new Axis(90);
 
-const WORD = 2 ** 32;
 const HALF_WORD_BITS = 16;
 const HALF_WORD_MASK = 0xffff;
 
@@ -72,7 +72,7 @@ function gatherCell(high: number, low: number): number {
 
 export function interleave(column: number, row: number): number {
   const high = spread(column >>> HALF_WORD_BITS) * 2 + spread(row >>> HALF_WORD_BITS);
-  return high * WORD + (spread(column) * 2 + spread(row));
+  return high * WORD_RANGE + (spread(column) * 2 + spread(row));
 }
 
 export function scoreOfPoint({ longitude, latitude }: Point, latitudes = LATITUDES): number {
@@ -86,12 +86,12 @@ function bitsOf(score: number): number {
 
 export function longitudeOfScore(score: number): number {
   const bits = bitsOf(score);
-  return LONGITUDES.middleOf(gatherCell(Math.floor(bits / WORD) >>> 1, bits >>> 1));
+  return LONGITUDES.middleOf(gatherCell(Math.floor(bits / WORD_RANGE) >>> 1, bits >>> 1));
 }
 
 export function latitudeOfScore(score: number): number {
   const bits = bitsOf(score);
-  return LATITUDES.middleOf(gatherCell(Math.floor(bits / WORD) | 0, bits | 0));
+  return LATITUDES.middleOf(gatherCell(Math.floor(bits / WORD_RANGE) | 0, bits | 0));
 }
 
 /** The middle of a score's cell. */
