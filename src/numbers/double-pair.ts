@@ -56,7 +56,8 @@ function productError(a: number, b: number, product: number): number {
 }
 
 export class DoublePair {
-  high = 0;
+  /** Adding to negative zero changes no value, not even the sign of a zero. */
+  high = -0;
   low = 0;
 
   /** Takes the value of a decimal with few digits and no exponent. For any other text it returns false. */

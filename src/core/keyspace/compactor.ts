@@ -17,8 +17,8 @@ const MIN_WASTE_BYTES = 8 * 1024 ** 2;
 const MIN_WASTE_SHARE = 0.04;
 /** From here on, the writes that make the waste pay for the steps. */
 const URGENT_WASTE_SHARE = 0.06;
-/** A step covers about 2000 keys, so at this rate a pass ends before a twentieth of the data has been evicted. */
-const EVICTED_BYTES_PER_STEP = 4096;
+/** A pass takes about a step for each 1000 keys, so at this rate it ends before a twentieth of them has been evicted. */
+const EVICTED_BYTES_PER_STEP = 2048;
 const FAST_SHRINKING_SHARE = 0.005;
 /** In one tick. */
 const BRISK_BYTES = 256 * 1024;
@@ -37,7 +37,7 @@ const MIN_REST_MS = 1000;
 const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
 
 export class Compactor implements CompactionProgress {
-  /** The blocks that passes have moved and have left, and the keys of which they have moved something and nothing. */
+  /** The blocks that passes have moved and have left, and their visits to keys that moved something and nothing. */
   movedCount = 0;
   keptCount = 0;
   movedKeyCount = 0;

@@ -28,7 +28,7 @@ export class Edit {
   value!: Value;
   changeCount = 0;
   isTouched = false;
-  /** Set by a handler that has found nothing to change, where that spares much. The test build checks a parked value. */
+  /** A handler that has changed nothing may set this, so that no descriptor is written. The test build checks it. */
   isIdle = false;
 
   /** The bytes of `key` must last until the command ends. */

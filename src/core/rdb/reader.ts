@@ -89,7 +89,7 @@ export class RdbReader {
     return this.version >= VALKEY_VERSION;
   }
 
-  /** For a value that is read in steps: true once in a few kilobytes. A pause after each element would cost a tenth. */
+  /** For a value that is read in steps: true once in a few kilobytes. Pausing for each element slows a load. */
   endsStep(): boolean {
     if (this.offset < this.stepEnd) return false;
     this.stepEnd = this.offset + STEP_BYTES;

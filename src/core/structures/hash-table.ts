@@ -86,7 +86,7 @@ export class HashTable {
   private maxSlotCount = 0;
   private expectedCount = 0;
   private drawnSlot = 0;
-  /** Only a large table has them. Whatever takes an entry out or moves it must take it out of these too. */
+  /** Only a large table has them. Whatever takes an entry out or moves it must update these too. */
   private found: FoundEntries | undefined = undefined;
   private captureSerial = 0;
   private captureVisit: ((entry: Ref) => void) | undefined = undefined;
@@ -264,8 +264,8 @@ export class HashTable {
   }
 
   /**
-   * One step of compaction, with a cursor like that of `scan`: offers one segment's block to `relocate`, and each of
-   * its entries to `relocateEntry`.
+   * One step of compaction, with a cursor like that of `scan`: offers one segment's block to `relocate`, and its
+   * entries from the cursor on to `relocateEntry`. A guide may pass some over, and end the step early.
    */
   compact(cursor: number, relocate: Relocate, relocateEntry = relocate, guide?: CompactionGuide): number {
     if (this.size === 0) return 0;

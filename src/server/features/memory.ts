@@ -13,9 +13,11 @@ const SAMPLE_MS = 100;
 const TIGHT_SAMPLE_MS = 10;
 const TRIM_MS = 1000;
 const BOUND_REFRESH_MS = 5000;
-/** What compaction may take of a busy server's time. */
-const PRESSING_SHARE = 0.25;
-const LEISURELY_SHARE = 0.03;
+/** What compaction may take of the time of a server that has requests. */
+const USUAL_SHARE = 0.25;
+const SHARE_UNDER_LOAD = 0.03;
+/** Spent in commands during one tick. */
+const LOADED_MICROSECONDS = 2000;
 
 /** Output of the running batch is left out: eviction makes invalidations, and must not feed on them. */
 function trackClients({ clients, keyspace }: Core): void {
@@ -35,10 +37,14 @@ function attachCompaction(core: Core, compactor: Compactor, room: MemoryRoom, sa
   const { cron, info, store } = core;
   const job = new BackgroundJob(core, () => compactor.step(), 'active-defrag-cycle');
   let startedMs = 0;
+  let seenMicroseconds = 0;
   cron.eachTick(() => {
     if (!job.isRunning) startedMs = core.clock.elapsedMs;
     if (compactor.review()) job.start();
-    job.share = compactor.isPressing || room.isTight ? PRESSING_SHARE : LEISURELY_SHARE;
+    const { totalMicroseconds } = core.executor.timer;
+    const isLoaded = totalMicroseconds - seenMicroseconds > LOADED_MICROSECONDS;
+    seenMicroseconds = totalMicroseconds;
+    job.share = isLoaded && !compactor.isPressing && !room.isTight ? SHARE_UNDER_LOAD : USUAL_SHARE;
   });
   cron.every(TRIM_MS, () => {
     if (!store.arena.trim()) return;

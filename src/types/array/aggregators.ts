@@ -16,7 +16,7 @@ import {
   longDoubleOf,
   parseLongDouble,
 } from '../../numbers/long-double.ts';
-import { isPlainDecimal, isShortFloat } from './short-floats.ts';
+import { isShortFloat } from './short-floats.ts';
 
 export interface Aggregator {
   add(element: Slice): void;
@@ -25,11 +25,22 @@ export interface Aggregator {
 }
 
 const MINUS = 0x2d;
+const ZERO = 0x30;
 const NINE = 0x39;
+/** A decimal of this length has far fewer digits than are printed. */
+const MAX_PLAIN_LENGTH = 12;
 
 /** Spares most words the slow reading: a number begins with a digit, a sign, a point, or the "i" of infinity. */
 function mayBeNumber(element: Slice): boolean {
   return element.length > 0 && (element.at(0) <= NINE || lowerCaseByte(element.at(0)) === 'i'.charCodeAt(0));
+}
+
+/** A short decimal that neither begins nor ends with a zero. As a long double, it prints as itself. */
+function isPlainDecimal(text: Slice): boolean {
+  const first = text.at(0) === MINUS ? 1 : 0;
+  if (text.length > MAX_PLAIN_LENGTH || text.at(first) <= ZERO || text.at(text.length - 1) <= ZERO) return false;
+  for (let at = first; at < text.length; at++) if (text.at(at) > NINE) return false;
+  return true;
 }
 
 function readNumber(element: Slice): LongDouble | undefined {

@@ -7,11 +7,8 @@ import { Slice } from '../../bytes/slice.ts';
 import { formatDouble, printDouble } from '../../numbers/double.ts';
 
 const DOT = 0x2e;
-const MINUS = 0x2d;
-const ZERO = 0x30;
+const EXPONENT_MARK = 0x65;
 const DROPPED_BITS = 3;
-/** A decimal of this length has far fewer digits than a double holds. */
-const MAX_PLAIN_LENGTH = 12;
 
 const bits = new DataView(new ArrayBuffer(8));
 
@@ -27,21 +24,14 @@ export function printShortFloat(value: number): Slice {
   return Slice.of(text.includes('e') || text.includes('.') ? text : `${text}.0`);
 }
 
-function hasDot(text: Slice): boolean {
-  for (let at = 0; at < text.length; at++) if (text.at(at) === DOT) return true;
+function has(text: Slice, byte: number): boolean {
+  for (let at = 0; at < text.length; at++) if (text.at(at) === byte) return true;
   return false;
-}
-
-/** A short decimal that neither begins nor ends with a zero prints as itself, which spares printing it to see. */
-export function isPlainDecimal(text: Slice): boolean {
-  const first = text.at(0) === MINUS ? 1 : 0;
-  if (text.length > MAX_PLAIN_LENGTH || text.at(first) <= ZERO || text.at(text.length - 1) <= ZERO) return false;
-  for (let at = first; at < text.length; at++) if (text.at(at) > ZERO + 9) return false;
-  return true;
 }
 
 /** Whether Redis keeps a text as the double that it was read as. */
 export function isShortFloat(text: Slice, value: number): boolean {
-  if (!Number.isFinite(value) || !fitsShortFloat(value) || !hasDot(text)) return false;
-  return isPlainDecimal(text) || (printShortFloat(value).equals(text) && !text.toString().includes('e'));
+  if (!Number.isFinite(value) || !fitsShortFloat(value) || !has(text, DOT)) return false;
+  // Even a short decimal need not print as itself: 582.088279 comes out as 582.0882790000001.
+  return !has(text, EXPONENT_MARK) && printShortFloat(value).equals(text);
 }

@@ -117,11 +117,10 @@ export class PackedHash implements Fields {
     try {
       if (row === NOWHERE) {
         this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
-      } else if (expiryMs === SAME_EXPIRY || expiryMs === this.expiryAt(row)) {
-        listpack.replace(listpack.next(row), value);
       } else {
-        listpack.remove(row, this.width);
-        this.insert(field, value, expiryMs);
+        listpack.replace(listpack.next(row), value);
+        const staysPut = expiryMs === SAME_EXPIRY || (expiryMs === NEVER && this.expiryAt(row) === NEVER);
+        if (!staysPut) this.retime(row, expiryMs);
       }
     } finally {
       // It may have moved before memory ran out.
@@ -132,14 +131,8 @@ export class PackedHash implements Fields {
 
   setExpiry(field: Slice, expiryMs: number): void {
     this.allowExpiries();
-    const { listpack } = this;
-    const row = this.rowToChange(field);
-    const expiryAt = listpack.skip(row, PLAIN_WIDTH);
-    const { sizeBytes } = listpack;
-    const before = expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs);
-    listpack.replace(expiryAt, toStoredExpiry(expiryMs));
-    listpack.reorder(row, EXPIRING_WIDTH, before > row ? before + listpack.sizeBytes - sizeBytes : before);
-    this.record.follow(listpack);
+    this.retime(this.rowToChange(field), expiryMs);
+    this.record.follow(this.listpack);
   }
 
   delete(field: Slice): boolean {
@@ -177,6 +170,15 @@ export class PackedHash implements Fields {
     record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
     this.foundRow = NOWHERE;
+  }
+
+  /** As in Redis, the row then comes before any other with that time, even if it had that time already. */
+  private retime(row: Position, expiryMs: number): void {
+    const { listpack } = this;
+    const { sizeBytes } = listpack;
+    const before = expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs);
+    listpack.replace(listpack.skip(row, PLAIN_WIDTH), toStoredExpiry(expiryMs));
+    listpack.reorder(row, EXPIRING_WIDTH, before > row ? before + listpack.sizeBytes - sizeBytes : before);
   }
 
   private findRow(field: Slice): Position {

@@ -51,7 +51,7 @@ export class MemberInterval {
     readonly end: Cut,
   ) {}
 
-  /** False for some that can hold no member either. */
+  /** True if the start lies past the end. Some empty intervals give false. */
   get isInverted(): boolean {
     return this.start.text !== undefined && this.endsBefore(this.start.text);
   }

@@ -41,7 +41,7 @@ export class Stream implements LargeValue, StreamCounters {
   readonly entries: Entries;
   readonly idempotence: Idempotence;
   private readonly groupsByName = new SteadyMap<string, Group>();
-  /** Their part of the descriptor, until something needs them; then it is empty. Adding and reading entries does not. */
+  /** Their part of the descriptor, which is read only by a command that needs them. After that it is empty. */
   private readonly parkedGroups = new Slice();
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
@@ -94,11 +94,11 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   leaveDescriptor(): void {
-    if (this.parkedGroups.length > 0) this.unparkGroups();
+    this.unparkGroups();
   }
 
   get groups(): SteadyMap<string, Group> {
-    this.leaveDescriptor();
+    this.unparkGroups();
     return this.groupsByName;
   }
 
@@ -108,7 +108,7 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   get heapBytes(): number {
-    this.leaveDescriptor();
+    this.unparkGroups();
     return this.account.heapBytes + (this.idempotence.producers?.heapBytes ?? 0);
   }
 
@@ -335,6 +335,7 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   private unparkGroups(): void {
+    if (this.parkedGroups.length === 0) return;
     const descriptor = groupsReader.openPart(this.parkedGroups);
     this.parkedGroups.length = 0;
     for (let left = descriptor.word(); left > 0; left--) {

@@ -52,3 +52,16 @@ test('a pattern that would backtrack for ever is answered', async () => {
   await call('ARSET', 'long', 0, 'a'.repeat(100_000));
   expect(await say('ARGREP long - + RE ^(a|aa)+b')).toEqual([]);
 });
+
+test('decimals that a double prints with other digits come back from a payload as they were', async () => {
+  const decimals = ['582.088279', '41411.979421', '0.25', '12.5'];
+  await call('ARSET', 'decimals', 0, ...decimals);
+  await call('RESTORE', 'restored', 0, await call('DUMP', 'decimals'));
+  expect(await call('ARGETRANGE', 'restored', 0, 3)).toEqual(decimals);
+  expect(await call('AROP', 'decimals', 0, 0, 'SUM')).toBe('582.088279');
+});
+
+test('a sum of negative zeros alone is negative zero', async () => {
+  await call('ARSET', 'zeros', 0, '-0.0', '-0', '0');
+  expect([await call('AROP', 'zeros', 0, 1, 'SUM'), await call('AROP', 'zeros', 0, 2, 'SUM')]).toEqual(['-0', '0']);
+});

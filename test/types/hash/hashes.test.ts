@@ -98,3 +98,9 @@ test.each([
   await call(name, 'h', ...rest);
   expect(await call('MEMORY', 'USAGE', 'h')).toBe(24);
 });
+
+test('of fields with one expiry, the one that was last given it comes first', async () => {
+  await call('HSET', 'h', 'a', 1, 'b', 1, 'c', 1);
+  for (const other of ['b', 'a']) await call('HSETEX', 'h', 'PXAT', 4102444800000, 'FIELDS', 2, 'c', 1, other, 1);
+  expect(await call('HKEYS', 'h')).toEqual(['a', 'c', 'b']);
+});
