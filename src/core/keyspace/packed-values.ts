@@ -31,3 +31,8 @@ export function inlineBytesFor(args: Arguments, from: number): number {
   for (let at = from; at < args.count && sizeBytes <= INLINE_MAX_BYTES; at++) sizeBytes += elementBytes(args.bytes(at));
   return sizeBytes <= INLINE_MAX_BYTES ? sizeBytes : 0;
 }
+
+/** The room for an inline value that is likely to grow. Each move of its record costs as much as a command. */
+export function withHeadroom(length: number): number {
+  return Math.min(length + (length >> 3), INLINE_MAX_BYTES);
+}

@@ -3,6 +3,7 @@ import { OutOfMemory, type Ref } from '../memory/ref.ts';
 import { ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
 import type { Dataset } from './dataset.ts';
 import { INLINE_MAX_BYTES, KeyRecord, Storage } from './key-record.ts';
+import { withHeadroom } from './packed-values.ts';
 import { isParkable } from './parked-values.ts';
 import type { Store } from './store.ts';
 import { PLAIN_TYPE } from './value.ts';
@@ -17,11 +18,6 @@ function mightFitInline(record: KeyRecord): boolean {
 /** For a value in a block: whether it was inline before, in less room than it needs now. */
 function hasOutgrown(record: KeyRecord, length: number): boolean {
   return !record.suitsInline(0) && length > record.inlineCapacity;
-}
-
-/** What has grown is likely to grow again, and each move costs as much as a command. */
-function withHeadroom(length: number): number {
-  return Math.min(length + (length >> 3), INLINE_MAX_BYTES);
 }
 
 export function isAtRest(record: KeyRecord): boolean {

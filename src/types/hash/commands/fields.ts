@@ -1,4 +1,5 @@
 import type { Slice } from '../../../bytes/slice.ts';
+import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Family, Flag, family } from '../../../core/command/command.ts';
 import {
@@ -9,7 +10,8 @@ import {
   wrongArgumentCount,
 } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
+import type { Database } from '../../../core/keyspace/database.ts';
+import { inlineBytesFor, withHeadroom } from '../../../core/keyspace/packed-values.ts';
 import { addInt64, formatInt64 } from '../../../numbers/int64.ts';
 import { addLongDoubleTexts, isFiniteLongDoubleText, parseLongDouble } from '../../../numbers/long-double.ts';
 import { expiryCutoffMs } from '../field-expirer.ts';
@@ -25,10 +27,20 @@ const READ = Flag.Readonly | Flag.Fast;
 const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
 
 /** Returns how many of the fields are new. */
+/** A hash with a long value takes so much less than in Redis that it can afford room for an expiry or another field. */
+function create(db: Database, args: Args): HashValue {
+  const sizeBytes = inlineBytesFor(args, 2);
+  let longestBytes = 0;
+  for (let at = 3; sizeBytes > 0 && at < args.count; at += 2)
+    longestBytes = Math.max(longestBytes, args.bytes(at).length);
+  const isLong = longestBytes > db.store.limits.hashValueBytes.value;
+  return db.create(args.bytes(1), HashValue, isLong ? withHeadroom(sizeBytes) : sizeBytes);
+}
+
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
   const key = args.bytes(1);
-  const hash = db.edit(key, HashValue) ?? db.create(key, HashValue, inlineBytesFor(args, 2));
+  const hash = db.edit(key, HashValue) ?? create(db, args);
   let added = 0;
   hash.expect((args.count - 2) / 2);
   for (let at = 2; at < args.count; at += 2) {
@@ -42,7 +54,7 @@ function setPairs({ db, args, command }: Call): number {
 /** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
 function setField(call: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
   const { db, args } = call;
-  const hash = existing ?? db.create(args.bytes(1), HashValue, inlineBytesFor(args, 2));
+  const hash = existing ?? create(db, args);
   hash.set(args.bytes(2), value, SAME_EXPIRY);
   report(call, hash, event);
   return hash;
