@@ -168,7 +168,7 @@ export class Dataset implements Garbage {
       progress?.countKey();
       return record.ref;
     };
-    return this.keys.compact(cursor, relocate, move, progress && { wants: undefined, isSpent: progress.isSpent });
+    return this.keys.compact(cursor, relocate, move, progress);
   }
 
   /** The sizes of its parts, a few keys at a time. It must not change meanwhile. */

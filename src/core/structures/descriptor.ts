@@ -136,23 +136,19 @@ export class DescriptorReader {
   }
 
   text(): string {
-    return this.sized(new Slice()).toString();
+    return this.part(new Slice()).toString();
   }
 
-  /** Passes a part. The slice points into the descriptor. */
+  /** Passes a part, or the bytes of a text. The slice points into the descriptor. */
   part(into: Slice): Slice {
-    return this.sized(into);
+    const length = this.word();
+    return into.set(this.region, this.advance(wordCountOf(length)), length);
   }
 
   private openAt(region: Region, offset: number): this {
     if (this.region !== region) this.region = region;
     this.at = offset >> WORD_SHIFT;
     return this;
-  }
-
-  private sized(into: Slice): Slice {
-    const length = this.word();
-    return into.set(this.region, this.advance(wordCountOf(length)), length);
   }
 
   /** Returns the offset in bytes of what it passes. */

@@ -3,8 +3,8 @@
  *
  * The slots are a sorted array with gaps. An entry's home slot rises with its rank, and it sits at its home or, where
  * lower ranks have taken that, just after them. A search starts at the home and stops at the first higher rank, and
- * since a gap holds the highest rank of all, one comparison serves for both. Nothing wraps around: three slots or more at the
- * end are no entry's home, and the very last is always a gap.
+ * since a gap holds the highest rank of all, one comparison serves for both. Nothing wraps around: three slots or
+ * more at the end are no entry's home, and the very last is always a gap.
  *
  *     slot:  rank │ entry          (32 bits each)
  */

@@ -26,7 +26,6 @@ const INCREMENT_NOT_FINITE = new CommandError('ERR value is NaN or Infinity');
 const READ = Flag.Readonly | Flag.Fast;
 const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
 
-/** Returns how many of the fields are new. */
 /** A hash with a long value takes so much less than in Redis that it can afford room for an expiry or another field. */
 function create(db: Database, args: Args): HashValue {
   const sizeBytes = inlineBytesFor(args, 2);
@@ -37,6 +36,7 @@ function create(db: Database, args: Args): HashValue {
   return db.create(args.bytes(1), HashValue, isLong ? withHeadroom(sizeBytes) : sizeBytes);
 }
 
+/** Returns how many of the fields are new. */
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
   const key = args.bytes(1);
