@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import type { Slice } from '../../bytes/slice.ts';
-import { type Element, elementBytes, toStored } from '../structures/listpack.ts';
+import { type Element, storedBytes, toStored } from '../structures/listpack.ts';
 import {
   COUNT_OFFSET,
   END_MARK,
@@ -29,7 +29,7 @@ export class ListpackBuilder {
 
   append(element: Element): void {
     const stored = toStored(element);
-    const at = this.out.extend(elementBytes(stored));
+    const at = this.out.extend(storedBytes(stored));
     if (typeof stored === 'object') writeString(this.out.region, at, stored);
     else writeInteger(this.out.region, at, stored);
     this.count++;

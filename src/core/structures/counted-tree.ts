@@ -21,6 +21,12 @@ const MIN_SLOTS = MAX_SLOTS / 3;
 type Visit = (score: number, entry: Ref) => void;
 type VisitLeaf = (leaf: TreeNode, from: number, to: number) => void;
 
+export interface RankedEntries {
+  readonly size: number;
+  scoreAt(rank: number): number;
+  entryAt(rank: number): Ref;
+}
+
 const run = new LeafRun();
 
 /** The tree refers to its entries but does not own them: it never frees one. Scores are never NaN. */
@@ -63,14 +69,15 @@ export class CountedTree {
     this.size++;
   }
 
-  /** Fills an empty tree with `count` entries, which `entryAt` gives in their order. It leaves the nodes nearly full. */
-  build(count: number, scoreAt: (rank: number) => number, entryAt: (rank: number) => Ref): void {
+  /** Fills an empty tree with the entries, and leaves its nodes nearly full. */
+  build(ranked: RankedEntries): void {
+    const count = ranked.size;
     if (count === 0) return;
     const made: TreeNode[] = [];
     let level: TreeNode[];
     try {
       level = this.buildLevel(0, count, made, (leaf, index, rank) =>
-        leaf.setEntry(index, scoreAt(rank), entryAt(rank)),
+        leaf.setEntry(index, ranked.scoreAt(rank), ranked.entryAt(rank)),
       );
       while (level.length > 1) {
         const children = level;

@@ -23,7 +23,7 @@ import type { Arena } from '../memory/arena.ts';
 import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
-import { hasKey } from './entry.ts';
+import { hasKey, keyOf } from './entry.ts';
 import { FoundEntries } from './found-entries.ts';
 import { BATCH_SLOTS, SlotBatch } from './slot-batch.ts';
 import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
@@ -75,7 +75,7 @@ export class HashTable {
   size = 0;
   /** The memory of the slots, without that of the entries. */
   sizeBytes = 0;
-  private readonly arena: Arena;
+  readonly arena: Arena;
   private readonly hasher: Hasher;
   private readonly random: Random;
   /** Empty while the table is. */
@@ -160,10 +160,13 @@ export class HashTable {
   /** Gives up the room for entries that were expected and have not come. */
   tighten(): void {
     this.expectedCount = 0;
-    for (let rank = 0; rank < GAP && this.size > 0; rank = this.segmentOf(rank).endRank) {
+    if (this.size === 0) return;
+    let rank = 0;
+    do {
       const segment = this.segmentOf(rank);
       if (segment.count < segment.slotCount * MIN_LOAD) this.tryToShrink(segment);
-    }
+      rank = this.segmentOf(rank).nextRank;
+    } while (rank > 0);
   }
 
   /** Adds the entry for a key that is not in the table. */
@@ -232,7 +235,7 @@ export class HashTable {
    * given the hash of the entry's key, which may be UNHASHED.
    */
   scan(cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
-    if (this.size === 0) return 0;
+    if (this.size === 0 || cursor >= GAP) return 0;
     const batch = SlotBatch.borrow();
     const next = this.scanWith(batch, cursor, Math.min(count, this.size) | 0, visit);
     batch.giveBack();
@@ -242,6 +245,26 @@ export class HashTable {
   /** Visits every entry, under the rules of `scan`. */
   forEach(visit: (entry: Ref, hash: number) => void): void {
     this.scan(0, Number.POSITIVE_INFINITY, visit);
+  }
+
+  /** The same a batch at a time, until `visit` returns false. It reads no entry, and `visit` may spoil the batch. */
+  forEachBatch(visit: (batch: SlotBatch) => boolean): void {
+    const batch = SlotBatch.borrow();
+    const inverse = inverseOf(this.multiplier);
+    for (let from = 0, goesOn = this.size > 0; goesOn; ) {
+      const segment = this.segmentOf(from);
+      for (let slot = segment.start; goesOn && slot < segment.end; goesOn = visit(batch)) {
+        slot = segment.read(slot, BATCH_SLOTS, batch);
+        for (let index = 0; index < batch.count; index++) {
+          const hash = hashOfRank(segment.words[batch.slots[index]], inverse);
+          batch.hashes[index] =
+            hash === UNHASHED ? this.hasher.of(keyOf(this.arena, batch.entries[index] as Ref)) : hash;
+        }
+      }
+      from = segment.nextRank;
+      goesOn &&= from > 0;
+    }
+    batch.giveBack();
   }
 
   /**
@@ -291,9 +314,9 @@ export class HashTable {
     const step = (): boolean => {
       const segment = this.size === 0 ? undefined : this.segmentOf(cursor);
       if (segment) this.preserve(segment);
-      cursor = segment?.endRank ?? GAP;
-      if (cursor >= GAP) cancel();
-      return cursor >= GAP;
+      cursor = segment?.nextRank ?? 0;
+      if (cursor === 0) cancel();
+      return cursor === 0;
     };
     const capture = { step, cancel, owedCount: this.size };
     return capture;
@@ -315,12 +338,17 @@ export class HashTable {
    */
   sample(entries: Int32Array, count: number): number {
     const wanted = Math.min(count, this.size);
+    const batch = SlotBatch.borrow();
     let taken = 0;
     for (let from = (this.random.int32() >>> 1) % GAP; taken < wanted; ) {
       const segment = this.segmentOf(from);
-      taken = segment.gather(segment.seek(from), entries, taken, wanted);
-      from = segment.endRank < GAP ? segment.endRank : 0;
+      for (let slot = segment.seek(from); slot < segment.end && taken < wanted; ) {
+        slot = segment.read(slot, Math.min(wanted - taken, BATCH_SLOTS), batch);
+        for (let index = 0; index < batch.count; index++) entries[taken++] = batch.entries[index];
+      }
+      from = segment.nextRank;
     }
+    batch.giveBack();
     return taken;
   }
 
@@ -363,7 +391,8 @@ export class HashTable {
     const inverse = inverseOf(this.multiplier);
     let left = count;
     let previousRank = -1;
-    for (let from = cursor; from < GAP; ) {
+    let from = cursor;
+    do {
       const segment = this.segmentOf(from);
       for (let slot = segment.seek(from); slot < segment.end; ) {
         slot = segment.read(slot, Math.min(Math.max(left, 0) + 1, BATCH_SLOTS), batch);
@@ -372,13 +401,12 @@ export class HashTable {
         for (let index = 0; index < batch.count; index++, left--) {
           const rank = segment.words[slots[index]];
           if (left <= 0 && rank !== previousRank && rank > 0) return rank;
-          // Two hashes share the last rank.
-          visit(entries[index] as Ref, rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP);
+          visit(entries[index] as Ref, hashOfRank(rank, inverse));
           previousRank = rank;
         }
       }
-      from = segment.endRank;
-    }
+      from = segment.nextRank;
+    } while (from > 0);
     return 0;
   }
 
@@ -391,7 +419,7 @@ export class HashTable {
     guide?: CompactionGuide,
   ): number {
     const segment = this.segmentOf(cursor);
-    const { words, end, endRank } = segment;
+    const { words, end, nextRank } = segment;
     const { slots, entries } = batch;
     for (let slot = segment.seek(cursor); slot < end; ) {
       slot = segment.read(slot, BATCH_SLOTS, batch);
@@ -406,7 +434,7 @@ export class HashTable {
         this.found?.set(rank, moved);
       }
     }
-    return endRank < GAP ? endRank : 0;
+    return nextRank;
   }
 
   private rankOfHash(hash: number): number {
@@ -463,11 +491,11 @@ export class HashTable {
   }
 
   private grow(segment: TableSegment): void {
-    const { depth, firstRank, endRank, count } = segment;
+    const { depth, firstRank, count } = segment;
     if (count < SPLIT_COUNT) {
-      this.rebuild([segment], [new TableSegment(depth, firstRank)], count < SMALL_COUNT ? count * 1.5 : count);
+      this.rebuild([segment], [new TableSegment(depth, firstRank)], count < SMALL_COUNT ? count + (count >> 1) : count);
     } else {
-      const middleRank = ((firstRank + endRank) / 2) | 0;
+      const middleRank = firstRank + (GAP >> (depth + 1)) + 1;
       this.rebuild([segment], [new TableSegment(depth + 1, firstRank), new TableSegment(depth + 1, middleRank)], count);
     }
   }
@@ -539,6 +567,11 @@ export class HashTable {
 
 function slotsFor(count: number): number {
   return Math.max(MIN_SLOTS, Math.ceil(count / LOAD_AFTER_REBUILD));
+}
+
+/** Given the inverse of the table's multiplier. Two hashes share the last rank, which thus gives UNHASHED. */
+function hashOfRank(rank: number, inverse: number): number {
+  return rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP;
 }
 
 /** Of an odd number, modulo 2^32. The number is its own inverse in the lowest three bits, and each step doubles them. */

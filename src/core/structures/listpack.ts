@@ -47,7 +47,7 @@ export function toStored(element: Element): Element {
   return typeof element === 'object' ? (parseInt64(element) ?? element) : element;
 }
 
-function storedBytes(stored: Element): number {
+export function storedBytes(stored: Element): number {
   return withBackLength(typeof stored === 'object' ? stringBodyBytes(stored.length) : integerBodyBytes(stored));
 }
 

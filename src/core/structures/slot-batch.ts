@@ -8,6 +8,8 @@ export class SlotBatch {
   count = 0;
   readonly slots = new Int32Array(BATCH_SLOTS);
   readonly entries = new Int32Array(BATCH_SLOTS);
+  /** Of the entries' keys, in a batch that `HashTable.forEachBatch` gives. */
+  readonly hashes = new Int32Array(BATCH_SLOTS);
 
   static borrow(): SlotBatch {
     return SlotBatch.spares.pop() ?? new SlotBatch();

@@ -66,9 +66,9 @@ export class TableSegment {
     return this.slotCount * SLOT_BYTES;
   }
 
-  /** The first rank of the next segment: 2^31 after the last. */
-  get endRank(): number {
-    return this.firstRank + (GAP >>> this.depth) + 1;
+  /** The first rank of the next segment, or 0 after the last. */
+  get nextRank(): number {
+    return (this.firstRank + (GAP >> this.depth) + 1) & GAP;
   }
 
   homeOf(rank: number): number {
@@ -170,16 +170,6 @@ export class TableSegment {
     return slot;
   }
 
-  /** Copies the entries from `firstSlot` on into `entries`, from index `from` up to `to`. Returns the index reached. */
-  gather(firstSlot: number, entries: Int32Array, from: number, to: number): number {
-    const { words, end } = this;
-    let index = from;
-    for (let slot = firstSlot; slot < end && index < to; slot += SLOT_WORDS) {
-      if (words[slot] !== GAP) entries[index++] = words[slot + SLOT_ENTRY];
-    }
-    return index;
-  }
-
   park(out: DescriptorWriter): void {
     out.word(this.block);
     out.word(this.homeCount);
@@ -214,7 +204,7 @@ export class TableSegment {
 
   private place(sources: readonly TableSegment[]): boolean {
     const { words, firstRank } = this;
-    const lastRank = Math.min(this.endRank, GAP) - 1;
+    const lastRank = Math.min(firstRank + (GAP >> this.depth), GAP - 1);
     // The slot before the last stays free too, so that the next insertion succeeds.
     const lastSlot = this.end - 2 * SLOT_WORDS;
     let count = 0;

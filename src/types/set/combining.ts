@@ -1,16 +1,21 @@
 /** Unions, intersections and differences of sets. A missing key is an empty set. */
 import type { Slice } from '../../bytes/slice.ts';
+import { sortBy } from '../../core/common/sort-by.ts';
+import { joinTables } from '../../core/structures/table-join.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { formatInt64 } from '../../numbers/int64.ts';
 import { Kept, MAX_MERGED_COUNT, mergeIntsets } from './merging.ts';
 import type { VisitMember } from './set-encodings.ts';
 import type { SetValue } from './set-value.ts';
 
-/** How many members an intersection looks at before it checks its limit again. */
-const SCAN_STEP = 512;
+/** How many members a walk looks at before it sees whether it is to stop. */
+const SCAN_STEP = 128;
 
 /** Beyond so many operands, merging or searching them two at a time would take quadratic time. */
 const FEW_OPERANDS = 4;
+
+/** What a set has in common with a sorted one. */
+export type Collection = Pick<SetValue, 'size' | 'table' | 'has' | 'scan'>;
 
 export type Operands = readonly (SetValue | undefined)[];
 
@@ -49,38 +54,53 @@ function withIntegerPath(kept: Kept, general: Operation): Operation {
   };
 }
 
-function present(operands: Operands): SetValue[] {
+function present<C extends Collection>(operands: readonly (C | undefined)[]): C[] {
   return operands.filter((set) => set !== undefined);
 }
 
 function largestFirst(operands: Operands): SetValue[] {
-  return present(operands).sort((a, b) => b.size - a.size);
+  return sortBy(present(operands), ({ size }) => -size);
 }
 
-function isInAll(sets: readonly SetValue[], member: Slice): boolean {
-  for (let index = 0; index < sets.length; index++) if (!sets[index].has(member)) return false;
-  return true;
-}
-
-function isInAny(sets: readonly SetValue[], member: Slice): boolean {
-  for (let index = 0; index < sets.length; index++) if (sets[index].has(member)) return true;
-  return false;
+/**
+ * Visits the members of `set` that all the others have or, unless `isShared`, those that none has. It stops if `visit`
+ * returns false.
+ */
+function sift(set: Collection, others: readonly Collection[], isShared: boolean, visit: (member: Slice) => unknown) {
+  const { table } = set;
+  const joined = table && others[0]?.table;
+  let goesOn = true;
+  const test = (member: Slice): boolean => {
+    for (let index = joined ? 1 : 0; index < others.length; index++) {
+      if (!goesOn || others[index].has(member) !== isShared) return goesOn;
+    }
+    goesOn &&= visit(member) !== false;
+    return goesOn;
+  };
+  if (joined) {
+    joinTables(table, joined, isShared, test);
+    return;
+  }
+  let cursor = 0;
+  do cursor = set.scan(cursor, SCAN_STEP, test);
+  while (cursor !== 0 && goesOn);
 }
 
 /** Visits the members that all sets share, up to `limit` of them, and counts them. */
-export function visitCommon(operands: Operands, visit?: VisitMember, limit = Number.POSITIVE_INFINITY): number {
-  if (operands.includes(undefined)) return 0;
+export function visitCommon(
+  operands: readonly (Collection | undefined)[],
+  visit?: VisitMember,
+  limit = Number.POSITIVE_INFINITY,
+): number {
+  const sets = present(operands);
+  if (sets.length < operands.length) return 0;
   // The smaller a set, the likelier it is to rule a member out.
-  const [smallest, ...others] = present(operands).sort((a, b) => a.size - b.size);
+  const smallest = sortBy(sets, ({ size }) => size).shift() as Collection;
   let count = 0;
-  const test = (member: Slice): void => {
-    if (count >= limit || !isInAll(others, member)) return;
-    count++;
+  sift(smallest, sets, true, (member) => {
     visit?.(member);
-  };
-  let cursor = 0;
-  do cursor = smallest.scan(cursor, Math.min(SCAN_STEP, limit), test);
-  while (cursor !== 0 && count < limit);
+    return ++count < limit;
+  });
   return count;
 }
 
@@ -99,18 +119,13 @@ function storeUnion(operands: Operands, result: SetValue): void {
 function visitUnion(operands: Operands, visit: VisitMember): void {
   const earlier: SetValue[] = [];
   for (const set of largestFirst(operands)) {
-    set.forEach((member) => {
-      if (!isInAny(earlier, member)) visit(member);
-    });
+    sift(set, earlier, false, visit);
     earlier.push(set);
   }
 }
 
-function visitDifference([first, ...rest]: Operands, visit: VisitMember): void {
-  const others = largestFirst(rest);
-  first?.forEach((member) => {
-    if (!isInAny(others, member)) visit(member);
-  });
+function visitDifference(operands: Operands, visit: VisitMember): void {
+  if (operands[0]) sift(operands[0], largestFirst(operands.slice(1)), false, visit);
 }
 
 /** Whether looking each member of the first set up in the others is less work than copying it and striking theirs out. */

@@ -3,6 +3,7 @@ import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
+import type { HashTable } from '../../core/structures/hash-table.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { Listpack, ROOMY_BLOCK_BYTES } from '../../core/structures/listpack.ts';
 import { allRows, type Rows } from '../../core/structures/packed-rows.ts';
@@ -77,6 +78,11 @@ export class SetValue extends Value {
   /** Its members, if it keeps them in a listpack. */
   get rows(): Rows | undefined {
     return this.members instanceof PackedSet ? allRows(this.members.listpack, 1) : undefined;
+  }
+
+  /** Its members, if it keeps them as the keys of a table. */
+  get table(): HashTable | undefined {
+    return this.members instanceof LargeSet ? this.members.lookUpTable : undefined;
   }
 
   /** Fills an empty set with integers that are distinct and in ascending order. */

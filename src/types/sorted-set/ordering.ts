@@ -1,8 +1,9 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import type { Ref } from '../../core/memory/ref.ts';
+import type { RankedEntries } from '../../core/structures/counted-tree.ts';
 import { compareKey, keyOf } from '../../core/structures/entry.ts';
-import type { ScoreTable } from './score-table.ts';
+import { LeafRun, MAX_SLOTS } from '../../core/structures/tree-node.ts';
 
 interface Columns {
   readonly scores: Float64Array;
@@ -14,20 +15,22 @@ function allocateColumns(count: number): Columns {
 }
 
 const KEPT_COUNT = 2048;
-const KEPT = [allocateColumns(KEPT_COUNT), allocateColumns(KEPT_COUNT)];
+const KEPT_SORTED = allocateColumns(KEPT_COUNT);
+const KEPT_SPARE = allocateColumns(KEPT_COUNT);
 const KEPT_ENDS = new Int32Array(KEPT_COUNT + 1);
 /** Up to so many are sorted by insertion. */
 const FEW = 8;
 const member = new Slice();
+const run = new LeafRun();
 
 /**
- * A table's entries in the order of a sorted set.
+ * Entries in the order of a sorted set.
  *
  * They are first dealt into as many buckets as there are entries, each for an equal stretch of the scores. Scores that
  * are spread evenly, as times are, need few comparisons after that. A bucket that gets many is merge-sorted. The
  * built-in sort would call a function for each comparison.
  */
-export class Ordering {
+export class Ordering implements RankedEntries {
   private readonly sorted: Columns;
   private readonly spare: Columns;
   private count = 0;
@@ -37,13 +40,8 @@ export class Ordering {
     private readonly arena: Arena,
     readonly size: number,
   ) {
-    [this.sorted, this.spare] = size <= KEPT_COUNT ? KEPT : [allocateColumns(size), allocateColumns(size)];
-  }
-
-  static of(arena: Arena, table: ScoreTable): Ordering {
-    const ordering = new Ordering(arena, table.entries.size);
-    table.entries.forEach((entry) => void ordering.add(table.scoreOf(entry), entry));
-    return ordering.finish();
+    this.sorted = size <= KEPT_COUNT ? KEPT_SORTED : allocateColumns(size);
+    this.spare = size <= KEPT_COUNT ? KEPT_SPARE : allocateColumns(size);
   }
 
   add(score: number, entry: Ref): void {
@@ -52,7 +50,7 @@ export class Ordering {
   }
 
   finish(): this {
-    if (this.takeReversed()) return this;
+    if (this.takeAsGiven(false) || this.takeAsGiven(true)) return this;
     const ends = this.deal();
     for (let bucket = 0, start = 0; start < this.size; start = ends[bucket++]) {
       if (ends[bucket] - start > 1) this.sort(start, ends[bucket]);
@@ -60,15 +58,38 @@ export class Ordering {
     return this;
   }
 
-  readonly scoreAt = (rank: number): number => this.sorted.scores[rank];
-  readonly entryAt = (rank: number): Ref => this.sorted.entries[rank] as Ref;
+  scoreAt(rank: number): number {
+    return this.sorted.scores[rank];
+  }
 
-  /** Returns whether they came from the highest down, as a dump mostly has them. They are then in `sorted`. */
-  private takeReversed(): boolean {
+  entryAt(rank: number): Ref {
+    return this.sorted.entries[rank] as Ref;
+  }
+
+  /** Visits them in order, as a tree's leaves are. */
+  forEachRun(visit: (run: LeafRun) => void): void {
+    const { scores, entries } = this.sorted;
+    for (let from = 0; from < this.size; from += MAX_SLOTS) {
+      run.count = Math.min(this.size - from, MAX_SLOTS);
+      for (let index = 0; index < run.count; index++) {
+        run.scores[index] = scores[from + index];
+        run.entries[index] = entries[from + index];
+      }
+      this.arena.touch(run.entries, run.count, 0);
+      visit(run);
+    }
+  }
+
+  /**
+   * Returns whether they came in order, as from one other set, or in reverse, as a dump mostly has them. They are then in
+   * `sorted`.
+   */
+  private takeAsGiven(isReverse: boolean): boolean {
     const { size, sorted } = this;
     const { scores, entries } = this.spare;
-    for (let index = 0, place = size - 1; index < size; index++, place--) {
-      if (index > 0 && !this.precedes(scores[index], entries[index], place + 1)) return false;
+    for (let place = size - 1; place >= 0; place--) {
+      const index = isReverse ? size - 1 - place : place;
+      if (place < size - 1 && !this.precedes(scores[index], entries[index], place + 1)) return false;
       sorted.scores[place] = scores[index];
       sorted.entries[place] = entries[index];
     }

@@ -6,9 +6,12 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
+import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
+import { keyOf } from '../../core/structures/entry.ts';
 import { type Element, type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
 import { printDouble } from '../../numbers/double.ts';
+import type { Gathering } from './gathering.ts';
 import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
 
 const PAIR = 2;
@@ -49,6 +52,20 @@ function firstRun(size: number, isBelow: RankTest, isAbove: RankTest, isReverse:
   return { from, to };
 }
 
+const builder = new ListpackBuilder();
+
+/** The listpack of gathered members, valid until the next call. */
+export function packMembers(members: Gathering): Slice {
+  const ordering = members.sort();
+  const member = new Slice();
+  builder.clear();
+  for (let rank = 0; rank < ordering.size; rank++) {
+    builder.append(keyOf(members.arena, ordering.entryAt(rank), member));
+    builder.append(toElement(ordering.scoreAt(rank)));
+  }
+  return builder.finish();
+}
+
 /** A Place is the position of a member. */
 export class PackedMembers implements Members {
   private readonly pack: Listpack;
@@ -82,7 +99,7 @@ export class PackedMembers implements Members {
 
   add(member: Slice, score: number): void {
     if (this.followsAll(member, score)) {
-      this.append(member, score);
+      this.insert(NOWHERE, member, score);
       return;
     }
     if (score < this.scoreAt(this.pack.first())) {
@@ -91,11 +108,6 @@ export class PackedMembers implements Members {
     }
     const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
     this.insert(positions[countWhile(this.notePositions(), precedes)], member, score);
-  }
-
-  /** For a member that belongs after all the others. */
-  append(member: Slice, score: number): void {
-    this.insert(NOWHERE, member, score);
   }
 
   rescore(place: Place, member: Slice, score: number): void {

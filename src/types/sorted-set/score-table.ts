@@ -14,6 +14,20 @@ import type { Visit } from './members.ts';
 
 const SCORE_BYTES = 8;
 
+export function scoreOfEntry(arena: Arena, entry: Ref): number {
+  return arena.regionOf(entry).view.getFloat64(payloadOffsetOf(arena, entry), true);
+}
+
+export function setScoreOfEntry(arena: Arena, entry: Ref, score: number): void {
+  arena.regionOf(entry).view.setFloat64(payloadOffsetOf(arena, entry), score, true);
+}
+
+export function createScoredEntry(arena: Arena, member: Slice, score: number): Ref {
+  const entry = createEntry(arena, member, SCORE_BYTES);
+  setScoreOfEntry(arena, entry, score);
+  return entry;
+}
+
 export class ScoreTable {
   readonly entries: HashTable;
   private readonly arena: Arena;
@@ -41,34 +55,29 @@ export class ScoreTable {
   }
 
   scoreOf(entry: Ref): number {
-    const at = payloadOffsetOf(this.arena, entry);
-    return this.arena.regionOf(entry).view.getFloat64(at, true);
+    return scoreOfEntry(this.arena, entry);
   }
 
   setScore(entry: Ref, score: number): void {
-    const at = payloadOffsetOf(this.arena, entry);
-    this.arena.regionOf(entry).view.setFloat64(at, score, true);
+    setScoreOfEntry(this.arena, entry, score);
   }
 
   /** The member must be absent. */
   add(member: Slice, score: number): Ref {
-    const entry = createEntry(this.arena, member, SCORE_BYTES);
-    this.setScore(entry, score);
+    const entry = createScoredEntry(this.arena, member, score);
     try {
-      this.entries.insert(member, entry);
+      this.adopt(member, entry);
     } catch (error) {
       this.arena.free(entry);
       throw error;
     }
-    this.entryBytes += this.arena.capacityOf(entry);
     return entry;
   }
 
-  /** Adds a member or, if it is there, gives it what `combine` makes of its old score and this one. */
-  merge(member: Slice, score: number, combine: (old: number, score: number) => number): void {
-    const entry = this.entries.find(member);
-    if (entry === NULL) this.add(member, score);
-    else this.setScore(entry, combine(this.scoreOf(entry), score));
+  /** Takes over the entry of a member that is absent, unless it throws OutOfMemory. */
+  adopt(member: Slice, entry: Ref): void {
+    this.entries.insert(member, entry);
+    this.entryBytes += this.arena.capacityOf(entry);
   }
 
   remove(member: Slice): void {

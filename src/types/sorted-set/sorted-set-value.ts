@@ -1,20 +1,24 @@
-import { Slice } from '../../bytes/slice.ts';
+import type { Slice } from '../../bytes/slice.ts';
+import type { Database } from '../../core/keyspace/database.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { holdEmptyListpack } from '../../core/keyspace/packed-values.ts';
 import { newTypeId, Value } from '../../core/keyspace/value.ts';
 import type { Capture } from '../../core/structures/capture.ts';
-import { keyOf } from '../../core/structures/entry.ts';
+import type { HashTable } from '../../core/structures/hash-table.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
+import { copyIntoArena } from '../../core/structures/packed-view.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
-import type { ScoredMember } from './few-members.ts';
+import { type Gathering, gather } from './gathering.ts';
 import { ABSENT, type Interval, type Place, type Span, type Visit } from './members.ts';
-import { Ordering } from './ordering.ts';
-import { PackedMembers } from './packed-members.ts';
+import type { Ordering } from './ordering.ts';
+import { PackedMembers, packMembers } from './packed-members.ts';
 import type { ScoreTable } from './score-table.ts';
 import { TreeMembers } from './tree-members.ts';
 
 /** A listpack states its size in 32 bits. It is given up long before that, whatever the limits allow. */
 const MAX_PACKED_BYTES = 2 ** 30;
+/** What a listpack takes for a member besides its bytes, with the longest score. */
+const MAX_ROW_OVERHEAD_BYTES = 40;
 
 export enum Change {
   None,
@@ -39,6 +43,16 @@ export class SortedSetValue extends Value {
     holdEmptyListpack(record, hasRoom);
   }
 
+  /** A draft for a key, with the members that `collect` gathers. */
+  static draft(db: Database, key: Slice, collect: (members: Gathering) => void): SortedSetValue {
+    const draft = db.draft(key, SortedSetValue);
+    gather(db.store, (members) => {
+      collect(members);
+      draft.fill(members);
+    });
+    return draft;
+  }
+
   get size(): number {
     return this.members.size;
   }
@@ -49,6 +63,11 @@ export class SortedSetValue extends Value {
 
   get whole(): Span {
     return { from: 0, to: this.size };
+  }
+
+  /** Its members, if it keeps them as the keys of a table. An entry of that is a Place. */
+  get table(): HashTable | undefined {
+    return this.members instanceof TreeMembers ? this.members.lookUpTable : undefined;
   }
 
   /** Spares a second search for a member that is read and then set. */
@@ -133,14 +152,6 @@ export class SortedSetValue extends Value {
     return Change.Updated;
   }
 
-  /** Adds a member that belongs after all the others, which spares the searches. */
-  append(member: Slice, score: number): void {
-    const { members } = this;
-    if (members instanceof PackedMembers && this.fitsPacked(members.size + 1, member.length))
-      members.append(member, score);
-    else this.set(member, score);
-  }
-
   remove(member: Slice): boolean {
     return this.members.remove(member);
   }
@@ -159,35 +170,22 @@ export class SortedSetValue extends Value {
     if (this.members instanceof PackedMembers && !this.fitsPacked(count, 0)) this.unpack(count);
   }
 
-  /** Fills an empty draft with distinct members that are in order. */
-  fillInOrder(members: readonly ScoredMember[]): void {
-    if (members.some(({ member }) => !this.fitsPacked(members.length, member.length))) this.unpack(members.length);
-    for (const { member, score } of members) this.append(member, score);
+  /** Fills an empty draft with gathered members, whose entries it may take over. */
+  fill(members: Gathering): void {
+    const { record } = this;
+    const { size } = members;
+    const maxLength = this.fitsPacked(size, 0) ? members.maxLength : 0;
+    if (!this.fitsPacked(size, maxLength) || size * (maxLength + MAX_ROW_OVERHEAD_BYTES) >= MAX_PACKED_BYTES) {
+      this.holdLarge(TreeMembers.from(record.store, members));
+    } else if (size > 0) {
+      record.holdBlock(copyIntoArena(record.store.arena, packMembers(members)));
+      this.members = new PackedMembers(record);
+    }
   }
 
   /** Fills an empty draft with the members of a table, which it takes over. It then has the large encoding. */
-  adopt(table: ScoreTable, ordering?: Ordering): void {
+  adopt(table: ScoreTable, ordering: Ordering): void {
     this.holdLarge(TreeMembers.adopt(this.record.store, table, ordering));
-  }
-
-  /** The same, but it stays small if the members allow. */
-  adoptOrPack(table: ScoreTable): void {
-    const { arena } = this.record.store;
-    const { entries } = table;
-    const member = new Slice();
-    let fits = this.fitsPacked(entries.size, 0);
-    if (fits) {
-      entries.forEach((entry) => {
-        fits &&= this.fitsPacked(entries.size, keyOf(arena, entry, member).length);
-      });
-    }
-    if (!fits) {
-      this.adopt(table);
-      return;
-    }
-    const { size, scoreAt, entryAt } = Ordering.of(arena, table);
-    for (let rank = 0; rank < size; rank++) this.append(keyOf(arena, entryAt(rank), member), scoreAt(rank));
-    table.release(Number.POSITIVE_INFINITY);
   }
 
   private fitsPacked(count: number, memberBytes: number): boolean {

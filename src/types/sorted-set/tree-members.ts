@@ -4,13 +4,14 @@ import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { CountedTree } from '../../core/structures/counted-tree.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { compareKey, keyOf } from '../../core/structures/entry.ts';
+import { compareKey, hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
+import { type Gathering, gather } from './gathering.ts';
 import type { Cut, Interval, Members, Place, Span, Visit } from './members.ts';
 import { EMPTY_SPAN, ScoreInterval } from './members.ts';
-import { Ordering } from './ordering.ts';
+import type { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
 
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
@@ -37,14 +38,25 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   /** Takes over a table, with whatever it holds, unless it throws OutOfMemory. */
-  static adopt(
-    context: StructureContext,
-    table: ScoreTable,
-    ordering = Ordering.of(context.arena, table),
-  ): TreeMembers {
-    const { size, scoreAt, entryAt } = ordering;
-    const tree = fillOrRelease(new CountedTree(context.arena), (empty) => empty.build(size, scoreAt, entryAt));
+  static adopt(context: StructureContext, table: ScoreTable, ordering: Ordering): TreeMembers {
+    const tree = fillOrRelease(new CountedTree(context.arena), (empty) => empty.build(ordering));
     return new TreeMembers(context, table, tree);
+  }
+
+  /** Likewise for gathered members. */
+  static from(context: StructureContext, members: Gathering): TreeMembers {
+    const table = new ScoreTable(context);
+    const member = new Slice();
+    table.entries.expect(members.size);
+    try {
+      members.forEachEntry((entry, hash) => table.adopt(hashedKeyOf(context.arena, entry, hash, member), entry));
+      const large = TreeMembers.adopt(context, table, members.sort());
+      members.disown();
+      return large;
+    } catch (error) {
+      table.entries.clear();
+      throw error;
+    }
   }
 
   static unpark(context: StructureContext, descriptor: DescriptorReader): TreeMembers {
@@ -173,7 +185,10 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   clone(): TreeMembers {
-    return fillOrRelease(new TreeMembers(this.context), (copy) => this.copyInto(copy));
+    return gather(this.context, (members) => {
+      this.forEach({ from: 0, to: this.size }, false, true, (member, score) => void members.add(member, score));
+      return TreeMembers.from(this.context, members);
+    });
   }
 
   private rankOfCut({ text, isAfter }: Cut): number {
@@ -181,21 +196,6 @@ export class TreeMembers implements Members, LargeValue {
     if (text === undefined) return isAfter ? tree.size : 0;
     const bound = Number(isAfter);
     return tree.countWhile((_, entry) => compareKey(arena, entry, text) < bound);
-  }
-
-  private copyInto(copy: TreeMembers): void {
-    const scores: number[] = [];
-    const entries: Ref[] = [];
-    copy.expect(this.size);
-    this.forEach({ from: 0, to: this.size }, false, true, (member, score) => {
-      scores.push(score);
-      entries.push(copy.table.add(member, score));
-    });
-    copy.tree.build(
-      this.size,
-      (rank) => scores[rank],
-      (rank) => entries[rank],
-    );
   }
 
   release(effort: number): boolean {

@@ -12,15 +12,16 @@ function expectOrdered(scores) {
   const table = new ScoreTable(store);
   const pairs = scores.map((score, index) => [`m${index}`, score]);
   for (const [member, score] of pairs) table.add(Slice.of(member), score);
-  const listed = ({ scoreAt, entryAt }) =>
-    pairs.map((_, rank) => [`${keyOf(store.arena, entryAt(rank))}`, scoreAt(rank)]);
+  const listed = (ordering) =>
+    pairs.map((_, rank) => [`${keyOf(store.arena, ordering.entryAt(rank))}`, ordering.scoreAt(rank)]);
   const given = (order) => {
     const ordering = new Ordering(store.arena, order.length);
     for (const [member, score] of order) ordering.add(score, table.entries.find(Slice.of(member)));
     return ordering.finish();
   };
   const expected = pairs.toSorted((a, b) => a[1] - b[1] || (a[0] < b[0] ? -1 : 1));
-  expect(listed(Ordering.of(store.arena, table))).toEqual(expected);
+  expect(listed(given(pairs))).toEqual(expected);
+  expect(listed(given(expected))).toEqual(expected);
   expect(listed(given(expected.toReversed()))).toEqual(expected);
   expect(listed(given(pairs.toSorted((a, b) => b[1] - a[1])))).toEqual(expected);
   table.release(Number.POSITIVE_INFINITY);

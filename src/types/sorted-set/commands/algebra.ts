@@ -6,10 +6,9 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { CommandError, SYNTAX_ERROR, WRONG_TYPE } from '../../../core/command/errors.ts';
 import { countedKeys, keyAt } from '../../../core/command/key-specs.ts';
 import { Options, parsed } from '../../../core/command/options.ts';
-import type { Reply } from '../../../core/command/reply.ts';
 import { KeyRecord } from '../../../core/keyspace/key-record.ts';
-import { fillOrRelease } from '../../../core/structures/large-value.ts';
 import { formatDouble } from '../../../numbers/double.ts';
+import { visitCommon } from '../../set/combining.ts';
 import { SetValue } from '../../set/set-value.ts';
 import {
   AGGREGATES,
@@ -23,18 +22,22 @@ import {
   type Term,
   UNION,
 } from '../combining.ts';
-import { type ScoredMember, sortMembers } from '../few-members.ts';
-import { ScoreTable } from '../score-table.ts';
+import { gather } from '../gathering.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
-import { replyWithSpan } from './ranges.ts';
+import { replyWithRun } from './run-replies.ts';
 
 const BAD_WEIGHT = new CommandError('ERR weight value is not a float');
 const NEGATIVE_LIMIT = new CommandError("ERR LIMIT can't be negative");
 const PLAIN_SCORE = 1;
-/** ZINTERCARD looks at its limit after this many members. */
-const BATCH_SIZE = 512;
 
-const NO_INPUT: Input = { size: 0, has: () => false, scoreOf: () => undefined, scan: () => 0 };
+const NO_INPUT: Input = {
+  size: 0,
+  table: undefined,
+  has: () => false,
+  scoreOf: () => undefined,
+  scoreAt: () => undefined,
+  scan: () => 0,
+};
 
 function openInput({ db }: Call, key: Slice): Input {
   const found = db.find(key);
@@ -45,7 +48,9 @@ function openInput({ db }: Call, key: Slice): Input {
   const set = new SetValue(record);
   return {
     size: set.size,
+    table: set.table,
     has: (member) => set.has(member),
+    scoreAt: () => PLAIN_SCORE,
     scoreOf: (member) => (set.has(member) ? PLAIN_SCORE : undefined),
     scan: (cursor, count, visit) => set.scan(cursor, count, (member) => visit(member, PLAIN_SCORE)),
   };
@@ -112,54 +117,21 @@ function readRequest(call: Call, operation: Operation, isStore: boolean): Reques
   return { terms, aggregate: options.aggregate ?? SUM, withScores: options.withscores ?? false };
 }
 
-/** The result in order, if it is sure to be small. */
-function listFew(operation: Operation, { terms, aggregate }: Request): ScoredMember[] | undefined {
-  const filter = operation.filterFor(terms);
-  if (filter === undefined) return undefined;
-  const members: ScoredMember[] = [];
-  filter(terms, aggregate, (member, score) => void members.push({ member: member.copy(), score }));
-  return sortMembers(members);
-}
-
-/** A draft for the key in the first argument. Only a result that will be stored is worth packing. */
-function draftByTable({ db, args }: Call, operation: Operation, request: Request, isStore: boolean): SortedSetValue {
-  const result = db.draft(args.bytes(1), SortedSetValue);
-  fillOrRelease(new ScoreTable(db.store), (table) => {
-    operation.fill(table, request.terms, request.aggregate);
-    if (isStore) result.adoptOrPack(table);
-    else result.adopt(table);
-  });
-  return result;
-}
-
 function replyWithResult(call: Call, operation: Operation): void {
-  const request = readRequest(call, operation, false);
-  const few = listFew(operation, request);
-  if (few) {
-    replyWithMembers(call.reply, few, request.withScores);
-    return;
-  }
-  const result = draftByTable(call, operation, request, false);
-  replyWithSpan(call.reply, result, result.whole, false, request.withScores);
-}
-
-function replyWithMembers(reply: Reply, members: readonly ScoredMember[], withScores: boolean): void {
-  if (withScores) reply.pairs(members.length);
-  else reply.array(members.length);
-  for (const { member, score } of members) {
-    if (withScores) reply.pair();
-    reply.bulk(member);
-    if (withScores) reply.double(score);
-  }
+  const { db, reply } = call;
+  const { terms, aggregate, withScores } = readRequest(call, operation, false);
+  gather(db.store, (members) => {
+    operation(members, terms, aggregate);
+    const ordering = members.sort();
+    if (withScores) reply.pairs(members.size);
+    else reply.array(members.size);
+    ordering.forEachRun((run) => replyWithRun(reply, members.arena, run, withScores));
+  });
 }
 
 /** The result is a draft for the key in the first argument. */
-function draftResult(call: Call, operation: Operation, request: Request): SortedSetValue {
-  const few = listFew(operation, request);
-  if (few === undefined) return draftByTable(call, operation, request, true);
-  const result = call.db.draft(call.args.bytes(1), SortedSetValue);
-  result.fillInOrder(few);
-  return result;
+function draftResult({ db, args }: Call, operation: Operation, { terms, aggregate }: Request): SortedSetValue {
+  return SortedSetValue.draft(db, args.bytes(1), (members) => operation(members, terms, aggregate));
 }
 
 /** For an aggregate that a replica on Redis 7 or Valkey would not know. */
@@ -211,16 +183,7 @@ const ZINTERCARD_OPTIONS = new Options({ limit: parsed((args, at) => args.natura
 function countIntersection(call: Call): void {
   const inputs = openInputs(call, 1);
   const limit = ZINTERCARD_OPTIONS.read(call.args, 2 + inputs.length).limit || Number.POSITIVE_INFINITY;
-  const [smallest, ...others] = inputs.sort((a, b) => a.size - b.size);
-  let count = 0;
-  let cursor = 0;
-  do {
-    cursor = smallest.scan(cursor, Math.min(BATCH_SIZE, limit), (member) => {
-      for (const input of others) if (!input.has(member)) return;
-      if (count < limit) count++;
-    });
-  } while (cursor !== 0 && count < limit);
-  call.reply.integer(count);
+  call.reply.integer(visitCommon(inputs, undefined, limit));
 }
 
 export const algebraCommands: Declaration[] = [

@@ -66,9 +66,9 @@ function storeRange({ db, args, reply }: Call): void {
   const select = readRange(args, 3, options, kind, options.rev ?? false);
   const source = db.read(args.bytes(2), SortedSetValue);
   const span = source ? select(source) : EMPTY_SPAN;
-  const result = db.draft(args.bytes(1), SortedSetValue);
-  result.expect(span.to - span.from);
-  source?.forEach((member, score) => void result.append(member, score), span);
+  const result = SortedSetValue.draft(db, args.bytes(1), (members) => {
+    source?.forEach((member, score) => void members.add(member, score), span);
+  });
   db.install(result, 'zrangestore');
   reply.integer(span.to - span.from);
 }

@@ -6,13 +6,10 @@ import { type Declaration, Flag } from '../../../../core/command/command.ts';
 import { firstKey, type KeyPosition, keyAt, keysAfter } from '../../../../core/command/key-specs.ts';
 import type { Reply } from '../../../../core/command/reply.ts';
 import { FEW_WANTED, selectFirst } from '../../../../core/common/select-first.ts';
-import { fillOrRelease } from '../../../../core/structures/large-value.ts';
 import { ROUNDED_TRIGONOMETRY } from '../../../../numbers/trigonometry.ts';
-import { FEW_MEMBERS, sortMembers } from '../../few-members.ts';
 import { pointOfScore } from '../../geo/geohash.ts';
 import { type Hit, search } from '../../geo/search.ts';
 import { metersBetween } from '../../geo/sphere.ts';
-import { ScoreTable } from '../../score-table.ts';
 import { SortedSetValue } from '../../sorted-set-value.ts';
 import { replyWithDistance, replyWithPoint, UNIT_SYNTAX } from './measures.ts';
 import { type Destination, type Query, type QueryReader, radiusReader, searchReader } from './queries.ts';
@@ -50,18 +47,10 @@ function storeHits(
   // A stored distance shows all its digits, and a replica that runs this command must come to the same ones.
   const distanceOf = (score: number): number =>
     metersBetween(center, pointOfScore(score), ROUNDED_TRIGONOMETRY) / shape.unitMeters;
-  const result = db.draft(destination.key, SortedSetValue);
-  const members = destination.holdsDistances
-    ? hits.map(({ member, score }) => ({ member, score: distanceOf(score) || 0 }))
-    : hits;
-  if (members.length <= FEW_MEMBERS) {
-    result.fillInOrder(sortMembers([...members]));
-  } else {
-    fillOrRelease(new ScoreTable(db.store), (table) => {
-      for (const { member, score } of members) table.add(member, score);
-      result.adoptOrPack(table);
-    });
-  }
+  const result = SortedSetValue.draft(db, destination.key, (members) => {
+    for (const { member, score } of hits)
+      members.add(member, destination.holdsDistances ? distanceOf(score) || 0 : score);
+  });
   db.install(result, destination.event, hits.length);
   reply.integer(hits.length);
 }
