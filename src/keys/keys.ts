@@ -41,7 +41,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
   {
     name: 'del',
     arity: -2,
-    flags: Flag.Write,
+    flags: Flag.Write | Flag.Brief,
     keys: [keysFrom(1, {}, 'RM', 'delete')],
     since: '1.0.0',
     tips: SUMMED,

@@ -34,6 +34,8 @@ export enum Flag {
   TouchesArbitraryKeys = 1 << 19,
   /** Runs at once inside MULTI instead of being queued. */
   ControlsTransaction = 1 << 20,
+  /** Not Fast, but it takes long only if it moves many bytes: in its arguments, its reply, or memory taken or freed. */
+  Brief = 1 << 21,
 }
 
 /** In the order in which Redis lists them. A family may name another, which comes after these. */
@@ -192,8 +194,7 @@ export class Command {
     this.keySpecs = declaration.keys ?? [];
     const needsValue = !(this.flags & Flag.Fast && this.categories.includes('keyspace'));
     this.lookUps = lookUpsOf(declaration.syntax, this.keySpecs, needsValue);
-    // SET is not flagged as fast only because of the value that it may free.
-    this.isBrief = (this.flags & (Flag.Fast | Flag.PubSub)) === Flag.Fast || this.name === 'set';
+    this.isBrief = (this.flags & (Flag.Fast | Flag.Brief)) !== 0 && (this.flags & Flag.PubSub) === 0;
     this.run = declaration.run;
     this.findFlags = declaration.flagsFor;
   }

@@ -16,9 +16,8 @@ const MIN_PAIR_COUNT = -MAX_PAIR_COUNT;
 const TOO_MANY_PAIRS = new CommandError('ERR value is out of range');
 /** Drawing until enough differ beats a pass over everything only while they are a small share. */
 const MAX_DRAWN_SHARE = 1 / 3;
-/** The names that have been drawn are kept on the JavaScript heap, up to about this much. */
-const MAX_DRAWN_BYTES = 32 * 1024 * 1024;
-const DRAWN_OVERHEAD_BYTES = 64;
+/** What has been drawn is remembered on the JavaScript heap. */
+const MAX_DRAWN_COUNT = 500_000;
 
 type Visit<Detail> = (name: Slice, detail: Detail) => void;
 
@@ -26,8 +25,9 @@ type Visit<Detail> = (name: Slice, detail: Detail) => void;
 export interface Sampled<Detail> {
   readonly size: number;
   forEach(visit: Visit<Detail>): void;
-  /** Gives a function that visits one random element a call. */
-  sampler(): (visit: Visit<Detail>) => void;
+  /** Picks a random element, and gives a number that stands for it until the collection changes. */
+  draw(): number;
+  show(drawn: number, visit: Visit<Detail>): void;
 }
 
 /** Reads `key count [option]`. `detailsOption` is the option's name in lower case, for a command that has one. */
@@ -39,48 +39,48 @@ export function readPickCount(args: Args, detailsOption?: string): { count: numb
   return { count, withDetails };
 }
 
-/** Draws until `count` names differ, or remembering them would take too much. Returns the names that it visited. */
-function drawDistinct<Detail>(from: Sampled<Detail>, count: number, visit: Visit<Detail>): Set<string> {
-  const drawn = new Set<string>();
-  const draw = from.sampler();
-  let drawnBytes = 0;
-  const visitIfNew: Visit<Detail> = (name, detail) => {
-    drawnBytes += name.length + DRAWN_OVERHEAD_BYTES;
-    if (drawnBytes > MAX_DRAWN_BYTES) return;
-    const { size } = drawn;
-    if (drawn.add(name.toString()).size > size) visit(name, detail);
-  };
-  while (drawn.size < count && drawnBytes <= MAX_DRAWN_BYTES) draw(visitIfNew);
-  return drawn;
+function drawDistinct<Detail>(from: Sampled<Detail>, count: number, visit: Visit<Detail>): void {
+  const earlier = new Set<number>();
+  while (earlier.size < count) {
+    const { size } = earlier;
+    const drawn = from.draw();
+    if (earlier.add(drawn).size > size) from.show(drawn, visit);
+  }
 }
 
-function pickDistinct<Detail>(from: Sampled<Detail>, count: number, random: Random, visit: Visit<Detail>): void {
-  const drawn = count <= from.size * MAX_DRAWN_SHARE ? drawDistinct(from, count, visit) : new Set();
-  if (drawn.size === count) return;
-  const isDrawn = (name: Slice): boolean =>
-    drawn.size > 0 && name.length <= MAX_DRAWN_BYTES && drawn.has(name.toString());
-  let wanted = count - drawn.size;
-  let toCome = from.size - drawn.size;
-  // One pass takes each of the rest with the odds of what is still wanted to what is still to come.
+/** One pass takes each element with the odds of what is still wanted to what is still to come. */
+function passDistinct<Detail>(from: Sampled<Detail>, count: number, random: Random, visit: Visit<Detail>): void {
+  let wanted = count;
+  let toCome = from.size;
   from.forEach((name, detail) => {
-    if (isDrawn(name) || random.below(toCome--) >= wanted) return;
+    if (random.below(toCome--) >= wanted) return;
     wanted--;
     visit(name, detail);
   });
 }
 
-/**
- * What `replyWithPicks` does for a count above 0, in one walk through all the rows of a listpack. With both columns, the
- * reply is of pairs.
- */
+/** What `replyWithPicks` does, in one walk through all the rows of a listpack. With both columns, the reply is of pairs. */
 export function replyWithPickedRows(reply: Reply, random: Random, rows: Rows, count: number, columns: Columns): void {
+  const length = count < 0 ? -count : Math.min(count, rows.count);
+  if (columns === Columns.First) reply.array(length);
+  else reply.pairs(length);
+  if (count < 0) writeAnyRows(reply, random, rows, length, columns);
+  else writeDistinctRows(reply, random, rows, length, columns);
+}
+
+function writeAnyRows(reply: Reply, random: Random, rows: Rows, count: number, columns: Columns): void {
+  const starts = rows.listpack.noteRows(rows.width);
+  for (let done = 0; done < count && !reply.isAbandoned; done++) {
+    if (columns === Columns.Both) reply.pair();
+    replyWithRow(reply, rows, starts[random.below(rows.count)], columns);
+  }
+}
+
+function writeDistinctRows(reply: Reply, random: Random, rows: Rows, count: number, columns: Columns): void {
   const { listpack, width } = rows;
-  let wanted = Math.min(count, rows.count);
   let { boundary } = rows;
-  if (columns === Columns.First) reply.array(wanted);
-  else reply.pairs(wanted);
   listpack.touch(boundary);
-  for (let toCome = rows.count; wanted > 0; wanted--, toCome--) {
+  for (let toCome = rows.count, wanted = count; wanted > 0; wanted--, toCome--) {
     // One draw says how many to pass over: it is held against the odds that none so far is taken (Vitter's method A).
     const drawn = random.fraction();
     const toComeBefore = toCome;
@@ -113,10 +113,13 @@ export function replyWithPicks<Detail>(
     reply.bulk(name);
     writeDetail?.(detail);
   };
-  if (count >= 0) {
-    pickDistinct(from, length, random, write);
-  } else {
-    const draw = from.sampler();
-    for (let done = 0; done < length && !reply.isAbandoned; done++) draw(write);
-  }
+  if (count < 0) for (let done = 0; done < length && !reply.isAbandoned; done++) from.show(from.draw(), write);
+  else if (length <= Math.min(from.size * MAX_DRAWN_SHARE, MAX_DRAWN_COUNT)) drawDistinct(from, length, write);
+  else passDistinct(from, length, random, write);
+}
+
+/** Replies with the name of one element. */
+export function replyWithPick<Detail>(reply: Reply, from: Sampled<Detail> | undefined): void {
+  if (from === undefined || from.size === 0) reply.null();
+  else from.show(from.draw(), (name) => reply.bulk(name));
 }

@@ -1,5 +1,5 @@
-/** Up to so many, insertion takes less time than the built-in sort needs to start. */
-const FEW_ITEMS = 8;
+/** Up to so many, insertion beats the built-in sort, which calls a function for each comparison. */
+const FEW_ITEMS = 24;
 
 /** Sorts in place, by rising measure. Equal items keep their order. */
 export function sortBy<Item>(items: Item[], measure: (item: Item) => number): Item[] {

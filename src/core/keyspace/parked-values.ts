@@ -6,8 +6,8 @@
  * the values that were used last are kept, so a hot key pays nothing. Any other key takes the place of one of these, and
  * if it can, it fills in the same objects from its own descriptor. That leaves no garbage.
  *
- * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed again
- * at once, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
+ * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed many
+ * times in a row, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
  */
 import { equalBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
@@ -24,6 +24,8 @@ import type { TypeId } from './value.ts';
 const MAX_PARKED_BYTES = 128 * 1024;
 /** Few enough for their objects to stay in the CPU's cache. */
 const RECENT_BITS = 6;
+/** Waking a value and parking it again costs as much as writing its descriptor so many times. */
+const MAX_LOANS_IN_A_ROW = 4;
 const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
 export function isParkable(value: LargeValue): boolean {
@@ -44,6 +46,7 @@ export class ParkedValues {
   /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
   private readonly isLent = new Uint8Array(1 << RECENT_BITS);
   private lastLent = NULL;
+  private loansInARow = 0;
   private readonly reader = new DescriptorReader();
   private readonly writer = new DescriptorWriter();
 
@@ -60,7 +63,8 @@ export class ParkedValues {
   /** Lets what `open` gives be changed, until `takeBack` or `take`. Returns false if the value should be woken instead. */
   lend(descriptor: Ref, type: TypeId): boolean {
     const place = placeOf(descriptor);
-    if (descriptor === this.lastLent || this.isLent[place] === 1) return false;
+    this.loansInARow = descriptor === this.lastLent ? this.loansInARow + 1 : 1;
+    if (this.loansInARow > MAX_LOANS_IN_A_ROW || this.isLent[place] === 1) return false;
     this.open(descriptor, type);
     this.isLent[place] = 1;
     this.lastLent = descriptor;

@@ -69,8 +69,13 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this.table.scan(cursor, count, this.showing(visit));
   }
 
-  sampler(): (visit: Visit) => void {
-    return (visit) => this.showing(visit)(this.table.randomEntry());
+  /** A random entry. */
+  draw(): number {
+    return this.table.randomEntry();
+  }
+
+  show(drawn: number, visit: Visit): void {
+    this.showing(visit)(drawn as Ref);
   }
 
   /** Shows `visit` the content as it is now, while it goes on changing. */

@@ -39,6 +39,9 @@ const UNTOUCHED_BYTES = 128;
 /** A search that ends early has then not loaded much in vain, and a longer walk has set the CPU's own prefetcher going. */
 const MAX_TOUCHED_BYTES = 8 * 1024;
 
+/** Enough for any listpack under the default limits. */
+const ROW_STARTS = new Int32Array(1024);
+
 /** Text, or an integer that stands for its decimal text. A Slice must not point into the listpack that it goes to. */
 export type Element = Slice | Int64;
 
@@ -178,18 +181,18 @@ export class Listpack extends PackedView {
     return position === NOWHERE ? NOWHERE : at + pairBytes;
   }
 
-  /** Notes where every second element starts, and returns how many those are. */
-  notePairs(positions: Position[]): number {
+  /** Where each row of so many elements starts, and then NOWHERE. It is valid until the next call on any listpack. */
+  noteRows(width: number): Int32Array {
     const { region, base } = this;
-    const { bytes } = region;
-    let count = 0;
+    const rowCount = this.count / width;
+    const starts = rowCount < ROW_STARTS.length ? ROW_STARTS : new Int32Array(rowCount + 1);
     this.touch(HEADER_BYTES);
-    for (let at = base + HEADER_BYTES; bytes[at] !== END_MARK; ) {
-      positions[count++] = at - base;
-      at += elementBytesAt(region, at);
-      at += elementBytesAt(region, at);
+    for (let row = 0, at = base + HEADER_BYTES; row < rowCount; row++) {
+      starts[row] = at - base;
+      for (let left = width; left > 0; left--) at += elementBytesAt(region, at);
     }
-    return count;
+    starts[rowCount] = NOWHERE;
+    return starts;
   }
 
   append(element: Element): Position {

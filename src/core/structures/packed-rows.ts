@@ -1,6 +1,6 @@
 /** What small sets and hashes share: a listpack whose elements come in rows of one width. */
 import type { Random } from '../../numbers/random.ts';
-import { type Listpack, NOWHERE, type Position } from './listpack.ts';
+import type { Listpack, Position } from './listpack.ts';
 import { HEADER_BYTES } from './listpack-format.ts';
 
 /** Whatever the directives allow, a listpack stays well within what its 32-bit header can state. */
@@ -16,19 +16,8 @@ export function nextRow(listpack: Listpack, row: Position, width: number): Posit
   return position;
 }
 
-/** Gives a function that draws a row, in constant time from its second call on. */
-export function rowSampler(listpack: Listpack, width: number, random: Random): () => Position {
-  const rowCount = listpack.count / width;
-  const rows: Position[] = [];
-  let drawCount = 0;
-  return () => {
-    const index = random.below(rowCount);
-    if (drawCount++ === 0) return listpack.seek(index * width);
-    if (rows.length === 0) {
-      for (let row = listpack.first(); row !== NOWHERE; row = nextRow(listpack, row, width)) rows.push(row);
-    }
-    return rows[index];
-  };
+export function randomRow(listpack: Listpack, width: number, random: Random): Position {
+  return listpack.seek(random.below(listpack.count / width) * width);
 }
 
 /** Neighbouring rows of a listpack, valid until it changes. */

@@ -59,9 +59,13 @@ export class SortedEntries {
     this.tree.remove(prefixOf(name), name, this.table.remove(name));
   }
 
-  /** A random name. There must be one. */
-  draw(): Slice {
-    return keyOf(this.arena, this.table.randomEntry());
+  /** A random entry. There must be one. */
+  draw(): Ref {
+    return this.table.randomEntry();
+  }
+
+  nameOf(entry: Ref): Slice {
+    return keyOf(this.arena, entry);
   }
 
   /** How many names come before this one, with itself if `isIncluded` and it is there. */

@@ -19,7 +19,8 @@ export interface Fields {
   setExpiry(field: Slice, expiryMs: number): void;
   delete(field: Slice): boolean;
   scan(cursor: number, count: number, visit: VisitField): number;
-  sampler(): (visit: VisitField) => void;
+  draw(): number;
+  show(drawn: number, visit: VisitField): void;
 }
 
 /** The latest expiry that Redis's stored form holds, in the year 10889. A later one from Valkey becomes this. */

@@ -124,9 +124,13 @@ export class HashValue extends Value {
     return this.fields.scan(cursor, count, visit);
   }
 
-  /** Gives a function that visits one random field a call, until the hash changes. */
-  sampler(): (visit: VisitField) => void {
-    return this.fields.sampler();
+  /** Picks a random field, and gives a number that stands for it until the hash changes. */
+  draw(): number {
+    return this.fields.draw();
+  }
+
+  show(drawn: number, visit: VisitField): void {
+    this.fields.show(drawn, visit);
   }
 
   private becomeTable(expectedCount = 0): void {

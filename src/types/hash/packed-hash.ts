@@ -12,7 +12,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
-import { allRows, hasRoom, nextRow, type Rows, rowSampler } from '../../core/structures/packed-rows.ts';
+import { allRows, hasRoom, nextRow, type Rows, randomRow } from '../../core/structures/packed-rows.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
@@ -154,11 +154,13 @@ export class PackedHash implements Fields {
     return 0;
   }
 
-  sampler(): (visit: VisitField) => void {
-    const draw = rowSampler(this.listpack, this.width, this.record.store.random);
-    const field = new Slice();
-    const value = new Slice();
-    return (visit) => this.show(draw(), visit, field, value);
+  draw(): Position {
+    return randomRow(this.listpack, this.width, this.record.store.random);
+  }
+
+  show(row: Position, visit: VisitField, field = new Slice(), value = new Slice()): void {
+    const { listpack } = this;
+    visit(listpack.read(row, field), listpack.read(listpack.next(row), value), this.expiryAt(row));
   }
 
   /** Changes to the layout with expiries. */
@@ -202,11 +204,6 @@ export class PackedHash implements Fields {
   private expiryAt(row: Position): number {
     if (this.width === PLAIN_WIDTH) return NEVER;
     return fromStoredExpiry(this.listpack.integerAt(this.listpack.skip(row, PLAIN_WIDTH)));
-  }
-
-  private show(row: Position, visit: VisitField, field: Slice, value: Slice): void {
-    const { listpack } = this;
-    visit(listpack.read(row, field), listpack.read(listpack.next(row), value), this.expiryAt(row));
   }
 
   /** The first row that expires no earlier than this, or NOWHERE. A new time is mostly the latest. */

@@ -7,8 +7,8 @@ import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
-import { type Listpack, NOWHERE } from '../../core/structures/listpack.ts';
-import { hasRoom, rowSampler } from '../../core/structures/packed-rows.ts';
+import { type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
+import { hasRoom, randomRow } from '../../core/structures/packed-rows.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
 import { Intset } from './intset.ts';
 
@@ -40,7 +40,8 @@ export interface Members {
   delete(member: Slice): boolean;
   pop(visit: VisitMember): void;
   scan(cursor: number, count: number, visit: VisitMember): number;
-  sampler(): (visit: VisitMember) => void;
+  draw(): number;
+  show(drawn: number, visit: VisitMember): void;
 }
 
 export class IntegerSet implements Members {
@@ -87,8 +88,8 @@ export class IntegerSet implements Members {
   }
 
   pop(visit: VisitMember): void {
-    const index = this.record.store.random.below(this.size);
-    visit(formatInt64(this.intset.at(index)));
+    const index = this.draw();
+    this.show(index, visit);
     this.removeAt(index);
   }
 
@@ -98,8 +99,12 @@ export class IntegerSet implements Members {
     return 0;
   }
 
-  sampler(): (visit: VisitMember) => void {
-    return (visit) => visit(formatInt64(this.intset.at(this.record.store.random.below(this.size))));
+  draw(): number {
+    return this.record.store.random.below(this.size);
+  }
+
+  show(index: number, visit: VisitMember): void {
+    visit(formatInt64(this.intset.at(index)));
   }
 
   private indexOf(member: Slice): number {
@@ -155,8 +160,8 @@ export class PackedSet implements Members {
 
   pop(visit: VisitMember): void {
     const { listpack, record } = this;
-    const position = listpack.seek(record.store.random.below(this.size));
-    visit(listpack.read(position));
+    const position = this.draw();
+    this.show(position, visit);
     listpack.remove(position);
     record.follow(listpack);
   }
@@ -169,10 +174,12 @@ export class PackedSet implements Members {
     return 0;
   }
 
-  sampler(): (visit: VisitMember) => void {
-    const draw = rowSampler(this.listpack, 1, this.record.store.random);
-    const member = new Slice();
-    return (visit) => visit(this.listpack.read(draw(), member));
+  draw(): Position {
+    return randomRow(this.listpack, 1, this.record.store.random);
+  }
+
+  show(position: Position, visit: VisitMember): void {
+    visit(this.listpack.read(position));
   }
 }
 

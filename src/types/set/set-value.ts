@@ -121,9 +121,13 @@ export class SetValue extends Value {
     return this.members.scan(cursor, count, visit);
   }
 
-  /** Gives a function that visits one random member a call, until the set changes. */
-  sampler(): (visit: VisitMember) => void {
-    return this.members.sampler();
+  /** Picks a random member, and gives a number that stands for it until the set changes. */
+  draw(): number {
+    return this.members.draw();
+  }
+
+  show(drawn: number, visit: VisitMember): void {
+    this.members.show(drawn, visit);
   }
 
   private makeRoomFor(member: Slice): void {

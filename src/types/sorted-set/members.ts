@@ -81,6 +81,9 @@ export interface Members {
   remove(member: Slice): boolean;
   removeSpan(span: Span): void;
   pop(isHighest: boolean, visit: Visit): void;
+  /** The place of a random member. */
+  draw(): Place;
+  show(place: Place, visit: Visit): void;
   /** The direction matters only to an interval of members in a set whose scores differ. */
   spanOf(interval: Interval, isReverse: boolean): Span;
   /** Without `needsScores`, the scores that `visit` gets mean nothing. */

@@ -3,6 +3,7 @@
  * element where it can be, and otherwise its text.
  */
 
+import { EMPTY_REGION } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
@@ -16,9 +17,6 @@ import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Vi
 
 const PAIR = 2;
 const FEW_FIRST = 3;
-
-/** Where each pair starts, noted anew for each search. */
-const positions: Position[] = [];
 
 /** Negative zero becomes the integer 0, as it does in Redis. */
 function toElement(score: number): Element {
@@ -70,6 +68,8 @@ export function packMembers(members: Gathering): Slice {
 export class PackedMembers implements Members {
   private readonly pack: Listpack;
   private readonly member = new Slice();
+  /** Where each pair starts, noted anew for each search. */
+  private positions: Int32Array = EMPTY_REGION.words;
 
   constructor(private readonly record: KeyRecord) {
     this.pack = listpackOf(record);
@@ -107,7 +107,8 @@ export class PackedMembers implements Members {
       return;
     }
     const precedes = (rank: number): boolean => (this.scoreOf(rank) - score || this.memberOf(rank).compare(member)) < 0;
-    this.insert(positions[countWhile(this.notePositions(), precedes)], member, score);
+    const rank = countWhile(this.notePositions(), precedes);
+    this.insert(this.positions[rank], member, score);
   }
 
   rescore(place: Place, member: Slice, score: number): void {
@@ -134,7 +135,7 @@ export class PackedMembers implements Members {
   pop(isHighest: boolean, visit: Visit): void {
     const { pack } = this;
     const place = isHighest ? pack.previous(pack.last()) : pack.first();
-    visit(pack.read(place, this.member), this.scoreAt(place));
+    this.show(place, visit);
     this.removePairs(place, 1);
   }
 
@@ -160,6 +161,14 @@ export class PackedMembers implements Members {
       visit(pack.read(position, member), needsScores ? this.scoreAt(position) : 0);
       if (left > 1) position = isReverse ? pack.previous(pack.previous(position)) : this.after(position);
     }
+  }
+
+  draw(): number {
+    return this.pack.seek(this.record.store.random.below(this.size) * PAIR);
+  }
+
+  show(place: Place, visit: Visit): void {
+    visit(this.pack.read(place, this.member), this.scoreAt(place));
   }
 
   rowsOf({ from, to }: Span, isBackward: boolean): Rows {
@@ -210,17 +219,16 @@ export class PackedMembers implements Members {
 
   /** Returns the size. The position after the last pair is NOWHERE. */
   private notePositions(): number {
-    const size = this.pack.notePairs(positions);
-    positions[size] = NOWHERE;
-    return size;
+    this.positions = this.pack.noteRows(PAIR);
+    return this.size;
   }
 
   private memberOf(rank: number): Slice {
-    return this.pack.read(positions[rank], this.member);
+    return this.pack.read(this.positions[rank], this.member);
   }
 
   private scoreOf(rank: number): number {
-    return this.scoreAt(positions[rank]);
+    return this.scoreAt(this.positions[rank]);
   }
 
   private insert(position: Position, member: Slice, score: number): void {

@@ -129,14 +129,13 @@ export class SortedSetValue extends Value {
     return 0;
   }
 
-  /** Each call of the result visits one member, and all are equally likely. */
-  sampler(): (visit: Visit) => void {
-    const { members } = this;
-    if (members instanceof TreeMembers) return (visit) => members.visitRandom(visit);
-    return (visit) => {
-      const rank = this.record.store.random.below(members.size);
-      this.forEach(visit, { from: rank, to: rank + 1 });
-    };
+  /** The place of a random member. */
+  draw(): Place {
+    return this.members.draw();
+  }
+
+  show(place: Place, visit: Visit): void {
+    this.members.show(place, visit);
   }
 
   /** Adds a member, or gives it another score. */

@@ -175,8 +175,12 @@ export class TreeMembers implements Members, LargeValue {
     return this.table.entries.scan(cursor, count, this.table.reading(visit));
   }
 
-  visitRandom(visit: Visit): void {
-    this.table.reading(visit)(this.table.entries.randomEntry());
+  draw(): Place {
+    return this.table.entries.randomEntry();
+  }
+
+  show(place: Place, visit: Visit): void {
+    visit(keyOf(this.arena, place as Ref), this.scoreAt(place));
   }
 
   /** Hands `visit` the members that the set has now, in no order. See Capture. */

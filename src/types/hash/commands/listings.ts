@@ -7,6 +7,7 @@ import { flag, Options } from '../../../core/command/options.ts';
 import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import {
   readPickCount,
+  replyWithPick,
   replyWithPickedRows,
   replyWithPicks,
   type Sampled,
@@ -32,6 +33,8 @@ type VisitPair = (field: Slice, value: Slice) => void;
 /** A hash without the fields that have expired but are yet to be deleted. */
 class LiveFields implements Sampled<Slice> {
   size = 0;
+  /** Listed at the first draw. */
+  private readonly pairs: [Slice, Slice][] = [];
 
   constructor(
     private readonly db: Database,
@@ -53,12 +56,13 @@ class LiveFields implements Sampled<Slice> {
     });
   }
 
-  sampler(): (visit: VisitPair) => void {
-    const pairs: [Slice, Slice][] = [];
-    this.forEach((field, value) => {
-      pairs.push([field.sub(0), value.sub(0)]);
-    });
-    return (visit) => visit(...pairs[this.db.store.random.below(pairs.length)]);
+  draw(): number {
+    if (this.pairs.length === 0) this.forEach((field, value) => void this.pairs.push([field.sub(0), value.sub(0)]));
+    return this.db.store.random.below(this.size);
+  }
+
+  show(index: number, visit: VisitPair): void {
+    visit(...this.pairs[index]);
   }
 }
 
@@ -81,7 +85,7 @@ function replyWithRandomFields(call: Call, hashes: HashAccess): void {
   const { db, args, reply } = call;
   const picks = args.count > 2 ? readPickCount(args, 'withvalues') : undefined;
   const hash = hashes.readAny(call);
-  const rows = picks && picks.count > 0 && hash?.rowsAt(expiryCutoffMs(db));
+  const rows = picks && hash?.rowsAt(expiryCutoffMs(db));
   if (rows) {
     replyWithPickedRows(reply, db.store.random, rows, picks.count, picks.withDetails ? Columns.Both : Columns.First);
     return;
@@ -89,8 +93,7 @@ function replyWithRandomFields(call: Call, hashes: HashAccess): void {
   const fields = LiveFields.of(db, hash);
   const writeValue = picks?.withDetails ? (value: Slice) => reply.bulk(value) : undefined;
   if (picks) replyWithPicks(reply, db.store.random, fields, picks.count, writeValue);
-  else if (fields?.size) fields.sampler()((field) => reply.bulk(field));
-  else reply.null();
+  else replyWithPick(reply, fields);
 }
 
 function scanFields({ db, args, reply }: Call): void {
@@ -114,7 +117,7 @@ function scanFields({ db, args, reply }: Call): void {
   replyWithScan(reply, next, found);
 }
 
-const LISTING = { flags: Flag.Readonly, keys: firstKey('RO', 'access') } satisfies Partial<Declaration>;
+const LISTING = { flags: Flag.Readonly | Flag.Brief, keys: firstKey('RO', 'access') } satisfies Partial<Declaration>;
 const WHOLE = { ...LISTING, arity: 2, since: '2.0.0', tips: ['nondeterministic_output_order'], syntax: 'key' };
 
 export function hashListingCommands(hashes: HashAccess): Family {
@@ -151,6 +154,7 @@ export function hashListingCommands(hashes: HashAccess): Family {
       ...LISTING,
       name: 'hscan',
       arity: -3,
+      flags: Flag.Readonly,
       since: '2.8.0',
       tips: ['nondeterministic_output'],
       syntax: 'key cursor [MATCH pattern] [COUNT count] [NOVALUES]',

@@ -145,7 +145,7 @@ export const listCommands = family(LIST_TRAITS, [
   {
     name: 'lindex',
     arity: 3,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.0.0',
     syntax: 'key index',
@@ -160,7 +160,7 @@ export const listCommands = family(LIST_TRAITS, [
   {
     name: 'lrange',
     arity: 4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.0.0',
     syntax: 'key start stop',
@@ -187,7 +187,7 @@ export const listCommands = family(LIST_TRAITS, [
   {
     name: 'lset',
     arity: 4,
-    flags: GROW,
+    flags: GROW | Flag.Brief,
     keys: firstKey('RW', 'update'),
     since: '1.0.0',
     syntax: 'key index element',
@@ -238,7 +238,7 @@ export const listCommands = family(LIST_TRAITS, [
   {
     name: 'ltrim',
     arity: 4,
-    flags: Flag.Write,
+    flags: Flag.Write | Flag.Brief,
     keys: firstKey('RW', 'delete'),
     since: '1.0.0',
     syntax: 'key start stop',

@@ -15,7 +15,7 @@ const POP_COMMANDS = ['LPOP', 'RPOP'];
 
 const POPPED = ['RW', 'access', 'delete'] as const;
 const MOVE_KEYS = [keyAt(1, ...POPPED), keyAt(2, 'RW', 'insert')];
-const MOVE = Flag.Write | Flag.DenyOom;
+const MOVE = Flag.Write | Flag.DenyOom | Flag.Brief;
 
 function readEnd(args: Args, at: number): End {
   if (args.is(at, 'left')) return End.Head;

@@ -5,7 +5,12 @@ import { SYNTAX_ERROR } from '../../../core/command/errors.ts';
 import { firstKey, keyAt } from '../../../core/command/key-specs.ts';
 import { Options } from '../../../core/command/options.ts';
 import { Columns, replyWithIntegers, replyWithRows } from '../../../core/command/packed-replies.ts';
-import { readPickCount, replyWithPickedRows, replyWithPicks } from '../../../core/command/random-picks.ts';
+import {
+  readPickCount,
+  replyWithPick,
+  replyWithPickedRows,
+  replyWithPicks,
+} from '../../../core/command/random-picks.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import {
   beginScanReply,
@@ -141,7 +146,7 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
   {
     name: 'smembers',
     arity: 2,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.0.0',
     tips: ['nondeterministic_output_order'],
@@ -154,7 +159,7 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
   {
     name: 'srandmember',
     arity: -2,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.0.0',
     tips: ['nondeterministic_output'],
@@ -164,11 +169,10 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       if (args.count > 3) throw SYNTAX_ERROR;
       const picks = args.count === 3 ? readPickCount(args) : undefined;
       const set = db.read(args.bytes(1), SetValue);
-      const rows = picks && picks.count > 0 && set?.rows;
+      const rows = picks && set?.rows;
       if (rows) replyWithPickedRows(reply, db.store.random, rows, picks.count, Columns.First);
       else if (picks) replyWithPicks<void>(reply, db.store.random, set, picks.count);
-      else if (set) set.sampler()((member) => reply.bulk(member));
-      else reply.null();
+      else replyWithPick<void>(reply, set);
     },
   },
   {

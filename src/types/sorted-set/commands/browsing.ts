@@ -6,7 +6,12 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
 import { flag, Options } from '../../../core/command/options.ts';
 import { Columns } from '../../../core/command/packed-replies.ts';
-import { readPickCount, replyWithPickedRows, replyWithPicks } from '../../../core/command/random-picks.ts';
+import {
+  readPickCount,
+  replyWithPick,
+  replyWithPickedRows,
+  replyWithPicks,
+} from '../../../core/command/random-picks.ts';
 import {
   DEFAULT_SCAN_COUNT,
   matchesAll,
@@ -48,7 +53,7 @@ function scan({ db, args, reply }: Call): void {
 function pickMany({ db, args, reply }: Call): void {
   const { count, withDetails } = readPickCount(args, 'withscores');
   const set = db.read(args.bytes(1), SortedSetValue);
-  const rows = count > 0 && set?.rowsOf();
+  const rows = set?.rowsOf();
   const columns = withDetails ? Columns.FirstAndScore : Columns.First;
   // Asked for every member, Redis gives them from the highest score down.
   if (set && count >= set.size) replyWithSpan(reply, set, set.whole, true, withDetails);
@@ -78,7 +83,7 @@ export const browsingCommands: Declaration[] = [
   {
     name: 'zrandmember',
     arity: -2,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     tips: ['nondeterministic_output'],
     since: '6.2.0',
@@ -87,9 +92,7 @@ export const browsingCommands: Declaration[] = [
     run(call) {
       const { db, args, reply } = call;
       if (args.count > 2) return pickMany(call);
-      const set = db.read(args.bytes(1), SortedSetValue);
-      if (set) set.sampler()((member) => reply.bulk(member));
-      else reply.null();
+      replyWithPick(reply, db.read(args.bytes(1), SortedSetValue));
     },
   },
 ];

@@ -79,7 +79,7 @@ function rangeCommand(kind: SelectionReader, isReverse: boolean, description: De
   return {
     ...description,
     arity: -4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     run: (call) => range(call, FIXED_KIND_OPTIONS.read(call.args, 4), kind, isReverse),
   };
@@ -104,7 +104,7 @@ function removalCommand(kind: SelectionReader, description: Description): Declar
   return {
     ...description,
     arity: 4,
-    flags: Flag.Write,
+    flags: Flag.Write | Flag.Brief,
     keys: firstKey('RW', 'delete'),
     run({ db, args, reply }) {
       const select = kind(args, 2, false);
@@ -122,7 +122,7 @@ export const rangeCommands: Declaration[] = [
   {
     name: 'zrange',
     arity: -4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.2.0',
     syntax: 'key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]',

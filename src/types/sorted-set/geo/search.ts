@@ -6,7 +6,10 @@
  * An unsorted search gives members in the order of the cells, so the grid and that order must be the ones Redis takes.
  */
 import type { Slice } from '../../../bytes/slice.ts';
-import { ScoreInterval, type Visit } from '../members.ts';
+import type { Ref } from '../../../core/memory/ref.ts';
+import { keyOf } from '../../../core/structures/entry.ts';
+import type { LeafRun } from '../../../core/structures/tree-node.ts';
+import { ScoreInterval } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
 import {
   type Axis,
@@ -32,7 +35,6 @@ const HALF_EQUATOR_METERS = 20037726.37;
 const NARROWING_LATITUDES = [66, 80];
 /** A search with a limit looks at it after this many members. */
 const BATCH_SIZE = 256;
-const MAX_READ_AT_ONCE = 64;
 /** A cell with more members is searched by quarters. */
 const MAX_READ_IN_CELL = 96;
 
@@ -140,6 +142,10 @@ class Bounds {
     return !(degrees > this.across && 2 * HALF_TURN_DEGREES - degrees > this.across);
   }
 
+  hasLatitude(latitude: number): boolean {
+    return !(Math.abs(latitude - this.center.latitude) > this.along);
+  }
+
   /** For the first and the last score of a cell, which are at opposite corners. */
   meetsCell(first: number, last: number): boolean {
     const { center, along } = this;
@@ -151,45 +157,72 @@ class Bounds {
   }
 }
 
-/** Stops once it has found `limit` members. */
-export function search(set: SortedSetValue, center: Point, shape: Shape, limit: number): Hit[] {
-  const intervals = coveringIntervals(center, shape);
-  const bounds = new Bounds(center, shape);
-  const hits: Hit[] = [];
-  const measure = (member: Slice, score: number): void => {
-    const longitude = longitudeOfScore(score);
-    if (!bounds.hasLongitude(longitude)) return;
-    const meters = shape.metersTo(center, { longitude, latitude: latitudeOfScore(score) });
-    if (meters !== undefined && hits.length < limit) hits.push({ member: member.sub(0), score, meters });
-  };
-  const searchCell = (min: number, max: number): void => {
+class Search {
+  readonly hits: Hit[] = [];
+  private readonly bounds: Bounds;
+
+  constructor(
+    private readonly set: SortedSetValue,
+    private readonly center: Point,
+    private readonly shape: Shape,
+    private readonly limit: number,
+  ) {
+    this.bounds = new Bounds(center, shape);
+  }
+
+  /** Reading a listpack once is quicker than seeking each interval in it. */
+  inListpack(intervals: readonly ScoreInterval[]): void {
+    const inside: Hit[] = [];
+    this.set.forEach((member, score) => {
+      const meters = this.metersTo(score);
+      if (meters !== undefined) inside.push({ member: member.sub(0), score, meters });
+    });
+    for (const { min, max } of intervals) {
+      for (const hit of inside) if (hit.score >= min && hit.score < max && !this.isDone) this.hits.push(hit);
+    }
+  }
+
+  /** For a set that is a tree. */
+  inCell(min: number, max: number): void {
+    const { set } = this;
     const span = set.spanOf(new ScoreInterval(min, false, max, true));
     if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && max <= Number.MAX_SAFE_INTEGER) {
-      for (let first = min, quarter = (max - min) / 4; first < max && hits.length < limit; first += quarter) {
-        if (bounds.meetsCell(first, first + quarter - 1)) searchCell(first, first + quarter);
+      for (let first = min, quarter = (max - min) / 4; first < max && !this.isDone; first += quarter) {
+        if (this.bounds.meetsCell(first, first + quarter - 1)) this.inCell(first, first + quarter);
       }
       return;
     }
-    for (let { from } = span; from < span.to && hits.length < limit; from += BATCH_SIZE) {
-      set.forEach(measure, { from, to: Math.min(from + BATCH_SIZE, span.to) });
-    }
-  };
-  if (set.size <= MAX_READ_AT_ONCE) visitFew(set, intervals, measure);
-  else for (const { min, max } of intervals) searchCell(min, max);
-  return hits;
-}
-
-/** Reading a small set once is quicker than seeking each interval in it. */
-function visitFew(set: SortedSetValue, intervals: readonly ScoreInterval[], visit: Visit): void {
-  const members: Slice[] = [];
-  const scores: number[] = [];
-  set.forEach((member, score) => {
-    members.push(member.sub(0));
-    scores.push(score);
-  });
-  for (const { min, max } of intervals) {
-    for (let rank = 0; rank < scores.length && scores[rank] < max; rank++) {
-      if (scores[rank] >= min) visit(members[rank], scores[rank]);
+    for (let { from } = span; from < span.to && !this.isDone; from += BATCH_SIZE) {
+      set.forEachRun((run) => this.inRun(run), { from, to: Math.min(from + BATCH_SIZE, span.to) }, false);
     }
   }
+
+  private get isDone(): boolean {
+    return this.hits.length >= this.limit;
+  }
+
+  private inRun({ count, scores, entries }: LeafRun): void {
+    const { arena } = this.set.record.store;
+    for (let index = 0; index < count && !this.isDone; index++) {
+      const score = scores[index];
+      const meters = this.metersTo(score);
+      if (meters !== undefined) this.hits.push({ member: keyOf(arena, entries[index] as Ref), score, meters });
+    }
+  }
+
+  private metersTo(score: number): number | undefined {
+    const longitude = longitudeOfScore(score);
+    if (!this.bounds.hasLongitude(longitude)) return undefined;
+    const latitude = latitudeOfScore(score);
+    return this.bounds.hasLatitude(latitude) ? this.shape.metersTo(this.center, { longitude, latitude }) : undefined;
+  }
+}
+
+/** Stops once it has found `limit` members. */
+export function search(set: SortedSetValue, center: Point, shape: Shape, limit: number): Hit[] {
+  const intervals = coveringIntervals(center, shape);
+  const found = new Search(set, center, shape, limit);
+  if (set.table === undefined) found.inListpack(intervals);
+  else for (const { min, max } of intervals) found.inCell(min, max);
+  return found.hits;
 }

@@ -20,6 +20,12 @@ function metersAlongMeridian(from: Point, to: Point): number {
   return EARTH_RADIUS_METERS * Math.abs(radiansBetween(from.latitude, to.latitude));
 }
 
+/** For two points of one latitude. The way along a great circle is no longer. */
+function metersAlongParallel(from: Point, to: Point): number {
+  const radius = EARTH_RADIUS_METERS * Math.cos(from.latitude * RADIANS_PER_DEGREE);
+  return Math.abs(radius * radiansBetween(from.longitude, to.longitude));
+}
+
 /** By the haversine formula. */
 export function metersBetween(from: Point, to: Point, math: Trigonometry = Math): number {
   const across = math.sin(radiansBetween(from.longitude, to.longitude) / 2);
@@ -87,7 +93,10 @@ export function box(width: number, height: number, unitMeters: number): Shape {
     metersTo(center, point) {
       if (metersAlongMeridian(center, point) > halfHeightMeters) return undefined;
       const abreast = { longitude: center.longitude, latitude: point.latitude };
-      return metersBetween(point, abreast) > halfWidthMeters ? undefined : metersBetween(center, point);
+      const isWellWithin = metersAlongParallel(point, abreast) * ROUNDING_ALLOWANCE < halfWidthMeters;
+      return isWellWithin || !(metersBetween(point, abreast) > halfWidthMeters)
+        ? metersBetween(center, point)
+        : undefined;
     },
   };
 }

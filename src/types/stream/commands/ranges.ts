@@ -34,7 +34,7 @@ export const rangeCommands: Declaration[] = [
   {
     name: 'xrange',
     arity: -4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '5.0.0',
     syntax: 'key start end [COUNT count]',
@@ -44,7 +44,7 @@ export const rangeCommands: Declaration[] = [
   {
     name: 'xrevrange',
     arity: -4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '5.0.0',
     syntax: 'key end start [COUNT count]',

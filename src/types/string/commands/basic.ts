@@ -136,7 +136,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
   {
     name: 'setrange',
     arity: 4,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('RW', 'update'),
     since: '2.2.0',
     syntax: 'key offset value',
@@ -154,7 +154,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
   {
     name: 'getrange',
     arity: 4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '2.4.0',
     syntax: 'key start end',
@@ -164,7 +164,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
   {
     name: 'substr',
     arity: 4,
-    flags: Flag.Readonly,
+    flags: Flag.Readonly | Flag.Brief,
     keys: firstKey('RO', 'access'),
     since: '1.0.0',
     syntax: 'key start end',

@@ -128,7 +128,7 @@ export const bitfieldCommands = family({ group: 'bitmap', categories: ['bitmap']
   {
     name: 'bitfield',
     arity: -2,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('RW', 'access', 'update', 'variable_flags'),
     since: '3.2.0',
     syntax:

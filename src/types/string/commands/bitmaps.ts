@@ -119,7 +119,7 @@ export const bitmapCommands = family({ group: 'bitmap', categories: ['bitmap'] }
   {
     name: 'setbit',
     arity: 4,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('RW', 'access', 'update'),
     since: '2.2.0',
     syntax: 'key offset value',

@@ -137,7 +137,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
   {
     name: 'set',
     arity: -3,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('RW', 'access', 'update', 'variable_flags'),
     since: '1.0.0',
     syntax:
@@ -168,7 +168,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
   {
     name: 'setex',
     arity: 4,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('OW', 'update'),
     since: '2.0.0',
     syntax: 'key seconds value',
@@ -178,7 +178,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
   {
     name: 'psetex',
     arity: 4,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('OW', 'update'),
     since: '2.6.0',
     syntax: 'key milliseconds value',
@@ -203,7 +203,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
   {
     name: 'mset',
     arity: -3,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: [keysFrom(1, { step: 2 }, 'OW', 'update')],
     since: '1.0.1',
     tips: ['request_policy:multi_shard', 'response_policy:all_succeeded'],
@@ -218,7 +218,7 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
   {
     name: 'msetnx',
     arity: -3,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: [keysFrom(1, { step: 2 }, 'OW', 'insert')],
     since: '1.0.1',
     syntax: 'key value [key value ...]',

@@ -2,7 +2,8 @@
 import type { Slice } from '../../../bytes/slice.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { CommandError, wrongArgumentCount } from '../../../core/command/errors.ts';
-import { replyWithPicks, type Sampled } from '../../../core/command/random-picks.ts';
+import { replyWithPick, replyWithPicks, type Sampled } from '../../../core/command/random-picks.ts';
+import type { Ref } from '../../../core/memory/ref.ts';
 import { distanceOf } from '../../../core/structures/hnsw/distances.ts';
 import { NO_NODE, type NodeId } from '../../../core/structures/hnsw/nodes.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
@@ -97,14 +98,20 @@ export function replyWithInfo(call: Call): void {
 }
 
 function namesOf({ size, names }: VectorSet): Sampled<void> {
-  return { size, forEach: (visit) => names.forEach(0, size, visit), sampler: () => (visit) => visit(names.draw()) };
+  return {
+    size,
+    forEach: (visit) => names.forEach(0, size, visit),
+    draw: () => names.draw(),
+    show: (entry, visit) => visit(names.nameOf(entry as Ref)),
+  };
 }
 
 export function replyWithRandom(call: Call): void {
   const { db, args, reply } = call;
   if (args.count > 3) throw wrongArgumentCount('VRANDMEMBER');
   if (args.count === 2) {
-    reply.bulkOrNull(readSet(call)?.names.draw());
+    const set = readSet(call);
+    replyWithPick(reply, set && namesOf(set));
     return;
   }
   const count = args.integerBetween(2, -INT64_MAX, INT64_MAX, BAD_PICK_COUNT);

@@ -16,7 +16,8 @@ const TOO_FEW_CORNERS = new CommandError('ERR GEOSEARCH BYPOLYGON must have at l
 const NEGATIVE_RADIUS = new CommandError('ERR radius cannot be negative');
 const NEGATIVE_SIDE = new CommandError('ERR height or width cannot be negative');
 
-const UNIT_METERS = new Map(Object.entries({ m: 1, km: 1000, ft: 0.3048, mi: 1609.34 }));
+const UNITS = ['m', 'km', 'ft', 'mi'];
+const UNIT_METERS = [1, 1000, 0.3048, 1609.34];
 export const UNIT_SYNTAX = 'M | KM | FT | MI';
 const ECHOED_DECIMALS = 6;
 const DISTANCE_DECIMALS = 4;
@@ -31,9 +32,9 @@ export function readPoint(args: Args, at: number): Point {
 }
 
 export function readUnitMeters(args: Args, at: number): number {
-  const meters = UNIT_METERS.get(args.word(at));
-  if (meters === undefined) throw BAD_UNIT;
-  return meters;
+  const unit = args.among(at, UNITS);
+  if (unit === undefined) throw BAD_UNIT;
+  return UNIT_METERS[UNITS.indexOf(unit)];
 }
 
 export function readCircle(args: Args, at: number): Shape {

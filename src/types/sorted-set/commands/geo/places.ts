@@ -16,7 +16,7 @@ const CONDITION = { groups: ['condition'] };
 const GEOADD_OPTIONS = new Options({ nx: flag(CONDITION), xx: flag(CONDITION), ch: flag() });
 /** Longitude, latitude and member. */
 const PLACE_WORDS = 3;
-const READING = { flags: Flag.Readonly, keys: firstKey('RO', 'access'), since: '3.2.0' };
+const READING = { flags: Flag.Readonly | Flag.Brief, keys: firstKey('RO', 'access'), since: '3.2.0' };
 
 function add(call: Call): void {
   const { args } = call;
@@ -49,7 +49,7 @@ export const placeCommands: Declaration[] = [
   {
     name: 'geoadd',
     arity: -5,
-    flags: Flag.Write | Flag.DenyOom,
+    flags: Flag.Write | Flag.DenyOom | Flag.Brief,
     keys: firstKey('RW', 'update'),
     since: '3.2.0',
     syntax: 'key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]',

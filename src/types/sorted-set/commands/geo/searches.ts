@@ -6,6 +6,7 @@ import { type Declaration, Flag } from '../../../../core/command/command.ts';
 import { firstKey, type KeyPosition, keyAt, keysAfter } from '../../../../core/command/key-specs.ts';
 import type { Reply } from '../../../../core/command/reply.ts';
 import { FEW_WANTED, selectFirst } from '../../../../core/common/select-first.ts';
+import { sortBy } from '../../../../core/common/sort-by.ts';
 import { ROUNDED_TRIGONOMETRY } from '../../../../numbers/trigonometry.ts';
 import { pointOfScore } from '../../geo/geohash.ts';
 import { type Hit, search } from '../../geo/search.ts';
@@ -19,7 +20,7 @@ function findHits(set: SortedSetValue, { center, shape, options }: Query): Hit[]
   const hits = search(set, center, shape, any ? count : Number.POSITIVE_INFINITY);
   if (asc === 0 && desc === 0 && (options.count === undefined || any)) return hits;
   const sign = desc > asc ? -1 : 1;
-  if (count > FEW_WANTED) return hits.sort((a, b) => sign * (a.meters - b.meters)).slice(0, count);
+  if (count > FEW_WANTED) return sortBy(hits, ({ meters }) => sign * meters).slice(0, count);
   return selectFirst(hits.length, (a, b) => sign * (hits[a].meters - hits[b].meters), count).map(
     (index) => hits[index],
   );
