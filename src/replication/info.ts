@@ -18,6 +18,8 @@ export interface InfoParts {
   readonly localExpiry: LocalExpiry;
 }
 
+const NO_ID = '0'.repeat(ID_LENGTH);
+
 function toSeconds(durationMs: number): number {
   return Number.isFinite(durationMs) ? Math.floor(durationMs / 1000) : UNKNOWN;
 }
@@ -72,7 +74,7 @@ function replicaFields({ clock }: Core, { guards, replication }: InfoParts): Inf
 function historyFields({ config }: Core, { id, former, offset, backlog }: History): InfoFields {
   return {
     master_replid: id,
-    master_replid2: former?.id ?? '0'.repeat(ID_LENGTH),
+    master_replid2: former?.id ?? NO_ID,
     master_repl_offset: offset,
     second_repl_offset: former ? former.offset + 1 : UNKNOWN,
     repl_backlog_active: backlog !== undefined,

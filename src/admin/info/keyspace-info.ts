@@ -86,9 +86,11 @@ export function attachKeyspaceInfo(core: Core, room: MemoryRoom): void {
   const { info, keyspace } = core;
   const process = recent(core.clock, readProcessMemory);
   info.add('memory', () => memoryFields(core, room, process()));
-  info.add('keyspace', () =>
-    Object.fromEntries(keyspace.databases.filter((db) => db.size > 0).map((db) => [`db${db.index}`, describe(db)])),
-  );
+  info.add('keyspace', () => {
+    const fields: InfoFields = {};
+    for (const db of keyspace.databases) if (db.size > 0) fields[`db${db.index}`] = describe(db);
+    return fields;
+  });
   info.reset.add(() => {
     keyspace.context.reclaimer.freedCount = 0;
   });

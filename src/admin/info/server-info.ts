@@ -88,7 +88,14 @@ export function attachServerInfo(core: Core): void {
       io_threads_active: config.get('io-threads') > 1,
     };
   });
-  info.add('server', () => listenerFields(config));
+  let listeners: InfoFields | undefined;
+  config.follow(['bind', 'port', 'tls-port', 'unixsocket'], () => {
+    listeners = undefined;
+  });
+  info.add('server', () => {
+    listeners ??= listenerFields(config);
+    return listeners;
+  });
   info.add('stats', () => ({
     total_connections_received: clients.acceptedCount,
     total_commands_processed: executor.commandCount,

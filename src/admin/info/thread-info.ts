@@ -123,8 +123,8 @@ export function attachThreadInfo(core: Core): void {
     workerLine(core, core.loop.endpoints[index + 1], link),
   );
   const lines = [coreLine(core), ...workerLines];
-  for (const [thread, parts] of lines.entries()) {
-    const pairs = new InfoLines('=', ',', parts);
-    core.info.addField('threads', `io_thread_${thread}`, () => pairs.render().toString().slice(0, -1));
-  }
+  const fields = Object.fromEntries(
+    lines.map((parts, thread) => [`io_thread_${thread}`, new InfoLines('=', ',', parts)]),
+  );
+  core.info.add('threads', () => fields);
 }

@@ -30,6 +30,7 @@ const SECTIONS = {
 export type InfoSection = keyof typeof SECTIONS;
 
 const UNITS = 'BKMGTP';
+const MAX_HUMAN_TEXTS = 64;
 const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
@@ -79,10 +80,18 @@ export class Info {
   }
 }
 
+/** Most sizes are the same from one INFO to the next. */
+const humanTexts = new Map<number, string>();
+
 /** A size as INFO's `_human` fields show it. */
 export function humanBytes(bytes: number): string {
+  const known = humanTexts.get(bytes);
+  if (known !== undefined) return known;
   let unit = 0;
   let amount = bytes;
   for (; amount >= 1024 && unit < UNITS.length - 1; unit++) amount /= 1024;
-  return `${unit === 0 ? amount : formatFixed(amount, 2)}${UNITS[unit]}`;
+  const text = `${unit === 0 ? amount : formatFixed(amount, 2)}${UNITS[unit]}`;
+  if (humanTexts.size === MAX_HUMAN_TEXTS) humanTexts.clear();
+  humanTexts.set(bytes, text);
+  return text;
 }

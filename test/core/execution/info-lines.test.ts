@@ -33,3 +33,12 @@ test('a value cannot begin another line', () => {
   text = 'a\r\nrole:slave';
   expect(String(lines.render())).toBe('name:a__role:slave\r\n');
 });
+
+test('pairs that make up one value follow their own fields', () => {
+  let count = 9;
+  const fields = { thread: new InfoLines('=', ',', [() => ({ reads: count, share: count / 4 })]), next: 'line' };
+  const lines = new InfoLines(':', '\r\n', [() => fields]);
+  for (count of [9, 10, 2 ** 40, -1, 0]) {
+    expect(String(lines.render())).toBe(`thread:reads=${count},share=${count / 4}\r\nnext:line\r\n`);
+  }
+});
