@@ -20,7 +20,7 @@ import type { AnswerChannel } from './control.ts';
 const CORE_LIMITS = {
   codeRangeSizeMb: 256,
   maxOldGenerationSizeMb: 65_536,
-  maxYoungGenerationSizeMb: 12,
+  maxYoungGenerationSizeMb: 6,
   stackSizeMb: 64,
 };
 

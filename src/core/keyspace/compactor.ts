@@ -30,11 +30,10 @@ const MAX_COPIED_PER_EVICTED = 8;
 const STEP_BYTES = 1024 ** 2;
 /** A parked value is walked whole, and may have thousands of blocks. A step ends with the key that brings them to this. */
 const STEP_BLOCKS = 16 * 1024;
-/** The pause after a pass that has emptied no slab and moved no run. */
+/** The pause after a plan that was not worth a pass, or a pass that has emptied no slab and moved no run. */
 const REST_MS = 10_000;
-/** The pause after a plan that was not worth a pass. Planning looks at every slab, so a large arena waits longer. */
-const MIN_REST_MS = 1000;
-const REST_MS_PER_BYTE = 1 / (4 * 1024 ** 2);
+/** The pause while there is too little waste even to plan. */
+const SHORT_REST_MS = 1000;
 
 export class Compactor implements CompactionProgress {
   /** The blocks that passes have moved and have left, and their visits to keys that moved something and nothing. */
@@ -96,8 +95,9 @@ export class Compactor implements CompactionProgress {
       this.wasteBytes < this.restsUntilWasteBytes &&
       this.arena.segments.turnoverBytes < this.restsUntilTurnoverBytes;
     if (isResting || reclaimer.pendingCount > 0) return false;
-    if (this.wasteBytes >= this.minGainBytes) this.begin(this.minGainBytes);
-    if (!this.pass) this.rest(Math.max(this.arena.residentBytes * REST_MS_PER_BYTE, MIN_REST_MS));
+    const isWorthPlanning = this.wasteBytes >= this.minGainBytes;
+    if (isWorthPlanning) this.begin(this.minGainBytes);
+    if (!this.pass) this.rest(isWorthPlanning ? REST_MS : SHORT_REST_MS);
     return this.pass !== undefined;
   }
 

@@ -42,11 +42,9 @@ export function isValidIntset({ region: { view }, start, length }: Slice): boole
   const width = view.getUint32(start + WIDTH_OFFSET, true);
   const isKnown = width === Width.Int16 || width === Width.Int32 || width === Width.Int64;
   if (!isKnown || length !== HEADER_BYTES + width * view.getUint32(start + COUNT_OFFSET, true)) return false;
-  const end = start + length;
-  for (let at = start + HEADER_BYTES, previous: Int64 = Number.NEGATIVE_INFINITY; at < end; at = (at + width) | 0) {
-    const value = readInteger(view, at, width);
-    if (value <= previous) return false;
-    previous = value;
+  const widthBytes = width | 0;
+  for (let at = start + HEADER_BYTES + widthBytes, end = start + length; at < end; at = (at + widthBytes) | 0) {
+    if (readInteger(view, at, widthBytes) <= readInteger(view, at - widthBytes, widthBytes)) return false;
   }
   return true;
 }
