@@ -148,7 +148,7 @@ export function compareBytes(a: Region, aStart: number, b: Region, bStart: numbe
   return 0;
 }
 
-const CACHE_LINE_BYTES = 64;
+export const CACHE_LINE_BYTES = 64;
 /** What `touchBytes` has loaded ends up here, or the compiler would drop the loads. */
 const touched = new Int32Array(1);
 

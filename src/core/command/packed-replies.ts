@@ -16,6 +16,8 @@ export enum Columns {
   Both = 3,
   /** A pair, whose second is a double. */
   FirstAndScore = 5,
+  /** The same, where a score that is text is known to be as this server prints it. */
+  FirstAndPrintedScore = 13,
 }
 
 /** For fewer, the copies to and from the kernel cost more than it saves. */
@@ -63,10 +65,11 @@ export function replyWithRow(reply: Reply, rows: Rows, boundary: number, columns
   let start = boundary;
   if (isBackward) for (let left = width; left > 0; left--) start = listpack.previous(start);
   const second = listpack.skip(start, 1);
-  if (columns === Columns.FirstAndScore) reply.pair();
+  const hasScore = columns >= Columns.FirstAndScore;
+  if (hasScore) reply.pair();
   if (columns & Columns.First) reply.bulk(listpack.read(start));
   if (columns & Columns.Second) reply.bulk(listpack.read(second));
-  if (columns === Columns.FirstAndScore) reply.double(listpack.scoreAt(second));
+  if (hasScore) reply.double(listpack.scoreAt(second));
   return isBackward ? start : listpack.skip(second, width - 1);
 }
 

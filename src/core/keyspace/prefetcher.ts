@@ -6,6 +6,7 @@
  * lets the CPU overlap those misses. It is only a hint: the handlers look their keys up again, and find them in the
  * cache. So where the table is small enough to stay there anyway, it is left out.
  */
+import { CACHE_LINE_BYTES } from '../../bytes/region.ts';
 import { UNHASHED } from '../../bytes/slice.ts';
 import {
   type RequestBatch,
@@ -21,7 +22,6 @@ import type { Database } from './database.ts';
 import { KeyRecord, Storage } from './key-record.ts';
 import type { Store } from './store.ts';
 
-const CACHE_LINE_BYTES = 64;
 const SHORT_RECORD_BYTES = 56;
 const LONG_VALUE_BYTES = 256;
 /** A member is one miss less than a key, and the gain shows only in a larger table. */

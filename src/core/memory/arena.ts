@@ -12,7 +12,7 @@
  * comes and goes does not take it anew.
  */
 
-import { copyBytes, type Region } from '../../bytes/region.ts';
+import { CACHE_LINE_BYTES, copyBytes, type Region } from '../../bytes/region.ts';
 import { Hook } from '../common/hook.ts';
 import { EvacuationPlanner, NO_EVACUATION } from './evacuation.ts';
 import { LargeBlocks } from './large-blocks.ts';
@@ -40,9 +40,10 @@ const MAX_SLABS = (LARGE_SEGMENT + 1) * SLABS_PER_SEGMENT;
 const NO_SLAB = 0;
 /** In place of a size class, for the addresses of runs and large blocks. */
 const WHOLE = 255;
-const MAX_KEPT_CLASS_BYTES = 256;
+const LAST_KEPT_CLASS = sizeClassOf(256);
 const MAX_SPARE_SLABS = 4;
 const SHORT_BLOCK_REACH_BYTES = 36;
+const MAX_TOUCHED_BYTES = 320;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
@@ -121,6 +122,13 @@ export class Arena {
       if (farWord < words.length) checksum ^= words[word] ^ words[farWord];
     }
     this.checksum = checksum;
+  }
+
+  /** The same for blocks of about this size, of which all is about to be read. The CPU itself follows a long one. */
+  touchWhole(addresses: Int32Array, count: number, sizeBytes: number): void {
+    const lastWord = Math.min(sizeBytes, MAX_TOUCHED_BYTES) - 4;
+    for (let reachBytes = lastWord; reachBytes > 0; reachBytes -= CACHE_LINE_BYTES)
+      this.touch(addresses, count, reachBytes);
   }
 
   /** The block's content is arbitrary. Throws OutOfMemory. */
@@ -267,7 +275,7 @@ export class Arena {
     this.firstFreed[slab] = NULL;
     if (this.lastEmptied[sizeClass] !== slab) this.returnLastEmptied(sizeClass);
     this.lastEmptied[sizeClass] = slab;
-    if (CLASS_BYTES[sizeClass] > MAX_KEPT_CLASS_BYTES) this.returnLastEmptied(sizeClass);
+    if (sizeClass > LAST_KEPT_CLASS) this.returnLastEmptied(sizeClass);
   }
 
   private returnLastEmptied(sizeClass: number): void {
@@ -280,7 +288,7 @@ export class Arena {
   }
 
   private returnEmptySlabs(): void {
-    for (const sizeClass of CLASS_BYTES.keys()) this.returnLastEmptied(sizeClass);
+    for (let sizeClass = 0; sizeClass <= LAST_KEPT_CLASS; sizeClass++) this.returnLastEmptied(sizeClass);
     for (const slab of this.spareSlabs.splice(0)) this.segments.releaseSlab(slab);
   }
 

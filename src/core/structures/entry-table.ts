@@ -66,7 +66,7 @@ export abstract class EntryTable<Visit> implements LargeValue {
   }
 
   scan(cursor: number, count: number, visit: Visit): number {
-    return this.table.scan(cursor, count, this.showing(visit));
+    return this.table.scan(cursor, count, this.showing(visit), (this.entryBytes / this.size) | 0);
   }
 
   /** A random entry. */

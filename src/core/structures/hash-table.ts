@@ -49,11 +49,14 @@ export const MAX_PREFETCH_COUNT = 128;
 export const MIN_PREFETCHED_SIZE = 16 * 1024;
 /** From so many entries on, a scan loads them all before it visits the first, so that the cache misses overlap. */
 const MIN_TOUCHED_COUNT = 8;
+const SHORT_ENTRY_BYTES = 40;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 
 const prefetchedRanks = new Int32Array(MAX_PREFETCH_COUNT);
 const prefetchedAddresses = new Int32Array(MAX_PREFETCH_COUNT);
+
+type VisitEntry = (entry: Ref, hash: number) => void;
 
 /** What the structures of one server have in common. */
 export interface StructureContext {
@@ -232,18 +235,18 @@ export class HashTable {
   /**
    * Visits about `count` entries from `cursor` on, and returns the next cursor; 0 both starts and ends a scan.
    * `visit` must not add or remove keys, but may free the entry it is given, or move it and call `replace`. It is also
-   * given the hash of the entry's key, which may be UNHASHED.
+   * given the hash of the entry's key, which may be UNHASHED. `readBytes` is about how much of an entry it reads.
    */
-  scan(cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
+  scan(cursor: number, count: number, visit: VisitEntry, readBytes = SHORT_ENTRY_BYTES): number {
     if (this.size === 0 || cursor >= GAP) return 0;
     const batch = SlotBatch.borrow();
-    const next = this.scanWith(batch, cursor, Math.min(count, this.size) | 0, visit);
+    const next = this.scanWith(batch, cursor, Math.min(count, this.size) | 0, visit, readBytes);
     batch.giveBack();
     return next;
   }
 
   /** Visits every entry, under the rules of `scan`. */
-  forEach(visit: (entry: Ref, hash: number) => void): void {
+  forEach(visit: VisitEntry): void {
     this.scan(0, Number.POSITIVE_INFINITY, visit);
   }
 
@@ -386,7 +389,7 @@ export class HashTable {
     return this.rankOfHash(this.hasher.of(key));
   }
 
-  private scanWith(batch: SlotBatch, cursor: number, count: number, visit: (entry: Ref, hash: number) => void): number {
+  private scanWith(batch: SlotBatch, cursor: number, count: number, visit: VisitEntry, readBytes: number): number {
     const { slots, entries } = batch;
     const inverse = inverseOf(this.multiplier);
     let left = count;
@@ -397,7 +400,7 @@ export class HashTable {
       for (let slot = segment.seek(from); slot < segment.end; ) {
         slot = segment.read(slot, Math.min(Math.max(left, 0) + 1, BATCH_SLOTS), batch);
         const touchedCount = Math.min(left, batch.count);
-        if (touchedCount >= MIN_TOUCHED_COUNT) this.arena.touch(entries, touchedCount);
+        if (touchedCount >= MIN_TOUCHED_COUNT) this.arena.touchWhole(entries, touchedCount, readBytes);
         for (let index = 0; index < batch.count; index++, left--) {
           const rank = segment.words[slots[index]];
           if (left <= 0 && rank !== previousRank && rank > 0) return rank;

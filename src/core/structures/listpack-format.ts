@@ -155,11 +155,11 @@ export function readElement(region: Region, at: number, into: Slice): Slice {
 export function holdsAt(region: Region, at: number, bodyBytes: number, wanted: Slice | Int64): boolean {
   const headerBytes = stringHeaderBytes(region.bytes[at]);
   if (typeof wanted !== 'object') return headerBytes === 0 && integerAt(region, at) === wanted;
-  return (
-    headerBytes > 0 &&
-    bodyBytes - headerBytes === wanted.length &&
-    equalBytes(region, at + headerBytes, wanted.region, wanted.start, wanted.length)
-  );
+  const { length } = wanted;
+  if (headerBytes === 0 || bodyBytes - headerBytes !== length) return false;
+  // Names and ids mostly begin alike.
+  if (length > 0 && region.bytes[at + bodyBytes - 1] !== wanted.at(length - 1)) return false;
+  return equalBytes(region, at + headerBytes, wanted.region, wanted.start, length);
 }
 
 export function stringBodyBytes(length: number): number {

@@ -13,13 +13,25 @@ import {
   writeWhole,
   ZERO,
 } from './digits';
-import { exponent, guard, isNegative, readDecimal, significand } from './extended';
+import {
+  convertScanned,
+  exponent,
+  guard,
+  highDigits,
+  isNegative,
+  lowDigits,
+  scanDecimal,
+  significand,
+  tenPower,
+} from './extended';
 import { convertByGrisu, DIGITS, digitCount, lastPower } from './grisu';
 
 const FRACTION_BITS: u64 = 52;
 const HIDDEN_BIT: u64 = u64(1) << FRACTION_BITS;
 const EXPONENT_BIAS = 1023;
 
+/** Of the highest power of ten that fits 63 bits. */
+const MAX_SHORT_POWER = 18;
 /** Its digits fit in 63 bits. */
 const MAX_SHORT_LENGTH: usize = 18;
 const MAX_PADDING_ZEROS = 7;
@@ -96,7 +108,7 @@ export function printFixed(at: usize, value: f64, decimals: i32, trims: bool): u
   return trims ? trimFraction(end) : end;
 }
 
-/** Digits below 2^53 with a point among them, or NaN. Both sides of the division are exact, so it rounds correctly. */
+/** The usual score: digits below 2^53 with a point among them. It gives NaN for other text. */
 function readShortDouble(start: usize, end: usize): f64 {
   let digits: i64 = 0;
   let divisor: i64 = 0;
@@ -114,12 +126,23 @@ function readShortDouble(start: usize, end: usize): f64 {
   return divisor > 1 && digits <= i64(f64.MAX_SAFE_INTEGER) ? f64(digits) / f64(divisor) : f64.NaN;
 }
 
+/** The magnitude of the text that was last scanned. */
+function roundScanned(): f64 {
+  if (highDigits === 0 && lowDigits <= u64(f64.MAX_SAFE_INTEGER) && abs(tenPower) <= MAX_SHORT_POWER) {
+    // Both numbers are exact, so one operation on them rounds correctly.
+    const scale = f64(i64(inline.always(powerOfTen(abs(tenPower)))));
+    return tenPower < 0 ? f64(i64(lowDigits)) / scale : f64(i64(lowDigits)) * scale;
+  }
+  convertScanned();
+  // The conversion rounds. It drops ten bits or more, so the lowest can stand for all that follow.
+  const halved = f64(i64((significand >> 1) | u64(((significand & 1) | guard) !== 0)));
+  return halved * reinterpret<f64>(u64(exponent + 1 + EXPONENT_BIAS) << FRACTION_BITS);
+}
+
 export function readDouble(at: usize, length: usize): f64 {
   const short = length <= MAX_SHORT_LENGTH ? readShortDouble(at, at + length) : f64.NaN;
   if (!F64.isNaN(short)) return short;
-  if (!readDecimal(at, length)) return f64.NaN;
-  // The conversion rounds. It drops ten bits or more, so the lowest can stand for all that follow.
-  const halved = f64(i64((significand >> 1) | u64(((significand & 1) | guard) !== 0)));
-  const magnitude = halved * reinterpret<f64>(u64(exponent + 1 + EXPONENT_BIAS) << FRACTION_BITS);
+  if (!scanDecimal(at, length)) return f64.NaN;
+  const magnitude = roundScanned();
   return isNegative ? -magnitude : magnitude;
 }

@@ -55,9 +55,8 @@ function skipSign(at: usize, end: usize): usize {
   return at < end && (byte === MINUS || byte === PLUS) ? at + 1 : at;
 }
 
-/** Reads what follows the digits, if anything does. */
+/** Reads what follows the digits. */
 function readPower(at: usize, end: usize): i32 {
-  if (at === end) return 0;
   const first = skipSign(at + 1, end);
   if ((u32(load<u8>(at)) | 0x20) !== LETTER_E || first === end || end - first > MAX_EXPONENT_LENGTH) return NO_POWER;
   let power = 0;
@@ -69,14 +68,19 @@ function readPower(at: usize, end: usize): i32 {
   return u32(load<u8>(at + 1)) === MINUS ? -power : power;
 }
 
+/** The text that was last scanned is `(highDigits * 2^64 + lowDigits) * 10^tenPower`, and `isNegative` is its sign. */
+export let highDigits: u64 = 0;
+export let lowDigits: u64 = 0;
+export let tenPower = 0;
+
 /** Returns false for text that is not decimal, has too many digits, or is scaled too far. */
-export function readDecimal(start: usize, length: usize): bool {
+export function scanDecimal(start: usize, length: usize): bool {
   const end = start + length;
   let high: u64 = 0;
   let low: u64 = 0;
   let count = 0;
   let wholeCount = -1;
-  let at = skipSign(start, end);
+  let at = inline.always(skipSign(start, end));
   for (; at < end; at++) {
     const digit = u32(load<u8>(at)) - ZERO;
     if (digit <= 9) {
@@ -89,13 +93,27 @@ export function readDecimal(start: usize, length: usize): bool {
       break;
     }
   }
-  const written = readPower(at, end);
+  const written = at === end ? 0 : readPower(at, end);
   if (count === 0 || count > MAX_DIGITS || written === NO_POWER) return false;
   const power = wholeCount < 0 ? written : written - (count - wholeCount);
-  if (abs(power) > MAX_POWER_OF_FIVE || (power > 0 && high !== 0)) return false;
   isNegative = u32(load<u8>(start)) === MINUS;
-  if (power > 0) setWide(upperProduct(low, powerOfFive(power)), low * powerOfFive(power), power);
-  else setWide(high, low, 0);
-  if (power < 0 && significand !== 0) divideByPowerOfTen(-power);
+  highDigits = high;
+  lowDigits = low;
+  tenPower = power;
+  return abs(power) <= MAX_POWER_OF_FIVE && (power <= 0 || high === 0);
+}
+
+/** Makes what was scanned the result. */
+export function convertScanned(): void {
+  if (tenPower > 0)
+    setWide(upperProduct(lowDigits, powerOfFive(tenPower)), lowDigits * powerOfFive(tenPower), tenPower);
+  else setWide(highDigits, lowDigits, 0);
+  if (tenPower < 0 && significand !== 0) divideByPowerOfTen(-tenPower);
+}
+
+/** Both steps. */
+export function readDecimal(start: usize, length: usize): bool {
+  if (!scanDecimal(start, length)) return false;
+  convertScanned();
   return true;
 }

@@ -19,6 +19,7 @@ const CRLF: u16 = 0x0a0d;
 const PAIR_HEADER: u32 = 0x0a0d322a;
 /** As `Columns` in `core/command/packed-replies.ts`. */
 const SCORE_COLUMN = 4;
+const PRINTED_SCORE = 8;
 /** Whole scores up to here are written out in full. */
 const PLAIN_SCORE_MAX: f64 = f64(i64(1) << 62);
 const SCORE_TEXT = memory.data(64, 16);
@@ -59,13 +60,17 @@ function writeInteger(to: usize, value: i64): usize {
   return writeCrlf(writeWhole(value < 0 ? writeByte(to, MINUS) : to, magnitude));
 }
 
+function writeScoreText(to: usize, at: usize, length: usize, protocol: i32): usize {
+  return writeText(protocol === 2 ? writeHeader(to, u32(length)) : writeByte(to, COMMA), at, length);
+}
+
 /** For a finite score other than negative zero. */
 function encodeScore(to: usize, score: f64, protocol: i32): usize {
   const magnitude = abs(score);
   const digitsAt = score < 0 ? writeByte(SCORE_TEXT, MINUS) : SCORE_TEXT;
   const isPlain = magnitude <= PLAIN_SCORE_MAX && magnitude === floor(magnitude);
   const length = (isPlain ? writeWhole(digitsAt, i64(magnitude)) : printShortest(digitsAt, magnitude)) - SCORE_TEXT;
-  return writeText(protocol === 2 ? writeHeader(to, u32(length)) : writeByte(to, COMMA), SCORE_TEXT, length);
+  return writeScoreText(to, SCORE_TEXT, length, protocol);
 }
 
 /** Returns 0 unless the row that ends at `at` starts at `limit` or later. */
@@ -115,7 +120,9 @@ function writeRow(to: usize, at: usize, limit: usize, width: i32, columns: i32, 
     }
     at = bodyEnd + (bodyEnd - at < 0x80 ? 1 : 2);
     if (at > limit) return 0;
-    if (hasScore && column === 1) {
+    if (column === 1 && textAt !== 0 && (columns & PRINTED_SCORE) !== 0) {
+      to = writeScoreText(to, textAt, bodyEnd - textAt, protocol);
+    } else if (hasScore && column === 1) {
       const score = textAt === 0 ? f64(integer) : readDouble(textAt, bodyEnd - textAt);
       if (textAt !== 0 && !(abs(score) > 0)) return 0;
       to = encodeScore(to, score, protocol);

@@ -48,15 +48,24 @@ export function dropFrom(listpack: Listpack, end: End, count: number): void {
 export function removeMatches(listpack: Listpack, unwanted: Element, limit: number, from: End): number {
   const stored = toStored(unwanted);
   let count = 0;
+  if (from === End.Head) {
+    for (let position = listpack.first(); count < limit; count++) {
+      position = listpack.find(stored, 1, position);
+      if (position === NOWHERE) break;
+      position = listpack.remove(position);
+    }
+    return count;
+  }
   listpack.touch(HEADER_BYTES);
-  for (let position = positionAtEnd(listpack, from); position !== NOWHERE && count < limit; ) {
+  for (let position = listpack.last(); position !== NOWHERE && count < limit; ) {
     const { region } = listpack;
     const at = listpack.base + position;
-    const isMatch = holdsAt(region, at, bodyBytesAt(region, at), stored);
-    const previous = from === End.Tail ? listpack.previous(position) : undefined;
-    const next = isMatch ? listpack.remove(position) : listpack.next(position);
-    if (isMatch) count++;
-    position = previous ?? next;
+    const previous = listpack.previous(position);
+    if (holdsAt(region, at, bodyBytesAt(region, at), stored)) {
+      listpack.remove(position);
+      count++;
+    }
+    position = previous;
   }
   return count;
 }

@@ -13,7 +13,21 @@ import { type Element, type Listpack, NOWHERE, type Position } from '../../core/
 import type { Rows } from '../../core/structures/packed-rows.ts';
 import { printDouble } from '../../numbers/double.ts';
 import type { Gathering } from './gathering.ts';
-import { EMPTY_SPAN, type Interval, type Members, type Place, type Span, type Visit } from './members.ts';
+import {
+  EMPTY_SPAN,
+  type Interval,
+  type Members,
+  type Place,
+  ScoreInterval,
+  type Span,
+  type Visit,
+} from './members.ts';
+
+/** Where a listpack comes from. Some versions of Redis spell scores otherwise, as 0.10000000000000001 for 0.1. */
+export enum Origin {
+  Here,
+  Loaded,
+}
 
 const PAIR = 2;
 const FEW_FIRST = 3;
@@ -143,14 +157,15 @@ export class PackedMembers implements Members {
     const plain = this.spanByEnds(interval);
     if (plain) return plain;
     const size = this.notePositions();
-    const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank), this.scoreOf(rank));
-    const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank), this.scoreOf(rank));
-    if (!interval.isByScore && this.scoreOf(0) !== this.scoreOf(size - 1)) {
-      return firstRun(size, isBelow, isAbove, isReverse);
+    if (interval instanceof ScoreInterval) {
+      const from = this.countBelow(interval.min, interval.isMinOpen, 0, size);
+      return { from, to: this.countBelow(interval.max, !interval.isMaxOpen, from, size) };
     }
+    const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank));
+    const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank));
+    if (this.scoreOf(0) !== this.scoreOf(size - 1)) return firstRun(size, isBelow, isAbove, isReverse);
     const from = countWhile(size, isBelow);
-    const to = countWhile(size, (rank) => rank < from || !isAbove(rank));
-    return { from, to };
+    return { from, to: countWhile(size, (rank) => rank < from || !isAbove(rank)) };
   }
 
   forEach({ from, to }: Span, isReverse: boolean, needsScores: boolean, visit: Visit): void {
@@ -221,6 +236,18 @@ export class PackedMembers implements Members {
   private notePositions(): number {
     this.positions = this.pack.noteRows(PAIR);
     return this.size;
+  }
+
+  /** The first rank from `from` on with a higher score or, unless `orEqual`, the same. */
+  private countBelow(score: number, orEqual: boolean, from: number, size: number): number {
+    let low = from;
+    for (let high = size; low < high; ) {
+      const middle = (low + high) >>> 1;
+      const other = this.scoreOf(middle);
+      if (other < score || (orEqual && other === score)) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   private memberOf(rank: number): Slice {

@@ -19,6 +19,7 @@ import { isPortable, Rows, readZiplist, refuseRepeat } from '../../core/rdb/rows
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { formatDouble, parseDouble, parseLenientDouble } from '../../numbers/double.ts';
 import { Ordering } from './ordering.ts';
+import { Origin } from './packed-members.ts';
 import { ScoreTable } from './score-table.ts';
 import { Change, SortedSetValue } from './sorted-set-value.ts';
 
@@ -94,7 +95,7 @@ function loadPacked(load: ValueLoad, packed: Slice): void {
     previous = score;
   }
   if (isInOrder && rows.count <= store.limits.sortedSetEntries.value) {
-    load.copyPacked(SortedSetValue, 0, rows.distinct(store.hasher), rows.count);
+    load.copyPacked(SortedSetValue, Origin.Loaded, rows.distinct(store.hasher), rows.count);
     return;
   }
   const set = load.begin(SortedSetValue);
@@ -105,7 +106,12 @@ function loadPacked(load: ValueLoad, packed: Slice): void {
 }
 
 function loadListpack(load: ValueLoad): void {
-  const unusual = load.readRows(SortedSetValue, 0, SCORED_MEMBERS, load.store.limits.sortedSetEntries.value);
+  const unusual = load.readRows(
+    SortedSetValue,
+    Origin.Loaded,
+    SCORED_MEMBERS,
+    load.store.limits.sortedSetEntries.value,
+  );
   if (unusual) loadPacked(load, unusual);
 }
 

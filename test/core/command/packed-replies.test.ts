@@ -46,6 +46,7 @@ const score = fc.oneof(
 const layout = fc.constantFrom(
   [1, Columns.First],
   [2, Columns.FirstAndScore],
+  [2, Columns.FirstAndPrintedScore],
   ...[2, 3].flatMap((width) => [Columns.First, Columns.Second, Columns.Both].map((columns) => [width, columns])),
 );
 
@@ -60,7 +61,9 @@ describeBothKernels(() => {
       protocol: fc.constantFrom(2, 3),
     });
     const property = fc.property(cases, ({ layout: [width, columns], rows, ends, isBackward, protocol }) => {
-      const hasScores = columns === Columns.FirstAndScore;
+      const hasScores = columns >= Columns.FirstAndScore;
+      if (columns === Columns.FirstAndPrintedScore)
+        for (const row of rows) row[2] = formatDouble(parseDouble(Slice.of(row[2])));
       const listpack = new Listpack(arena).create();
       for (const row of rows) {
         for (const text of hasScores ? [row[0], row[2]] : row.slice(0, width)) listpack.append(Slice.of(text));

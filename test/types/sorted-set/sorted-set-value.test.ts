@@ -2,10 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Slice } from '../../../src/bytes/slice.ts';
 import { KeyRecord } from '../../../src/core/keyspace/key-record.ts';
+import { OutOfMemory } from '../../../src/core/memory/ref.ts';
 import { Random } from '../../../src/numbers/random.ts';
+import { gather } from '../../../src/types/sorted-set/gathering.ts';
 import { ScoreInterval } from '../../../src/types/sorted-set/members.ts';
 import { SortedSetValue } from '../../../src/types/sorted-set/sorted-set-value.ts';
-import { createStore, moveEverything, SEEDED } from '../../support/store.ts';
+import { createStore, moveEverything, SEEDED, starve } from '../../support/store.ts';
 
 function createSet(store, size = 0) {
   const record = new KeyRecord(store).create(Slice.of('key'), SortedSetValue.type);
@@ -112,4 +114,24 @@ test('pops from both ends of a set that is large enough to be prefetched come in
   expect([...lowest, ...highest.reverse()].join()).toBe(before);
   destroy(set.record);
   expect(store.arena.usedBytes).toBe(0);
+});
+
+test.each([10, 200])('a result of %i members that runs out of memory at any point leaves nothing behind', (size) => {
+  const store = createStore();
+  for (let nth = 1, storedCount = 0; storedCount !== size; nth++) {
+    const set = createSet(store);
+    const feed = starve(store, nth);
+    try {
+      gather(store, (members) => {
+        for (let index = 0; index < 2 * size; index++) members.merge(Slice.of(`m${index % size}`), index, Math.max);
+        set.fill(members);
+      });
+      storedCount = set.size;
+    } catch (error) {
+      expect(error).toBeInstanceOf(OutOfMemory);
+    }
+    feed();
+    destroy(set.record);
+    expect(store.arena.usedBytes).toBe(0);
+  }
 });

@@ -1,4 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
+import { RdbType } from '../../../src/core/rdb/format.ts';
+import { listpack } from '../../persistence/rdb/old-forms.ts';
 import { useServer } from '../../support/server.ts';
 
 const server = useServer();
@@ -129,4 +131,14 @@ test.each([2, 3])('ranges of a tree are in RESP%i what those of a listpack are, 
       expect(await range('skiplist'), span + options).toBe(await range('listpack'));
     }
   }
+});
+
+test('scores that another server spelt at length are answered in short, wherever the key goes', async () => {
+  await run('CONFIG SET zset-max-listpack-entries 128');
+  const rows = listpack('a', '0.10000000000000001', 'b', '0.5', 'c', '2.50', 'd', 7);
+  const payload = `${String.fromCharCode(RdbType.SortedSetListpack, rows.length)}${rows}\x0b${'\0'.repeat(9)}`;
+  await server.call('RESTORE', 'z', 0, payload);
+  for (const line of ['ZADD z 8 e', 'EXPIRE z 100', 'RENAME z renamed', 'COPY renamed copy']) await run(line);
+  for (const key of ['renamed', 'copy'])
+    expect(await text(`ZRANGE ${key} 0 -1 WITHSCORES`)).toBe('a 0.1 b 0.5 c 2.5 d 7 e 8');
 });

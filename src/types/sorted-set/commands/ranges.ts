@@ -9,6 +9,7 @@ import { type Found, flag, Options, parsed } from '../../../core/command/options
 import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import type { Reply } from '../../../core/command/reply.ts';
 import { EMPTY_SPAN, type Span } from '../members.ts';
+import { Origin } from '../packed-members.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithRun } from './run-replies.ts';
 import { byLex, byRank, byScore, partOf, type SelectionReader } from './selections.ts';
@@ -49,7 +50,8 @@ export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isR
   else reply.array(count);
   if (count === 0) return;
   const rows = set.rowsOf(span, isReverse);
-  if (rows) replyWithRows(reply, rows, withScores ? Columns.FirstAndScore : Columns.First);
+  const scored = set.record.encoding === Origin.Here ? Columns.FirstAndPrintedScore : Columns.FirstAndScore;
+  if (rows) replyWithRows(reply, rows, withScores ? scored : Columns.First);
   else set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse);
 }
 
