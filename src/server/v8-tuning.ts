@@ -7,9 +7,6 @@ const FLAGS = [
   '--max-inlined-bytecode-size-small=64',
   '--max-inlined-bytecode-size-cumulative=3000',
   '--max-inlined-bytecode-size-absolute=20000',
-  // A server runs the same code for good. With V8's own threshold, a command that is called a few hundred times a second
-  // stays slow for a minute. A much lower one would compile what seldom runs.
-  '--interrupt-budget=16000',
   // So few objects outlive a command that waking threads to help move them costs more than it saves.
   '--no-parallel-scavenge',
 ];

@@ -23,6 +23,13 @@ describe('the program', () => {
     expect(await run('--help')).toMatchObject({ code: 0, output: expect.stringMatching(/^Usage: redthread-server/) });
   });
 
+  test('sets no flag that V8 complains of', async () => {
+    const server = await serverForTest();
+    await (await server.connect()).call('PING');
+    expect(server.output).toContain('Ready to accept connections');
+    expect(server.output).not.toContain('unrecognized flag');
+  });
+
   test.each([
     [['--prot', '1'], '"prot": Bad directive'],
     [['--port', 'x'], "argument couldn't be parsed into an integer"],

@@ -14,10 +14,12 @@ export enum Columns {
   First = 1,
   Second = 2,
   Both = 3,
-  /** A pair, whose second is a double. */
-  FirstAndScore = 5,
-  /** The same, where a score that is text is known to be as this server prints it. */
-  FirstAndPrintedScore = 13,
+  /** The second as a double, in a pair with the first. */
+  Score = 4,
+  /** A score that is text is known to be as this server prints it. */
+  Printed = 8,
+  FirstAndScore = First | Score,
+  FirstAndPrintedScore = First | Score | Printed,
 }
 
 /** For fewer, the copies to and from the kernel cost more than it saves. */
@@ -65,7 +67,7 @@ export function replyWithRow(reply: Reply, rows: Rows, boundary: number, columns
   let start = boundary;
   if (isBackward) for (let left = width; left > 0; left--) start = listpack.previous(start);
   const second = listpack.skip(start, 1);
-  const hasScore = columns >= Columns.FirstAndScore;
+  const hasScore = (columns & Columns.Score) !== 0;
   if (hasScore) reply.pair();
   if (columns & Columns.First) reply.bulk(listpack.read(start));
   if (columns & Columns.Second) reply.bulk(listpack.read(second));

@@ -250,7 +250,7 @@ export class HashTable {
     this.scan(0, Number.POSITIVE_INFINITY, visit);
   }
 
-  /** The same a batch at a time, until `visit` returns false. It reads no entry, and `visit` may spoil the batch. */
+  /** Visits the entries and their hashes in batches, which `visit` may spoil, until it returns false. */
   forEachBatch(visit: (batch: SlotBatch) => boolean): void {
     const batch = SlotBatch.borrow();
     const inverse = inverseOf(this.multiplier);

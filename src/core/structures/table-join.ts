@@ -3,6 +3,8 @@
  *
  * A slot gives its key's hash, and that leads to the slot where the other table would have the key. If no key of that
  * rank is there, neither entry is read. That is the usual case, and the entries are where the cache misses are.
+ *
+ * This trusts `prefetch` to miss no key. It could only in a segment of a million keys of one rank, and the hash is keyed.
  */
 import { Slice } from '../../bytes/slice.ts';
 import { NULL, type Ref } from '../memory/ref.ts';

@@ -111,7 +111,7 @@ export function convertScanned(): void {
   if (tenPower < 0 && significand !== 0) divideByPowerOfTen(-tenPower);
 }
 
-/** Both steps. */
+/** Scans a text, and makes it the result. */
 export function readDecimal(start: usize, length: usize): bool {
   if (!scanDecimal(start, length)) return false;
   convertScanned();

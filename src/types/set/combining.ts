@@ -66,7 +66,12 @@ function largestFirst(operands: Operands): SetValue[] {
  * Visits the members of `set` that all the others have or, unless `isShared`, those that none has. It stops if `visit`
  * returns false.
  */
-function sift(set: Collection, others: readonly Collection[], isShared: boolean, visit: (member: Slice) => unknown) {
+function sift(
+  set: Collection,
+  others: readonly Collection[],
+  isShared: boolean,
+  visit: (member: Slice) => unknown,
+): void {
   const { table } = set;
   const joined = table && others[0]?.table;
   let goesOn = true;

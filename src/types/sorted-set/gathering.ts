@@ -27,12 +27,17 @@ function doubled(words: Int32Array): Int32Array<ArrayBuffer> {
   return larger;
 }
 
-/** Runs `use` on an empty Gathering, and then frees what is left in it. There can be only one at a time. */
+let isGathering = false;
+
+/** Runs `use` on an empty Gathering, and then frees what is left in it. */
 export function gather<Result>(context: StructureContext, use: (members: Gathering) => Result): Result {
+  if (isGathering) throw new Error('The kept lists serve one Gathering at a time');
+  isGathering = true;
   const members = new Gathering(context);
   try {
     return use(members);
   } finally {
+    isGathering = false;
     members.release();
   }
 }

@@ -10,7 +10,7 @@ import { listpackOf } from '../../core/keyspace/packed-values.ts';
 import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
 import { keyOf } from '../../core/structures/entry.ts';
 import { type Element, type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
-import type { Rows } from '../../core/structures/packed-rows.ts';
+import { type Rows, randomRow } from '../../core/structures/packed-rows.ts';
 import { printDouble } from '../../numbers/double.ts';
 import type { Gathering } from './gathering.ts';
 import {
@@ -158,8 +158,8 @@ export class PackedMembers implements Members {
     if (plain) return plain;
     const size = this.notePositions();
     if (interval instanceof ScoreInterval) {
-      const from = this.countBelow(interval.min, interval.isMinOpen, 0, size);
-      return { from, to: this.countBelow(interval.max, !interval.isMaxOpen, from, size) };
+      const from = this.rankAbove(interval.min, interval.isMinOpen, 0, size);
+      return { from, to: this.rankAbove(interval.max, !interval.isMaxOpen, from, size) };
     }
     const isBelow = (rank: number): boolean => interval.startsAfter(this.memberOf(rank));
     const isAbove = (rank: number): boolean => interval.endsBefore(this.memberOf(rank));
@@ -178,8 +178,8 @@ export class PackedMembers implements Members {
     }
   }
 
-  draw(): number {
-    return this.pack.seek(this.record.store.random.below(this.size) * PAIR);
+  draw(): Place {
+    return randomRow(this.pack, PAIR, this.record.store.random);
   }
 
   show(place: Place, visit: Visit): void {
@@ -239,7 +239,7 @@ export class PackedMembers implements Members {
   }
 
   /** The first rank from `from` on with a higher score or, unless `orEqual`, the same. */
-  private countBelow(score: number, orEqual: boolean, from: number, size: number): number {
+  private rankAbove(score: number, orEqual: boolean, from: number, size: number): number {
     let low = from;
     for (let high = size; low < high; ) {
       const middle = (low + high) >>> 1;

@@ -11,7 +11,7 @@ import type { LeafRun } from '../../core/structures/tree-node.ts';
 import { type Gathering, gather } from './gathering.ts';
 import { ABSENT, type Interval, type Place, type Span, type Visit } from './members.ts';
 import type { Ordering } from './ordering.ts';
-import { PackedMembers, packMembers } from './packed-members.ts';
+import { Origin, PackedMembers, packMembers } from './packed-members.ts';
 import type { ScoreTable } from './score-table.ts';
 import { TreeMembers } from './tree-members.ts';
 
@@ -107,6 +107,11 @@ export class SortedSetValue extends Value {
     this.members.forEach(span, isReverse, false, visit);
   }
 
+  /** Whether the scores among its rows are sure to be spelt as a reply spells them. */
+  get hasPrintedScores(): boolean {
+    return this.record.encoding === Origin.Here;
+  }
+
   /** A span's members and scores as they lie, if the set is a listpack. */
   rowsOf(span = this.whole, isReverse = false): Rows | undefined {
     return this.members instanceof PackedMembers ? this.members.rowsOf(span, isReverse) : undefined;
@@ -187,10 +192,14 @@ export class SortedSetValue extends Value {
     this.holdLarge(TreeMembers.adopt(this.record.store, table, ordering));
   }
 
-  private fitsPacked(count: number, memberBytes: number): boolean {
+  /** Whether the configured limits let a listpack hold so many members, of this length. */
+  isWithinLimits(count: number, memberBytes: number): boolean {
     const { sortedSetEntries, sortedSetValueBytes } = this.record.store.limits;
-    const isSmall = count <= sortedSetEntries.value && memberBytes <= sortedSetValueBytes.value;
-    return isSmall && this.members.sizeBytes + memberBytes < MAX_PACKED_BYTES;
+    return count <= sortedSetEntries.value && memberBytes <= sortedSetValueBytes.value;
+  }
+
+  private fitsPacked(count: number, memberBytes: number): boolean {
+    return this.isWithinLimits(count, memberBytes) && this.members.sizeBytes + memberBytes < MAX_PACKED_BYTES;
   }
 
   private unpack(expectedCount = 0): void {

@@ -142,3 +142,18 @@ test('scores that another server spelt at length are answered in short, wherever
   for (const key of ['renamed', 'copy'])
     expect(await text(`ZRANGE ${key} 0 -1 WITHSCORES`)).toBe('a 0.1 b 0.5 c 2.5 d 7 e 8');
 });
+
+test.each([
+  ['d long 0 -1', '0'],
+  ['d long 0 -1 REV', '-0'],
+  ['d many 0 -1', '-0'],
+  ['d many -inf inf BYSCORE', '0'],
+  ['d many inf -inf BYSCORE REV', '-0'],
+])('ZRANGESTORE %s keeps the sign of zero only once it has outgrown a listpack', async (words, score) => {
+  await run('CONFIG SET zset-max-listpack-entries 3');
+  await run('ZADD many 1 b 2 c 3 d 4 e');
+  await run(`ZADD long 1 ${'x'.repeat(65)}`);
+  for (const key of ['many', 'long']) await run(`ZADD ${key} -0 a`);
+  await run(`ZRANGESTORE ${words}`);
+  expect(await run('ZSCORE d a')).toBe(score);
+});

@@ -117,7 +117,8 @@ function scanFields({ db, args, reply }: Call): void {
   replyWithScan(reply, next, found);
 }
 
-const LISTING = { flags: Flag.Readonly | Flag.Brief, keys: firstKey('RO', 'access') } satisfies Partial<Declaration>;
+/** These are not brief, because they may pass over any number of expired fields. */
+const LISTING = { flags: Flag.Readonly, keys: firstKey('RO', 'access') } satisfies Partial<Declaration>;
 const WHOLE = { ...LISTING, arity: 2, since: '2.0.0', tips: ['nondeterministic_output_order'], syntax: 'key' };
 
 export function hashListingCommands(hashes: HashAccess): Family {

@@ -8,8 +8,7 @@ import { firstKey, keyAt } from '../../../core/command/key-specs.ts';
 import { type Found, flag, Options, parsed } from '../../../core/command/options.ts';
 import { Columns, replyWithRows } from '../../../core/command/packed-replies.ts';
 import type { Reply } from '../../../core/command/reply.ts';
-import { EMPTY_SPAN, type Span } from '../members.ts';
-import { Origin } from '../packed-members.ts';
+import { EMPTY_SPAN, type Span, type Visit } from '../members.ts';
 import { SortedSetValue } from '../sorted-set-value.ts';
 import { replyWithRun } from './run-replies.ts';
 import { byLex, byRank, byScore, partOf, type SelectionReader } from './selections.ts';
@@ -50,7 +49,7 @@ export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isR
   else reply.array(count);
   if (count === 0) return;
   const rows = set.rowsOf(span, isReverse);
-  const scored = set.record.encoding === Origin.Here ? Columns.FirstAndPrintedScore : Columns.FirstAndScore;
+  const scored = set.hasPrintedScores ? Columns.FirstAndPrintedScore : Columns.FirstAndScore;
   if (rows) replyWithRows(reply, rows, withScores ? scored : Columns.First);
   else set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse);
 }
@@ -65,14 +64,23 @@ function range({ db, args, reply }: Call, options: RangeOptions, kind: Selection
 function storeRange({ db, args, reply }: Call): void {
   const options = ZRANGESTORE_OPTIONS.read(args, 5);
   const kind = kindOf(options);
-  const select = readRange(args, 3, options, kind, options.rev ?? false);
+  const isReverse = options.rev ?? false;
+  const select = readRange(args, 3, options, kind, isReverse);
   const source = db.read(args.bytes(2), SortedSetValue);
   const span = source ? select(source) : EMPTY_SPAN;
+  const count = span.to - span.from;
   const result = SortedSetValue.draft(db, args.bytes(1), (members) => {
-    source?.forEach((member, score) => void members.add(member, score), span);
+    if (!source) return;
+    // In Redis, -0 loses its sign until the result outgrows a listpack. Only a range by rank knows its size ahead.
+    let isPacked = kind !== byRank || source.isWithinLimits(count, 0);
+    const add: Visit = (member, score) => {
+      isPacked &&= source.isWithinLimits(members.size + 1, member.length);
+      members.add(member, isPacked ? score + 0 : score);
+    };
+    source.forEach(add, span, isReverse);
   });
   db.install(result, 'zrangestore');
-  reply.integer(span.to - span.from);
+  reply.integer(count);
 }
 
 type Description = Pick<Declaration, 'name' | 'since' | 'syntax' | 'summary'>;
