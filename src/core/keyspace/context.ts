@@ -66,7 +66,7 @@ export class KeyspaceContext {
   readonly edits = new Edits(this);
   /** The indexes that each dataset has. */
   readonly indexKinds: IndexKind[] = [];
-  readonly reclaimer = new Reclaimer();
+  readonly reclaimer: Reclaimer;
   /** Each lists what a feature keeps in the arena beside the data, for compaction. */
   readonly sideTables: (() => Iterable<Compactable>)[] = [];
   readonly access: AccessTracker;
@@ -91,6 +91,7 @@ export class KeyspaceContext {
     this.prefetcher = new Prefetcher(store);
     this.settler = new Settler(store);
     this.access = new AccessTracker(clock, store.random);
+    this.reclaimer = new Reclaimer(store.arena);
     this.memory = new MemoryMeter(store.arena, this.reclaimer);
   }
 

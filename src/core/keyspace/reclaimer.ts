@@ -1,8 +1,11 @@
 import { performance } from 'node:perf_hooks';
+import type { Arena } from '../memory/arena.ts';
 import type { Garbage } from '../structures/large-value.ts';
 
 const IMMEDIATE_EFFORT = 64;
 const STEP_EFFORT = 256;
+/** About the least that a step frees. */
+const STEP_BYTES = 8 * STEP_EFFORT;
 const SLICE_MS = 1;
 
 /** What a snapshot still reads, and so must stay whole even if it is deleted. */
@@ -21,19 +24,33 @@ export class Reclaimer {
   pinnedBytes = 0;
   private readonly pins = new Map<Garbage, Pin>();
   private readonly pending: Garbage[] = [];
+  /** Apart from the rest, because freeing them touches nothing else, and so may be done within a command. */
+  private readonly pendingValues: Garbage[] = [];
+  /** What the arena held when values were last freed. */
+  private levelBytes = 0;
   private isScheduled = false;
 
+  constructor(private readonly arena: Arena) {}
+
   get pendingCount(): number {
-    return this.pending.length;
+    return this.pending.length + this.pendingValues.length;
   }
 
   /** What is small is freed at once. What is pinned is only weighed. */
   add(garbage: Garbage): void {
-    const pin = this.pins.size > 0 ? this.pins.get(garbage) : undefined;
-    const work = pin ? this.weighing(garbage, pin) : garbage;
-    if (work.release(IMMEDIATE_EFFORT)) return;
-    this.pending.push(work);
-    this.schedule();
+    this.begin(garbage, this.pending);
+  }
+
+  /**
+   * Like `add`, for a key's value. Commands that replace large values again and again would outrun the background. So
+   * this first frees as much of the earlier ones as the arena has grown, which takes less time than the growing did.
+   */
+  addValue(value: Garbage): void {
+    const { arena, levelBytes } = this;
+    let stepsLeft = (arena.usedBytes - levelBytes) / STEP_BYTES;
+    while (stepsLeft > 0 && arena.usedBytes > levelBytes && this.stepAmong(this.pendingValues)) stepsLeft--;
+    this.begin(value, this.pendingValues);
+    this.levelBytes = arena.usedBytes;
   }
 
   pin(garbage: Garbage, weigh: Pin['weigh']): void {
@@ -51,15 +68,28 @@ export class Reclaimer {
   work(budgetMs = Number.POSITIVE_INFINITY): boolean {
     const deadlineMs = performance.now() + budgetMs;
     while (this.step()) if (performance.now() >= deadlineMs) break;
-    return this.pending.length === 0;
+    this.levelBytes = this.arena.usedBytes;
+    return this.pendingCount === 0;
   }
 
   /** Frees a little, and returns whether there was anything to free. */
   step(): boolean {
-    const garbage = this.pending.pop();
+    return this.stepAmong(this.pendingValues) || this.stepAmong(this.pending);
+  }
+
+  private begin(garbage: Garbage, stack: Garbage[]): void {
+    const pin = this.pins.size > 0 ? this.pins.get(garbage) : undefined;
+    const work = pin ? this.weighing(garbage, pin) : garbage;
+    if (work.release(IMMEDIATE_EFFORT)) return;
+    stack.push(work);
+    this.schedule();
+  }
+
+  private stepAmong(stack: Garbage[]): boolean {
+    const garbage = stack.pop();
     if (garbage === undefined) return false;
     if (garbage.release(STEP_EFFORT)) this.freedCount++;
-    else this.pending.push(garbage);
+    else stack.push(garbage);
     return true;
   }
 
