@@ -108,7 +108,10 @@ export function printFixed(at: usize, value: f64, decimals: i32, trims: bool): u
   return trims ? trimFraction(end) : end;
 }
 
-/** The usual score: digits below 2^53 with a point among them. It gives NaN for other text. */
+/**
+ * The usual score: digits below 2^53 with a point among them, or else NaN. Both sides of the division are exact, so it
+ * rounds correctly. `roundScanned` gives the same, but more slowly.
+ */
 function readShortDouble(start: usize, end: usize): f64 {
   let digits: i64 = 0;
   let divisor: i64 = 0;

@@ -61,7 +61,7 @@ describeBothKernels(() => {
       protocol: fc.constantFrom(2, 3),
     });
     const property = fc.property(cases, ({ layout: [width, columns], rows, ends, isBackward, protocol }) => {
-      const hasScores = columns >= Columns.FirstAndScore;
+      const hasScores = (columns & Columns.Score) !== 0;
       if (columns === Columns.FirstAndPrintedScore)
         for (const row of rows) row[2] = formatDouble(parseDouble(Slice.of(row[2])));
       const listpack = new Listpack(arena).create();

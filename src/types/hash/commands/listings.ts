@@ -155,7 +155,6 @@ export function hashListingCommands(hashes: HashAccess): Family {
       ...LISTING,
       name: 'hscan',
       arity: -3,
-      flags: Flag.Readonly,
       since: '2.8.0',
       tips: ['nondeterministic_output'],
       syntax: 'key cursor [MATCH pattern] [COUNT count] [NOVALUES]',
