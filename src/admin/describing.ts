@@ -80,7 +80,7 @@ export function describeInfo(command: Command): ReplyValue {
     statusSet(categories.map((category) => `@${category}`)),
     new Set(declaration.tips),
     new Set(keySpecs.map(describeKeySpec)),
-    subcommands ? [...subcommands.values()].map(describeInfo) : new Set<ReplyValue>(),
+    subcommands ? subcommands.map(describeInfo) : new Set<ReplyValue>(),
   ];
 }
 
@@ -110,7 +110,7 @@ export function describeDocs(commands: Iterable<Command>): ReplyValue {
         since,
         ...(module ? { group: 'module', module } : { group }),
         ...(syntax === '' ? {} : { arguments: parseSyntax(syntax).map(describeArgument) }),
-        ...(subcommands ? { subcommands: describeDocs(subcommands.values()) } : {}),
+        ...(subcommands ? { subcommands: describeDocs(subcommands) } : {}),
       },
     ]),
   );

@@ -17,7 +17,7 @@ function findNamed(table: CommandTable, args: Args): (Command | undefined)[] {
   return args.range(2).map((_, index) => {
     const [name, subcommand, ...rest] = args.word(index + 2).split('|');
     const command = rest.length === 0 ? table.byName.get(name) : undefined;
-    return subcommand === undefined ? command : command?.subcommands?.get(subcommand);
+    return subcommand === undefined ? command : command?.subcommand(subcommand);
   });
 }
 
@@ -103,10 +103,7 @@ export function introspectionCommands(table: CommandTable): Family {
       syntax: '[FILTERBY <MODULE module-name | ACLCAT category | PATTERN pattern>]',
       summary: 'Names the commands and subcommands.',
       run({ args, reply }) {
-        const all = [...table.byName.values()].flatMap((command) => [
-          command,
-          ...(command.subcommands?.values() ?? []),
-        ]);
+        const all = [...table.byName.values()].flatMap((command) => [command, ...(command.subcommands ?? [])]);
         reply.value(all.filter(readFilter(args)).map(({ shownName }) => shownName));
       },
     },

@@ -139,13 +139,21 @@ export function equalBytes(a: Region, aStart: number, b: Region, bStart: number,
 export function compareBytes(a: Region, aStart: number, b: Region, bStart: number, length: number): number {
   const left = a.view;
   const right = b.view;
-  let done = 0;
-  while (done + 4 <= length && left.getInt32(aStart + done, true) === right.getInt32(bStart + done, true)) done += 4;
-  for (; done < length; done++) {
-    const difference = left.getUint8(aStart + done) - right.getUint8(bStart + done);
-    if (difference !== 0) return difference;
+  if (length < 4) {
+    for (let done = 0; done < length; done++) {
+      const difference = left.getUint8(aStart + done) - right.getUint8(bStart + done);
+      if (difference !== 0) return difference;
+    }
+    return 0;
   }
-  return 0;
+  // Big-endian words are in the order of their bytes. The last may overlap the one before it.
+  const lastWord = length - 4;
+  for (let done = 0; ; done = Math.min(done + 4, lastWord)) {
+    const first = left.getInt32(aStart + done);
+    const second = right.getInt32(bStart + done);
+    if (first !== second) return first >>> 0 < second >>> 0 ? -1 : 1;
+    if (done === lastWord) return 0;
+  }
 }
 
 export const CACHE_LINE_BYTES = 64;

@@ -24,17 +24,14 @@ export class Transactions {
   /** EXEC is about to run one of its commands. */
   readonly beforeQueued = new Hook<Client, Command, Args>();
   private readonly maxQueuedBytes: Setting<number>;
-  private openCount = 0;
 
-  constructor(
-    private readonly parts: Pick<Core, 'clients' | 'config' | 'cron' | 'dispatcher' | 'executor' | 'keyspace'>,
-  ) {
+  constructor(private readonly parts: Pick<Core, 'clients' | 'config' | 'dispatcher' | 'executor' | 'keyspace'>) {
     const { clients, executor, keyspace } = parts;
     this.maxQueuedBytes = parts.config.setting('client-query-buffer-limit');
     this.watches = new Watches(keyspace);
     for (const hook of [clients.closed, clients.reset]) hook.add((client) => this.discard(client));
-    // Setting the gates for each transaction would cost more than passing them for a while after it.
-    parts.cron.eachTick(() => this.guard(this.openCount > 0));
+    executor.gates.set(Stage.NotInTransaction, refuseInTransaction);
+    executor.gates.set(Stage.Transaction, this.enqueue);
     executor.rejected.add((client, command) => {
       if (command?.name === 'exec') this.discard(client);
       else if (client.transaction) client.transaction.isDoomed = true;
@@ -44,16 +41,13 @@ export class Transactions {
   begin(client: Client): void {
     client.transaction = new Transaction();
     client.flags |= ClientFlag.Transaction;
-    if (this.openCount++ === 0) this.guard(true);
   }
 
   /** Ends the client's transaction, if it has one, and its watches. */
   discard(client: Client): void {
     this.watches.clear(client);
-    if (!client.transaction) return;
     client.transaction = undefined;
     client.flags &= ~ClientFlag.Transaction;
-    this.openCount--;
   }
 
   execute(client: Client, transaction: Transaction, reply: Reply): void {
@@ -80,12 +74,6 @@ export class Transactions {
         executor.invoke(client, command, args);
       }
     }
-  }
-
-  private guard(isOn: boolean): void {
-    const { gates } = this.parts.executor;
-    gates.set(Stage.NotInTransaction, isOn ? refuseInTransaction : undefined);
-    gates.set(Stage.Transaction, isOn ? this.enqueue : undefined);
   }
 
   private readonly enqueue: Gate = (client, command, args) => {

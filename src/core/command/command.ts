@@ -157,6 +157,8 @@ function moduleCategoriesOf({ flags, categories }: Declaration, ofFamily: readon
 /** A declaration in a server's table. All have one shape, which keeps dispatch monomorphic. */
 export class Command {
   readonly name: string;
+  /** The part of the name after the bar, if there is one. */
+  readonly ownName: string;
   readonly arity: number;
   readonly flags: Flag;
   readonly group: string;
@@ -170,8 +172,8 @@ export class Command {
   readonly run: ((call: Call) => void) | undefined;
   private readonly findFlags: Declaration['flagsFor'];
   readonly stats = new CommandStats();
-  /** By the part of the name after the bar. Undefined unless this is a container. */
-  subcommands: Map<string, Command> | undefined = undefined;
+  /** Undefined unless this is a container. */
+  subcommands: readonly Command[] | undefined = undefined;
   /** Refuses this one command to some clients, ahead of all the gates. */
   guard: ((client: Client) => CommandError | undefined) | undefined = undefined;
 
@@ -183,6 +185,7 @@ export class Command {
     readonly container: Command | undefined,
   ) {
     this.name = declaration.name;
+    this.ownName = this.name.slice(this.name.indexOf('|') + 1);
     this.arity = declaration.arity;
     this.flags = declaration.flags;
     this.group = group;
@@ -201,6 +204,10 @@ export class Command {
 
   get shownName(): string {
     return this.declaration.shownName ?? this.name;
+  }
+
+  subcommand(ownName: string): Command | undefined {
+    return this.subcommands?.find((command) => command.ownName === ownName);
   }
 
   accepts(argumentCount: number): boolean {

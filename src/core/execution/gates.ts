@@ -1,4 +1,4 @@
-import type { Client } from '../clients/client.ts';
+import { type Client, ClientFlag } from '../clients/client.ts';
 import type { Args } from '../command/args.ts';
 import type { Command } from '../command/command.ts';
 import type { CommandError } from '../command/errors.ts';
@@ -37,15 +37,27 @@ export enum Verdict {
 /** Returns undefined to let the command through. */
 export type Gate = (client: Client, command: Command, args: Args) => CommandError | Verdict | undefined;
 
+/** The stages that concern only clients with a flag. Other clients do not pay for them. */
+const FLAG_BY_STAGE = new Map([
+  [Stage.NotInTransaction, ClientFlag.Transaction],
+  [Stage.Subscriber, ClientFlag.Subscriber],
+  [Stage.Monitor, ClientFlag.Monitor],
+  [Stage.Transaction, ClientFlag.Transaction],
+]);
+const GATED_FLAGS = [...FLAG_BY_STAGE.values()].reduce((all, flag) => all | flag);
+
 /** A feature sets its gate only while it has something to refuse, so an unused one costs nothing. */
 export class Gates {
   private readonly byStage: (Gate | undefined)[] = [];
   private active: Gate[] = [];
+  private activeForAll: Gate[] = [];
 
   set(stage: Stage, gate: Gate | undefined): void {
     if (this.byStage[stage] === gate) return;
     this.byStage[stage] = gate;
     this.active = this.byStage.filter((other) => other !== undefined);
+    const forAll = this.byStage.filter((_, otherStage) => !FLAG_BY_STAGE.has(otherStage));
+    this.activeForAll = forAll.filter((other) => other !== undefined);
   }
 
   has(stage: Stage): boolean {
@@ -54,7 +66,7 @@ export class Gates {
 
   /** The first objection of any gate. */
   check(client: Client, command: Command, args: Args): ReturnType<Gate> {
-    const { active } = this;
+    const active = client.flags & GATED_FLAGS ? this.active : this.activeForAll;
     for (let index = 0; index < active.length; index++) {
       const outcome = active[index](client, command, args);
       if (outcome !== undefined) return outcome;

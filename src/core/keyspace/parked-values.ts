@@ -29,7 +29,7 @@ const MAX_LOANS_IN_A_ROW = 4;
 const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
 export function isParkable(value: LargeValue): boolean {
-  return value.isParkable === true && value.sizeBytes <= MAX_PARKED_BYTES;
+  return value.sizeBytes <= MAX_PARKED_BYTES && value.isParkable === true;
 }
 
 function placeOf(descriptor: Ref): number {

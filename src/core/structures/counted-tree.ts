@@ -96,8 +96,15 @@ export class CountedTree {
 
   /** The entry must be in the tree. */
   remove(score: number, key: Slice, entry: Ref): void {
-    this.removeUnder(this.root, score, key, entry);
+    this.removeUnder(this.root, score, key, entry, Number.NaN);
     this.shrinkBy(1);
+  }
+
+  /** Moves an entry that is in the tree to the place of another score. */
+  rescore(oldScore: number, score: number, key: Slice, entry: Ref): void {
+    if (!this.removeUnder(this.root, oldScore, key, entry, score)) return;
+    this.shrinkBy(1);
+    this.insert(score, key, entry);
   }
 
   /** Removes the first or the last entry, and returns it. The tree must not be empty. */
@@ -265,15 +272,21 @@ export class CountedTree {
     parent.setChild(index + 1, right, right.weight);
   }
 
-  private removeUnder(node: TreeNode, score: number, key: Slice, entry: Ref): void {
+  /** If `newScore` belongs in the same leaf, the entry just moves there, and this returns false. */
+  private removeUnder(node: TreeNode, score: number, key: Slice, entry: Ref, newScore: number): boolean {
     if (node.height === 0) {
-      node.removeSlots(node.indexOf(score, entry), 1);
-    } else {
-      const index = node.countUpTo(score, key) - 1;
-      const child = node.childAt(index);
-      this.removeUnder(child, score, key, entry);
-      this.mend(node, index, child, 1);
+      const index = node.indexOf(score, entry);
+      // The branches know a leaf's first entry, so that must stay.
+      const staysHere = index > 0 && newScore > node.scoreAt(0) && newScore < node.scoreAt(node.count - 1);
+      if (staysHere) node.moveEntry(index, node.countUpTo(newScore, key), newScore);
+      else node.removeSlots(index, 1);
+      return !staysHere;
     }
+    const index = node.countUpTo(score, key) - 1;
+    const child = node.childAt(index);
+    const isRemoved = this.removeUnder(child, score, key, entry, newScore);
+    if (isRemoved) this.mend(node, index, child, 1);
+    return isRemoved;
   }
 
   private popUnder(node: TreeNode, isLast: boolean): Ref {

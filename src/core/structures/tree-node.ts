@@ -174,6 +174,17 @@ export class TreeNode {
     view.setInt32(at + ENTRY_OFFSET, entry, true);
   }
 
+  /** Gives a leaf's entry a score that belongs just before the slot that is now at `before`. */
+  moveEntry(index: number, before: number, score: number): void {
+    const entry = this.entryAt(index);
+    const place = before > index ? before - 1 : before;
+    const low = this.slotAt(Math.min(index, place));
+    const length = Math.abs(place - index) * LEAF_SLOT_BYTES;
+    if (place > index) moveBytes(this.region, low + LEAF_SLOT_BYTES, low, length);
+    else moveBytes(this.region, low, low + LEAF_SLOT_BYTES, length);
+    this.setEntry(place, score, entry);
+  }
+
   /** Brings a branch's slot up to date with its child. */
   setChild(index: number, child: TreeNode, weight: number): void {
     const { view } = this.region;

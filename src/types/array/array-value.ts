@@ -5,13 +5,15 @@ import { SparseArray } from './sparse-array.ts';
 /** An array has one encoding, so this view only leads to it. */
 export class ArrayValue extends Value {
   static readonly type = newTypeId();
+  readonly elements: SparseArray;
 
   static initialize(record: KeyRecord): void {
     record.holdHandle(new SparseArray(record.store.arena));
   }
 
-  get elements(): SparseArray {
-    return this.record.handle as SparseArray;
+  constructor(record: KeyRecord) {
+    super(record);
+    this.elements = record.handle as SparseArray;
   }
 
   override get isVacant(): boolean {

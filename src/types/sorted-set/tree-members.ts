@@ -8,10 +8,10 @@ import { compareKey, hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
-import { type Gathering, gather } from './gathering.ts';
+import type { Gathering } from './gathering.ts';
 import type { Cut, Interval, Members, Place, Span, Visit } from './members.ts';
 import { EMPTY_SPAN, ScoreInterval } from './members.ts';
-import type { Ordering } from './ordering.ts';
+import { Ordering } from './ordering.ts';
 import { ScoreTable } from './score-table.ts';
 
 /** Compaction's cursor is a rank in the tree at first, and then this much more than a cursor of the table. */
@@ -118,9 +118,9 @@ export class TreeMembers implements Members, LargeValue {
   rescore(place: Place, member: Slice, score: number): void {
     const { table, tree } = this;
     table.entries.willChange(member);
-    tree.remove(this.scoreAt(place), member, place as Ref);
+    const oldScore = this.scoreAt(place);
     table.setScore(place as Ref, score);
-    tree.insert(score, member, place as Ref);
+    tree.rescore(oldScore, score, member, place as Ref);
   }
 
   remove(member: Slice): boolean {
@@ -189,10 +189,23 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   clone(): TreeMembers {
-    return gather(this.context, (members) => {
-      this.forEach({ from: 0, to: this.size }, false, true, (member, score) => void members.add(member, score));
-      return TreeMembers.from(this.context, members);
-    });
+    const { arena, context, size } = this;
+    const ordering = new Ordering(arena, size);
+    const table = new ScoreTable(context);
+    const member = new Slice();
+    const copyRun = ({ count, scores, entries }: LeafRun): void => {
+      for (let index = 0; index < count; index++) {
+        ordering.add(scores[index], table.add(keyOf(arena, entries[index] as Ref, member), scores[index]));
+      }
+    };
+    table.entries.expect(size);
+    try {
+      this.tree.forEachRun(0, size, false, copyRun);
+      return TreeMembers.adopt(context, table, ordering.finish());
+    } catch (error) {
+      table.release(Number.POSITIVE_INFINITY);
+      throw error;
+    }
   }
 
   private rankOfCut({ text, isAfter }: Cut): number {

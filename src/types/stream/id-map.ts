@@ -24,6 +24,16 @@ const PAGE_RECORDS = 64;
 const SPARSE_RATIO = 4;
 const REF_BYTES = 4;
 
+/** Like comparing the id at an index of `words`, without making an object for each step of a search. */
+function compareStored(words: Int32Array, at: number, id: StreamId): number {
+  return (
+    compareWords(words[at], id.msHigh) ||
+    compareWords(words[at + 1], id.msLow) ||
+    compareWords(words[at + 2], id.sequenceHigh) ||
+    compareWords(words[at + 3], id.sequenceLow)
+  );
+}
+
 /** The map has one cursor. The methods that move it return whether it is on a record. */
 export class IdMap {
   size = 0;
@@ -36,6 +46,8 @@ export class IdMap {
   private slot = 0;
   /** Whether a search has put the index's cursor on this page, and it has stayed there. The next search is often nearby. */
   private isPlaced = false;
+  /** An id that has been the greatest. It is only a hint. */
+  private formerLastId = StreamId.MIN;
 
   /** `payloadBytes` is a multiple of 4. */
   constructor(
@@ -111,7 +123,7 @@ export class IdMap {
   }
 
   find(id: StreamId): boolean {
-    if (this.size === 0 || (!this.isInPage(id) && this.passEnd(id))) return false;
+    if (this.size === 0 || (this.mayBeAtEnd(id) && !this.isInPage(id) && this.passEnd(id))) return false;
     return this.locate(id) && this.compareAt(this.slot, id) === 0;
   }
 
@@ -169,6 +181,7 @@ export class IdMap {
   unpark(descriptor: DescriptorReader): this {
     this.index = undefined;
     this.isPlaced = false;
+    this.formerLastId = StreamId.MIN;
     this.size = descriptor.word();
     if (this.size === 0) return this;
     const page = descriptor.ref();
@@ -241,23 +254,24 @@ export class IdMap {
     return new StreamId(words[word++], words[word++], words[word++], words[word]);
   }
 
-  /** Like comparing `idAt(slot)`, without making an object for each step of a search. */
   private compareAt(slot: number, id: StreamId): number {
-    const { words } = this.region;
-    let word = this.recordAt(slot) >> 2;
-    return (
-      compareWords(words[word++], id.msHigh) ||
-      compareWords(words[word++], id.msLow) ||
-      compareWords(words[word++], id.sequenceHigh) ||
-      compareWords(words[word], id.sequenceLow)
-    );
+    return compareStored(this.region.words, this.recordAt(slot) >> 2, id);
   }
 
   /** If `id` is above all others, as a new one mostly is, goes to its place without a search. */
   private passEnd(id: StreamId): boolean {
-    if (!this.last() || this.compareAt(this.slot, id) >= 0) return false;
-    this.slot++;
-    return true;
+    if (!this.last()) return false;
+    if (this.compareAt(this.slot, id) < 0) {
+      this.slot++;
+      return true;
+    }
+    if (this.index) this.formerLastId = this.id;
+    return false;
+  }
+
+  /** Going to the end takes a step for each level, which an id that is known to lie before it can spare. */
+  private mayBeAtEnd(id: StreamId): boolean {
+    return !id.isBefore(this.formerLastId);
   }
 
   private isInPage(id: StreamId): boolean {
@@ -277,14 +291,18 @@ export class IdMap {
       this.open(this.index.block);
       this.isPlaced = true;
     }
+    const { words } = this.region;
+    const { count } = this;
+    const first = this.recordAt(0) >> 2;
+    const recordWords = this.recordBytes >> 2;
     let low = 0;
-    for (let high = this.count; low < high; ) {
+    for (let high = count; low < high; ) {
       const middle = (low + high) >> 1;
-      if (this.compareAt(middle, id) < 0) low = middle + 1;
+      if (compareStored(words, first + middle * recordWords, id) < 0) low = middle + 1;
       else high = middle;
     }
     this.slot = low;
-    return low < this.count;
+    return low < count;
   }
 
   private nextPage(): boolean {

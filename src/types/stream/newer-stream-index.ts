@@ -2,6 +2,7 @@ import { Slice } from '../../bytes/slice.ts';
 import type { DatasetIndex } from '../../core/keyspace/dataset-index.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
+import type { Value } from '../../core/keyspace/value.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { PORTABLE_VERSION, RdbType, versionFor } from '../../core/rdb/format.ts';
 import { NEVER } from '../hash/hash-fields.ts';
@@ -37,10 +38,10 @@ export class NewerStreamIndex implements DatasetIndex {
     this.changed(key, record);
   }
 
-  changed(key: Slice, record: KeyRecord): void {
+  changed(key: Slice, record: KeyRecord, view?: Value): void {
     // A key that has only just been created has no value yet.
     if (!record.isLarge) return;
-    const { storedType, idempotence } = new StreamValue(record).stream;
+    const { storedType, idempotence } = ((view as StreamValue | undefined) ?? new StreamValue(record)).stream;
     if (storedType === RdbType.StreamWithActiveTimes) {
       if (this.keys.size > 0) this.removed(key);
       return;

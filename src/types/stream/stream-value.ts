@@ -5,12 +5,14 @@ import { Stream } from './stream.ts';
 /** A stream has one encoding, so this view only leads to it. */
 export class StreamValue extends Value {
   static readonly type = newTypeId();
+  readonly stream: Stream;
 
   static initialize(record: KeyRecord): void {
     record.holdHandle(new Stream(record.store));
   }
 
-  get stream(): Stream {
-    return this.record.handle as Stream;
+  constructor(record: KeyRecord) {
+    super(record);
+    this.stream = record.handle as Stream;
   }
 }
