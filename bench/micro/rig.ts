@@ -17,7 +17,7 @@ type Feed = (input: Buffer) => void;
 
 function connect(host: ConnectionHost): Feed {
   let feed: Feed = () => {};
-  const descriptor = openSync(devNull, 'w');
+  const descriptor = openSync(devNull, 'r+');
   const start = (buffer: Buffer, { read }: SocketEvents): void => {
     feed = (input) => read(input.copy(buffer));
   };

@@ -27,6 +27,13 @@ export interface ConnectionContext {
 /** The core has forgotten a closing connection, so none of its limits would end one whose peer never reads. */
 export const LINGER_MS = 60_000;
 
+/** From here on, copying a value takes longer than a read of its own. */
+const DIRECT_MIN_BYTES = 16 * 1024;
+/** Enough for the next request to announce its value. */
+const LOOK_AHEAD_BYTES = 1024;
+/** Other connections are waiting. */
+const MAX_DIRECT_READS = 8;
+
 enum Input {
   Flowing,
   /** Over a limit for unauthenticated clients, until the core says whether that applies. */
@@ -82,17 +89,16 @@ export class Connection implements WriterEvents {
     if (this.input === Input.Over) return;
     if (this.partialBytes === 0) {
       this.parse(readBuffer, length);
-      return;
+    } else {
+      this.keep(readBuffer, 0, length);
+      if (this.input === Input.Flowing) this.parse(this.partial, this.partialBytes);
     }
-    this.keep(readBuffer, 0, length);
-    if (length === readBuffer.sizeBytes) this.readRestOfValue();
-    if (this.input === Input.Flowing) this.parse(this.partial, this.partialBytes);
+    if (length === readBuffer.sizeBytes) this.readLongValues();
   }
 
   /** Reads without the event loop, for a thread that is stuck in a long command. */
   receiveNow(): void {
-    if (this.raw.descriptor < 0 || this.raw.isDestroyed || this.hasInputEnded) return;
-    if (this.input !== Input.Flowing || !this.ownsInput) return;
+    if (!this.mayReadDirectly) return;
     const { readBuffer } = this.context;
     const length = this.readInto(readBuffer, 0, readBuffer.sizeBytes);
     if (length === 0) this.endInput();
@@ -186,6 +192,11 @@ export class Connection implements WriterEvents {
     return this.residence === Residence.Settled || this.residence === Residence.Leaving;
   }
 
+  private get mayReadDirectly(): boolean {
+    const isOpen = this.raw.descriptor >= 0 && !this.raw.isDestroyed && !this.hasInputEnded;
+    return isOpen && this.input === Input.Flowing && this.ownsInput;
+  }
+
   private mayWrite(): boolean {
     if (this.context.gauges.get(this.slot, Gauge.AbortedGeneration) !== this.generation) return !this.isClosing;
     this.abort();
@@ -249,22 +260,24 @@ export class Connection implements WriterEvents {
     const { partial, partialBytes } = this;
     this.partialBytes += length;
     if (this.partialBytes > partial.sizeBytes) {
-      // Only the last argument tells the size of the whole.
-      const announcedBytes = this.progress.argumentsLeft === 1 ? this.progress.announcedBytes : 0;
-      this.partial = this.context.inputPool.grow(partial, partialBytes, this.partialBytes, announcedBytes);
+      this.partial = this.context.inputPool.grow(partial, partialBytes, this.partialBytes, this.progress);
     }
     copyBytes(source, start, this.partial, partialBytes, length);
   }
 
-  /** A full read means that more is waiting. The rest of a large value then skips the read buffer, and its copy. */
-  private readRestOfValue(): void {
-    const { partial, partialBytes } = this;
-    const wantedBytes = Math.min(this.progress.announcedBytes, partial.sizeBytes) - partialBytes;
-    if (wantedBytes < this.context.readBuffer.sizeBytes || this.raw.descriptor < 0) return;
-    const length = this.readInto(partial, partialBytes, wantedBytes);
-    if (length <= 0) return;
-    this.context.gauges.countRead(this.slot, length);
-    this.partialBytes += length;
+  /** A full read means that more is waiting. Long values then skip the read buffer, and its copy. */
+  private readLongValues(): void {
+    const { gauges, sink } = this.context;
+    for (let left = MAX_DIRECT_READS; left > 0 && this.mayReadDirectly && !sink.isCongested; left--) {
+      const { partial, partialBytes } = this;
+      const wantedBytes = Math.min(this.progress.announcedBytes + LOOK_AHEAD_BYTES, partial.sizeBytes) - partialBytes;
+      const length = wantedBytes < DIRECT_MIN_BYTES ? 0 : this.readInto(partial, partialBytes, wantedBytes);
+      if (length <= 0) return;
+      gauges.countRead(this.slot, length);
+      this.partialBytes += length;
+      this.parse(partial, this.partialBytes);
+      if (length < wantedBytes) return;
+    }
   }
 
   /** Gives 0 at the end of the input, and -1 if nothing has arrived or the connection has failed. */

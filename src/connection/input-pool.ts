@@ -1,5 +1,8 @@
 import { copyBytes, type Region } from '../bytes/region.ts';
 import { allocateReusable, SpareRegions } from '../bytes/spare-regions.ts';
+import type { ParseProgress } from '../protocol/request-parser.ts';
+
+type Announcement = Pick<ParseProgress, 'announcedBytes' | 'argumentsLeft'>;
 
 const MIN_BYTES = 256;
 const MAX_SPARE_BYTES = 64 * 1024 * 1024;
@@ -13,14 +16,15 @@ export class InputPool extends SpareRegions {
 
   /**
    * Moves `keptBytes` of `region`, which is given up, to one of at least `minBytes`. Fresh memory only doubles,
-   * whatever size the request has announced, so that it follows the bytes received; `announcedBytes` (0 if unknown)
-   * merely picks a spare, or keeps the last doubling from overshooting.
+   * whatever size the request has announced, so that it follows the bytes received. That size merely picks a spare or,
+   * if it is that of the whole request, keeps the last doubling from overshooting.
    */
-  grow(region: Region, keptBytes: number, minBytes: number, announcedBytes: number): Region {
+  grow(region: Region, keptBytes: number, minBytes: number, { announcedBytes, argumentsLeft }: Announcement): Region {
     const doubledBytes = Math.max(region.sizeBytes * 2, MIN_BYTES);
-    const freshBytes = announcedBytes === 0 ? doubledBytes : Math.min(doubledBytes, announcedBytes + this.readBytes);
+    const isWhole = argumentsLeft === 1 && announcedBytes > 0;
+    const freshBytes = isWhole ? Math.min(doubledBytes, announcedBytes + this.readBytes) : doubledBytes;
     const larger =
-      this.take(Math.max(minBytes, announcedBytes || doubledBytes, MIN_BYTES)) ??
+      this.take(Math.max(minBytes, announcedBytes, isWhole ? MIN_BYTES : doubledBytes)) ??
       allocateReusable(Math.max(minBytes, freshBytes));
     copyBytes(region, 0, larger, 0, keptBytes);
     this.release(region);

@@ -26,15 +26,13 @@ const MAX_RATIO = 2 ** 36;
 /** Times a value's leading power of two, this makes a double whose last place is that of the long double. */
 const ROUNDER = 1.5 * 2 ** -11;
 const SPLITTER = 2 ** 27 + 1;
-const EXPONENT_MASK = 0x7ff0_0000;
+const SPREADER = 2 ** 52 + 1;
+const JUST_BELOW_ONE = 1 - 2 ** -53;
 
-const bits = new DataView(new ArrayBuffer(8));
-
+/** By Rump's method: the step from the spread value down to the double before it is just that power. */
 function leadingPowerOf(value: number): number {
-  bits.setFloat64(0, value);
-  bits.setUint32(0, bits.getUint32(0) & EXPONENT_MASK);
-  bits.setUint32(4, 0);
-  return bits.getFloat64(0);
+  const spread = value * SPREADER;
+  return Math.abs(spread - spread * JUST_BELOW_ONE);
 }
 
 /** What rounding took from `sum`, which is `a + b`. */

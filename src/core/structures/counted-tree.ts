@@ -42,7 +42,7 @@ export class CountedTree {
     private readonly arena: Arena,
     descriptor?: DescriptorReader,
   ) {
-    this.root = descriptor ? this.unpark(descriptor) : this.createNode(0);
+    this.root = descriptor ? this.unpark(descriptor) : this.createNode(0, true);
   }
 
   /** See `LargeValue.reuseFor`. */
@@ -60,7 +60,7 @@ export class CountedTree {
   /** Adds an entry, whose key is `key`. */
   insert(score: number, key: Slice, entry: Ref): void {
     if (this.root.count === MAX_SLOTS) {
-      const root = this.createNode(this.root.height + 1);
+      const root = this.createNode(this.root.height + 1, true);
       root.openSlots(0, 1);
       root.setChild(0, this.root, this.size);
       this.root = root;
@@ -234,7 +234,7 @@ export class CountedTree {
   ): TreeNode[] {
     const first = made.length;
     for (let place = 0, left = Math.ceil(slotCount / MAX_SLOTS); left > 0; left--) {
-      const node = this.createNode(height);
+      const node = this.createNode(height, slotCount <= MAX_SLOTS);
       const count = Math.ceil((slotCount - place) / left);
       node.openSlots(0, count);
       for (let index = 0; index < count; index++) fill(node, index, place++);
@@ -264,7 +264,7 @@ export class CountedTree {
   /** Cuts a child near the place of the coming insertion, so that rising or falling scores leave fuller nodes behind. */
   private split(parent: TreeNode, index: number, place: number): void {
     const left = parent.childAt(index);
-    const right = this.createNode(left.height);
+    const right = this.createNode(left.height, false);
     const kept = Math.min(Math.max(place, MIN_SLOTS), MAX_SLOTS - MIN_SLOTS);
     left.moveSlots(kept, MAX_SLOTS - kept, right, 0);
     parent.openSlots(index + 1, 1);
@@ -347,8 +347,8 @@ export class CountedTree {
     this.freeNode(root);
   }
 
-  private createNode(height: number): TreeNode {
-    const node = TreeNode.create(this.arena, height);
+  private createNode(height: number, isRoot: boolean): TreeNode {
+    const node = TreeNode.create(this.arena, height, isRoot);
     this.sizeBytes += this.arena.capacityOf(node.block);
     return node;
   }

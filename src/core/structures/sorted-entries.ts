@@ -71,9 +71,8 @@ export class SortedEntries {
   /** How many names come before this one, with itself if `isIncluded` and it is there. */
   countUpTo(name: Slice, isIncluded: boolean): number {
     const prefix = prefixOf(name);
-    const other = new Slice();
     return this.tree.countWhile(
-      (score, entry) => (score - prefix || keyOf(this.arena, entry, other).compare(name)) < Number(isIncluded),
+      (node, index) => (node.scoreAt(index) - prefix || node.compareKeyAt(index, name)) < Number(isIncluded),
     );
   }
 
@@ -89,7 +88,9 @@ export class SortedEntries {
 
   /** How many names come before all that begin with `prefix`, or begin with it themselves. */
   countThroughPrefix(prefix: Slice): number {
-    return this.tree.countWhile((_, entry) => keyOf(this.arena, entry).head(prefix.length).compare(prefix) <= 0);
+    return this.tree.countWhile(
+      (node, index) => this.nameOf(node.entryAt(index)).head(prefix.length).compare(prefix) <= 0,
+    );
   }
 
   release(effort: number, dispose: (entry: Ref) => void = () => {}): boolean {

@@ -6,7 +6,9 @@
  *     branch's slot:  the first leaf slot under the child │ child: 4 bytes │ weight: 4 bytes
  *
  * A child's weight is the number of entries under it. Scores are kept here as well as in their entries, so that a
- * search reads an entry only to break a tie.
+ * search reads an entry only to break a tie. Where ties are many, as on a leaderboard, those reads would each miss the
+ * cache. So a branch's slots are followed by a prefix of each one's key. A node that was made as a root goes without:
+ * its entries stay in the cache, and a small tree stays small.
  */
 
 import { copyBytes, moveBytes, type Region, touchBytes } from '../../bytes/region.ts';
@@ -14,6 +16,7 @@ import type { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
 import { compareKey } from './entry.ts';
+import { compareByPrefix, forgetPrefix, PREFIX_BYTES } from './key-prefix.ts';
 
 const HEADER_BYTES = 4;
 const ENTRY_OFFSET = 8;
@@ -26,6 +29,8 @@ const BRANCH_SLOT_BYTES = 20;
 export const MAX_SLOTS = 42;
 
 const LEAF_BYTES = HEADER_BYTES + MAX_SLOTS * LEAF_SLOT_BYTES;
+const BARE_BRANCH_BYTES = HEADER_BYTES + MAX_SLOTS * BRANCH_SLOT_BYTES;
+const BRANCH_BYTES = BARE_BRANCH_BYTES + MAX_SLOTS * PREFIX_BYTES;
 
 /** Some neighbouring slots of a leaf, in the order of a walk. */
 export class LeafRun {
@@ -37,7 +42,7 @@ export class LeafRun {
 const touched = new Int32Array(MAX_SLOTS);
 
 /** Must hold for the entries up to some place in the order, and for none after it. */
-export type Precedes = (score: number, entry: Ref) => boolean;
+export type Precedes = (node: Pick<TreeNode, 'scoreAt' | 'entryAt' | 'compareKeyAt'>, index: number) => boolean;
 
 /** A view of a node, valid until its block is freed or moved. A leaf's height is 0. */
 export class TreeNode {
@@ -52,11 +57,12 @@ export class TreeNode {
   ) {
     this.region = arena.regionOf(block);
     this.base = arena.offsetOf(block);
-    this.slotBytes = slotBytesAt(height);
+    this.slotBytes = height === 0 ? LEAF_SLOT_BYTES : BRANCH_SLOT_BYTES;
   }
 
-  static create(arena: Arena, height: number): TreeNode {
-    const node = new TreeNode(arena, arena.allocate(HEADER_BYTES + MAX_SLOTS * slotBytesAt(height)), height);
+  static create(arena: Arena, height: number, isRoot: boolean): TreeNode {
+    const branchBytes = isRoot ? BARE_BRANCH_BYTES : BRANCH_BYTES;
+    const node = new TreeNode(arena, arena.allocate(height === 0 ? LEAF_BYTES : branchBytes), height);
     node.setCount(0);
     return node;
   }
@@ -76,6 +82,14 @@ export class TreeNode {
 
   entryAt(index: number): Ref {
     return this.region.view.getInt32(this.slotAt(index) + ENTRY_OFFSET, true) as Ref;
+  }
+
+  /** Orders a slot's key against another. */
+  compareKeyAt(index: number, key: Slice): number {
+    const { arena } = this;
+    const entry = this.entryAt(index);
+    if (!this.hasPrefixes) return compareKey(arena, entry, key);
+    return compareByPrefix(arena, this.region, this.prefixAt(index), entry, key);
   }
 
   childAt(index: number): TreeNode {
@@ -101,16 +115,11 @@ export class TreeNode {
   /** How many slots come no later than this score and key. */
   countUpTo(score: number, key: Slice): number {
     let low = 0;
-    for (let high = this.count, tieCount = 0; low < high; ) {
+    for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;
       const other = this.scoreAt(middle);
-      // One tie may be the key's own, or chance. A second is a sign of many.
-      if (other === score && ++tieCount === 2) this.touchAhead(low, high);
-      if (other < score || (other === score && compareKey(this.arena, this.entryAt(middle), key) <= 0)) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
+      if (other < score || (other === score && this.compareKeyAt(middle, key) <= 0)) low = middle + 1;
+      else high = middle;
     }
     return low;
   }
@@ -158,10 +167,9 @@ export class TreeNode {
 
   countWhile(precedes: Precedes): number {
     let low = 0;
-    for (let high = this.count, step = 0; low < high; step++) {
-      if (step === 1) this.touchAhead(low, high);
+    for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;
-      if (precedes(this.scoreAt(middle), this.entryAt(middle))) low = middle + 1;
+      if (precedes(this, middle)) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -189,7 +197,9 @@ export class TreeNode {
   setChild(index: number, child: TreeNode, weight: number): void {
     const { view } = this.region;
     const at = this.slotAt(index);
-    this.setEntry(index, child.scoreAt(0), child.entryAt(0));
+    const entry = child.entryAt(0);
+    if (entry !== this.entryAt(index) && this.hasPrefixes) forgetPrefix(this.region, this.prefixAt(index));
+    this.setEntry(index, child.scoreAt(0), entry);
     view.setInt32(at + CHILD_OFFSET, child.block, true);
     view.setInt32(at + WEIGHT_OFFSET, weight, true);
   }
@@ -197,6 +207,8 @@ export class TreeNode {
   /** Makes room for slots that the caller fills. */
   openSlots(index: number, slotCount: number): void {
     this.shiftTail(index, index + slotCount);
+    if (!this.hasPrefixes) return;
+    for (let opened = index; opened < index + slotCount; opened++) forgetPrefix(this.region, this.prefixAt(opened));
   }
 
   removeSlots(index: number, slotCount: number): void {
@@ -210,9 +222,12 @@ export class TreeNode {
     this.removeSlots(index, slotCount);
   }
 
-  /** For a search that compares keys, and would wait for each in turn. Those above the leaves are mostly in the cache. */
-  private touchAhead(low: number, high: number): void {
-    if (this.height === 0) this.touchEntries(low, high);
+  private get hasPrefixes(): boolean {
+    return this.height > 0 && this.arena.capacityOf(this.block) >= BRANCH_BYTES;
+  }
+
+  private prefixAt(index: number): number {
+    return (this.base + BARE_BRANCH_BYTES + index * PREFIX_BYTES) | 0;
   }
 
   private weightBetween(from: number, to: number): number {
@@ -236,10 +251,7 @@ export class TreeNode {
   private shiftTail(from: number, to: number): void {
     const { count } = this;
     moveBytes(this.region, this.slotAt(from), this.slotAt(to), Math.imul(count - from, this.slotBytes));
+    if (this.hasPrefixes) moveBytes(this.region, this.prefixAt(from), this.prefixAt(to), (count - from) * PREFIX_BYTES);
     this.setCount(count + to - from);
   }
-}
-
-function slotBytesAt(height: number): number {
-  return height === 0 ? LEAF_SLOT_BYTES : BRANCH_SLOT_BYTES;
 }

@@ -1,7 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import { CountedTree } from '../../core/structures/counted-tree.ts';
-import { compareKey, keyOf } from '../../core/structures/entry.ts';
+import { keyOf } from '../../core/structures/entry.ts';
 import { NumberedEntries } from './numbered-entries.ts';
 import { PostingBlocks } from './posting-blocks.ts';
 import { PostingCursor } from './posting-cursor.ts';
@@ -111,11 +111,11 @@ export class Terms implements Structure {
       isStopped = next === Walk.Stop;
       skipped.set(name.region, name.start, Math.max(next, 0));
     };
-    let rank = order.countWhile((_, entry) => compareKey(arena, entry, from) < 0);
+    let rank = order.countWhile((node, index) => node.compareKeyAt(index, from) < 0);
     while (rank < order.size && !isStopped) {
       const end = Math.min(rank + TERMS_IN_A_BATCH, order.size);
       order.forEach(rank, end, false, visitEntry);
-      rank = skipped.length > 0 ? order.countWhile((_, entry) => isSkipped(entry)) : end;
+      rank = skipped.length > 0 ? order.countWhile((node, index) => isSkipped(node.entryAt(index))) : end;
     }
   }
 

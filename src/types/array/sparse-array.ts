@@ -1,5 +1,5 @@
 /**
- * An array's elements, in a trie over the digits of their indexes in base 32. See trie-node.ts for a node.
+ * An array's elements, in a trie over the digits of their indexes in base 32. See branch.ts and leaf.ts for the nodes.
  *
  * A node has room only for the digits that are in use, so one layout serves dense and sparse arrays alike: a dense run
  * costs little more than its slots, and a lone element a few bytes for each level. The trie is as tall as its greatest
@@ -19,23 +19,31 @@ import type { DescriptorReader, DescriptorWriter } from '../../core/structures/d
 import type { LargeValue } from '../../core/structures/large-value.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { toUnsigned } from '../../numbers/int64.ts';
-import { ALL_INDEXES, digitOf, IndexRange, LAST_DIGIT, MAX_INDEX, offsetIndex, SPANS } from './indexes.ts';
-import { blockOfSlot, readSlot, SLOT_WORDS, writeSlot } from './slot.ts';
+import { addChild, childOf, createBranch, dropChildren, FIRST_CHILD_WORD, setChild } from './branch.ts';
 import {
-  addDigit,
+  ALL_DIGITS,
   countOnes,
-  createNode,
   digitsBetween,
-  dropDigits,
-  entryWord,
-  hasRoomFor,
+  hasDigit,
   highestDigit,
   lowestDigit,
   rankOf,
-  STAMP_WORD,
   usedDigitsOf,
+  WORD_BYTES,
   wordOf,
-} from './trie-node.ts';
+} from './digits.ts';
+import { ALL_INDEXES, digitOf, IndexRange, LAST_DIGIT, MAX_INDEX, offsetIndex, SPANS } from './indexes.ts';
+import {
+  createLeaf,
+  dropElements,
+  makeRoom,
+  packedSizeOf,
+  putElement,
+  STAMP_WORD,
+  slotWord,
+  suitsElement,
+} from './leaf.ts';
+import { blockOfSlot, freeSlot, nearBytesOf, readSlot, SLOT_WORDS, writeSlot } from './slot.ts';
 
 /** The element is valid during the call, which must not change the array. Returning false ends the walk. */
 export type ElementVisitor = (index: Int64, element: Slice) => unknown;
@@ -56,7 +64,12 @@ const COMPACTION_LEAVES = 64;
 
 const element = new Slice();
 /** The slot of the element that is being set. */
-const newSlot = Region.allocate(SLOT_WORDS * Int32Array.BYTES_PER_ELEMENT);
+const newSlot = Region.allocate(SLOT_WORDS * WORD_BYTES);
+
+/** How far an entry is from the start of its node, in words. */
+function entryWord(level: number, rank: number): number {
+  return level === 0 ? slotWord(rank) : FIRST_CHILD_WORD + rank;
+}
 
 function digitsWithin(range: IndexRange, level: number, edges: number): number {
   const first = edges & Edge.Low ? digitOf(range.low, level) : 0;
@@ -131,7 +144,7 @@ export class SparseArray implements LargeValue {
       const digit = highestDigit(usedDigitsOf(this.arena, node));
       length = offsetIndex(length, digit * SPANS[level]);
       if (level === 0) return length;
-      node = this.childOf(node, digit);
+      node = childOf(this.arena, node, digit);
     }
   }
 
@@ -144,9 +157,9 @@ export class SparseArray implements LargeValue {
       const at = wordOf(arena, node);
       const used = region.words[at];
       const digit = digitOf(index, level);
-      if ((used & (1 << digit)) === 0) return undefined;
+      if (!hasDigit(used, digit)) return undefined;
       const entry = at + entryWord(level, rankOf(used, digit));
-      if (level === 0) return readSlot(arena, region, entry, element);
+      if (level === 0) return readSlot(arena, region, at, entry, element);
       node = region.words[entry] as Ref;
     }
   }
@@ -156,17 +169,17 @@ export class SparseArray implements LargeValue {
     const { count } = this;
     writeSlot(this.account, newSlot, 0, value);
     if (this.fitsRecentLeaf(index)) {
-      this.setInLeaf(this.recentLeaf, index);
+      this.putInLeaf(this.recentLeaf, digitOf(index, 0), value);
       return this.count > count;
     }
     try {
       for (; index >= SPANS[this.rootLevel + 1]; this.rootLevel++) {
-        if (this.root !== NULL) this.root = this.createBranch(this.rootLevel + 1, 0, this.root);
+        if (this.root !== NULL) this.root = createBranch(this.account, 0, this.root);
       }
-      this.root = this.setBelow(this.root, this.rootLevel, index);
+      this.root = this.setBelow(this.root, this.rootLevel, index, value);
     } catch (error) {
       this.recentLeaf = NULL;
-      this.freeElement(newSlot.words, 0);
+      freeSlot(this.account, newSlot.words, 0);
       throw error;
     }
     return this.count > count;
@@ -180,7 +193,7 @@ export class SparseArray implements LargeValue {
     if (this.root === NULL) this.rootLevel = 0;
     for (; this.rootLevel > 0 && usedDigitsOf(this.arena, this.root) === 1; this.rootLevel--) {
       const { root } = this;
-      this.root = this.childOf(root, 0);
+      this.root = childOf(this.arena, root, 0);
       this.account.free(root);
     }
     return count - this.count;
@@ -261,8 +274,9 @@ export class SparseArray implements LargeValue {
   /** Whether the index can be set there without moving the leaf. */
   private fitsRecentLeaf(index: Int64): boolean {
     const { recentLeaf } = this;
+    if (this.captureVisitor !== undefined) return false;
     if (recentLeaf === NULL || offsetIndex(index, -digitOf(index, 0)) !== this.recentBase) return false;
-    return hasRoomFor(usedDigitsOf(this.arena, recentLeaf), digitOf(index, 0));
+    return suitsElement(this.arena, recentLeaf, digitOf(index, 0), nearBytesOf(newSlot.words, 0));
   }
 
   private reaches(range: IndexRange): boolean {
@@ -273,69 +287,65 @@ export class SparseArray implements LargeValue {
     return (range.low === 0 ? 0 : Edge.Low) | (range.high < SPANS[this.rootLevel + 1] ? Edge.High : 0);
   }
 
-  private childOf(branch: Ref, digit: number): Ref {
-    const { words } = this.arena.regionOf(branch);
-    const at = wordOf(this.arena, branch);
-    return words[at + entryWord(1, rankOf(words[at], digit))] as Ref;
-  }
-
-  private createBranch(level: number, digit: number, child: Ref): Ref {
-    const branch = createNode(this.account, level, digit);
-    this.arena.regionOf(branch).words[wordOf(this.arena, branch) + entryWord(level, 0)] = child;
-    return branch;
-  }
-
   /** Like the other methods that take a node and change it, this returns where the node is now. */
-  private setBelow(old: Ref, level: number, index: Int64): Ref {
-    return level === 0 ? this.setInLeaf(old, index) : this.setInBranch(old, level, index);
+  private setBelow(old: Ref, level: number, index: Int64, value: Slice): Ref {
+    return level === 0 ? this.setInLeaf(old, index, value) : this.setInBranch(old, level, index, value);
   }
 
-  private setInBranch(old: Ref, level: number, index: Int64): Ref {
+  private setInBranch(branch: Ref, level: number, index: Int64, value: Slice): Ref {
     const { arena, account } = this;
     const digit = digitOf(index, level);
-    const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
-    const former = isNew ? NULL : this.childOf(old, digit);
-    const child = this.setBelow(former, level - 1, index);
-    if (child === former) return old;
-    let node = old;
+    const isNew = branch === NULL || !hasDigit(usedDigitsOf(arena, branch), digit);
+    const former = isNew ? NULL : childOf(arena, branch, digit);
+    const child = this.setBelow(former, level - 1, index, value);
+    if (!isNew) {
+      if (child !== former) setChild(arena, branch, digit, child);
+      return branch;
+    }
     try {
-      if (isNew) node = old === NULL ? createNode(account, level, digit) : addDigit(account, old, level, digit);
+      return branch === NULL ? createBranch(account, digit, child) : addChild(account, branch, digit, child);
     } catch (error) {
       this.freeNewPath(child, level - 1);
       throw error;
     }
-    const { words } = arena.regionOf(node);
-    const at = wordOf(arena, node);
-    words[at + entryWord(level, rankOf(words[at], digit))] = child;
-    return node;
   }
 
-  private setInLeaf(old: Ref, index: Int64): Ref {
+  private setInLeaf(old: Ref, index: Int64, value: Slice): Ref {
     const { arena, account } = this;
     const digit = digitOf(index, 0);
     const base = offsetIndex(index, -digit);
-    if (old !== NULL && this.captureVisitor) this.preserve(old, base);
-    const isNew = old === NULL || (usedDigitsOf(arena, old) & (1 << digit)) === 0;
+    const textBytes = nearBytesOf(newSlot.words, 0);
     let leaf = old;
-    if (isNew) leaf = old === NULL ? createNode(account, 0, digit) : addDigit(account, old, 0, digit);
-    const { words } = arena.regionOf(leaf);
-    const at = wordOf(arena, leaf);
-    const entry = at + entryWord(0, rankOf(words[at], digit));
-    if (old === NULL) this.leafCount++;
-    if (isNew) this.count++;
-    else this.freeElement(words, entry);
-    words[at + STAMP_WORD] = this.captureSerial;
-    words[entry] = newSlot.words[0];
-    words[entry + 1] = newSlot.words[1];
+    if (old === NULL) {
+      leaf = createLeaf(account, textBytes, this.expectedBytesAt(index));
+      this.leafCount++;
+    } else {
+      if (this.captureVisitor !== undefined) this.preserve(old, base);
+      if (!suitsElement(arena, old, digit, textBytes)) leaf = makeRoom(account, old, digit, textBytes);
+    }
+    arena.regionOf(leaf).words[wordOf(arena, leaf) + STAMP_WORD] = this.captureSerial;
+    this.putInLeaf(leaf, digit, value);
     this.recentLeaf = leaf;
     this.recentBase = base;
     return leaf;
   }
 
+  private putInLeaf(leaf: Ref, digit: number, value: Slice): void {
+    if (!hasDigit(usedDigitsOf(this.arena, leaf), digit)) this.count++;
+    putElement(this.account, leaf, digit, newSlot.words, value);
+  }
+
+  /** A new leaf that goes on from a full one is likely to grow as large. */
+  private expectedBytesAt(index: Int64): number {
+    const { arena, recentLeaf } = this;
+    if (recentLeaf === NULL || index !== offsetIndex(this.recentBase, SPANS[1])) return 0;
+    return usedDigitsOf(arena, recentLeaf) === ALL_DIGITS ? packedSizeOf(arena, recentLeaf) : 0;
+  }
+
   /** Undoes the nodes that were made for one element, whose own block is left to `set`. */
   private freeNewPath(node: Ref, level: number): void {
     if (level > 0) {
-      this.freeNewPath(this.childOf(node, lowestDigit(usedDigitsOf(this.arena, node))), level - 1);
+      this.freeNewPath(childOf(this.arena, node, lowestDigit(usedDigitsOf(this.arena, node))), level - 1);
     } else {
       this.count--;
       this.leafCount--;
@@ -343,42 +353,31 @@ export class SparseArray implements LargeValue {
     this.account.free(node);
   }
 
-  private freeElement(words: Int32Array, slot: number): void {
-    const block = blockOfSlot(words, slot);
-    if (block !== NULL) this.account.free(block);
+  private removeBelow(node: Ref, level: number, base: Int64, range: IndexRange, edges: number): Ref {
+    const { arena, account } = this;
+    if (edges === 0 && this.captureVisitor === undefined) return this.freeNode(node, level);
+    const used = usedDigitsOf(arena, node);
+    const within = digitsWithin(range, level, edges);
+    if (level === 0) return this.removeInLeaf(node, base, used & within);
+    let dropped = 0;
+    for (let left = used & within; left !== 0; left &= left - 1) {
+      const digit = lowestDigit(left);
+      const childBase = offsetIndex(base, digit * SPANS[level]);
+      const childEdges = edgesOf(digit, within, edges);
+      const child = this.removeBelow(childOf(arena, node, digit), level - 1, childBase, range, childEdges);
+      if (child === NULL) dropped |= 1 << digit;
+      else setChild(arena, node, digit, child);
+    }
+    if (dropped === used) return this.freeNode(node, level, 0);
+    return dropped === 0 ? node : dropChildren(account, node, dropped);
   }
 
-  private removeBelow(node: Ref, level: number, base: Int64, range: IndexRange, edges: number): Ref {
-    if (edges === 0 && this.captureVisitor === undefined) {
-      this.freeNode(node, level);
-      return NULL;
-    }
-    const { words } = this.arena.regionOf(node);
-    const at = wordOf(this.arena, node);
-    const used = words[at];
-    const within = digitsWithin(range, level, edges);
-    let dropped = used & within;
-    if (level === 0 && dropped !== 0) this.preserve(node, base);
-    for (let left = dropped; left !== 0; left &= left - 1) {
-      const digit = lowestDigit(left);
-      const entry = at + entryWord(level, rankOf(used, digit));
-      if (level === 0) {
-        this.freeElement(words, entry);
-        this.count--;
-      } else {
-        const childBase = offsetIndex(base, digit * SPANS[level]);
-        words[entry] = this.removeBelow(
-          words[entry] as Ref,
-          level - 1,
-          childBase,
-          range,
-          edgesOf(digit, within, edges),
-        );
-        if (words[entry] !== NULL) dropped &= ~(1 << digit);
-      }
-    }
-    if (level === 0 && dropped === used) this.leafCount--;
-    return dropped === 0 ? node : dropDigits(this.account, node, level, dropped);
+  private removeInLeaf(leaf: Ref, base: Int64, dropped: number): Ref {
+    if (dropped === 0) return leaf;
+    this.preserve(leaf, base);
+    if (dropped === usedDigitsOf(this.arena, leaf)) return this.freeNode(leaf, 0);
+    this.count -= countOnes(dropped);
+    return dropElements(this.account, leaf, dropped);
   }
 
   /** Passes each block in a range, parents first, through `replace`, which gives one with the same content. */
@@ -417,19 +416,20 @@ export class SparseArray implements LargeValue {
     return node;
   }
 
-  /** Frees a node, and all below its first `count` entries. */
-  private freeNode(node: Ref, level: number, count = countOnes(usedDigitsOf(this.arena, node))): void {
+  /** Frees a node, and all below its first `count` entries. Returns what takes its place. */
+  private freeNode(node: Ref, level: number, count = countOnes(usedDigitsOf(this.arena, node))): Ref {
     const { words } = this.arena.regionOf(node);
     const at = wordOf(this.arena, node);
     for (let rank = 0; rank < count; rank++) {
       if (level > 0) this.freeNode(words[at + entryWord(level, rank)] as Ref, level - 1);
-      else this.freeElement(words, at + entryWord(level, rank));
+      else freeSlot(this.account, words, at + slotWord(rank));
     }
     if (level === 0) {
       this.count -= count;
       this.leafCount--;
     }
     this.account.free(node);
+    return NULL;
   }
 
   private forEachLeaf(range: IndexRange, visit: LeafVisitor): void {
@@ -445,7 +445,7 @@ export class SparseArray implements LargeValue {
       left &= ~(1 << digit);
       const childBase = offsetIndex(base, digit * SPANS[level]);
       const childEdges = edgesOf(digit, within, edges);
-      if (!this.walk(this.childOf(node, digit), level - 1, childBase, range, childEdges, visit)) return false;
+      if (!this.walk(childOf(this.arena, node, digit), level - 1, childBase, range, childEdges, visit)) return false;
     }
     return true;
   }
@@ -472,7 +472,7 @@ export class SparseArray implements LargeValue {
     for (let left = digits; left !== 0; slot += stepWords) {
       const digit = isReverse ? highestDigit(left) : lowestDigit(left);
       left &= ~(1 << digit);
-      if (visit(offsetIndex(base, digit), readSlot(arena, region, slot, element)) === false) return false;
+      if (visit(offsetIndex(base, digit), readSlot(arena, region, at, slot, element)) === false) return false;
     }
     return true;
   }

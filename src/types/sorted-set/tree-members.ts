@@ -4,7 +4,7 @@ import { NULL, type Ref, type Relocate } from '../../core/memory/ref.ts';
 import type { Capture } from '../../core/structures/capture.ts';
 import { CountedTree } from '../../core/structures/counted-tree.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { compareKey, hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
+import { hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { type HashTable, MIN_PREFETCHED_SIZE, type StructureContext } from '../../core/structures/hash-table.ts';
 import { fillOrRelease, type LargeValue } from '../../core/structures/large-value.ts';
 import type { LeafRun } from '../../core/structures/tree-node.ts';
@@ -209,10 +209,10 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   private rankOfCut({ text, isAfter }: Cut): number {
-    const { arena, tree } = this;
+    const { tree } = this;
     if (text === undefined) return isAfter ? tree.size : 0;
     const bound = Number(isAfter);
-    return tree.countWhile((_, entry) => compareKey(arena, entry, text) < bound);
+    return tree.countWhile((node, index) => node.compareKeyAt(index, text) < bound);
   }
 
   release(effort: number): boolean {

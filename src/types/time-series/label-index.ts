@@ -33,13 +33,11 @@ export class LabelIndex implements DatasetIndex {
   }
 
   removed(key: Slice, record: KeyRecord): void {
-    const { tree, store } = this;
+    const { tree } = this;
     if (!tree) return;
     for (const hash of this.hashesOf(record)) {
       const rankPast = (least: number) =>
-        tree.countWhile((score, entry) =>
-          score === hash ? keyOf(store.arena, entry).compare(key) < least : score < hash,
-        );
+        tree.countWhile((node, index) => (node.scoreAt(index) - hash || node.compareKeyAt(index, key)) < least);
       tree.removeRange(rankPast(0), rankPast(1), this.free);
     }
     if (tree.size === 0) this.release(1);
@@ -81,6 +79,6 @@ export class LabelIndex implements DatasetIndex {
 
   private ranksOf(label: Slice): number[] {
     const hash = this.store.hasher.of(label);
-    return [hash, hash + 1].map((limit) => this.tree?.countWhile((score) => score < limit) ?? 0);
+    return [hash, hash + 1].map((limit) => this.tree?.countWhile((node, index) => node.scoreAt(index) < limit) ?? 0);
   }
 }

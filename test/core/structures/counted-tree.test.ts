@@ -43,7 +43,9 @@ test.each([
     tree.forEach(from, from + 1, false, (_, entry) => ranks.push(tree.rankOf(score, Slice.of(key), entry)));
     expect(ranks).toEqual([from]);
     expect(tree.countBelow(score, true)).toBe(model.findLastIndex(([other]) => other === score) + 1);
-    expect(tree.countWhile((other) => other < score)).toBe(model.findIndex(([other]) => other === score));
+    expect(tree.countWhile((node, index) => node.scoreAt(index) < score)).toBe(
+      model.findIndex(([other]) => other === score),
+    );
     expect(read(from, to)).toBe(show(model.slice(from, to)));
     expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));
     tree.removeRange(from, to, (entry) => arena.free(entry));
@@ -58,5 +60,39 @@ test.each([
 test('scores that only rise leave the nodes two thirds full', () => {
   const { tree, insert } = createTree();
   for (let index = 0; index < 5000; index++) insert(index, 'k');
-  expect(tree.sizeBytes / tree.size).toBeLessThan(20);
+  expect(tree.sizeBytes / tree.size).toBeLessThan(22);
 });
+
+test.each([0, 27, 40])(
+  'ties stay in order while entries come, move and go, with %i bytes in common',
+  (commonLength) => {
+    const { arena, tree, read } = createTree();
+    const random = new Random(commonLength + 1);
+    const model = new Map();
+    for (let step = 0; step < 40_000; step++) {
+      const name = `${'\xe9'.repeat(commonLength)}${random.below(6000) * 37}`;
+      const [key, old, score] = [
+        Slice.of(name),
+        model.get(name),
+        random.below(8) ? random.below(3) : random.fraction(),
+      ];
+      if (old === undefined) {
+        model.set(name, { score, entry: createEntry(arena, key, 0) });
+        tree.insert(score, key, model.get(name).entry);
+      } else if (random.below(2)) {
+        const near = random.below(2) ? score : old.score + random.fraction() / 100;
+        tree.rescore(old.score, near, key, old.entry);
+        old.score = near;
+      } else {
+        tree.remove(old.score, key, old.entry);
+        arena.free(old.entry);
+        model.delete(name);
+      }
+    }
+    const sorted = [...model].map(([name, { score }]) => [score, name]);
+    sorted.sort((a, b) => a[0] - b[0] || (a[1] < b[1] ? -1 : 1));
+    expect(read(0, tree.size)).toBe(show(sorted));
+    const ranks = sorted.map(([score, name]) => tree.rankOf(score, Slice.of(name), model.get(name).entry));
+    expect(ranks).toEqual([...sorted.keys()]);
+  },
+);

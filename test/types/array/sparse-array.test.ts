@@ -15,7 +15,7 @@ const TEXTS = [
   '9007199254740991',
   '-999999999999999',
   '0123456789',
-  'x'.repeat(99),
+  ...[9, 20, 63, 64, 65, 99].map((length) => String(length).padEnd(length, 'abc')),
 ];
 
 function contentOf(array, range = ALL_INDEXES) {
@@ -63,4 +63,17 @@ test.each([1, 2, 3])('an array follows a map, a capture sees one moment of it, a
   expect(contentOf(copy)).toEqual(sorted(model));
   while (!copy.release(50));
   expect([arena.usedBytes, array.leafCount]).toEqual([0, 0]);
+});
+
+test('a leaf stays about the size of its elements, whatever they were before', () => {
+  const array = new SparseArray(new Arena());
+  const fill = (length) => {
+    for (let index = 0; index < 3200; index++) array.set(index, Slice.of('x'.repeat(length)));
+    return array.sizeBytes / array.count;
+  };
+  expect(fill(20)).toBeLessThan(30);
+  expect(fill(64)).toBeLessThan(96);
+  expect(fill(1)).toBeLessThan(27);
+  for (let index = 0; index < 3200; index += 32) array.remove(new IndexRange(index + 1, index + 31));
+  expect(array.sizeBytes / array.count).toBeLessThan(32);
 });
