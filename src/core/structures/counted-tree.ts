@@ -138,6 +138,7 @@ export class CountedTree {
 
   /** How many entries have a lower score or, if `orEqual`, no higher one. */
   countBelow(score: number, orEqual: boolean): number {
+    if (score === Number.POSITIVE_INFINITY && orEqual) return this.size;
     let rank = 0;
     for (let node = this.root, weight = this.size; ; ) {
       const count = node.countBelow(score, orEqual);

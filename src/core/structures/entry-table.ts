@@ -5,7 +5,7 @@ import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { createEntry } from './entry.ts';
 import type { StructureContext } from './hash-table.ts';
-import { HashTable } from './hash-table.ts';
+import { HashTable, SHORT_ENTRY_BYTES } from './hash-table.ts';
 import type { LargeValue } from './large-value.ts';
 
 /** What large sets and hashes share: a table that owns its entries. `Visit` is a function that is shown one. */
@@ -65,8 +65,10 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this;
   }
 
-  scan(cursor: number, count: number, visit: Visit): number {
-    return this.table.scan(cursor, count, this.showing(visit), (this.entryBytes / this.size) | 0);
+  /** Without `readsAll`, `visit` is taken to read little more than each entry's key, and no more is loaded ahead. */
+  scan(cursor: number, count: number, visit: Visit, readsAll = true): number {
+    const readBytes = readsAll ? (this.entryBytes / this.size) | 0 : SHORT_ENTRY_BYTES;
+    return this.table.scan(cursor, count, this.showing(visit), readBytes);
   }
 
   /** A random entry. */

@@ -49,7 +49,7 @@ export const MAX_PREFETCH_COUNT = 128;
 export const MIN_PREFETCHED_SIZE = 16 * 1024;
 /** From so many entries on, a scan loads them all before it visits the first, so that the cache misses overlap. */
 const MIN_TOUCHED_COUNT = 8;
-const SHORT_ENTRY_BYTES = 40;
+export const SHORT_ENTRY_BYTES = 40;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 

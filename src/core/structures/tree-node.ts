@@ -151,7 +151,7 @@ export class TreeNode {
     this.arena.touch(touched, to - from, 0);
   }
 
-  /** Like `touchEntries`, and gives the slots too. */
+  /** Gives some slots, whose entries are about to be read whole. */
   readRun(from: number, to: number, isReverse: boolean, run: LeafRun): LeafRun {
     const { view } = this.region;
     const { scores, entries } = run;
@@ -161,7 +161,7 @@ export class TreeNode {
       scores[index] = view.getFloat64(at, true);
       entries[index] = view.getInt32(at + ENTRY_OFFSET, true);
     }
-    this.arena.touch(entries, to - from, 0);
+    this.arena.touchWhole(entries, to - from, this.arena.capacityOf(entries[0] as Ref));
     return run;
   }
 

@@ -18,7 +18,7 @@ export interface Fields {
   set(field: Slice, value: Slice, expiryMs: number): boolean;
   setExpiry(field: Slice, expiryMs: number): void;
   delete(field: Slice): boolean;
-  scan(cursor: number, count: number, visit: VisitField): number;
+  scan(cursor: number, count: number, visit: VisitField, readsValues?: boolean): number;
   draw(): number;
   show(drawn: number, visit: VisitField): void;
 }

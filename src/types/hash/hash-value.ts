@@ -110,8 +110,9 @@ export class HashValue extends Value {
     return this.fields.delete(field);
   }
 
-  forEach(visit: VisitField): void {
-    this.fields.scan(0, this.size, visit);
+  /** `readsValues` only says what is worth loading ahead. */
+  forEach(visit: VisitField, readsValues = true): void {
+    this.fields.scan(0, this.size, visit, readsValues);
   }
 
   /** Visits every field: at once or, if `isGradual`, by the capture that it returns. */
@@ -120,8 +121,8 @@ export class HashValue extends Value {
   }
 
   /** Visits about `count` fields, or all of a small hash, and returns the next cursor; 0 starts and ends a scan. */
-  scan(cursor: number, count: number, visit: VisitField): number {
-    return this.fields.scan(cursor, count, visit);
+  scan(cursor: number, count: number, visit: VisitField, readsValues: boolean): number {
+    return this.fields.scan(cursor, count, visit, readsValues);
   }
 
   /** Picks a random field, and gives a number that stands for it until the hash changes. */

@@ -23,6 +23,7 @@ import {
 } from '../../../core/command/scanning.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import { expiryCutoffMs } from '../field-expirer.ts';
+import type { VisitField } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
 import type { HashAccess } from './access.ts';
 
@@ -68,17 +69,18 @@ class LiveFields implements Sampled<Slice> {
 
 function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
   const hash = db.read(args.bytes(1), HashValue);
-  const fields = LiveFields.of(db, hash);
-  const rows = hash?.rowsAt(expiryCutoffMs(db));
-  if (columns === Columns.Both) reply.map(fields?.size ?? 0);
-  else reply.array(fields?.size ?? 0);
+  const size = LiveFields.of(db, hash)?.size ?? 0;
+  const cutoffMs = expiryCutoffMs(db);
+  const rows = hash?.rowsAt(cutoffMs);
+  const write: VisitField = (field, value, expiryMs) => {
+    if (expiryMs < cutoffMs) return;
+    if (columns & Columns.First) reply.bulk(field);
+    if (columns & Columns.Second) reply.bulk(value);
+  };
+  if (columns === Columns.Both) reply.map(size);
+  else reply.array(size);
   if (rows) replyWithRows(reply, rows, columns);
-  else {
-    fields?.forEach((field, value) => {
-      if (columns & Columns.First) reply.bulk(field);
-      if (columns & Columns.Second) reply.bulk(value);
-    });
-  }
+  else hash?.forEach(write, columns !== Columns.First);
 }
 
 function replyWithRandomFields(call: Call, hashes: HashAccess): void {
@@ -108,11 +110,12 @@ function scanFields({ db, args, reply }: Call): void {
       replyWithWholeScan(reply, rows, !novalues);
       return;
     }
-    next = hash.scan(cursor, count, (field, value, expiryMs) => {
+    const collect: VisitField = (field, value, expiryMs) => {
       if (expiryMs < expiryCutoffMs(db) || !passesMatch(match, field)) return;
       found.push(field.sub(0));
       if (!novalues) found.push(value.sub(0));
-    });
+    };
+    next = hash.scan(cursor, count, collect, !novalues && matchesAll(match));
   }
   replyWithScan(reply, next, found);
 }

@@ -7,7 +7,7 @@
  */
 
 import { writeText } from '../../../bytes/region.ts';
-import { Slice } from '../../../bytes/slice.ts';
+import type { Slice } from '../../../bytes/slice.ts';
 import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import { PLAIN_TYPE, Value } from '../../../core/keyspace/value.ts';
 import { type Int64, readInt64, writeInt64 } from '../../../numbers/int64.ts';
@@ -48,7 +48,7 @@ const STALE = 0x80;
 const MIN_TALLIED_BYTES = 768;
 const RANKS_PER_WORD = Float64Array.BYTES_PER_ELEMENT;
 
-const magic = Slice.of(MAGIC);
+const MAGIC_WORD = Buffer.from(MAGIC).readInt32BE();
 
 export class HyperLogLog extends Value {
   static readonly type = PLAIN_TYPE;
@@ -76,7 +76,7 @@ export class HyperLogLog extends Value {
   /** Nothing else may be used unless this is true. */
   get hasValidHeader(): boolean {
     const { bytes } = this;
-    if (bytes.length < HEADER_BYTES || !bytes.sub(0, MAGIC.length).equals(magic)) return false;
+    if (bytes.length < HEADER_BYTES || bytes.region.view.getInt32(bytes.start) !== MAGIC_WORD) return false;
     return this.isDense ? this.registers.length === DENSE_BYTES : bytes.at(ENCODING_AT) === SPARSE;
   }
 
