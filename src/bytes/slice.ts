@@ -91,9 +91,11 @@ export class Slice {
 
   /** Whether these bytes spell `lowerCaseWord`, ignoring the case of ASCII letters alone. */
   is(lowerCaseWord: string): boolean {
-    if (this.length !== lowerCaseWord.length) return false;
-    for (let index = 0; index < this.length; index++) {
-      if (lowerCaseByte(this.at(index)) !== lowerCaseWord.charCodeAt(index)) return false;
+    const { start, length } = this;
+    if (length !== lowerCaseWord.length) return false;
+    const { bytes } = this.region;
+    for (let index = 0; index < length; index++) {
+      if (lowerCaseByte(bytes[start + index]) !== lowerCaseWord.charCodeAt(index)) return false;
     }
     return true;
   }

@@ -17,11 +17,18 @@ export const idOf = (match: Match): number => match >> MATCH_ID_SHIFT;
 export const firstKeyIndexOf = (match: Match): number => (match >> MATCH_KEY_SHIFT) & MATCH_BYTE_MASK;
 
 const MEMO_BITS = 7;
-const MEMO_NAME_BYTES = 8;
+const WORD_PAIR_BYTES = 8;
+const MEMO_NAME_BYTES = 2 * WORD_PAIR_BYTES;
+// An entry of the memo has a name's first two words and its match. For a long name, it also has the last two.
 const MEMO_LOW = 0;
 const MEMO_HIGH = 1;
 const MEMO_MATCH = 2;
-const MEMO_ENTRY_SHIFT = 2;
+const MEMO_TAIL = 3;
+const MEMO_ENTRY_SHIFT = 3;
+
+function memoEntryOf(mixed: number): number {
+  return (Math.imul(mixed, 0x9e3779b1) >>> (32 - MEMO_BITS)) << MEMO_ENTRY_SHIFT;
+}
 
 /** What a parser must know of a command. Its position in the list is its id. */
 export interface CommandOutline {
@@ -51,23 +58,41 @@ export class CommandIndex {
     }
   }
 
-  /** Clients send the same few spellings over and over, so those of short names are remembered as two words. */
+  /** Clients send the same few spellings over and over, so those are remembered as words. */
   find(region: Region, start: number, length: number): Match {
-    if (length > MEMO_NAME_BYTES || length === 0 || start + MEMO_NAME_BYTES > region.sizeBytes) {
+    if (length > WORD_PAIR_BYTES && length <= MEMO_NAME_BYTES) return this.findLong(region, start, length);
+    if (length > MEMO_NAME_BYTES || length === 0 || start + WORD_PAIR_BYTES > region.sizeBytes) {
       return this.search(region, start, length);
     }
     const { view } = region;
-    const { memo } = this;
     // Shifting left drops the bytes that follow the name; a shift counts modulo 32.
     const shift = -length << 3;
     const low = view.getInt32(start, true) << (length < 4 ? shift : 0);
     const high = (view.getInt32(start + 4, true) << shift) & (length > 4 ? -1 : 0);
-    const entry = (Math.imul(low ^ (low >>> 15) ^ high, 0x9e3779b1) >>> (32 - MEMO_BITS)) << MEMO_ENTRY_SHIFT;
-    const match = memo[entry + MEMO_MATCH];
-    if (memo[entry + MEMO_LOW] === low && memo[entry + MEMO_HIGH] === high && (match & MATCH_BYTE_MASK) === length) {
-      return match;
-    }
+    const entry = memoEntryOf(low ^ (low >>> 15) ^ high);
+    if (this.recalls(entry, low, high, length)) return this.memo[entry + MEMO_MATCH];
     return this.remember(entry, low, high, this.search(region, start, length) | length);
+  }
+
+  private findLong(region: Region, start: number, length: number): Match {
+    const { view } = region;
+    const { memo } = this;
+    const low = view.getInt32(start, true);
+    const high = view.getInt32(start + 4, true);
+    const beforeLast = view.getInt32(start + length - 8, true);
+    const last = view.getInt32(start + length - 4, true);
+    const entry = memoEntryOf(low ^ (high >>> 7) ^ (last >>> 3));
+    const hasTail = memo[entry + MEMO_TAIL] === beforeLast && memo[entry + MEMO_TAIL + 1] === last;
+    if (hasTail && this.recalls(entry, low, high, length)) return memo[entry + MEMO_MATCH];
+    memo[entry + MEMO_TAIL] = beforeLast;
+    memo[entry + MEMO_TAIL + 1] = last;
+    return this.remember(entry, low, high, this.search(region, start, length) | length);
+  }
+
+  private recalls(entry: number, low: number, high: number, length: number): boolean {
+    const { memo } = this;
+    const hasLength = (memo[entry + MEMO_MATCH] & MATCH_BYTE_MASK) === length;
+    return hasLength && memo[entry + MEMO_LOW] === low && memo[entry + MEMO_HIGH] === high;
   }
 
   private remember(entry: number, low: number, high: number, match: Match): Match {

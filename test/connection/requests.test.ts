@@ -55,6 +55,14 @@ describeInBothModes('requests', (mode) => {
     expect(replies.with(3, replies[3] === value)).toEqual([0, 'OK', value.length, true, 'PONG']);
   });
 
+  test('carry long values in a pipeline, with and without options after them', async () => {
+    const values = Array.from({ length: 60 }, (_, index) => `${index},`.repeat(((index * 7919) % 90_000) + 1));
+    const sets = values.map((value, index) => ['SET', index, value, ...(index % 2 ? ['EX', 900] : [])]);
+    const replies = await redis.client.pipeline([...sets, ...sets, ['MGET', ...values.keys()]]);
+    expect(replies.pop().map((value, index) => value === values[index])).not.toContain(false);
+    expect(replies).toEqual(Array(2 * values.length).fill('OK'));
+  });
+
   test('carry a million arguments', async () => {
     await redis.call('SET', 'k', 'v');
     redis.client.write(`*1000001\r\n$6\r\nEXISTS\r\n${'$1\r\nk\r\n'.repeat(1_000_000)}`);

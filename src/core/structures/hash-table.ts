@@ -17,16 +17,16 @@
 
 import type { Hasher } from '../../bytes/hasher.ts';
 import type { Slice } from '../../bytes/slice.ts';
-import { UNHASHED } from '../../bytes/slice.ts';
 import type { Random } from '../../numbers/random.ts';
 import type { Arena } from '../memory/arena.ts';
 import { NULL, OutOfMemory, type Ref, type Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
-import { hasKey, keyOf } from './entry.ts';
+import { hasKey } from './entry.ts';
 import { FoundEntries } from './found-entries.ts';
 import { BATCH_SLOTS, SlotBatch } from './slot-batch.ts';
 import { GAP, likelyEntryFrom, NOT_FOUND, RANK_BITS, SLOT_ENTRY, SLOT_WORDS, TableSegment } from './table-segment.ts';
+import { readAround, scanFrom, type VisitEntry, type WalkedTable } from './table-walks.ts';
 
 const MIN_SLOTS = 8;
 /** A segment with this many entries is split instead of grown. */
@@ -47,16 +47,12 @@ const SEGMENT_HEAP_BYTES = 128;
 export const MAX_PREFETCH_COUNT = 128;
 /** A collection of this size no longer stays in the CPU's caches. */
 export const MIN_PREFETCHED_SIZE = 16 * 1024;
-/** From so many entries on, a scan loads them all before it visits the first, so that the cache misses overlap. */
-const MIN_TOUCHED_COUNT = 8;
 export const SHORT_ENTRY_BYTES = 40;
 /** Few searches go further from their home slot than this. */
 const SEEK_REACH_BYTES = 64;
 
 const prefetchedRanks = new Int32Array(MAX_PREFETCH_COUNT);
 const prefetchedAddresses = new Int32Array(MAX_PREFETCH_COUNT);
-
-type VisitEntry = (entry: Ref, hash: number) => void;
 
 /** What the structures of one server have in common. */
 export interface StructureContext {
@@ -74,12 +70,12 @@ export interface CompactionGuide {
 }
 
 /** The table refers to its entries but does not own them: it never frees one. */
-export class HashTable {
+export class HashTable implements WalkedTable {
   size = 0;
   /** The memory of the slots, without that of the entries. */
   sizeBytes = 0;
   readonly arena: Arena;
-  private readonly hasher: Hasher;
+  readonly hasher: Hasher;
   private readonly random: Random;
   /** Empty while the table is. */
   private directory: TableSegment[];
@@ -96,7 +92,7 @@ export class HashTable {
 
   constructor(
     { arena, hasher, random }: StructureContext,
-    private multiplier = random.int32() | 1,
+    public multiplier = random.int32() | 1,
     only?: TableSegment,
   ) {
     this.directory = only ? [only] : [];
@@ -239,35 +235,12 @@ export class HashTable {
    */
   scan(cursor: number, count: number, visit: VisitEntry, readBytes = SHORT_ENTRY_BYTES): number {
     if (this.size === 0 || cursor >= GAP) return 0;
-    const batch = SlotBatch.borrow();
-    const next = this.scanWith(batch, cursor, Math.min(count, this.size) | 0, visit, readBytes);
-    batch.giveBack();
-    return next;
+    return scanFrom(this, cursor, Math.min(count, this.size) | 0, visit, readBytes);
   }
 
   /** Visits every entry, under the rules of `scan`. */
   forEach(visit: VisitEntry): void {
     this.scan(0, Number.POSITIVE_INFINITY, visit);
-  }
-
-  /** Visits the entries and their hashes in batches, which `visit` may spoil, until it returns false. */
-  forEachBatch(visit: (batch: SlotBatch) => boolean): void {
-    const batch = SlotBatch.borrow();
-    const inverse = inverseOf(this.multiplier);
-    for (let from = 0, goesOn = this.size > 0; goesOn; ) {
-      const segment = this.segmentOf(from);
-      for (let slot = segment.start; goesOn && slot < segment.end; goesOn = visit(batch)) {
-        slot = segment.read(slot, BATCH_SLOTS, batch);
-        for (let index = 0; index < batch.count; index++) {
-          const hash = hashOfRank(segment.words[batch.slots[index]], inverse);
-          batch.hashes[index] =
-            hash === UNHASHED ? this.hasher.of(keyOf(this.arena, batch.entries[index] as Ref)) : hash;
-        }
-      }
-      from = segment.nextRank;
-      goesOn &&= from > 0;
-    }
-    batch.giveBack();
   }
 
   /**
@@ -341,18 +314,8 @@ export class HashTable {
    */
   sample(entries: Int32Array, count: number): number {
     const wanted = Math.min(count, this.size);
-    const batch = SlotBatch.borrow();
-    let taken = 0;
-    for (let from = (this.random.int32() >>> 1) % GAP; taken < wanted; ) {
-      const segment = this.segmentOf(from);
-      for (let slot = segment.seek(from); slot < segment.end && taken < wanted; ) {
-        slot = segment.read(slot, Math.min(wanted - taken, BATCH_SLOTS), batch);
-        for (let index = 0; index < batch.count; index++) entries[taken++] = batch.entries[index];
-      }
-      from = segment.nextRank;
-    }
-    batch.giveBack();
-    return taken;
+    readAround(this, (this.random.int32() >>> 1) % GAP, entries, wanted);
+    return wanted;
   }
 
   /**
@@ -389,28 +352,8 @@ export class HashTable {
     return this.rankOfHash(this.hasher.of(key));
   }
 
-  private scanWith(batch: SlotBatch, cursor: number, count: number, visit: VisitEntry, readBytes: number): number {
-    const { slots, entries } = batch;
-    const inverse = inverseOf(this.multiplier);
-    let left = count;
-    let previousRank = -1;
-    let from = cursor;
-    do {
-      const segment = this.segmentOf(from);
-      for (let slot = segment.seek(from); slot < segment.end; ) {
-        slot = segment.read(slot, Math.min(Math.max(left, 0) + 1, BATCH_SLOTS), batch);
-        const touchedCount = Math.min(left, batch.count);
-        if (touchedCount >= MIN_TOUCHED_COUNT) this.arena.touchWhole(entries, touchedCount, readBytes);
-        for (let index = 0; index < batch.count; index++, left--) {
-          const rank = segment.words[slots[index]];
-          if (left <= 0 && rank !== previousRank && rank > 0) return rank;
-          visit(entries[index] as Ref, hashOfRank(rank, inverse));
-          previousRank = rank;
-        }
-      }
-      from = segment.nextRank;
-    } while (from > 0);
-    return 0;
+  segmentOf(rank: number): TableSegment {
+    return this.directory[rank >>> this.directoryShift];
   }
 
   /** An owner with a function of its own `readsEntries`, and those cache misses can overlap. */
@@ -442,10 +385,6 @@ export class HashTable {
 
   private rankOfHash(hash: number): number {
     return Math.min(Math.imul(hash, this.multiplier) & GAP, GAP - 1);
-  }
-
-  private segmentOf(rank: number): TableSegment {
-    return this.directory[rank >>> this.directoryShift];
   }
 
   private slotOf(segment: TableSegment, rank: number, key: Slice): number {
@@ -570,16 +509,4 @@ export class HashTable {
 
 function slotsFor(count: number): number {
   return Math.max(MIN_SLOTS, Math.ceil(count / LOAD_AFTER_REBUILD));
-}
-
-/** Given the inverse of the table's multiplier. Two hashes share the last rank, which thus gives UNHASHED. */
-function hashOfRank(rank: number, inverse: number): number {
-  return rank === GAP - 1 ? UNHASHED : Math.imul(rank, inverse) & GAP;
-}
-
-/** Of an odd number, modulo 2^32. The number is its own inverse in the lowest three bits, and each step doubles them. */
-function inverseOf(odd: number): number {
-  let inverse = odd;
-  for (let step = 0; step < 4; step++) inverse = Math.imul(inverse, 2 - Math.imul(odd, inverse));
-  return inverse;
 }

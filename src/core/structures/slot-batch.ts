@@ -8,7 +8,7 @@ export class SlotBatch {
   count = 0;
   readonly slots = new Int32Array(BATCH_SLOTS);
   readonly entries = new Int32Array(BATCH_SLOTS);
-  /** Of the entries' keys, in a batch that `HashTable.forEachBatch` gives. */
+  /** Of the entries' keys, in a batch that `forEachBatch` gives. */
   readonly hashes = new Int32Array(BATCH_SLOTS);
 
   static borrow(): SlotBatch {

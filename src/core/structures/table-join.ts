@@ -11,17 +11,19 @@ import { NULL, type Ref } from '../memory/ref.ts';
 import { hashedKeyOf, hasKey } from './entry.ts';
 import type { HashTable } from './hash-table.ts';
 import { SlotBatch } from './slot-batch.ts';
+import { forEachBatch } from './table-walks.ts';
 
 /** The key is valid during the call, which must change neither table. Returning false ends the walk. */
 export type VisitKey = (key: Slice, entry: Ref) => unknown;
 
 /** Visits the keys of `table` that `other` has too or, unless `isShared`, those that it lacks. */
 export function joinTables(table: HashTable, other: HashTable, isShared: boolean, visit: VisitKey): void {
+  if (table.size === 0) return;
   const { arena } = table;
   const key = new Slice();
   const spare = SlotBatch.borrow();
   const twins = spare.entries;
-  table.forEachBatch(({ entries, hashes, count }) => {
+  forEachBatch(table, ({ entries, hashes, count }) => {
     other.prefetch(hashes, count, twins);
     if (isShared) for (let index = 0; index < count; index++) if (twins[index] === NULL) entries[index] = NULL;
     arena.touch(entries, count);

@@ -74,21 +74,24 @@ function sift(
 ): void {
   const { table } = set;
   const joined = table && others[0]?.table;
-  let goesOn = true;
-  const test = (member: Slice): boolean => {
+  const passes = (member: Slice): boolean => {
     for (let index = joined ? 1 : 0; index < others.length; index++) {
-      if (!goesOn || others[index].has(member) !== isShared) return goesOn;
+      if (others[index].has(member) !== isShared) return false;
     }
-    goesOn &&= visit(member) !== false;
-    return goesOn;
+    return true;
   };
   if (joined) {
-    joinTables(table, joined, isShared, test);
+    joinTables(table, joined, isShared, (member) => !passes(member) || visit(member));
     return;
   }
+  // A step of a scan cannot be cut short.
+  let isStopped = false;
+  const offer = (member: Slice): void => {
+    if (!isStopped && passes(member)) isStopped = visit(member) === false;
+  };
   let cursor = 0;
-  do cursor = set.scan(cursor, SCAN_STEP, test);
-  while (cursor !== 0 && goesOn);
+  do cursor = set.scan(cursor, SCAN_STEP, offer);
+  while (cursor !== 0 && !isStopped);
 }
 
 /** Visits the members that all sets share, up to `limit` of them, and counts them. */

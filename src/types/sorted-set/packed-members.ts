@@ -31,6 +31,8 @@ export enum Origin {
 
 const PAIR = 2;
 const FEW_FIRST = 3;
+/** Up to so many members, reading each score in turn is quicker than a search. */
+const MAX_WALKED_COUNT = 16;
 
 /** Negative zero becomes the integer 0, as it does in Redis. */
 function toElement(score: number): Element {
@@ -154,6 +156,7 @@ export class PackedMembers implements Members {
   }
 
   spanOf(interval: Interval, isReverse: boolean): Span {
+    if (interval instanceof ScoreInterval && this.size <= MAX_WALKED_COUNT) return this.spanByWalk(interval);
     const plain = this.spanByEnds(interval);
     if (plain) return plain;
     const size = this.notePositions();
@@ -206,6 +209,20 @@ export class PackedMembers implements Members {
     if (next !== NOWHERE && this.scoreAt(next) <= score) return false;
     const scoreBefore = this.pack.previous(place);
     return scoreBefore === NOWHERE || this.pack.scoreAt(scoreBefore) < score;
+  }
+
+  private spanByWalk(interval: ScoreInterval): Span {
+    const { pack, member } = this;
+    let from = 0;
+    let to = 0;
+    for (let place = pack.first(); place !== NOWHERE; to++) {
+      const scoreAt = pack.next(place);
+      const score = pack.scoreAt(scoreAt);
+      if (interval.endsBefore(member, score)) break;
+      if (interval.startsAfter(member, score)) from++;
+      place = pack.next(scoreAt);
+    }
+    return { from, to };
   }
 
   /** The span of an interval that holds no member, all, or the first few. It reads those and the last alone. */

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { CommandStats } from '../../../src/core/command/command-stats.ts';
 import { RunTimer } from '../../../src/core/execution/run-timer.ts';
+import { createBareCore } from '../../support/bare-core.ts';
 import { useServer } from '../../support/server.ts';
 
 const redis = useServer();
@@ -25,6 +26,12 @@ test('a low threshold logs each command of a run', async () => {
   await redis.client.pipeline(Array.from({ length: 20 }, (_, index) => ['GET', index]));
   expect(await redis.call('SLOWLOG', 'LEN')).toBe(21);
   await redis.call('CONFIG', 'SET', 'slowlog-log-slower-than', 10_000);
+});
+
+test('a listing that may pass over any number of expired fields is never timed in a run', () => {
+  const { commands } = createBareCore().core;
+  const names = ['hget', 'hgetall', 'hkeys', 'hvals', 'hscan', 'hrandfield'];
+  expect(names.filter((name) => commands.named(name).isBrief)).toEqual(['hget']);
 });
 
 /** A run in which three commands have been put off. */

@@ -16,8 +16,12 @@ const TOO_FEW_CORNERS = new CommandError('ERR GEOSEARCH BYPOLYGON must have at l
 const NEGATIVE_RADIUS = new CommandError('ERR radius cannot be negative');
 const NEGATIVE_SIDE = new CommandError('ERR height or width cannot be negative');
 
-const UNITS = ['m', 'km', 'ft', 'mi'];
-const UNIT_METERS = [1, 1000, 0.3048, 1609.34];
+const UNITS = [
+  { name: 'm', meters: 1 },
+  { name: 'km', meters: 1000 },
+  { name: 'ft', meters: 0.3048 },
+  { name: 'mi', meters: 1609.34 },
+];
 export const UNIT_SYNTAX = 'M | KM | FT | MI';
 const ECHOED_DECIMALS = 6;
 const DISTANCE_DECIMALS = 4;
@@ -32,9 +36,8 @@ export function readPoint(args: Args, at: number): Point {
 }
 
 export function readUnitMeters(args: Args, at: number): number {
-  const unit = args.among(at, UNITS);
-  if (unit === undefined) throw BAD_UNIT;
-  return UNIT_METERS[UNITS.indexOf(unit)];
+  for (const { name, meters } of UNITS) if (args.is(at, name)) return meters;
+  throw BAD_UNIT;
 }
 
 export function readCircle(args: Args, at: number): Shape {
