@@ -17,7 +17,7 @@ function findNamed(table: CommandTable, args: Args): (Command | undefined)[] {
   return args.range(2).map((_, index) => {
     const [name, subcommand, ...rest] = args.word(index + 2).split('|');
     const command = rest.length === 0 ? table.byName.get(name) : undefined;
-    return subcommand === undefined ? command : command?.subcommand(subcommand);
+    return subcommand === undefined ? command : command?.subcommand(Slice.of(subcommand));
   });
 }
 

@@ -16,16 +16,17 @@ export class InputPool extends SpareRegions {
 
   /**
    * Moves `keptBytes` of `region`, which is given up, to one of at least `minBytes`. Fresh memory only doubles,
-   * whatever size the request has announced, so that it follows the bytes received. That size merely picks a spare or,
-   * if it is that of the whole request, keeps the last doubling from overshooting.
+   * whatever size the request has announced, so that it follows the bytes received. The announced size merely picks a
+   * spare, or keeps the last doubling from overshooting.
    */
   grow(region: Region, keptBytes: number, minBytes: number, { announcedBytes, argumentsLeft }: Announcement): Region {
     const doubledBytes = Math.max(region.sizeBytes * 2, MIN_BYTES);
+    // Only the last argument tells the size of the whole. Before it, a spare must be a doubling too.
     const isWhole = argumentsLeft === 1 && announcedBytes > 0;
+    const spareBytes = isWhole ? announcedBytes : Math.max(announcedBytes, doubledBytes);
     const freshBytes = isWhole ? Math.min(doubledBytes, announcedBytes + this.readBytes) : doubledBytes;
     const larger =
-      this.take(Math.max(minBytes, announcedBytes, isWhole ? MIN_BYTES : doubledBytes)) ??
-      allocateReusable(Math.max(minBytes, freshBytes));
+      this.take(Math.max(minBytes, spareBytes, MIN_BYTES)) ?? allocateReusable(Math.max(minBytes, freshBytes));
     copyBytes(region, 0, larger, 0, keptBytes);
     this.release(region);
     return larger;

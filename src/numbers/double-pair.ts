@@ -29,7 +29,7 @@ const SPLITTER = 2 ** 27 + 1;
 const SPREADER = 2 ** 52 + 1;
 const JUST_BELOW_ONE = 1 - 2 ** -53;
 
-/** By Rump's method: the step from the spread value down to the double before it is just that power. */
+/** By Rump's method: the step from the spread value down to the double before it is just that power. Below 2^970. */
 function leadingPowerOf(value: number): number {
   const spread = value * SPREADER;
   return Math.abs(spread - spread * JUST_BELOW_ONE);

@@ -1,4 +1,4 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { CommandOutline } from '../../protocol/command-index.ts';
 import type { LookUps } from '../keyspace/prefetcher.ts';
 import type { Args } from './args.ts';
@@ -6,12 +6,6 @@ import { Command, type Declaration, type Family, Flag } from './command.ts';
 import { type CommandError, unknownCommand, unknownSubcommand, wrongArgumentCount } from './errors.ts';
 import { PLAIN_LOOK_UPS } from './look-ups.ts';
 import type { Reply } from './reply.ts';
-
-/** There are few, so comparing with each is quicker than making a string to look up. */
-function subcommandNamed(subcommands: readonly Command[], word: Slice): Command | undefined {
-  for (let at = 0; at < subcommands.length; at++) if (word.is(subcommands[at].ownName)) return subcommands[at];
-  return undefined;
-}
 
 /** The commands of one server. Dispatch, COMMAND, ACLs, cluster routing and the reference all read this. */
 export class CommandTable {
@@ -80,7 +74,7 @@ export class CommandTable {
   /** Goes on from a top-level command to its subcommand, if it has such. */
   resolve(command: Command | undefined, args: Args): Command | undefined {
     if (command?.subcommands === undefined || args.count === 1) return command;
-    return subcommandNamed(command.subcommands, args.bytes(1));
+    return command.subcommand(args.bytes(1));
   }
 
   /** Why `find` gave no command for these arguments, or one that does not accept so many. */
@@ -93,7 +87,7 @@ export class CommandTable {
     const [name, subcommandName] = declaration.name.split('|');
     const container = subcommandName === undefined ? undefined : this.byName.get(name);
     if (subcommandName !== undefined && !container) throw new Error(`${declaration.name} has no container`);
-    const isTaken = container ? container.subcommand(subcommandName) !== undefined : this.byName.has(name);
+    const isTaken = container ? container.subcommand(Slice.of(subcommandName)) !== undefined : this.byName.has(name);
     if (isTaken) throw new Error(`${declaration.name} is declared twice`);
     const command = new Command(this.all.length, declaration, family, container);
     this.all.push(command);

@@ -1,3 +1,4 @@
+import type { Slice } from '../../bytes/slice.ts';
 import type { Client } from '../clients/client.ts';
 import type { LookUps } from '../keyspace/prefetcher.ts';
 import type { Args } from './args.ts';
@@ -206,8 +207,9 @@ export class Command {
     return this.declaration.shownName ?? this.name;
   }
 
-  subcommand(ownName: string): Command | undefined {
-    return this.subcommands?.find((command) => command.ownName === ownName);
+  /** There are few, so comparing with each is quicker than making a string to look up. */
+  subcommand(word: Slice): Command | undefined {
+    return this.subcommands?.find(({ ownName }) => word.is(ownName));
   }
 
   accepts(argumentCount: number): boolean {

@@ -37,7 +37,7 @@ export enum Verdict {
 /** Returns undefined to let the command through. */
 export type Gate = (client: Client, command: Command, args: Args) => CommandError | Verdict | undefined;
 
-/** The stages that concern only clients with a flag. Other clients do not pay for them. */
+/** A client with none of these flags skips these stages. One with any goes through all, so each gate checks its own. */
 const FLAG_BY_STAGE = new Map([
   [Stage.NotInTransaction, ClientFlag.Transaction],
   [Stage.Subscriber, ClientFlag.Subscriber],

@@ -17,6 +17,8 @@ import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
 import { LeafRun, MAX_SLOTS, type Precedes, TreeNode } from './tree-node.ts';
 
 const MIN_SLOTS = MAX_SLOTS / 3;
+/** In place of a new score, for an entry that is leaving. It lies between no two others. */
+const NO_SCORE = Number.NaN;
 
 type Visit = (score: number, entry: Ref) => void;
 type VisitLeaf = (leaf: TreeNode, from: number, to: number) => void;
@@ -96,13 +98,13 @@ export class CountedTree {
 
   /** The entry must be in the tree. */
   remove(score: number, key: Slice, entry: Ref): void {
-    this.removeUnder(this.root, score, key, entry, Number.NaN);
+    this.dislodge(this.root, score, key, entry, NO_SCORE);
     this.shrinkBy(1);
   }
 
   /** Moves an entry that is in the tree to the place of another score. */
   rescore(oldScore: number, score: number, key: Slice, entry: Ref): void {
-    if (!this.removeUnder(this.root, oldScore, key, entry, score)) return;
+    if (!this.dislodge(this.root, oldScore, key, entry, score)) return;
     this.shrinkBy(1);
     this.insert(score, key, entry);
   }
@@ -273,8 +275,8 @@ export class CountedTree {
     parent.setChild(index + 1, right, right.weight);
   }
 
-  /** If `newScore` belongs in the same leaf, the entry just moves there, and this returns false. */
-  private removeUnder(node: TreeNode, score: number, key: Slice, entry: Ref, newScore: number): boolean {
+  /** Takes an entry out and returns true, unless `newScore` belongs in the same leaf. It then just moves there. */
+  private dislodge(node: TreeNode, score: number, key: Slice, entry: Ref, newScore: number): boolean {
     if (node.height === 0) {
       const index = node.indexOf(score, entry);
       // The branches know a leaf's first entry, so that must stay.
@@ -285,7 +287,7 @@ export class CountedTree {
     }
     const index = node.countUpTo(score, key) - 1;
     const child = node.childAt(index);
-    const isRemoved = this.removeUnder(child, score, key, entry, newScore);
+    const isRemoved = this.dislodge(child, score, key, entry, newScore);
     if (isRemoved) this.mend(node, index, child, 1);
     return isRemoved;
   }

@@ -65,9 +65,9 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this;
   }
 
-  /** Without `readsAll`, `visit` is taken to read little more than each entry's key, and no more is loaded ahead. */
-  scan(cursor: number, count: number, visit: Visit, readsAll = true): number {
-    const readBytes = readsAll ? (this.entryBytes / this.size) | 0 : SHORT_ENTRY_BYTES;
+  /** Without `readsValues`, `visit` is taken to read little more than each entry's key, and no more is loaded ahead. */
+  scan(cursor: number, count: number, visit: Visit, readsValues = true): number {
+    const readBytes = readsValues ? (this.entryBytes / this.size) | 0 : SHORT_ENTRY_BYTES;
     return this.table.scan(cursor, count, this.showing(visit), readBytes);
   }
 

@@ -7,8 +7,8 @@
  *
  * A child's weight is the number of entries under it. Scores are kept here as well as in their entries, so that a
  * search reads an entry only to break a tie. Where ties are many, as on a leaderboard, those reads would each miss the
- * cache. So a branch's slots are followed by a prefix of each one's key. A node that was made as a root goes without:
- * its entries stay in the cache, and a small tree stays small.
+ * cache. So a branch's slots are followed by a prefix of each one's key. A branch that was made as a root, of which each
+ * level has one at most, goes without, so that a small tree stays small.
  */
 
 import { copyBytes, moveBytes, type Region, touchBytes } from '../../bytes/region.ts';
@@ -222,6 +222,7 @@ export class TreeNode {
     this.removeSlots(index, slotCount);
   }
 
+  /** Only the size of its block says so. No size class of a bare branch comes near that. */
   private get hasPrefixes(): boolean {
     return this.height > 0 && this.arena.capacityOf(this.block) >= BRANCH_BYTES;
   }

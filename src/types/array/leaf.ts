@@ -10,6 +10,7 @@
 
 import { copyBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
+import { IS_CHECKING } from '../../core/common/checks.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import { OutOfMemory, type Ref } from '../../core/memory/ref.ts';
 import type { ArenaAccount } from '../../core/structures/arena-account.ts';
@@ -27,14 +28,17 @@ import {
 import { SPANS } from './indexes.ts';
 import { freeSlot, nearBytesOf, SLOT_WORDS } from './slot.ts';
 
-export const STAMP_WORD = 1;
+const STAMP_WORD = 1;
 const TEXTS_AT_WORD = 2;
 const TEXT_BYTES_WORD = 3;
 const FIRST_SLOT_WORD = 4;
 const HEADER_BYTES = FIRST_SLOT_WORD * WORD_BYTES;
 const SLOT_BYTES = SLOT_WORDS * WORD_BYTES;
 /** A leaf moves to a smaller block once its own is so many times too large. */
-const SPARSE_RATIO = 3;
+const SPARSE_RATIO = 2;
+/** How much room a leaf gets when it is filling, and when it is being overwritten. Both are well below that ratio. */
+const FILLING_GROWTH = 1.5;
+const OVERWRITING_GROWTH = 1.25;
 
 /** How far a slot is from the start of its leaf, in words. */
 export function slotWord(rank: number): number {
@@ -60,6 +64,14 @@ export function createLeaf(account: ArenaAccount, textBytes: number, expectedByt
   return leaf;
 }
 
+export function stampOf(arena: Arena, leaf: Ref): number {
+  return arena.regionOf(leaf).words[wordOf(arena, leaf) + STAMP_WORD];
+}
+
+export function setStamp(arena: Arena, leaf: Ref, serial: number): void {
+  arena.regionOf(leaf).words[wordOf(arena, leaf) + STAMP_WORD] = serial;
+}
+
 /** What it would take without its gap and holes. */
 export function packedSizeOf(arena: Arena, leaf: Ref): number {
   return packedBytesOf(arena.regionOf(leaf).words, wordOf(arena, leaf));
@@ -76,19 +88,18 @@ export function suitsElement(arena: Arena, leaf: Ref, digit: number, textBytes: 
   return textBytes === oldBytes || packedBytesOf(words, at) * SPARSE_RATIO >= arena.capacityOf(leaf);
 }
 
-/**
- * Moves a leaf to a block with room for such an element. One that is filling doubles, up to the size that it is likely
- * to reach. One that is being overwritten gets a quarter to spare.
- */
+/** Moves a leaf to a block with room for such an element, but for no more elements than it can have. */
 export function makeRoom(account: ArenaAccount, leaf: Ref, digit: number, textBytes: number): Ref {
   const { arena } = account;
   const used = usedDigitsOf(arena, leaf);
   const bodyBytes = packedSizeOf(arena, leaf) - HEADER_BYTES + SLOT_BYTES + textBytes;
-  const growth = hasDigit(used, digit) ? 1.25 : Math.min(2, SPANS[1] / (countOnes(used) + 1));
+  const growth = hasDigit(used, digit)
+    ? OVERWRITING_GROWTH
+    : Math.min(FILLING_GROWTH, SPANS[1] / (countOnes(used) + 1));
   return repack(account, leaf, HEADER_BYTES + Math.ceil(bodyBytes * growth));
 }
 
-/** Gives a digit the slot that starts `source`, and `element` for its near text if it has one. There must be room. */
+/** Gives a digit the slot that starts `source`, and `element` for its near text if it has one. The leaf must suit it. */
 export function putElement(account: ArenaAccount, leaf: Ref, digit: number, source: Int32Array, element: Slice): void {
   const region = account.arena.regionOf(leaf);
   const { words } = region;
@@ -110,6 +121,7 @@ export function putElement(account: ArenaAccount, leaf: Ref, digit: number, sour
   else element.copyTo(region, at * WORD_BYTES + words[slot]);
   words[slot + 1] = source[1];
   words[at + TEXT_BYTES_WORD] += textBytes - oldBytes;
+  if (IS_CHECKING && words[at + TEXTS_AT_WORD] < slotsEndOf(words, at)) throw new Error('A leaf has overflowed');
 }
 
 /** Frees some elements, but not all. Returns the leaf, which may have moved. */

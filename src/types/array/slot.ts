@@ -55,14 +55,14 @@ export function writeSlot(account: ArenaAccount, region: Region, slot: number, e
   words[slot + 1] = ~length;
 }
 
-/** `leaf` is the index of that one's first word. Valid until the array changes or another slot is read. */
-export function readSlot(arena: Arena, region: Region, leaf: number, slot: number, into: Slice): Slice {
+/** `leafWord` is the index of the first word of the slot's leaf. Valid until the array changes or another slot is read. */
+export function readSlot(arena: Arena, region: Region, leafWord: number, slot: number, into: Slice): Slice {
   const low = region.words[slot];
   const high = region.words[slot + 1];
   if (high < 0) return into.set(arena.regionOf(low as Ref), arena.offsetOf(low as Ref), ~high);
   const form = high >> FORM_SHIFT;
   if (form < INTEGER_FORM) return into.set(region, slot * 4, form);
-  if (form === NEAR_FORM) return into.set(region, leaf * 4 + low, high & LENGTH_MASK);
+  if (form === NEAR_FORM) return into.set(region, leafWord * 4 + low, high & LENGTH_MASK);
   const integer = ((high << FORM_BITS) >> FORM_BITS) * WORD_RANGE + (low >>> 0);
   return into.set(digits.region, digits.start, writeDecimal(integer, digits.region.bytes, digits.start) - digits.start);
 }

@@ -39,8 +39,9 @@ import {
   makeRoom,
   packedSizeOf,
   putElement,
-  STAMP_WORD,
+  setStamp,
   slotWord,
+  stampOf,
   suitsElement,
 } from './leaf.ts';
 import { blockOfSlot, freeSlot, nearBytesOf, readSlot, SLOT_WORDS, writeSlot } from './slot.ts';
@@ -61,6 +62,8 @@ enum Edge {
 const OBJECT_BYTES = 200;
 const LEAVES_PER_STEP = 8;
 const COMPACTION_LEAVES = 64;
+/** After so many full leaves in a row, the next is made as large at once. That wastes a sixth of them at most. */
+const LONG_RUN_LEAVES = 5;
 
 const element = new Slice();
 /** The slot of the element that is being set. */
@@ -95,6 +98,7 @@ export class SparseArray implements LargeValue {
   /** The leaf that was last set, until a node is next removed or moved, and its first index. The next is often in it. */
   private recentLeaf = NULL;
   private recentBase: Int64 = 0;
+  private fullLeavesInARow = 0;
   private readonly account: ArenaAccount;
 
   constructor(private readonly arena: Arena) {
@@ -317,13 +321,13 @@ export class SparseArray implements LargeValue {
     const textBytes = nearBytesOf(newSlot.words, 0);
     let leaf = old;
     if (old === NULL) {
-      leaf = createLeaf(account, textBytes, this.expectedBytesAt(index));
+      leaf = createLeaf(account, textBytes, this.noteNewLeaf(index));
       this.leafCount++;
     } else {
       if (this.captureVisitor !== undefined) this.preserve(old, base);
       if (!suitsElement(arena, old, digit, textBytes)) leaf = makeRoom(account, old, digit, textBytes);
     }
-    arena.regionOf(leaf).words[wordOf(arena, leaf) + STAMP_WORD] = this.captureSerial;
+    setStamp(arena, leaf, this.captureSerial);
     this.putInLeaf(leaf, digit, value);
     this.recentLeaf = leaf;
     this.recentBase = base;
@@ -335,11 +339,12 @@ export class SparseArray implements LargeValue {
     putElement(this.account, leaf, digit, newSlot.words, value);
   }
 
-  /** A new leaf that goes on from a full one is likely to grow as large. */
-  private expectedBytesAt(index: Int64): number {
+  /** Returns how large the leaf is expected to grow, or 0. */
+  private noteNewLeaf(index: Int64): number {
     const { arena, recentLeaf } = this;
-    if (recentLeaf === NULL || index !== offsetIndex(this.recentBase, SPANS[1])) return 0;
-    return usedDigitsOf(arena, recentLeaf) === ALL_DIGITS ? packedSizeOf(arena, recentLeaf) : 0;
+    const follows = recentLeaf !== NULL && index === offsetIndex(this.recentBase, SPANS[1]);
+    this.fullLeavesInARow = follows && usedDigitsOf(arena, recentLeaf) === ALL_DIGITS ? this.fullLeavesInARow + 1 : 0;
+    return this.fullLeavesInARow >= LONG_RUN_LEAVES ? packedSizeOf(arena, recentLeaf) : 0;
   }
 
   /** Undoes the nodes that were made for one element, whose own block is left to `set`. */
@@ -468,7 +473,7 @@ export class SparseArray implements LargeValue {
     const at = wordOf(arena, leaf);
     const first = isReverse ? highestDigit(digits) : lowestDigit(digits);
     const stepWords = isReverse ? -SLOT_WORDS : SLOT_WORDS;
-    let slot = at + entryWord(0, rankOf(region.words[at], first));
+    let slot = at + slotWord(rankOf(region.words[at], first));
     for (let left = digits; left !== 0; slot += stepWords) {
       const digit = isReverse ? highestDigit(left) : lowestDigit(left);
       left &= ~(1 << digit);
@@ -479,10 +484,9 @@ export class SparseArray implements LargeValue {
 
   /** Hands a leaf to the capture, unless there is none or it has had the leaf. */
   private preserve(leaf: Ref, base: Int64): void {
-    const { words } = this.arena.regionOf(leaf);
-    const at = wordOf(this.arena, leaf);
-    if (this.captureVisitor === undefined || words[at + STAMP_WORD] === this.captureSerial) return;
-    words[at + STAMP_WORD] = this.captureSerial;
-    this.showLeaf(leaf, base, words[at], false, this.captureVisitor);
+    const { arena, captureVisitor, captureSerial } = this;
+    if (captureVisitor === undefined || stampOf(arena, leaf) === captureSerial) return;
+    setStamp(arena, leaf, captureSerial);
+    this.showLeaf(leaf, base, usedDigitsOf(arena, leaf), false, captureVisitor);
   }
 }

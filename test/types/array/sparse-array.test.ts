@@ -65,15 +65,21 @@ test.each([1, 2, 3])('an array follows a map, a capture sees one moment of it, a
   expect([arena.usedBytes, array.leafCount]).toEqual([0, 0]);
 });
 
-test('a leaf stays about the size of its elements, whatever they were before', () => {
+test('a leaf takes at most twice what its elements need, whatever they were before', () => {
   const array = new SparseArray(new Arena());
   const fill = (length) => {
     for (let index = 0; index < 3200; index++) array.set(index, Slice.of('x'.repeat(length)));
     return array.sizeBytes / array.count;
   };
   expect(fill(20)).toBeLessThan(30);
-  expect(fill(64)).toBeLessThan(96);
-  expect(fill(1)).toBeLessThan(27);
+  for (const length of [64, 24, 50, 9]) expect(fill(length)).toBeLessThan(2 * (length + 9));
+  expect(fill(1)).toBeLessThan(2 * 9);
   for (let index = 0; index < 3200; index += 32) array.remove(new IndexRange(index + 1, index + 31));
-  expect(array.sizeBytes / array.count).toBeLessThan(32);
+  expect(array.sizeBytes / array.count).toBeLessThan(2 * 24);
+});
+
+test.each([33, 65, 129, 161])('a run of %i elements leaves little room unused', (count) => {
+  const array = new SparseArray(new Arena());
+  for (let index = 0; index < count; index++) array.set(index, Slice.of('x'.repeat(64)));
+  expect(array.sizeBytes / count).toBeLessThan(1.3 * (64 + 8));
 });
