@@ -6,7 +6,7 @@ import type { Call } from '../../../core/command/call.ts';
 import { Flag, family } from '../../../core/command/command.ts';
 import { CommandError, wrongArgumentCount } from '../../../core/command/errors.ts';
 import { firstKey } from '../../../core/command/key-specs.ts';
-import { Options, parsed } from '../../../core/command/options.ts';
+import { type Found, Options, parsed } from '../../../core/command/options.ts';
 import { StringValue } from '../string-value.ts';
 import { readString, stringOf } from '../whole-strings.ts';
 
@@ -35,6 +35,10 @@ const DELEX_OPTIONS = new Options(COMPARISON_OPTIONS, {
   unknown: () => new CommandError('ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE'),
 });
 
+export function comparisonAmong(options: Found<typeof COMPARISON_OPTIONS>): Comparison | undefined {
+  return options.ifeq ?? options.ifne ?? options.ifdeq ?? options.ifdne;
+}
+
 function digestOf(value: Slice): string {
   return xxh3(value).toString(16).padStart(DIGEST_LENGTH, '0');
 }
@@ -56,8 +60,7 @@ function meetsDeleteCondition({ db, args, command }: Call): boolean {
   if (record.type !== StringValue.type) {
     throw new CommandError('ERR Key should be of string type if conditions are specified');
   }
-  const [condition] = Object.values(DELEX_OPTIONS.read(args, 2)).filter((found) => found !== undefined);
-  return holdsFor(condition, stringOf(record));
+  return holdsFor(comparisonAmong(DELEX_OPTIONS.read(args, 2)) as Comparison, stringOf(record));
 }
 
 function deleteIf(call: Call, isAllowed: boolean): void {

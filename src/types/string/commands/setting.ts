@@ -19,7 +19,7 @@ import { type Found, flag, Options, parsed } from '../../../core/command/options
 import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Int64 } from '../../../numbers/int64.ts';
 import { KEEP_EXPIRY, readString, setString, stringOf } from '../whole-strings.ts';
-import { COMPARISON_OPTIONS, type Comparison, holdsFor } from './comparing.ts';
+import { COMPARISON_OPTIONS, type Comparison, comparisonAmong, holdsFor } from './comparing.ts';
 
 /** NX or XX, which gives the index after its first occurrence. */
 const PRESENCE = parsed<number>((_, at, earlier) => earlier ?? at, { groups: ['presence'], valueCount: 0 });
@@ -64,7 +64,7 @@ function meetsPresence({ db }: Call, key: Slice, { nx, xx }: Found<typeof MSETEX
 }
 
 function comparisonOf(options: Found<typeof SET_TABLE>): Comparison | undefined {
-  const comparison = options.ifeq ?? options.ifne ?? options.ifdeq ?? options.ifdne;
+  const comparison = comparisonAmong(options);
   const presenceEnd = options.nx ?? options.xx;
   // Redis refuses NX or XX before a comparison, but after one it applies both.
   if (comparison && presenceEnd !== undefined && presenceEnd < comparison.at) throw SYNTAX_ERROR;
