@@ -1,7 +1,22 @@
 /** A Map of this size is rebuilt so often that its deleted entries do not add up. */
 const SMALL_SIZE = 32;
-/** Many never get a second entry, and making a Map takes as long as a short command. */
+/** Many never get more entries than this, and making a Map takes as long as a short command. */
+const MAX_LINK_COUNT = 4;
 const NO_ENTRIES = new Map<never, never>();
+
+/**
+ * One that has been deleted has no value, and still leads on, for whoever is going through them.
+ *
+ * It is a class because V8 puts all of a literal's objects in the old generation, once it has seen some of them last.
+ */
+class Link<Key, Value> {
+  next: Link<Key, Value> | undefined = undefined;
+
+  constructor(
+    readonly key: Key,
+    public value: Value | undefined,
+  ) {}
+}
 
 /**
  * A map for keys that come and go again and again among many others.
@@ -12,14 +27,12 @@ const NO_ENTRIES = new Map<never, never>();
  */
 export class SteadyMap<Key, Value extends object> {
   size = 0;
-  /** The entry that came when there was no other, as long as it stays. The rest are in `map`. */
-  private firstKey: Key | undefined = undefined;
-  private firstValue: Value | undefined = undefined;
+  /** The first few entries are a chain, and those that came after them are in `map`. */
+  private first: Link<Key, Value> | undefined = undefined;
   private map: Map<Key, Value | undefined> = NO_ENTRIES;
 
   get(key: Key): Value | undefined {
-    if (key === this.firstKey) return this.firstValue;
-    return this.map === NO_ENTRIES ? undefined : this.map.get(key);
+    return this.linkOf(key)?.value ?? (this.map === NO_ENTRIES ? undefined : this.map.get(key));
   }
 
   has(key: Key): boolean {
@@ -27,43 +40,53 @@ export class SteadyMap<Key, Value extends object> {
   }
 
   set(key: Key, value: Value): void {
-    if (this.size === 0) this.firstKey = key;
-    if (!this.has(key)) this.size++;
-    if (key === this.firstKey) {
-      this.firstValue = value;
-      return;
+    const link = this.linkOf(key);
+    if (link !== undefined) {
+      link.value = value;
+    } else if (this.map === NO_ENTRIES && this.size < MAX_LINK_COUNT) {
+      this.relink(undefined, new Link(key, value));
+      this.size++;
+    } else {
+      if (this.map === NO_ENTRIES) this.map = new Map();
+      if (this.map.get(key) === undefined) this.size++;
+      this.map.set(key, value);
     }
-    if (this.map === NO_ENTRIES) this.map = new Map();
-    this.map.set(key, value);
   }
 
   /** Returns whether the key was there. */
   delete(key: Key): boolean {
     const { map } = this;
-    if (!this.has(key)) return false;
+    const link = this.linkOf(key);
+    if (link === undefined && map.get(key) === undefined) return false;
     this.size--;
-    if (key === this.firstKey) this.firstKey = this.firstValue = undefined;
-    else if (map.size <= SMALL_SIZE) return map.delete(key);
-    else map.set(key, undefined);
+    if (link !== undefined) {
+      link.value = undefined;
+      this.relink(link, link.next);
+    } else if (map.size <= SMALL_SIZE) {
+      map.delete(key);
+    } else {
+      map.set(key, undefined);
+    }
     if (map.size > 2 * this.size) for (const [other, value] of map) if (value === undefined) map.delete(other);
+    if (map.size === 0) this.map = NO_ENTRIES;
     return true;
   }
 
   clear(): void {
     this.size = 0;
-    this.firstKey = this.firstValue = undefined;
+    this.first = undefined;
     if (this.map !== NO_ENTRIES) this.map = NO_ENTRIES;
   }
 
   /** Entries may be deleted on the way. */
   *[Symbol.iterator](): Generator<[Key, Value]> {
-    if (this.firstValue) yield [this.firstKey as Key, this.firstValue];
+    for (let link = this.first; link !== undefined; link = link.next) if (link.value) yield [link.key, link.value];
     for (const entry of this.map) if (entry[1] !== undefined) yield entry as [Key, Value];
   }
 
   /** Much quicker than `values`. */
   forEach(visit: (value: Value) => void): void {
-    if (this.firstValue) visit(this.firstValue);
+    for (let link = this.first; link !== undefined; link = link.next) if (link.value) visit(link.value);
     if (this.map !== NO_ENTRIES) for (const value of this.map.values()) if (value !== undefined) visit(value);
   }
 
@@ -72,7 +95,21 @@ export class SteadyMap<Key, Value extends object> {
   }
 
   *values(): Generator<Value> {
-    if (this.firstValue) yield this.firstValue;
+    for (let link = this.first; link !== undefined; link = link.next) if (link.value) yield link.value;
     for (const value of this.map.values()) if (value !== undefined) yield value;
+  }
+
+  private linkOf(key: Key): Link<Key, Value> | undefined {
+    let link = this.first;
+    while (link !== undefined && link.key !== key) link = link.next;
+    return link;
+  }
+
+  /** Has whatever leads to `old` lead to `link` instead. Undefined is the end of the chain. */
+  private relink(old: Link<Key, Value> | undefined, link: Link<Key, Value> | undefined): void {
+    let before = this.first === old ? undefined : this.first;
+    while (before !== undefined && before.next !== old) before = before.next;
+    if (before === undefined) this.first = link;
+    else before.next = link;
   }
 }

@@ -324,7 +324,10 @@ export class KeyRecord {
   }
 
   endChange(): void {
-    if (this.storage === Storage.Parked && !this.store.parked.takeBack(this.block)) this.wake();
+    if (this.storage !== Storage.Parked) return;
+    const descriptor = this.store.parked.takeBack(this.block);
+    if (descriptor === NULL) this.wake();
+    else this.block = descriptor;
   }
 
   /** Gives a parked value objects of its own, which may be changed. */

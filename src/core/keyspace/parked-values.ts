@@ -7,13 +7,13 @@
  * if it can, it fills in the same objects from its own descriptor. That leaves no garbage.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed many
- * times in a row, or that has outgrown its descriptor, is woken: it then has a handle until the Settler parks it again.
+ * times in a row is woken: it then has a handle until the Settler parks it again.
  */
 import { equalBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Ref } from '../memory/ref.ts';
-import { NULL } from '../memory/ref.ts';
+import { NULL, OutOfMemory } from '../memory/ref.ts';
 import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
@@ -71,16 +71,16 @@ export class ParkedValues {
     return true;
   }
 
-  /** Brings the descriptor of a lent value up to date. Returns false if it cannot be, and the value must be woken. */
-  takeBack(descriptor: Ref): boolean {
+  /** Brings the descriptor of a lent value up to date, and returns where it is now, or NULL if the value must be woken. */
+  takeBack(descriptor: Ref): Ref {
     const { arena } = this.store;
     const place = placeOf(descriptor);
     const value = this.recentValues[place] as LargeValue;
-    if (!isParkable(value)) return false;
+    if (!isParkable(value)) return NULL;
     value.park?.(this.writer.open(arena, descriptor));
-    if (!arena.suits(descriptor, this.writer.sizeBytes)) return false;
+    if (!arena.suits(descriptor, this.writer.sizeBytes)) return this.move(descriptor);
     this.isLent[place] = 0;
-    return true;
+    return descriptor;
   }
 
   takeBackUnchanged(descriptor: Ref): void {
@@ -110,6 +110,20 @@ export class ParkedValues {
     value.leaveDescriptor?.();
     this.store.arena.free(descriptor);
     return value;
+  }
+
+  /** Gives what the writer holds a block that suits it. Without the memory for one, it returns NULL. */
+  private move(descriptor: Ref): Ref {
+    const type = this.recentTypes[placeOf(descriptor)] as TypeId;
+    try {
+      const moved = copyIntoArena(this.store.arena, this.writer.toSlice());
+      this.remember(moved, this.take(descriptor, type), type);
+      this.lastLent = moved;
+      return moved;
+    } catch (error) {
+      if (error instanceof OutOfMemory) return NULL;
+      throw error;
+    }
   }
 
   private recall(descriptor: Ref): LargeValue | undefined {

@@ -32,9 +32,32 @@ test('keeps the order of arrival when its first entry goes and comes back, and l
   const map = new SteadyMap();
   for (const key of ['a', 'b', 'c']) map.set(key, { key });
   map.delete('a');
-  expect(map.firstKey).toBeUndefined();
+  expect(map.first.key).toBe('b');
   map.set('a', { key: 'a' });
   const visited = [];
   map.forEach(({ key }) => void visited.push(key));
   expect([visited, [...map.keys()], [...map.values()].map(({ key }) => key)]).toEqual(Array(3).fill(['b', 'c', 'a']));
+});
+
+test('a few entries keep their order, and those deleted on the way are not visited', () => {
+  const steps = fc.array(fc.tuple(fc.boolean(), fc.nat(7)), { maxLength: 40 });
+  fc.assert(
+    fc.property(steps, fc.array(fc.nat(7), { minLength: 8 }), (changes, victims) => {
+      const [visited, expected] = [new SteadyMap(), new Map()].map((map) => {
+        for (const [isSet, key] of changes) {
+          if (isSet) map.set(key, { key });
+          else map.delete(key);
+        }
+        const keys = [];
+        for (const key of map.keys()) {
+          keys.push(key);
+          if (victims[key] % 2 === 0) map.delete(key);
+          map.delete(victims[key]);
+        }
+        return [keys, [...map.keys()]];
+      });
+      expect(visited).toEqual(expected);
+    }),
+    { ...SEEDED, numRuns: 300 },
+  );
 });

@@ -111,3 +111,19 @@ test('the groups of parked streams outlast the edits and the save that never loo
   expect(loaded.digest()).toBe(plain.digest());
   expect(acknowledge(loaded)).toEqual(keys.map(() => 1));
 });
+
+test('a parked stream keeps its groups while its descriptor grows and shrinks', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const keys = range(100, (index) => `stream:${index}`);
+  const names = range(12, (index) => `${LONG}${index}`);
+  const onAll = (action, name, ...rest) =>
+    new Set(keys.map((key) => server.call('XGROUP', action, key, name, ...rest)));
+  for (const key of keys) server.call('XADD', key, '1-1', 'field', 'value');
+  for (const name of names) onAll('CREATE', name, 0);
+  for (const name of names) expect(onAll('CREATECONSUMER', name, 'reader')).toEqual(new Set([1]));
+  for (const name of names.slice(1)) expect(onAll('DESTROY', name)).toEqual(new Set([1]));
+  expect(onAll('CREATECONSUMER', names[0], 'reader')).toEqual(new Set([0]));
+  expect(server.core.store.handles.size).toBe(0);
+  server.call('FLUSHALL');
+  expect(server.core.store.arena.usedBytes).toBe(0);
+});
