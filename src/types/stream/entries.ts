@@ -14,6 +14,7 @@ import { type CaptureState, type StreamVisitor, walkRecords } from './capture.ts
 import { IdMap } from './id-map.ts';
 import type { StreamId } from './stream-id.ts';
 import { StreamNode, type TextSink } from './stream-node.ts';
+import type { NodeSurvey } from './stream-node-check.ts';
 
 const STAMP_OFFSET = 4;
 const LIVE_FROM_OFFSET = 8;
@@ -97,12 +98,10 @@ export class Entries {
   }
 
   /** Adds a copy of a node that has been checked, if its ids are in order and clear of the other nodes. */
-  addNode(masterId: StreamId, listpack: Slice): boolean {
+  addNode(masterId: StreamId, listpack: Slice, { liveCount, greatestId, isOrdered }: NodeSurvey): boolean {
     const { account, node, nodes } = this;
-    const lastId = this.lastIdIfOrdered(masterId, listpack);
-    if (lastId === undefined) return false;
-    const { liveCount } = node;
-    if (this.openNode(nodes.seekAtMost(lastId)) && node.last() && !node.id.isBefore(masterId)) return false;
+    if (!isOrdered) return false;
+    if (this.openNode(nodes.seekAtMost(greatestId)) && node.last() && !node.id.isBefore(masterId)) return false;
     const block = account.allocate(listpack.length);
     listpack.copyTo(account.arena.regionOf(block), account.arena.offsetOf(block));
     this.insertNode(masterId, block);
@@ -260,19 +259,6 @@ export class Entries {
       yield step;
     }
     this.isAtTail = false;
-  }
-
-  private lastIdIfOrdered(masterId: StreamId, { region, start }: Slice): StreamId | undefined {
-    this.isAtTail = false;
-    const node = this.node.openAt(region, start, masterId);
-    if (!node.moveToPosition(0) || !node.id.equals(masterId)) return undefined;
-    let lastId = masterId;
-    while (node.next()) {
-      const { id } = node;
-      if (!id.isAfter(lastId)) return undefined;
-      lastId = id;
-    }
-    return lastId;
   }
 
   private hasRoomFor(textBytes: number): boolean {

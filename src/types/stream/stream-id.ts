@@ -75,7 +75,7 @@ export class StreamId {
 
   /** Each half is taken modulo 2^64. */
   static of(ms: Int64, sequence: Int64): StreamId {
-    return StreamId.MIN.offsetBy(ms, sequence);
+    return new StreamId(highWord(ms) | 0, lowWord(ms) | 0, highWord(sequence) | 0, lowWord(sequence) | 0);
   }
 
   static unpark(descriptor: DescriptorReader): StreamId {

@@ -45,8 +45,8 @@ export const NODE_LEAD_ELEMENTS = 4;
 /** The most that an integer takes, and the most that a string takes besides its bytes. */
 const ELEMENT_MAX_OVERHEAD = 10;
 /** Most of a node's integers are this small: a byte of value, and a byte of length. */
-const TINY_MAX = 127;
-const TINY_BYTES = 2;
+export const TINY_MAX = 127;
+export const TINY_BYTES = 2;
 /** A node that is still growing doubles up to this size, and then grows by a quarter. */
 const DOUBLING_MAX_BYTES = 4096;
 const SEALED_MAX_SLACK = 1 / 16;

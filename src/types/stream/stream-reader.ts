@@ -46,7 +46,11 @@ export class StreamReader {
       const entriesRead = this.type === RdbType.Stream ? stream.countAddedUpTo(lastId) : reader.integer();
       yield* this.readGroup(stream.createGroup(name, lastId, entriesRead));
     }
-    if (this.type >= RdbType.StreamWithProducers) yield* this.readProducers();
+    if (this.type < RdbType.StreamWithProducers) return;
+    // Redis writes this part for every stream, whether it has used any of it or not.
+    this.readIdempotenceSettings();
+    for (let left = reader.count(); left > 0; left--) yield* this.readProducer();
+    this.readIdempotenceCounters();
   }
 
   private id(): StreamId {
@@ -124,21 +128,25 @@ export class StreamReader {
     return value < min || value > max ? this.reader.fail("a stream's IDMP setting is out of range") : value;
   }
 
-  /** Redis writes this part for every stream, whether it has used any of it or not. */
-  private *readProducers(): Generator<void> {
-    const { reader } = this;
+  private readIdempotenceSettings(): void {
     const { idempotence } = this.stream;
     const durationSeconds = this.setting(IDMP_DURATION_RANGE);
     const maxCount = this.setting(IDMP_SIZE_RANGE);
     idempotence.isUsed = durationSeconds !== idempotence.durationSeconds || maxCount !== idempotence.maxCount;
     idempotence.durationSeconds = durationSeconds;
     idempotence.maxCount = maxCount;
-    for (let producersLeft = reader.count(); producersLeft > 0; producersLeft--) {
-      const name = reader.text();
-      for (let left = reader.count(); left > 0; left--) yield idempotence.record(name, reader.text(), this.id());
-    }
-    idempotence.addedCount = reader.integer();
-    idempotence.duplicateCount = reader.integer();
+  }
+
+  private *readProducer(): Generator<void> {
+    const { reader, stream } = this;
+    const name = reader.text();
+    for (let left = reader.count(); left > 0; left--) yield stream.idempotence.record(name, reader.text(), this.id());
+  }
+
+  private readIdempotenceCounters(): void {
+    const { idempotence } = this.stream;
+    idempotence.addedCount = this.reader.integer();
+    idempotence.duplicateCount = this.reader.integer();
     idempotence.isUsed ||= idempotence.addedCount !== 0;
   }
 }

@@ -15,7 +15,7 @@ import { Group, inNameOrder } from './group.ts';
 import type { IdMap } from './id-map.ts';
 import { Idempotence } from './producers.ts';
 import { StreamId } from './stream-id.ts';
-import { isStreamNode } from './stream-node-check.ts';
+import { surveyNode } from './stream-node-check.ts';
 
 /** About what the JavaScript objects of an empty stream take. */
 const STREAM_BYTES = 790;
@@ -151,12 +151,15 @@ export class Stream implements LargeValue, StreamCounters {
   restoreNode(masterId: StreamId, listpack: CheckedListpack): boolean {
     const { entries } = this;
     this.knownFirstId = undefined;
-    return isStreamNode(listpack) && (entries.addNode(masterId, listpack) || entries.appendNode(masterId, listpack));
+    const survey = surveyNode(masterId, listpack);
+    if (survey === undefined) return false;
+    if (survey.greatestId.isAfter(this.lastId)) this.lastId = survey.greatestId;
+    return entries.addNode(masterId, listpack, survey) || entries.appendNode(masterId, listpack);
   }
 
   /** Follows the nodes, and returns false if it contradicts them. */
   restoreCounters({ length, lastId, maxDeletedId, entriesAdded }: SavedCounters): boolean {
-    if (length !== this.length || this.entries.hasAfter(lastId)) return false;
+    if (length !== this.length || this.hasEntryAfter(lastId)) return false;
     this.setLastId(lastId);
     this.maxDeletedId = maxDeletedId;
     this.entriesAdded = entriesAdded;
@@ -165,7 +168,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** No live entry may be above `id`. Deleted ones that are go for good, so that the ids in the nodes stay in order. */
   setLastId(id: StreamId): void {
-    this.entries.dropDeletedAfter(id);
+    if (this.lastId.isAfter(id)) this.entries.dropDeletedAfter(id);
     this.lastId = id;
   }
 
