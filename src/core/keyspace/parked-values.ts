@@ -78,7 +78,10 @@ export class ParkedValues {
     const value = this.recentValues[place] as LargeValue;
     if (!isParkable(value)) return NULL;
     value.park?.(this.writer.open(arena, descriptor));
-    if (!arena.suits(descriptor, this.writer.sizeBytes)) return this.move(descriptor);
+    const { sizeBytes } = this.writer;
+    const capacityBytes = arena.capacityOf(descriptor);
+    // What has shrunk often grows again, as when a stream's groups and consumers come and go.
+    if (sizeBytes > capacityBytes || 2 * sizeBytes < capacityBytes) return this.move(descriptor);
     this.isLent[place] = 0;
     return descriptor;
   }
@@ -112,7 +115,7 @@ export class ParkedValues {
     return value;
   }
 
-  /** Gives what the writer holds a block that suits it. Without the memory for one, it returns NULL. */
+  /** Gives what the writer holds a block of its size. Without the memory for one, it returns NULL. */
   private move(descriptor: Ref): Ref {
     const type = this.recentTypes[placeOf(descriptor)] as TypeId;
     try {

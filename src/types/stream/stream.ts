@@ -221,6 +221,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Moves a group on by up to `count` entries, and returns how many. `visit` must not use the stream's entries. */
   readNew(group: Group, count: number, visit: (entry: Entry) => void): number {
+    if (!group.lastId.isBefore(this.lastId)) return 0;
     const { firstId, entries } = this;
     const start = group.lastId.next();
     let done = 0;
@@ -238,9 +239,11 @@ export class Stream implements LargeValue, StreamCounters {
   /** How many entries a group has yet to read, unless deletions have made that unknowable without counting. */
   lagOf(group: Group): Int64 | undefined {
     const { lastId, entriesRead } = group;
-    const { firstId, length } = this;
+    const { length } = this;
     if (this.entriesAdded === 0 || length === 0) return 0;
-    if (lastId.isBefore(firstId) && this.maxDeletedId.isBefore(firstId)) return length;
+    // The first id takes a look into a node, which a group that has caught up can spare.
+    const isBeforeAll = lastId.isBefore(this.lastId) && lastId.isBefore(this.firstId);
+    if (isBeforeAll && this.maxDeletedId.isBefore(this.firstId)) return length;
     const read = this.isCounted(group) ? entriesRead : this.countAddedUpTo(lastId);
     return read === UNKNOWN ? undefined : addWrapping(this.entriesAdded, -read);
   }
@@ -348,7 +351,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Whether a group's count of entries read is known, with no deleted entry ahead that would put it out. */
   private isCounted({ lastId, entriesRead }: Group): boolean {
-    return entriesRead !== UNKNOWN && (this.maxDeletedId.isBefore(this.firstId) || this.maxDeletedId.isBefore(lastId));
+    return entriesRead !== UNKNOWN && (this.maxDeletedId.isBefore(lastId) || this.maxDeletedId.isBefore(this.firstId));
   }
 
   private *compactPages(firstRelocate: Relocate): Generator<void, void, Relocate> {
