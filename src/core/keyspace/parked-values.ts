@@ -4,7 +4,8 @@
  * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
  * So each is parked: all that remains is a descriptor in the arena, from which a command gets the objects again. Those of
  * the values that were used last are kept, so a hot key pays nothing. Any other key takes the place of one of these, and
- * if it can, it fills in the same objects from its own descriptor. That leaves no garbage.
+ * if it can, it fills in the same objects from its own descriptor. That leaves no garbage. Objects that are dear to make
+ * again go to KeptValues instead.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed many
  * times in a row is woken: it then has a handle until the Settler parks it again.
@@ -14,9 +15,10 @@ import type { Slice } from '../../bytes/slice.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Ref } from '../memory/ref.ts';
 import { NULL, OutOfMemory } from '../memory/ref.ts';
-import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
+import { DescriptorReader, DescriptorWriter, spreadDescriptor } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
+import { KeptValues } from './kept-values.ts';
 import type { Store } from './store.ts';
 import type { TypeId } from './value.ts';
 
@@ -26,14 +28,13 @@ const MAX_PARKED_BYTES = 128 * 1024;
 const RECENT_BITS = 6;
 /** Waking a value and parking it again costs as much as writing its descriptor so many times. */
 const MAX_LOANS_IN_A_ROW = 4;
-const SPREADING_MULTIPLIER = 0x9e37_79b1;
 
 export function isParkable(value: LargeValue): boolean {
   return value.sizeBytes <= MAX_PARKED_BYTES && value.isParkable === true;
 }
 
 function placeOf(descriptor: Ref): number {
-  return Math.imul(descriptor, SPREADING_MULTIPLIER) >>> (32 - RECENT_BITS);
+  return spreadDescriptor(descriptor, RECENT_BITS);
 }
 
 export class ParkedValues {
@@ -45,6 +46,7 @@ export class ParkedValues {
   private readonly recentEras = new Float64Array(1 << RECENT_BITS);
   /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
   private readonly isLent = new Uint8Array(1 << RECENT_BITS);
+  private readonly kept = new KeptValues();
   private lastLent = NULL;
   private loansInARow = 0;
   private readonly reader = new DescriptorReader();
@@ -95,10 +97,11 @@ export class ParkedValues {
 
   /** For reading alone, unless it is lent. */
   open(descriptor: Ref, type: TypeId): LargeValue {
-    return (
-      this.recall(descriptor) ??
-      this.remember(descriptor, this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type)
-    );
+    const recent = this.recall(descriptor);
+    if (recent) return recent;
+    const kept = this.kept.find(descriptor, this.era);
+    if (IS_CHECKING && kept) this.checkUnchanged(descriptor, kept);
+    return this.remember(descriptor, kept ?? this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type);
   }
 
   /** Frees the descriptor, and gives the value for good. */
@@ -109,6 +112,7 @@ export class ParkedValues {
       this.recentValues[placeOf(descriptor)] = undefined;
       this.isLent[placeOf(descriptor)] = 0;
     }
+    this.kept.forget(descriptor);
     const value = recent ?? this.unpark(descriptor, type);
     value.leaveDescriptor?.();
     this.store.arena.free(descriptor);
@@ -142,6 +146,7 @@ export class ParkedValues {
     const value = this.recentValues[place];
     const isFree = this.recentEras[place] !== this.era && this.isLent[place] === 0;
     if (value === undefined || !isFree || this.recentTypes[place] !== type || !value.reuseFor) return undefined;
+    if (this.kept.offer(this.recentDescriptors[place] as Ref, value, this.era)) return undefined;
     value.reuseFor(this.reader.open(this.store.arena, descriptor));
     return value;
   }

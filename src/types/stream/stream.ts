@@ -19,7 +19,7 @@ import { surveyNode } from './stream-node-check.ts';
 
 /** About what the JavaScript objects of an empty stream take. */
 const STREAM_BYTES = 790;
-/** Each command makes all the objects of a parked stream. This allows for a few groups and a few consumers. */
+/** A command may have to make all the objects of a parked stream. This allows for a few groups and a few consumers. */
 const MAX_PARKED_HEAP_BYTES = 4096;
 const COMPACTION_PAGES = 32;
 
@@ -105,6 +105,11 @@ export class Stream implements LargeValue, StreamCounters {
   get isParkable(): boolean {
     const isBusy = this.captureState.visitor !== undefined || this.unreleasedGroupCount > 0;
     return !isBusy && this.idempotence.producers === undefined && this.account.heapBytes <= MAX_PARKED_HEAP_BYTES;
+  }
+
+  /** Groups that no command has needed are not among its objects. */
+  get isWorthKeeping(): boolean {
+    return this.groupsByName.size > 0;
   }
 
   get heapBytes(): number {

@@ -127,3 +127,22 @@ test('a parked stream keeps its groups while its descriptor grows and shrinks', 
   server.call('FLUSHALL');
   expect(server.core.store.arena.usedBytes).toBe(0);
 });
+
+test('streams whose objects are kept stay apart as they lose their groups, go, and are made again', async () => {
+  const server = await boot(folderForTest(), { save: '' });
+  const keys = range(500, (index) => `stream:${index}`);
+  const onAll = (command) => keys.map((key, index) => server.call(...command(key, index)));
+  const hasGroup = (round) =>
+    onAll((key) => ['XGROUP', 'SETID', key, `${round} ${key}`, 0]).map((reply) => reply === 'OK');
+  for (const round of ['first', 'second']) {
+    onAll((key) => ['XGROUP', 'CREATE', key, `${round} ${key}`, 0, 'MKSTREAM']);
+    expect(hasGroup(round)).toEqual(keys.map(() => true));
+    expect(server.core.store.parked.kept.count).toBeGreaterThan(200);
+    onAll((key, index) => ['XGROUP', 'DESTROY', key, index % 2 ? `${round} ${key}` : 'none']);
+    onAll((key, index) => ['XADD', key, `${index + 1}-0`, 'field', key]);
+    expect(hasGroup(round)).toEqual(keys.map((_, index) => index % 2 === 0));
+    expect(onAll((key) => ['XRANGE', key, '-', '+'])).toEqual(keys);
+    onAll((key) => ['DEL', key]);
+    expect(server.core.store.parked.kept.count).toBe(0);
+  }
+});
