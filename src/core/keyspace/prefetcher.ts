@@ -24,6 +24,8 @@ import type { Store } from './store.ts';
 
 const SHORT_RECORD_BYTES = 56;
 const LONG_VALUE_BYTES = 256;
+/** Enough for a stream with a group, whose counters come last. */
+const DESCRIPTOR_REACH_BYTES = 256;
 /** A member is one miss less than a key, and the gain shows only in a larger table. */
 const MIN_MEMBER_COUNT = 16 * MIN_PREFETCHED_SIZE;
 
@@ -164,8 +166,9 @@ export class Prefetcher {
     // The keys of one pipeline tend to be alike, so one that exists says whether looking at the others is worth while.
     if (this.valueAddressOf((addresses[0] || addresses[1]) as Ref) === NULL) return;
     const { storage, definition, block } = this.record;
-    const blockBytes = storage === Storage.Block ? store.arena.capacityOf(block) : 0;
-    const reachBytes = Math.min(definition.prefetchBytes ?? 0, blockBytes);
+    const isParked = storage === Storage.Parked;
+    const blockBytes = isParked || storage === Storage.Block ? store.arena.capacityOf(block) : 0;
+    const reachBytes = Math.min(isParked ? DESCRIPTOR_REACH_BYTES : (definition.prefetchBytes ?? 0), blockBytes);
     for (let index = 0; index < count; index++) addresses[index] = this.valueAddressOf(addresses[index] as Ref);
     // Whoever copies or walks a long value waits for the rest of it anyway, and a second line saves nothing of that.
     store.arena.touch(addresses, count, reachBytes === 0 && blockBytes > LONG_VALUE_BYTES ? 0 : CACHE_LINE_BYTES);
