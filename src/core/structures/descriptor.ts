@@ -82,11 +82,18 @@ export class DescriptorWriter {
     this.region.words[this.start] = (this.at - this.start - 1) << WORD_SHIFT;
   }
 
-  /** Writes a part that was passed unread, unless it is there already. */
+  /** Passes the part that the block has already. In the writer's own memory there is none, and it returns false. */
+  keepPart(): boolean {
+    if (this.region === this.own) return false;
+    this.extend(1 + wordCountOf(this.region.words[this.start]));
+    return true;
+  }
+
+  /** Writes a part that was passed unread. */
   unreadPart(part: Slice): void {
     this.word(part.length);
     const to = this.extend(wordCountOf(part.length)) << WORD_SHIFT;
-    if (part.region !== this.region || part.start !== to) copyWords(part, this.region, to);
+    copyWords(part, this.region, to);
   }
 
   toSlice(): Slice {

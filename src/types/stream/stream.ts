@@ -43,6 +43,8 @@ export class Stream implements LargeValue, StreamCounters {
   private readonly groupsByName = new SteadyMap<string, Group>();
   /** Their part of the descriptor, which is read only by a command that needs them. After that it is empty. */
   private readonly parkedGroups = new Slice();
+  /** Whether they have been handed out since the descriptor was read or written. */
+  private mayGroupsDiffer = false;
   private readonly account: ArenaAccount;
   private readonly captureState = new CaptureState();
   /** Undefined when it has to be looked up again. */
@@ -68,6 +70,7 @@ export class Stream implements LargeValue, StreamCounters {
     const { account, captureState } = this;
     descriptor.part(this.parkedGroups);
     this.groupsByName.clear();
+    this.mayGroupsDiffer = false;
     account.sizeBytes = descriptor.word();
     account.heapBytes = STREAM_BYTES;
     captureState.serial = descriptor.word();
@@ -81,8 +84,8 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   park(out: DescriptorWriter): void {
-    if (this.parkedGroups.length > 0) out.unreadPart(this.parkedGroups);
-    else this.parkGroups(out);
+    if (this.mayGroupsDiffer || !out.keepPart()) this.parkGroups(out);
+    this.mayGroupsDiffer = false;
     out.word(this.account.sizeBytes);
     out.word(this.captureState.serial);
     out.word(Number(this.captureState.hasReleased));
@@ -99,6 +102,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   get groups(): SteadyMap<string, Group> {
     this.unparkGroups();
+    this.mayGroupsDiffer = true;
     return this.groupsByName;
   }
 
@@ -333,7 +337,11 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   private parkGroups(out: DescriptorWriter): void {
-    const { groupsByName } = this;
+    const { groupsByName, parkedGroups } = this;
+    if (parkedGroups.length > 0) {
+      out.unreadPart(parkedGroups);
+      return;
+    }
     out.beginPart();
     if (groupsByName.size > 0) out.word(groupsByName.size);
     groupsByName.forEach((group) => {
