@@ -1,11 +1,11 @@
 /** A Map of this size is rebuilt so often that its deleted entries do not add up. */
 const SMALL_SIZE = 32;
-/** Many never get more entries than this, and making a Map takes as long as a short command. */
+/** Many a SteadyMap never gets more entries than this, and making a Map takes as long as a short command. */
 const MAX_LINK_COUNT = 4;
 const NO_ENTRIES = new Map<never, never>();
 
 /**
- * One that has been deleted has no value, and still leads on, for whoever is going through them.
+ * An entry of the chain. Once deleted it has no value, and still leads on, for whoever is going through the chain.
  *
  * It is a class because V8 puts all of a literal's objects in the old generation, once it has seen some of them last.
  */

@@ -9,13 +9,14 @@ import { spreadDescriptor } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 
 const PLACE_BITS = 12;
+/** An era is one top-level command. */
 const MAX_UNUSED_ERAS = 1_000_000;
 
 export class KeptValues {
   private readonly descriptors = new Int32Array(1 << PLACE_BITS);
   private readonly values = new Array<LargeValue | undefined>(1 << PLACE_BITS).fill(undefined);
   private readonly eras = new Float64Array(1 << PLACE_BITS);
-  /** Spares the many servers that have none a look into those. */
+  /** While it is 0, as on most servers, a search need not read the arrays. */
   private count = 0;
 
   find(descriptor: Ref, era: number): LargeValue | undefined {

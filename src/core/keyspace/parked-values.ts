@@ -7,8 +7,8 @@
  * if it can, it fills in the same objects from its own descriptor. That leaves no garbage. Objects that are dear to make
  * again go to KeptValues instead.
  *
- * An edit borrows those objects, and the descriptor is written over when it closes. Only a value that is changed many
- * times in a row is woken: it then has a handle until the Settler parks it again.
+ * An edit borrows those objects, and the descriptor is written over when it closes. A value that is changed many
+ * times in a row, or cannot be lent, is woken: it then has a handle until the Settler parks it again.
  */
 import { equalBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';

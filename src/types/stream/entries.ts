@@ -204,12 +204,12 @@ export class Entries {
           ? this.length - node.liveCount >= threshold
           : node.last() && node.id.isBefore(threshold);
       if (mayRemove || !(isAllExcess || isApproximate)) this.trimNode(threshold, mayRemove);
-      if (!isAllExcess) break;
-      if (!mayRemove || node.liveCount === 0) {
+      // Redis refuses a dump that has a node with no live entry.
+      if ((isAllExcess && !mayRemove) || node.liveCount === 0) {
         this.length -= node.liveCount;
         this.removeNode();
       }
-      if (typeof threshold === 'number' && this.length <= threshold) break;
+      if (!isAllExcess || (typeof threshold === 'number' && this.length <= threshold)) break;
     }
     return lengthBefore - this.length;
   }

@@ -154,7 +154,8 @@ export class Stream implements LargeValue, StreamCounters {
   }
 
   /**
-   * Adds a saved node, and returns false if it is damaged. Nodes may come in any order, and are copied whole.
+   * Adds a saved node, and returns false if it is damaged. Nodes may come in any order, and are copied whole,
+   * unless they have no live entry.
    * After an XSETID below a deleted entry Redis can save ids out of order; those nodes are taken entry by entry.
    */
   restoreNode(masterId: StreamId, listpack: CheckedListpack): boolean {
@@ -163,6 +164,7 @@ export class Stream implements LargeValue, StreamCounters {
     const survey = surveyNode(masterId, listpack);
     if (survey === undefined) return false;
     if (survey.greatestId.isAfter(this.lastId)) this.lastId = survey.greatestId;
+    if (survey.liveCount === 0) return true;
     return entries.addNode(masterId, listpack, survey) || entries.appendNode(masterId, listpack);
   }
 

@@ -63,3 +63,27 @@ test('a stream is saved in the oldest version that holds it', async () => {
   }
   expect(versions).toEqual([11, 11, 11, 14, 11, 13]);
 });
+
+test('a read of history turns CLAIM off for the streams after it', async () => {
+  for (const line of ['XGROUP CREATE a g 0 MKSTREAM', 'XGROUP CREATE b g 0 MKSTREAM', 'XADD b 1 f v']) await say(line);
+  const entry = ['1-0', ['f', 'v']];
+  expect((await say('XREADGROUP GROUP g c CLAIM 0 STREAMS a b 0 >'))[1]).toEqual(['b', [entry]]);
+  expect(await say('XREADGROUP GROUP g d CLAIM 0 STREAMS a b 0 >')).toEqual([['a', []]]);
+  const [claimed] = await say('XREADGROUP GROUP g d CLAIM 0 STREAMS b a > 0');
+  expect(claimed).toEqual(['b', [[...entry, expect.any(Number), 1]]]);
+});
+
+test('neither a trim nor a load leaves a node without live entries, which Redis would refuse', async () => {
+  const withSuchNode =
+    'FQEQAAAAAAAAAAEAAAAAAAAAAMMkKBMoAAAADwAAAQIBAQGBZgIAAQMBACABA4F2AgQgCgABwAoA/wACAAAAAgACAAsAFL/XtHMCHaw=';
+  await server.call('RESTORE', 'loaded', 0, atob(withSuchNode));
+  for (const key of ['KEEPREF', 'DELREF', 'ACKED']) {
+    for (const line of [`XADD ${key} 1 f v`, `XADD ${key} 2 f v`, `XDEL ${key} 2`]) await say(line);
+    expect(await say(`XTRIM ${key} MINID 2 ${key}`)).toBe(1);
+    expect(await say(`DUMP ${key}`)).toBe(await say('DUMP loaded'));
+  }
+  const info = (await say('XINFO STREAM loaded')).join(' ');
+  expect(info).toMatch(
+    /^length 0 radix-tree-keys 0 .* last-generated-id 2-0 max-deleted-entry-id 2-0 entries-added 2 /,
+  );
+});

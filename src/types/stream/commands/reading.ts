@@ -195,8 +195,15 @@ function resolveGroupSource({ db }: Call, key: Slice, groupName: Slice, id: Slic
   return { key, stream, group, historyStart: id.is('>') ? undefined : toId(id).next() };
 }
 
-/** Hands over idle entries and then new ones, and returns whether there were new ones among them. */
-function deliver(call: Call, source: GroupSource, delivery: Delivery, request: Request, idle: PendingEntry[]): boolean {
+/** Hands over any claimed entries and then new ones, and returns whether there were new ones among them. */
+function deliver(
+  call: Call,
+  source: GroupSource,
+  delivery: Delivery,
+  request: Request,
+  claimed?: PendingEntry[],
+): boolean {
+  const idle = claimed ?? [];
   const { reply, nowMs } = call;
   const { stream, group } = source;
   const finish = reply.begin('array');
@@ -205,7 +212,7 @@ function deliver(call: Call, source: GroupSource, delivery: Delivery, request: R
     delivery.assign(id, nowMs, addSaturating(deliveryCount));
   }
   const show = (entry: Entry): void => {
-    if (request.minIdleMs === undefined) replyEntry(reply, entry);
+    if (claimed === undefined) replyEntry(reply, entry);
     else replyClaimedEntry(reply, entry, 0, 0);
     if (request.needsAcknowledging) delivery.assign(group.lastId, nowMs, 1);
   };
@@ -257,12 +264,14 @@ function readAsGroup(call: Call, blocking: Blocking, alarm: Alarm): void {
   const consumerName = args.text(groupAt + 1);
   for (const { group } of sources) requireRoom(group.consumers, consumerName);
   const results = new Results(reply);
+  let claimsUntilMs = minIdleMs === undefined ? undefined : call.nowMs - minIdleMs;
   for (const source of sources) {
     const { key, stream, group, historyStart } = source;
     const delivery = new Delivery(call, key, group, consumerName);
-    const claims = minIdleMs !== undefined && !historyStart;
-    const idle = claims ? findIdle(stream, group, call.nowMs - minIdleMs, request.count) : [];
-    const hasAny = idle.length > 0 || (!historyStart && stream.hasEntryAfter(group.lastId));
+    // As in Redis, a read of history turns CLAIM off for the streams after it too.
+    if (historyStart) claimsUntilMs = undefined;
+    const idle = claimsUntilMs === undefined ? undefined : findIdle(stream, group, claimsUntilMs, request.count);
+    const hasAny = Boolean(idle?.length) || (!historyStart && stream.hasEntryAfter(group.lastId));
     if (hasAny || historyStart) results.add(key);
     if (historyStart) deliverAgain(call, source, delivery.consumer, request.count);
     const hasReadOn = hasAny && deliver(call, source, delivery, request, idle);
