@@ -232,7 +232,6 @@ export class Stream implements LargeValue, StreamCounters {
 
   /** Moves a group on by up to `count` entries, and returns how many. `visit` must not use the stream's entries. */
   readNew(group: Group, count: number, visit: (entry: Entry) => void): number {
-    if (!group.lastId.isBefore(this.lastId)) return 0;
     const { firstId, entries } = this;
     const start = group.lastId.next();
     let done = 0;

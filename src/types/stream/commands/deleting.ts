@@ -61,9 +61,7 @@ function deleteEach(call: Call, isAcknowledging: boolean): void {
   }
   const lengthBefore = stream.length;
   const removal = new Removal(call, key, stream, references);
-  const outcomes = readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group));
-  reply.array(idCount);
-  for (const outcome of outcomes) reply.integer(outcome);
+  reply.value(readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group)));
   removal.propagateDeletions();
   countQuietly(call, removal.acknowledgedCount);
   value.edit.isIdle = removal.acknowledgedCount === 0 && stream.length === lengthBefore;

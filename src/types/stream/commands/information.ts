@@ -6,8 +6,7 @@ import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { helpFor } from '../../../core/command/command-table.ts';
 import { NO_SUCH_KEY, subcommandSyntaxError } from '../../../core/command/errors.ts';
 import { keyAt } from '../../../core/command/key-specs.ts';
-import type { Reply, ReplyValue } from '../../../core/command/reply.ts';
-import type { Int64 } from '../../../numbers/int64.ts';
+import type { ReplyValue } from '../../../core/command/reply.ts';
 import { NEVER, type PendingEntry, UNKNOWN } from '../capture.ts';
 import type { Entry } from '../entries.ts';
 import { type Consumer, type Group, inNameOrder } from '../group.ts';
@@ -61,36 +60,12 @@ function describeCounters(stream: Stream): Fields {
   };
 }
 
-function entriesReadBy({ entriesRead }: Group): Int64 | null {
-  return entriesRead === UNKNOWN ? null : entriesRead;
-}
-
-function replyCount(reply: Reply, name: string, count: Int64 | null): void {
-  reply.text(name);
-  if (count === null) reply.null();
-  else reply.integer(count);
-}
-
-/** Monitors poll this and the next for every stream, so they make no description first. */
-function replyGroup(reply: Reply, stream: Stream, group: Group): void {
-  reply.map(6);
-  reply.text('name');
-  reply.text(group.name);
-  replyCount(reply, 'consumers', group.consumers.size);
-  replyCount(reply, 'pending', group.pendingCount);
-  reply.text('last-delivered-id');
-  replyId(reply, group.lastId);
-  replyCount(reply, 'entries-read', entriesReadBy(group));
-  replyCount(reply, 'lag', stream.lagOf(group) ?? null);
-}
-
-function replyConsumer(reply: Reply, { name, pendingCount, seenMs, activeMs }: Consumer, nowMs: number): void {
-  reply.map(4);
-  reply.text('name');
-  reply.text(name);
-  replyCount(reply, 'pending', pendingCount);
-  replyCount(reply, 'idle', Math.max(nowMs - seenMs, 0));
-  replyCount(reply, 'inactive', activeMs === NEVER ? NEVER : nowMs - activeMs);
+function describeProgress(stream: Stream, group: Group): Fields {
+  return {
+    'last-delivered-id': describeId(group.lastId),
+    'entries-read': group.entriesRead === UNKNOWN ? null : group.entriesRead,
+    lag: stream.lagOf(group) ?? null,
+  };
 }
 
 /** An entry is valid only until the next is sought, so it is sought when its turn comes. */
@@ -122,9 +97,7 @@ function describePending(group: Group, consumer: Consumer | undefined, count: nu
 function describeGroupFully(stream: Stream, group: Group, count: number): Fields {
   return {
     name: group.name,
-    'last-delivered-id': describeId(group.lastId),
-    'entries-read': entriesReadBy(group),
-    lag: stream.lagOf(group) ?? null,
+    ...describeProgress(stream, group),
     'pel-count': group.pendingCount,
     'nacked-count': group.releasedCount,
     pending: describePending(group, undefined, count),
@@ -198,7 +171,10 @@ export const informationCommands: Declaration[] = [
     run(call) {
       const stream = requireStream(call);
       call.reply.array(stream.groups.size);
-      for (const group of inNameOrder(stream.groups)) replyGroup(call.reply, stream, group);
+      for (const group of inNameOrder(stream.groups)) {
+        const { name, consumers, pendingCount } = group;
+        call.reply.fields({ name, consumers: consumers.size, pending: pendingCount }, describeProgress(stream, group));
+      }
     },
   },
   {
@@ -213,8 +189,14 @@ export const informationCommands: Declaration[] = [
     run(call) {
       const { reply, nowMs } = call;
       const { consumers } = requireGroup(call, requireStream(call));
-      reply.array(consumers.size);
-      for (const consumer of inNameOrder(consumers)) replyConsumer(reply, consumer, nowMs);
+      reply.value(
+        inNameOrder(consumers).map(({ name, pendingCount, seenMs, activeMs }) => ({
+          name,
+          pending: pendingCount,
+          idle: Math.max(nowMs - seenMs, 0),
+          inactive: activeMs === NEVER ? NEVER : nowMs - activeMs,
+        })),
+      );
     },
   },
   helpFor('xinfo', '5.0.0'),
