@@ -9,8 +9,11 @@ import { runInThisContext } from 'node:vm';
 import { Region } from '../bytes/region.ts';
 import { PLAIN_SCRIPT, WEB_ASSEMBLY_BASE64 } from './compiled.js';
 
-/** The kernels' own tables come before it. */
-export const SCRATCH_AT = 64 * 1024;
+/**
+ * The kernels' own tables take the first 64 KiB. Scratch starts in the middle of a page, because large values start just
+ * after the start of one, and AMD's CPUs copy 12 times slower to a place that is up to 31 bytes further into its page.
+ */
+export const SCRATCH_AT = 66 * 1024;
 export const SCRATCH_BYTES = 1024 * 1024;
 /** Room for the text of one number, which other kernels leave alone. */
 export const NUMBER_TEXT_AT = SCRATCH_AT + SCRATCH_BYTES + 1024;
