@@ -90,19 +90,19 @@ export class ListenerBorrower {
   }
 
   borrow(): void {
-    if (!this.pipe || this.isAsking || this.held.length > 0) return;
+    if (this.pipe === undefined || this.isAsking || this.held.length > 0) return;
     this.isAsking = true;
     this.pipe.send({ kind: Message.Borrow });
   }
 
   giveBack(): void {
-    if (this.pipe) sendListeners(this.pipe, this.held);
+    if (this.pipe !== undefined) sendListeners(this.pipe, this.held);
     for (const handle of this.held.splice(0)) handle.close();
   }
 
   /** Afterwards the supervisor has the only descriptors of the listeners, so that closing them frees the port. */
   settle(awaitConfirmation: () => void): void {
-    if (!this.pipe) return;
+    if (this.pipe === undefined) return;
     this.giveBack();
     this.pipe.send({ kind: Message.Settle });
     awaitConfirmation();
@@ -113,7 +113,7 @@ export class ListenerBorrower {
 
   private take(handles: Handle[] | undefined): void {
     this.isAsking = false;
-    if (!handles) return;
+    if (handles === undefined) return;
     this.held = handles;
     for (const handle of handles) this.listen(handle);
     this.pipe?.send({ kind: Message.Taken });

@@ -71,7 +71,7 @@ export class RingSink implements RequestSink {
   }
 
   released(slot: number, unfinished: Slice | undefined): void {
-    const message = unfinished ? Message.Released : Message.ReleasedWithoutInput;
+    const message = unfinished !== undefined ? Message.Released : Message.ReleasedWithoutInput;
     const { region, start } = this.claim(message, slot, unfinished?.length ?? 0);
     unfinished?.copyTo(region, start + HEADER_BYTES);
   }

@@ -22,7 +22,7 @@ export async function takeSockets(intake: Intake, host: ConnectionHost, catchUp?
   const pipe = await receiveHandovers(intake.handover, ({ kind, ticket }, handle) => {
     const kindName = SOCKET_KINDS[kind];
     if (kindName === 'tls') catchUp?.();
-    if (!handle) host.onClosed();
+    if (handle === undefined) host.onClosed();
     else if (kindName === 'moving') host.expect(new HandleSocket(handle), ticket);
     else host.adopt(toNewSocket(handle, kindName));
   });

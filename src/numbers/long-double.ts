@@ -91,7 +91,7 @@ export function parseLongDouble(slice: Slice): LongDouble | undefined {
   if (slice.length > MAX_TEXT_LENGTH) return undefined;
   const text = slice.toString();
   const value = parseUnsigned(text.replace(/^[+-]/, ''));
-  return value && text.startsWith('-') ? negateLongDouble(value) : value;
+  return value !== undefined && text.startsWith('-') ? negateLongDouble(value) : value;
 }
 
 export function negateLongDouble({ significand, exponent }: LongDouble): LongDouble {

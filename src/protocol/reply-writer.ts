@@ -73,7 +73,7 @@ export class ReplyWriter {
   }
 
   ok(): void {
-    if (this.encodesAtOnce) {
+    if (this.encodesAtOnce === true) {
       const to = this.continueRun(OK_BYTES);
       this.endRun(writeOk(this.frame, to));
     } else {
@@ -83,7 +83,7 @@ export class ReplyWriter {
 
   /** An integer, or the header of an array. */
   number(op: Op.Integer | Op.Array, value: number): void {
-    if (this.encodesAtOnce) {
+    if (this.encodesAtOnce === true) {
       const to = this.continueRun(NUMBER_LINE_MAX_BYTES);
       this.endRun(writeNumberLine(this.frame, to, op === Op.Integer ? COLON : ASTERISK, value));
     } else {
@@ -98,7 +98,7 @@ export class ReplyWriter {
   }
 
   null(protocol: Protocol): void {
-    if (this.encodesAtOnce) {
+    if (this.encodesAtOnce === true) {
       const to = this.continueRun(NULL_MAX_BYTES);
       this.endRun(writeNull(this.frame, to, protocol));
     } else {
@@ -108,7 +108,7 @@ export class ReplyWriter {
 
   /** The header of a map or a set. */
   collection(op: Op.Map | Op.Set, length: number, protocol: Protocol): void {
-    if (this.encodesAtOnce && protocol === 2) this.number(Op.Array, op === Op.Map ? length * 2 : length);
+    if (this.encodesAtOnce === true && protocol === 2) this.number(Op.Array, op === Op.Map ? length * 2 : length);
     else this.opWith(op, length);
   }
 
@@ -136,7 +136,7 @@ export class ReplyWriter {
   }
 
   double(value: number, protocol: Protocol): void {
-    if (this.encodesAtOnce) {
+    if (this.encodesAtOnce === true) {
       const to = this.continueRun(DOUBLE_MAX_BYTES);
       this.endRun(writeDouble(this.frame, to, value, protocol));
       return;
@@ -150,7 +150,7 @@ export class ReplyWriter {
   bulk(source: Region, start: number, length: number): void {
     if (length > WHOLE_BULK_MAX_BYTES) {
       this.longBulk(source, start, length);
-    } else if (this.encodesAtOnce) {
+    } else if (this.encodesAtOnce === true) {
       const to = this.beginBulk(length);
       copyBytes(source, start, this.frame, to, length);
       this.endRun(writeCrlf(this.frame, to + length));
@@ -171,7 +171,7 @@ export class ReplyWriter {
       const to = this.continueRun(length);
       writeText(text, this.frame, to);
       this.endRun(to + length);
-    } else if (this.encodesAtOnce) {
+    } else if (this.encodesAtOnce === true) {
       const to = this.beginBulk(length);
       writeText(text, this.frame, to);
       this.endRun(writeCrlf(this.frame, to + length));

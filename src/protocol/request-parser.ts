@@ -255,7 +255,7 @@ export class RequestParser {
     if (!this.addBareWords(region, start, lineEnd)) {
       this.tableEnd = row + ROW_HEADER_WORDS;
       const words = splitWords(region.bytes.toString('latin1', start, lineEnd));
-      if (!words) return this.fail(Fault.UnbalancedQuotes);
+      if (words === undefined) return this.fail(Fault.UnbalancedQuotes);
       let at = start;
       for (const word of words) {
         writeText(word, region, at);

@@ -131,18 +131,18 @@ export class Client {
   /** As `host:port`, or empty for a client with no peer. */
   get address(): string {
     const { peer } = this;
-    return peer ? formatAddress(peer.remoteHost, peer.remotePort) : '';
+    return peer !== undefined ? formatAddress(peer.remoteHost, peer.remotePort) : '';
   }
 
   get localAddress(): string {
     const { peer } = this;
-    return peer ? formatAddress(peer.localHost, peer.localPort) : '';
+    return peer !== undefined ? formatAddress(peer.localHost, peer.localPort) : '';
   }
 
   /** Whether it connected from this machine. */
   get isLocal(): boolean {
     const { peer } = this;
-    return !peer || peer.transport === 'unix' || isLoopback(peer.remoteHost);
+    return peer === undefined || peer.transport === 'unix' || isLoopback(peer.remoteHost);
   }
 
   /** Output that the core has not handed over yet. */
@@ -172,7 +172,7 @@ export class Client {
   /** The flags by which a gate must judge a command: a script states its own, and EXEC has those of its queue. */
   flagsOf(command: Command, args: Args): Flag {
     const { transaction } = this;
-    return transaction && command.name === 'exec' ? transaction.flagsOf(command) : command.flagsFor(args);
+    return transaction !== undefined && command.name === 'exec' ? transaction.flagsOf(command) : command.flagsFor(args);
   }
 
   gauge(gauge: Gauge): number {

@@ -53,7 +53,7 @@ export class Outbox {
 
   /** The writer, ready for operations to this connection. */
   to(addressee: Addressee): ReplyWriter {
-    if (this.addressee !== addressee) this.address(addressee);
+    if (addressee !== this.addressee) this.address(addressee);
     return this.writer;
   }
 
@@ -112,7 +112,7 @@ export class Outbox {
   private settle(): void {
     const { addressee } = this;
     const { writtenBytes } = this.writer;
-    if (addressee) {
+    if (addressee !== undefined) {
       addressee.queuedBytes += writtenBytes - this.addressedSince;
       addressee.queuedUntil = writtenBytes;
     }

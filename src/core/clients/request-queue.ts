@@ -25,7 +25,7 @@ export class RequestQueue {
   /** Keeps a copy of what remains of the batch. */
   push(batch: RequestBatch): void {
     const node = { batch: batch.copy(this.pool), sizeBytes: batch.length + BATCH_OVERHEAD_BYTES, next: undefined };
-    if (this.tail) this.tail.next = node;
+    if (this.tail !== undefined) this.tail.next = node;
     else this.head = node;
     this.tail = node;
     this.sizeBytes += node.sizeBytes;

@@ -36,7 +36,7 @@ export class SharedMessage {
     const bytesBefore = writer.writtenBytes;
     outbox.share(this.draft.writer, this.serial);
     // Each receiver gets a copy in the end, so each is charged for one, and not only the first.
-    if (addressee && writer.writtenBytes === bytesBefore) addressee.queuedBytes += this.sizeBytes;
+    if (addressee !== undefined && writer.writtenBytes === bytesBefore) addressee.queuedBytes += this.sizeBytes;
     writer.op(Op.DeliverShared);
   }
 }

@@ -40,7 +40,7 @@ export class CommandTable {
   /** Changes the name that clients call a command by; an empty one removes it. Returns why not, if it cannot. */
   rename(name: string, newName: string): string | undefined {
     const command = this.byName.get(name);
-    if (!command) return 'No such command in rename-command';
+    if (command === undefined) return 'No such command in rename-command';
     this.byName.delete(name);
     if (this.byName.has(newName)) return 'Target command name already exists';
     if (newName !== '') this.byName.set(newName, command);
@@ -79,19 +79,21 @@ export class CommandTable {
 
   /** Why `find` gave no command for these arguments, or one that does not accept so many. */
   errorFor(command: Command | undefined, args: Args): CommandError {
-    if (command) return wrongArgumentCount(command.declaration.nameInErrors ?? command.name);
+    if (command !== undefined) return wrongArgumentCount(command.declaration.nameInErrors ?? command.name);
     return this.byName.has(args.word(0)) ? unknownSubcommand(args) : unknownCommand(args);
   }
 
   private declare(declaration: Declaration, family: Family): void {
     const [name, subcommandName] = declaration.name.split('|');
     const container = subcommandName === undefined ? undefined : this.byName.get(name);
-    if (subcommandName !== undefined && !container) throw new Error(`${declaration.name} has no container`);
-    const isTaken = container ? container.subcommand(Slice.of(subcommandName)) !== undefined : this.byName.has(name);
+    if (subcommandName !== undefined && container === undefined)
+      throw new Error(`${declaration.name} has no container`);
+    const isTaken =
+      container !== undefined ? container.subcommand(Slice.of(subcommandName)) !== undefined : this.byName.has(name);
     if (isTaken) throw new Error(`${declaration.name} is declared twice`);
     const command = new Command(this.all.length, declaration, family, container);
     this.all.push(command);
-    if (container) container.subcommands = [...(container.subcommands ?? []), command];
+    if (container !== undefined) container.subcommands = [...(container.subcommands ?? []), command];
     else this.byName.set(name, command);
   }
 }

@@ -223,6 +223,6 @@ export class Command {
   /** Includes shard channels, which have the flag `not_key`. Undefined means that the arguments make no sense. */
   findKeys(args: Args): KeyPosition[] | undefined {
     const { findKeys } = this.declaration;
-    return findKeys ? findKeys(args) : findKeysBySpecs(this.keySpecs, args);
+    return findKeys !== undefined ? findKeys(args) : findKeysBySpecs(this.keySpecs, args);
   }
 }

@@ -29,6 +29,6 @@ function furtherKeysOf(specs: readonly KeySpec[]): ArgumentRun | undefined {
 
 export function lookUpsOf(syntax: string, keySpecs: readonly KeySpec[], needsValue: boolean): LookUps {
   const furtherKeys = furtherKeysOf(keySpecs);
-  const members = furtherKeys ? undefined : MEMBER_FORMS.find(([form]) => form.test(syntax))?.[1];
+  const members = furtherKeys !== undefined ? undefined : MEMBER_FORMS.find(([form]) => form.test(syntax))?.[1];
   return { needsValue, furtherKeys, members };
 }

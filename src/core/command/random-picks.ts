@@ -106,10 +106,10 @@ export function replyWithPicks<Detail>(
     return;
   }
   const length = count < 0 ? -count : Math.min(count, from.size);
-  if (writeDetail) reply.pairs(length);
+  if (writeDetail !== undefined) reply.pairs(length);
   else reply.array(length);
   const write: Visit<Detail> = (name, detail) => {
-    if (writeDetail) reply.pair();
+    if (writeDetail !== undefined) reply.pair();
     reply.bulk(name);
     writeDetail?.(detail);
   };

@@ -107,7 +107,7 @@ export class Balancer<T> {
       this.trial = undefined;
       this.rates = [];
       this.gather(offloaded);
-    } else if (this.trial) {
+    } else if (this.trial !== undefined) {
       this.judge(this.trial, load);
     } else if (offloaded.length === 0) {
       this.consider(true, busyShares[CORE] >= SATURATED_SHARE && freeCpus >= LEAST_FREE_CPUS, load);

@@ -91,7 +91,7 @@ export class Blocking {
     context.hooks.replaced.add((db) =>
       this.queues.in(db)?.forEach((key) => {
         const record = db.inspect(key);
-        if ((record && !db.isOverdue(record)) || this.lossQueues.in(db)?.has(key)) this.signal(db, key);
+        if ((record !== undefined && !db.isOverdue(record)) || this.lossQueues.in(db)?.has(key)) this.signal(db, key);
       }),
     );
   }
@@ -105,7 +105,7 @@ export class Blocking {
   waitForKeys(call: Call, wait: KeyWait): void {
     checkNames(wait.keys);
     const waiter = this.begin(call, wait, wait.args ?? call.args);
-    if (!waiter) return;
+    if (waiter === undefined) return;
     try {
       this.enqueue(waiter, wait.keys);
     } catch (error) {
@@ -128,7 +128,7 @@ export class Blocking {
   /** Ends a client's wait, if it has one, with the reply that `write` gives. */
   finish(client: Client, write: (reply: Reply) => void): void {
     const waiter = this.end(client);
-    if (!waiter) return;
+    if (waiter === undefined) return;
     this.executor.completeBlocked(client, waiter.command, waiter.args, write);
     this.clients.release(client, Hold.Blocked);
   }
@@ -175,7 +175,7 @@ export class Blocking {
 
   private end(client: Client): Waiter | undefined {
     const waiter = this.waiters.get(client);
-    if (!waiter) return undefined;
+    if (waiter === undefined) return undefined;
     const { id, db, wait } = waiter;
     this.waiters.delete(client);
     client.stateBytes -= waiter.heapBytes;
@@ -199,7 +199,7 @@ export class Blocking {
 
   /** Serving a client can make more keys ready, and the loop takes those too. */
   private readonly serveReady = (): void => {
-    if (this.ready.size === 0 || this.retried) return;
+    if (this.ready.size === 0 || this.retried !== undefined) return;
     for (const [name, { db, key }] of this.ready) {
       this.ready.delete(name);
       this.serve(db, key);

@@ -65,7 +65,7 @@ export class Dispatcher {
     // Growing it later would have V8 compile `run` anew.
     this.args.resize(USUAL_ARGUMENT_COUNT);
     parts.clients.released.add((client) => {
-      if (client.queue || client.hasInputEnded) this.resumable.add(client);
+      if (client.queue !== undefined || client.hasInputEnded) this.resumable.add(client);
     });
   }
 
@@ -75,7 +75,7 @@ export class Dispatcher {
 
   receive(client: Client, batch: RequestBatch): void {
     client.batchCount++;
-    if (client.holds !== Hold.None || client.queue) this.enqueue(client, batch);
+    if (client.holds !== Hold.None || client.queue !== undefined) this.enqueue(client, batch);
     else if (this.run(client, batch) && !batch.isSpent) this.enqueue(client, batch);
   }
 
@@ -90,7 +90,7 @@ export class Dispatcher {
     if (this.resumable.size === 0) return;
     for (const client of [...this.resumable]) {
       this.resumable.delete(client);
-      for (let budgetBytes = RESUME_BYTES; client.holds === Hold.None && client.queue; ) {
+      for (let budgetBytes = RESUME_BYTES; client.holds === Hold.None && client.queue !== undefined; ) {
         if (budgetBytes <= 0) {
           this.resumable.add(client);
           break;
@@ -108,7 +108,7 @@ export class Dispatcher {
   /** Copies what the running command and its batch borrow, so that other requests can be taken from inside it. */
   setAside(): void {
     const { runningClient: client, runningBatch: batch } = this;
-    if (!client || !batch) return;
+    if (client === undefined || batch === undefined) return;
     this.runningClient = this.runningBatch = undefined;
     this.args.detach();
     this.args = new Args();
@@ -196,7 +196,7 @@ export class Dispatcher {
   private closeIfDone(client: Client): void {
     if (!client.hasInputEnded) return;
     const isWaiting = (client.holds & (Hold.Blocked | Hold.Postponed)) !== 0;
-    if (isWaiting || (client.holds === Hold.None && !client.queue)) this.parts.clients.close(client);
+    if (isWaiting || (client.holds === Hold.None && client.queue === undefined)) this.parts.clients.close(client);
   }
 }
 
@@ -205,11 +205,13 @@ export function takeArguments(batch: RequestBatch, args: Args, hashes?: Argument
   const { table, row, region, start } = batch;
   const count = table[row + ROW_ARGUMENT_COUNT];
   const slices = args.resize(count);
+  const keyIndex = table[row + ROW_KEY_INDEX];
+  const keyHash = table[row + ROW_KEY_HASH];
   let span = row + ROW_HEADER_WORDS;
   for (let index = 0; index < count; index++, span += SPAN_WORDS) {
-    slices[index].set(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
+    const slice = slices[index].set(region, start + table[span + SPAN_START], table[span + SPAN_LENGTH]);
+    if (index === keyIndex) slice.hash = keyHash;
   }
-  slices[table[row + ROW_KEY_INDEX]].hash = table[row + ROW_KEY_HASH];
   if (hashes !== undefined && row < hashes.endRow) hashes.giveTo(args, row);
   batch.row = span;
 }

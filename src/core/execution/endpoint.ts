@@ -84,7 +84,7 @@ export class Endpoint implements ForesightedSink {
 
   inputEnded(slot: number): void {
     const client = this.clientsBySlot[slot];
-    if (client) this.parts.dispatcher.endInput(client);
+    if (client !== undefined) this.parts.dispatcher.endInput(client);
   }
 
   drained(): void {
@@ -105,7 +105,7 @@ export class Endpoint implements ForesightedSink {
   closed(slot: number): void {
     const client = this.clientsBySlot[slot];
     this.loop.mover.closed(this, slot);
-    if (!client) return;
+    if (client === undefined) return;
     this.parts.clients.forget(client);
     this.vacate(slot);
   }
@@ -127,7 +127,7 @@ export class Endpoint implements ForesightedSink {
     this.sampledSlot = -1;
     stages.begin(this.threadIndex);
     this.parts.dispatcher.receive(client, batch);
-    const command = client.holds === Hold.None && !client.queue ? client.lastCommand?.name : undefined;
+    const command = client.holds === Hold.None && client.queue === undefined ? client.lastCommand?.name : undefined;
     stages.end(this.threadIndex, command === undefined ? undefined : { command, commandCount });
     this.outbox.writer.op(Op.Sampled);
   }
@@ -135,6 +135,6 @@ export class Endpoint implements ForesightedSink {
   private checkGrowingReply(): void {
     const { addressee } = this.outbox;
     const client = addressee && this.clientsBySlot[addressee.slot];
-    if (client) this.parts.outputLimits.enforce(client);
+    if (client !== undefined) this.parts.outputLimits.enforce(client);
   }
 }

@@ -82,7 +82,7 @@ export class Executor {
    * `isRepeated` says that a short request for the same command comes next; the caller must `endRun` after the last.
    */
   process(client: Client, command: Command | undefined, args: Args, isRepeated = false): boolean {
-    if (client.lastCommand !== command) client.lastCommand = command;
+    if (command !== client.lastCommand) client.lastCommand = command;
     if (command === undefined || !command.accepts(args.count)) {
       if (command === undefined) this.unrecognized.emit(client, args);
       this.reject(client, command, args, this.commands.errorFor(command, args));
@@ -112,7 +112,7 @@ export class Executor {
   /** Runs a top-level command with no checks, as for the AOF or a master. */
   readonly runUnit = (client: Client, command: Command, args: Args, isRepeated = false): void => {
     const outerClient = this.currentClient;
-    if (this.unitClient !== client) this.unitClient = client;
+    if (client !== this.unitClient) this.unitClient = client;
     this.isInUnit = true;
     this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
     this.beforeUnit.emit(client, command, args);
@@ -135,19 +135,19 @@ export class Executor {
     const { reply } = client;
     const call = this.calls[this.depth] ?? this.createCall();
     // Looking is cheaper than storing a reference, and these seldom change within a batch.
-    if (call.client !== client) call.client = client;
-    if (call.command !== command) call.command = command;
-    if (call.args !== args) call.args = args;
+    if (client !== call.client) call.client = client;
+    if (command !== call.command) call.command = command;
+    if (args !== call.args) call.args = args;
     if (call.db !== client.db) call.db = client.db;
-    if (call.reply !== reply) call.reply = reply;
+    if (reply !== call.reply) call.reply = reply;
     call.hasPropagated = false;
     context.access.lastWritten = NULL;
 
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();
     else context.store.parked.era++;
-    if (timer.command !== command) this.endRun();
-    const mayDefer = isRepeated && timer.mayDefer(client, command);
+    if (command !== timer.command) this.endRun();
+    const mayDefer = isRepeated === true && timer.mayDefer(client, command);
     const startedMs = clock.elapsedMs;
     const changesBefore = context.changeCount;
     const errorsBefore = reply.errorCount;
@@ -176,7 +176,7 @@ export class Executor {
     if (reply.errorCount !== errorsBefore) command.stats.failedCalls++;
     // An error inside a transaction is not a failure of EXEC.
     if (this.depth > 0) reply.errorCount = errorsBefore;
-    if (!mayDefer || !timer.defer(client)) {
+    if (mayDefer === false || !timer.defer(client)) {
       clock.tick();
       const microseconds = (clock.elapsedMs - startedMs) * 1000;
       this.time(client, command, args, timer.untimedCount === 0 ? microseconds : timer.share(client, microseconds));
@@ -230,11 +230,11 @@ export class Executor {
   private count(client: Client, command: Command, args: Args): void {
     this.commandCount++;
     client.commandCount++;
-    if (!this.afterCommand.isEmpty) this.afterCommand.emit(client, command, args);
+    this.afterCommand.emit(client, command, args);
   }
 
   private reject(client: Client, command: Command | undefined, args: Args, error: CommandError): void {
-    if (command) command.stats.rejectedCalls++;
+    if (command !== undefined) command.stats.rejectedCalls++;
     client.reply.error(command?.declaration.wordRefusal?.(error) ?? error.message);
     this.rejected.emit(client, command, args);
   }
@@ -244,7 +244,7 @@ export class Executor {
       this.feed.endUnit(isAtomic);
       this.propagated.emit(client);
     }
-    if (this.afterUnit.isEmpty) return;
+    if (this.afterUnit.isEmpty === true) return;
     this.afterUnit.emit(client);
     // Looking for clients to unblock can expire keys.
     if (this.feed.isActive) this.feed.endUnit(false);

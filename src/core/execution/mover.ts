@@ -98,7 +98,7 @@ export class Mover {
       const { client, to, phase } = move;
       if (phase === Phase.Duplicating) {
         if (client.isClosed || this.clock.elapsedMs - move.startedMs > ARRIVAL_LIMIT_MS) this.drop(ticket, move);
-        else if (to && client.unpublishedBytes === 0) this.switchOver(move, to);
+        else if (to !== undefined && client.unpublishedBytes === 0) this.switchOver(move, to);
       } else if (phase === Phase.Switched && client.isClosed) {
         move.phase = Phase.Closing;
         move.from.writer.op(Op.Close);
@@ -107,19 +107,20 @@ export class Mover {
     for (const [client, endpoint] of this.wanted) {
       if (this.movesByTicket.size >= this.maxUnderWay) break;
       this.wanted.delete(client);
-      if (Mover.canMove(client) && !this.find((move) => move.client === client)) this.begin(client, endpoint);
+      if (Mover.canMove(client) && this.find((move) => move.client === client) === undefined)
+        this.begin(client, endpoint);
     }
   }
 
   arrived(endpoint: Endpoint, socket: Omit<SocketLocation, 'peer'>, ticket: number, descriptor: number): void {
     const move = this.movesByTicket.get(ticket);
-    if (move) move.to = new End(endpoint, { ...socket, peer: { ...move.from.socket.peer, descriptor } });
+    if (move !== undefined) move.to = new End(endpoint, { ...socket, peer: { ...move.from.socket.peer, descriptor } });
     else endpoint.outbox.to(new Addressee(socket.slot, socket.generation)).op(Op.Abort);
   }
 
   released(endpoint: Endpoint, slot: number, unfinished: Slice | undefined): void {
     const [ticket, move] = this.find(({ from }) => from.isAt(endpoint, slot)) ?? [];
-    if (ticket === undefined || !move?.to) return;
+    if (ticket === undefined || move?.to === undefined) return;
     const { client, from, to } = move;
     this.movesByTicket.delete(ticket);
     for (const gauge of [Gauge.InputBytes, Gauge.OutputBytes]) {
@@ -128,7 +129,7 @@ export class Mover {
     client.formerWire = undefined;
     from.endpoint.vacate(slot);
     from.writer.op(Op.Abort);
-    if (unfinished) to.endpoint.outbox.shareBytes(unfinished);
+    if (unfinished !== undefined) to.endpoint.outbox.shareBytes(unfinished);
     to.writer.opWith(Op.Resume, Number(unfinished !== undefined));
     to.endpoint.arrivalCount++;
   }
@@ -137,7 +138,7 @@ export class Mover {
   closed(endpoint: Endpoint, slot: number): void {
     if (this.movesByTicket.size === 0) return;
     const found = this.find(({ from, to }) => from.isAt(endpoint, slot) || to?.isAt(endpoint, slot) === true);
-    if (found) this.drop(...found);
+    if (found !== undefined) this.drop(...found);
   }
 
   private find(isWanted: (move: Move) => boolean): [ticket: number, move: Move] | undefined {

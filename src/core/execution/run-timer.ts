@@ -95,7 +95,7 @@ export class RunTimer {
   }
 
   private record(microsecondsEach: number): void {
-    if (this.command) this.charge(this.command, microsecondsEach, this.untimedCount);
+    if (this.command !== undefined) this.charge(this.command, microsecondsEach, this.untimedCount);
     this.untimedCount = 0;
   }
 }

@@ -54,7 +54,7 @@ export class StageSampler {
   /** Sets a mark in each sample that has run and lacks it. */
   pass(mark: Mark.BatchEnded | Mark.Logged): void {
     for (const [threadIndex, marks] of this.marks.entries()) {
-      if (this.subjects[threadIndex] && marks.times[mark] === 0) marks.set(mark);
+      if (this.subjects[threadIndex] !== undefined && marks.times[mark] === 0) marks.set(mark);
     }
   }
 
@@ -65,7 +65,7 @@ export class StageSampler {
       // A stage that the read skipped, as the rings for one of the core's own sockets, takes no time.
       const times = Array.from(marks.times);
       for (let mark = 1; mark < MARK_COUNT; mark++) times[mark] = Math.max(times[mark], times[mark - 1]);
-      if (subject && marks.times[Mark.Logged] > 0) this.finished.emit({ threadIndex, ...subject, times });
+      if (subject !== undefined && marks.times[Mark.Logged] > 0) this.finished.emit({ threadIndex, ...subject, times });
       this.subjects[threadIndex] = undefined;
       marks.isFinished = false;
     }

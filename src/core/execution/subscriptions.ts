@@ -49,7 +49,7 @@ export class Subscriptions {
   add(client: Client, name: Slice): void {
     const { id } = client;
     const known = this.byId.get(id);
-    if (known && this.names.holds(name, id)) return;
+    if (known !== undefined && this.names.holds(name, id)) return;
     const subscriber = known ?? this.admit(client);
     if (subscriber.firstName === undefined && name.length <= MAX_FIRST_NAME_BYTES) {
       subscriber.firstName = name.toString();
@@ -71,7 +71,7 @@ export class Subscriptions {
 
   removeAll(client: Client): void {
     const subscriber = this.byId.get(client.id);
-    if (!subscriber) return;
+    if (subscriber === undefined) return;
     const { firstName, otherNames } = subscriber;
     if (firstName !== undefined) this.unlist(client, Slice.of(firstName));
     otherNames?.forEach((name) => {

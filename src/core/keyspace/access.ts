@@ -44,7 +44,7 @@ export class AccessTracker {
   }
 
   touch(record: KeyRecord): void {
-    if (!this.isEnabled || this.countsChanges) return;
+    if (this.isEnabled === false || this.countsChanges) return;
     if (this.countsFrequency) {
       this.countUse(record);
     } else {
@@ -89,8 +89,9 @@ export class AccessTracker {
     return this.countsFrequency ? MAX_FREQUENCY - this.frequency(record) : this.idleSeconds(record);
   }
 
+  /** Multiplying is much the quicker, and as exact: the double for 0.001 is a hair above it. */
   get second(): number {
-    return (this.clock.nowMs / 1000) & SECOND_MASK;
+    return (this.clock.nowMs * 0.001) & SECOND_MASK;
   }
 
   private get minute(): number {

@@ -89,7 +89,7 @@ export class Compactor implements CompactionProgress {
   /** Begins a pass if one is worth its cost, and returns whether one is going on. */
   consider(): boolean {
     const { clock, reclaimer } = this.keyspace.context;
-    if (this.pass) return true;
+    if (this.pass !== undefined) return true;
     const isResting =
       clock.elapsedMs < this.restsUntilMs &&
       this.wasteBytes < this.restsUntilWasteBytes &&
@@ -97,13 +97,13 @@ export class Compactor implements CompactionProgress {
     if (isResting || reclaimer.pendingCount > 0) return false;
     const isWorthPlanning = this.wasteBytes >= this.minGainBytes;
     if (isWorthPlanning) this.begin(this.minGainBytes);
-    if (!this.pass) this.rest(isWorthPlanning ? REST_MS : SHORT_REST_MS);
+    if (this.pass === undefined) this.rest(isWorthPlanning ? REST_MS : SHORT_REST_MS);
     return this.pass !== undefined;
   }
 
   /** Begins a pass if it can gain so much, unless one is going on. */
   begin(minBytes: number): void {
-    if (this.pass || !this.arena.beginEvacuation(minBytes)) return;
+    if (this.pass !== undefined || !this.arena.beginEvacuation(minBytes)) return;
     this.plannedCount = this.arena.evacuatingCount;
     this.pass = this.walk();
   }

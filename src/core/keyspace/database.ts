@@ -44,14 +44,14 @@ export class Database {
   /** Looks a key up for a read: that counts as a hit or a miss, and as a use of the key. */
   find(key: Slice): KeyRecord | undefined {
     const record = this.peek(key);
-    if (record) this.context.access.touch(record);
+    if (record !== undefined) this.context.access.touch(record);
     return record;
   }
 
   /** Like `find`, but leaves the key's last use as it is. */
   peek(key: Slice): KeyRecord | undefined {
     const record = this.lookUp(key, false);
-    if (record) {
+    if (record !== undefined) {
       this.context.hitCount++;
     } else {
       this.context.missCount++;
@@ -63,7 +63,7 @@ export class Database {
   /** Looks a key up on behalf of a write, without counting. The record must not be changed. */
   findForWrite(key: Slice): KeyRecord | undefined {
     const record = this.lookUp(key, true);
-    if (record) this.context.access.touchForWrite(record);
+    if (record !== undefined) this.context.access.touchForWrite(record);
     return record;
   }
 
@@ -146,20 +146,20 @@ export class Database {
     this.context.edits.close(edit);
     const old = this.lookUp(key, true);
     if (draft.isVacant) {
-      if (old) this.deleteFound(key, old);
+      if (old !== undefined) this.deleteFound(key, old);
       return;
     }
     this.notifyOverwrite(key, old?.type, record.type);
-    if (old) this.replace(key, old, record);
+    if (old !== undefined) this.replace(key, old, record);
     else this.add(key, record);
-    edit.state = old ? EditState.Existing : EditState.New;
+    edit.state = old !== undefined ? EditState.Existing : EditState.New;
     edit.touched(event, changeCount);
   }
 
   /** Sets a key to a new record of PLAIN_TYPE, given what `findForWrite` has just found. It is quicker than a draft. */
   put(key: Slice, old: KeyRecord | undefined, record: KeyRecord, event: string): void {
     if (IS_CHECKING) this.checkNoEdits();
-    if (old) {
+    if (old !== undefined) {
       this.replace(key, old, record);
     } else {
       this.add(key, record);
@@ -243,7 +243,7 @@ export class Database {
   delete(key: Slice): boolean {
     if (this.context.edits.count > 0) this.context.edits.close();
     const record = this.lookUp(key, true);
-    if (record) this.deleteFound(key, record);
+    if (record !== undefined) this.deleteFound(key, record);
     return record !== undefined;
   }
 
@@ -274,7 +274,7 @@ export class Database {
   /** A keyspace event alone. It takes its turn among those of the open edits. */
   notify(eventClass: EventClass, event: string, key: Slice): void {
     const { edits, hooks } = this.context;
-    if (hooks.event.isEmpty) return;
+    if (hooks.event.isEmpty === true) return;
     if (edits.count > 0) edits.addEvent({ db: this, eventClass, event, key: key.copy() });
     else hooks.event.emit(this, eventClass, event, key);
   }
@@ -299,7 +299,7 @@ export class Database {
     if (found.type !== type) throw WRONG_TYPE;
     const { edits, hooks } = this.context;
     const open = edits.count > 0 ? edits.of(found.ref) : undefined;
-    if (open) return open;
+    if (open !== undefined) return open;
     const record = found.copyView();
     if (IS_CHECKING) this.store.views.invalidate(record.ref);
     hooks.beforeChange.emit(this, record);
@@ -337,7 +337,7 @@ export class Database {
   private addAnew(key: Slice, record: KeyRecord): TypeId | undefined {
     const old = this.lookUp(key, true);
     const oldType = old?.type;
-    if (old) this.unlink(key, old);
+    if (old !== undefined) this.unlink(key, old);
     this.add(key, record);
     this.context.settler.note(this.data, key, record);
     this.notify(EventClass.New, 'new', key);

@@ -138,7 +138,7 @@ export class Dataset implements Garbage {
   destroy(record: KeyRecord): void {
     const large = record.destroy();
     record.ref = NULL;
-    if (large) this.reclaimer.addValue(large);
+    if (large !== undefined) this.reclaimer.addValue(large);
   }
 
   /** One step of compaction, as in `HashTable.compact`, that reads no record but those which it moves. */

@@ -47,7 +47,7 @@ export class Edit {
   /** Names the fields that the event just reported is about. Their bytes must last until the command ends. */
   about(subkeys: Slice | readonly Slice[]): void {
     const { hooks, edits } = this.db.context;
-    if (!hooks.subkeyEvent.isEmpty) edits.addSubkeys([subkeys].flat());
+    if (hooks.subkeyEvent.isEmpty === false) edits.addSubkeys([subkeys].flat());
   }
 
   /** Like `changed`, but a report even of no change, and there need be no event. */
@@ -55,7 +55,7 @@ export class Edit {
     const { context } = this.db;
     this.isTouched = true;
     this.changeCount += changeCount;
-    if (context.hooks.event.isEmpty || event === undefined) return;
+    if (context.hooks.event.isEmpty === true || event === undefined) return;
     context.edits.addEvent({ db: this.db, eventClass: this.record.definition.eventClass, event, key: this.key }, this);
   }
 }
@@ -118,7 +118,7 @@ export class Edits {
       open[index] = undefined;
       if (edit !== kept) this.closeOne(edit);
     }
-    if (kept) this.add(kept);
+    if (kept !== undefined) this.add(kept);
     if (this.events.length > 0) this.raiseEvents();
   }
 
@@ -141,7 +141,7 @@ export class Edits {
       data.noteChange(key, record, edit.value);
       context.settler.note(data, key, record);
     }
-    if (!isTouched) return;
+    if (isTouched === false) return;
     context.changeCount += edit.changeCount;
     context.hooks.changed.emit(db, key);
   }
@@ -155,9 +155,9 @@ export class Edits {
     for (const { event, edit } of events) {
       const { db, key } = event;
       if (edit?.state === EditState.New) hook.emit(db, EventClass.New, 'new', key);
-      if (edit) edit.state = EditState.Existing;
+      if (edit !== undefined) edit.state = EditState.Existing;
       hook.emit(db, event.eventClass, event.event, key);
-      if (event.subkeys) this.context.hooks.subkeyEvent.emit(db, event.event, key, event.subkeys);
+      if (event.subkeys !== undefined) this.context.hooks.subkeyEvent.emit(db, event.event, key, event.subkeys);
       if (edit?.record.ref === NULL && lastOf.get(edit) === event) hook.emit(db, EventClass.Generic, 'del', key);
     }
   }

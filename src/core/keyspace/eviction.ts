@@ -55,7 +55,7 @@ export class Evictor {
   evictOne(): boolean {
     const { foreignKeys } = this.keyspace.context;
     let db = this.choose();
-    for (let left = MAX_FOREIGN_DRAWS; db && foreignKeys?.has(this.record.key(this.key)); left--) {
+    for (let left = MAX_FOREIGN_DRAWS; db !== undefined && foreignKeys?.has(this.record.key(this.key)); left--) {
       db = left > 0 ? this.chooseAtRandom(this.policy.value.startsWith('volatile')) : undefined;
     }
     db?.drop(this.record.key(this.key).copy(), this.record, EventClass.Evicted);
@@ -100,7 +100,7 @@ export class Evictor {
   private chooseColdest(isVolatile: boolean): Database | undefined {
     const { pool, record } = this;
     while (this.sample(isVolatile)) {
-      for (let candidate = pool.pop(); candidate; candidate = pool.pop()) {
+      for (let candidate = pool.pop(); candidate !== undefined; candidate = pool.pop()) {
         const { db, ref, hash, access } = candidate;
         if (!db.data.keys.holds(hash, ref)) continue;
         if (record.open(ref).access === access && (record.hasExpiry || !isVolatile)) return db;

@@ -25,7 +25,7 @@ export class Keyspace {
   /** Empties one database, or all. The memory is freed before this returns, unless `inBackground`. */
   flush(only: Database | undefined, inBackground: boolean): void {
     const { context } = this;
-    for (const db of only ? [only] : this.databases) {
+    for (const db of only !== undefined ? [only] : this.databases) {
       const former = db.data;
       if (former.keys.size === 0 && !former.indexes.some((index) => index.hasOwnData)) continue;
       context.changeCount += former.keys.size;

@@ -98,16 +98,16 @@ export class ParkedValues {
   /** For reading alone, unless it is lent. */
   open(descriptor: Ref, type: TypeId): LargeValue {
     const recent = this.recall(descriptor);
-    if (recent) return recent;
+    if (recent !== undefined) return recent;
     const kept = this.kept.find(descriptor, this.era);
-    if (IS_CHECKING && kept) this.checkUnchanged(descriptor, kept);
+    if (IS_CHECKING && kept !== undefined) this.checkUnchanged(descriptor, kept);
     return this.remember(descriptor, kept ?? this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type);
   }
 
   /** Frees the descriptor, and gives the value for good. */
   take(descriptor: Ref, type: TypeId): LargeValue {
     const recent = this.recall(descriptor);
-    if (recent) {
+    if (recent !== undefined) {
       this.recentDescriptors[placeOf(descriptor)] = NULL;
       this.recentValues[placeOf(descriptor)] = undefined;
       this.isLent[placeOf(descriptor)] = 0;
@@ -136,8 +136,8 @@ export class ParkedValues {
   private recall(descriptor: Ref): LargeValue | undefined {
     const place = placeOf(descriptor);
     const value = this.recentDescriptors[place] === descriptor ? this.recentValues[place] : undefined;
-    if (value) this.recentEras[place] = this.era;
-    if (IS_CHECKING && value && this.isLent[place] === 0) this.checkUnchanged(descriptor, value);
+    if (value !== undefined) this.recentEras[place] = this.era;
+    if (IS_CHECKING && value !== undefined && this.isLent[place] === 0) this.checkUnchanged(descriptor, value);
     return value;
   }
 
@@ -145,7 +145,8 @@ export class ParkedValues {
     const place = placeOf(descriptor);
     const value = this.recentValues[place];
     const isFree = this.recentEras[place] !== this.era && this.isLent[place] === 0;
-    if (value === undefined || !isFree || this.recentTypes[place] !== type || !value.reuseFor) return undefined;
+    if (value === undefined || !isFree || this.recentTypes[place] !== type || value.reuseFor === undefined)
+      return undefined;
     if (this.kept.offer(this.recentDescriptors[place] as Ref, value, this.era)) return undefined;
     value.reuseFor(this.reader.open(this.store.arena, descriptor));
     return value;

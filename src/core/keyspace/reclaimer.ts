@@ -79,7 +79,7 @@ export class Reclaimer {
 
   private begin(garbage: Garbage, stack: Garbage[]): void {
     const pin = this.pins.size > 0 ? this.pins.get(garbage) : undefined;
-    const work = pin ? this.weighing(garbage, pin) : garbage;
+    const work = pin !== undefined ? this.weighing(garbage, pin) : garbage;
     if (work.release(IMMEDIATE_EFFORT)) return;
     stack.push(work);
     this.schedule();

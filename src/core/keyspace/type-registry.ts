@@ -15,7 +15,7 @@ export class TypeRegistry {
   add(definition: TypeDefinition): void {
     const { reads } = definition.stored;
     this.all.push(definition);
-    if (definition.module) this.modules.add(definition.module);
+    if (definition.module !== undefined) this.modules.add(definition.module);
     this.byId[definition.kind.type] = definition;
     if (typeof reads === 'string') this.byModuleName.set(reads, definition);
     else for (const type of reads) this.byRdbType[type] = definition;

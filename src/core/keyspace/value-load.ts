@@ -86,7 +86,7 @@ export class ValueLoad {
     }
     if (reader.isFromValkey && type > RdbType.PrereleaseHashWithExpiry) reader.fail(`unknown type ${type}`);
     const definition = types.reading(type);
-    if (definition) return definition;
+    if (definition !== undefined) return definition;
     if (type in RdbType) reader.lack(`it is of the type ${RdbType[type].toLowerCase()}, which this server lacks`);
     return reader.fail(`unknown type ${type}`);
   }

@@ -54,7 +54,7 @@ export class LargeBlocks {
 
   /** Returns whether the blocks have shrunk enough for a collection. While they only churn, V8 collects by itself. */
   trim(): boolean {
-    for (const region of this.freed.map((freed) => freed.region.deref())) if (region) hollowOut(region);
+    for (const region of this.freed.map((freed) => freed.region.deref())) if (region !== undefined) hollowOut(region);
     this.freed = [];
     if (this.peakBytes - this.sizeBytes < COLLECTION_BYTES) return false;
     this.peakBytes = this.sizeBytes;

@@ -106,7 +106,7 @@ export class Segments {
 
   private findHole(sizeBytes: number, isSlab: boolean): Hole | undefined {
     const hole = this.openBins.find(sizeBytes, isSlab);
-    return hole || this.avoidsWindows ? hole : this.closedBins.find(sizeBytes, isSlab);
+    return hole !== undefined || this.avoidsWindows ? hole : this.closedBins.find(sizeBytes, isSlab);
   }
 
   /** Advances the first frontier that can go far enough. `wantedBytes` is as for `allocateRegion`. */
@@ -118,7 +118,7 @@ export class Segments {
       const { frontier } = segment;
       const hole = segment.advance(sizeBytes);
       this.idleBytes += segment.frontier - frontier;
-      if (hole) return hole;
+      if (hole !== undefined) return hole;
     }
   }
 

@@ -44,7 +44,7 @@ export class CountedTree {
     private readonly arena: Arena,
     descriptor?: DescriptorReader,
   ) {
-    this.root = descriptor ? this.unpark(descriptor) : this.createNode(0, true);
+    this.root = descriptor !== undefined ? this.unpark(descriptor) : this.createNode(0, true);
   }
 
   /** See `LargeValue.reuseFor`. */

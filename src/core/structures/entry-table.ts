@@ -20,7 +20,7 @@ export abstract class EntryTable<Visit> implements LargeValue {
     descriptor?: DescriptorReader,
   ) {
     this.arena = context.arena;
-    this.table = descriptor ? HashTable.unpark(context, descriptor) : new HashTable(context);
+    this.table = descriptor !== undefined ? HashTable.unpark(context, descriptor) : new HashTable(context);
     this.entryBytes = descriptor?.word() ?? 0;
   }
 

@@ -95,8 +95,8 @@ export class HashTable implements WalkedTable {
     public multiplier = random.int32() | 1,
     only?: TableSegment,
   ) {
-    this.directory = only ? [only] : [];
-    this.segments = only ? [only] : [];
+    this.directory = only !== undefined ? [only] : [];
+    this.segments = only !== undefined ? [only] : [];
     this.arena = arena;
     this.hasher = hasher;
     this.random = random;
@@ -289,7 +289,7 @@ export class HashTable implements WalkedTable {
     };
     const step = (): boolean => {
       const segment = this.size === 0 ? undefined : this.segmentOf(cursor);
-      if (segment) this.preserve(segment);
+      if (segment !== undefined) this.preserve(segment);
       cursor = segment?.nextRank ?? 0;
       if (cursor === 0) cancel();
       return cursor === 0;
@@ -369,7 +369,7 @@ export class HashTable implements WalkedTable {
     const { slots, entries } = batch;
     for (let slot = segment.seek(cursor); slot < end; ) {
       slot = segment.read(slot, BATCH_SLOTS, batch);
-      if (guide?.wants) batch.keep(guide.wants);
+      if (guide?.wants !== undefined) batch.keep(guide.wants);
       if (readsEntries) this.arena.touch(entries, batch.count);
       for (let index = 0; index < batch.count; index++) {
         const rank = words[slots[index]];

@@ -27,7 +27,7 @@ export class SortedEntries {
 
   constructor(context: StructureContext, descriptor?: DescriptorReader) {
     this.arena = context.arena;
-    this.table = descriptor ? HashTable.unpark(context, descriptor) : new HashTable(context);
+    this.table = descriptor !== undefined ? HashTable.unpark(context, descriptor) : new HashTable(context);
     this.tree = new CountedTree(context.arena, descriptor);
   }
 

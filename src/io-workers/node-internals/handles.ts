@@ -59,7 +59,7 @@ interface Bindings {
 let bindings: Bindings | undefined;
 
 export function loadBindings(): Bindings {
-  if (bindings) return bindings;
+  if (bindings !== undefined) return bindings;
   const node = process as unknown as { binding(name: string): object; noDeprecation?: boolean };
   // With `--pending-deprecation` Node warns of this call, and with `--throw-deprecation` that would end the process.
   const isQuiet = node.noDeprecation;

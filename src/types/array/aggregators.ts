@@ -59,7 +59,7 @@ export class Sum implements Aggregator {
 
   add(element: Slice): void {
     const { quick, term } = this;
-    if (quick && term.readDecimal(element)) {
+    if (quick !== undefined && term.readDecimal(element)) {
       this.hasNumber = true;
       if (term.low !== 0 && isShortFloat(element, term.high)) term.low = 0;
       if (quick.add(term)) return;
@@ -75,14 +75,14 @@ export class Sum implements Aggregator {
   get result(): string | undefined {
     if (!this.hasNumber) return undefined;
     const { quick, total } = this;
-    if (quick) return quick.low === 0 ? formatDoubleInFull(quick.high) : quick.format();
-    return total ? formatLongDoubleInFull(total) : 'nan';
+    if (quick !== undefined) return quick.low === 0 ? formatDoubleInFull(quick.high) : quick.format();
+    return total !== undefined ? formatLongDoubleInFull(total) : 'nan';
   }
 }
 
 function addOrOverflow(a: LongDouble, b: LongDouble): LongDouble | undefined {
   const sum = addLongDouble(a, b);
-  if (sum) return sum;
+  if (sum !== undefined) return sum;
   if (!isFiniteLongDouble(a)) return isFiniteLongDouble(b) || a.significand === b.significand ? a : undefined;
   return { significand: b.significand < 0n ? -1n : 1n, exponent: Number.POSITIVE_INFINITY };
 }
@@ -109,7 +109,7 @@ export class Extreme implements Aggregator {
 
   get result(): string | undefined {
     const { best, rounded } = this;
-    if (best && !Number.isNaN(rounded) && isPlainDecimal(best)) {
+    if (best !== undefined && !Number.isNaN(rounded) && isPlainDecimal(best)) {
       return isShortFloat(best, rounded) ? formatDoubleInFull(rounded) : best.toString();
     }
     const value = this.best && readNumber(this.best);

@@ -82,7 +82,7 @@ function* readArray(reader: RdbReader, array: SparseArray): Generator<void> {
 }
 
 function visitElements(array: SparseArray, visit: ElementVisitor, pieces?: Pieces): Capture | undefined {
-  return pieces ? array.capture(visit) : void array.forEach(ALL_INDEXES, visit);
+  return pieces !== undefined ? array.capture(visit) : void array.forEach(ALL_INDEXES, visit);
 }
 
 export const storedArray: StoredForm<ArrayValue> = {
@@ -103,7 +103,7 @@ export const storedArray: StoredForm<ArrayValue> = {
     const { nextIndex } = elements;
     const seek = (): void => (nextIndex === 0 ? undefined : out.command('ARSEEK', [nextIndex]));
     const capture = visitElements(elements, out.batches('ARMSET', elements.count), pieces);
-    return capture ? afterCapture(capture, seek) : void seek();
+    return capture !== undefined ? afterCapture(capture, seek) : void seek();
   },
 
   load: (load) => readArray(load.reader, load.begin(ArrayValue).elements),

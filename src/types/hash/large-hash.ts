@@ -27,7 +27,7 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
 
   constructor(context: StructureContext, descriptor?: DescriptorReader) {
     super(context, descriptor);
-    if (descriptor) this.heap.unpark(descriptor);
+    if (descriptor !== undefined) this.heap.unpark(descriptor);
   }
 
   override park(out: DescriptorWriter): void {

@@ -116,7 +116,7 @@ function loadPacked(load: ValueLoad, packed: Slice, encoding: HashEncoding): voi
 
 function loadListpack(load: ValueLoad): void {
   const unusual = load.readRows(HashValue, HashEncoding.Plain, PAIRS, load.store.limits.hashEntries.value);
-  if (unusual) loadPacked(load, unusual, HashEncoding.Plain);
+  if (unusual !== undefined) loadPacked(load, unusual, HashEncoding.Plain);
 }
 
 function loadSmall(load: ValueLoad): void {

@@ -84,7 +84,7 @@ export class Deque implements NodeOwner, LargeValue {
     while (this.nodeCount > nodeCount) this.unlink(this.tail as DequeNode);
     while (this.nodeCount < nodeCount) this.insertNode(new DequeNode(this.arena, this), this.tail, undefined);
     this.count = this.blockBytes = 0;
-    for (let node = this.head; node; node = node.after)
+    for (let node = this.head; node !== undefined; node = node.after)
       node.hold(descriptor.ref(), descriptor.word(), descriptor.word());
   }
 
@@ -104,7 +104,7 @@ export class Deque implements NodeOwner, LargeValue {
     out.word(this.limits.maxBytes);
     out.word(this.limits.maxCount);
     out.word(this.nodeCount);
-    for (let node = this.head; node; node = node.after) {
+    for (let node = this.head; node !== undefined; node = node.after) {
       out.word(node.block);
       out.word(node.frontRoom);
       out.word(node.count);
@@ -113,7 +113,7 @@ export class Deque implements NodeOwner, LargeValue {
 
   /** From head to tail. */
   *nodes(): Generator<DequeNode> {
-    for (let node = this.head; node; node = node.after) yield node;
+    for (let node = this.head; node !== undefined; node = node.after) yield node;
   }
 
   /** A cursor that starts at an existing index, and moves away from `from`. */
@@ -169,7 +169,7 @@ export class Deque implements NodeOwner, LargeValue {
       this.splitAndInsert(node, positionBeside(node, position, side), side, element);
     } else {
       const neighbour = neighbourOf(node, side);
-      if (neighbour && this.accepts(neighbour, element)) pushOnto(neighbour, opposite(side), element);
+      if (neighbour !== undefined && this.accepts(neighbour, element)) pushOnto(neighbour, opposite(side), element);
       else this.linkBeside(node, side, element);
       neighbour?.tighten();
       node.tighten();
@@ -195,7 +195,7 @@ export class Deque implements NodeOwner, LargeValue {
   /** Removes up to `limit` elements equal to `unwanted`, those nearest to `from` first. Returns how many. */
   removeMatches(unwanted: Slice, limit: number, from: End): number {
     let total = 0;
-    for (let node = this.nodeAt(from); node && total < limit; node = neighbourOf(node, opposite(from))) {
+    for (let node = this.nodeAt(from); node !== undefined && total < limit; node = neighbourOf(node, opposite(from))) {
       const count = removeMatches(node, unwanted, limit - total, from);
       if (count > 0) this.settle(node);
       total += count;
@@ -211,7 +211,7 @@ export class Deque implements NodeOwner, LargeValue {
   }
 
   release(effort: number): boolean {
-    for (let left = effort; left > 0 && this.head; left--) this.remove(this.head);
+    for (let left = effort; left > 0 && this.head !== undefined; left--) this.remove(this.head);
     return this.head === undefined;
   }
 
@@ -219,14 +219,15 @@ export class Deque implements NodeOwner, LargeValue {
   compact(cursor: number, relocate: Relocate): number {
     const stop = cursor + NODES_PER_COMPACTION_STEP;
     let node = this.head;
-    for (let index = 0; node && index < stop; index++, node = node.after) if (index >= cursor) node.compact(relocate);
-    return node ? stop : 0;
+    for (let index = 0; node !== undefined && index < stop; index++, node = node.after)
+      if (index >= cursor) node.compact(relocate);
+    return node !== undefined ? stop : 0;
   }
 
   /** Hands `visit` the `nodeCount` nodes that the deque has now, not always in their order. See Capture. */
   capture(visit: NodeVisitor): Capture {
     const owed: DequeNode[] = [];
-    for (let node = this.head; node; node = node.after) node.captureIndex = owed.push(node) - 1;
+    for (let node = this.head; node !== undefined; node = node.after) node.captureIndex = owed.push(node) - 1;
     this.captureVisit = visit;
     let next = 0;
     const cancel = (): void => {
@@ -356,9 +357,9 @@ export class Deque implements NodeOwner, LargeValue {
   }
 
   private join(before: DequeNode | undefined, after: DequeNode | undefined): void {
-    if (before) before.after = after;
+    if (before !== undefined) before.after = after;
     else this.head = after;
-    if (after) after.before = before;
+    if (after !== undefined) after.before = before;
     else this.tail = before;
   }
 }

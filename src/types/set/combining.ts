@@ -75,7 +75,7 @@ function sift(
   const { table } = set;
   const joined = table && others[0]?.table;
   const passes = (member: Slice): boolean => {
-    for (let index = joined ? 1 : 0; index < others.length; index++) {
+    for (let index = joined !== undefined ? 1 : 0; index < others.length; index++) {
       if (others[index].has(member) !== isShared) return false;
     }
     return true;
@@ -133,7 +133,7 @@ function visitUnion(operands: Operands, visit: VisitMember): void {
 }
 
 function visitDifference(operands: Operands, visit: VisitMember): void {
-  if (operands[0]) sift(operands[0], largestFirst(operands.slice(1)), false, visit);
+  if (operands[0] !== undefined) sift(operands[0], largestFirst(operands.slice(1)), false, visit);
 }
 
 /** Whether looking each member of the first set up in the others is less work than copying it and striking theirs out. */

@@ -158,7 +158,7 @@ export class PackedMembers implements Members {
   spanOf(interval: Interval, isReverse: boolean): Span {
     if (interval instanceof ScoreInterval && this.size <= MAX_WALKED_COUNT) return this.spanByWalk(interval);
     const plain = this.spanByEnds(interval);
-    if (plain) return plain;
+    if (plain !== undefined) return plain;
     const size = this.notePositions();
     if (interval instanceof ScoreInterval) {
       const from = this.rankAbove(interval.min, interval.isMinOpen, 0, size);

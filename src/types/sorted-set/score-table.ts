@@ -35,7 +35,7 @@ export class ScoreTable {
 
   /** An empty one, or the one that a descriptor stands for. */
   constructor(context: StructureContext, descriptor?: DescriptorReader) {
-    this.entries = descriptor ? HashTable.unpark(context, descriptor) : new HashTable(context);
+    this.entries = descriptor !== undefined ? HashTable.unpark(context, descriptor) : new HashTable(context);
     this.entryBytes = descriptor?.word() ?? 0;
     this.arena = context.arena;
   }

@@ -112,7 +112,7 @@ function loadListpack(load: ValueLoad): void {
     SCORED_MEMBERS,
     load.store.limits.sortedSetEntries.value,
   );
-  if (unusual) loadPacked(load, unusual);
+  if (unusual !== undefined) loadPacked(load, unusual);
 }
 
 export const storedSortedSet: StoredForm<SortedSetValue> = {

@@ -80,7 +80,10 @@ export class CaptureState {
 /** Puts the cursor on each record up to the map's present last one, `batchSize` a step. It may change between steps. */
 export function* walkRecords(map: IdMap, batchSize: number, visit: () => void): Generator<void> {
   const lastId = map.last() ? map.id : StreamId.MIN;
-  for (let from: StreamId | undefined = StreamId.MIN; from && !from.isAfter(lastId) && map.seekAtLeast(from); ) {
+  for (
+    let from: StreamId | undefined = StreamId.MIN;
+    from !== undefined && !from.isAfter(lastId) && map.seekAtLeast(from);
+  ) {
     let left = batchSize;
     do {
       visit();

@@ -175,7 +175,7 @@ export class Entries {
 
   /** Returns whether there was such an entry. */
   delete(id: StreamId): boolean {
-    if (!this.find(id)) return false;
+    if (this.find(id) === undefined) return false;
     this.preserve();
     this.length--;
     if (this.node.liveCount === 1) {
@@ -203,9 +203,9 @@ export class Entries {
         typeof threshold === 'number'
           ? this.length - node.liveCount >= threshold
           : node.last() && node.id.isBefore(threshold);
-      if (mayRemove || !(isAllExcess || isApproximate)) this.trimNode(threshold, mayRemove);
+      if (mayRemove !== undefined || !(isAllExcess || isApproximate)) this.trimNode(threshold, mayRemove);
       // Redis refuses a dump that has a node with no live entry.
-      if ((isAllExcess && !mayRemove) || node.liveCount === 0) {
+      if ((isAllExcess && mayRemove === undefined) || node.liveCount === 0) {
         this.length -= node.liveCount;
         this.removeNode();
       }

@@ -171,8 +171,8 @@ export class Group implements GroupState {
   /** The pending entries from `start` on, of one consumer or of all. They may be changed on the way. */
   *pendingFrom(start: StreamId, consumer?: Consumer): Generator<PendingEntry> {
     const ids = consumer?.pendingIds ?? this.pending;
-    for (let from: StreamId | undefined = start; from && ids.seekAtLeast(from); ) {
-      if (consumer) this.pending.find(ids.id);
+    for (let from: StreamId | undefined = start; from !== undefined && ids.seekAtLeast(from); ) {
+      if (consumer !== undefined) this.pending.find(ids.id);
       const entry = this.readPending();
       from = entry.id.next();
       yield entry;
@@ -183,7 +183,7 @@ export class Group implements GroupState {
   forEachPending(start: StreamId, consumer: Consumer | undefined, visit: (entry: PendingEntry) => unknown): void {
     const ids = consumer?.pendingIds ?? this.pending;
     for (let isOn = ids.seekAtLeast(start); isOn; isOn = ids.next()) {
-      if (consumer) this.pending.find(ids.id);
+      if (consumer !== undefined) this.pending.find(ids.id);
       if (visit(this.readPending()) === false) return;
     }
   }
@@ -192,13 +192,13 @@ export class Group implements GroupState {
   *pendingByIdleness(): Generator<PendingEntry> {
     this.isClaimedByIdleness = true;
     let next = this.findInOrder(this.firstInOrderId);
-    if (next) this.firstInOrderId = next.id;
+    if (next !== undefined) this.firstInOrderId = next.id;
     for (const id of this.strays ?? []) {
       const stray = this.findPending(id) as PendingEntry;
-      for (; next && isClaimedBefore(next, stray); next = this.findInOrder(next.id.next())) yield next;
+      for (; next !== undefined && isClaimedBefore(next, stray); next = this.findInOrder(next.id.next())) yield next;
       yield stray;
     }
-    for (; next; next = this.findInOrder(next.id.next())) yield next;
+    for (; next !== undefined; next = this.findInOrder(next.id.next())) yield next;
   }
 
   /** Makes an id pending for a consumer, whoever had it before. With no consumer, it is released. */
@@ -248,7 +248,7 @@ export class Group implements GroupState {
     this.pending.copyFrom(source.pending);
     this.nextTurn = source.nextTurn;
     this.lastInOrderMs = source.lastInOrderMs;
-    if (source.strays) this.ensureStrays().ids.copyFrom(source.strays.ids);
+    if (source.strays !== undefined) this.ensureStrays().ids.copyFrom(source.strays.ids);
     this.countReleased(source.releasedCount);
     for (const { name, number, seenMs, activeMs, pendingIds } of source.consumers.values()) {
       this.nextNumber = number;
@@ -272,7 +272,7 @@ export class Group implements GroupState {
 
   *maps(): Generator<IdMap> {
     yield this.pending;
-    if (this.strays) yield this.strays.ids;
+    if (this.strays !== undefined) yield this.strays.ids;
     for (const { pendingIds } of this.consumers.values()) yield pendingIds;
   }
 
@@ -354,7 +354,7 @@ export class Group implements GroupState {
 
   private own(id: StreamId, consumer: Consumer | undefined): void {
     this.pending.setWord(CONSUMER_OFFSET, consumer?.number ?? RELEASED);
-    if (consumer) consumer.pendingIds.insert(id);
+    if (consumer !== undefined) consumer.pendingIds.insert(id);
     else this.countReleased(1);
   }
 

@@ -59,7 +59,7 @@ export class IdMap {
 
   /** With those of the index. */
   get pageCount(): number {
-    return this.index ? this.index.size + this.index.pageCount : Math.min(this.size, 1);
+    return this.index !== undefined ? this.index.size + this.index.pageCount : Math.min(this.size, 1);
   }
 
   /** Whether the cursor is on the last record. */
@@ -173,7 +173,7 @@ export class IdMap {
 
   park(out: DescriptorWriter): void {
     out.word(this.size);
-    if (this.size > 0) out.word(this.index ? NULL : this.page);
+    if (this.size > 0) out.word(this.index !== undefined ? NULL : this.page);
     this.index?.park(out);
   }
 
@@ -265,7 +265,7 @@ export class IdMap {
       this.slot++;
       return true;
     }
-    if (this.index) this.formerLastId = this.id;
+    if (this.index !== undefined) this.formerLastId = this.id;
     return false;
   }
 
@@ -330,7 +330,7 @@ export class IdMap {
 
   private replacePage(page: Ref): void {
     this.open(page);
-    if (this.index) this.index.block = page;
+    if (this.index !== undefined) this.index.block = page;
   }
 
   /** The upper part goes to a new page, which takes over this one's place in the index. */

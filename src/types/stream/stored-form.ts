@@ -27,7 +27,7 @@ export const storedStream: StoredForm<StreamValue> = {
   save(record, type, out, pieces) {
     const { stream } = new StreamValue(record);
     const writer = new StreamWriter(out, type);
-    if (pieces) return afterCapture(stream.capture(writer), () => writer.finish());
+    if (pieces !== undefined) return afterCapture(stream.capture(writer), () => writer.finish());
     stream.show(writer);
     writer.finish();
     return undefined;

@@ -88,5 +88,5 @@ export function surveyNode(masterId: StreamId, { region, start }: CheckedListpac
     else isOrdered = false;
   }
   const isSound = reader.isSound && liveLeft === 0 && deletedLeft === 0;
-  return isSound && greatestId ? { liveCount, greatestId, isOrdered } : undefined;
+  return isSound && greatestId !== undefined ? { liveCount, greatestId, isOrdered } : undefined;
 }

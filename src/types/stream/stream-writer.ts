@@ -109,7 +109,7 @@ export class StreamWriter implements StreamVisitor {
       this.writeGroup(group);
       if (this.type >= RdbType.StreamWithReleasedEntries) this.writeReleased(group);
     }
-    if (this.producers) writer.raw(this.producers.take());
+    if (this.producers !== undefined) writer.raw(this.producers.take());
     for (const buffer of this.buffers) {
       if (spareBuffers.length === MAX_SPARE_COUNT || buffer.region.sizeBytes > MAX_SPARE_BYTES) continue;
       buffer.clear();

@@ -235,7 +235,11 @@ export class Stream implements LargeValue, StreamCounters {
     const { firstId, entries } = this;
     const start = group.lastId.next();
     let done = 0;
-    for (let entry = start && entries.seekAtLeast(start); entry; entry = ++done < count ? entries.next() : undefined) {
+    for (
+      let entry = start && entries.seekAtLeast(start);
+      entry !== undefined;
+      entry = ++done < count ? entries.next() : undefined
+    ) {
       const { id } = entry;
       if (!group.lastId.isBefore(firstId) && this.isCounted(group))
         group.entriesRead = addWrapping(group.entriesRead, 1);
@@ -371,7 +375,8 @@ export class Stream implements LargeValue, StreamCounters {
   private *compactPages(firstRelocate: Relocate): Generator<void, void, Relocate> {
     let relocate = firstRelocate;
     for (const part of this.compactedParts()) {
-      for (let from: StreamId | undefined = StreamId.MIN; from; relocate = yield) from = part.compact(from, relocate);
+      for (let from: StreamId | undefined = StreamId.MIN; from !== undefined; relocate = yield)
+        from = part.compact(from, relocate);
     }
   }
 

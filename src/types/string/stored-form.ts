@@ -23,7 +23,7 @@ export const storedString: StoredForm<StringValue> = {
   isSavedInPieces: (record) => !record.isInline && bytesOfString(record, text).length > LONG_BLOCK_BYTES,
 
   save(record, _type, out, pieces) {
-    if (pieces) return capturePages(record, (piece, index) => pieces.stringPiece(index + 1, piece));
+    if (pieces !== undefined) return capturePages(record, (piece, index) => pieces.stringPiece(index + 1, piece));
     out.string(bytesOfString(record, text));
     return undefined;
   },

@@ -45,7 +45,7 @@ export function replaceString(
   event: string,
 ): void {
   const newExpiry = expiry === KEEP_EXPIRY ? old?.expiry : expiry;
-  if (!db.context.hooks.event.isEmpty && event === 'set') db.notifyOverwrite(key, old?.type, StringValue.type);
+  if (db.context.hooks.event.isEmpty === false && event === 'set') db.notifyOverwrite(key, old?.type, StringValue.type);
   if (old?.type === StringValue.type && db.overwrite(key, old, overwriteString, value, newExpiry, event)) return;
   const record = new KeyRecord(db.store);
   createString(record, key, value, newExpiry);

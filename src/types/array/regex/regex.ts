@@ -117,7 +117,7 @@ export class Regex {
     const reached = new Set(steps).add(this.firstStep);
     for (const id of reached) {
       const { members, assertion, next } = this.steps[id];
-      if (members || (assertion !== undefined && !ASSERTIONS[assertion](before, after))) continue;
+      if (members !== undefined || (assertion !== undefined && !ASSERTIONS[assertion](before, after))) continue;
       for (const following of next) reached.add(following);
     }
     return reached;

@@ -29,7 +29,7 @@ export class HashAccess {
   readAny({ db, args }: Call): HashValue | undefined {
     const key = args.bytes(1);
     let hash = db.read(key, HashValue);
-    while (hash && this.expirer.isDeleting && hash.nextExpiryMs < expiryCutoffMs(db)) {
+    while (hash !== undefined && this.expirer.isDeleting && hash.nextExpiryMs < expiryCutoffMs(db)) {
       this.expirer.expireEarliest(db, key, hash.record);
       hash = reopen(db, key);
     }

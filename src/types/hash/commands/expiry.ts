@@ -88,7 +88,7 @@ function readAfterKey<Request>(call: Call, read: () => Request): Request {
     return read();
   } catch (error) {
     const record = call.db.lookUp(call.args.bytes(1), true);
-    throw record && record.type !== HashValue.type ? WRONG_TYPE : error;
+    throw record !== undefined && record.type !== HashValue.type ? WRONG_TYPE : error;
   }
 }
 
@@ -137,7 +137,7 @@ function getAndDelete(call: Call, hashes: HashAccess): void {
     reply.bulkOrNull(hash?.get(field));
     if (hash?.delete(field)) deleted.push(field);
   }
-  if (hash && deleted.length > 0) reportDeletion(call, hash, deleted);
+  if (hash !== undefined && deleted.length > 0) reportDeletion(call, hash, deleted);
 }
 
 /** Returns whether the fields were set. That is propagated as HSET and then the expiry, which Redis 7.4 can follow. */

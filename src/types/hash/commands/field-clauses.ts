@@ -55,7 +55,7 @@ function readClauses(args: Args, from: number, { width, readCount, readOption }:
   let listed: Slice[] | undefined;
   for (let at = from, length = 0; at < args.count; at += length) {
     if (args.is(at, 'fields')) {
-      if (listed) throw FIELDS_REPEATED;
+      if (listed !== undefined) throw FIELDS_REPEATED;
       length = 2 + readCount(at) * width;
       if (at + length > args.count) throw TOO_FEW_FIELDS;
       listed = args.range(at + 2, at + length);

@@ -81,11 +81,12 @@ function incrementByInteger(call: Call, hashes: HashAccess): void {
 /** The sum is propagated, since another machine might round it otherwise. */
 function incrementByFloat(call: Call, hashes: HashAccess): void {
   const [key, field, amount] = call.args.range(1);
-  if (!isFiniteLongDoubleText(amount)) throw parseLongDouble(amount) ? INCREMENT_NOT_FINITE : NOT_A_FLOAT;
+  if (!isFiniteLongDoubleText(amount)) throw parseLongDouble(amount) !== undefined ? INCREMENT_NOT_FINITE : NOT_A_FLOAT;
   const existing = hashes.edit(call, [field]);
   const text = existing?.get(field);
   const value = addLongDoubleTexts(text, amount);
-  if (value === undefined) throw text && !parseLongDouble(text) ? VALUE_NOT_A_FLOAT : NOT_FINITE_RESULT;
+  if (value === undefined)
+    throw text !== undefined && parseLongDouble(text) === undefined ? VALUE_NOT_A_FLOAT : NOT_FINITE_RESULT;
   const hash = setField(call, existing, value, 'hincrbyfloat');
   call.reply.bulk(value);
   call.propagate(['HSET', key, field, value]);
@@ -169,7 +170,7 @@ export function hashCommands(hashes: HashAccess): Family {
       summary: 'Deletes fields of a hash, and counts those that were there.',
       run({ db, args, reply }) {
         const hash = db.edit(args.bytes(1), HashValue);
-        for (let at = 2; hash && at < args.count; at++) {
+        for (let at = 2; hash !== undefined && at < args.count; at++) {
           if (!hash.delete(args.bytes(at))) continue;
           hash.edit.changed('hdel');
           hash.edit.about(args.bytes(at));
@@ -213,7 +214,7 @@ export function hashCommands(hashes: HashAccess): Family {
       syntax: 'key field',
       summary: 'Tells whether a hash has a field.',
       run(call) {
-        call.reply.integer(readField(call) ? 1 : 0);
+        call.reply.integer(readField(call) !== undefined ? 1 : 0);
       },
     },
     {

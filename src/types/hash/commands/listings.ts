@@ -47,7 +47,7 @@ class LiveFields implements Sampled<Slice> {
   }
 
   static of(db: Database, hash: HashValue | undefined): Sampled<Slice> | undefined {
-    return hash && hash.nextExpiryMs < expiryCutoffMs(db) ? new LiveFields(db, hash) : hash;
+    return hash !== undefined && hash.nextExpiryMs < expiryCutoffMs(db) ? new LiveFields(db, hash) : hash;
   }
 
   forEach(visit: VisitPair): void {
@@ -79,7 +79,7 @@ function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
   };
   if (columns === Columns.Both) reply.map(size);
   else reply.array(size);
-  if (rows) replyWithRows(reply, rows, columns);
+  if (rows !== undefined) replyWithRows(reply, rows, columns);
   else hash?.forEach(write, columns !== Columns.First);
 }
 
@@ -94,7 +94,7 @@ function replyWithRandomFields(call: Call, hashes: HashAccess): void {
   }
   const fields = LiveFields.of(db, hash);
   const writeValue = picks?.withDetails ? (value: Slice) => reply.bulk(value) : undefined;
-  if (picks) replyWithPicks(reply, db.store.random, fields, picks.count, writeValue);
+  if (picks !== undefined) replyWithPicks(reply, db.store.random, fields, picks.count, writeValue);
   else replyWithPick(reply, fields);
 }
 
@@ -103,7 +103,7 @@ function scanFields({ db, args, reply }: Call): void {
   const hash = db.read(args.bytes(1), HashValue);
   const found: Slice[] = [];
   let next = 0;
-  if (hash) {
+  if (hash !== undefined) {
     const { match, novalues, count = DEFAULT_SCAN_COUNT } = HSCAN_OPTIONS.read(args, 3);
     const rows = matchesAll(match) && hash.rowsAt(expiryCutoffMs(db));
     if (rows) {

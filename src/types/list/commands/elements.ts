@@ -63,7 +63,7 @@ export function replyWithElements(reply: Reply, cursor: Cursor, count: number): 
 }
 
 function push({ args, reply }: Call, list: ListValue | undefined, end: End): void {
-  if (list) {
+  if (list !== undefined) {
     if (args.count === 3) list.pushOne(end, args.bytes(2));
     else list.push(end, args.range(2));
     list.edit.changed(PUSH_EVENTS[end], args.count - 2);
@@ -76,7 +76,7 @@ function findPositions({ db, args, reply }: Call): void {
   const list = db.read(args.bytes(1), ListValue);
   const wantedCount = (count ?? 1) || UNLIMITED;
   const indexes: number[] = [];
-  if (list) {
+  if (list !== undefined) {
     const { length } = list;
     const reach = Math.min(maxlen || UNLIMITED, length);
     const cursor = list.cursorFrom(rank > 0 ? End.Head : End.Tail);
@@ -152,7 +152,7 @@ export const listCommands = family(LIST_TRAITS, [
     summary: 'Gives the element at an index of a list. Negative indexes count from the tail.',
     run({ db, args, reply }) {
       const list = db.read(args.bytes(1), ListValue);
-      if (!list) return reply.null();
+      if (list === undefined) return reply.null();
       const index = fromHead(args.integer(2), list.length);
       reply.bulkOrNull(index >= 0 && index < list.length ? list.cursor(index).next() : undefined);
     },
@@ -169,7 +169,7 @@ export const listCommands = family(LIST_TRAITS, [
       const start = args.integer(2);
       const stop = args.integer(3);
       const list = db.read(args.bytes(1), ListValue);
-      if (!list) return reply.array(0);
+      if (list === undefined) return reply.array(0);
       const { first, count } = clampRange(start, stop, list.length);
       replyWithElements(reply, list.cursor(first), count);
     },
@@ -194,7 +194,7 @@ export const listCommands = family(LIST_TRAITS, [
     summary: 'Replaces the element at an index of a list.',
     run({ db, args, reply }) {
       const list = db.edit(args.bytes(1), ListValue);
-      if (!list) throw NO_SUCH_KEY;
+      if (list === undefined) throw NO_SUCH_KEY;
       if (!list.replace(fromHead(args.integer(2), list.length), args.bytes(3))) throw INDEX_OUT_OF_RANGE;
       list.edit.changed('lset');
       reply.ok();
@@ -212,7 +212,7 @@ export const listCommands = family(LIST_TRAITS, [
       const isBefore = args.is(2, 'before');
       if (!isBefore && !args.is(2, 'after')) throw SYNTAX_ERROR;
       const list = db.edit(args.bytes(1), ListValue);
-      if (!list) return reply.integer(0);
+      if (list === undefined) return reply.integer(0);
       if (!list.insert(args.bytes(3), isBefore ? End.Head : End.Tail, args.bytes(4))) return reply.integer(-1);
       list.edit.changed('linsert');
       reply.integer(list.length);
@@ -229,7 +229,7 @@ export const listCommands = family(LIST_TRAITS, [
     run({ db, args, reply }) {
       const count = readSignedCount(args, 2);
       const list = db.edit(args.bytes(1), ListValue);
-      if (!list) return reply.integer(0);
+      if (list === undefined) return reply.integer(0);
       const removedCount = list.remove(args.bytes(3), Math.abs(count) || UNLIMITED, count < 0 ? End.Tail : End.Head);
       list.edit.changed('lrem', removedCount);
       reply.integer(removedCount);
@@ -247,7 +247,7 @@ export const listCommands = family(LIST_TRAITS, [
       const start = args.integer(2);
       const stop = args.integer(3);
       const list = db.edit(args.bytes(1), ListValue);
-      if (list) {
+      if (list !== undefined) {
         const { length } = list;
         const { first, count } = clampRange(start, stop, length);
         list.trim(first, count);

@@ -44,9 +44,9 @@ function pop(call: Call, end: End): void {
   const count = args.count === 3 ? args.natural(2) : undefined;
   const list = db.edit(args.bytes(1), ListValue);
   if (count === undefined) {
-    if (list) popOne(call, list, end);
+    if (list !== undefined) popOne(call, list, end);
     else reply.null();
-  } else if (list) {
+  } else if (list !== undefined) {
     popMany(call, list, end, count);
   } else {
     reply.nullArray();
@@ -83,7 +83,7 @@ function readListMultiPop(call: Call, at: number): PopFromFirst<ListValue> {
 /** Returns false, with no reply, if the source does not exist. */
 function tryMove({ db, args, reply }: Call, from: End, to: End): boolean {
   const source = db.edit(args.bytes(1), ListValue);
-  if (!source) return false;
+  if (source === undefined) return false;
   const destination = db.editOrCreate(args.bytes(2), ListValue);
   source.move(from, destination, to, (element) => reply.bulk(element));
   // The move counts as one change, that of the source.

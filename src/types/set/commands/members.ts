@@ -29,8 +29,8 @@ const SSCAN_OPTIONS = new Options(SCAN_OPTIONS);
 
 function writeMembers(reply: Reply, set: SetValue): void {
   const { rows, integers } = set;
-  if (rows) replyWithRows(reply, rows, Columns.First);
-  else if (!integers || !replyWithIntegers(reply, integers.content, integers.width)) {
+  if (rows !== undefined) replyWithRows(reply, rows, Columns.First);
+  else if (integers === undefined || !replyWithIntegers(reply, integers.content, integers.width)) {
     set.forEach((member) => {
       reply.bulk(member);
     });
@@ -39,7 +39,7 @@ function writeMembers(reply: Reply, set: SetValue): void {
 
 export function replyWithMembers(reply: Reply, set: SetValue | undefined): void {
   reply.set(set?.size ?? 0);
-  if (set) writeMembers(reply, set);
+  if (set !== undefined) writeMembers(reply, set);
 }
 
 function move({ db, args }: Call): boolean {
@@ -89,7 +89,8 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
     summary: 'Removes members from a set, and counts those that were there.',
     run({ db, args, reply }) {
       const set = db.edit(args.bytes(1), SetValue);
-      for (let at = 2; set && at < args.count; at++) if (set.delete(args.bytes(at))) set.edit.changed('srem');
+      for (let at = 2; set !== undefined && at < args.count; at++)
+        if (set.delete(args.bytes(at))) set.edit.changed('srem');
       reply.integer(set?.edit.changeCount ?? 0);
     },
   },
@@ -171,7 +172,7 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       const set = db.read(args.bytes(1), SetValue);
       const rows = picks && set?.rows;
       if (rows) replyWithPickedRows(reply, db.store.random, rows, picks.count, Columns.First);
-      else if (picks) replyWithPicks<void>(reply, db.store.random, set, picks.count);
+      else if (picks !== undefined) replyWithPicks<void>(reply, db.store.random, set, picks.count);
       else replyWithPick<void>(reply, set);
     },
   },
@@ -189,7 +190,7 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       const set = db.read(args.bytes(1), SetValue);
       const members: Slice[] = [];
       let next = 0;
-      if (set) {
+      if (set !== undefined) {
         const { match, count = DEFAULT_SCAN_COUNT } = SSCAN_OPTIONS.read(args, 3);
         if (matchesAll(match) && !set.record.isLarge) {
           beginScanReply(reply, 0, set.size);

@@ -32,7 +32,7 @@ function scan({ db, args, reply }: Call): void {
   const set = db.read(args.bytes(1), SortedSetValue);
   const elements: Slice[] = [];
   let next = 0;
-  if (set) {
+  if (set !== undefined) {
     const { match, count = DEFAULT_SCAN_COUNT, noscores } = ZSCAN_OPTIONS.read(args, 3);
     const rows = matchesAll(match) && set.rowsOf();
     if (rows) {
@@ -56,8 +56,8 @@ function pickMany({ db, args, reply }: Call): void {
   const rows = set?.rowsOf();
   const columns = withDetails ? Columns.FirstAndScore : Columns.First;
   // Asked for every member, Redis gives them from the highest score down.
-  if (set && count >= set.size) replyWithSpan(reply, set, set.whole, true, withDetails);
-  else if (rows) replyWithPickedRows(reply, db.store.random, rows, count, columns);
+  if (set !== undefined && count >= set.size) replyWithSpan(reply, set, set.whole, true, withDetails);
+  else if (rows !== undefined) replyWithPickedRows(reply, db.store.random, rows, count, columns);
   else
     replyWithPicks<number>(
       reply,

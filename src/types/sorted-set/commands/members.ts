@@ -31,7 +31,7 @@ function allows({ nx, xx, gt, lt }: AddOptions, current: number | undefined, sco
 function openForAdding({ db, args }: Call, options: AddOptions, firstAt: number): SortedSetValue | undefined {
   const key = args.bytes(1);
   const set = db.edit(key, SortedSetValue);
-  return set || options.xx ? set : db.create(key, SortedSetValue, inlineBytesFor(args, firstAt));
+  return set !== undefined || options.xx ? set : db.create(key, SortedSetValue, inlineBytesFor(args, firstAt));
 }
 
 /** The members are every `stride`th argument, from the index `firstAt` on. Returns how many were added or changed. */
@@ -39,7 +39,7 @@ export function addMembers(call: Call, options: AddOptions, scores: number[], fi
   const { args, reply } = call;
   const set = openForAdding(call, options, firstAt - 1);
   let addedCount = 0;
-  if (set) {
+  if (set !== undefined) {
     const isConditional = options.nx || options.xx || options.gt || options.lt;
     set.expect(scores.length);
     for (let index = 0; index < scores.length; index++) {
@@ -149,7 +149,8 @@ export const memberCommands: Declaration[] = [
     summary: 'Removes members from a sorted set.',
     run({ db, args, reply }) {
       const set = db.edit(args.bytes(1), SortedSetValue);
-      for (let at = 2; set && at < args.count; at++) if (set.remove(args.bytes(at))) set.edit.changed('zrem');
+      for (let at = 2; set !== undefined && at < args.count; at++)
+        if (set.remove(args.bytes(at))) set.edit.changed('zrem');
       reply.integer(set?.edit.changeCount ?? 0);
     },
   },

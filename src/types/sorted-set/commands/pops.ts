@@ -49,7 +49,7 @@ function pop(call: Call, end: End): void {
   const count = Math.min(wanted, set?.size ?? 0);
   const isNested = hasCount && reply.protocol === 3;
   reply.array(isNested ? count : 2 * count);
-  if (set) take(call, set, end, count, isNested);
+  if (set !== undefined) take(call, set, end, count, isNested);
 }
 
 function popBlocking(call: Call, blocking: Blocking, end: End): void {

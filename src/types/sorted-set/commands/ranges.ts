@@ -50,14 +50,14 @@ export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isR
   if (count === 0) return;
   const rows = set.rowsOf(span, isReverse);
   const scored = set.hasPrintedScores ? Columns.FirstAndPrintedScore : Columns.FirstAndScore;
-  if (rows) replyWithRows(reply, rows, withScores ? scored : Columns.First);
+  if (rows !== undefined) replyWithRows(reply, rows, withScores ? scored : Columns.First);
   else set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse);
 }
 
 function range({ db, args, reply }: Call, options: RangeOptions, kind: SelectionReader, isReverse: boolean): void {
   const select = readRange(args, 2, options, kind, isReverse);
   const set = db.read(args.bytes(1), SortedSetValue);
-  if (set) replyWithSpan(reply, set, select(set), isReverse, options.withscores ?? false);
+  if (set !== undefined) replyWithSpan(reply, set, select(set), isReverse, options.withscores ?? false);
   else reply.array(0);
 }
 
@@ -67,10 +67,10 @@ function storeRange({ db, args, reply }: Call): void {
   const isReverse = options.rev ?? false;
   const select = readRange(args, 3, options, kind, isReverse);
   const source = db.read(args.bytes(2), SortedSetValue);
-  const span = source ? select(source) : EMPTY_SPAN;
+  const span = source !== undefined ? select(source) : EMPTY_SPAN;
   const count = span.to - span.from;
   const result = SortedSetValue.draft(db, args.bytes(1), (members) => {
-    if (!source) return;
+    if (source === undefined) return;
     // In Redis, -0 loses its sign until the result outgrows a listpack. Only a range by rank knows its size ahead.
     let isPacked = kind !== byRank || source.isWithinLimits(count, 0);
     const add: Visit = (member, score) => {
@@ -104,7 +104,7 @@ function countCommand(kind: SelectionReader, description: Description): Declarat
     run({ db, args, reply }) {
       const select = kind(args, 2, false);
       const set = db.read(args.bytes(1), SortedSetValue);
-      const { from, to } = set ? select(set) : EMPTY_SPAN;
+      const { from, to } = set !== undefined ? select(set) : EMPTY_SPAN;
       reply.integer(to - from);
     },
   };

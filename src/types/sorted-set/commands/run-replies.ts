@@ -21,7 +21,8 @@ const OUTPUT_AT = MEMBERS_AT + CHUNK_BYTES;
 /** The caller writes the aggregate's header. */
 export function replyWithRun(reply: Reply, arena: Arena, run: LeafRun, withScores: boolean): void {
   const { count, entries, scores } = run;
-  const gatheredCount = reply.resp && count >= MIN_GATHERED_COUNT ? replyAtOnce(reply, arena, run, withScores) : 0;
+  const gatheredCount =
+    reply.resp !== undefined && count >= MIN_GATHERED_COUNT ? replyAtOnce(reply, arena, run, withScores) : 0;
   for (let index = gatheredCount; index < count; index++) {
     if (withScores) reply.pair();
     reply.bulk(keyOf(arena, entries[index] as Ref));

@@ -55,7 +55,7 @@ export function noKeyOrGroup(key: Slice, groupName: Slice, context = ''): Comman
 /** The group of a subcommand whose arguments start with a key and a group's name. */
 export function requireGroup({ args }: Call, stream: Stream): Group {
   const group = stream.groups.get(args.text(3));
-  if (group) return group;
+  if (group !== undefined) return group;
   throw new CommandError(
     `NOGROUP No such consumer group '${whole(args.bytes(3))}' for key name '${whole(args.bytes(2))}'`,
   );

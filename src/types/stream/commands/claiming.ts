@@ -15,7 +15,7 @@ export type Alarm = (db: Database, keys: readonly Slice[], dueMs: number) => () 
 
 /** An entry that has been deleted from the stream stays pending, and is passed over. */
 function* claimOrderOf(stream: Stream, group: Group): Generator<PendingEntry> {
-  for (const pending of group.pendingByIdleness()) if (stream.entries.find(pending.id)) yield pending;
+  for (const pending of group.pendingByIdleness()) if (stream.entries.find(pending.id) !== undefined) yield pending;
 }
 
 /** Up to `count` entries that were last delivered no later than a time. */

@@ -43,9 +43,9 @@ function readRequest(args: Args, from: number): { references: References; idsAt:
 }
 
 function deleteOne(removal: Removal, id: StreamId, group: Group | undefined): Outcome {
-  if (group && !removal.acknowledge(group, id)) return Outcome.NotFound;
+  if (group !== undefined && !removal.acknowledge(group, id)) return Outcome.NotFound;
   if (!removal.permit(id)) return Outcome.StillAwaited;
-  return removal.delete(id) || group ? Outcome.Deleted : Outcome.NotFound;
+  return removal.delete(id) || group !== undefined ? Outcome.Deleted : Outcome.NotFound;
 }
 
 function deleteEach(call: Call, isAcknowledging: boolean): void {

@@ -28,7 +28,7 @@ export class Delivery {
     this.consumer = known ?? group.createConsumer(consumerName, call.nowMs);
     this.statedLastId = group.lastId;
     group.touch(this.consumer, call.nowMs);
-    if (known) return;
+    if (known !== undefined) return;
     this.isConsumerUnsaid = true;
     announceQuietly(call, key, 'xgroup-createconsumer');
   }

@@ -29,7 +29,7 @@ export function replyRange(reply: Reply, { entries }: Stream, { start, end, coun
   const finish = reply.begin('array');
   let length = 0;
   let entry = isReversed ? entries.seekAtMost(end) : entries.seekAtLeast(start);
-  while (entry && !(isReversed ? entry.id.isBefore(start) : entry.id.isAfter(end))) {
+  while (entry !== undefined && !(isReversed ? entry.id.isBefore(start) : entry.id.isAfter(end))) {
     replyEntry(reply, entry);
     if (++length === count || reply.isAbandoned) break;
     entry = isReversed ? entries.previous() : entries.next();

@@ -52,10 +52,10 @@ function create(call: Call): void {
   const lastId = args.is(4, '$') ? (existing?.lastId ?? StreamId.MIN) : toId(args.bytes(4));
   const name = args.text(3);
   if (existing?.groups.has(name)) throw GROUP_EXISTS;
-  if (existing) requireRoom(existing.groups, name);
+  if (existing !== undefined) requireRoom(existing.groups, name);
   const { stream, edit } = db.editOrCreate(key, StreamValue);
   stream.createGroup(name, lastId, plausible(options.entriesread, stream));
-  if (existing) announceQuietly(call, key, 'xgroup-create');
+  if (existing !== undefined) announceQuietly(call, key, 'xgroup-create');
   else edit.changed('xgroup-create');
   reply.ok();
 }
@@ -75,7 +75,7 @@ function setId(call: Call): void {
 function destroy(call: Call, blocking: Blocking): void {
   const { db, args, reply } = call;
   const garbage = requireStream(call).removeGroup(args.text(3));
-  reply.integer(garbage ? 1 : 0);
+  reply.integer(garbage !== undefined ? 1 : 0);
   if (garbage === undefined) return;
   db.context.reclaimer.add(garbage);
   announceQuietly(call, args.bytes(2), 'xgroup-destroy');

@@ -118,11 +118,11 @@ function record(call: Call): void {
   const [producer, ownId] = [args.text(2), args.text(3)];
   if (producer === '') throw EMPTY_PRODUCER;
   if (ownId === '') throw EMPTY_OWN_ID;
-  if (!entries.find(id)) throw NO_SUCH_ENTRY;
+  if (entries.find(id) === undefined) throw NO_SUCH_ENTRY;
   const known = idempotence.producers?.find(producer, ownId);
-  if (known && !known.equals(id)) throw RECORDED_OTHERWISE;
-  if (!known) {
-    if (idempotence.producers) requireRoom(idempotence.producers.byName, producer);
+  if (known !== undefined && !known.equals(id)) throw RECORDED_OTHERWISE;
+  if (known === undefined) {
+    if (idempotence.producers !== undefined) requireRoom(idempotence.producers.byName, producer);
     idempotence.record(producer, ownId, id);
     edit.touched(undefined, 1);
   }

@@ -72,7 +72,7 @@ function describeProgress(stream: Stream, group: Group): Fields {
 function describeEntry(seek: () => Entry | undefined): ReplyValue {
   return (reply) => {
     const entry = seek();
-    if (entry) replyEntry(reply, entry);
+    if (entry !== undefined) replyEntry(reply, entry);
     else reply.null();
   };
 }
@@ -80,7 +80,7 @@ function describeEntry(seek: () => Entry | undefined): ReplyValue {
 function describePending(group: Group, consumer: Consumer | undefined, count: number): ReplyValue {
   const describe = ({ id, consumerName, deliveredMs, deliveryCount }: PendingEntry): ReplyValue => [
     String(id),
-    ...(consumer ? [] : [consumerName]),
+    ...(consumer !== undefined ? [] : [consumerName]),
     deliveredMs,
     deliveryCount,
   ];

@@ -32,7 +32,7 @@ const AUTOCLAIM_ATTEMPTS = 10;
 /** For a command whose arguments start with a key and a group's name. */
 export function requireBoth(args: Args, stream: Stream | undefined): { stream: Stream; group: Group } {
   const group = stream?.groups.get(args.text(2));
-  if (!stream || !group) throw noKeyOrGroup(args.bytes(1), args.bytes(2));
+  if (stream === undefined || group === undefined) throw noKeyOrGroup(args.bytes(1), args.bytes(2));
   return { stream, group };
 }
 
@@ -45,8 +45,8 @@ function acknowledge(call: Call): void {
   const value = consumeValue(db, args.bytes(1));
   const group = value?.stream.groups.get(args.text(2));
   let count = 0;
-  if (group) for (const id of readIds(args, 3)) count += Number(group.acknowledge(id));
-  if (value) value.edit.isIdle = count === 0;
+  if (group !== undefined) for (const id of readIds(args, 3)) count += Number(group.acknowledge(id));
+  if (value !== undefined) value.edit.isIdle = count === 0;
   countQuietly(call, count);
   reply.integer(count);
 }
@@ -88,7 +88,7 @@ function listPending({ db, args, reply, nowMs }: Call): void {
     reply.integer(entry.deliveryCount);
     return ++length < count;
   };
-  if (count > 0 && (consumer || !hasConsumer)) group.forEachPending(start, consumer, show);
+  if (count > 0 && (consumer !== undefined || !hasConsumer)) group.forEachPending(start, consumer, show);
   finish(length);
 }
 
@@ -111,7 +111,8 @@ const CLAIM_OPTIONS = new Options(
 
 /** The later of IDLE and TIME counts. A time that makes no sense is taken as now, since clients' clocks may be off. */
 function deliveryTime({ idle, time }: ReturnType<typeof CLAIM_OPTIONS.read>, nowMs: number): number {
-  const statedMs = idle && idle.at > (time?.at ?? 0) ? nowMs - Number(idle.value) : Number(time?.value ?? nowMs);
+  const statedMs =
+    idle !== undefined && idle.at > (time?.at ?? 0) ? nowMs - Number(idle.value) : Number(time?.value ?? nowMs);
   return statedMs < 0 || statedMs > nowMs ? nowMs : statedMs;
 }
 
@@ -125,7 +126,7 @@ function claim(call: Call, blocking: Blocking): void {
   const { stream, group } = requireBoth(args, consumeStream(db, args.bytes(1)));
   const minIdleMs = args.integer(4, BAD_CLAIM_IDLE);
   let optionsAt = 5;
-  while (optionsAt < args.count && parseId(args.bytes(optionsAt))) optionsAt++;
+  while (optionsAt < args.count && parseId(args.bytes(optionsAt)) !== undefined) optionsAt++;
   const options = CLAIM_OPTIONS.read(args, optionsAt);
   const { force, justid, retrycount, lastid = StreamId.MIN } = options;
 
@@ -137,16 +138,16 @@ function claim(call: Call, blocking: Blocking): void {
   for (const id of readIds(args, 5, optionsAt)) {
     const pending = group.findPending(id);
     const entry = stream.entries.find(id);
-    if (pending && !entry) {
+    if (pending !== undefined && entry === undefined) {
       delivery.drop(pending);
       droppedCount++;
-    } else if (entry && (pending ? isIdleFor(minIdleMs, pending, nowMs) : force)) {
+    } else if (entry !== undefined && (pending !== undefined ? isIdleFor(minIdleMs, pending, nowMs) : force)) {
       const earlierCount = pending?.deliveryCount ?? 1;
       const counted = justid ? earlierCount : addSaturating(earlierCount);
       delivery.assign(
         id,
         deliveryTime(options, nowMs),
-        retrycount && retrycount.value >= 0 ? retrycount.value : counted,
+        retrycount !== undefined && retrycount.value >= 0 ? retrycount.value : counted,
       );
       replyClaimed(reply, entry, justid);
       claimedCount++;
@@ -182,7 +183,7 @@ function autoClaim(call: Call): void {
       break;
     }
     entry = stream.entries.find(pending.id, entry);
-    if (!entry) {
+    if (entry === undefined) {
       delivery.drop(pending);
       dropped.push(pending.id);
     } else if (isIdleFor(minIdleMs, pending, nowMs)) {

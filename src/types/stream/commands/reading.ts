@@ -190,7 +190,8 @@ interface GroupSource {
 function resolveGroupSource({ db }: Call, key: Slice, groupName: Slice, id: Slice): GroupSource {
   const stream = consumeStream(db, key);
   const group = stream?.groups.get(toText(groupName));
-  if (!stream || !group) throw noKeyOrGroup(key, groupName, ' in XREADGROUP with GROUP option');
+  if (stream === undefined || group === undefined)
+    throw noKeyOrGroup(key, groupName, ' in XREADGROUP with GROUP option');
   if (id.is('$') || id.is('+')) throw meaninglessInGroup(id);
   return { key, stream, group, historyStart: id.is('>') ? undefined : toId(id).next() };
 }
@@ -229,7 +230,7 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
   let entry: Entry | undefined;
   for (const { id, deliveryCount } of group.pendingFrom(historyStart as StreamId, consumer)) {
     entry = stream.entries.find(id, entry);
-    if (entry) {
+    if (entry !== undefined) {
       replyEntry(reply, entry);
       group.assign(id, consumer, nowMs, addSaturating(deliveryCount));
     } else {
@@ -249,7 +250,7 @@ function isUpToDate(db: Database, key: Slice, groupName: string, consumerName: s
   const { stream } = db.editFound(key, record, StreamValue);
   const group = stream.groups.get(groupName);
   const consumer = group?.consumers.get(consumerName);
-  if (!group || !consumer || stream.hasEntryAfter(group.lastId)) return false;
+  if (group === undefined || consumer === undefined || stream.hasEntryAfter(group.lastId)) return false;
   group.touch(consumer, db.context.clock.nowMs);
   return true;
 }
@@ -269,11 +270,11 @@ function readAsGroup(call: Call, blocking: Blocking, alarm: Alarm): void {
     const { key, stream, group, historyStart } = source;
     const delivery = new Delivery(call, key, group, consumerName);
     // As in Redis, a read of history turns CLAIM off for the streams after it too.
-    if (historyStart) claimsUntilMs = undefined;
+    if (historyStart !== undefined) claimsUntilMs = undefined;
     const idle = claimsUntilMs === undefined ? undefined : findIdle(stream, group, claimsUntilMs, request.count);
-    const hasAny = Boolean(idle?.length) || (!historyStart && stream.hasEntryAfter(group.lastId));
-    if (hasAny || historyStart) results.add(key);
-    if (historyStart) deliverAgain(call, source, delivery.consumer, request.count);
+    const hasAny = Boolean(idle?.length) || (historyStart === undefined && stream.hasEntryAfter(group.lastId));
+    if (hasAny || historyStart !== undefined) results.add(key);
+    if (historyStart !== undefined) deliverAgain(call, source, delivery.consumer, request.count);
     const hasReadOn = hasAny && deliver(call, source, delivery, request, idle);
     delivery.finish(hasReadOn);
     // Those who wait to claim have new entries to watch.

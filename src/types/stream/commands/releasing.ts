@@ -60,7 +60,7 @@ function release(call: Call, blocking: Blocking): void {
   let count = 0;
   for (const id of ids) {
     const pending = group.findPending(id);
-    if (!pending && !(isForced && stream.entries.find(id))) continue;
+    if (pending === undefined && !(isForced && stream.entries.find(id) !== undefined)) continue;
     group.assign(id, undefined, 0, retryCount ?? recount(pending?.deliveryCount ?? 0));
     count++;
   }

@@ -89,9 +89,11 @@ export class Removal {
   /** XTRIM can repeat a trim up to the first entry that was spared. The rest takes XDEL. */
   propagateTrimming(): void {
     const { call, key, stream } = this;
-    if (this.lastOfTrimmedRun) {
+    if (this.lastOfTrimmedRun !== undefined) {
       const minId = this.lastOfTrimmedRun.next();
-      call.propagate(minId ? ['XTRIM', key, 'MINID', '=', String(minId)] : ['XTRIM', key, 'MAXLEN', '=', 0]);
+      call.propagate(
+        minId !== undefined ? ['XTRIM', key, 'MINID', '=', String(minId)] : ['XTRIM', key, 'MAXLEN', '=', 0],
+      );
     }
     this.propagateDeletions();
     if (this.removed.length === 0) return;

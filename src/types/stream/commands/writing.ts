@@ -71,7 +71,7 @@ function answerDuplicate(
 ): boolean {
   const id = idempotence?.producers?.find(producer, ownId);
   if (idempotence === undefined || id === undefined) {
-    if (idempotence?.producers) requireRoom(idempotence.producers.byName, producer);
+    if (idempotence?.producers !== undefined) requireRoom(idempotence.producers.byName, producer);
     if (!isReplaying(call.client)) return false;
     call.reply.null();
     return true;
@@ -92,7 +92,8 @@ function add(call: Call): void {
   const key = args.bytes(1);
   const options = new TrimOptions(args, true);
   const wanted = readWantedId(args, options.end);
-  if (options.producerClause && wanted.id && !isReplaying(call.client)) throw NEEDS_AUTOMATIC_ID;
+  if (options.producerClause !== undefined && wanted.id !== undefined && !isReplaying(call.client))
+    throw NEEDS_AUTOMATIC_ID;
   options.check(call, true);
   const texts = args.range(options.end + 1);
   if (texts.length === 0 || texts.length % 2 === 1) throw wrongArgumentCount('xadd');
@@ -104,12 +105,13 @@ function add(call: Call): void {
   }
   const { producerClause, consultsGroups } = options;
   const origin = producerClause && { ...producerClause, ownId: producerClause.ownId ?? contentIdOf(texts) };
-  if (origin && !wanted.id && answerDuplicate(call, existing?.stream.idempotence, origin)) return;
+  if (origin !== undefined && wanted.id === undefined && answerDuplicate(call, existing?.stream.idempotence, origin))
+    return;
   const id = chooseId(wanted, existing?.stream.lastId ?? StreamId.MIN, call.nowMs);
   if (totalLength(texts) > NODE_MAX_BYTES) throw ENTRY_TOO_LARGE;
   const { stream, edit } = existing ?? db.create(key, StreamValue);
   stream.append(id, texts);
-  if (origin) stream.idempotence.record(origin.producer, origin.ownId, id);
+  if (origin !== undefined) stream.idempotence.record(origin.producer, origin.ownId, id);
   edit.changed('xadd');
   replyId(reply, id);
 
@@ -133,8 +135,8 @@ function trim(call: Call): void {
   if (options.end < args.count) throw SYNTAX_ERROR;
   options.check(call, false);
   const value = db.edit(key, StreamValue);
-  if (value) value.edit.isIdle = options.spares(value.stream);
-  const count = value ? options.apply(call, key, value.stream) : 0;
+  if (value !== undefined) value.edit.isIdle = options.spares(value.stream);
+  const count = value !== undefined ? options.apply(call, key, value.stream) : 0;
   reply.integer(count);
   if (value === undefined || count === 0) return;
   const { stream, edit } = value;
@@ -144,8 +146,8 @@ function trim(call: Call): void {
 
 function deleteEntries({ db, args, reply }: Call): void {
   const value = db.edit(args.bytes(1), StreamValue);
-  const count = value ? readIds(args, 2).filter((id) => value.stream.delete(id)).length : 0;
-  if (value) value.edit.isIdle = count === 0;
+  const count = value !== undefined ? readIds(args, 2).filter((id) => value.stream.delete(id)).length : 0;
+  if (value !== undefined) value.edit.isIdle = count === 0;
   value?.edit.changed('xdel', count);
   reply.integer(count);
 }

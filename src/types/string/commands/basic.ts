@@ -27,7 +27,8 @@ function getRange({ db, args, reply }: Call): void {
 function writeAt(call: Call, found: KeyRecord | undefined, offset: number, bytes: Slice, event: string): void {
   const { db, args, reply } = call;
   if (offset + bytes.length > maxStringBytes(call)) throw STRING_TOO_LONG;
-  const value = found ? db.editFound(args.bytes(1), found, StringValue) : db.create(args.bytes(1), StringValue);
+  const value =
+    found !== undefined ? db.editFound(args.bytes(1), found, StringValue) : db.create(args.bytes(1), StringValue);
   const length = value.write(offset, bytes);
   value.edit.changed(event);
   reply.integer(length);
@@ -128,7 +129,7 @@ export const basicStringCommands = family({ group: 'string', categories: ['strin
       const { db, args, reply } = call;
       const found = db.findForWrite(args.bytes(1));
       const current = stringOf(found);
-      if (current) return writeAt(call, found, current.length, args.bytes(2), 'append');
+      if (current !== undefined) return writeAt(call, found, current.length, args.bytes(2), 'append');
       setString(db, args.bytes(1), args.bytes(2), undefined, 'append');
       reply.integer(args.bytes(2).length);
     },

@@ -37,7 +37,7 @@ function setBit(call: Call): void {
   const bit = args.integerBetween(3, 0, 1, NOT_A_BIT);
   const length = byteOfBit(position) + 1;
   const old = stringOf(db.findForWrite(key));
-  const oldBit = old ? getBit(old, position) : 0;
+  const oldBit = old !== undefined ? getBit(old, position) : 0;
   if (old === undefined || old.length < length || oldBit !== bit) {
     const value = editString(db, key, length);
     if (oldBit !== bit) flipBit(value.bytesToChange(length - 1, length), position);
@@ -111,7 +111,8 @@ function combine(call: Call): void {
   for (let at = FIRST_SOURCE_AT; at < args.count; at++) sources.push(readSource(db, args.bytes(at)));
   const outcome = storeCombined(db, key, operation, sources);
   const hasChanged = outcome !== undefined || db.delete(key);
-  if (hasChanged && NEWER_OPERATORS.includes(name)) call.propagate(outcome ? ['SET', key, outcome] : ['DEL', key]);
+  if (hasChanged && NEWER_OPERATORS.includes(name))
+    call.propagate(outcome !== undefined ? ['SET', key, outcome] : ['DEL', key]);
   call.reply.integer(outcome?.length ?? 0);
 }
 
@@ -137,7 +138,7 @@ export const bitmapCommands = family({ group: 'bitmap', categories: ['bitmap'] }
     run(call) {
       const position = readBitOffset(call, 2);
       const value = readString(call.db, call.args.bytes(1));
-      call.reply.integer(value ? getBit(value, position) : 0);
+      call.reply.integer(value !== undefined ? getBit(value, position) : 0);
     },
   },
   {

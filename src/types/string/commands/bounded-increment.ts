@@ -117,8 +117,8 @@ function store(call: Call, text: Slice, event: string, request: Request, askedEx
 }
 
 function readBounds<T>(numbers: Arithmetic<T>, { lbound, ubound }: Request): [lower: T, upper: T] {
-  const lower = lbound ? numbers.parse(lbound, 'LBOUND') : numbers.min;
-  const upper = ubound ? numbers.parse(ubound, 'UBOUND') : numbers.max;
+  const lower = lbound !== undefined ? numbers.parse(lbound, 'LBOUND') : numbers.min;
+  const upper = ubound !== undefined ? numbers.parse(ubound, 'UBOUND') : numbers.max;
   return numbers.compare(lower, upper) > 0 ? refuse("LBOUND can't be greater than UBOUND") : [lower, upper];
 }
 
@@ -135,7 +135,7 @@ function incrementAs<T>(numbers: Arithmetic<T>, call: Call, increment: T, reques
   const expiry = expiryFromOptions(call, request);
   if (request.enx && expiry === undefined) refuse('ENX flag requires an expiration');
   const text = stringOf(db.findForWrite(args.bytes(1)));
-  const current = text ? numbers.parse(text, 'value') : numbers.zero;
+  const current = text !== undefined ? numbers.parse(text, 'value') : numbers.zero;
   if (!numbers.isFinite(current)) refuse('value cannot be Infinity');
 
   const sum = numbers.add(current, increment);
@@ -152,6 +152,6 @@ function incrementAs<T>(numbers: Arithmetic<T>, call: Call, increment: T, reques
 
 export function incrementWithinBounds(call: Call): void {
   const request = OPTIONS.read(call.args, 2);
-  if (request.byfloat) incrementAs(FLOATS, call, request.byfloat, request);
+  if (request.byfloat !== undefined) incrementAs(FLOATS, call, request.byfloat, request);
   else incrementAs(INTEGERS, call, request.byint ?? 1, request);
 }

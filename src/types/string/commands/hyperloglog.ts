@@ -14,7 +14,7 @@ const NOT_A_HYPERLOGLOG = new CommandError('WRONGTYPE Key is not a valid HyperLo
 const CORRUPT = new CommandError('INVALIDOBJ Corrupted HLL object detected', 'damaged-value');
 
 function checked(value: HyperLogLog | undefined): HyperLogLog | undefined {
-  if (value && !value.hasValidHeader) throw NOT_A_HYPERLOGLOG;
+  if (value !== undefined && !value.hasValidHeader) throw NOT_A_HYPERLOGLOG;
   return value;
 }
 
@@ -44,7 +44,7 @@ function add({ db, args, reply }: Call): void {
   const key = args.bytes(1);
   const existing = checked(db.edit(key, HyperLogLog));
   const value = existing ?? db.create(key, HyperLogLog);
-  if (!existing) {
+  if (existing === undefined) {
     value.dropCachedCount();
     value.edit.changed('pfadd');
   }

@@ -33,7 +33,8 @@ function describeRun({ inFirst, inSecond, length }: CommonRun, withLength = fals
 function lcs(call: Call): void {
   const { db, args, reply } = call;
   const [first, second] = args.range(1, 3).map((key) => contentOf(db.find(key)));
-  if (!first || !second) throw new CommandError('ERR The specified keys must contain string values');
+  if (first === undefined || second === undefined)
+    throw new CommandError('ERR The specified keys must contain string values');
   const { len, idx, minmatchlen = 0, withmatchlen } = OPTIONS.read(args, 3);
   if (len && idx) throw new CommandError('ERR If you want both the length and indexes, please just use IDX.');
   if ((first.length + 1) * (second.length + 1) * CELL_BYTES > maxStringBytes(call)) {

@@ -67,7 +67,7 @@ function comparisonOf(options: Found<typeof SET_TABLE>): Comparison | undefined 
   const comparison = comparisonAmong(options);
   const presenceEnd = options.nx ?? options.xx;
   // Redis refuses NX or XX before a comparison, but after one it applies both.
-  if (comparison && presenceEnd !== undefined && presenceEnd < comparison.at) throw SYNTAX_ERROR;
+  if (comparison !== undefined && presenceEnd !== undefined && presenceEnd < comparison.at) throw SYNTAX_ERROR;
   return comparison;
 }
 
@@ -88,14 +88,15 @@ function setWithOptions(call: Call, key: Slice, value: Slice): void {
   // The reply must wait until nothing can fail.
   const old = options.get && setAside(readString(db, key));
   const isAllowed =
-    meetsPresence(call, key, options) && (!comparison || holdsFor(comparison, stringOf(db.findForWrite(key))));
-  const isPlain = !comparison && !options.get;
+    meetsPresence(call, key, options) &&
+    (comparison === undefined || holdsFor(comparison, stringOf(db.findForWrite(key))));
+  const isPlain = comparison === undefined && !options.get;
   if (isAllowed && expiry !== undefined) {
     setWithExpiry(call, key, value, expiry, isPlain && options.pxat !== undefined);
   } else if (isAllowed) {
     const keptExpiry = options.keepttl && KEEP_EXPIRY;
     setString(db, key, value, keptExpiry, 'set');
-    if (comparison) propagateSet(call, key, value, keptExpiry);
+    if (comparison !== undefined) propagateSet(call, key, value, keptExpiry);
     else if (options.get) call.propagate(args.range(0).filter((word, index) => index < 3 || !word.is('get')));
   }
   if (options.get) reply.bulkOrNull(old);
@@ -226,7 +227,8 @@ export const stringSettingCommands = family({ group: 'string', categories: ['str
     run(call) {
       const { db, args, reply } = call;
       requirePairs(call);
-      for (let at = 1; at < args.count; at += 2) if (db.findForWrite(args.bytes(at))) return reply.integer(0);
+      for (let at = 1; at < args.count; at += 2)
+        if (db.findForWrite(args.bytes(at)) !== undefined) return reply.integer(0);
       setPairs(call);
       reply.integer(1);
     },

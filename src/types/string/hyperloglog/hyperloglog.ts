@@ -61,7 +61,7 @@ export class HyperLogLog extends Value {
   constructor(record: KeyRecord) {
     super(record);
     this.string = new StringValue(record);
-    this.bytes = record.edit ? this.string.bytesToChange() : this.string.bytes;
+    this.bytes = record.edit !== undefined ? this.string.bytesToChange() : this.string.bytes;
     this.registers = this.bytes.sub(HEADER_BYTES);
   }
 

@@ -66,7 +66,7 @@ export const placeCommands: Declaration[] = [
       const points = findPoints(call);
       call.reply.array(points.length);
       for (const point of points) {
-        if (point) replyWithPoint(call.reply, point);
+        if (point !== undefined) replyWithPoint(call.reply, point);
         else call.reply.nullArray();
       }
     },
@@ -95,7 +95,7 @@ export const placeCommands: Declaration[] = [
       const set = db.read(args.bytes(1), SortedSetValue);
       const from = findPoint(set, args.bytes(2));
       const to = from && findPoint(set, args.bytes(3));
-      if (from && to) replyWithDistance(reply, metersBetween(from, to) / unitMeters);
+      if (from !== undefined && to !== undefined) replyWithDistance(reply, metersBetween(from, to) / unitMeters);
       else reply.null();
     },
   },

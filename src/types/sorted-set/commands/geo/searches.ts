@@ -60,8 +60,8 @@ function searching(sourceAt: number, readQuery: QueryReader): (call: Call) => vo
   return (call) => {
     const set = call.db.read(call.args.bytes(sourceAt), SortedSetValue);
     const query = readQuery(call.args, set);
-    const hits = set ? findHits(set, query) : [];
-    if (query.destination) storeHits(call, hits, query, query.destination);
+    const hits = set !== undefined ? findHits(set, query) : [];
+    if (query.destination !== undefined) storeHits(call, hits, query, query.destination);
     else replyWithHits(call.reply, hits, query);
   };
 }
