@@ -121,7 +121,7 @@ export class Client {
   /** Takes effect from the next reply on. */
   set protocol(protocol: Protocol) {
     this.output.protocol = this.reply.protocol = protocol;
-    this.output.writer.opWith(Op.Protocol, protocol);
+    this.output.writer().opWith(Op.Protocol, protocol);
   }
 
   get isClosed(): boolean {
@@ -189,14 +189,14 @@ export class Client {
     this.peer = { ...(this.peer as Peer), descriptor: socket.peer.descriptor };
     this.output.outbox = outbox;
     this.output.addressee = addressee;
-    this.output.writer.opWith(Op.Protocol, this.protocol);
+    this.output.writer().opWith(Op.Protocol, this.protocol);
     this.restrictInput(this.isRestricted);
   }
 
   /** Turns the parser's small limits for unauthenticated clients on or off. */
   restrictInput(isRestricted: boolean): void {
     this.isRestricted = isRestricted;
-    this.output.writer.opWith(Op.Restrict, Number(isRestricted));
+    this.output.writer().opWith(Op.Restrict, Number(isRestricted));
   }
 }
 

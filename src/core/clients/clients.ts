@@ -147,7 +147,7 @@ export class Clients {
   }
 
   private end(client: Client, op: Op): void {
-    client.output.writer.op(op);
+    client.output.writer().op(op);
     this.forget(client);
   }
 

@@ -20,52 +20,53 @@ export class FrameReply extends Reply {
     super(errorCounts);
   }
 
-  get writer(): ReplyWriter {
+  /** Not a getter: V8 keeps no counts for the calls below one, and would inline the rare ones into every handler. */
+  writer(): ReplyWriter {
     const { outbox, addressee } = this;
     return addressee === undefined ? outbox.writer : outbox.to(addressee);
   }
 
   ok(): void {
-    this.writer.ok();
+    this.writer().ok();
   }
 
   status(text: string): void {
-    this.writer.status(text);
+    this.writer().status(text);
   }
 
   integer(value: Int64): void {
-    if (typeof value === 'number' && (value | 0) === value) this.writer.number(Op.Integer, value);
-    else if (Number.isSafeInteger(value)) this.writer.longInteger(value as number);
-    else this.writer.text(Op.Raw, `:${BigInt(value)}\r\n`);
+    if (typeof value === 'number' && (value | 0) === value) this.writer().number(Op.Integer, value);
+    else if (Number.isSafeInteger(value)) this.writer().longInteger(value as number);
+    else this.writer().text(Op.Raw, `:${BigInt(value)}\r\n`);
   }
 
   bulk(bytes: Slice): void {
-    this.writer.bulk(bytes.region, bytes.start, bytes.length);
+    this.writer().bulk(bytes.region, bytes.start, bytes.length);
   }
 
   text(text: string): void {
-    this.writer.text(Op.Bulk, text);
+    this.writer().text(Op.Bulk, text);
   }
 
   double(value: number): void {
-    this.writer.double(value, this.protocol);
+    this.writer().double(value, this.protocol);
   }
 
   override doubleText(digits: string): void {
     if (this.protocol === 2) this.text(digits);
-    else this.writer.text(Op.Raw, `,${digits}\r\n`);
+    else this.writer().text(Op.Raw, `,${digits}\r\n`);
   }
 
   null(): void {
-    this.writer.null(this.protocol);
+    this.writer().null(this.protocol);
   }
 
   nullArray(): void {
-    this.writer.op(Op.NullArray);
+    this.writer().op(Op.NullArray);
   }
 
   boolean(value: boolean): void {
-    this.writer.op(value ? Op.True : Op.False);
+    this.writer().op(value ? Op.True : Op.False);
   }
 
   bigNumber(digits: string): void {
@@ -79,45 +80,45 @@ export class FrameReply extends Reply {
 
   array(length: number): void {
     // A count past 32 bits can be announced, as by SRANDMEMBER, though the client is closed long before its end.
-    if ((length | 0) === length) this.writer.number(Op.Array, length);
-    else this.writer.text(Op.Raw, `*${BigInt(length)}\r\n`);
+    if ((length | 0) === length) this.writer().number(Op.Array, length);
+    else this.writer().text(Op.Raw, `*${BigInt(length)}\r\n`);
   }
 
   map(pairCount: number): void {
-    this.writer.collection(Op.Map, pairCount, this.protocol);
+    this.writer().collection(Op.Map, pairCount, this.protocol);
   }
 
   set(length: number): void {
-    this.writer.collection(Op.Set, length, this.protocol);
+    this.writer().collection(Op.Set, length, this.protocol);
   }
 
   push(length: number): void {
-    this.writer.opWith(Op.Push, length);
+    this.writer().opWith(Op.Push, length);
   }
 
   attribute(pairCount: number): void {
-    this.writer.opWith(Op.Attribute, pairCount);
+    this.writer().opWith(Op.Attribute, pairCount);
   }
 
   begin(aggregate: Aggregate): (length: number) => void {
-    return this.writer.opWithLater(AGGREGATE_OPS[aggregate]);
+    return this.writer().opWithLater(AGGREGATE_OPS[aggregate]);
   }
 
   override resp(source: Region, start: number, length: number): void {
-    this.writer.resp(source, start, length);
+    this.writer().resp(source, start, length);
   }
 
   /** Bytes that go out as they are, such as a replication stream. */
   raw(bytes: Slice): void {
-    this.writer.pieces(Op.Raw, bytes.region, bytes.start, bytes.length);
+    this.writer().pieces(Op.Raw, bytes.region, bytes.start, bytes.length);
   }
 
   protected writeError(line: string): void {
-    this.writer.text(Op.Raw, `-${line}\r\n`);
+    this.writer().text(Op.Raw, `-${line}\r\n`);
   }
 
   private framed(header: Op, text: string): void {
-    const { writer } = this;
+    const writer = this.writer();
     writer.opWith(header, text.length);
     writer.text(Op.Raw, text);
     writer.op(Op.LineEnd);

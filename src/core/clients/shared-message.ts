@@ -32,9 +32,10 @@ export class SharedMessage {
   }
 
   sendTo(output: FrameReply): void {
-    const { writer, outbox, addressee } = output;
+    const { outbox, addressee } = output;
+    const writer = output.writer();
     const bytesBefore = writer.writtenBytes;
-    outbox.share(this.draft.writer, this.serial);
+    outbox.share(this.draft.writer(), this.serial);
     // Each receiver gets a copy in the end, so each is charged for one, and not only the first.
     if (addressee !== undefined && writer.writtenBytes === bytesBefore) addressee.queuedBytes += this.sizeBytes;
     writer.op(Op.DeliverShared);

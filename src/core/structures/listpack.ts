@@ -79,11 +79,7 @@ export class Listpack extends PackedView {
 
   get count(): number {
     const stated = this.statedCount;
-    if (stated !== UNKNOWN_COUNT) return stated;
-    let count = 0;
-    for (let position = this.first(); position !== NOWHERE; position = this.next(position)) count++;
-    this.writeHeader(this.sizeBytes, count);
-    return count;
+    return stated === UNKNOWN_COUNT ? this.recount() : stated;
   }
 
   first(): Position {
@@ -249,6 +245,13 @@ export class Listpack extends PackedView {
 
   protected get statedCount(): number {
     return this.region.view.getUint16(this.base + COUNT_OFFSET, true);
+  }
+
+  private recount(): number {
+    let count = 0;
+    for (let position = this.first(); position !== NOWHERE; position = this.next(position)) count++;
+    this.writeHeader(this.sizeBytes, count);
+    return count;
   }
 
   private orNowhere(position: number): Position {
