@@ -16,7 +16,7 @@ const SHAPES = {
   'sets of 20 numbers': [1, each(20, "'SADD', key, id + n * 1000")],
   'sorted sets of 10': [1, each(10, "'ZADD', key, n * 1.25 + id, 'member:' .. id + n")],
   'lists of 10': [1, each(10, "'RPUSH', key, 'element:' .. id + n")],
-  'streams of 5': [0.2, each(5, "'XADD', key, '*', 'field', 'value:' .. id + n")],
+  'streams of 5': [1, each(5, "'XADD', key, '*', 'field', 'value:' .. id + n")],
   'sorted sets of 200': [0.02, each(200, "'ZADD', key, (n * 7919) % 1000, 'member:' .. id + n")],
 };
 

@@ -106,6 +106,14 @@ export class ParkedValues {
 
   /** Frees the descriptor, and gives the value for good. */
   take(descriptor: Ref, type: TypeId): LargeValue {
+    const value = this.takeObjects(descriptor) ?? this.unpark(descriptor, type);
+    value.leaveDescriptor?.();
+    this.store.arena.free(descriptor);
+    return value;
+  }
+
+  /** Lets go of a value's objects, and returns them if it was used lately. The value stays parked. */
+  takeObjects(descriptor: Ref): LargeValue | undefined {
     const recent = this.recall(descriptor);
     if (recent !== undefined) {
       this.recentDescriptors[placeOf(descriptor)] = NULL;
@@ -113,10 +121,7 @@ export class ParkedValues {
       this.isLent[placeOf(descriptor)] = 0;
     }
     this.kept.forget(descriptor);
-    const value = recent ?? this.unpark(descriptor, type);
-    value.leaveDescriptor?.();
-    this.store.arena.free(descriptor);
-    return value;
+    return recent;
   }
 
   /** Gives what the writer holds a block of its size. Without the memory for one, it returns NULL. */

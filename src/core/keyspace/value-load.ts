@@ -4,6 +4,7 @@ import type { RowRules } from '../rdb/listpack-check.ts';
 import { checkListpack } from '../rdb/listpack-check.ts';
 import { readModuleId } from '../rdb/module-values.ts';
 import type { RdbReader } from '../rdb/reader.ts';
+import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
 import type { Expiry } from './key-record.ts';
 import { INLINE_MAX_BYTES, KeyRecord } from './key-record.ts';
@@ -21,6 +22,8 @@ export class ValueLoad {
   moduleVersion = 0;
   key = new Slice();
   expiry: Expiry = undefined;
+  /** The objects of an earlier value, which is parked by now. A type may take them for the next. */
+  spare: LargeValue | undefined = undefined;
   private readonly listpack = new Slice();
   private isKnownFilled = false;
 

@@ -195,6 +195,7 @@ export class RdbLoader {
       record.free();
       record.open(this.successor.ref);
     }
+    if (record.storage === Storage.Parked) this.value.spare = context.store.parked.takeObjects(record.block);
     record.mark = context.birthMark;
     context.access.start(record);
     if (this.idleSeconds !== ABSENT) context.access.setIdleSeconds(record, this.idleSeconds);

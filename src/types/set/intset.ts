@@ -43,8 +43,12 @@ export function isValidIntset({ region: { view }, start, length }: Slice): boole
   const isKnown = width === Width.Int16 || width === Width.Int32 || width === Width.Int64;
   if (!isKnown || length !== HEADER_BYTES + width * view.getUint32(start + COUNT_OFFSET, true)) return false;
   const widthBytes = width | 0;
-  for (let at = start + HEADER_BYTES + widthBytes, end = start + length; at < end; at = (at + widthBytes) | 0) {
-    if (readInteger(view, at, widthBytes) <= readInteger(view, at - widthBytes, widthBytes)) return false;
+  const first = start + HEADER_BYTES;
+  let previous = length > HEADER_BYTES ? readInteger(view, first, widthBytes) : 0;
+  for (let at = first + widthBytes, end = start + length; at < end; at = (at + widthBytes) | 0) {
+    const value = readInteger(view, at, widthBytes);
+    if (value <= previous) return false;
+    previous = value;
   }
   return true;
 }

@@ -1,12 +1,13 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { DatasetIndex } from '../../core/keyspace/dataset-index.ts';
-import type { KeyRecord } from '../../core/keyspace/key-record.ts';
+import { type KeyRecord, Storage } from '../../core/keyspace/key-record.ts';
 import type { Store } from '../../core/keyspace/store.ts';
 import type { Value } from '../../core/keyspace/value.ts';
 import type { Relocate } from '../../core/memory/ref.ts';
 import { PORTABLE_VERSION, RdbType, versionFor } from '../../core/rdb/format.ts';
 import { NEVER } from '../hash/hash-fields.ts';
 import { LargeHash } from '../hash/large-hash.ts';
+import { Stream } from './stream.ts';
 import { StreamValue } from './stream-value.ts';
 
 /** The streams of one dataset that have used IDMP or XNACK: which RDB version they need, and when their records expire. */
@@ -35,6 +36,7 @@ export class NewerStreamIndex implements DatasetIndex {
   }
 
   added(key: Slice, record: KeyRecord): void {
+    if (record.storage === Storage.Parked && !Stream.mayBeNewer(record.store.arena, record.block)) return;
     this.changed(key, record);
   }
 

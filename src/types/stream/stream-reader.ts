@@ -32,25 +32,47 @@ export class StreamReader {
     private readonly stream: Stream,
   ) {}
 
-  *read(): Generator<void> {
-    const { reader, stream } = this;
-    for (let left = reader.count(); left > 0; left--) {
+  /** Most streams of a file with very many have one node and nothing else, and are read without any steps. */
+  read(): Generator<void> | undefined {
+    const { reader } = this;
+    const nodeCount = reader.count();
+    if (nodeCount > 1) return this.readFromNodes(nodeCount);
+    if (nodeCount === 1) this.readNode();
+    this.readCounters();
+    const groupCount = reader.count();
+    return groupCount > 0 ? this.readFromGroups(groupCount) : this.readIdempotence();
+  }
+
+  private *readFromNodes(count: number): Generator<void> {
+    const { reader } = this;
+    for (let left = count; left > 0; left--) {
       this.readNode();
       if (reader.endsStep()) yield;
     }
     this.readCounters();
-    for (let left = reader.count(); left > 0; left--) {
+    yield* this.readFromGroups(reader.count());
+  }
+
+  private *readFromGroups(count: number): Generator<void> {
+    const { reader, stream } = this;
+    for (let left = count; left > 0; left--) {
       const name = reader.text();
       if (stream.groups.has(name)) reader.fail('a consumer group occurs twice');
       const lastId = this.id();
       const entriesRead = this.type === RdbType.Stream ? stream.countAddedUpTo(lastId) : reader.integer();
       yield* this.readGroup(stream.createGroup(name, lastId, entriesRead));
     }
-    if (this.type < RdbType.StreamWithProducers) return;
-    // Redis writes this part for every stream, whether it has used any of it or not.
+    yield* this.readIdempotence() ?? [];
+  }
+
+  /** Redis writes this part for every stream, whether it has used any of it or not. */
+  private readIdempotence(): Generator<void> | undefined {
+    if (this.type < RdbType.StreamWithProducers) return undefined;
     this.readIdempotenceSettings();
-    for (let left = reader.count(); left > 0; left--) yield* this.readProducer();
+    const producerCount = this.reader.count();
+    if (producerCount > 0) return this.readFromProducers(producerCount);
     this.readIdempotenceCounters();
+    return undefined;
   }
 
   private id(): StreamId {
@@ -137,10 +159,13 @@ export class StreamReader {
     idempotence.maxCount = maxCount;
   }
 
-  private *readProducer(): Generator<void> {
+  private *readFromProducers(count: number): Generator<void> {
     const { reader, stream } = this;
-    const name = reader.text();
-    for (let left = reader.count(); left > 0; left--) yield stream.idempotence.record(name, reader.text(), this.id());
+    for (let producersLeft = count; producersLeft > 0; producersLeft--) {
+      const name = reader.text();
+      for (let left = reader.count(); left > 0; left--) yield stream.idempotence.record(name, reader.text(), this.id());
+    }
+    this.readIdempotenceCounters();
   }
 
   private readIdempotenceCounters(): void {

@@ -1,7 +1,8 @@
 import { Slice } from '../../bytes/slice.ts';
 import { SteadyMap } from '../../core/common/steady-map.ts';
 import type { Store } from '../../core/keyspace/store.ts';
-import type { Relocate } from '../../core/memory/ref.ts';
+import type { Arena } from '../../core/memory/arena.ts';
+import type { Ref, Relocate } from '../../core/memory/ref.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { CheckedListpack } from '../../core/rdb/listpack-check.ts';
 import { ArenaAccount } from '../../core/structures/arena-account.ts';
@@ -23,7 +24,16 @@ const STREAM_BYTES = 790;
 const MAX_PARKED_HEAP_BYTES = 4096;
 const COMPACTION_PAGES = 32;
 
-const groupsReader = new DescriptorReader();
+/** What a stream may have used that Redis 7 lacks. */
+enum Novelty {
+  Released = 1,
+  Idempotence = 2,
+}
+
+/** Zeros describe an empty stream, whose descriptor is shorter than this. */
+const BLANK_DESCRIPTOR = Slice.allocate(128);
+
+const partReader = new DescriptorReader();
 
 type SavedCounters = Omit<StreamCounters, 'nodeCount' | 'firstId' | 'idempotence'>;
 
@@ -66,15 +76,21 @@ export class Stream implements LargeValue, StreamCounters {
     return stream;
   }
 
+  /** False if the stream with this descriptor surely has the oldest `storedType`. It makes no objects. */
+  static mayBeNewer(arena: Arena, descriptor: Ref): boolean {
+    partReader.open(arena, descriptor).part(new Slice());
+    return partReader.word() !== 0;
+  }
+
   reuseFor(descriptor: DescriptorReader): void {
     const { account, captureState } = this;
     descriptor.part(this.parkedGroups);
     this.groupsByName.clear();
     this.mayGroupsDiffer = false;
+    captureState.hasReleased = (descriptor.word() & Novelty.Released) !== 0;
     account.sizeBytes = descriptor.word();
     account.heapBytes = STREAM_BYTES;
     captureState.serial = descriptor.word();
-    captureState.hasReleased = descriptor.word() === 1;
     this.lastId = StreamId.unpark(descriptor);
     this.maxDeletedId = StreamId.unpark(descriptor);
     this.entriesAdded = descriptor.int64();
@@ -83,12 +99,22 @@ export class Stream implements LargeValue, StreamCounters {
     this.entries.unpark(descriptor);
   }
 
+  /** Like `reuseFor`, but for a new stream. */
+  startOver(): void {
+    const { limits } = this.store;
+    this.reuseFor(partReader.openPart(BLANK_DESCRIPTOR));
+    this.idempotence.durationSeconds = limits.streamIdmpSeconds.value;
+    this.idempotence.maxCount = limits.streamIdmpCount.value;
+  }
+
   park(out: DescriptorWriter): void {
     if (this.mayGroupsDiffer || !out.keepPart()) this.parkGroups(out);
     this.mayGroupsDiffer = false;
+    out.word(
+      (this.captureState.hasReleased ? Novelty.Released : 0) | (this.idempotence.isUsed ? Novelty.Idempotence : 0),
+    );
     out.word(this.account.sizeBytes);
     out.word(this.captureState.serial);
-    out.word(Number(this.captureState.hasReleased));
     this.lastId.park(out);
     this.maxDeletedId.park(out);
     out.int64(this.entriesAdded);
@@ -360,7 +386,7 @@ export class Stream implements LargeValue, StreamCounters {
 
   private unparkGroups(): void {
     if (this.parkedGroups.length === 0) return;
-    const descriptor = groupsReader.openPart(this.parkedGroups);
+    const descriptor = partReader.openPart(this.parkedGroups);
     this.parkedGroups.length = 0;
     for (let left = descriptor.word(); left > 0; left--) {
       this.createGroup(descriptor.text(), StreamId.unpark(descriptor), descriptor.int64()).unpark(descriptor);

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ClientFlag } from '../../../src/core/clients/client.ts';
 import { waitFor } from '../../support/process.ts';
@@ -63,6 +65,33 @@ test('a stream is saved in the oldest version that holds it', async () => {
   }
   expect(versions).toEqual([11, 11, 11, 14, 11, 13]);
 });
+
+const SHAPES = {
+  plain: ['XADD # 1 f v', 'XADD # 2 f v', 'XDEL # 2'],
+  empty: ['XADD # MAXLEN 0 7 f v'],
+  grouped: ['XADD # 3 f v', 'XGROUP CREATE # g 0', 'XREADGROUP GROUP g c STREAMS # >'],
+  configured: ['XADD # 4 f v', 'XCFGSET # IDMP-MAXSIZE 7'],
+  released: ['XADD # 5 f v', 'XGROUP CREATE # g 0', 'XREADGROUP GROUP g c STREAMS # >', 'XNACK # g FAIL IDS 1 5'],
+};
+
+test.each([
+  ['0011', ['plain', 'empty', 'grouped']],
+  ['0013', ['plain', 'empty', 'grouped', 'configured']],
+  ['0014', Object.keys(SHAPES)],
+])(
+  'streams that are loaded one after another share nothing, and are saved again as RDB %s',
+  async (version, shapes) => {
+    const keys = shapes.flatMap((shape) => Array.from({ length: 20 }, (_, index) => `${shape}:${index}`));
+    for (const key of keys) for (const line of SHAPES[key.split(':')[0]]) await say(line.replace('#', key));
+    const describeAll = () => server.client.pipeline(keys.map((key) => ['XINFO', 'STREAM', key, 'FULL']));
+    const before = await describeAll();
+    await say('DEBUG RELOAD');
+    await say('SAVE');
+    const [, dir] = await say('CONFIG GET dir');
+    expect(readFileSync(join(dir, 'dump.rdb'), 'latin1').slice(5, 9)).toBe(version);
+    expect(await describeAll()).toEqual(before);
+  },
+);
 
 test('a read of history turns CLAIM off for the streams after it', async () => {
   for (const line of ['XGROUP CREATE a g 0 MKSTREAM', 'XGROUP CREATE b g 0 MKSTREAM', 'XADD b 1 f v']) await say(line);
