@@ -4,6 +4,7 @@ import { Hook } from '../common/hook.ts';
 import { MemoryMeter } from '../memory/meter.ts';
 import type { Compactable } from '../memory/ref.ts';
 import { AccessTracker } from './access.ts';
+import { AwakeKeys } from './awake-keys.ts';
 import type { Database } from './database.ts';
 import type { Dataset } from './dataset.ts';
 import type { IndexKind } from './dataset-index.ts';
@@ -62,6 +63,7 @@ export interface ForeignKeys {
 export class KeyspaceContext {
   readonly hooks = new KeyspaceHooks();
   readonly prefetcher: Prefetcher;
+  readonly awakeKeys: AwakeKeys;
   readonly settler: Settler;
   readonly edits = new Edits(this);
   /** The indexes that each dataset has. */
@@ -89,7 +91,8 @@ export class KeyspaceContext {
     readonly clock: Clock,
   ) {
     this.prefetcher = new Prefetcher(store);
-    this.settler = new Settler(store);
+    this.awakeKeys = new AwakeKeys(store, clock);
+    this.settler = new Settler(store, this.awakeKeys);
     this.access = new AccessTracker(clock, store.random);
     this.reclaimer = new Reclaimer(store.arena);
     this.memory = new MemoryMeter(store.arena, this.reclaimer);

@@ -4,8 +4,7 @@
  * Their objects would take several hundred bytes of heap each, and much more before the garbage collector came round.
  * So each is parked: all that remains is a descriptor in the arena, from which a command gets the objects again. Those of
  * the values that were used last are kept, so a hot key pays nothing. Any other key takes the place of one of these, and
- * if it can, it fills in the same objects from its own descriptor. That leaves no garbage. Objects that are dear to make
- * again go to KeptValues instead.
+ * if it can, it fills in the same objects from its own descriptor. That leaves no garbage.
  *
  * An edit borrows those objects, and the descriptor is written over when it closes. A value that is changed many
  * times in a row, or cannot be lent, is woken: it then has a handle until the Settler parks it again.
@@ -15,10 +14,9 @@ import type { Slice } from '../../bytes/slice.ts';
 import { IS_CHECKING } from '../common/checks.ts';
 import type { Ref } from '../memory/ref.ts';
 import { NULL, OutOfMemory } from '../memory/ref.ts';
-import { DescriptorReader, DescriptorWriter, spreadDescriptor } from '../structures/descriptor.ts';
+import { DescriptorReader, DescriptorWriter } from '../structures/descriptor.ts';
 import type { LargeValue } from '../structures/large-value.ts';
 import { copyIntoArena } from '../structures/packed-view.ts';
-import { KeptValues } from './kept-values.ts';
 import type { Store } from './store.ts';
 import type { TypeId } from './value.ts';
 
@@ -26,6 +24,7 @@ import type { TypeId } from './value.ts';
 const MAX_PARKED_BYTES = 128 * 1024;
 /** Few enough for their objects to stay in the CPU's cache. */
 const RECENT_BITS = 6;
+const SPREADING_MULTIPLIER = 0x9e37_79b1;
 /** Waking a value and parking it again costs as much as writing its descriptor so many times. */
 const MAX_LOANS_IN_A_ROW = 4;
 
@@ -34,7 +33,7 @@ export function isParkable(value: LargeValue): boolean {
 }
 
 function placeOf(descriptor: Ref): number {
-  return spreadDescriptor(descriptor, RECENT_BITS);
+  return Math.imul(descriptor, SPREADING_MULTIPLIER) >>> (32 - RECENT_BITS);
 }
 
 export class ParkedValues {
@@ -46,7 +45,6 @@ export class ParkedValues {
   private readonly recentEras = new Float64Array(1 << RECENT_BITS);
   /** 1 where an edit has the objects. They must stay there, because the descriptor is behind them. */
   private readonly isLent = new Uint8Array(1 << RECENT_BITS);
-  private readonly kept = new KeptValues();
   private lastLent = NULL;
   private loansInARow = 0;
   private readonly reader = new DescriptorReader();
@@ -99,9 +97,7 @@ export class ParkedValues {
   open(descriptor: Ref, type: TypeId): LargeValue {
     const recent = this.recall(descriptor);
     if (recent !== undefined) return recent;
-    const kept = this.kept.find(descriptor, this.era);
-    if (IS_CHECKING && kept !== undefined) this.checkUnchanged(descriptor, kept);
-    return this.remember(descriptor, kept ?? this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type);
+    return this.remember(descriptor, this.reuse(descriptor, type) ?? this.unpark(descriptor, type), type);
   }
 
   /** Frees the descriptor, and gives the value for good. */
@@ -120,7 +116,6 @@ export class ParkedValues {
       this.recentValues[placeOf(descriptor)] = undefined;
       this.isLent[placeOf(descriptor)] = 0;
     }
-    this.kept.forget(descriptor);
     return recent;
   }
 
@@ -152,7 +147,6 @@ export class ParkedValues {
     const isFree = this.recentEras[place] !== this.era && this.isLent[place] === 0;
     if (value === undefined || !isFree || this.recentTypes[place] !== type || value.reuseFor === undefined)
       return undefined;
-    if (this.kept.offer(this.recentDescriptors[place] as Ref, value, this.era)) return undefined;
     value.reuseFor(this.reader.open(this.store.arena, descriptor));
     return value;
   }

@@ -1,6 +1,7 @@
 import { Slice } from '../../bytes/slice.ts';
 import { OutOfMemory, type Ref } from '../memory/ref.ts';
 import { ROOMY_BLOCK_BYTES } from '../structures/listpack.ts';
+import type { AwakeKeys } from './awake-keys.ts';
 import type { Dataset } from './dataset.ts';
 import { INLINE_MAX_BYTES, KeyRecord, Storage } from './key-record.ts';
 import { withHeadroom } from './packed-values.ts';
@@ -52,7 +53,10 @@ export class Settler {
   private readonly successor: KeyRecord;
   private readonly key = new Slice();
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: Store,
+    private readonly awakeKeys: AwakeKeys,
+  ) {
     this.record = new KeyRecord(store);
     this.successor = new KeyRecord(store);
   }
@@ -60,7 +64,7 @@ export class Settler {
   /** For a record that is new or has changed. The key may be deleted or replaced before `settle`. */
   note(dataset: Dataset, key: Slice, record: KeyRecord): void {
     if (record.storage === Storage.Handle) this.store.handles.recount(record.handleId);
-    if (isAtRest(record)) return;
+    if (isAtRest(record) || (record.isLarge && this.awakeKeys.has(dataset, key))) return;
     const { ref } = record;
     const index = this.pendingCount;
     const hash = this.store.hasher.of(key);

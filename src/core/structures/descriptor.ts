@@ -13,12 +13,6 @@ import type { Ref } from '../memory/ref.ts';
 const WORD_SHIFT = 2;
 const LONG_WORDS = 2;
 const FIRST_CAPACITY_BYTES = 1024;
-const SPREADING_MULTIPLIER = 0x9e37_79b1;
-
-/** A descriptor's place in a cache whose indexes have so many bits. */
-export function spreadDescriptor(descriptor: Ref, bitCount: number): number {
-  return Math.imul(descriptor, SPREADING_MULTIPLIER) >>> (32 - bitCount);
-}
 
 function wordCountOf(sizeBytes: number): number {
   return (sizeBytes + 3) >> WORD_SHIFT;

@@ -27,8 +27,6 @@ export interface LargeValue extends Garbage {
   readonly heapBytes: number;
   /** Whether a short descriptor can stand for it now. Never true during a capture. */
   readonly isParkable?: boolean;
-  /** For one that is parked: whether `reuseFor` would waste objects that are dear to make again. */
-  readonly isWorthKeeping?: boolean;
   /** The table in which it finds a field or a member, if it has one. For batched look-ups alone. */
   readonly lookUpTable?: HashTable;
   /** Writes what its type's `unpark` makes it from again. */

@@ -50,6 +50,12 @@ function attachActiveExpiry(core: Core): void {
   });
 }
 
+function attachAwakeKeys({ config, cron, keyspace }: Core): void {
+  const { awakeKeys, settler } = keyspace.context;
+  config.follow(['maxmemory'], () => awakeKeys.fitInto(config.get('maxmemory')));
+  cron.eachTick(() => awakeKeys.release((dataset, key, record) => settler.note(dataset, key, record)));
+}
+
 export function attachKeyspace(core: Core): MemoryRoom {
   const { commands, config, debug, keyspace } = core;
   commands.add(keyCommands, keyMoveCommands(core), expiryCommands, databaseCommands(core), objectCommands);
@@ -71,6 +77,7 @@ export function attachKeyspace(core: Core): MemoryRoom {
     });
   }
   attachActiveExpiry(core);
+  attachAwakeKeys(core);
   attachKeySizes(core);
   return attachMemory(core);
 }

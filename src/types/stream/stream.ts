@@ -137,11 +137,6 @@ export class Stream implements LargeValue, StreamCounters {
     return !isBusy && this.idempotence.producers === undefined && this.account.heapBytes <= MAX_PARKED_HEAP_BYTES;
   }
 
-  /** Groups that no command has needed are not among its objects. */
-  get isWorthKeeping(): boolean {
-    return this.groupsByName.size > 0;
-  }
-
   get heapBytes(): number {
     this.unparkGroups();
     return this.account.heapBytes + (this.idempotence.producers?.heapBytes ?? 0);

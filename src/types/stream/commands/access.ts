@@ -5,6 +5,7 @@ import type { Call } from '../../../core/command/call.ts';
 import { CommandError, echoed } from '../../../core/command/errors.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import { EventClass } from '../../../core/keyspace/event-class.ts';
+import type { KeyRecord } from '../../../core/keyspace/key-record.ts';
 import type { Group } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamValue } from '../stream-value.ts';
@@ -24,10 +25,31 @@ export function readStream(db: Database, key: Slice): Stream | undefined {
   return db.read(key, StreamValue)?.stream;
 }
 
+/** Comes before a command opens a stream for the sake of its groups, which are dear to make from a descriptor. */
+function keepAwake(db: Database, key: Slice, record = db.inspect(key)): void {
+  if (record?.type === StreamValue.type) db.context.awakeKeys.add(db.data, key, record);
+}
+
+/** For a command that reads groups. */
+export function readWithGroups(db: Database, key: Slice): Stream | undefined {
+  keepAwake(db, key);
+  return readStream(db, key);
+}
+
+/** For a command that changes groups. */
+export function editWithGroups(db: Database, key: Slice): StreamValue | undefined {
+  return editFound(db, key, db.findForWrite(key));
+}
+
 /** For a command that changes a group, but counts as a read of the key: as a hit or a miss. */
 export function consumeValue(db: Database, key: Slice): StreamValue | undefined {
-  const record = db.find(key);
-  return record && db.editFound(key, record, StreamValue);
+  return editFound(db, key, db.find(key));
+}
+
+function editFound(db: Database, key: Slice, record: KeyRecord | undefined): StreamValue | undefined {
+  if (record === undefined) return undefined;
+  keepAwake(db, key, record);
+  return db.editFound(key, record, StreamValue);
 }
 
 export function consumeStream(db: Database, key: Slice): Stream | undefined {

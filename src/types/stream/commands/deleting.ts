@@ -9,7 +9,7 @@ import { INT64_MAX } from '../../../numbers/int64.ts';
 import type { Group } from '../group.ts';
 import type { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
-import { countQuietly } from './access.ts';
+import { countQuietly, editWithGroups } from './access.ts';
 import { readIds } from './ids.ts';
 import { REFERENCES_SYNTAX, References, Removal, referencesNamed } from './removal.ts';
 
@@ -51,7 +51,7 @@ function deleteOne(removal: Removal, id: StreamId, group: Group | undefined): Ou
 function deleteEach(call: Call, isAcknowledging: boolean): void {
   const { db, args, reply } = call;
   const key = args.bytes(1);
-  const value = db.edit(key, StreamValue);
+  const value = isAcknowledging ? editWithGroups(db, key) : db.edit(key, StreamValue);
   const stream = value?.stream;
   const { references, idsAt, idCount } = readRequest(args, isAcknowledging ? 3 : 2);
   const group = isAcknowledging ? stream?.groups.get(args.text(2)) : undefined;

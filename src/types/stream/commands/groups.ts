@@ -12,7 +12,7 @@ import { UNKNOWN } from '../capture.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
 import { StreamValue } from '../stream-value.ts';
-import { announceQuietly, requireGroup, requireRoom } from './access.ts';
+import { announceQuietly, editWithGroups, requireGroup, requireRoom } from './access.ts';
 import { toId, toIdOrExtreme } from './ids.ts';
 
 const BAD_ENTRIES_READ = new CommandError('ERR value for ENTRIESREAD must be positive or -1');
@@ -32,7 +32,7 @@ const CREATE_OPTIONS = new Options({ mkstream: flag(), entriesread }, { unknown:
 const SETID_OPTIONS = new Options({ entriesread }, { unknown: subcommandSyntaxError });
 
 function requireStream({ db, args }: Call): Stream {
-  const stream = db.edit(args.bytes(2), StreamValue)?.stream;
+  const stream = editWithGroups(db, args.bytes(2))?.stream;
   if (stream === undefined) throw KEY_MISSING;
   return stream;
 }
@@ -47,7 +47,7 @@ function create(call: Call): void {
   const { db, args, reply } = call;
   const key = args.bytes(2);
   const options = CREATE_OPTIONS.read(args, OPTIONS_AT);
-  const existing = options.mkstream ? db.edit(key, StreamValue)?.stream : requireStream(call);
+  const existing = options.mkstream ? editWithGroups(db, key)?.stream : requireStream(call);
   if (args.count > OPTIONS_AT + 3) throw subcommandSyntaxError(args);
   const lastId = args.is(4, '$') ? (existing?.lastId ?? StreamId.MIN) : toId(args.bytes(4));
   const name = args.text(3);

@@ -13,7 +13,7 @@ import { type Consumer, type Group, inNameOrder } from '../group.ts';
 import type { Idempotence } from '../producers.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
-import { readStream, requireGroup } from './access.ts';
+import { readWithGroups, requireGroup } from './access.ts';
 import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
 
 type Fields = Record<string, ReplyValue>;
@@ -38,7 +38,7 @@ function describeIdempotence({
 }
 
 function requireStream({ db, args }: Call): Stream {
-  const stream = readStream(db, args.bytes(2));
+  const stream = readWithGroups(db, args.bytes(2));
   if (stream === undefined) throw NO_SUCH_KEY;
   return stream;
 }

@@ -15,7 +15,7 @@ import type { Entry } from '../entries.ts';
 import { type Group, inNameOrder } from '../group.ts';
 import type { Stream } from '../stream.ts';
 import { StreamId } from '../stream-id.ts';
-import { consumeStream, consumeValue, countQuietly, noKeyOrGroup, readStream, whole } from './access.ts';
+import { consumeStream, consumeValue, countQuietly, noKeyOrGroup, readWithGroups, whole } from './access.ts';
 import { Delivery } from './delivery.ts';
 import { replyEntry, replyId } from './entry-replies.ts';
 import { parseId, readIds, toEndId, toId, toStartId } from './ids.ts';
@@ -52,7 +52,7 @@ function acknowledge(call: Call): void {
 }
 
 function summarizePending({ db, args, reply }: Call): void {
-  const { group } = requireBoth(args, readStream(db, args.bytes(1)));
+  const { group } = requireBoth(args, readWithGroups(db, args.bytes(1)));
   const shares = inNameOrder(group.consumers)
     .filter(({ pendingCount }) => pendingCount > 0)
     .map(({ name, pendingCount }) => [name, String(pendingCount)]);
@@ -73,7 +73,7 @@ function listPending({ db, args, reply, nowMs }: Call): void {
   const count = args.integer(at + 2);
   const start = toStartId(args.bytes(at));
   const end = toEndId(args.bytes(at + 1));
-  const { group } = requireBoth(args, readStream(db, args.bytes(1)));
+  const { group } = requireBoth(args, readWithGroups(db, args.bytes(1)));
   const hasConsumer = at + 3 < args.count;
   const consumer = hasConsumer ? group.consumers.get(args.text(at + 3)) : undefined;
   const finish = reply.begin('array');

@@ -11,8 +11,7 @@ import type { Int64 } from '../../../numbers/int64.ts';
 import { INT64_MAX } from '../../../numbers/int64.ts';
 import { addWrapping } from '../stream.ts';
 import type { StreamId } from '../stream-id.ts';
-import { StreamValue } from '../stream-value.ts';
-import { countQuietly, whole } from './access.ts';
+import { countQuietly, editWithGroups, whole } from './access.ts';
 import { readIds } from './ids.ts';
 import { requireBoth } from './pending.ts';
 
@@ -53,7 +52,7 @@ function readOptions(args: Args): { ids: StreamId[]; isForced: boolean; retryCou
 
 function release(call: Call, blocking: Blocking): void {
   const { db, args, reply } = call;
-  const { stream, group } = requireBoth(args, db.edit(args.bytes(1), StreamValue)?.stream);
+  const { stream, group } = requireBoth(args, editWithGroups(db, args.bytes(1))?.stream);
   const recount = MODES.get(args.word(3));
   if (recount === undefined) throw BAD_MODE;
   const { ids, isForced, retryCount } = readOptions(args);
