@@ -141,6 +141,7 @@ export class CountedTree {
   /** How many entries have a lower score or, if `orEqual`, no higher one. */
   countBelow(score: number, orEqual: boolean): number {
     if (score === Number.POSITIVE_INFINITY && orEqual) return this.size;
+    if (score === Number.NEGATIVE_INFINITY && !orEqual) return 0;
     let rank = 0;
     for (let node = this.root, weight = this.size; ; ) {
       const count = node.countBelow(score, orEqual);

@@ -168,18 +168,19 @@ export class Group implements GroupState {
     return this.pending.find(id) ? this.readPending() : undefined;
   }
 
-  /** The pending entries from `start` on, of one consumer or of all. They may be changed on the way. */
-  *pendingFrom(start: StreamId, consumer?: Consumer): Generator<PendingEntry> {
-    const ids = consumer?.pendingIds ?? this.pending;
-    for (let from: StreamId | undefined = start; from !== undefined && ids.seekAtLeast(from); ) {
-      if (consumer !== undefined) this.pending.find(ids.id);
+  /** The pending entries from `start` on. They may be changed on the way. */
+  *pendingFrom(start: StreamId): Generator<PendingEntry> {
+    for (let from: StreamId | undefined = start; from !== undefined && this.pending.seekAtLeast(from); ) {
       const entry = this.readPending();
       from = entry.id.next();
       yield entry;
     }
   }
 
-  /** The same, but much quicker, for a visitor that leaves the group alone. It returns false to stop. */
+  /**
+   * Those of one consumer or of all, and much quicker. The visitor may do no more than deliver an entry again to the
+   * consumer that has it. It returns false to stop.
+   */
   forEachPending(start: StreamId, consumer: Consumer | undefined, visit: (entry: PendingEntry) => unknown): void {
     const ids = consumer?.pendingIds ?? this.pending;
     for (let isOn = ids.seekAtLeast(start); isOn; isOn = ids.next()) {

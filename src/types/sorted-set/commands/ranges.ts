@@ -122,6 +122,7 @@ function removalCommand(kind: SelectionReader, description: Description): Declar
       if (set === undefined) return reply.integer(0);
       const span = select(set);
       set.removeSpan(span);
+      set.edit.isIdle = span.from === span.to;
       set.edit.changed(description.name, span.to - span.from);
       reply.integer(span.to - span.from);
     },

@@ -87,10 +87,7 @@ function describePending(group: Group, consumer: Consumer | undefined, count: nu
   return (reply) => {
     let left = Math.min(count, (consumer ?? group).pendingCount);
     reply.array(left);
-    for (const entry of group.pendingFrom(StreamId.MIN, consumer)) {
-      if (left-- === 0) break;
-      reply.value(describe(entry));
-    }
+    group.forEachPending(StreamId.MIN, consumer, (entry) => left-- > 0 && reply.value(describe(entry)));
   };
 }
 

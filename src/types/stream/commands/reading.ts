@@ -228,7 +228,7 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
   const finish = reply.begin('array');
   let length = 0;
   let entry: Entry | undefined;
-  for (const { id, deliveryCount } of group.pendingFrom(historyStart as StreamId, consumer)) {
+  group.forEachPending(historyStart as StreamId, consumer, ({ id, deliveryCount }) => {
     entry = stream.entries.find(id, entry);
     if (entry !== undefined) {
       replyEntry(reply, entry);
@@ -238,8 +238,8 @@ function deliverAgain({ reply, nowMs }: Call, source: GroupSource, consumer: Con
       replyId(reply, id);
       reply.nullArray();
     }
-    if (++length === count || reply.isAbandoned) break;
-  }
+    return ++length < count && !reply.isAbandoned;
+  });
   finish(length);
 }
 
