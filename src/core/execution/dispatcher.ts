@@ -17,6 +17,7 @@ import type { Clients } from '../clients/clients.ts';
 import type { OutputLimits } from '../clients/output-limits.ts';
 import { RequestQueue } from '../clients/request-queue.ts';
 import { Args } from '../command/args.ts';
+import type { Command } from '../command/command.ts';
 import type { CommandTable } from '../command/command-table.ts';
 import type { Clock } from '../common/clock.ts';
 import type { ArgumentHashes } from '../keyspace/argument-hashes.ts';
@@ -136,8 +137,13 @@ export class Dispatcher {
       if (row >= prefetchedRow) prefetchedRow = prefetcher.prefetch(client.db, batch, commands);
       takeArguments(batch, args, argumentHashes);
       const isRepeated = hasShortRequests && batch.hasCommands && batch.table[batch.row + ROW_COMMAND_ID] === id;
-      if (!executor.process(client, commands.resolve(outlined, args), args, isRepeated)) batch.row = row;
-      else if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
+      if (!executor.process(client, commands.resolve(outlined, args), args, isRepeated)) {
+        batch.row = row;
+        continue;
+      }
+      if (isRepeated && executor.timer.hasRoom)
+        this.repeat(client, outlined as Command, batch, prefetchedRow, paceAtBytes);
+      if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
         outputLimits.pace(client);
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
       }
@@ -153,6 +159,31 @@ export class Dispatcher {
     if (batch.length > LARGE_BATCH_BYTES) args.clear();
     if (client.holds === Hold.None && batch.fault !== Fault.None) this.handleFault(client, batch);
     return true;
+  };
+
+  /** Goes on with the command that has just run, up to the last request for it before `endRow`, which it leaves. */
+  private readonly repeat = (
+    client: Client,
+    command: Command,
+    batch: RequestBatch,
+    endRow: number,
+    paceAtBytes: number,
+  ): void => {
+    const { executor } = this.parts;
+    const { args } = this;
+    const call = executor.prepareRepeats(client, command, args);
+    if (call === undefined) return;
+    const { table } = batch;
+    const { count } = args;
+    const { argumentHashes } = call.db.context.prefetcher;
+    const { writer } = client.output.outbox;
+    const id = table[batch.row + ROW_COMMAND_ID];
+    const rowWords = ROW_HEADER_WORDS + count * SPAN_WORDS;
+    for (let { row } = batch; row + rowWords < endRow && writer.writtenBytes < paceAtBytes; row += rowWords) {
+      if (table[row + ROW_ARGUMENT_COUNT] !== count || table[row + rowWords + ROW_COMMAND_ID] !== id) return;
+      takeArguments(batch, args, argumentHashes);
+      if (!executor.repeat(call)) return;
+    }
   };
 
   private enqueue(client: Client, batch: RequestBatch): void {

@@ -94,6 +94,37 @@ export class Executor {
     return outcome !== Verdict.Postponed;
   }
 
+  /**
+   * In the middle of a run that the timer has begun, most of what `process` does is the same each time. Where nothing
+   * checks or watches the commands, this does it once, and returns the Call for `repeat`.
+   */
+  prepareRepeats(client: Client, command: Command, args: Args): Call | undefined {
+    // One without keys may change its client.
+    const isPlain = command.keySpecs.length > 0 && (command.flags & Flag.Blocking) === 0 && command.guard === undefined;
+    const isOn = command === this.timer.command && this.depth === 0 && command.accepts(args.count);
+    if (!isPlain || !isOn || !this.mayRepeat(client)) return undefined;
+    this.workFor(client);
+    return this.callFor(client, command, args);
+  }
+
+  /** Like `process`, for as many arguments as before, and with a repeat to follow. Returns whether that may come here too. */
+  readonly repeat = (call: Call): boolean => {
+    const { client, command, args } = call;
+    const startedMs = this.clock.elapsedMs;
+    this.context.store.parked.era++;
+    this.isInUnit = true;
+    this.handle(call);
+    const isDeferred = this.timer.defer();
+    if (!isDeferred) this.timeSince(startedMs, client, command, args);
+    this.count(client, command, args);
+    this.isInUnit = false;
+    if (!isDeferred) this.clock.catchUp();
+    // What follows a unit may run other commands, with the same Call.
+    const mayGoOn = this.afterUnit.isEmpty === true;
+    this.endUnit(client, (command.flags & Flag.TouchesArbitraryKeys) === 0);
+    return mayGoOn && this.mayRepeat(client);
+  };
+
   /** Records the time of commands that were waiting for a repeat which has not come. */
   endRun(): void {
     if (this.timer.untimedCount > 0) this.timer.cutShort();
@@ -112,9 +143,8 @@ export class Executor {
   /** Runs a top-level command with no checks, as for the AOF or a master. */
   readonly runUnit = (client: Client, command: Command, args: Args, isRepeated = false): void => {
     const outerClient = this.currentClient;
-    if (client !== this.unitClient) this.unitClient = client;
+    this.workFor(client);
     this.isInUnit = true;
-    this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
     this.beforeUnit.emit(client, command, args);
     this.invoke(client, command, args, isRepeated);
     if (outerClient === undefined) this.isInUnit = false;
@@ -131,56 +161,21 @@ export class Executor {
 
   /** Runs a handler, counts it and propagates its changes. Transactions and scripts call this for their commands. */
   readonly invoke = (client: Client, command: Command, args: Args, isRepeated = false): void => {
-    const { clock, context, timer } = this;
-    const { reply } = client;
-    const call = this.calls[this.depth] ?? this.createCall();
-    // Looking is cheaper than storing a reference, and these seldom change within a batch.
-    if (client !== call.client) call.client = client;
-    if (command !== call.command) call.command = command;
-    if (args !== call.args) call.args = args;
-    if (call.db !== client.db) call.db = client.db;
-    if (reply !== call.reply) call.reply = reply;
-    call.hasPropagated = false;
-    context.access.lastWritten = NULL;
-
+    const { clock, timer } = this;
+    const call = this.callFor(client, command, args);
     // A top-level command starts where the one before it ended, which halves the looks at the clock.
     if (this.depth > 0) clock.tick();
-    else context.store.parked.era++;
+    else this.context.store.parked.era++;
     if (command !== timer.command) this.endRun();
     const mayDefer = isRepeated === true && timer.mayDefer(client, command);
     const startedMs = clock.elapsedMs;
-    const changesBefore = context.changeCount;
-    const errorsBefore = reply.errorCount;
-    this.depth++;
-    try {
-      try {
-        command.run?.(call);
-      } finally {
-        if (context.edits.count > 0) context.edits.close();
-      }
-    } catch (error) {
-      if (error instanceof CommandError) this.fail(call, error);
-      else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
-      else throw error;
-    } finally {
-      this.depth--;
-    }
-    if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
-    if (IS_CHECKING) context.store.views.invalidateAll();
-    if (context.settler.pendingCount > MAX_UNSETTLED_RECORDS) this.settleRecords();
+    this.handle(call);
     if (client.holds & Hold.Blocked) {
       this.endRun();
       clock.tick();
       return;
     }
-    if (reply.errorCount !== errorsBefore) command.stats.failedCalls++;
-    // An error inside a transaction is not a failure of EXEC.
-    if (this.depth > 0) reply.errorCount = errorsBefore;
-    if (mayDefer === false || !timer.defer(client)) {
-      clock.tick();
-      const microseconds = (clock.elapsedMs - startedMs) * 1000;
-      this.time(client, command, args, timer.untimedCount === 0 ? microseconds : timer.share(client, microseconds));
-    }
+    if (mayDefer === false || !timer.defer()) this.timeSince(startedMs, client, command, args);
     this.count(client, command, args);
   };
 
@@ -201,6 +196,59 @@ export class Executor {
     this.count(client, command, args);
   }
 
+  private workFor(client: Client): void {
+    if (client !== this.unitClient) this.unitClient = client;
+    this.context.access.isEnabled = (client.flags & ClientFlag.NoTouch) === 0;
+  }
+
+  private mayRepeat(client: Client): boolean {
+    const isUnwatched = this.beforeUnit.isEmpty === true && this.afterCommand.isEmpty === true;
+    return isUnwatched && this.gates.areOpenTo(client) && client.holds === Hold.None && this.timer.hasRoom;
+  }
+
+  private callFor(client: Client, command: Command, args: Args): Call {
+    const { db, reply } = client;
+    const call = this.calls[this.depth] ?? this.createCall();
+    // Looking is cheaper than storing a reference, and these seldom change within a batch.
+    if (client !== call.client) call.client = client;
+    if (command !== call.command) call.command = command;
+    if (args !== call.args) call.args = args;
+    if (call.db !== db) call.db = db;
+    if (reply !== call.reply) call.reply = reply;
+    return call;
+  }
+
+  /** Runs the handler, closes its edits and propagates its changes. */
+  private readonly handle = (call: Call): void => {
+    const { context } = this;
+    const { command, reply } = call;
+    const changesBefore = context.changeCount;
+    const errorsBefore = reply.errorCount;
+    call.hasPropagated = false;
+    context.access.lastWritten = NULL;
+    this.depth++;
+    try {
+      try {
+        command.run?.(call);
+      } finally {
+        if (context.edits.count > 0) context.edits.close();
+      }
+    } catch (error) {
+      if (error instanceof CommandError) this.fail(call, error);
+      else if (error instanceof OutOfMemory) this.starve(call, error, context.changeCount !== changesBefore);
+      else throw error;
+    } finally {
+      this.depth--;
+    }
+    if (context.changeCount !== changesBefore && !call.hasPropagated) call.propagateAsReceived();
+    if (IS_CHECKING) context.store.views.invalidateAll();
+    if (context.settler.pendingCount > MAX_UNSETTLED_RECORDS) this.settleRecords();
+    if (reply.errorCount === errorsBefore) return;
+    command.stats.failedCalls++;
+    // An error inside a transaction is not a failure of EXEC.
+    if (this.depth > 0) reply.errorCount = errorsBefore;
+  };
+
   /** A gate that reads the arguments can meet the same errors in them as a handler. */
   private admit(client: Client, command: Command, args: Args): ReturnType<Gate> {
     try {
@@ -219,6 +267,14 @@ export class Executor {
   private starve(call: Call, error: OutOfMemory, hasAnnounced: boolean): void {
     this.fail(call, OUT_OF_MEMORY);
     this.starved.emit(call, hasAnnounced, error);
+  }
+
+  /** Ends the run, if there is one. */
+  private timeSince(startedMs: number, client: Client, command: Command, args: Args): void {
+    const { clock, timer } = this;
+    clock.tick();
+    const microseconds = (clock.elapsedMs - startedMs) * 1000;
+    this.time(client, command, args, timer.untimedCount === 0 ? microseconds : timer.share(microseconds));
   }
 
   private time(client: Client, command: Command, args: Args, microseconds: number): void {

@@ -64,9 +64,14 @@ export class Gates {
     return this.byStage[stage] !== undefined;
   }
 
+  /** Whether the client's commands pass no gate at all. */
+  areOpenTo(client: Client): boolean {
+    return this.activeFor(client).length === 0;
+  }
+
   /** The first objection of any gate. */
   check(client: Client, command: Command, args: Args): ReturnType<Gate> {
-    const active = client.flags & GATED_FLAGS ? this.active : this.activeForAll;
+    const active = this.activeFor(client);
     for (let index = 0; index < active.length; index++) {
       const outcome = active[index](client, command, args);
       if (outcome !== undefined) return outcome;
@@ -77,5 +82,9 @@ export class Gates {
   /** The objection of one gate, for transactions and scripts, which repeat some checks for each inner command. */
   checkStage(stage: Stage, client: Client, command: Command, args: Args): ReturnType<Gate> {
     return this.byStage[stage]?.(client, command, args);
+  }
+
+  private activeFor(client: Client): Gate[] {
+    return client.flags & GATED_FLAGS ? this.active : this.activeForAll;
   }
 }

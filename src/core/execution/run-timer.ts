@@ -6,6 +6,7 @@
  * time for itself. A run that is slow for no visible reason names nobody, and brings exact timing back for a while, so
  * that it is caught if it happens again. A threshold below the default keeps timing exact.
  */
+import type { ReplyWriter } from '../../protocol/reply-writer.ts';
 import type { Client } from '../clients/client.ts';
 import type { Command } from '../command/command.ts';
 import type { Clock } from '../common/clock.ts';
@@ -29,6 +30,8 @@ export class RunTimer {
   command: Command | undefined = undefined;
   /** Of all commands. */
   totalMicroseconds = 0;
+  /** Of the run's client. */
+  private writer!: ReplyWriter;
   private writtenBytes = 0;
   private usedBytes = 0;
   private exactUntilMs = Number.NEGATIVE_INFINITY;
@@ -39,6 +42,11 @@ export class RunTimer {
     private readonly arena: Arena,
   ) {}
 
+  /** Whether a run is under way, and may get longer. */
+  get hasRoom(): boolean {
+    return this.untimedCount > 0 && this.untimedCount < MAX_RUN_LENGTH - 1;
+  }
+
   /** Says from how many microseconds a feature wants to hear of a command. The least of these is `slowMicroseconds`. */
   setThreshold(feature: object, microseconds: number): void {
     this.slowMicroseconds = Math.min(...this.thresholds.set(feature, microseconds).values());
@@ -46,26 +54,27 @@ export class RunTimer {
 
   /** Comes before a command that another of the same name follows. Says whether its timing may be put off. */
   mayDefer(client: Client, command: Command): boolean {
-    if (this.untimedCount > 0) return this.untimedCount < MAX_RUN_LENGTH - 1;
+    if (this.untimedCount > 0) return this.hasRoom;
     if (this.isExact || !command.isBrief || this.slowMicroseconds < LEAST_THRESHOLD_MICROSECONDS) return false;
     this.command = command;
-    this.writtenBytes = client.output.outbox.writer.writtenBytes;
+    this.writer = client.output.outbox.writer;
+    this.writtenBytes = this.writer.writtenBytes;
     this.usedBytes = this.arena.usedBytes;
     return this.clock.elapsedMs >= this.exactUntilMs;
   }
 
   /** Comes after such a command. Says whether its timing has been put off. */
-  defer(client: Client): boolean {
-    if (this.movedBytes(client) > MAX_RUN_BYTES) return false;
+  defer(): boolean {
+    if (this.movedBytes() > MAX_RUN_BYTES) return false;
     this.untimedCount++;
     return true;
   }
 
   /** Takes the time of a run with its last command, records that of the others, and returns that of the last. */
-  share(client: Client, microseconds: number): number {
+  share(microseconds: number): number {
     const { untimedCount } = this;
     const mean = microseconds / (untimedCount + 1);
-    if (this.movedBytes(client) > HEAVY_BYTES) {
+    if (this.movedBytes() > HEAVY_BYTES) {
       const each = Math.min(mean, BRIEF_MICROSECONDS);
       this.record(each);
       return microseconds - each * untimedCount;
@@ -89,9 +98,8 @@ export class RunTimer {
     this.totalMicroseconds += microsecondsEach * count;
   }
 
-  private movedBytes(client: Client): number {
-    const writtenBytes = client.output.outbox.writer.writtenBytes - this.writtenBytes;
-    return writtenBytes + Math.abs(this.arena.usedBytes - this.usedBytes);
+  private movedBytes(): number {
+    return this.writer.writtenBytes - this.writtenBytes + Math.abs(this.arena.usedBytes - this.usedBytes);
   }
 
   private record(microsecondsEach: number): void {

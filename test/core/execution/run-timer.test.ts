@@ -40,20 +40,20 @@ function startRun() {
   const client = { output: { outbox: { writer: { writtenBytes: 0 } } } };
   const command = { isBrief: true, stats: new CommandStats() };
   const timer = Object.assign(new RunTimer(clock, arena), { slowMicroseconds: 10_000 });
-  for (let count = 0; count < 3; count++) expect(timer.mayDefer(client, command) && timer.defer(client)).toBe(true);
+  for (let count = 0; count < 3; count++) expect(timer.mayDefer(client, command) && timer.defer()).toBe(true);
   return { clock, arena, client, command, timer };
 }
 
 test('a command that frees much memory ends its run, and gets the time', () => {
-  const { arena, client, command, timer } = startRun();
+  const { arena, command, timer } = startRun();
   arena.usedBytes -= 1e8;
-  expect(timer.defer(client)).toBe(false);
-  expect([timer.share(client, 50_003), command.stats.totalMicroseconds]).toEqual([50_000, 3]);
+  expect(timer.defer()).toBe(false);
+  expect([timer.share(50_003), command.stats.totalMicroseconds]).toEqual([50_000, 3]);
 });
 
 test('a run that is slow for no visible reason blames nobody, and makes timing exact for a second', () => {
   const { clock, client, command, timer } = startRun();
-  expect(timer.share(client, 1e6)).toBeLessThan(10_000);
+  expect(timer.share(1e6)).toBeLessThan(10_000);
   expect(timer.mayDefer(client, command)).toBe(false);
   clock.elapsedMs += 1000;
   expect(timer.mayDefer(client, command)).toBe(true);
