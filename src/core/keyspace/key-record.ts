@@ -43,7 +43,6 @@ const STORAGE_MASK = 0x18;
 const SNAPSHOT_MARK = 0x20;
 const EXPIRY_MASK = HAS_EXPIRY | WIDE_EXPIRY;
 const LAYOUT_MASK = EXPIRY_MASK | TYPED;
-const FLAGS_MASK = 0xff;
 const ACCESS_SHIFT = 8;
 
 const TYPE_BYTES = 1;
@@ -159,7 +158,8 @@ export class KeyRecord {
   }
 
   get type(): TypeId {
-    return this.flags & TYPED ? ((this.region.bytes[this.bodyAt - TYPE_BYTES] >> TYPE_SHIFT) as TypeId) : PLAIN_TYPE;
+    const { bytes } = this.region;
+    return bytes[this.headerAt] & TYPED ? ((bytes[this.bodyAt - TYPE_BYTES] >> TYPE_SHIFT) as TypeId) : PLAIN_TYPE;
   }
 
   get definition(): TypeDefinition {
@@ -205,7 +205,8 @@ export class KeyRecord {
   }
 
   set access(bits: number) {
-    this.region.view.setInt32(this.headerAt, (bits << ACCESS_SHIFT) | (this.flags & FLAGS_MASK), true);
+    const { view } = this.region;
+    view.setInt32(this.headerAt, (bits << ACCESS_SHIFT) | view.getUint8(this.headerAt), true);
   }
 
   get mark(): boolean {
