@@ -141,8 +141,9 @@ export class Dispatcher {
         batch.row = row;
         continue;
       }
-      if (isRepeated && executor.timer.hasRoom)
-        this.repeat(client, outlined as Command, batch, prefetchedRow, paceAtBytes);
+      if (isRepeated && outlined !== undefined && executor.timer.hasRoom) {
+        this.repeat(client, outlined, batch, prefetchedRow, paceAtBytes);
+      }
       if (writer.writtenBytes >= paceAtBytes || !batch.hasCommands) {
         outputLimits.pace(client);
         paceAtBytes = writer.writtenBytes + PACE_INTERVAL_BYTES;
@@ -161,7 +162,7 @@ export class Dispatcher {
     return true;
   };
 
-  /** Goes on with the command that has just run, up to the last request for it before `endRow`, which it leaves. */
+  /** Runs further requests for the command that has just run. It leaves the last one before `endRow` to `run`. */
   private readonly repeat = (
     client: Client,
     command: Command,

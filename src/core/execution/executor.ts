@@ -99,7 +99,7 @@ export class Executor {
    * checks or watches the commands, this does it once, and returns the Call for `repeat`.
    */
   prepareRepeats(client: Client, command: Command, args: Args): Call | undefined {
-    // One without keys may change its client.
+    // A command without keys may change its client, one that blocks ends the run, and a guard is a check like a gate.
     const isPlain = command.keySpecs.length > 0 && (command.flags & Flag.Blocking) === 0 && command.guard === undefined;
     const isOn = command === this.timer.command && this.depth === 0 && command.accepts(args.count);
     if (!isPlain || !isOn || !this.mayRepeat(client)) return undefined;

@@ -30,7 +30,7 @@ interface AwakeKey {
 
 export class AwakeKeys {
   private maxCount = MAX_COUNT;
-  /** By hash, oldest first. A key may have been deleted since, or hold another value. */
+  /** By hash, so a name has room in one dataset at a time. The oldest is first. A key may have changed or gone since. */
   private readonly keys = new Map<number, AwakeKey>();
 
   constructor(

@@ -64,7 +64,7 @@ export class Settler {
   /** For a record that is new or has changed. The key may be deleted or replaced before `settle`. */
   note(dataset: Dataset, key: Slice, record: KeyRecord): void {
     if (record.storage === Storage.Handle) this.store.handles.recount(record.handleId);
-    if (isAtRest(record) || (record.isLarge && this.awakeKeys.has(dataset, key))) return;
+    if (isAtRest(record) || this.staysAwake(dataset, key, record)) return;
     const { ref } = record;
     const index = this.pendingCount;
     const hash = this.store.hasher.of(key);
@@ -85,6 +85,10 @@ export class Settler {
     }
   }
 
+  private staysAwake(dataset: Dataset, key: Slice, record: KeyRecord): boolean {
+    return record.isLarge && this.awakeKeys.has(dataset, key);
+  }
+
   private settleAt(index: number): void {
     const dataset = this.datasets[index];
     const hash = this.hashes[index];
@@ -92,8 +96,8 @@ export class Settler {
     if (dataset.isReleased || !dataset.keys.holds(hash, ref)) return;
     const record = this.record.open(ref);
     const key = record.key(this.key);
-    if (!bringToRest(record, key, this.successor)) return;
     key.hash = hash;
+    if (this.staysAwake(dataset, key, record) || !bringToRest(record, key, this.successor)) return;
     dataset.move(key, record, this.successor);
     record.free();
   }

@@ -28,6 +28,14 @@ describeInBothModes('the repeats of a command in a pipeline', (args) => {
     expect(outcomes[0]).toEqual(outcomes[1]);
   });
 
+  test.each([[['GET']], [['NOSUCH']], [['CONFIG', 'NOSUCH']], [['SET', 'key']]])(
+    'may end in a refusal that repeats of %j follow',
+    async (refused) => {
+      const replies = await pipeline([['GET', 'key'], ['GET'], refused, refused, refused, ['GET', 'key']]);
+      expect(replies).toEqual([null, ...times(4, () => expect.stringMatching(/^ERR /)), null]);
+    },
+  );
+
   test('serve a blocked client before the next of them runs', async () => {
     const waiter = await redis.connect();
     const popped = waiter.call('BLPOP', 'list', 0);

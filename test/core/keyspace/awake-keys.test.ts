@@ -34,6 +34,12 @@ test('a stream whose groups are used stays awake for a while, and its objects co
   expect(onAll((key) => ['XACK', key, 'group', '1-1', '2-1'])).toEqual(keys.map(() => 1));
 });
 
+test('a stream stays awake even if the same batch has made it', async () => {
+  const { call, awakeCount } = await bootWithStreams(0);
+  call('EVAL', "redis.call('XADD', 's', '*', 'f', 'v') return redis.call('XGROUP', 'CREATE', 's', 'g', 0)", 0);
+  expect(awakeCount()).toBe(1);
+});
+
 test.each([
   ['0', 4096],
   ['32mb', 128],
