@@ -83,7 +83,7 @@ function getter(name: string, unit: TimeUnit, since: string, summary: string): D
     run({ db, args, reply, nowMs }) {
       const record = db.peek(args.bytes(1));
       const expiry = record?.expiry;
-      if (expiry === undefined) reply.integer(record ? NO_EXPIRY : NO_KEY);
+      if (expiry === undefined) reply.integer(record !== undefined ? NO_EXPIRY : NO_KEY);
       else reply.integer(fromExpiry(expiry, unit, nowMs));
     },
   };

@@ -30,7 +30,10 @@ function randomKey(db: Database): Slice | undefined {
     const key = record.open(db.data.keys.randomEntry()).key().copy();
     if (foreignKeys?.has(key)) {
       if (draws > MAX_FOREIGN_DRAWS) return undefined;
-    } else if (db.lookUp(key) || (db.context.expiryMode === ExpiryMode.Hide && draws >= MAX_HIDDEN_DRAWS)) {
+    } else if (
+      db.lookUp(key) !== undefined ||
+      (db.context.expiryMode === ExpiryMode.Hide && draws >= MAX_HIDDEN_DRAWS)
+    ) {
       return key;
     }
   }
@@ -71,7 +74,7 @@ export const keyCommands = family({ group: 'generic', categories: ['keyspace'] }
     summary: 'Counts how many of the keys exist.',
     run({ db, args, reply }) {
       let count = 0;
-      for (let at = 1; at < args.count; at++) if (db.peek(args.bytes(at))) count++;
+      for (let at = 1; at < args.count; at++) if (db.peek(args.bytes(at)) !== undefined) count++;
       reply.integer(count);
     },
   },

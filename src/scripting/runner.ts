@@ -102,7 +102,7 @@ export class Runner implements Host {
 
   /** Does work that compiles source. Like a script, it has a memory limit and can be killed. Throws CommandError. */
   compileFor<T>(call: Call, kind: ScriptKind, work: () => T): T {
-    if (this.script || isObeyed(call.client)) return work();
+    if (this.script !== undefined || isObeyed(call.client)) return work();
     this.scriptClient.actFor(call.client, ScriptFlag.None);
     this.start(call, { kind, name: 'the compiler' });
     meterFor(this);
@@ -134,7 +134,7 @@ export class Runner implements Host {
 
   /** SCRIPT KILL and FUNCTION KILL. */
   kill(kind: ScriptKind): void {
-    if (!this.script) throw new CommandError('NOTBUSY No scripts in execution right now.');
+    if (this.script === undefined) throw new CommandError('NOTBUSY No scripts in execution right now.');
     if (this.scriptClient.isObeyed) {
       throw new CommandError(
         'UNKILLABLE The busy script was sent by a master instance in the context of replication and cannot be killed.',
@@ -193,7 +193,7 @@ export class Runner implements Host {
 
   /** Refuses a script that may not run here, and otherwise gives the flags that it runs with. */
   private admit({ command }: Call, flags: ScriptFlag): ScriptFlag {
-    if (this.script) throw new CommandError('ERR A script cannot run inside another');
+    if (this.script !== undefined) throw new CommandError('ERR A script cannot run inside another');
     if (flags & ScriptFlag.NoCluster && this.parts.identity.mode === 'cluster') {
       throw new CommandError("ERR Can not run script on cluster, 'no-cluster' flag is set.");
     }

@@ -87,11 +87,11 @@ export class ScriptClient {
       return errorTable(`ERR ${complaint}`);
     }
     const { command, args } = request;
-    const refusal = command ? this.refusalOf(command) : 'ERR Unknown Redis command called from script';
+    const refusal = command !== undefined ? this.refusalOf(command) : 'ERR Unknown Redis command called from script';
     if (refusal !== undefined) {
-      if (command) command.stats.rejectedCalls++;
+      if (command !== undefined) command.stats.rejectedCalls++;
       reply.error(refusal);
-    } else if (command) {
+    } else if (command !== undefined) {
       client.lastCommand = command;
       this.parts.executor.invoke(client, command, args);
     }
@@ -107,7 +107,7 @@ export class ScriptClient {
     const complaint = this.request.take(values);
     if (complaint !== undefined) throw apiError(complaint);
     const { command, args } = this.request;
-    if (!command) throw apiError('Invalid command passed to redis.acl_check_cmd()');
+    if (command === undefined) throw apiError('Invalid command passed to redis.acl_check_cmd()');
     if (!command.accepts(values.length)) throw apiError('Wrong number of args for redis.acl_check_cmd()');
     return this.parts.clients.authority.permits(this.client, command, args);
   }
@@ -122,14 +122,15 @@ export class ScriptClient {
     if (!command.accepts(this.request.args.count)) return 'ERR Wrong number of args calling Redis command from script';
     if (command.flags & Flag.NoScript && !this.allowsAnyCommand)
       return 'ERR This Redis command is not allowed from script';
-    if (this.objectionAt(Stage.Stale, command)) return 'ERR Can not execute the command on a stale replica';
+    if (this.objectionAt(Stage.Stale, command) !== undefined)
+      return 'ERR Can not execute the command on a stale replica';
     const denial = this.objectionAt(Stage.Permissions, command);
-    if (denial) return `ERR ACL failure in script: ${denial.message.replace(/^NOPERM /, '')}`;
+    if (denial !== undefined) return `ERR ACL failure in script: ${denial.message.replace(/^NOPERM /, '')}`;
     const writeRefusal =
       command.flags & (Flag.Write | Flag.MayReplicate | Flag.DenyOom) && this.refusalToWrite(command);
     if (writeRefusal) return writeRefusal;
     const redirection = this.objectionAt(Stage.Cluster, command);
-    if (redirection) return wordClusterRefusal(redirection, command);
+    if (redirection !== undefined) return wordClusterRefusal(redirection, command);
     if (command.flags & Flag.Write) this.hasWritten = true;
     return undefined;
   }

@@ -18,7 +18,7 @@ export function transactionCommands(transactions: Transactions): Family {
       syntax: '',
       summary: 'Starts a transaction: the commands that follow are queued until EXEC.',
       run({ client, reply }) {
-        if (client.transaction) throw new CommandError('ERR MULTI calls can not be nested');
+        if (client.transaction !== undefined) throw new CommandError('ERR MULTI calls can not be nested');
         transactions.begin(client);
         reply.ok();
       },
@@ -37,7 +37,7 @@ export function transactionCommands(transactions: Transactions): Family {
           : `EXECABORT Transaction discarded because of: ${message.replace(/^ERR /, '')}`,
       run(call) {
         const { client, reply } = call;
-        if (!client.transaction) throw new CommandError('ERR EXEC without MULTI');
+        if (client.transaction === undefined) throw new CommandError('ERR EXEC without MULTI');
         transactions.execute(client, client.transaction, reply);
         call.propagateNothing();
       },
@@ -50,7 +50,7 @@ export function transactionCommands(transactions: Transactions): Family {
       syntax: '',
       summary: 'Drops the queued commands, and stops watching keys.',
       run({ client, reply }) {
-        if (!client.transaction) throw new CommandError('ERR DISCARD without MULTI');
+        if (client.transaction === undefined) throw new CommandError('ERR DISCARD without MULTI');
         transactions.discard(client);
         reply.ok();
       },
@@ -64,7 +64,7 @@ export function transactionCommands(transactions: Transactions): Family {
       syntax: 'key [key ...]',
       summary: 'Makes the next EXEC fail if any of the keys changes before it.',
       run({ client, args, reply }) {
-        if (client.transaction) throw new CommandError('ERR WATCH inside MULTI is not allowed');
+        if (client.transaction !== undefined) throw new CommandError('ERR WATCH inside MULTI is not allowed');
         const keys = args.range(1);
         checkNames(keys);
         for (const key of keys) watches.add(client, key);

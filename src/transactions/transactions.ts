@@ -13,7 +13,7 @@ import { Watches } from './watches.ts';
 const NOT_IN_TRANSACTION = new CommandError('ERR Command not allowed inside a transaction');
 
 const refuseInTransaction: Gate = (client, command) =>
-  client.transaction && command.flags & Flag.NoMulti ? NOT_IN_TRANSACTION : undefined;
+  client.transaction !== undefined && command.flags & Flag.NoMulti ? NOT_IN_TRANSACTION : undefined;
 
 /**
  * Queues commands from MULTI to EXEC. A client that bypasses the gates, as the AOF's does, asks the one at
@@ -34,7 +34,7 @@ export class Transactions {
     executor.gates.set(Stage.Transaction, this.enqueue);
     executor.rejected.add((client, command) => {
       if (command?.name === 'exec') this.discard(client);
-      else if (client.transaction) client.transaction.isDoomed = true;
+      else if (client.transaction !== undefined) client.transaction.isDoomed = true;
     });
   }
 
@@ -78,9 +78,10 @@ export class Transactions {
 
   private readonly enqueue: Gate = (client, command, args) => {
     const { transaction } = client;
-    if (!transaction || command.flags & Flag.ControlsTransaction) return undefined;
+    if (transaction === undefined || command.flags & Flag.ControlsTransaction) return undefined;
     if (!transaction.isDoomed && !this.watches.isBroken(client)) transaction.add(command, args);
-    if (client.socket && transaction.sizeBytes > this.maxQueuedBytes.value) this.parts.dispatcher.cutOff(client);
+    if (client.socket !== undefined && transaction.sizeBytes > this.maxQueuedBytes.value)
+      this.parts.dispatcher.cutOff(client);
     else client.reply.status('QUEUED');
     return Verdict.Taken;
   };

@@ -296,7 +296,7 @@ export class Table {
 
   private insertWhenFull(key: Value, hash: number, value: Value): void {
     const { listLength } = this;
-    if (this.backlog) {
+    if (this.backlog !== undefined) {
       this.layOut();
       this.set(key, value);
     } else if (this.nodes === NO_NODES && listLength === this.array.length && key === listLength + 1) {
