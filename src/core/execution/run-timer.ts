@@ -12,7 +12,7 @@ import type { Command } from '../command/command.ts';
 import type { Clock } from '../common/clock.ts';
 import type { Arena } from '../memory/arena.ts';
 
-const MAX_RUN_LENGTH = 16;
+const MAX_RUN_LENGTH = 64;
 /** Of replies, and of memory taken or freed. */
 const MAX_RUN_BYTES = 64 * 1024;
 const HEAVY_BYTES = 4 * MAX_RUN_BYTES;
