@@ -51,12 +51,15 @@ export class AwakeKeys {
   add(dataset: Dataset, key: Slice, record: KeyRecord): void {
     const hash = this.store.hasher.of(key);
     const known = this.keys.get(hash);
-    if (known === undefined) {
+    if (known === undefined || known.dataset.isReleased) {
+      this.keys.delete(hash);
       if (this.keys.size + 1 > this.maxCount || key.length > MAX_KEY_BYTES) return;
       if (record.storage === Storage.Handle && !isParkable(record.handle)) return;
       this.keys.set(hash, { dataset, name: key.toString(), untilMs: this.clock.elapsedMs + AWAKE_MS });
+    } else if (known.dataset !== dataset) {
+      return;
     }
-    if (known === undefined || known.dataset === dataset) record.wake();
+    record.wake();
   }
 
   /** Forgets some of the keys whose time is up, and shows those that still exist to `settle`. */

@@ -40,6 +40,16 @@ test('a stream stays awake even if the same batch has made it', async () => {
   expect(awakeCount()).toBe(1);
 });
 
+test('a name that has been flushed makes room for its successor', async () => {
+  const { call, awakeCount } = await bootWithStreams(0);
+  for (const round of [1, 2]) {
+    call('FLUSHALL');
+    call('XADD', 's', round, 'f', 'v');
+    call('XGROUP', 'CREATE', 's', 'g', 0);
+    expect(awakeCount()).toBe(1);
+  }
+});
+
 test.each([
   ['0', 4096],
   ['32mb', 128],
