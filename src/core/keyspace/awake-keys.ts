@@ -49,17 +49,7 @@ export class AwakeKeys {
 
   /** Wakes a large value, if there is room for it. Views of it that are open for reading go stale. */
   add(dataset: Dataset, key: Slice, record: KeyRecord): void {
-    const hash = this.store.hasher.of(key);
-    const known = this.keys.get(hash);
-    if (known === undefined || known.dataset.isReleased) {
-      this.keys.delete(hash);
-      if (this.keys.size + 1 > this.maxCount || key.length > MAX_KEY_BYTES) return;
-      if (record.storage === Storage.Handle && !isParkable(record.handle)) return;
-      this.keys.set(hash, { dataset, name: key.toString(), untilMs: this.clock.elapsedMs + AWAKE_MS });
-    } else if (known.dataset !== dataset) {
-      return;
-    }
-    record.wake();
+    if (this.has(dataset, key) || this.admit(dataset, key, record)) record.wake();
   }
 
   /** Forgets some of the keys whose time is up, and shows those that still exist to `settle`. */
@@ -72,5 +62,14 @@ export class AwakeKeys {
       const ref = dataset.isReleased ? NULL : dataset.keys.find(key);
       if (ref !== NULL) settle(dataset, key, new KeyRecord(this.store).open(ref));
     }
+  }
+
+  private admit(dataset: Dataset, key: Slice, record: KeyRecord): boolean {
+    if (key.length > MAX_KEY_BYTES || (record.storage === Storage.Handle && !isParkable(record.handle))) return false;
+    const hash = this.store.hasher.of(key);
+    if (this.keys.get(hash)?.dataset.isReleased) this.keys.delete(hash);
+    if (this.keys.has(hash) || this.keys.size + 1 > this.maxCount) return false;
+    this.keys.set(hash, { dataset, name: key.toString(), untilMs: this.clock.elapsedMs + AWAKE_MS });
+    return true;
   }
 }

@@ -76,7 +76,7 @@ export class Stream implements LargeValue, StreamCounters {
     return stream;
   }
 
-  /** False if the stream with this descriptor surely has the oldest `storedType`. It makes no objects. */
+  /** False if the stream with this descriptor surely has the oldest `storedType`. It needs no Stream. */
   static mayBeNewer(arena: Arena, descriptor: Ref): boolean {
     partReader.open(arena, descriptor).part(new Slice());
     return partReader.word() !== 0;
