@@ -6,15 +6,30 @@
  * it. V8 checks little of what it is given, so the file begins with a hash of the bundle and of the rest of the file.
  */
 import { createHash, randomUUID } from 'node:crypto';
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
 import { distPath } from '../system/programs.ts';
 
 const HASH_BYTES = 32;
-const OPENING = Buffer.from('(function (require, __filename) {');
-const CLOSING = Buffer.from('\n})');
+const OPENING = '(function (require, __filename) {';
+const CLOSING = '\n})';
+/**
+ * The files are read in turn into one buffer of this size, which takes memory only where it is written. Once glibc has freed a
+ * block of up to 32 MiB, each thread keeps up to twice that block's size in free memory for good.
+ */
+const ROOM_BYTES = 33 * 1024 ** 2;
 
 const name = process.argv[2];
 const path = distPath(`${name}.cjs`);
@@ -24,11 +39,24 @@ function hashOf(sourceHash: Buffer, code: Buffer): Buffer {
   return createHash('sha256').update(sourceHash).update(code).digest();
 }
 
-function readCode(sourceHash: Buffer): Buffer | undefined {
+/** Returns the file's size. */
+function readInto(room: Buffer, filePath: string): number {
+  const fd = openSync(filePath, 'r');
   try {
-    const file = readFileSync(cachePath);
-    const code = file.subarray(HASH_BYTES);
-    return hashOf(sourceHash, code).equals(file.subarray(0, HASH_BYTES)) ? code : undefined;
+    for (let sizeBytes = 0; ; ) {
+      const readBytes = readSync(fd, room, sizeBytes, room.length - sizeBytes, null);
+      if (readBytes === 0) return sizeBytes;
+      sizeBytes += readBytes;
+    }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function readCode(sourceHash: Buffer, room: Buffer): Buffer | undefined {
+  try {
+    const code = room.subarray(HASH_BYTES, readInto(room, cachePath));
+    return hashOf(sourceHash, code).equals(room.subarray(0, HASH_BYTES)) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -52,13 +80,15 @@ function keepCode(sourceHash: Buffer, script: Script): void {
   }
 }
 
-/** It is apart from the running, so that its megabytes of buffers are garbage while they are still young. */
+/** It is apart from the running, so that its buffer is garbage while it is still young. */
 function compile() {
-  const source = readFileSync(path);
-  const sourceHash = createHash('sha256').update(source).digest();
-  const cachedData = readCode(sourceHash);
+  const room = Buffer.allocUnsafeSlow(ROOM_BYTES);
   // Joined as bytes, since a string would be copied.
-  const text = Buffer.concat([OPENING, source, CLOSING]).toString();
+  const sourceStart = room.write(OPENING);
+  const sourceEnd = sourceStart + readInto(room.subarray(sourceStart), path);
+  const sourceHash = createHash('sha256').update(room.subarray(sourceStart, sourceEnd)).digest();
+  const text = room.toString('utf8', 0, sourceEnd + room.write(CLOSING, sourceEnd));
+  const cachedData = readCode(sourceHash, room);
   const script = new Script(text, { filename: path, cachedData });
   return { script, sourceHash, isCached: cachedData !== undefined && !script.cachedDataRejected };
 }
