@@ -4,6 +4,7 @@ import { compareBytes, EMPTY_REGION } from '../bytes/region.ts';
 import { Slice } from '../bytes/slice.ts';
 import { CommandError } from '../core/command/errors.ts';
 import { lazily } from '../core/common/lazily.ts';
+import { sortIndexes } from '../core/common/merge-sort.ts';
 import { FEW_WANTED, selectFirst } from '../core/common/select-first.ts';
 import { parseDouble } from '../numbers/double.ts';
 import { untilNul } from './sort-patterns.ts';
@@ -72,6 +73,7 @@ export class Texts {
 export const sortedTexts = lazily(() => ({ elements: new Texts(), weights: new Texts() }));
 
 const keptScores = lazily(() => new Float64Array(KEPT_COUNT));
+const keptIndexes = lazily(() => [new Int32Array(KEPT_COUNT), new Int32Array(KEPT_COUNT)]);
 
 /** What an element is sorted by, if anything. */
 export type Weigh = (element: Slice) => Slice | undefined;
@@ -106,7 +108,10 @@ export function byText(elements: Texts, weigh: Weigh | undefined, endsAtNul: boo
   return isMissing ? (a, b) => isMissing[b] - isMissing[a] || compare(a, b) : compare;
 }
 
-/** The first `wantedCount` indexes of so many elements, in order. Equal ones stay as they were, in either direction. */
+/**
+ * The first `wantedCount` indexes of so many elements, or more, in order. Equal ones stay as they were, in either
+ * direction. They are valid until the next call.
+ */
 export function sortedIndexes(
   count: number,
   comparison: Comparison | undefined,
@@ -115,7 +120,7 @@ export function sortedIndexes(
 ): Indexes {
   const compare: Comparison | undefined = comparison && isDescending ? (a, b) => comparison(b, a) : comparison;
   if (compare && wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
-  const indexes = count <= KEPT_COUNT ? new Array<number>(count) : new Int32Array(count);
-  for (let index = 0; index < count; index++) indexes[index] = index;
-  return compare ? indexes.sort(compare) : indexes;
+  const [sorted, spare] = count <= KEPT_COUNT ? keptIndexes() : [new Int32Array(count), new Int32Array(count)];
+  sortIndexes(sorted, spare, count, compare ?? (() => 0));
+  return sorted.subarray(0, count);
 }

@@ -129,7 +129,7 @@ function select(call: Call, request: Request): Selection {
   source?.forEach(elements.add);
   const { from, to } = request.windowOf(elements.count);
   const indexes = sortedIndexes(elements.count, compareAsRequested(call, request, elements), request.isDescending, to);
-  return { elements, indexes: indexes.slice(from, to) };
+  return { elements, indexes: Array.isArray(indexes) ? indexes.slice(from, to) : indexes.subarray(from, to) };
 }
 
 function sort(call: Call, patternHook: SortPatternHook): void {

@@ -7,6 +7,17 @@ import { type CommandError, unknownCommand, unknownSubcommand, wrongArgumentCoun
 import { PLAIN_LOOK_UPS } from './look-ups.ts';
 import type { Reply } from './reply.ts';
 
+/** See CommandOutline. A container's is that of its subcommands, if most of them have a key. */
+function firstKeyIndexOf({ keySpecs, subcommands }: Command): number {
+  if (subcommands !== undefined) {
+    const indexes = subcommands.map(firstKeyIndexOf).filter((index) => index > 0);
+    return 2 * indexes.length > subcommands.length ? indexes[0] : 0;
+  }
+  const { search, extent } = keySpecs[0] ?? {};
+  if (search?.type !== 'index') return 0;
+  return extent?.type === 'keynum' ? search.index + 1 : search.index;
+}
+
 /** The commands of one server. Dispatch, COMMAND, ACLs, cluster routing and the reference all read this. */
 export class CommandTable {
   /** Commands and subcommands, by id. */
@@ -50,11 +61,7 @@ export class CommandTable {
   /** Numbers the top-level commands for the threads that parse requests. */
   outline(): CommandOutline[] {
     this.outlined = [...this.byName.values()];
-    return [...this.byName].map(([name, { keySpecs }]) => {
-      const { search, extent } = keySpecs[0] ?? {};
-      if (search?.type !== 'index') return { name, firstKeyIndex: 0 };
-      return { name, firstKeyIndex: extent?.type === 'keynum' ? search.index + 1 : search.index };
-    });
+    return [...this.byName].map(([name, command]) => ({ name, firstKeyIndex: firstKeyIndexOf(command) }));
   }
 
   /** The command that has this place in the outline. */

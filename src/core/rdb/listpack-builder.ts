@@ -20,6 +20,10 @@ export class ListpackBuilder {
     this.clear();
   }
 
+  get sizeBytes(): number {
+    return this.out.length;
+  }
+
   /** Begins another in the place of the last. */
   clear(): void {
     this.count = 0;

@@ -211,10 +211,11 @@ export class Listpack extends PackedView {
 
   /** Appends `count` elements of another listpack, from `position` on. */
   appendFrom(source: Listpack, position: Position, count: number): void {
-    const length = source.skip(position, count) - position;
-    const at = this.sizeBytes - 1;
-    this.splice(at, 0, length, count);
-    copyBytes(source.region, source.base + position, this.region, this.base + at, length);
+    this.appendBytes(source, position, source.skip(position, count) - position, count);
+  }
+
+  appendAll(source: Listpack): void {
+    this.appendBytes(source, HEADER_BYTES, source.sizeBytes - EMPTY_BYTES, source.count);
   }
 
   /** Moves `count` elements so that they come just before another one, or last for NOWHERE. */
@@ -264,6 +265,12 @@ export class Listpack extends PackedView {
     let at = base + position;
     for (let left = count; left > 0; left--) at += elementBytesAt(region, at);
     return at - base;
+  }
+
+  private appendBytes(source: Listpack, position: Position, length: number, count: number): void {
+    const at = this.sizeBytes - 1;
+    this.splice(at, 0, length, count);
+    copyBytes(source.region, source.base + position, this.region, this.base + at, length);
   }
 
   private write(position: number, replacedBytes: number, element: Element, countChange: number): void {

@@ -37,6 +37,11 @@ export class LeafRun {
   count = 0;
   readonly scores = new Float64Array(MAX_SLOTS);
   readonly entries = new Int32Array(MAX_SLOTS);
+
+  /** For entries that are about to be read whole. */
+  touch(arena: Arena): void {
+    arena.touchWhole(this.entries, this.count, arena.capacityOf(this.entries[0] as Ref));
+  }
 }
 
 const touched = new Int32Array(MAX_SLOTS);
@@ -151,7 +156,7 @@ export class TreeNode {
     this.arena.touch(touched, to - from, 0);
   }
 
-  /** Gives some slots, whose entries are about to be read whole. */
+  /** Gives some slots. */
   readRun(from: number, to: number, isReverse: boolean, run: LeafRun): LeafRun {
     const { view } = this.region;
     const { scores, entries } = run;
@@ -161,7 +166,6 @@ export class TreeNode {
       scores[index] = view.getFloat64(at, true);
       entries[index] = view.getInt32(at + ENTRY_OFFSET, true);
     }
-    this.arena.touchWhole(entries, to - from, this.arena.capacityOf(entries[0] as Ref));
     return run;
   }
 

@@ -5,6 +5,9 @@ export const NEVER = Number.POSITIVE_INFINITY;
 /** In place of an expiry: whatever the field has now. */
 export const SAME_EXPIRY = -1;
 
+/** In place of the value of a field that the hash does not have. */
+export const MISSING = null;
+
 /** The slices are valid during the call, which must not change the hash. */
 export type VisitField = (field: Slice, value: Slice, expiryMs: number) => void;
 
@@ -16,6 +19,7 @@ export interface Fields {
   get(field: Slice): Slice | undefined;
   expiryOf(field: Slice): number | undefined;
   set(field: Slice, value: Slice, expiryMs: number): boolean;
+  addNew(field: Slice, value: Slice, expiryMs: number): void;
   setExpiry(field: Slice, expiryMs: number): void;
   delete(field: Slice): boolean;
   scan(cursor: number, count: number, visit: VisitField, readsValues?: boolean): number;

@@ -6,9 +6,9 @@ import type { Capture } from '../../core/structures/capture.ts';
 import { fillOrRelease } from '../../core/structures/large-value.ts';
 import type { Rows } from '../../core/structures/packed-rows.ts';
 import { type Int64, parseInt64 } from '../../numbers/int64.ts';
-import { type Fields, NEVER, type VisitField } from './hash-fields.ts';
+import { type Fields, MISSING, NEVER, type VisitField } from './hash-fields.ts';
 import { LargeHash } from './large-hash.ts';
-import { PackedHash } from './packed-hash.ts';
+import { type HashEncoding, PackedHash } from './packed-hash.ts';
 
 /**
  * A hash. It starts as a listpack, and becomes a table when Redis's would, or a little later.
@@ -21,6 +21,7 @@ export class HashValue extends Value {
   /** For a view that was opened for change, `nextExpiryMs` as it was then. For any other, NEVER. */
   readonly formerExpiryMs: number;
   private fields: Fields;
+  private expectedCount = 0;
 
   constructor(record: KeyRecord) {
     super(record);
@@ -60,11 +61,11 @@ export class HashValue extends Value {
     return this.expiresBefore(field, cutoffMs) ? undefined : this.fields.get(field);
   }
 
-  /** 0 for a missing field, and undefined for a value that is no integer. */
-  integerOf(field: Slice): Int64 | undefined {
+  /** Undefined for a value that is no integer. */
+  integerOf(field: Slice): Int64 | typeof MISSING | undefined {
     if (this.fields instanceof PackedHash) return this.fields.integerOf(field);
     const text = this.fields.get(field);
-    return text === undefined ? 0 : parseInt64(text);
+    return text === undefined ? MISSING : parseInt64(text);
   }
 
   /** Changes an existing field's value without making text of the integer. Returns false if that is left to `set`. */
@@ -83,8 +84,13 @@ export class HashValue extends Value {
 
   /** Chooses the encoding for so many fields that are about to be set. */
   expect(count: number): void {
-    if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value)
-      this.becomeTable(count);
+    this.expectedCount = count;
+    if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value) this.becomeTable();
+  }
+
+  /** Gives a new hash the distinct fields that a FieldPacker has packed. */
+  fill(listpack: Slice, encoding: HashEncoding): void {
+    (this.fields as PackedHash).fill(listpack, encoding);
   }
 
   /** Chooses the encoding for a hash whose fields are about to be given expiries. */
@@ -94,10 +100,17 @@ export class HashValue extends Value {
 
   /** Returns whether the field is new. `expiryMs` may be SAME_EXPIRY. */
   set(field: Slice, value: Slice, expiryMs = NEVER): boolean {
-    if (this.fields instanceof PackedHash && !this.fields.admit(field, value)) this.becomeTable();
+    this.makeRoomFor(field, value);
     const isNew = this.fields.set(field, value, expiryMs);
-    if (isNew) this.expect(this.size);
+    if (isNew) this.noteGrowth();
     return isNew;
+  }
+
+  /** For a field that is known to be missing, which spares the search. */
+  addNew(field: Slice, value: Slice): void {
+    this.makeRoomFor(field, value);
+    this.fields.addNew(field, value, NEVER);
+    this.noteGrowth();
   }
 
   /** The field must exist. */
@@ -134,11 +147,20 @@ export class HashValue extends Value {
     this.fields.show(drawn, visit);
   }
 
-  private becomeTable(expectedCount = 0): void {
+  /** For one that is packed. */
+  becomeTable(): void {
     const { record } = this;
-    const table = new LargeHash(record.store).expect(Math.max(this.size, expectedCount));
-    fillOrRelease(table, () => this.forEach((field, value, expiryMs) => void table.set(field, value, expiryMs)));
+    const table = new LargeHash(record.store).expect(Math.max(this.size, this.expectedCount));
+    fillOrRelease(table, () => this.forEach((field, value, expiryMs) => void table.addNew(field, value, expiryMs)));
     record.holdHandle(table);
     this.fields = table;
+  }
+
+  private makeRoomFor(field: Slice, value: Slice): void {
+    if (this.fields instanceof PackedHash && !this.fields.admit(field, value, this.expectedCount)) this.becomeTable();
+  }
+
+  private noteGrowth(): void {
+    if (this.size > this.expectedCount) this.expect(this.size);
   }
 }

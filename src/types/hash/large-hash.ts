@@ -73,6 +73,17 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
     return old === NULL;
   }
 
+  /** If memory runs out, nothing has changed. */
+  addNew(field: Slice, value: Slice, expiryMs: number): void {
+    const entry = this.create(field, value, expiryMs);
+    try {
+      this.table.insert(field, entry);
+    } catch (error) {
+      this.destroy(entry);
+      throw error;
+    }
+  }
+
   setExpiry(field: Slice, expiryMs: number): void {
     const entry = this.table.find(field);
     this.table.willChange(field);
@@ -150,17 +161,6 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
       throw error;
     }
     return entry;
-  }
-
-  /** If memory runs out, nothing has changed. */
-  private addNew(field: Slice, value: Slice, expiryMs: number): void {
-    const entry = this.create(field, value, expiryMs);
-    try {
-      this.table.insert(field, entry);
-    } catch (error) {
-      this.destroy(entry);
-      throw error;
-    }
   }
 
   private overwrite(entry: Ref, field: Slice, value: Slice, expiryMs: number): void {

@@ -11,19 +11,22 @@
 import { Slice } from '../../bytes/slice.ts';
 import type { KeyRecord } from '../../core/keyspace/key-record.ts';
 import { listpackOf } from '../../core/keyspace/packed-values.ts';
-import { type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
+import { Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { allRows, hasRoom, nextRow, type Rows, randomRow } from '../../core/structures/packed-rows.ts';
 import { INT64_MAX_TEXT_LENGTH, type Int64, parseInt64 } from '../../numbers/int64.ts';
-import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
+import { type Fields, MISSING, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const PLAIN_WIDTH = 2;
 const EXPIRING_WIDTH = 3;
 /** What `addColumnOfZeros` gives each field. */
 const STORED_NEVER = 0;
 
-/** Up to here a hash with a long element stays packed. */
-export const MAX_LONG_ROWS = 24;
-export const MAX_LONG_BYTES = 4096;
+const MAX_LONG_ROWS = 32;
+const MAX_LONG_BYTES = 4096;
+
+export function staysPackedWhenLong(fieldCount: number, sizeBytes: number): boolean {
+  return fieldCount <= MAX_LONG_ROWS && sizeBytes <= MAX_LONG_BYTES;
+}
 
 /** The bits of a packed hash's encoding. */
 export enum HashEncoding {
@@ -48,6 +51,8 @@ export class PackedHash implements Fields {
   private width = 0;
   /** The row that was last found, until the listpack changes. Commands on expiries come back to it several times. */
   private foundRow = NOWHERE;
+  /** The row after the last that was read or replaced, until rows move. Clients mostly name fields in one order. */
+  private likelyRow = NOWHERE;
 
   constructor(private readonly record: KeyRecord) {
     this.listpack = listpackOf(record);
@@ -66,14 +71,22 @@ export class PackedHash implements Fields {
     return allRows(this.listpack, this.width);
   }
 
-  /** Whether it can stay packed with this field and value. If so, it takes note of a long one. */
-  admit(field: Slice, value: Slice): boolean {
+  /** Whether it can stay packed with this field and value, of so many to come. If so, it takes note of a long one. */
+  admit(field: Slice, value: Slice, expectedCount: number): boolean {
     const { record, listpack } = this;
     const addedBytes = field.length + value.length;
     const isLong = Math.max(field.length, value.length) > record.store.limits.hashValueBytes.value;
     if (!isLong && (record.encoding & HashEncoding.WithLongElement) === 0) return hasRoom(listpack, addedBytes);
     record.encoding |= HashEncoding.WithLongElement;
-    return this.size <= MAX_LONG_ROWS && listpack.sizeBytes + addedBytes <= MAX_LONG_BYTES;
+    return staysPackedWhenLong(Math.max(this.size, expectedCount), listpack.sizeBytes + addedBytes);
+  }
+
+  /** See `HashValue.fill`. */
+  fill({ region, start, length }: Slice, encoding: HashEncoding): void {
+    const { listpack, record } = this;
+    listpack.appendAll(new Listpack(record.store.arena).openInline(region, start, length));
+    record.follow(listpack);
+    record.encoding = encoding;
   }
 
   nextToExpire(): Slice {
@@ -82,14 +95,17 @@ export class PackedHash implements Fields {
 
   get(field: Slice): Slice | undefined {
     const row = this.findRow(field);
-    return row === NOWHERE ? undefined : this.listpack.read(this.listpack.next(row));
+    if (row === NOWHERE) return undefined;
+    const valueAt = this.listpack.next(row);
+    this.noteLikelyRow(valueAt);
+    return this.listpack.read(valueAt);
   }
 
   /** See `HashValue.integerOf`. A listpack from elsewhere may hold an integer as text. */
-  integerOf(field: Slice): Int64 | undefined {
+  integerOf(field: Slice): Int64 | typeof MISSING | undefined {
     const { listpack } = this;
     const row = this.findRow(field);
-    if (row === NOWHERE) return 0;
+    if (row === NOWHERE) return MISSING;
     const valueAt = listpack.next(row);
     return listpack.integerAt(valueAt) ?? parseInt64(listpack.read(valueAt));
   }
@@ -101,6 +117,7 @@ export class PackedHash implements Fields {
     if (row === NOWHERE || record.store.limits.hashValueBytes.value < Math.max(field.length, INT64_MAX_TEXT_LENGTH))
       return false;
     listpack.replace(listpack.next(row), value);
+    this.likelyRow = NOWHERE;
     record.follow(listpack);
     return true;
   }
@@ -114,19 +131,33 @@ export class PackedHash implements Fields {
     const { listpack } = this;
     if (expiryMs !== NEVER && expiryMs !== SAME_EXPIRY) this.allowExpiries();
     const row = this.rowToChange(field);
+    if (row === NOWHERE) {
+      this.addNew(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
+      return true;
+    }
     try {
-      if (row === NOWHERE) {
-        this.insert(field, value, expiryMs === SAME_EXPIRY ? NEVER : expiryMs);
-      } else {
-        listpack.replace(listpack.next(row), value);
-        const staysPut = expiryMs === SAME_EXPIRY || (expiryMs === NEVER && this.expiryAt(row) === NEVER);
-        if (!staysPut) this.retime(row, expiryMs);
-      }
+      const valueAt = listpack.next(row);
+      listpack.replace(valueAt, value);
+      const staysPut = expiryMs === SAME_EXPIRY || (expiryMs === NEVER && this.expiryAt(row) === NEVER);
+      if (staysPut) this.noteLikelyRow(valueAt);
+      else this.retime(row, expiryMs);
     } finally {
       // It may have moved before memory ran out.
       this.record.follow(listpack);
     }
-    return row === NOWHERE;
+    return false;
+  }
+
+  /** An expiry needs `allowExpiries` first. */
+  addNew(field: Slice, value: Slice, expiryMs: number): void {
+    const { listpack, width } = this;
+    this.foundRow = this.likelyRow = NOWHERE;
+    try {
+      const after = listpack.insertPair(expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs), field, value);
+      if (width === EXPIRING_WIDTH) listpack.insert(after, toStoredExpiry(expiryMs));
+    } finally {
+      this.record.follow(listpack);
+    }
   }
 
   setExpiry(field: Slice, expiryMs: number): void {
@@ -171,7 +202,7 @@ export class PackedHash implements Fields {
     record.follow(listpack);
     record.encoding |= HashEncoding.WithExpiries;
     this.width = EXPIRING_WIDTH;
-    this.foundRow = NOWHERE;
+    this.foundRow = this.likelyRow = NOWHERE;
   }
 
   /** As in Redis, the row then comes before any other with that time, even if it had that time already. */
@@ -184,8 +215,14 @@ export class PackedHash implements Fields {
   }
 
   private findRow(field: Slice): Position {
-    this.foundRow = this.listpack.find(field, this.width);
+    const { listpack, likelyRow } = this;
+    const isAsExpected = likelyRow !== NOWHERE && listpack.read(likelyRow).equals(field);
+    this.foundRow = isAsExpected ? likelyRow : listpack.find(field, this.width);
     return this.foundRow;
+  }
+
+  private noteLikelyRow(valueAt: Position): void {
+    this.likelyRow = nextRow(this.listpack, valueAt, this.width - 1);
   }
 
   /** The same, for a field that may be the one last found. */
@@ -197,7 +234,7 @@ export class PackedHash implements Fields {
   /** The same, for a row that is about to change. */
   private rowToChange(field: Slice): Position {
     const row = this.rowOf(field);
-    this.foundRow = NOWHERE;
+    this.foundRow = this.likelyRow = NOWHERE;
     return row;
   }
 
@@ -216,11 +253,5 @@ export class PackedHash implements Fields {
       if (fromStoredExpiry(listpack.integerAt(expiryAt)) >= expiryMs) return row;
       row = listpack.skip(expiryAt, 1);
     }
-  }
-
-  private insert(field: Slice, value: Slice, expiryMs: number): void {
-    const { listpack, width } = this;
-    const after = listpack.insertPair(expiryMs === NEVER ? NOWHERE : this.firstRowFrom(expiryMs), field, value);
-    if (width === EXPIRING_WIDTH) listpack.insert(after, toStoredExpiry(expiryMs));
   }
 }

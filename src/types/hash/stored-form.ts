@@ -15,21 +15,19 @@ import type { StoredForm, ValueSteps } from '../../core/keyspace/type-definition
 import { hasLargeHandle } from '../../core/keyspace/type-definition.ts';
 import type { ValueLoad } from '../../core/keyspace/value-load.ts';
 import { FIELD_EXPIRY_VERSION, PORTABLE_VERSION, RdbType, TIME_BYTES } from '../../core/rdb/format.ts';
-import { each, lengths, listpack, raw, STRING } from '../../core/rdb/layout.ts';
-import { ListpackBuilder } from '../../core/rdb/listpack-builder.ts';
-import type { RowRules } from '../../core/rdb/listpack-check.ts';
-import { ANY_ELEMENTS, countUsualRows } from '../../core/rdb/listpack-check.ts';
+import { BRIEF_STRING, each, lengths, listpack, raw, STRING } from '../../core/rdb/layout.ts';
+import { ANY_ELEMENTS } from '../../core/rdb/listpack-check.ts';
 import { zipmapToListpack } from '../../core/rdb/old-encodings.ts';
 import type { RdbReader } from '../../core/rdb/reader.ts';
 import { isPortable, Rows, readListpack, readZiplist, refuseRepeat } from '../../core/rdb/rows.ts';
 import type { Int64 } from '../../numbers/int64.ts';
 import { FieldExpiryIndex } from './field-expiry-index.ts';
+import { FieldPacker, hasDistinctFields, PAIRS } from './field-packer.ts';
 import { MAX_FIELD_EXPIRY_MS, NEVER } from './hash-fields.ts';
 import { HashValue } from './hash-value.ts';
-import { HashEncoding, MAX_LONG_BYTES, MAX_LONG_ROWS } from './packed-hash.ts';
+import { HashEncoding } from './packed-hash.ts';
 
 const VALKEY_NEVER = -1;
-const PAIRS: RowRules = { width: 2, hasScores: false };
 
 function checkFieldExpiry(reader: RdbReader, expiryMs: Int64 | undefined): number {
   if (typeof expiryMs === 'number' && expiryMs >= 0 && expiryMs <= MAX_FIELD_EXPIRY_MS) return expiryMs;
@@ -46,7 +44,7 @@ function* readFields({ reader, type }: ValueLoad, hash: HashValue, count: number
   for (let left = count; left > 0; left--) {
     const sinceOriginMs = hasExpiries && !isFromValkey ? reader.length() : 0;
     reader.string(field);
-    reader.string(value);
+    reader.briefString(value);
     let expiryMs = sinceOriginMs === 0 ? NEVER : checkFieldExpiry(reader, originMs + sinceOriginMs);
     if (hasExpiries && isFromValkey) {
       const stored = reader.time();
@@ -57,30 +55,30 @@ function* readFields({ reader, type }: ValueLoad, hash: HashValue, count: number
   }
 }
 
-const fewFields = new ListpackBuilder();
+const packer = new FieldPacker();
+const [pairField, pairValue] = [new Slice(), new Slice()];
 
-/** A few fields, as of a session, are packed outside the arena and then copied once. */
+/** For a hash of which the packer has refused the latest pair. */
+function unpack(load: ValueLoad, count: number): ValueSteps {
+  const { reader } = load;
+  const rows = new Rows(reader, packer.finish(), PAIRS.width);
+  const hash = load.begin(HashValue);
+  hash.expect(count);
+  if (packer.encoding === HashEncoding.WithLongElement) hash.becomeTable();
+  for (let row = 0; row < rows.count; row++) if (!hash.set(rows.text(row), rows.text(row, 1))) refuseRepeat(reader);
+  if (!hash.set(pairField, pairValue)) refuseRepeat(reader);
+  return readFields(load, hash, count - hash.size);
+}
+
+/** A hash that Redis kept in a table only for a long value, as a session's, mostly stays packed here. */
 function loadFewFields(load: ValueLoad, count: number): ValueSteps | undefined {
   const { reader, store } = load;
-  const elements: Slice[] = [];
-  let [textBytes, longestBytes] = [0, 0];
-  while (elements.length < 2 * count && textBytes <= MAX_LONG_BYTES / 2) {
-    const [field, value] = [reader.string(), reader.string()];
-    elements.push(field, value);
-    textBytes += field.length + value.length;
-    longestBytes = Math.max(longestBytes, field.length, value.length);
+  for (let left = count; left > 0; left--) {
+    if (!packer.add(reader.string(pairField), reader.briefString(pairValue))) return unpack(load, count);
   }
-  if (textBytes > MAX_LONG_BYTES / 2) {
-    const hash = load.begin(HashValue);
-    for (let at = 0; at < elements.length; at += 2) if (!hash.set(elements[at], elements[at + 1])) refuseRepeat(reader);
-    return readFields(load, hash, count - hash.size);
-  }
-  fewFields.clear();
-  for (const element of elements) fewFields.append(element);
-  const encoding = longestBytes > store.limits.hashValueBytes.value ? HashEncoding.WithLongElement : HashEncoding.Plain;
-  const packed = fewFields.finish();
-  if (countUsualRows(packed, PAIRS) === undefined) new Rows(reader, packed, PAIRS.width).distinct(store.hasher);
-  load.copyPacked(HashValue, encoding, packed, count);
+  const packed = packer.finish();
+  if (!hasDistinctFields(packed)) new Rows(reader, packed, PAIRS.width).distinct(store.hasher);
+  load.copyPacked(HashValue, packer.encoding, packed, count);
   return undefined;
 }
 
@@ -88,7 +86,7 @@ function loadByField(load: ValueLoad): ValueSteps | undefined {
   const { reader, type, store } = load;
   const originMs = type === RdbType.HashWithExpiry ? Number(reader.time()) - 1 : 0;
   const count = reader.count();
-  const areFew = type === RdbType.Hash && count <= Math.min(MAX_LONG_ROWS, store.limits.hashEntries.value);
+  const areFew = type === RdbType.Hash && packer.begin(store, count);
   return areFew ? loadFewFields(load, count) : readFields(load, load.begin(HashValue), count, originMs);
 }
 
@@ -142,9 +140,9 @@ export const storedHash: StoredForm<HashValue> = {
     RdbType.HashListpackWithExpiry,
   ],
   layouts: {
-    [RdbType.Hash]: [each(STRING, STRING)],
+    [RdbType.Hash]: [each(STRING, BRIEF_STRING)],
     [RdbType.HashListpack]: [listpack(PAIRS)],
-    [RdbType.HashWithExpiry]: [raw(TIME_BYTES), each(lengths(1), STRING, STRING)],
+    [RdbType.HashWithExpiry]: [raw(TIME_BYTES), each(lengths(1), STRING, BRIEF_STRING)],
     [RdbType.HashListpackWithExpiry]: [raw(TIME_BYTES), listpack(ANY_ELEMENTS)],
   },
   leastVersion: (dataset) =>

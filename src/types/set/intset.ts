@@ -3,7 +3,7 @@
  *
  *     width in bytes (2, 4 or 8): 4 bytes │ count: 4 bytes │ integer │ …          (all little-endian)
  */
-import { copyBytes, moveBytes } from '../../bytes/region.ts';
+import { copyBytes, moveBytes, touchBytes } from '../../bytes/region.ts';
 import type { Slice } from '../../bytes/slice.ts';
 import { NULL } from '../../core/memory/ref.ts';
 import { PackedView } from '../../core/structures/packed-view.ts';
@@ -12,6 +12,9 @@ import { type Int64, readInt64, writeInt64 } from '../../numbers/int64.ts';
 const WIDTH_OFFSET = 0;
 const COUNT_OFFSET = 4;
 const HEADER_BYTES = 8;
+/** Between these sizes, loading all of it at once is quicker than a search that meets its cache misses in turn. */
+const UNTOUCHED_BYTES = 128;
+const MAX_TOUCHED_BYTES = 1536;
 
 enum Width {
   Int16 = 2,
@@ -83,6 +86,9 @@ export class Intset extends PackedView {
     const { width } = this;
     const { view } = this.region;
     const first = this.offsetOf(0);
+    const { sizeBytes } = this;
+    if (sizeBytes > UNTOUCHED_BYTES && sizeBytes <= MAX_TOUCHED_BYTES)
+      touchBytes(this.region, first, this.base + sizeBytes);
     let low = 0;
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;

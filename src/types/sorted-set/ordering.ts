@@ -75,7 +75,6 @@ export class Ordering implements RankedEntries {
         run.scores[index] = scores[from + index];
         run.entries[index] = entries[from + index];
       }
-      this.arena.touch(run.entries, run.count, 0);
       visit(run);
     }
   }

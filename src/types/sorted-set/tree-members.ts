@@ -193,7 +193,9 @@ export class TreeMembers implements Members, LargeValue {
     const ordering = new Ordering(arena, size);
     const table = new ScoreTable(context);
     const member = new Slice();
-    const copyRun = ({ count, scores, entries }: LeafRun): void => {
+    const copyRun = (run: LeafRun): void => {
+      const { count, scores, entries } = run;
+      run.touch(arena);
       for (let index = 0; index < count; index++) {
         ordering.add(scores[index], table.add(keyOf(arena, entries[index] as Ref, member), scores[index]));
       }

@@ -41,7 +41,7 @@ function reportDeletion(call: Call, hash: HashValue, deleted: readonly Slice[]):
   const key = call.args.bytes(1);
   hash.edit.changed('hdel', deleted.length);
   hash.edit.about(deleted);
-  call.propagate(['HDEL', key, ...deleted]);
+  if (call.isPropagating) call.propagate(['HDEL', key, ...deleted]);
 }
 
 /** Gives fields of one hash the same expiry, which deletes them if it has passed, and then reports that. */
@@ -121,8 +121,9 @@ function getAndExpire(call: Call, hashes: HashAccess, fields: readonly Slice[], 
   const change = expiryMs === SAME_EXPIRY ? undefined : new ExpiryChange(call, hash, expiryMs);
   call.reply.array(fields.length);
   for (const field of fields) {
-    call.reply.bulkOrNull(hash?.get(field));
-    change?.apply(field);
+    const value = hash?.get(field);
+    call.reply.bulkOrNull(value);
+    if (value !== undefined) change?.apply(field);
   }
   change?.report();
 }
@@ -134,8 +135,9 @@ function getAndDelete(call: Call, hashes: HashAccess): void {
   const deleted: Slice[] = [];
   reply.array(fields.length);
   for (const field of fields) {
-    reply.bulkOrNull(hash?.get(field));
-    if (hash?.delete(field)) deleted.push(field);
+    const value = hash?.get(field);
+    reply.bulkOrNull(value);
+    if (value !== undefined && hash?.delete(field)) deleted.push(field);
   }
   if (hash !== undefined && deleted.length > 0) reportDeletion(call, hash, deleted);
 }

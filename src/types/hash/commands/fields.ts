@@ -15,7 +15,8 @@ import { inlineBytesFor, withHeadroom } from '../../../core/keyspace/packed-valu
 import { addInt64, formatInt64 } from '../../../numbers/int64.ts';
 import { addLongDoubleTexts, isFiniteLongDoubleText, parseLongDouble } from '../../../numbers/long-double.ts';
 import { expiryCutoffMs } from '../field-expirer.ts';
-import { SAME_EXPIRY } from '../hash-fields.ts';
+import { FieldPacker, hasDistinctFields } from '../field-packer.ts';
+import { MISSING, SAME_EXPIRY } from '../hash-fields.ts';
 import { HashValue } from '../hash-value.ts';
 import { type HashAccess, propagateKeptExpiries } from './access.ts';
 
@@ -25,6 +26,10 @@ const INCREMENT_NOT_FINITE = new CommandError('ERR value is NaN or Infinity');
 
 const READ = Flag.Readonly | Flag.Fast;
 const WRITE = Flag.Write | Flag.DenyOom | Flag.Fast;
+
+/** Fewer are set one by one as quickly. */
+const MANY_FIELDS = 6;
+const packer = new FieldPacker();
 
 /** A hash with a long value takes so much less than in Redis that it can afford room for an expiry or another field. */
 function create(db: Database, args: Args): HashValue {
@@ -36,13 +41,27 @@ function create(db: Database, args: Args): HashValue {
   return db.create(args.bytes(1), HashValue, isLong ? withHeadroom(sizeBytes) : sizeBytes);
 }
 
+/** Fills a new hash in one go, and returns whether it could. */
+function fillAtOnce(hash: HashValue, args: Args, fieldCount: number): boolean {
+  if (!packer.begin(hash.record.store, fieldCount)) return false;
+  for (let at = 2; at < args.count; at += 2) if (!packer.add(args.bytes(at), args.bytes(at + 1))) return false;
+  const listpack = packer.finish();
+  if (!hasDistinctFields(listpack)) return false;
+  hash.fill(listpack, packer.encoding);
+  hash.edit.changed('hset', fieldCount);
+  for (let at = 2; at < args.count; at += 2) hash.edit.about(args.bytes(at));
+  return true;
+}
+
 /** Returns how many of the fields are new. */
 function setPairs({ db, args, command }: Call): number {
   if (args.count % 2 === 1) throw wrongArgumentCount(command.name);
-  const key = args.bytes(1);
-  const hash = db.edit(key, HashValue) ?? create(db, args);
+  const existing = db.edit(args.bytes(1), HashValue);
+  const hash = existing ?? create(db, args);
+  const fieldCount = (args.count - 2) / 2;
+  if (existing === undefined && fieldCount >= MANY_FIELDS && fillAtOnce(hash, args, fieldCount)) return fieldCount;
   let added = 0;
-  hash.expect((args.count - 2) / 2);
+  hash.expect(fieldCount);
   for (let at = 2; at < args.count; at += 2) {
     if (hash.set(args.bytes(at), args.bytes(at + 1))) added++;
     hash.edit.changed('hset');
@@ -52,10 +71,11 @@ function setPairs({ db, args, command }: Call): number {
 }
 
 /** Sets the field that is the second argument, in a hash that may have to be created. It keeps its expiry. */
-function setField(call: Call, existing: HashValue | undefined, value: Slice, event: string): HashValue {
+function setField(call: Call, existing: HashValue | undefined, isNew: boolean, value: Slice, event: string): HashValue {
   const { db, args } = call;
   const hash = existing ?? create(db, args);
-  hash.set(args.bytes(2), value, SAME_EXPIRY);
+  if (isNew) hash.addNew(args.bytes(2), value);
+  else hash.set(args.bytes(2), value, SAME_EXPIRY);
   report(call, hash, event);
   return hash;
 }
@@ -69,12 +89,12 @@ function incrementByInteger(call: Call, hashes: HashAccess): void {
   const field = call.args.bytes(2);
   const increment = call.args.int64(3);
   const hash = hashes.edit(call, [field]);
-  const current = hash === undefined ? 0 : hash.integerOf(field);
+  const current = hash === undefined ? MISSING : hash.integerOf(field);
   if (current === undefined) throw VALUE_NOT_AN_INTEGER;
-  const sum = addInt64(current, increment);
+  const sum = addInt64(current ?? 0, increment);
   if (sum === undefined) throw INCREMENT_OVERFLOW;
-  if (hash?.replaceInteger(field, sum)) report(call, hash, 'hincrby');
-  else setField(call, hash, formatInt64(sum), 'hincrby');
+  if (current !== MISSING && hash?.replaceInteger(field, sum)) report(call, hash, 'hincrby');
+  else setField(call, hash, current === MISSING, formatInt64(sum), 'hincrby');
   call.reply.integer(sum);
 }
 
@@ -87,7 +107,7 @@ function incrementByFloat(call: Call, hashes: HashAccess): void {
   const value = addLongDoubleTexts(text, amount);
   if (value === undefined)
     throw text !== undefined && parseLongDouble(text) === undefined ? VALUE_NOT_A_FLOAT : NOT_FINITE_RESULT;
-  const hash = setField(call, existing, value, 'hincrbyfloat');
+  const hash = setField(call, existing, text === undefined, value, 'hincrbyfloat');
   call.reply.bulk(value);
   call.propagate(['HSET', key, field, value]);
   propagateKeptExpiries(call, hash, [field]);
@@ -136,7 +156,7 @@ export function hashCommands(hashes: HashAccess): Family {
         const field = call.args.bytes(2);
         const hash = hashes.edit(call, [field]);
         const isNew = hash?.get(field) === undefined;
-        if (isNew) setField(call, hash, call.args.bytes(3), 'hset');
+        if (isNew) setField(call, hash, true, call.args.bytes(3), 'hset');
         call.reply.integer(Number(isNew));
       },
     },

@@ -98,7 +98,7 @@ function moveBlocking(call: Call, blocking: Blocking, from: End, to: End, plainN
   const timeoutAt = args.count - 1;
   const deadlineMs = deadlineFromSeconds(call, timeoutAt);
   if (tryMove(call, from, to)) {
-    call.propagate([plainName, ...args.range(1, timeoutAt)]);
+    if (call.isPropagating) call.propagate([plainName, ...args.range(1, timeoutAt)]);
   } else if (call.isNested) {
     call.reply.null();
   } else {

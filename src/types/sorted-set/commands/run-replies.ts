@@ -21,6 +21,7 @@ const OUTPUT_AT = MEMBERS_AT + CHUNK_BYTES;
 /** The caller writes the aggregate's header. */
 export function replyWithRun(reply: Reply, arena: Arena, run: LeafRun, withScores: boolean): void {
   const { count, entries, scores } = run;
+  run.touch(arena);
   const gatheredCount =
     reply.resp !== undefined && count >= MIN_GATHERED_COUNT ? replyAtOnce(reply, arena, run, withScores) : 0;
   for (let index = gatheredCount; index < count; index++) {

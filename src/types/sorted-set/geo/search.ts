@@ -185,10 +185,12 @@ class Search {
   /** For a set that is a tree. */
   inCell(min: number, max: number): void {
     const { set } = this;
+    const isOnMap = max <= Number.MAX_SAFE_INTEGER;
+    if (isOnMap && !this.bounds.meetsCell(min, max - 1)) return;
     const span = set.spanOf(new ScoreInterval(min, false, max, true));
-    if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && max <= Number.MAX_SAFE_INTEGER) {
+    if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && isOnMap) {
       for (let first = min, quarter = (max - min) / 4; first < max && !this.isDone; first += quarter) {
-        if (this.bounds.meetsCell(first, first + quarter - 1)) this.inCell(first, first + quarter);
+        this.inCell(first, first + quarter);
       }
       return;
     }

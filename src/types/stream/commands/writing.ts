@@ -141,7 +141,8 @@ function trim(call: Call): void {
   if (value === undefined || count === 0) return;
   const { stream, edit } = value;
   edit.changed('xtrim', count);
-  if (!options.isPortable && !options.consultsGroups) call.propagate(['XTRIM', key, ...options.exactForm(stream)]);
+  if (call.isPropagating && !options.isPortable && !options.consultsGroups)
+    call.propagate(['XTRIM', key, ...options.exactForm(stream)]);
 }
 
 function deleteEntries({ db, args, reply }: Call): void {

@@ -97,7 +97,8 @@ function setWithOptions(call: Call, key: Slice, value: Slice): void {
     const keptExpiry = options.keepttl && KEEP_EXPIRY;
     setString(db, key, value, keptExpiry, 'set');
     if (comparison !== undefined) propagateSet(call, key, value, keptExpiry);
-    else if (options.get) call.propagate(args.range(0).filter((word, index) => index < 3 || !word.is('get')));
+    else if (options.get && call.isPropagating)
+      call.propagate(args.range(0).filter((word, index) => index < 3 || !word.is('get')));
   }
   if (options.get) reply.bulkOrNull(old);
   else if (isAllowed) reply.ok();
