@@ -1,12 +1,12 @@
-import type { Slice } from '../../bytes/slice.ts';
+import { Slice } from '../../bytes/slice.ts';
 import type { Arena } from '../memory/arena.ts';
 import type { Ref, Relocate } from '../memory/ref.ts';
 import type { Capture } from './capture.ts';
 import type { DescriptorReader, DescriptorWriter } from './descriptor.ts';
-import { createEntry } from './entry.ts';
+import { createEntry, hashedKeyOf } from './entry.ts';
 import type { StructureContext } from './hash-table.ts';
 import { HashTable, SHORT_ENTRY_BYTES } from './hash-table.ts';
-import type { LargeValue } from './large-value.ts';
+import { fillOrRelease, type LargeValue } from './large-value.ts';
 
 /** What large sets and hashes share: a table that owns its entries. `Visit` is a function that is shown one. */
 export abstract class EntryTable<Visit> implements LargeValue {
@@ -67,8 +67,7 @@ export abstract class EntryTable<Visit> implements LargeValue {
 
   /** Without `readsValues`, `visit` is taken to read little more than each entry's key, and no more is loaded ahead. */
   scan(cursor: number, count: number, visit: Visit, readsValues = true): number {
-    const readBytes = readsValues ? (this.entryBytes / this.size) | 0 : SHORT_ENTRY_BYTES;
-    return this.table.scan(cursor, count, this.showing(visit), readBytes);
+    return this.table.scan(cursor, count, this.showing(visit), readsValues ? this.meanEntryBytes : SHORT_ENTRY_BYTES);
   }
 
   /** A random entry. */
@@ -93,6 +92,25 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this.table.compact(cursor, relocate);
   }
 
+  /** Fills an empty one with copies of the entries of another. `adopt` hears of each, once it is in the table. */
+  protected copyFrom(source: this, adopt?: (copy: Ref, original: Ref) => void): this {
+    const { arena, table } = this;
+    const key = new Slice();
+    const copyEntry = (original: Ref, hash: number): void => {
+      const copy = arena.duplicate(original);
+      try {
+        table.insert(hashedKeyOf(arena, original, hash, key), copy);
+      } catch (error) {
+        arena.free(copy);
+        throw error;
+      }
+      this.entryBytes += arena.capacityOf(copy);
+      adopt?.(copy, original);
+    };
+    table.expectKeysOf(source.table);
+    return fillOrRelease(this, () => source.table.scan(0, source.size, copyEntry, source.meanEntryBytes));
+  }
+
   protected allocateEntry(key: Slice, payloadBytes: number): Ref {
     const entry = createEntry(this.arena, key, payloadBytes);
     this.entryBytes += this.arena.capacityOf(entry);
@@ -102,5 +120,9 @@ export abstract class EntryTable<Visit> implements LargeValue {
   protected freeEntry(entry: Ref): void {
     this.entryBytes -= this.arena.capacityOf(entry);
     this.arena.free(entry);
+  }
+
+  private get meanEntryBytes(): number {
+    return (this.entryBytes / this.size) | 0;
   }
 }

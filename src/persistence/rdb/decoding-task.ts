@@ -68,7 +68,17 @@ class Decoder {
     private readonly wantedOffset: number,
   ) {}
 
-  follow(layout: Layout): void {
+  followRecords(byFirstByte: readonly (Layout | undefined)[]): void {
+    const { reader, out, wantedOffset } = this;
+    while (reader.offset < wantedOffset + STRETCH_BYTES && out.roomBytes >= MAX_STRING_BYTES) {
+      const layout = byFirstByte[reader.peekByte()];
+      if (layout === undefined) return;
+      reader.skip(1);
+      this.follow(layout);
+    }
+  }
+
+  private follow(layout: Layout): void {
     const { reader } = this;
     for (const part of layout) {
       if (part.kind === 'string') reader.skimString(0, this.text);
@@ -100,14 +110,7 @@ export default function decodeStretch(task: DecodingTask): DecodedStretch {
   if (from.checksum !== undefined) reader.takeChecksum(from.offset, Slice.of(from.checksum));
   if (gathered.sizeBytes !== output.byteLength) gathered = Region.allocate(output.byteLength);
   const out = new DecodedWriter(gathered);
-  const decoder = new Decoder(reader, out, wantedOffset);
-  const byFirstByte = recordLayouts(layouts);
-  while (reader.offset < wantedOffset + STRETCH_BYTES && out.roomBytes >= MAX_STRING_BYTES) {
-    const layout = byFirstByte[reader.peekByte()];
-    if (layout === undefined) break;
-    reader.skip(1);
-    decoder.follow(layout);
-  }
+  new Decoder(reader, out, wantedOffset).followRecords(recordLayouts(layouts));
   copyBytes(gathered, 0, new Region(output), 0, out.usedBytes);
   return { to: { offset: reader.offset, checksum: reader.checksum()?.toString() }, usedBytes: out.usedBytes };
 }

@@ -11,7 +11,6 @@ import type { DescriptorReader, DescriptorWriter } from '../../core/structures/d
 import { hashedKeyOf, keyOf, keyPartBytes, payloadOffsetOf, payloadWordOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
 import type { StructureContext } from '../../core/structures/hash-table.ts';
-import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { type Fields, NEVER, SAME_EXPIRY, type VisitField } from './hash-fields.ts';
 
 const HEADER_BYTES = 4;
@@ -98,8 +97,9 @@ export class LargeHash extends EntryTable<VisitField> implements Fields {
   }
 
   clone(): LargeHash {
-    return fillOrRelease(new LargeHash(this.context).expect(this.size), (copy) => {
-      this.scan(0, this.size, (field, value, endMs) => copy.addNew(field, value, endMs));
+    const clone = new LargeHash(this.context);
+    return clone.copyFrom(this, (copy, original) => {
+      if (this.expires(original)) clone.heap.add(copy, this.heap.deadlineOf(original));
     });
   }
 

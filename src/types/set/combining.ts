@@ -114,13 +114,7 @@ export function visitCommon(
 
 function storeUnion(operands: Operands, result: SetValue): void {
   const sets = largestFirst(operands);
-  let isFirst = true;
-  // The result has at least the members of the largest, which differ from each other.
-  sets[0]?.forEach((member) => {
-    if (isFirst) result.expect(sets[0].size, member);
-    isFirst = false;
-    result.addNew(member);
-  });
+  if (sets.length > 0) result.fillFrom(sets[0]);
   for (const set of sets.slice(1)) set.forEach((member) => void result.add(member));
 }
 

@@ -6,7 +6,6 @@ import { listpackBytesOf, listpackOf } from '../../core/keyspace/packed-values.t
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import { hashedKeyOf, keyOf } from '../../core/structures/entry.ts';
 import { EntryTable } from '../../core/structures/entry-table.ts';
-import { fillOrRelease } from '../../core/structures/large-value.ts';
 import { type Listpack, NOWHERE, type Position } from '../../core/structures/listpack.ts';
 import { hasRoom, randomRow } from '../../core/structures/packed-rows.ts';
 import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
@@ -222,9 +221,7 @@ export class LargeSet extends EntryTable<VisitMember> implements Members {
   }
 
   clone(): LargeSet {
-    return fillOrRelease(new LargeSet(this.context).expect(this.size), (copy) => {
-      this.scan(0, this.size, (member) => copy.addNew(member));
-    });
+    return new LargeSet(this.context).copyFrom(this);
   }
 
   protected showing(visit: VisitMember): (entry: Ref, hash?: number) => void {

@@ -85,6 +85,24 @@ export class SetValue extends Value {
     return this.members instanceof LargeSet ? this.members.lookUpTable : undefined;
   }
 
+  /** Fills an empty set with the members of another. */
+  fillFrom(source: SetValue): void {
+    const { record } = this;
+    const { size, members } = source;
+    if (members instanceof LargeSet && source.needsTable) {
+      const table = members.clone();
+      record.holdHandle(table);
+      this.members = table;
+      return;
+    }
+    let isFirst = true;
+    source.forEach((member) => {
+      if (isFirst) this.expect(size, member);
+      isFirst = false;
+      this.addNew(member);
+    });
+  }
+
   /** Fills an empty set with integers that are distinct and in ascending order. */
   fillWithIntegers(integers: readonly Int64[]): void {
     const { record, members } = this;
@@ -128,6 +146,17 @@ export class SetValue extends Value {
 
   show(drawn: number, visit: VisitMember): void {
     this.members.show(drawn, visit);
+  }
+
+  /** Whether it is plain that no smaller encoding could hold it. */
+  private get needsTable(): boolean {
+    const { intsetEntries, setEntries } = this.record.store.limits;
+    if (this.size <= setEntries.value) return false;
+    let hasText = false;
+    this.scan(0, 1, (member) => {
+      hasText = parseInt64(member) === undefined;
+    });
+    return hasText || this.size > intsetEntries.value;
   }
 
   private makeRoomFor(member: Slice): void {
