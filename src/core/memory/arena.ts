@@ -10,6 +10,8 @@
  * committed only when needed. Each class keeps a list of its slabs that have room, and a slab that empties goes back to
  * its segment, for any use. A class of small blocks keeps its last to empty until `trim`, so that a lone block which
  * comes and goes does not take it anew.
+ *
+ * The hottest methods are arrow functions. A thread has one arena, and V8 then takes its tables for constants.
  */
 
 import { CACHE_LINE_BYTES, copyBytes, type Region } from '../../bytes/region.ts';
@@ -90,10 +92,10 @@ export class Arena {
     return this.large.unusedBytes;
   }
 
-  regionOf(ref: Ref): Region {
+  readonly regionOf = (ref: Ref): Region => {
     const segment = ref >>> SEGMENT_SHIFT;
     return segment === LARGE_SEGMENT ? this.largeBlocks[ref & SEGMENT_UNIT_MASK] : this.regions[segment];
-  }
+  };
 
   /** Where the block starts in its region: always a multiple of 8. */
   offsetOf(ref: Ref): number {
@@ -101,16 +103,16 @@ export class Arena {
   }
 
   /** The usable size, which is at least what was asked for. */
-  capacityOf(ref: Ref): number {
+  readonly capacityOf = (ref: Ref): number => {
     const sizeClass = this.slabClass[ref >>> SLAB_SHIFT];
     return sizeClass === WHOLE ? this.capacityOfWhole(ref) : CLASS_BYTES[sizeClass];
-  }
+  };
 
   /**
    * Loads the memory at these addresses into the cache, and that `reachBytes` further on. The
    * loop is kept this bare because the CPU overlaps only as many misses as it has iterations in flight.
    */
-  touch(addresses: Int32Array, count: number, reachBytes = SHORT_BLOCK_REACH_BYTES): void {
+  readonly touch = (addresses: Int32Array, count: number, reachBytes = SHORT_BLOCK_REACH_BYTES): void => {
     const { wordsBySegment } = this.segments;
     const reachWords = reachBytes >> 2;
     let checksum = 0;
@@ -122,7 +124,7 @@ export class Arena {
       if (farWord < words.length) checksum ^= words[word] ^ words[farWord];
     }
     this.checksum = checksum;
-  }
+  };
 
   /** The same for blocks of about this size, of which all is about to be read. The CPU itself follows a long one. */
   touchWhole(addresses: Int32Array, count: number, sizeBytes: number): void {
@@ -132,7 +134,7 @@ export class Arena {
   }
 
   /** The block's content is arbitrary. Throws OutOfMemory. */
-  allocate(sizeBytes: number): Ref {
+  readonly allocate = (sizeBytes: number): Ref => {
     if (sizeBytes > MAX_CLASS_BYTES) return this.allocateWhole(sizeBytes);
     const sizeClass = sizeClassOf(sizeBytes);
     const blockBytes = CLASS_BYTES[sizeClass];
@@ -146,9 +148,9 @@ export class Arena {
     if (liveBlocks + 1 === this.blocksPerSlab[sizeClass]) this.unlistSlab(slab, sizeClass);
     this.usedBytes += blockBytes;
     return ref;
-  }
+  };
 
-  free(ref: Ref): void {
+  readonly free = (ref: Ref): void => {
     const slab = ref >>> SLAB_SHIFT;
     const sizeClass = this.slabClass[slab];
     if (sizeClass === WHOLE) {
@@ -164,7 +166,7 @@ export class Arena {
     } else {
       this.retireSlab(slab, sizeClass);
     }
-  }
+  };
 
   /** Counts memory that is in no slab. Negative to undo. */
   charge(sizeBytes: number): void {
@@ -173,10 +175,10 @@ export class Arena {
   }
 
   /** Whether the block holds `sizeBytes` without being much too large for them. */
-  suits(ref: Ref, sizeBytes: number): boolean {
+  readonly suits = (ref: Ref, sizeBytes: number): boolean => {
     const capacity = this.capacityOf(ref);
     return sizeBytes <= capacity && capacity - sizeBytes < Math.max(1 << UNIT_SHIFT, capacity / 4);
-  }
+  };
 
   /** Returns a block that suits `sizeBytes` and starts with the first `keptBytes` of the old one, which it may be. */
   resize(ref: Ref, sizeBytes: number, keptBytes: number): Ref {
