@@ -6,7 +6,7 @@ import { keyAt } from '../core/command/key-specs.ts';
 import { Options, parsed } from '../core/command/options.ts';
 import type { ReplyValue } from '../core/command/reply.ts';
 import type { Executor } from '../core/execution/executor.ts';
-import { humanBytes } from '../core/execution/info.ts';
+import { humanBytes } from '../core/execution/info-numbers.ts';
 import { type MemoryReport, ratio, reportMemory } from './info/memory-report.ts';
 
 /** Sizes are counted and never sampled, so the number is only checked. */

@@ -1,7 +1,8 @@
 /** Tells the operator how memory stands to its limits: in an error, in the log, and in MEMORY DOCTOR. */
+
 import { CommandError, OUT_OF_MEMORY } from '../core/command/errors.ts';
 import type { Core } from '../core/core.ts';
-import { humanBytes } from '../core/execution/info.ts';
+import { humanBytes } from '../core/execution/info-numbers.ts';
 import type { MemoryRoom } from './memory-room.ts';
 
 /** Why a write is refused. */

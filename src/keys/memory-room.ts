@@ -7,8 +7,9 @@
  * comes down while the runtime takes more, as with many threads or a slow replica. Eviction is not sure to help at once,
  * so there is a last line: while the whole process is inside the margin, writes are refused.
  */
+
 import { heapUse } from '../bytes/process-memory.ts';
-import { humanBytes } from '../core/execution/info.ts';
+import { humanBytes } from '../core/execution/info-numbers.ts';
 import type { KeyspaceContext } from '../core/keyspace/context.ts';
 import { ARENA_CEILING_BYTES, ceilingFor } from '../core/memory/ceiling.ts';
 import { heapLimitBytes } from '../system/heap-limit.ts';

@@ -1,5 +1,5 @@
 import type { InfoFields } from '../core/execution/info.ts';
-import { formatFixed } from '../numbers/double.ts';
+import { twoDecimals } from '../core/execution/info-numbers.ts';
 import { AofState } from './aof/aof.ts';
 import type { Storage } from './storage.ts';
 
@@ -12,7 +12,7 @@ function snapshotFields({ snapshots, loading }: Storage): InfoFields {
     current_cow_peak: 0,
     current_cow_size: 0,
     current_cow_size_age: 0,
-    current_fork_perc: formatFixed((100 * sentCount) / (keyCount || 1), 2),
+    current_fork_perc: twoDecimals((100 * sentCount) / (keyCount || 1)),
     current_save_keys_processed: sentCount,
     current_save_keys_total: keyCount,
     current_save_buffer_bytes: snapshots.bufferedBytes,

@@ -1,7 +1,7 @@
 import { RATE_SAMPLE_MS, Rate } from '../admin/info/rate.ts';
 import type { Core } from '../core/core.ts';
 import type { InfoFields } from '../core/execution/info.ts';
-import { formatFixed } from '../numbers/double.ts';
+import { twoDecimals } from '../core/execution/info-numbers.ts';
 import type { Failover } from './failover.ts';
 import type { Guards } from './guards.ts';
 import { type History, ID_LENGTH } from './history.ts';
@@ -59,16 +59,17 @@ function linkFields({ config }: Core, replication: Replication): InfoFields {
 
 function replicaFields({ clock }: Core, { guards, replication }: InfoParts): InfoFields {
   const { goodReplicaCount } = guards;
-  const lines = [...replication.replicas.all.values()].map((replica) => {
+  const replicas = replication.replicas.all;
+  const fields: InfoFields = { connected_slaves: replicas.size };
+  if (goodReplicaCount !== undefined) fields.min_slaves_good_slaves = goodReplicaCount;
+  let index = 0;
+  for (const replica of replicas.values()) {
     const { host, port, state, appliedOffset } = replica;
     const lag = replica.isOnline ? replica.lagSeconds(clock.elapsedMs) : 0;
-    return `ip=${host},port=${port},state=${state},offset=${Math.max(appliedOffset, 0)},lag=${lag}`;
-  });
-  return {
-    connected_slaves: lines.length,
-    ...(goodReplicaCount !== undefined && { min_slaves_good_slaves: goodReplicaCount }),
-    ...Object.fromEntries(lines.map((line, index) => [`slave${index}`, line])),
-  };
+    fields[`slave${index++}`] =
+      `ip=${host},port=${port},state=${state},offset=${Math.max(appliedOffset, 0)},lag=${lag}`;
+  }
+  return fields;
 }
 
 function historyFields({ config }: Core, { id, former, offset, backlog }: History): InfoFields {
@@ -100,8 +101,8 @@ export function attachReplicationInfo(core: Core, parts: InfoParts): void {
   info.add('stats', () => ({
     total_net_repl_input_bytes: traffic.inputBytes,
     total_net_repl_output_bytes: traffic.outputBytes,
-    instantaneous_input_repl_kbps: formatFixed(inputRate.perSecond / 1024, 2),
-    instantaneous_output_repl_kbps: formatFixed(outputRate.perSecond / 1024, 2),
+    instantaneous_input_repl_kbps: twoDecimals(inputRate.perSecond / 1024),
+    instantaneous_output_repl_kbps: twoDecimals(outputRate.perSecond / 1024),
     sync_full: counts.full,
     sync_partial_ok: counts.partial,
     sync_partial_err: counts.refusedPartial,

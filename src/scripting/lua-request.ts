@@ -13,16 +13,6 @@ import type { Value } from './lua/values.ts';
 const LONG_ARGUMENTS_BYTES = 64 * 1024;
 const MAX_EXPECTED_KEY_BYTES = 1024;
 
-/** A command's name, all in one letter case. */
-interface Spelling {
-  readonly command: Command;
-  readonly bytes: Slice;
-}
-
-function point(slice: Slice, { region, start, length, hash }: Slice): void {
-  slice.set(region, start, length).hash = hash;
-}
-
 /** Turns what a script passes to `redis.call` into a command and its arguments, which hold until the next. */
 export class LuaRequest {
   readonly args = new Args();
@@ -31,7 +21,8 @@ export class LuaRequest {
   private keyText: Value = undefined;
   private readonly keyBytes = new Slice().set(Region.allocate(MAX_EXPECTED_KEY_BYTES), 0, 0);
   private readonly buffer = new ByteBuffer();
-  private readonly spellings = new Map<Value, Spelling>();
+  /** The names that scripts have used, of those all in one letter case. A small map stays in the CPU's cache. */
+  private readonly spellings = new Map<Value, Command>();
 
   constructor(private readonly commands: CommandTable) {}
 
@@ -53,20 +44,15 @@ export class LuaRequest {
     const { args, commands, keyText } = this;
     if (values.length === 0) return 'Please specify at least one argument for this redis lib call';
     const slices = args.resize(values.length);
-    const spelling = this.spellingOf(values[0]);
     this.buffer.clear();
-    let index = 0;
-    if (spelling !== undefined) {
-      point(slices[index++], spelling.bytes);
-      if (keyText !== undefined && values.length > 1 && values[1] === keyText) point(slices[index++], this.keyBytes);
-    }
-    for (; index < values.length; index++) {
+    for (let index = 0; index < values.length; index++) {
       const value = values[index];
-      if (typeof value === 'string') this.putText(slices[index], value);
+      if (index === 1 && keyText !== undefined && value === keyText) this.putKey(slices[index]);
+      else if (typeof value === 'string') this.putText(slices[index], value);
       else if (typeof value === 'number') this.putNumber(slices[index], value);
       else return 'Lua redis lib command arguments must be strings or integers';
     }
-    this.command = spelling === undefined ? commands.find(args) : commands.resolve(spelling.command, args);
+    this.command = commands.resolve(this.spellings.get(values[0]) ?? this.lookUp(values[0]), args);
     return undefined;
   }
 
@@ -76,14 +62,16 @@ export class LuaRequest {
     this.buffer.clear();
   }
 
-  private spellingOf(name: Value): Spelling | undefined {
-    const { spellings } = this;
-    if (spellings.size === 0) {
-      for (const [known, command] of this.commands.byName) {
-        for (const text of [known, known.toUpperCase()]) spellings.set(text, { command, bytes: Slice.of(text) });
-      }
-    }
-    return spellings.get(name);
+  private lookUp(name: Value): Command | undefined {
+    const known = this.args.word(0);
+    const command = this.commands.byName.get(known);
+    if (command !== undefined && (name === known || name === known.toUpperCase())) this.spellings.set(name, command);
+    return command;
+  }
+
+  private putKey(slice: Slice): void {
+    const { region, length, hash } = this.keyBytes;
+    slice.set(region, 0, length).hash = hash;
   }
 
   private putText(slice: Slice, text: string): void {

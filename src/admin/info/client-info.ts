@@ -21,10 +21,12 @@ function recentMax({ clients, cron }: Core, figure: (client: Client) => number):
     return max;
   });
   let samples: number[] = [];
+  let sampledMax = 0;
   cron.every(SAMPLE_MS, () => {
     samples = [current(), ...samples].slice(0, RECENT_SAMPLES);
+    sampledMax = Math.max(...samples);
   });
-  return () => Math.max(current(), ...samples);
+  return () => Math.max(current(), sampledMax);
 }
 
 /** INFO's clients section, and the statistics of pub/sub, tracking and the limits on clients. */

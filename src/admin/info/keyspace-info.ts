@@ -1,12 +1,16 @@
+import { totalmem } from 'node:os';
+import { lazily } from '../../core/common/lazily.ts';
 import type { Core } from '../../core/core.ts';
-import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
+import type { InfoFields } from '../../core/execution/info.ts';
+import { humanBytes, percentage, twoDecimals } from '../../core/execution/info-numbers.ts';
 import type { Database } from '../../core/keyspace/database.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
-import { formatFixed } from '../../numbers/double.ts';
 import { FieldExpiryIndex } from '../../types/hash/field-expiry-index.ts';
 import type { ProcessMemory } from './memory-report.ts';
 import { ratio, readProcessMemory, reportMemory } from './memory-report.ts';
 import { recent } from './recent.ts';
+
+const machineBytes = lazily(totalmem);
 
 function describe(db: Database): string {
   const { context, data } = db;
@@ -22,10 +26,6 @@ function describe(db: Database): string {
   return `keys=${db.size},expires=${data.expiring.size},avg_ttl=${averageMs},subexpiry=${data.index(FieldExpiryIndex).size}`;
 }
 
-function percentage(part: number, whole: number): string {
-  return `${formatFixed(ratio(part, whole) * 100, 2)}%`;
-}
-
 function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: ProcessMemory): InfoFields {
   const report = reportMemory(keyspace, process);
   const { memory, allocatedBytes, activeBytes, residentBytes, heapBytes, rssBytes } = report;
@@ -38,18 +38,18 @@ function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: Pro
     used_memory_peak: memory.peakBytes,
     used_memory_peak_human: humanBytes(memory.peakBytes),
     used_memory_peak_time: Math.floor(memory.peakMs / 1000),
-    used_memory_peak_perc: percentage(memory.usedBytes, memory.peakBytes),
+    used_memory_peak_perc: percentage(ratio(memory.usedBytes, memory.peakBytes)),
     used_memory_overhead: report.overheadBytes,
     // The runtime's own memory is no part of `used_memory`.
     used_memory_startup: 0,
     used_memory_dataset: report.datasetBytes,
-    used_memory_dataset_perc: percentage(report.datasetBytes, memory.usedBytes),
+    used_memory_dataset_perc: percentage(ratio(report.datasetBytes, memory.usedBytes)),
     allocator_allocated: allocatedBytes,
     allocator_active: activeBytes,
     allocator_resident: residentBytes,
     allocator_muzzy: 0,
-    total_system_memory: report.machineBytes,
-    total_system_memory_human: humanBytes(report.machineBytes),
+    total_system_memory: machineBytes(),
+    total_system_memory_human: humanBytes(machineBytes()),
     maxmemory: config.setting('maxmemory').text,
     maxmemory_human: humanBytes(config.get('maxmemory')),
     maxmemory_policy: config.get('maxmemory-policy'),
@@ -59,13 +59,13 @@ function memoryFields({ config, keyspace }: Core, room: MemoryRoom, process: Pro
     memory_available_human: humanBytes(room.bound.bytes),
     heap_used: heapBytes,
     heap_limit: room.heapLimitBytes,
-    allocator_frag_ratio: formatFixed(ratio(activeBytes + heapBytes, allocatedBytes + heapBytes), 2),
+    allocator_frag_ratio: twoDecimals(ratio(activeBytes + heapBytes, allocatedBytes + heapBytes)),
     allocator_frag_bytes: activeBytes - allocatedBytes,
-    allocator_rss_ratio: formatFixed(ratio(residentBytes + heapBytes, activeBytes + heapBytes), 2),
+    allocator_rss_ratio: twoDecimals(ratio(residentBytes + heapBytes, activeBytes + heapBytes)),
     allocator_rss_bytes: residentBytes - activeBytes,
-    rss_overhead_ratio: formatFixed(ratio(rssBytes, residentBytes + heapBytes), 2),
+    rss_overhead_ratio: twoDecimals(ratio(rssBytes, residentBytes + heapBytes)),
     rss_overhead_bytes: rssBytes - (residentBytes + heapBytes),
-    mem_fragmentation_ratio: formatFixed(ratio(rssBytes, memory.usedBytes), 2),
+    mem_fragmentation_ratio: twoDecimals(ratio(rssBytes, memory.usedBytes)),
     mem_fragmentation_bytes: rssBytes - memory.usedBytes,
     mem_not_counted_for_evict: memory.exemptBytes,
     mem_replication_backlog: memory.bytesOf('replication.backlog'),

@@ -1,4 +1,3 @@
-import { totalmem } from 'node:os';
 import { heapUse, memoryUsage } from '../../bytes/process-memory.ts';
 import type { Keyspace } from '../../core/keyspace/keyspace.ts';
 
@@ -11,7 +10,7 @@ export function ratio(part: number, whole: number): number {
 export type ProcessMemory = ReturnType<typeof readProcessMemory>;
 
 export function readProcessMemory() {
-  return { heapBytes: heapUse().usedBytes, rssBytes: memoryUsage().rss, machineBytes: totalmem() };
+  return { heapBytes: heapUse().usedBytes, rssBytes: memoryUsage().rss };
 }
 
 /** The figures of this moment, which INFO and MEMORY present each in their own way. */
@@ -40,6 +39,5 @@ export function reportMemory({ context, databases }: Keyspace, process = readPro
     // Redis's allocator holds its runtime too. Without the like, one slab of an empty server would be all waste.
     heapBytes: process.heapBytes,
     rssBytes: process.rssBytes,
-    machineBytes: process.machineBytes,
   };
 }

@@ -1,19 +1,20 @@
 /** INFO threads: a line for each thread. docs/benchmarks.md gives the meaning of the fields. */
+
 import { Total } from '../../connection/gauges.ts';
 import type { Core } from '../../core/core.ts';
 import type { Endpoint } from '../../core/execution/endpoint.ts';
 import type { Info } from '../../core/execution/info.ts';
 import { InfoLines } from '../../core/execution/info-lines.ts';
+import { twoDecimals } from '../../core/execution/info-numbers.ts';
 import type { LinkMemory } from '../../io-workers/link.ts';
 import { Figure, ThreadMeter } from '../../io-workers/thread-meter.ts';
-import { formatFixed } from '../../numbers/double.ts';
 import { Doorbell } from '../../ring/doorbell.ts';
 import { RingFigures } from '../../ring/ring.ts';
 import { RATE_SAMPLE_MS, Rate } from './rate.ts';
 
 type Fields = Record<string, string | number>;
 
-const mean = (sum: number, count: number): string => formatFixed(count === 0 ? 0 : sum / count, 2);
+const mean = (sum: number, count: number): string => twoDecimals(count === 0 ? 0 : sum / count);
 const microseconds = (ms: number): number => Math.round(ms * 1000);
 
 /** Other threads write the counters, so CONFIG RESETSTAT only moves the mark that they are read from. */
@@ -48,7 +49,7 @@ function threadFields(
     writes: writes(),
     busy_usec: microseconds(busyMs()),
     // A worker's busy time arrives a little late, which can put more than a second of it into one second.
-    busy_share: formatFixed(Math.min(busyRate.perSecond / 1000, 1), 2),
+    busy_share: twoDecimals(Math.min(busyRate.perSecond / 1000, 1)),
     batches: batches(),
     batch_reads_avg: mean(reads(), batches()),
     batch_reads_max: meter.get(Figure.MostReadsInBatch),

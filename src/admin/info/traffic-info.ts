@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { Total } from '../../connection/gauges.ts';
 import type { Core } from '../../core/core.ts';
-import { formatFixed } from '../../numbers/double.ts';
+import { twoDecimals } from '../../core/execution/info-numbers.ts';
 import { RATE_SAMPLE_MS, Rate } from './rate.ts';
 
 const TOTALS = [Total.InputBytes, Total.OutputBytes, Total.Reads, Total.Writes];
@@ -30,8 +30,8 @@ export function attachTrafficInfo({ info, loop, clock, cron, executor }: Core): 
     instantaneous_ops_per_sec: Math.round(commandRate.perSecond),
     total_net_input_bytes: total(Total.InputBytes),
     total_net_output_bytes: total(Total.OutputBytes),
-    instantaneous_input_kbps: formatFixed(inputRate.perSecond / 1024, 2),
-    instantaneous_output_kbps: formatFixed(outputRate.perSecond / 1024, 2),
+    instantaneous_input_kbps: twoDecimals(inputRate.perSecond / 1024),
+    instantaneous_output_kbps: twoDecimals(outputRate.perSecond / 1024),
     total_reads_processed: total(Total.Reads),
     total_writes_processed: total(Total.Writes),
     io_threaded_reads_processed: total(Total.Reads) - ofThread(0, Total.Reads),

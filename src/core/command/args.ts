@@ -48,7 +48,8 @@ export class Args {
   /** Slices among the arguments are borrowed. */
   static of(parts: readonly Argument[]): Args {
     const args = new Args();
-    args.slices = parts.map(toSlice);
+    // A list from `map` may be of another kind than one that grew, and every handler would then have to check which.
+    for (const part of parts) args.slices.push(toSlice(part));
     args.count = parts.length;
     return args;
   }
@@ -124,7 +125,9 @@ export class Args {
 
   /** Arguments that outlive the command. */
   copy(): Args {
-    return Args.of(this.range(0).map((slice) => slice.copy()));
+    const copy = new Args();
+    for (; copy.count < this.count; copy.count++) copy.slices.push(this.slices[copy.count].copy());
+    return copy;
   }
 
   /** Moves the bytes into memory of their own, while every Slice handed out stays valid. */

@@ -1,6 +1,5 @@
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import type { Slice } from '../../bytes/slice.ts';
-import { formatFixed } from '../../numbers/double.ts';
 import { Hook } from '../common/hook.ts';
 import { type InfoFields, InfoLines } from './info-lines.ts';
 
@@ -29,8 +28,6 @@ const SECTIONS = {
 };
 export type InfoSection = keyof typeof SECTIONS;
 
-const UNITS = 'BKMGTP';
-const MAX_HUMAN_TEXTS = 64;
 const ONLY_ON_REQUEST: readonly string[] = ['search', 'commandstats', 'latencystats', 'keysizes'];
 
 /** The text of INFO. Each part of the server adds its own fields. */
@@ -78,20 +75,4 @@ export class Info {
     }
     return text.toSlice();
   }
-}
-
-/** Most sizes are the same from one INFO to the next. */
-const humanTexts = new Map<number, string>();
-
-/** A size as INFO's `_human` fields show it. */
-export function humanBytes(bytes: number): string {
-  const known = humanTexts.get(bytes);
-  if (known !== undefined) return known;
-  let unit = 0;
-  let amount = bytes;
-  for (; amount >= 1024 && unit < UNITS.length - 1; unit++) amount /= 1024;
-  const text = `${unit === 0 ? amount : formatFixed(amount, 2)}${UNITS[unit]}`;
-  if (humanTexts.size === MAX_HUMAN_TEXTS) humanTexts.clear();
-  humanTexts.set(bytes, text);
-  return text;
 }

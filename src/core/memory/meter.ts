@@ -21,7 +21,7 @@ export class MemoryMeter {
   peakMs = 0;
   private heldBytes = 0;
   private exemptHeldBytes = 0;
-  private readonly holdings: { holder: Holder; measure: () => number; sizeBytes: number }[] = [];
+  private readonly holdings: { holder: Holder; measure: () => number; isExempt: boolean; sizeBytes: number }[] = [];
 
   constructor(
     private readonly arena: Arena,
@@ -49,7 +49,7 @@ export class MemoryMeter {
 
   /** Counts what `measure` gives from now on. It is called up to a thousand times a second. */
   track(holder: Holder, measure: () => number): void {
-    this.holdings.push({ holder, measure, sizeBytes: 0 });
+    this.holdings.push({ holder, measure, isExempt: EXEMPT.includes(holder), sizeBytes: 0 });
   }
 
   bytesOf(holder: Holder): number {
@@ -61,7 +61,7 @@ export class MemoryMeter {
     for (const holding of this.holdings) {
       holding.sizeBytes = holding.measure();
       this.heldBytes += holding.sizeBytes;
-      if (EXEMPT.includes(holding.holder)) this.exemptHeldBytes += holding.sizeBytes;
+      if (holding.isExempt) this.exemptHeldBytes += holding.sizeBytes;
     }
     if (this.usedBytes <= this.peakBytes) return;
     this.peakBytes = this.usedBytes;

@@ -1,6 +1,7 @@
 import { attachKeySizes } from '../../admin/info/key-sizes.ts';
 import type { Core } from '../../core/core.ts';
 import { BackgroundJob } from '../../core/execution/background-job.ts';
+import { twoDecimals } from '../../core/execution/info-numbers.ts';
 import { ActiveExpiry } from '../../core/keyspace/active-expiry.ts';
 import type { Database } from '../../core/keyspace/database.ts';
 import { DELETION_CAUSES } from '../../core/keyspace/deletion.ts';
@@ -12,7 +13,6 @@ import { keyCommands } from '../../keys/keys.ts';
 import type { MemoryRoom } from '../../keys/memory-room.ts';
 import { debugObject, objectCommands } from '../../keys/object.ts';
 import { sortCommands } from '../../keys/sort.ts';
-import { formatFixed } from '../../numbers/double.ts';
 import { attachMemory } from './memory.ts';
 
 const LEAST_EXPIRY_SHARE = 0.25;
@@ -41,7 +41,7 @@ function attachActiveExpiry(core: Core): void {
   });
   info.add('stats', () => ({
     expired_keys_active: expiry.expiredCount,
-    expired_stale_perc: formatFixed(expiry.staleShare * 100, 2),
+    expired_stale_perc: twoDecimals(expiry.staleShare * 100),
     expired_time_cap_reached_count: job.cutShortCount,
     expire_cycle_cpu_milliseconds: Math.floor(job.workedMs),
   }));

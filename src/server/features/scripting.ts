@@ -1,6 +1,7 @@
 import { lazily } from '../../core/common/lazily.ts';
 import type { Core } from '../../core/core.ts';
-import { humanBytes, type InfoFields } from '../../core/execution/info.ts';
+import type { InfoFields } from '../../core/execution/info.ts';
+import { humanBytes } from '../../core/execution/info-numbers.ts';
 import { type FunctionParts, functionCommands } from '../../scripting/function-commands.ts';
 import { FunctionRegistry } from '../../scripting/function-registry.ts';
 import { KeptMemory } from '../../scripting/kept-memory.ts';
