@@ -37,5 +37,7 @@ export function starve({ arena }, nth, minBytes = 0) {
     if (sizeBytes < minBytes || --left > 0) return allocate.call(arena, sizeBytes);
     throw Object.assign(new OutOfMemory(), { isOfLargeBlock: sizeBytes > 64 * 1024 });
   };
-  return () => delete arena.allocate;
+  return () => {
+    arena.allocate = allocate;
+  };
 }

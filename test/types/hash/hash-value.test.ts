@@ -33,6 +33,11 @@ function apply(hash, model, [action, field, value, expiryMs]) {
   } else if (action === 'expire' && old) {
     hash.setExpiry(Slice.of(field), expiryMs);
     model.set(field, [old[0], expiryMs]);
+  } else if (action === 'get') {
+    expect(hash.get(Slice.of(field))?.toString()).toBe(old?.[0]);
+  } else if (action === 'add' && !old) {
+    hash.addNew(Slice.of(field), Slice.of(value));
+    model.set(field, [value, NEVER]);
   } else {
     const isKept = action === 'keep';
     expect(hash.set(Slice.of(field), Slice.of(value), isKept ? SAME_EXPIRY : expiryMs)).toBe(old === undefined);
@@ -42,7 +47,7 @@ function apply(hash, model, [action, field, value, expiryMs]) {
 
 const change = (fieldCount) =>
   fc.tuple(
-    fc.constantFrom('set', 'set', 'keep', 'expire', 'delete'),
+    fc.constantFrom('set', 'add', 'get', 'keep', 'expire', 'delete'),
     fc.nat(fieldCount).map((index) => (index % 2 ? `f${index}` : String(index))),
     fc.constantFrom('', '7', '-70000', 'value', 'v'.repeat(40)),
     fc.oneof(fc.constant(NEVER), fc.integer({ min: 1, max: 30 })),

@@ -18,6 +18,42 @@ test.each([
   expect(toPairs(await call('HGETALL', 'h'))).toEqual(content.toSorted());
 });
 
+describe.each([
+  [6, 10, 'listpack'],
+  [300, 60, 'listpack'],
+  [30, 100, 'hashtable'],
+  [33, 100, 'hashtable'],
+  [8, 5000, 'hashtable'],
+])('a hash of %i fields with values of up to %i bytes', (count, valueBytes, encoding) => {
+  const content = pairs(count).map(([field, value], index) => [
+    field,
+    index % 3 ? value.padEnd(valueBytes, '-') : value,
+  ]);
+  const fields = content.map(([field]) => field);
+
+  test('is made by one HSET, in which the last value of a field counts', async () => {
+    expect(await call('HSET', 'h', ...content.flat())).toBe(count);
+    expect(await call('HSET', 'twice', 'f2', 'first', ...content.flat())).toBe(count);
+    for (const key of ['h', 'twice']) {
+      expect(await call('OBJECT', 'ENCODING', key)).toBe(encoding);
+      expect(toPairs(await call('HGETALL', key))).toEqual(content.toSorted());
+    }
+  });
+
+  test('is rewritten and read in any order of its fields, and loaded again', async () => {
+    await call('HSET', 'h', ...fields.flatMap((field) => [field, 'old']));
+    expect(await call('HSET', 'h', ...content.flat())).toBe(0);
+    await call('DEBUG', 'RELOAD');
+    expect(await call('OBJECT', 'ENCODING', 'h')).toBe(encoding);
+    const values = content.map(([, value]) => value);
+    expect(await call('HMGET', 'h', ...fields, 'none', ...fields.toReversed())).toEqual([
+      ...values,
+      null,
+      ...values.toReversed(),
+    ]);
+  });
+});
+
 test('HGETEX gives a small hash room for expiries, and fields that are set to expire at once take none', async () => {
   await call('HSET', 'h', ...pairs(511).flat());
   await call('HGETEX', 'h', 'PERSIST', 'FIELDS', 1, 'missing');

@@ -21,6 +21,20 @@ test.each([
   expect(await sorted('SMEMBERS', 's')).toEqual([...new Set(additions.flat())].sort());
 });
 
+test.each([
+  ['hashtable', series(300, 'm')],
+  ['hashtable', series(600)],
+  ['intset', series(300)],
+  ['listpack', series(100, 'm')],
+])('a union of one table is a %s if its members suit that, and is its own set (%#)', async (encoding, members) => {
+  await call('SADD', 's', 'x'.repeat(65), ...members);
+  await call('SREM', 's', 'x'.repeat(65));
+  expect(await call('SUNIONSTORE', 'union', 's', 'missing')).toBe(members.length);
+  await call('DEL', 's');
+  expect(await call('OBJECT', 'ENCODING', 'union')).toBe(encoding);
+  expect(await call('SMISMEMBER', 'union', ...members)).toEqual(members.map(() => 1));
+});
+
 describe.each([
   ['an intset', series(20)],
   ['a listpack', series(20, 'm')],
