@@ -100,10 +100,20 @@ interface Exports {
     protocol: number,
   ): number;
   /**
-   * Writes members as RESP, and returns the end of that. Each is a byte for its length, and then its text. Unless `scores`
-   * is 0, each is paired with one of those doubles, which are finite and not negative zero.
+   * Writes up to `count` entries as RESP, and returns how many it did. It stops at a longer key, and at a score that is
+   * infinite or negative zero. It leaves the end of the output in the word at `result`.
    */
-  encodeMembers(to: At, at: At, scores: At, count: number, protocol: number): At;
+  encodeEntries(
+    result: At,
+    to: At,
+    at: At,
+    strideBytes: number,
+    maxKeyBytes: number,
+    scores: At,
+    count: number,
+    columns: number,
+    protocol: number,
+  ): number;
   /** Writes little-endian integers as bulk strings, and returns the end of those. */
   encodeIntegers(to: At, at: At, end: At, widthBytes: number): At;
 

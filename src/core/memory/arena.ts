@@ -46,6 +46,7 @@ const LAST_KEPT_CLASS = sizeClassOf(256);
 const MAX_SPARE_SLABS = 4;
 const SHORT_BLOCK_REACH_BYTES = 36;
 const MAX_TOUCHED_BYTES = 320;
+export const GATHERED_BYTES = 32;
 
 export class Arena {
   /** The sum of the capacities of all blocks. */
@@ -132,6 +133,32 @@ export class Arena {
     for (let reachBytes = lastWord; reachBytes > 0; reachBytes -= CACHE_LINE_BYTES)
       this.touch(addresses, count, reachBytes);
   }
+
+  /**
+   * Copies the first GATHERED_BYTES of each block, with whatever follows a shorter one, to offsets that are multiples of
+   * 4. A loop with no other inside it is three times as quick as `copyBytes`, and its cache misses overlap.
+   */
+  readonly gather = (blocks: Int32Array, count: number, target: Region, start: number, strideBytes: number): void => {
+    const { wordsBySegment } = this.segments;
+    const output = target.words;
+    for (let index = 0, to = start >> 2; index < count; index++, to = (to + (strideBytes >> 2)) | 0) {
+      const block = blocks[index];
+      const words = wordsBySegment[block >>> SEGMENT_SHIFT];
+      const from = (block & SEGMENT_UNIT_MASK) << 1;
+      if (from + GATHERED_BYTES / 4 > words.length) {
+        this.copyStart(block as Ref, target, to << 2);
+        continue;
+      }
+      output[to] = words[from];
+      output[to + 1] = words[from + 1];
+      output[to + 2] = words[from + 2];
+      output[to + 3] = words[from + 3];
+      output[to + 4] = words[from + 4];
+      output[to + 5] = words[from + 5];
+      output[to + 6] = words[from + 6];
+      output[to + 7] = words[from + 7];
+    }
+  };
 
   /** The block's content is arbitrary. Throws OutOfMemory. */
   readonly allocate = (sizeBytes: number): Ref => {
@@ -255,6 +282,11 @@ export class Arena {
     this.returnEmptySlabs();
     const droppedCount = this.segments.dropEmpty();
     return this.large.trim() || droppedCount > 0;
+  }
+
+  /** For a large block, and for one at the very end of its segment. */
+  private copyStart(ref: Ref, target: Region, to: number): void {
+    copyBytes(this.regionOf(ref), this.offsetOf(ref), target, to, Math.min(this.capacityOf(ref), GATHERED_BYTES));
   }
 
   private startSlab(sizeClass: number): number {

@@ -176,8 +176,10 @@ export class CountedTree {
   }
 
   /** The same, a leaf at a time. All trees share the run, so `visit` must not ask for another. */
-  forEachRun(from: number, to: number, isReverse: boolean, visit: (run: LeafRun) => void): void {
-    this.forEachLeaf(from, to, isReverse, (leaf, start, end) => visit(leaf.readRun(start, end, isReverse, run)));
+  forEachRun(from: number, to: number, isReverse: boolean, needsScores: boolean, visit: (run: LeafRun) => void): void {
+    this.forEachLeaf(from, to, isReverse, (leaf, start, end) =>
+      visit(leaf.readRun(start, end, isReverse, needsScores, run)),
+    );
   }
 
   /** Frees about `effort` nodes, and returns whether that was all. The tree must not be used for anything else. */
@@ -203,7 +205,7 @@ export class CountedTree {
         for (let at = 0; at < node.count; at++) node.setEntry(at, node.scoreAt(at), relocateEntry(node.entryAt(at)));
         return [node, node.count];
       }
-      const index = childHolding(node, offset);
+      const index = node.childHolding(offset);
       const skipped = node.weightBefore(index);
       const [child, end] = compactUnder(node.childAt(index), offset - skipped);
       node.setChild(index, child, node.weightAt(index));
@@ -314,7 +316,7 @@ export class CountedTree {
       node.removeSlots(offset, count);
       return count;
     }
-    const index = childHolding(node, offset);
+    const index = node.childHolding(offset);
     const child = node.childAt(index);
     const removed = this.removeRunUnder(child, offset - node.weightBefore(index), limit, dispose);
     this.mend(node, index, child, removed);
@@ -363,12 +365,6 @@ export class CountedTree {
   }
 }
 
-function childHolding(branch: TreeNode, offset: number): number {
-  let index = 0;
-  for (let passed = branch.weightAt(0); passed <= offset; passed += branch.weightAt(index)) index++;
-  return index;
-}
-
 /** `from` and `to` count from the node's first entry, and may lie outside it. */
 function visitForwards(node: TreeNode, from: number, to: number, visit: VisitLeaf): void {
   const { count } = node;
@@ -376,10 +372,9 @@ function visitForwards(node: TreeNode, from: number, to: number, visit: VisitLea
     visit(node, Math.max(from, 0), Math.min(to, count));
     return;
   }
-  for (let index = 0, passed = 0; index < count && passed < to; index++) {
-    const weight = node.weightAt(index);
-    if (passed + weight > from) visitForwards(node.childAt(index), from - passed, to - passed, visit);
-    passed += weight;
+  for (let index = node.childHolding(from), passed = node.weightBefore(index); index < count && passed < to; index++) {
+    visitForwards(node.childAt(index), from - passed, to - passed, visit);
+    passed += node.weightAt(index);
   }
 }
 

@@ -41,6 +41,10 @@ export abstract class EntryTable<Visit> implements LargeValue {
     return this.entryBytes + this.table.sizeBytes;
   }
 
+  get meanEntryBytes(): number {
+    return (this.entryBytes / this.size) | 0;
+  }
+
   get heapBytes(): number {
     return this.table.heapBytes;
   }
@@ -120,9 +124,5 @@ export abstract class EntryTable<Visit> implements LargeValue {
   protected freeEntry(entry: Ref): void {
     this.entryBytes -= this.arena.capacityOf(entry);
     this.arena.free(entry);
-  }
-
-  private get meanEntryBytes(): number {
-    return (this.entryBytes / this.size) | 0;
   }
 }

@@ -37,11 +37,6 @@ export class LeafRun {
   count = 0;
   readonly scores = new Float64Array(MAX_SLOTS);
   readonly entries = new Int32Array(MAX_SLOTS);
-
-  /** For entries that are about to be read whole. */
-  touch(arena: Arena): void {
-    arena.touchWhole(this.entries, this.count, arena.capacityOf(this.entries[0] as Ref));
-  }
 }
 
 const touched = new Int32Array(MAX_SLOTS);
@@ -117,6 +112,19 @@ export class TreeNode {
       : weight - this.weightBetween(end, count);
   }
 
+  /** The child of a branch under which the entry at this offset lies, or the last. */
+  childHolding(offset: number): number {
+    const { words } = this.region;
+    const last = this.count - 1;
+    let index = 0;
+    let word = (this.slotAt(0) + WEIGHT_OFFSET) >> 2;
+    for (let left = (offset - words[word]) | 0; left >= 0 && index < last; left = (left - words[word]) | 0) {
+      word = (word + (BRANCH_SLOT_BYTES >> 2)) | 0;
+      index++;
+    }
+    return index;
+  }
+
   /** How many slots come no later than this score and key. */
   countUpTo(score: number, key: Slice): number {
     let low = 0;
@@ -156,16 +164,19 @@ export class TreeNode {
     this.arena.touch(touched, to - from, 0);
   }
 
-  /** Gives some slots. */
-  readRun(from: number, to: number, isReverse: boolean, run: LeafRun): LeafRun {
-    const { view } = this.region;
+  /** Gives some slots. Without `needsScores`, the run's scores mean nothing. */
+  readRun(from: number, to: number, isReverse: boolean, needsScores: boolean, run: LeafRun): LeafRun {
+    const { view, words } = this.region;
     const { scores, entries } = run;
+    const count = to - from;
+    const first = this.slotAt(isReverse ? to - 1 : from);
     const step = isReverse ? -LEAF_SLOT_BYTES : LEAF_SLOT_BYTES;
-    run.count = to - from;
-    for (let index = 0, at = this.slotAt(isReverse ? to - 1 : from); index < to - from; index++, at += step) {
+    run.count = count;
+    for (let index = 0, at = first + ENTRY_OFFSET; index < count; index++, at = (at + step) | 0)
+      entries[index] = words[at >> 2];
+    if (!needsScores) return run;
+    for (let index = 0, at = first; index < count; index++, at = (at + step) | 0)
       scores[index] = view.getFloat64(at, true);
-      entries[index] = view.getInt32(at + ENTRY_OFFSET, true);
-    }
     return run;
   }
 

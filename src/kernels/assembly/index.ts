@@ -24,6 +24,6 @@ export { checkCanonicalJson } from './json';
 export { countUsualRows } from './listpacks';
 export { printLongDoubleSum } from './long-double';
 export { compressLzf, expandLzf } from './lzf';
-export { encodeIntegers, encodeMembers, encodeRows } from './replies';
+export { encodeEntries, encodeIntegers, encodeRows } from './replies';
 export { measureBits, measureFloat32, measureInt8, multiplyRows } from './vectors';
 export { absorbXxh3, finishXxh3, hashShortXxh3, hashShortXxh128, startXxh3 } from './xxh3';

@@ -1,4 +1,4 @@
-/** Turns the elements of listpacks and intsets into RESP. The writers return the offset after what they wrote. */
+/** Turns the elements of listpacks and intsets, and the entries of tables, into RESP. The writers return the offset after what they wrote. */
 import { digitCountOf, MINUS, writeByte, writeWhole, ZERO } from './digits';
 import { printShortest, readDouble } from './double';
 import {
@@ -18,8 +18,13 @@ const CRLF: u16 = 0x0a0d;
 /** "*2\r\n" */
 const PAIR_HEADER: u32 = 0x0a0d322a;
 /** As `Columns` in `core/command/packed-replies.ts`. */
+const FIRST_COLUMN = 1;
+const SECOND_COLUMN = 2;
 const SCORE_COLUMN = 4;
 const PRINTED_SCORE = 8;
+/** The bits of these doubles. */
+const NEGATIVE_ZERO: u64 = 0x8000000000000000;
+const INFINITY: u64 = 0x7ff0000000000000;
 /** Whole scores up to here are written out in full. */
 const PLAIN_SCORE_MAX: f64 = f64(i64(1) << 62);
 const SCORE_TEXT = memory.data(64, 16);
@@ -29,12 +34,20 @@ function writeCrlf(to: usize): usize {
   return to + 2;
 }
 
+/** It may write a byte too many. The multiplications divide by 100 and by 10, for such numbers. */
 function writeHeader(to: usize, length: u32): usize {
+  if (length >= 1000) return writeCrlf(writeWhole(writeByte(to, DOLLAR), length));
   to = writeByte(to, DOLLAR);
-  if (length >= 1000) return writeCrlf(writeWhole(to, length));
-  if (length >= 100) to = writeByte(to, ZERO + length / 100);
-  if (length >= 10) to = writeByte(to, ZERO + ((length / 10) % 10));
-  return writeCrlf(writeByte(to, ZERO + (length % 10)));
+  const hundreds = (length * 41) >> 12;
+  const rest = length - 100 * hundreds;
+  const tens = (rest * 103) >> 10;
+  // A leading zero is written, and then written over.
+  store<u8>(to, ZERO + hundreds);
+  to += u32(length >= 100);
+  store<u8>(to, ZERO + tens);
+  to += u32(length >= 10);
+  store<u32>(to, (ZERO + rest - 10 * tens) | (u32(CRLF) << 8), 0, 1);
+  return to + 3;
 }
 
 /** It may read and write 15 bytes too many. */
@@ -52,6 +65,10 @@ function writeText(to: usize, at: usize, length: usize): usize {
     for (let done: usize = 0; done < length; done++) store<u8>(to + done, load<u8>(at + done));
   }
   return writeCrlf(to + length);
+}
+
+function writeBulk(to: usize, at: usize, length: usize): usize {
+  return inline.always(writeText(inline.always(writeHeader(to, u32(length))), at, length));
 }
 
 function writeInteger(to: usize, value: i64): usize {
@@ -127,11 +144,7 @@ function writeRow(to: usize, at: usize, limit: usize, width: i32, columns: i32, 
       if (textAt !== 0 && !(abs(score) > 0)) return 0;
       to = encodeScore(to, score, protocol);
     } else if (column < 2 && (columns & (1 << column)) !== 0) {
-      const length = bodyEnd - textAt;
-      to =
-        textAt === 0
-          ? writeInteger(to, integer)
-          : inline.always(writeText(inline.always(writeHeader(to, u32(length))), textAt, length));
+      to = textAt === 0 ? writeInteger(to, integer) : inline.always(writeBulk(to, textAt, bodyEnd - textAt));
     }
   }
   rowEnd = at;
@@ -162,18 +175,35 @@ export function encodeRows(
   return doneCount;
 }
 
-export function encodeMembers(to: usize, at: usize, scores: usize, count: i32, protocol: i32): usize {
-  for (let index = 0; index < count; index++) {
-    const length = usize(load<u8>(at++));
-    if (scores !== 0 && protocol === 3) {
+export function encodeEntries(
+  result: usize,
+  to: usize,
+  at: usize,
+  stride: usize,
+  maxKeyBytes: usize,
+  scores: usize,
+  count: i32,
+  columns: i32,
+  protocol: i32,
+): i32 {
+  const hasScore = (columns & SCORE_COLUMN) !== 0;
+  let doneCount = 0;
+  for (; doneCount < count; doneCount++, at += stride) {
+    const length = usize(load<u8>(at));
+    if (length > maxKeyBytes) break;
+    if (hasScore) {
+      const bits = load<u64>(scores + (doneCount << 3));
+      if (bits === NEGATIVE_ZERO || (bits & INFINITY) === INFINITY) break;
       store<u32>(to, PAIR_HEADER, 0, 1);
-      to += 4;
+      if (protocol === 3) to += 4;
     }
-    to = inline.always(writeText(inline.always(writeHeader(to, u32(length))), at, length));
-    at += length;
-    if (scores !== 0) to = encodeScore(to, load<f64>(scores + (index << 3)), protocol);
+    if (columns & FIRST_COLUMN) to = inline.always(writeBulk(to, at + 1, length));
+    const payloadAt = at + 1 + length;
+    if (columns & SECOND_COLUMN) to = inline.always(writeBulk(to, payloadAt + 4, load<u32>(payloadAt, 0, 1)));
+    if (hasScore) to = encodeScore(to, load<f64>(scores + (doneCount << 3)), protocol);
   }
-  return to;
+  store<u32>(result, to);
+  return doneCount;
 }
 
 export function encodeIntegers(to: usize, at: usize, end: usize, widthBytes: i32): usize {

@@ -51,6 +51,11 @@ export class HashValue extends Value {
     return this.fields instanceof PackedHash && this.nextExpiryMs >= cutoffMs ? this.fields.rows : undefined;
   }
 
+  /** Its table, if it has one and no field expires. An entry's payload is then just a length and the value. */
+  get listed(): LargeHash | undefined {
+    return this.fields instanceof LargeHash && this.nextExpiryMs === NEVER ? this.fields : undefined;
+  }
+
   /** The field with the earliest expiry. There must be one. */
   nextToExpire(): Slice {
     return this.fields.nextToExpire();

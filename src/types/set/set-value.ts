@@ -85,6 +85,11 @@ export class SetValue extends Value {
     return this.members instanceof LargeSet ? this.members.lookUpTable : undefined;
   }
 
+  /** The same, for a reply that lists them. */
+  get listed(): LargeSet | undefined {
+    return this.members instanceof LargeSet ? this.members : undefined;
+  }
+
   /** Fills an empty set with the members of another. */
   fillFrom(source: SetValue): void {
     const { record } = this;

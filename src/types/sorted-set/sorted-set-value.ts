@@ -118,8 +118,8 @@ export class SortedSetValue extends Value {
   }
 
   /** A span's entries and scores as they lie, for a set that is not a listpack. */
-  forEachRun(visit: (run: LeafRun) => void, span: Span, isReverse: boolean): void {
-    (this.members as TreeMembers).forEachRun(span, isReverse, visit);
+  forEachRun(visit: (run: LeafRun) => void, span: Span, isReverse: boolean, needsScores = true): void {
+    (this.members as TreeMembers).forEachRun(span, isReverse, needsScores, visit);
   }
 
   /** Visits every member: at once from the highest down or, if `isGradual`, by the capture that it returns. */

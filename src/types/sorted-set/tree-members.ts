@@ -167,8 +167,8 @@ export class TreeMembers implements Members, LargeValue {
     this.tree.forEach(from, to, isReverse, (score, entry) => visit(keyOf(arena, entry, member), score));
   }
 
-  forEachRun({ from, to }: Span, isReverse: boolean, visit: (run: LeafRun) => void): void {
-    this.tree.forEachRun(from, to, isReverse, visit);
+  forEachRun({ from, to }: Span, isReverse: boolean, needsScores: boolean, visit: (run: LeafRun) => void): void {
+    this.tree.forEachRun(from, to, isReverse, needsScores, visit);
   }
 
   scan(cursor: number, count: number, visit: Visit): number {
@@ -193,16 +193,15 @@ export class TreeMembers implements Members, LargeValue {
     const ordering = new Ordering(arena, size);
     const table = new ScoreTable(context);
     const member = new Slice();
-    const copyRun = (run: LeafRun): void => {
-      const { count, scores, entries } = run;
-      run.touch(arena);
+    const copyRun = ({ count, scores, entries }: LeafRun): void => {
+      arena.touch(entries, count);
       for (let index = 0; index < count; index++) {
         ordering.add(scores[index], table.add(keyOf(arena, entries[index] as Ref, member), scores[index]));
       }
     };
     table.entries.expect(size);
     try {
-      this.tree.forEachRun(0, size, false, copyRun);
+      this.tree.forEachRun(0, size, false, true, copyRun);
       return TreeMembers.adopt(context, table, ordering.finish());
     } catch (error) {
       table.release(Number.POSITIVE_INFINITY);

@@ -8,26 +8,8 @@ import { formatDouble, parseDouble } from '../../../src/numbers/double.ts';
 import { INT64_MAX, INT64_MIN, narrow } from '../../../src/numbers/int64.ts';
 import { Intset } from '../../../src/types/set/intset.ts';
 import { describeBothKernels } from '../../support/kernels.ts';
+import { bulk, double, recorder } from '../../support/recorder.ts';
 import { SEEDED } from '../../support/store.ts';
-
-const bulk = (text) => `$${text.length}\r\n${text}\r\n`;
-const double = (value, protocol) => (protocol === 2 ? bulk(formatDouble(value)) : `,${formatDouble(value)}\r\n`);
-
-/** A reply that gathers its RESP in `text`. */
-function recorder(protocol, takesResp) {
-  const reply = {
-    protocol,
-    text: '',
-    bulk: (bytes) => add(bulk(bytes.toString())),
-    double: (value) => add(double(value, protocol)),
-    pair: () => add(protocol === 3 ? '*2\r\n' : ''),
-    resp: takesResp ? ({ bytes }, start, length) => add(bytes.toString('latin1', start, start + length)) : undefined,
-  };
-  function add(text) {
-    reply.text += text;
-  }
-  return reply;
-}
 
 const integerOf = (bits) => fc.bigInt(-(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n);
 const integer = fc.oneof(...[8n, 13n, 16n, 24n, 32n, 54n, 64n].map(integerOf), fc.constantFrom(INT64_MIN, INT64_MAX));

@@ -21,6 +21,7 @@ import {
   replyWithWholeScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
+import { replyWithTable, replyWithTableScan } from '../../../core/command/table-replies.ts';
 import type { Database } from '../../../core/keyspace/database.ts';
 import { expiryCutoffMs } from '../field-expirer.ts';
 import type { VisitField } from '../hash-fields.ts';
@@ -72,6 +73,7 @@ function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
   const size = LiveFields.of(db, hash)?.size ?? 0;
   const cutoffMs = expiryCutoffMs(db);
   const rows = hash?.rowsAt(cutoffMs);
+  const listed = hash?.listed;
   const write: VisitField = (field, value, expiryMs) => {
     if (expiryMs < cutoffMs) return;
     if (columns & Columns.First) reply.bulk(field);
@@ -80,6 +82,7 @@ function replyWithAll({ db, args, reply }: Call, columns: Columns): void {
   if (columns === Columns.Both) reply.map(size);
   else reply.array(size);
   if (rows !== undefined) replyWithRows(reply, rows, columns);
+  else if (listed !== undefined) replyWithTable(reply, listed, columns);
   else hash?.forEach(write, columns !== Columns.First);
 }
 
@@ -108,6 +111,11 @@ function scanFields({ db, args, reply }: Call): void {
     const rows = matchesAll(match) && hash.rowsAt(expiryCutoffMs(db));
     if (rows) {
       replyWithWholeScan(reply, rows, !novalues);
+      return;
+    }
+    const listed = matchesAll(match) ? hash.listed : undefined;
+    if (listed !== undefined) {
+      replyWithTableScan(reply, listed, novalues ? Columns.First : Columns.Both, cursor, count);
       return;
     }
     const collect: VisitField = (field, value, expiryMs) => {

@@ -21,6 +21,7 @@ import {
   replyWithScan,
   SCAN_OPTIONS,
 } from '../../../core/command/scanning.ts';
+import { replyWithTable, replyWithTableScan } from '../../../core/command/table-replies.ts';
 import { inlineBytesFor } from '../../../core/keyspace/packed-values.ts';
 import { parseInt64 } from '../../../numbers/int64.ts';
 import { SetValue } from '../set-value.ts';
@@ -28,8 +29,9 @@ import { SetValue } from '../set-value.ts';
 const SSCAN_OPTIONS = new Options(SCAN_OPTIONS);
 
 function writeMembers(reply: Reply, set: SetValue): void {
-  const { rows, integers } = set;
+  const { rows, listed, integers } = set;
   if (rows !== undefined) replyWithRows(reply, rows, Columns.First);
+  else if (listed !== undefined) replyWithTable(reply, listed, Columns.First);
   else if (integers === undefined || !replyWithIntegers(reply, integers.content, integers.width)) {
     set.forEach((member) => {
       reply.bulk(member);
@@ -192,7 +194,9 @@ export const setCommands = family({ group: 'set', categories: ['set'] }, [
       let next = 0;
       if (set !== undefined) {
         const { match, count = DEFAULT_SCAN_COUNT } = SSCAN_OPTIONS.read(args, 3);
-        if (matchesAll(match) && !set.record.isLarge) {
+        const { listed } = set;
+        if (matchesAll(match)) {
+          if (listed !== undefined) return replyWithTableScan(reply, listed, Columns.First, cursor, count);
           beginScanReply(reply, 0, set.size);
           writeMembers(reply, set);
           return;

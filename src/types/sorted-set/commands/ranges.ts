@@ -51,7 +51,8 @@ export function replyWithSpan(reply: Reply, set: SortedSetValue, span: Span, isR
   const rows = set.rowsOf(span, isReverse);
   const scored = set.hasPrintedScores ? Columns.FirstAndPrintedScore : Columns.FirstAndScore;
   if (rows !== undefined) replyWithRows(reply, rows, withScores ? scored : Columns.First);
-  else set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse);
+  else
+    set.forEachRun((run) => replyWithRun(reply, set.record.store.arena, run, withScores), span, isReverse, withScores);
 }
 
 function range({ db, args, reply }: Call, options: RangeOptions, kind: SelectionReader, isReverse: boolean): void {
