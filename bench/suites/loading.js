@@ -12,6 +12,7 @@ const SHAPES = {
   strings: [2, "redis.call('SET', key, 'value:' .. id)"],
   'hashes of 10 fields': [1, each(10, "'HSET', key, 'field:' .. n, 'value:' .. id + n")],
   'session hashes': [1, `redis.call('HSET', key, 'user', id, 'token', ${TOKEN})`],
+  'hashes of 30 long values': [0.1, each(30, "'HSET', key, 'field:' .. n, string.rep('some text ', 7) .. id + n")],
   'sets of 10 names': [1, each(10, "'SADD', key, 'member:' .. id + n")],
   'sets of 20 numbers': [1, each(20, "'SADD', key, id + n * 1000")],
   'sorted sets of 10': [1, each(10, "'ZADD', key, n * 1.25 + id, 'member:' .. id + n")],

@@ -46,7 +46,7 @@ export function keyMoveCommands({ identity, keyspace }: Core): Family {
     {
       name: 'rename',
       arity: 3,
-      flags: Flag.Write,
+      flags: Flag.Write | Flag.Brief,
       keys: [keyAt(1, 'RW', 'access', 'delete'), keyAt(2, 'OW', 'update')],
       since: '1.0.0',
       syntax: 'key newkey',

@@ -121,6 +121,6 @@ export function sortedIndexes(
   const compare: Comparison | undefined = comparison && isDescending ? (a, b) => comparison(b, a) : comparison;
   if (compare && wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
   const [sorted, spare] = count <= KEPT_COUNT ? keptIndexes() : [new Int32Array(count), new Int32Array(count)];
-  sortIndexes(sorted, spare, count, compare ?? (() => 0));
+  sortIndexes(sorted, spare, count, compare);
   return sorted.subarray(0, count);
 }

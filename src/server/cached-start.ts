@@ -26,8 +26,8 @@ const HASH_BYTES = 32;
 const OPENING = '(function (require, __filename) {';
 const CLOSING = '\n})';
 /**
- * The files are read in turn into one buffer of this size, which takes memory only where it is written. Once glibc has freed a
- * block of up to 32 MiB, each thread keeps up to twice that block's size in free memory for good.
+ * The files, of under 2 MB each, are read in turn into one buffer. It takes memory only where it is written. It is over
+ * 32 MiB because once glibc has freed a smaller one, each thread keeps twice that size in free memory for good.
  */
 const ROOM_BYTES = 33 * 1024 ** 2;
 

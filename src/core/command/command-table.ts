@@ -8,9 +8,9 @@ import { PLAIN_LOOK_UPS } from './look-ups.ts';
 import type { Reply } from './reply.ts';
 
 /** See CommandOutline. A container's is that of its subcommands, if most of them have a key. */
-function firstKeyIndexOf({ keySpecs, subcommands }: Command): number {
+function findFirstKeyIndex({ keySpecs, subcommands }: Command): number {
   if (subcommands !== undefined) {
-    const indexes = subcommands.map(firstKeyIndexOf).filter((index) => index > 0);
+    const indexes = subcommands.map(findFirstKeyIndex).filter((index) => index > 0);
     return 2 * indexes.length > subcommands.length ? indexes[0] : 0;
   }
   const { search, extent } = keySpecs[0] ?? {};
@@ -61,7 +61,7 @@ export class CommandTable {
   /** Numbers the top-level commands for the threads that parse requests. */
   outline(): CommandOutline[] {
     this.outlined = [...this.byName.values()];
-    return [...this.byName].map(([name, command]) => ({ name, firstKeyIndex: firstKeyIndexOf(command) }));
+    return [...this.byName].map(([name, command]) => ({ name, firstKeyIndex: findFirstKeyIndex(command) }));
   }
 
   /** The command that has this place in the outline. */

@@ -7,10 +7,12 @@ import { kernels, SCRATCH_AT } from '../../kernels/kernels.ts';
 import { type Arena, GATHERED_BYTES } from '../memory/arena.ts';
 import type { Ref } from '../memory/ref.ts';
 import { LONG_KEY, SHORT_PREFIX_BYTES } from '../structures/entry.ts';
+import { MAX_SLOTS } from '../structures/tree-node.ts';
 import { Columns } from './packed-replies.ts';
 import type { Reply } from './reply.ts';
 
-export const MAX_RUN_COUNT = 128;
+/** A tree's leaf is one run too. */
+export const MAX_RUN_COUNT = Math.max(128, MAX_SLOTS);
 /** For fewer, the extra copy costs more than it saves. */
 const MIN_GATHERED_COUNT = 4;
 const MAX_ENTRY_BYTES = 256;

@@ -111,7 +111,7 @@ export abstract class EntryTable<Visit> implements LargeValue {
       this.entryBytes += arena.capacityOf(copy);
       adopt?.(copy, original);
     };
-    table.expectKeysOf(source.table);
+    table.expect(source.size);
     return fillOrRelease(this, () => source.table.scan(0, source.size, copyEntry, source.meanEntryBytes));
   }
 

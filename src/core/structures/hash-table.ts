@@ -10,9 +10,9 @@
  * and each call returns the entries from the cursor up to the next one. Every key that is present throughout a scan
  * therefore comes up exactly once.
  *
- * Each table but a copy derives ranks with a multiplier of its own. Otherwise, filling a growing table from another in
- * scan order would crowd all the early keys into the first few slots. The multiplier is odd, so a rank gives its hash back,
- * and keys go from one table to another without being hashed again.
+ * Each table derives ranks with a multiplier of its own. Otherwise, copying one table into another in scan order would
+ * crowd all the early keys into the first few slots. The multiplier is odd, so a rank gives its hash back, and keys go
+ * from one table to another without being hashed again.
  */
 
 import type { Hasher } from '../../bytes/hasher.ts';
@@ -154,12 +154,6 @@ export class HashTable implements WalkedTable {
   /** Has an empty table make room for so many entries at once, when the first comes. */
   expect(count: number, maxCount = MAX_EXPECTED_COUNT): void {
     this.expectedCount = Math.min(count, maxCount);
-  }
-
-  /** Readies an empty table for all the keys of another. Those of a scan then fill its slots from first to last. */
-  expectKeysOf(source: HashTable): void {
-    this.multiplier = source.multiplier;
-    this.expectedCount = source.size;
   }
 
   /** Gives up the room for entries that were expected and have not come. */

@@ -21,6 +21,7 @@ export class HashValue extends Value {
   /** For a view that was opened for change, `nextExpiryMs` as it was then. For any other, NEVER. */
   readonly formerExpiryMs: number;
   private fields: Fields;
+  /** What `expect` was last told. */
   private expectedCount = 0;
 
   constructor(record: KeyRecord) {
@@ -87,7 +88,7 @@ export class HashValue extends Value {
     return this.nextExpiryMs < cutoffMs && (this.expiryOf(field) ?? NEVER) < cutoffMs;
   }
 
-  /** Chooses the encoding for so many fields that are about to be set. */
+  /** Chooses the encoding for so many fields that are about to be set: now, and when one of them is long. */
   expect(count: number): void {
     this.expectedCount = count;
     if (this.fields instanceof PackedHash && count > this.record.store.limits.hashEntries.value) this.becomeTable();

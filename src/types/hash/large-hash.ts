@@ -2,6 +2,8 @@
  * A large hash: a table with an entry for each field, and a heap of those that expire. An entry's payload is
  *
  *     expires: 1 bit │ value length: 31 bits │ the heap's link, if it expires │ value
+ *
+ * While no field expires, that is the payload which `replyWithEntries` takes for a second column.
  */
 
 import { Slice, UNHASHED } from '../../bytes/slice.ts';

@@ -159,7 +159,7 @@ export class SetValue extends Value {
     if (this.size <= setEntries.value) return false;
     let hasText = false;
     this.scan(0, 1, (member) => {
-      hasText = parseInt64(member) === undefined;
+      hasText ||= parseInt64(member) === undefined;
     });
     return hasText || this.size > intsetEntries.value;
   }

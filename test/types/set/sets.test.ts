@@ -35,6 +35,15 @@ test.each([
   expect(await call('SMISMEMBER', 'union', ...members)).toEqual(members.map(() => 1));
 });
 
+test('a copy of a set that a scan has mostly emptied takes no more memory than a new set', async () => {
+  await call('SADD', 's', ...series(40_000, 'm'));
+  const [, scanned] = await call('SSCAN', 's', 0, 'COUNT', 36_000);
+  await call('SREM', 's', ...scanned);
+  await call('COPY', 's', 'copy');
+  await call('SADD', 'anew', ...(await call('SMEMBERS', 's')));
+  expect(await call('MEMORY', 'USAGE', 'copy')).toBeLessThan(1.1 * (await call('MEMORY', 'USAGE', 'anew')));
+});
+
 describe.each([
   ['an intset', series(20)],
   ['a listpack', series(20, 'm')],

@@ -131,7 +131,7 @@ export const listPopCommands = family(LIST_TRAITS, [
   {
     name: 'lmpop',
     arity: -4,
-    flags: Flag.Write,
+    flags: Flag.Write | Flag.Brief,
     keys: [countedKeys(1, ...POPPED)],
     since: '7.0.0',
     syntax: 'numkeys key [key ...] <LEFT | RIGHT> [COUNT count]',

@@ -114,7 +114,7 @@ export function popCommands(blocking: Blocking): Declaration[] {
     {
       name: 'zmpop',
       arity: -4,
-      flags: Flag.Write,
+      flags: Flag.Write | Flag.Brief,
       keys: [countedKeys(1, ...POPPED)],
       since: '7.0.0',
       syntax: MULTI_POP_SYNTAX,
