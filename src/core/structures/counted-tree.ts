@@ -29,6 +29,13 @@ export interface RankedEntries {
   entryAt(rank: number): Ref;
 }
 
+interface ScoreRange {
+  readonly min: number;
+  readonly isMinOpen: boolean;
+  readonly max: number;
+  readonly isMaxOpen: boolean;
+}
+
 const run = new LeafRun();
 
 /** The tree refers to its entries but does not own them: it never frees one. Scores are never NaN. */
@@ -142,13 +149,26 @@ export class CountedTree {
   countBelow(score: number, orEqual: boolean): number {
     if (score === Number.POSITIVE_INFINITY && orEqual) return this.size;
     if (score === Number.NEGATIVE_INFINITY && !orEqual) return 0;
+    return countBelowFrom(this.root, this.size, this.root.countBelow(score, orEqual), score, orEqual);
+  }
+
+  /** The ranks of the entries in an interval. The two ends are sought as one for as long as their ways are the same. */
+  spanOf({ min, isMinOpen, max, isMaxOpen }: ScoreRange): { from: number; to: number } {
+    if (min === Number.NEGATIVE_INFINITY || max === Number.POSITIVE_INFINITY) {
+      const from = this.countBelow(min, isMinOpen);
+      return { from, to: Math.max(from, this.countBelow(max, !isMaxOpen)) };
+    }
     let rank = 0;
     for (let node = this.root, weight = this.size; ; ) {
-      const count = node.countBelow(score, orEqual);
-      if (node.height === 0 || count === 0) return rank + count;
-      rank += node.weightBefore(count - 1, weight);
-      weight = node.weightAt(count - 1);
-      node = node.childAt(count - 1);
+      const low = node.countBelow(min, isMinOpen);
+      const high = node.countBelow(max, !isMaxOpen);
+      if (low !== high || low === 0 || node.height === 0) {
+        const from = rank + countBelowFrom(node, weight, low, min, isMinOpen);
+        return { from, to: Math.max(from, rank + countBelowFrom(node, weight, high, max, !isMaxOpen)) };
+      }
+      rank += node.weightBefore(low - 1, weight);
+      weight = node.weightAt(low - 1);
+      node = node.childAt(low - 1);
     }
   }
 
@@ -362,6 +382,17 @@ export class CountedTree {
   private freeNode({ block }: TreeNode): void {
     this.sizeBytes -= this.arena.capacityOf(block);
     this.arena.free(block);
+  }
+}
+
+/** See `CountedTree.countBelow`. So many of the slots of `top` are known to be below. */
+function countBelowFrom(top: TreeNode, topWeight: number, topCount: number, score: number, orEqual: boolean): number {
+  let rank = 0;
+  for (let node = top, weight = topWeight, count = topCount; ; count = node.countBelow(score, orEqual)) {
+    if (node.height === 0 || count === 0) return rank + count;
+    rank += node.weightBefore(count - 1, weight);
+    weight = node.weightAt(count - 1);
+    node = node.childAt(count - 1);
   }
 }
 

@@ -151,11 +151,7 @@ export class TreeMembers implements Members, LargeValue {
   }
 
   spanOf(interval: Interval): Span {
-    const { tree } = this;
-    if (interval instanceof ScoreInterval) {
-      const from = tree.countBelow(interval.min, interval.isMinOpen);
-      return { from, to: Math.max(from, tree.countBelow(interval.max, !interval.isMaxOpen)) };
-    }
+    if (interval instanceof ScoreInterval) return this.tree.spanOf(interval);
     if (interval.isInverted) return EMPTY_SPAN;
     const from = this.rankOfCut(interval.start);
     return { from, to: Math.max(from, this.rankOfCut(interval.end)) };

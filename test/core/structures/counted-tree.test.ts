@@ -46,6 +46,13 @@ test.each([
     expect(tree.countWhile((node, index) => node.scoreAt(index) < score)).toBe(
       model.findIndex(([other]) => other === score),
     );
+    const [max, isMinOpen, isMaxOpen] = [model[to - 1][0], random.below(2) === 0, random.below(2) === 0];
+    const before = model.filter(([other]) => other < score || (isMinOpen && other === score)).length;
+    const upTo = model.filter(([other]) => other < max || (!isMaxOpen && other === max)).length;
+    expect(tree.spanOf({ min: score, isMinOpen, max, isMaxOpen })).toEqual({
+      from: before,
+      to: Math.max(before, upTo),
+    });
     expect(read(from, to)).toBe(show(model.slice(from, to)));
     expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));
     tree.removeRange(from, to, (entry) => arena.free(entry));
