@@ -314,7 +314,7 @@ export class Deque implements NodeOwner, LargeValue {
     if (node === undefined || next === undefined) return false;
     const { maxBytes, maxCount } = this.limits;
     if (node.sizeBytes + next.sizeBytes - EMPTY_BYTES > maxBytes || node.count + next.count > maxCount) return false;
-    node.appendFrom(next, next.first(), next.count);
+    node.appendAll(next);
     node.tighten();
     this.remove(next);
     return true;
