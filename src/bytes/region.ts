@@ -1,4 +1,11 @@
 /**
+ * A Buffer with a shape of its own. V8 trusts a field to hold one shape only until some object leaves that shape, and
+ * libraries add properties to plain Buffers.
+ */
+class RegionBytes extends Uint8Array<ArrayBufferLike> {}
+Object.setPrototypeOf(RegionBytes.prototype, Buffer.prototype);
+
+/**
  * A whole ArrayBuffer with the three views that the server reads it through.
  *
  * Ring memory, arena segments and scratch buffers are all Regions, so the loops that move bytes between them see a
@@ -12,7 +19,7 @@ export class Region {
   readonly isShared: boolean;
 
   constructor(readonly buffer: ArrayBufferLike) {
-    this.bytes = Buffer.from(buffer);
+    this.bytes = new RegionBytes(buffer) as Buffer;
     this.view = new DataView(buffer);
     this.words = new Int32Array(buffer, 0, Math.floor(buffer.byteLength / 4));
     this.sizeBytes = buffer.byteLength;

@@ -7,6 +7,8 @@ const FLAGS = [
   '--max-inlined-bytecode-size-small=64',
   '--max-inlined-bytecode-size-cumulative=3000',
   '--max-inlined-bytecode-size-absolute=20000',
+  // The code that all types share meets more than four shapes, at which V8 would turn to a slow, general look-up.
+  '--max-valid-polymorphic-map-count=16',
   // So few objects outlive a command that waking threads to help move them costs more than it saves.
   '--no-parallel-scavenge',
 ];

@@ -14,11 +14,8 @@ import { Audience, type WriteFeed } from './write-feed.ts';
  * A command that changed the keyspace is logged and replicated as it was received, unless it says otherwise here.
  */
 export class Call {
-  client!: Client;
-  command!: Command;
-  args!: Args;
-  db!: Database;
-  reply!: Reply;
+  db: Database;
+  reply: Reply;
   /** Whether the handler has taken charge of propagation. */
   hasPropagated = false;
 
@@ -27,7 +24,13 @@ export class Call {
     readonly keyspace: Keyspace,
     private readonly feed: WriteFeed,
     readonly isNested: boolean,
-  ) {}
+    public client: Client,
+    public command: Command,
+    public args: Args,
+  ) {
+    this.db = client.db;
+    this.reply = client.reply;
+  }
 
   /** Unix time, which stands still during a command, transaction or script. */
   get nowMs(): number {

@@ -208,7 +208,7 @@ export class Executor {
 
   private callFor(client: Client, command: Command, args: Args): Call {
     const { db, reply } = client;
-    const call = this.calls[this.depth] ?? this.createCall();
+    const call = this.calls[this.depth] ?? this.createCall(client, command, args);
     // Looking is cheaper than storing a reference, and these seldom change within a batch.
     if (client !== call.client) call.client = client;
     if (command !== call.command) call.command = command;
@@ -306,8 +306,8 @@ export class Executor {
     if (this.feed.isActive) this.feed.endUnit(false);
   }
 
-  private createCall(): Call {
-    this.calls[this.depth] = new Call(this.keyspace, this.feed, this.depth > 0);
+  private createCall(client: Client, command: Command, args: Args): Call {
+    this.calls[this.depth] = new Call(this.keyspace, this.feed, this.depth > 0, client, command, args);
     return this.calls[this.depth];
   }
 }

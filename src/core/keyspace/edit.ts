@@ -25,7 +25,8 @@ export enum EditState {
 }
 
 export class Edit {
-  value!: Value;
+  /** The view through which it is changed, from just after it is opened. */
+  value: Value | undefined = undefined;
   changeCount = 0;
   isTouched = false;
   /** A handler that has changed nothing may set this, so that no descriptor is written. The test build checks it. */
@@ -133,7 +134,7 @@ export class Edits {
     }
     if (edit.isIdle && record.storage === Storage.Parked) {
       context.store.parked.takeBackUnchanged(record.block);
-    } else if (edit.value.isVacant || (state === EditState.New && !isTouched)) {
+    } else if (edit.value?.isVacant === true || (state === EditState.New && !isTouched)) {
       data.remove(key, record);
       data.destroy(record);
     } else {

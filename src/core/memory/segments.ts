@@ -31,15 +31,14 @@ export function allocateRegion(sizeBytes: number, wantedBytes: number): Region {
 }
 
 /**
- * Reused views still point at the region that they were last on, and must not keep its memory alive. Overwriting its
- * fields would teach V8 that those of every region may change. Once one is deleted, this region has a shape of its own.
+ * Reused views still point at the region that they were last on, and must not keep its memory alive. Deleting a field
+ * would not do: once any region has left their common shape, V8 checks the shape of each one that it reads.
  */
 export function hollowOut(region: Region): void {
-  Reflect.deleteProperty(region, 'bytes');
   Object.assign(region, EMPTY_REGION);
 }
 
-// The first time, V8 discards all the code that it has compiled for regions. There is none yet.
+// The first time, V8 discards all the code that took a region's fields for constant. There is none yet.
 hollowOut(Region.allocate(0));
 
 /** The arena's segments, from which slabs and runs are cut. */

@@ -283,7 +283,7 @@ export class CountedTree {
       this.insertUnder(node, score, key, entry);
     } else {
       this.insertUnder(child, score, key, entry);
-      node.setChild(index, child, node.weightAt(index) + 1);
+      node.reweighChild(index, child, 1);
     }
   }
 
@@ -344,7 +344,7 @@ export class CountedTree {
   }
 
   private mend(parent: TreeNode, index: number, child: TreeNode, removed: number): void {
-    if (child.count >= MIN_SLOTS) parent.setChild(index, child, parent.weightAt(index) - removed);
+    if (child.count >= MIN_SLOTS) parent.reweighChild(index, child, -removed);
     else this.rebalance(parent, Math.max(index - 1, 0));
   }
 

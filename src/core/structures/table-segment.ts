@@ -102,7 +102,7 @@ export class TableSegment {
     let slot = this.seek(rank);
     const lastUsable = this.end - 2 * SLOT_WORDS;
     if (words[lastUsable] !== GAP && this.isFullFrom(slot)) return false;
-    for (let carriedRank = rank, carried: number = entry; carriedRank !== GAP; slot += SLOT_WORDS) {
+    for (let carriedRank = rank, carried = entry | 0; carriedRank !== GAP; slot += SLOT_WORDS) {
       const nextRank = words[slot];
       const next = words[slot + SLOT_ENTRY];
       words[slot] = carriedRank;

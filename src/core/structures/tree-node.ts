@@ -127,11 +127,12 @@ export class TreeNode {
 
   /** How many slots come no later than this score and key. */
   countUpTo(score: number, key: Slice): number {
+    let high = this.countBelow(score, true);
+    if (high === 0 || this.scoreAt(high - 1) !== score) return high;
     let low = 0;
-    for (let high = this.count; low < high; ) {
-      const middle = (low + high) >>> 1;
-      const other = this.scoreAt(middle);
-      if (other < score || (other === score && this.compareKeyAt(middle, key) <= 0)) low = middle + 1;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.scoreAt(middle) < score || this.compareKeyAt(middle, key) <= 0) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -144,14 +145,19 @@ export class TreeNode {
     return index;
   }
 
-  /** How many slots have a lower score or, if `orEqual`, no higher one. */
+  /** How many slots have a lower score or, if `orEqual`, no higher one. Queues and timelines mostly ask about an end. */
   countBelow(score: number, orEqual: boolean): number {
-    const { region, slotBytes } = this;
+    const { count, slotBytes } = this;
+    const { view } = this.region;
     const first = this.slotAt(0);
+    if (count === 0) return 0;
+    const highest = view.getFloat64(first + Math.imul(count - 1, slotBytes), true);
+    if (highest < score || (orEqual && highest === score)) return count;
     let low = 0;
-    for (let high = this.count; low < high; ) {
+    const isAtStart = count > 1 && score < view.getFloat64(first + slotBytes, true);
+    for (let high = isAtStart ? 1 : count; low < high; ) {
       const middle = (low + high) >> 1;
-      const other = region.view.getFloat64(first + Math.imul(middle, slotBytes), true);
+      const other = view.getFloat64(first + Math.imul(middle, slotBytes), true);
       if (other < score || (orEqual && other === score)) low = middle + 1;
       else high = middle;
     }
@@ -217,6 +223,15 @@ export class TreeNode {
     this.setEntry(index, child.scoreAt(0), entry);
     view.setInt32(at + CHILD_OFFSET, child.block, true);
     view.setInt32(at + WEIGHT_OFFSET, weight, true);
+  }
+
+  /** The same, for a child that is where it was, and has gained or lost entries. */
+  reweighChild(index: number, child: TreeNode, weightChange: number): void {
+    const { words } = this.region;
+    const slotWord = this.slotAt(index) >> 2;
+    const weight = words[slotWord + (WEIGHT_OFFSET >> 2)] + weightChange;
+    if (child.entryAt(0) === words[slotWord + (ENTRY_OFFSET >> 2)]) words[slotWord + (WEIGHT_OFFSET >> 2)] = weight;
+    else this.setChild(index, child, weight);
   }
 
   /** Makes room for slots that the caller fills. */

@@ -8,11 +8,14 @@ import { Slice, UNHASHED } from '../../bytes/slice.ts';
 import type { Arena } from '../../core/memory/arena.ts';
 import { NULL, type Ref } from '../../core/memory/ref.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
-import { createEntry, hashedKeyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
+import { createEntry, hashedKeyOf, keyOf, payloadOffsetOf } from '../../core/structures/entry.ts';
 import { HashTable, type StructureContext } from '../../core/structures/hash-table.ts';
+import type { LeafRun } from '../../core/structures/tree-node.ts';
 import type { Visit } from './members.ts';
+import type { Ordering } from './ordering.ts';
 
 const SCORE_BYTES = 8;
+const copiedMember = new Slice();
 
 export function scoreOfEntry(arena: Arena, entry: Ref): number {
   return arena.regionOf(entry).view.getFloat64(payloadOffsetOf(arena, entry), true);
@@ -65,13 +68,19 @@ export class ScoreTable {
   /** The member must be absent. */
   add(member: Slice, score: number): Ref {
     const entry = createScoredEntry(this.arena, member, score);
-    try {
-      this.adopt(member, entry);
-    } catch (error) {
-      this.arena.free(entry);
-      throw error;
-    }
+    this.adoptOrFree(member, entry);
     return entry;
+  }
+
+  /** Adds copies of another table's entries, whose members are absent here, and gives them to `ordering` too. */
+  copyRun({ count, scores, entries }: LeafRun, ordering: Ordering): void {
+    const { arena } = this;
+    arena.touch(entries, count);
+    for (let index = 0; index < count; index++) {
+      const copy = arena.duplicate(entries[index] as Ref);
+      this.adoptOrFree(keyOf(arena, entries[index] as Ref, copiedMember), copy);
+      ordering.add(scores[index], copy);
+    }
   }
 
   /** Takes over the entry of a member that is absent, unless it throws OutOfMemory. */
@@ -99,5 +108,14 @@ export class ScoreTable {
   reading(visit: Visit): (entry: Ref, hash?: number) => void {
     const member = new Slice();
     return (entry, hash = UNHASHED) => visit(hashedKeyOf(this.arena, entry, hash, member), this.scoreOf(entry));
+  }
+
+  private adoptOrFree(member: Slice, entry: Ref): void {
+    try {
+      this.adopt(member, entry);
+    } catch (error) {
+      this.arena.free(entry);
+      throw error;
+    }
   }
 }

@@ -188,16 +188,9 @@ export class TreeMembers implements Members, LargeValue {
     const { arena, context, size } = this;
     const ordering = new Ordering(arena, size);
     const table = new ScoreTable(context);
-    const member = new Slice();
-    const copyRun = ({ count, scores, entries }: LeafRun): void => {
-      arena.touch(entries, count);
-      for (let index = 0; index < count; index++) {
-        ordering.add(scores[index], table.add(keyOf(arena, entries[index] as Ref, member), scores[index]));
-      }
-    };
     table.entries.expect(size);
     try {
-      this.tree.forEachRun(0, size, false, true, copyRun);
+      this.tree.forEachRun(0, size, false, true, (run) => table.copyRun(run, ordering));
       return TreeMembers.adopt(context, table, ordering.finish());
     } catch (error) {
       table.release(Number.POSITIVE_INFINITY);
