@@ -42,6 +42,16 @@ export class SpareRegions {
     return this.takeFrom(sizeClass, sizeBytes) ?? this.takeFrom(sizeClass + 1, sizeBytes);
   }
 
+  /** The largest spare of at least `minBytes`, if any, among those that `take` would give for up to `likelyBytes`. */
+  takeRoomiest(minBytes: number, likelyBytes: number): Region | undefined {
+    const highestClass = classOf(Math.min(Math.max(minBytes, likelyBytes), this.maxBytes)) + 1;
+    for (let sizeClass = highestClass; sizeClass >= classOf(minBytes); sizeClass--) {
+      const spare = this.takeFrom(sizeClass, minBytes);
+      if (spare !== undefined) return spare;
+    }
+    return undefined;
+  }
+
   /** Nothing may read the region afterwards. */
   release(region: Region): void {
     if (region === EMPTY_REGION || this.spareBytes + region.sizeBytes > this.maxBytes) return;

@@ -5,6 +5,7 @@ import type { ParseProgress } from '../protocol/request-parser.ts';
 type Announcement = Pick<ParseProgress, 'announcedBytes' | 'argumentsLeft'>;
 
 const MIN_BYTES = 256;
+const MAX_LIKELY_VALUES = 16;
 const MAX_SPARE_BYTES = 64 * 1024 * 1024;
 
 /** The memory for one thread's unfinished requests. */
@@ -23,10 +24,12 @@ export class InputPool extends SpareRegions {
     const doubledBytes = Math.max(region.sizeBytes * 2, MIN_BYTES);
     // Only the last argument tells the size of the whole. Before it, a spare must be a doubling too.
     const isWhole = argumentsLeft === 1 && announcedBytes > 0;
-    const spareBytes = isWhole ? announcedBytes : Math.max(announcedBytes, doubledBytes);
+    const spareBytes = Math.max(minBytes, MIN_BYTES, announcedBytes, isWhole ? 0 : doubledBytes);
     const freshBytes = isWhole ? Math.min(doubledBytes, announcedBytes + this.readBytes) : doubledBytes;
-    const larger =
-      this.take(Math.max(minBytes, spareBytes, MIN_BYTES)) ?? allocateReusable(Math.max(minBytes, freshBytes));
+    // After one long value, every second argument is likely to be as long, as in MSET and HSET.
+    const likelyBytes = announcedBytes * Math.min(Math.ceil(argumentsLeft / 2), MAX_LIKELY_VALUES);
+    const spare = likelyBytes > spareBytes ? this.takeRoomiest(spareBytes, likelyBytes) : this.take(spareBytes);
+    const larger = spare ?? allocateReusable(Math.max(minBytes, freshBytes));
     copyBytes(region, 0, larger, 0, keptBytes);
     this.release(region);
     return larger;
