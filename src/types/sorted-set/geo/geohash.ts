@@ -47,6 +47,8 @@ const STANDARD_LATITUDES = new Axis(90);
 
 const HALF_WORD_BITS = 16;
 const HALF_WORD_MASK = 0xffff;
+const ROW_BITS = 0x5555_5555;
+const COLUMN_BITS_OF_HIGH_WORD = 0x2aaa_aaaa;
 
 /** Puts a zero above each of 16 bits. */
 function spread(half: number): number {
@@ -84,12 +86,22 @@ function bitsOf(score: number): number {
   return score >= 2 ** 64 ? 0 : Math.trunc(Math.max(score, -(2 ** 63)));
 }
 
-export function longitudeOfScore(score: number): number {
+/** A score with the bits of its row cleared. Such numbers are in the order of their columns, and cheap to come by. */
+export function columnPartOf(score: number): number {
+  return ((score / WORD_RANGE) & COLUMN_BITS_OF_HIGH_WORD) * WORD_RANGE + ((score & ~ROW_BITS) >>> 0);
+}
+
+/** The same for the row. The two parts add up to the whole part of a score on the map. */
+export function rowPartOf(score: number): number {
+  return ((score / WORD_RANGE) & ROW_BITS) * WORD_RANGE + (score & ROW_BITS);
+}
+
+function longitudeOfScore(score: number): number {
   const bits = bitsOf(score);
   return LONGITUDES.middleOf(gatherCell(Math.floor(bits / WORD_RANGE) >>> 1, bits >>> 1));
 }
 
-export function latitudeOfScore(score: number): number {
+function latitudeOfScore(score: number): number {
   const bits = bitsOf(score);
   return LATITUDES.middleOf(gatherCell(Math.floor(bits / WORD_RANGE) | 0, bits | 0));
 }

@@ -11,24 +11,9 @@ import { keyOf } from '../../../core/structures/entry.ts';
 import type { LeafRun } from '../../../core/structures/tree-node.ts';
 import { ScoreInterval } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
-import {
-  type Axis,
-  FINEST_LEVEL,
-  interleave,
-  LATITUDES,
-  LONGITUDES,
-  latitudeOfScore,
-  longitudeOfScore,
-  type Point,
-} from './geohash.ts';
-import {
-  degreesAcross,
-  degreesAlong,
-  EARTH_RADIUS_METERS,
-  HALF_TURN_DEGREES,
-  RADIANS_PER_DEGREE,
-  type Shape,
-} from './sphere.ts';
+import { Bounds } from './bounds.ts';
+import { type Axis, FINEST_LEVEL, interleave, LATITUDES, LONGITUDES, type Point, pointOfScore } from './geohash.ts';
+import { EARTH_RADIUS_METERS, RADIANS_PER_DEGREE, type Shape } from './sphere.ts';
 
 const HALF_EQUATOR_METERS = 20037726.37;
 /** Cells narrow towards the poles. Beyond each of these latitudes, the grid is one level coarser. */
@@ -124,39 +109,6 @@ export interface Hit {
   readonly meters: number;
 }
 
-/** The longitudes and latitudes outside which a shape has no point. */
-class Bounds {
-  private readonly across: number;
-  private readonly along: number;
-
-  constructor(
-    private readonly center: Point,
-    shape: Shape,
-  ) {
-    this.across = degreesAcross(center, shape);
-    this.along = degreesAlong(shape);
-  }
-
-  hasLongitude(longitude: number): boolean {
-    const degrees = Math.abs(longitude - this.center.longitude);
-    return !(degrees > this.across && 2 * HALF_TURN_DEGREES - degrees > this.across);
-  }
-
-  hasLatitude(latitude: number): boolean {
-    return !(Math.abs(latitude - this.center.latitude) > this.along);
-  }
-
-  /** For the first and the last score of a cell, which are at opposite corners. */
-  meetsCell(first: number, last: number): boolean {
-    const { center, along } = this;
-    if (latitudeOfScore(first) > center.latitude + along || latitudeOfScore(last) < center.latitude - along)
-      return false;
-    const west = longitudeOfScore(first);
-    const east = longitudeOfScore(last);
-    return (west <= center.longitude && center.longitude <= east) || this.hasLongitude(west) || this.hasLongitude(east);
-  }
-}
-
 class Search {
   readonly hits: Hit[] = [];
   private readonly bounds: Bounds;
@@ -186,8 +138,9 @@ class Search {
   inCell(min: number, max: number): void {
     const { set } = this;
     const isOnMap = max <= Number.MAX_SAFE_INTEGER;
-    if (isOnMap && !this.bounds.meetsCell(min, max - 1)) return;
-    const span = set.spanOf(new ScoreInterval(min, false, max, true));
+    const interval = isOnMap ? this.bounds.narrow(min, max) : new ScoreInterval(min, false, max, true);
+    if (interval === undefined) return;
+    const span = set.spanOf(interval);
     if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && isOnMap) {
       for (let first = min, quarter = (max - min) / 4; first < max && !this.isDone; first += quarter) {
         this.inCell(first, first + quarter);
@@ -213,10 +166,7 @@ class Search {
   }
 
   private metersTo(score: number): number | undefined {
-    const longitude = longitudeOfScore(score);
-    if (!this.bounds.hasLongitude(longitude)) return undefined;
-    const latitude = latitudeOfScore(score);
-    return this.bounds.hasLatitude(latitude) ? this.shape.metersTo(this.center, { longitude, latitude }) : undefined;
+    return this.bounds.has(score) ? this.shape.metersTo(this.center, pointOfScore(score)) : undefined;
   }
 }
 

@@ -1,12 +1,13 @@
 /** XINFO. */
 
+import { Slice } from '../../../bytes/slice.ts';
 import type { Args } from '../../../core/command/args.ts';
 import type { Call } from '../../../core/command/call.ts';
 import { type Declaration, Flag } from '../../../core/command/command.ts';
 import { helpFor } from '../../../core/command/command-table.ts';
 import { NO_SUCH_KEY, subcommandSyntaxError } from '../../../core/command/errors.ts';
 import { keyAt } from '../../../core/command/key-specs.ts';
-import type { ReplyValue } from '../../../core/command/reply.ts';
+import type { Reply, ReplyValue } from '../../../core/command/reply.ts';
 import { NEVER, type PendingEntry, UNKNOWN } from '../capture.ts';
 import type { Entry } from '../entries.ts';
 import { type Consumer, type Group, inNameOrder } from '../group.ts';
@@ -19,6 +20,7 @@ import { NO_LIMIT, replyEntry, replyId, replyRange } from './entry-replies.ts';
 type Fields = Record<string, ReplyValue>;
 
 const DEFAULT_FULL_COUNT = 10;
+const [NAME, PENDING, IDLE, INACTIVE] = ['name', 'pending', 'idle', 'inactive'].map(Slice.of);
 
 function describeIdempotence({
   durationSeconds,
@@ -130,6 +132,19 @@ function describeBriefly({ groups, entries }: Stream): Fields {
   };
 }
 
+/** Workers ask for this between their jobs, so it goes without `fields`. */
+function replyWithConsumer(reply: Reply, { name, pendingCount, seenMs, activeMs }: Consumer, nowMs: number): void {
+  reply.map(4);
+  reply.bulk(NAME);
+  reply.text(name);
+  reply.bulk(PENDING);
+  reply.integer(pendingCount);
+  reply.bulk(IDLE);
+  reply.integer(Math.max(nowMs - seenMs, 0));
+  reply.bulk(INACTIVE);
+  reply.integer(activeMs === NEVER ? NEVER : nowMs - activeMs);
+}
+
 const READ_KEY = [keyAt(2, 'RO', 'access')];
 
 export const informationCommands: Declaration[] = [
@@ -186,14 +201,8 @@ export const informationCommands: Declaration[] = [
     run(call) {
       const { reply, nowMs } = call;
       const { consumers } = requireGroup(call, requireStream(call));
-      reply.value(
-        inNameOrder(consumers).map(({ name, pendingCount, seenMs, activeMs }) => ({
-          name,
-          pending: pendingCount,
-          idle: Math.max(nowMs - seenMs, 0),
-          inactive: activeMs === NEVER ? NEVER : nowMs - activeMs,
-        })),
-      );
+      reply.array(consumers.size);
+      for (const consumer of inNameOrder(consumers)) replyWithConsumer(reply, consumer, nowMs);
     },
   },
   helpFor('xinfo', '5.0.0'),
