@@ -197,3 +197,9 @@ export function parseUint64(text: Slice, from = 0, to = text.length): Int64 | un
 export function addSaturating(count: Int64): Int64 {
   return addInt64(count, 1) ?? count;
 }
+
+/** A bigint is beyond every number, so its sign decides, which is much cheaper than comparing across the two. */
+export function isBelowInt64(a: Int64, b: Int64): boolean {
+  if (typeof a === 'number') return typeof b === 'number' ? a < b : b > 0n;
+  return typeof b === 'number' ? a < 0n : a < b;
+}

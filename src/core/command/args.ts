@@ -1,7 +1,7 @@
 import { EMPTY_REGION, type Region } from '../../bytes/region.ts';
 import { MAX_TEXT_BYTES, Slice } from '../../bytes/slice.ts';
 import { parseDouble } from '../../numbers/double.ts';
-import { formatInt64, type Int64, parseInt64 } from '../../numbers/int64.ts';
+import { formatInt64, type Int64, isBelowInt64, parseInt64 } from '../../numbers/int64.ts';
 import {
   type CommandError,
   MUST_BE_POSITIVE,
@@ -27,12 +27,6 @@ export function checkNames(names: readonly Slice[]): void {
 export function toText(bytes: Slice): string {
   if (bytes.length > MAX_TEXT_BYTES) throw TEXT_TOO_LONG;
   return bytes.toString();
-}
-
-/** A bigint is beyond every number, so its sign decides, which is much cheaper than comparing across the two. */
-function isBelow(a: Int64, b: Int64): boolean {
-  if (typeof a === 'number') return typeof b === 'number' ? a < b : b > 0n;
-  return typeof b === 'number' ? a < 0n : a < b;
 }
 
 export function toSlice(argument: Argument): Slice {
@@ -106,7 +100,7 @@ export class Args {
   /** `error`, if given, serves both for what is no integer and for what is out of range. */
   integerBetween(index: number, min: Int64, max: Int64, error?: CommandError): number {
     const value = this.int64(index, error);
-    if (isBelow(value, min) || isBelow(max, value)) throw error ?? outOfRange(min, max);
+    if (isBelowInt64(value, min) || isBelowInt64(max, value)) throw error ?? outOfRange(min, max);
     return Number(value);
   }
 

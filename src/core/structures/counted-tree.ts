@@ -202,6 +202,20 @@ export class CountedTree {
     );
   }
 
+  /** The entries with scores from `min` up to but excluding `max`, if one leaf has them all. It is the shared run. */
+  runBetween(min: number, max: number): LeafRun | undefined {
+    let node = this.root;
+    while (node.height > 0) {
+      const index = Math.max(node.countBelow(min, false) - 1, 0);
+      if (index + 1 < node.count && node.scoreAt(index + 1) < max) return undefined;
+      node = node.childAt(index);
+    }
+    const from = node.countBelow(min, false);
+    let to = from;
+    for (const { count } = node; to < count && node.scoreAt(to) < max; ) to++;
+    return node.readRun(from, to, false, true, run);
+  }
+
   /** Frees about `effort` nodes, and returns whether that was all. The tree must not be used for anything else. */
   release(effort: number): boolean {
     this.unreleased ??= [this.root];

@@ -122,6 +122,11 @@ export class SortedSetValue extends Value {
     (this.members as TreeMembers).forEachRun(span, isReverse, needsScores, visit);
   }
 
+  /** Likewise for the scores from `min` up to but excluding `max`, if they lie in one run. That takes a single search. */
+  runBetween(min: number, max: number): LeafRun | undefined {
+    return (this.members as TreeMembers).runBetween(min, max);
+  }
+
   /** Visits every member: at once from the highest down or, if `isGradual`, by the capture that it returns. */
   visitAll(visit: Visit, isGradual: boolean): Capture | undefined {
     return isGradual ? (this.members as TreeMembers).capture(visit) : void this.forEach(visit, this.whole, true);

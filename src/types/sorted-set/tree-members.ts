@@ -167,6 +167,10 @@ export class TreeMembers implements Members, LargeValue {
     this.tree.forEachRun(from, to, isReverse, needsScores, visit);
   }
 
+  runBetween(min: number, max: number): LeafRun | undefined {
+    return this.tree.runBetween(min, max);
+  }
+
   scan(cursor: number, count: number, visit: Visit): number {
     return this.table.entries.scan(cursor, count, this.table.reading(visit));
   }

@@ -9,7 +9,7 @@ import type { Slice } from '../../../bytes/slice.ts';
 import type { Ref } from '../../../core/memory/ref.ts';
 import { keyOf } from '../../../core/structures/entry.ts';
 import type { LeafRun } from '../../../core/structures/tree-node.ts';
-import { ScoreInterval } from '../members.ts';
+import { ScoreInterval, type Span } from '../members.ts';
 import type { SortedSetValue } from '../sorted-set-value.ts';
 import { Bounds } from './bounds.ts';
 import { type Axis, FINEST_LEVEL, interleave, LATITUDES, LONGITUDES, type Point, pointOfScore } from './geohash.ts';
@@ -136,19 +136,28 @@ class Search {
 
   /** For a set that is a tree. */
   inCell(min: number, max: number): void {
-    const { set } = this;
     const isOnMap = max <= Number.MAX_SAFE_INTEGER;
     const interval = isOnMap ? this.bounds.narrow(min, max) : new ScoreInterval(min, false, max, true);
     if (interval === undefined) return;
-    const span = set.spanOf(interval);
-    if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && isOnMap) {
-      for (let first = min, quarter = (max - min) / 4; first < max && !this.isDone; first += quarter) {
-        this.inCell(first, first + quarter);
-      }
+    const run = this.set.runBetween(interval.min, interval.max);
+    if (run !== undefined) {
+      this.inRun(run);
       return;
     }
-    for (let { from } = span; from < span.to && !this.isDone; from += BATCH_SIZE) {
-      set.forEachRun((run) => this.inRun(run), { from, to: Math.min(from + BATCH_SIZE, span.to) }, false);
+    const span = this.set.spanOf(interval);
+    if (span.to - span.from > MAX_READ_IN_CELL && max - min > 1 && isOnMap) this.inQuarters(min, max);
+    else this.inSpan(span);
+  }
+
+  private inQuarters(min: number, max: number): void {
+    for (let first = min, quarter = (max - min) / 4; first < max && !this.isDone; first += quarter) {
+      this.inCell(first, first + quarter);
+    }
+  }
+
+  private inSpan({ from: first, to }: Span): void {
+    for (let from = first; from < to && !this.isDone; from += BATCH_SIZE) {
+      this.set.forEachRun((run) => this.inRun(run), { from, to: Math.min(from + BATCH_SIZE, to) }, false);
     }
   }
 

@@ -8,7 +8,16 @@ import { bytes, type Found, flag, Options, parsed } from '../../../core/command/
 import type { Reply } from '../../../core/command/reply.ts';
 import { EventClass } from '../../../core/keyspace/event-class.ts';
 import type { Expiry } from '../../../core/keyspace/key-record.ts';
-import { addInt64, INT64_MAX, INT64_MIN, type Int64, parseInt64, toInt64 } from '../../../numbers/int64.ts';
+import {
+  addInt64,
+  formatInt64,
+  INT64_MAX,
+  INT64_MIN,
+  type Int64,
+  isBelowInt64,
+  parseInt64,
+  toInt64,
+} from '../../../numbers/int64.ts';
 import {
   addLongDouble,
   compareLongDouble,
@@ -36,7 +45,7 @@ interface Arithmetic<T> {
   add(a: T, b: T): T | undefined;
   /** Undefined on overflow. */
   subtract(a: T, b: T): T | undefined;
-  format(value: T): string;
+  format(value: T): Slice;
   reply(reply: Reply, value: T): void;
 }
 
@@ -52,10 +61,10 @@ const INTEGERS: Arithmetic<Int64> = {
   overflow: new CommandError('ERR applied increment would overflow'),
   parse: (text, subject) => parseInt64(text) ?? refuse(`${subject} is not an integer or out of range`),
   isFinite: () => true,
-  compare: (a, b) => Number(a > b) - Number(a < b),
+  compare: (a, b) => Number(isBelowInt64(b, a)) - Number(isBelowInt64(a, b)),
   add: addInt64,
-  subtract: (a, b) => toInt64(BigInt(a) - BigInt(b)),
-  format: String,
+  subtract: (a, b) => (typeof b === 'number' ? addInt64(a, 0 - b) : toInt64(BigInt(a) - b)),
+  format: formatInt64,
   reply: (reply, value) => reply.integer(value),
 };
 
@@ -70,7 +79,7 @@ const FLOATS: Arithmetic<LongDouble> = {
   compare: compareLongDouble,
   add: addLongDouble,
   subtract: (a, b) => addLongDouble(a, negateLongDouble(b)),
-  format: formatLongDouble,
+  format: (value) => Slice.of(formatLongDouble(value)),
   reply: (reply, value) => reply.doubleText(formatLongDouble(value)),
 };
 
@@ -144,7 +153,7 @@ function incrementAs<T>(numbers: Arithmetic<T>, call: Call, increment: T, reques
   const result = isRefused ? current : ((bound ?? sum) as T);
   const applied = numbers.subtract(result, current);
   if (applied === undefined) throw numbers.overflow;
-  if (!isRefused) store(call, Slice.of(numbers.format(result)), numbers.event, request, expiry);
+  if (!isRefused) store(call, numbers.format(result), numbers.event, request, expiry);
   reply.array(2);
   numbers.reply(reply, result);
   numbers.reply(reply, applied);
