@@ -9,6 +9,8 @@ const FLAGS = [
   '--max-inlined-bytecode-size-absolute=20000',
   // The code that all types share meets more than four shapes, at which V8 would turn to a slow, general look-up.
   '--max-valid-polymorphic-map-count=16',
+  // A full collection at the wrong moment makes V8 take a command's objects for lasting, and allocate them so for good.
+  '--no-allocation-site-pretenuring',
   // So few objects outlive a command that waking threads to help move them costs more than it saves.
   '--no-parallel-scavenge',
 ];

@@ -17,7 +17,7 @@ import {
   offerOf,
   REGISTER_COUNT,
 } from '../../src/types/string/hyperloglog/registers.ts';
-import { encodeRun, mergeSparse, planSplit } from '../../src/types/string/hyperloglog/sparse.ts';
+import { mergeSparse, planSplit, writeRun } from '../../src/types/string/hyperloglog/sparse.ts';
 import { describeBothKernels } from '../support/kernels.ts';
 import { REDTHREAD } from '../support/process.ts';
 import { serverForTest } from '../support/server.ts';
@@ -109,6 +109,11 @@ describeBothKernels(() => {
     expect(estimateRanks(union)).toBe(estimate(histogram));
   });
 
+  function codesOf(rank, length) {
+    const bytes = new Uint8Array(2);
+    return bytes.subarray(0, writeRun(bytes, 0, rank, length));
+  }
+
   test.each([2, 30, 130])('the sparse run of every register is found, among runs of up to %i zeros', (maxZeros) => {
     const codes = [];
     const starts = [];
@@ -116,7 +121,7 @@ describeBothKernels(() => {
       const rank = random.below(2) * (1 + random.below(31));
       const length = Math.min(1 + random.below(rank > 0 ? 4 : maxZeros), REGISTER_COUNT - starts.length);
       starts.push(...upTo(length).fill(codes.length));
-      encodeRun(rank, length, codes);
+      codes.push(...codesOf(rank, length));
     }
     const runs = Slice.over(Uint8Array.from(codes));
     const indexes = upTo(REGISTER_COUNT).filter((index) => index % 7 === 0 || index > REGISTER_COUNT - 200);
@@ -130,7 +135,7 @@ describeBothKernels(() => {
       const rank = random.below(2) * (1 + random.below(32));
       const length = Math.min(1 + random.below(rank > 0 ? 4 : maxZeros), REGISTER_COUNT - ranks.length);
       ranks.push(...upTo(length).fill(rank));
-      encodeRun(rank, length, codes);
+      codes.push(...codesOf(rank, length));
     }
     const union = drawRanks('union', 8);
     const highest = union.map((rank, index) => Math.max(rank, ranks[index]));

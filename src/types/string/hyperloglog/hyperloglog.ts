@@ -27,12 +27,13 @@ import {
 import {
   applySplit,
   describeRuns,
-  encodeRun,
   forEachRun,
+  LONG_RUN_BYTES,
   MAX_SPARSE_RANK,
   mergeSparse,
   planSplit,
   type Split,
+  writeRun,
 } from './sparse.ts';
 
 const MAGIC = 'HYLL';
@@ -66,11 +67,10 @@ export class HyperLogLog extends Value {
   }
 
   static initialize(record: KeyRecord): void {
-    const zeros = encodeRun(0, REGISTER_COUNT);
-    const { region, start } = new StringValue(record).resize(HEADER_BYTES + zeros.length);
+    const { region, start } = new StringValue(record).resize(HEADER_BYTES + LONG_RUN_BYTES);
     writeText(MAGIC, region, start);
     region.bytes[start + ENCODING_AT] = SPARSE;
-    region.bytes.set(zeros, start + HEADER_BYTES);
+    writeRun(region.bytes, start + HEADER_BYTES, 0, REGISTER_COUNT);
   }
 
   /** Nothing else may be used unless this is true. */
@@ -170,7 +170,7 @@ export class HyperLogLog extends Value {
       const split = planSplit(this.registers, offer, this.latestSplit);
       if (split === undefined) return false;
       const { length } = this.registers;
-      const growth = split.codes.length - (split.end - split.at);
+      const { growth } = split;
       if (growth <= 0 || this.bytes.length + growth <= this.record.store.limits.sparseHyperLogLogBytes.value) {
         const roomyLength = length + Math.max(growth, 0);
         this.resizeRegisters(roomyLength);

@@ -20,13 +20,15 @@ const MAX_SHORT_ZEROS = 64;
 const RANKED_LENGTH_BITS = 2;
 const MAX_RANKED_LENGTH = 1 << RANKED_LENGTH_BITS;
 const JOIN_STEPS = 5;
+export const LONG_RUN_BYTES = 2;
 
 /** Thrown when runs do not add up to the registers. */
 export class CorruptRegisters {}
 
 const rankIn = (code: number) => (code & RANKED ? ((code & ~RANKED) >>> RANKED_LENGTH_BITS) + 1 : 0);
 const rankedLengthIn = (code: number) => (code & (MAX_RANKED_LENGTH - 1)) + 1;
-const sizeOf = (code: number) => ((code & (RANKED | LONG)) === LONG ? 2 : 1);
+const longLengthOf = (code: number, next: number) => (((code & ~LONG) << 8) | next) + 1;
+const sizeOf = (code: number) => ((code & (RANKED | LONG)) === LONG ? LONG_RUN_BYTES : 1);
 
 /** The length of each run of one byte, and 0 for the others. A look-up spares a branch that cannot be foreseen. */
 const SHORT_LENGTHS = Uint8Array.from({ length: 256 }, (_, code) => {
@@ -38,18 +40,21 @@ function lengthAt(runs: Slice, at: number): number {
   const code = runs.at(at);
   if (SHORT_LENGTHS[code] > 0) return SHORT_LENGTHS[code];
   if (at + 1 === runs.length) throw new CorruptRegisters();
-  return (((code & ~LONG) << 8) | runs.at(at + 1)) + 1;
+  return longLengthOf(code, runs.at(at + 1));
 }
 
 const rankedCodeFor = (rank: number, length: number) => RANKED | ((rank - 1) << RANKED_LENGTH_BITS) | (length - 1);
 
-/** Adds a run's bytes to `codes`, and returns that. */
-export function encodeRun(rank: number, length: number, codes: number[] = []): number[] {
-  if (length === 0) return codes;
-  if (rank > 0) codes.push(rankedCodeFor(rank, length));
-  else if (length > MAX_SHORT_ZEROS) codes.push(LONG | ((length - 1) >>> 8), (length - 1) & 0xff);
-  else codes.push(length - 1);
-  return codes;
+/** Writes the bytes of a run, which may be empty, and returns where they end. */
+export function writeRun(bytes: Uint8Array, at: number, rank: number, length: number): number {
+  if (length === 0) return at;
+  if (rank > 0 || length <= MAX_SHORT_ZEROS) {
+    bytes[at] = rank > 0 ? rankedCodeFor(rank, length) : length - 1;
+    return at + 1;
+  }
+  bytes[at] = LONG | ((length - 1) >>> 8);
+  bytes[at + 1] = length - 1;
+  return at + LONG_RUN_BYTES;
 }
 
 /** Throws CorruptRegisters, and never visits a run that lies outside the registers. */
@@ -67,8 +72,7 @@ export function forEachRun(runs: Slice, visit: (rank: number, from: number, to: 
 /** Raises each of `ranks` to its register. Throws CorruptRegisters. */
 export function mergeSparse(runs: Slice, ranks: Ranks): void {
   const { memory, run } = kernels();
-  // No run takes more than two bytes.
-  if (runs.length > 2 * REGISTER_COUNT) throw new CorruptRegisters();
+  if (runs.length > LONG_RUN_BYTES * REGISTER_COUNT) throw new CorruptRegisters();
   runs.copyTo(memory, SCRATCH_AT);
   if (!run.raiseToRuns(ranks.byteOffset, REGISTER_COUNT, SCRATCH_AT, SCRATCH_AT + runs.length))
     throw new CorruptRegisters();
@@ -85,14 +89,23 @@ export function describeRuns(runs: Slice): string {
   return words.join(' ');
 }
 
-/** The bytes from `at` up to `end` give way to `codes`. */
-export interface Split {
-  /** Where the run before them starts, and its first register. Both outlast the change. */
-  readonly previousAt: number;
-  readonly previousFrom: number;
-  readonly at: number;
-  readonly end: number;
-  readonly codes: readonly number[];
+/** The runs of the latest Split: one register between two others. */
+const codes = new Uint8Array(1 + 2 * LONG_RUN_BYTES);
+
+/** The bytes from `at` up to `end` give way to so many `codes`. It must be applied before the next is planned. */
+export class Split {
+  /** `previousAt` and `previousFrom` are the start and the first register of the run before. They outlast the change. */
+  constructor(
+    readonly previousAt: number,
+    readonly previousFrom: number,
+    readonly at: number,
+    readonly end: number,
+    readonly codeCount: number,
+  ) {}
+
+  get growth(): number {
+    return this.codeCount - (this.end - this.at);
+  }
 }
 
 type Place = Pick<Split, 'previousAt' | 'previousFrom'>;
@@ -127,15 +140,14 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
   const { bytes } = region;
   for (let at = previousAt, from = previousFrom; at < length; ) {
     const code = bytes[start + at];
-    const to = from + (SHORT_LENGTHS[code] || lengthAt(runs, at));
     const end = at + sizeOf(code);
+    if (end > length) break;
+    const to = from + (SHORT_LENGTHS[code] || longLengthOf(code, bytes[start + at + 1]));
     if (index < to) {
       const rank = rankIn(code);
       if (rank >= rankOf(offer)) return undefined;
-      const codes = encodeRun(rank, index - from);
-      encodeRun(rankOf(offer), 1, codes);
-      encodeRun(rank, to - index - 1, codes);
-      return { previousAt, previousFrom, at, end, codes };
+      const offerEnd = writeRun(codes, writeRun(codes, 0, rank, index - from), rankOf(offer), 1);
+      return new Split(previousAt, previousFrom, at, end, writeRun(codes, offerEnd, rank, to - index - 1));
     }
     previousAt = at;
     previousFrom = from;
@@ -146,12 +158,12 @@ export function planSplit(runs: Slice, offer: Offer, latest: Split | undefined):
 }
 
 /** `runs` has `oldLength` bytes of runs, and room for those that the split adds. Returns their new length. */
-export function applySplit(runs: Slice, oldLength: number, { previousAt, at, end, codes }: Split): number {
+export function applySplit(runs: Slice, oldLength: number, { previousAt, at, end, codeCount, growth }: Split): number {
   const { region, start } = runs;
   const { bytes } = region;
-  moveBytes(region, start + end, start + at + codes.length, oldLength - end);
-  for (let index = 0; index < codes.length; index++) bytes[start + at + index] = codes[index];
-  return joinRuns(region, start + previousAt, start + oldLength + codes.length - (end - at)) - start;
+  moveBytes(region, start + end, start + at + codeCount, oldLength - end);
+  for (let index = 0; index < codeCount; index++) bytes[start + at + index] = codes[index];
+  return joinRuns(region, start + previousAt, start + oldLength + growth) - start;
 }
 
 /** Returns where the runs end then. */
