@@ -108,12 +108,7 @@ export class Dataset implements Garbage {
   /** For a value that has been changed in place. The change stands, so an index that has no room hears of it later. */
   noteChange(key: Slice, record: KeyRecord, view?: Value): void {
     const indexes = this.indexesByType[record.type];
-    try {
-      for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record, view);
-    } catch (error) {
-      if (!(error instanceof OutOfMemory)) throw error;
-      this.unindexedKeys.push(key.copy());
-    }
+    if (indexes.length > 0) this.tellChange(indexes, key, record, view);
   }
 
   /** For a key whose expiry a command has changed. */
@@ -203,6 +198,15 @@ export class Dataset implements Garbage {
       const key = unindexedKeys.pop() as Slice;
       const ref = this.keys.find(key);
       if (ref !== NULL) this.noteChange(key, new KeyRecord(this.store).open(ref));
+    }
+  }
+
+  private tellChange(indexes: readonly DatasetIndex[], key: Slice, record: KeyRecord, view?: Value): void {
+    try {
+      for (let at = 0; at < indexes.length; at++) indexes[at].changed?.(key, record, view);
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+      this.unindexedKeys.push(key.copy());
     }
   }
 

@@ -36,24 +36,19 @@ const INLINE_LENGTH_BYTES = 1;
 const NARROW_TIME_LIMIT = 2 ** 48;
 
 const HAS_EXPIRY = 0x01;
-const WIDE_EXPIRY = 0x02;
-const TYPED = 0x04;
+const WIDE_SHIFT = 1;
+const WIDE_EXPIRY = 1 << WIDE_SHIFT;
+const TYPED_SHIFT = 2;
+const TYPED = 1 << TYPED_SHIFT;
 const STORAGE_SHIFT = 3;
 const STORAGE_MASK = 0x18;
 const SNAPSHOT_MARK = 0x20;
 const EXPIRY_MASK = HAS_EXPIRY | WIDE_EXPIRY;
-const LAYOUT_MASK = EXPIRY_MASK | TYPED;
 const ACCESS_SHIFT = 8;
 
 const TYPE_BYTES = 1;
 const TYPE_SHIFT = 3;
 const ENCODING_MASK = 0x7;
-
-/** From the header to the body, by the bits of the layout. */
-const BODY_OFFSETS = Uint8Array.from({ length: LAYOUT_MASK + 1 }, (_, flags) => {
-  const timeBytes = flags & WIDE_EXPIRY ? WIDE_TIME_BYTES : NARROW_TIME_BYTES;
-  return (flags & HAS_EXPIRY ? TIME_AT + timeBytes : HEADER_BYTES) + (flags & TYPED ? TYPE_BYTES : 0);
-});
 
 /** Where a value is kept. */
 export enum Storage {
@@ -80,8 +75,11 @@ function expiryFlagsFor(expiry: Expiry): number {
   return typeof expiry === 'number' && expiry >= 0 && expiry < NARROW_TIME_LIMIT ? HAS_EXPIRY : EXPIRY_MASK;
 }
 
+/** From the header to the body. Each flag, taken as 0 or 1, adds its part, which needs no branch. */
 function bodyOffsetFor(flags: number): number {
-  return BODY_OFFSETS[flags & LAYOUT_MASK];
+  const expiryBytes = (flags & HAS_EXPIRY) * (WORD_BYTES + NARROW_TIME_BYTES);
+  const widthBytes = ((flags & WIDE_EXPIRY) >> WIDE_SHIFT) * (WIDE_TIME_BYTES - NARROW_TIME_BYTES);
+  return HEADER_BYTES + expiryBytes + widthBytes + ((flags & TYPED) >> TYPED_SHIFT) * TYPE_BYTES;
 }
 
 function expiryAt({ view }: Region, headerAt: number): Int64 {
