@@ -40,6 +40,13 @@ const LOOP_COPY_MAX_BYTES = 160;
 const WORD_COPY_MAX_BYTES = 512;
 /** Up to here a loop over words beats a call into V8. */
 const LOOP_MOVE_MAX_BYTES = 64;
+/**
+ * AMD's CPUs copy over ten times slower to a place that is up to 31 bytes further into its page than the source. That is
+ * common, since large buffers start alike in their pages. glibc copies short pieces with instructions that do not mind.
+ */
+const SHADOW_BYTES = 31;
+const PAGE_BYTES = 4096;
+const PIECE_BYTES = 2048;
 /** Two doubles. */
 const STRIDE_BYTES = 16;
 
@@ -80,6 +87,14 @@ function copyDoubles(input: DataView, from: number, output: DataView, to: number
 }
 
 function copyNatively(source: Region, from: number, target: Region, to: number, length: number): void {
+  const isShadowed = length > PIECE_BYTES && ((to - from - 1) & (PAGE_BYTES - 1)) < SHADOW_BYTES;
+  const pieceBytes = isShadowed ? PIECE_BYTES : length;
+  for (let done = 0; done < length; done += pieceBytes) {
+    copyPiece(source, from + done, target, to + done, Math.min(length - done, pieceBytes));
+  }
+}
+
+function copyPiece(source: Region, from: number, target: Region, to: number, length: number): void {
   if (source === target && !source.isShared) {
     copyWithin.call(source.bytes, to, from, from + length);
     return;

@@ -10,10 +10,10 @@ import { Region } from '../bytes/region.ts';
 import { PLAIN_SCRIPT, WEB_ASSEMBLY_BASE64 } from './compiled.js';
 
 /**
- * The kernels' own tables take the first 64 KiB. Scratch starts in the middle of a page, because large values start just
- * after the start of one, and AMD's CPUs copy 12 times slower to a place that is up to 31 bytes further into its page.
+ * The kernels' own tables take the first 64 KiB. Large values start just after a multiple of 1 KiB, and each area here
+ * starts half-way between two, which keeps copies out of the slow case that `bytes/region.ts` describes.
  */
-export const SCRATCH_AT = 66 * 1024;
+export const SCRATCH_AT = 64 * 1024 + 512;
 export const SCRATCH_BYTES = 1024 * 1024;
 /** Room for the text of one number, which other kernels leave alone. */
 export const NUMBER_TEXT_AT = SCRATCH_AT + SCRATCH_BYTES + 1024;

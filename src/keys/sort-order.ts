@@ -108,6 +108,12 @@ export function byText(elements: Texts, weigh: Weigh | undefined, endsAtNul: boo
   return isMissing ? (a, b) => isMissing[b] - isMissing[a] || compare(a, b) : compare;
 }
 
+function unsorted(count: number): Indexes {
+  const indexes = count <= KEPT_COUNT ? keptIndexes()[0].subarray(0, count) : new Int32Array(count);
+  for (let index = 0; index < count; index++) indexes[index] = index;
+  return indexes;
+}
+
 /**
  * The first `wantedCount` indexes of so many elements, or more, in order. Equal ones stay as they were, in either
  * direction. They are valid until the next call.
@@ -118,8 +124,9 @@ export function sortedIndexes(
   isDescending = false,
   wantedCount = count,
 ): Indexes {
-  const compare: Comparison | undefined = comparison && isDescending ? (a, b) => comparison(b, a) : comparison;
-  if (compare && wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
+  if (comparison === undefined) return unsorted(count);
+  const compare: Comparison = isDescending ? (a, b) => comparison(b, a) : comparison;
+  if (wantedCount <= FEW_WANTED) return selectFirst(count, compare, wantedCount);
   const [sorted, spare] = count <= KEPT_COUNT ? keptIndexes() : [new Int32Array(count), new Int32Array(count)];
   sortIndexes(sorted, spare, count, compare);
   return sorted.subarray(0, count);

@@ -59,13 +59,13 @@ export class DoublePair {
   low = 0;
 
   /** Takes the value of a decimal with few digits and no exponent. For any other text it returns false. */
-  readDecimal(text: Slice): boolean {
-    const isNegative = text.length > 0 && text.at(0) === MINUS;
+  readDecimal({ region: { bytes }, start, end }: Slice): boolean {
+    const isNegative = start < end && bytes[start] === MINUS;
     let digits = 0;
     let digitCount = 0;
     let wholeCount = -1;
-    for (let at = isNegative ? 1 : 0; at < text.length; at++) {
-      const digit = text.at(at) - ZERO;
+    for (let at = isNegative ? start + 1 : start; at < end; at++) {
+      const digit = bytes[at] - ZERO;
       if (digit >= 0 && digit <= 9 && ++digitCount <= MAX_DIGITS) digits = digits * 10 + digit;
       else if (digit === DOT - ZERO && wholeCount < 0) wholeCount = digitCount;
       else return false;

@@ -24,6 +24,20 @@ test('a copy moves exactly its range, at any alignment, between private and shar
   fc.assert(property, { ...SEEDED, numRuns: 500 });
 });
 
+test('a long copy is whole wherever in its page the target starts', () => {
+  const place = fc.oneof(fc.nat(40), fc.nat(4200));
+  const property = fc.property(place, place, fc.nat(9000), fc.boolean(), (from, to, count, isInOneRegion) => {
+    const source = Region.allocate(32 * 1024);
+    for (let at = 0; at < source.sizeBytes; at++) source.bytes[at] = at % 251;
+    const target = isInOneRegion ? source : Region.allocate(source.sizeBytes);
+    const expected = Buffer.from(target.bytes);
+    source.bytes.copy(expected, 16 * 1024 + to, from, from + count);
+    copyBytes(source, from, target, 16 * 1024 + to, count);
+    expect(target.bytes.equals(expected)).toBe(true);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 200 });
+});
+
 test('a move may overlap its source, and it and a clearing touch exactly their ranges', () => {
   const property = fc.property(fc.nat(40), fc.nat(40), fc.nat(150), (from, to, count) => {
     const region = Region.allocate(200);

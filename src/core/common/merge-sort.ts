@@ -28,12 +28,7 @@ function sortInto(sorted: Int32Array, spare: Int32Array, start: number, end: num
 }
 
 /** Puts the indexes below `count` in order, at the start of `sorted`. Both lists need room for so many. */
-export function sortIndexes(
-  sorted: Int32Array,
-  spare: Int32Array,
-  count: number,
-  compare: Comparison | undefined,
-): void {
+export function sortIndexes(sorted: Int32Array, spare: Int32Array, count: number, compare: Comparison): void {
   for (let index = 0; index < count; index++) sorted[index] = spare[index] = index;
-  if (compare !== undefined) sortInto(sorted, spare, 0, count, compare);
+  sortInto(sorted, spare, 0, count, compare);
 }

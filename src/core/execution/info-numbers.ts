@@ -22,7 +22,9 @@ const formatHundredths = remembering((count) => formatFixed(count / 100, 2));
 
 /** A ratio, a mean or a rate, with two decimals. */
 export function twoDecimals(value: number): string {
-  return formatHundredths(Math.round(value * 100));
+  const count = Math.round(value * 100);
+  // At a half, only the exact value says which way printf rounds.
+  return count - value * 100 === 0.5 ? formatFixed(value, 2) : formatHundredths(count);
 }
 
 /** A size as the `_human` fields show it. */
@@ -33,8 +35,6 @@ export const humanBytes = remembering((bytes) => {
   return `${unit === 0 ? amount : formatFixed(amount, 2)}${UNITS[unit]}`;
 });
 
-const formatPercentage = remembering((hundredths) => `${formatHundredths(hundredths)}%`);
-
 export function percentage(share: number): string {
-  return formatPercentage(Math.round(share * 10_000));
+  return `${twoDecimals(share * 100)}%`;
 }

@@ -58,6 +58,7 @@ export class Sum implements Aggregator {
   private readonly term = new DoublePair();
 
   add(element: Slice): void {
+    if (!mayBeNumber(element)) return;
     const { quick, term } = this;
     if (quick !== undefined && term.readDecimal(element)) {
       this.hasNumber = true;

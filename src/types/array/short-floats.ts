@@ -24,8 +24,8 @@ export function printShortFloat(value: number): Slice {
   return Slice.of(text.includes('e') || text.includes('.') ? text : `${text}.0`);
 }
 
-function has(text: Slice, byte: number): boolean {
-  for (let at = 0; at < text.length; at++) if (text.at(at) === byte) return true;
+function has({ region: { bytes }, start, end }: Slice, byte: number): boolean {
+  for (let at = start; at < end; at++) if (bytes[at] === byte) return true;
   return false;
 }
 

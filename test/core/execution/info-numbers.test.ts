@@ -7,6 +7,11 @@ test('sizes, ratios and shares are shown as Redis shows them', () => {
   expect([0, 1 / 3, 1].map(percentage)).toEqual(['0.00%', '33.33%', '100.00%']);
 });
 
+test('a half is rounded as by printf', () => {
+  expect([0.125, 0.375, 0.615, 0.025].map(twoDecimals)).toEqual(['0.12', '0.38', '0.61', '0.03']);
+  expect(percentage(1 / 32)).toBe('3.12%');
+});
+
 test('a number never gets the text of another that shares its place', () => {
   const counts = Array.from({ length: 2000 }, (_, index) => (index * 7) % 1000);
   expect(counts.map(humanBytes)).toEqual(counts.map((count) => `${count}B`));
