@@ -16,10 +16,11 @@ export const medianRatio = (ours, theirs, figure = 'rate') =>
 
 /**
  * `measure(server)` resolves to an object of figures, with `rate` among them. The first server is redthread, and
- * `ratio` is the median over the rounds of its rate to that of the peer with the higher median rate.
+ * `ratio` is the median over the rounds of its rate to that of the peer with the higher median rate. Each server's
+ * `earlierSamples` count too.
  */
-export async function compareInRounds(servers, roundCount, measure) {
-  const samples = servers.map(() => []);
+export async function compareInRounds(servers, roundCount, measure, earlierSamples = servers.map(() => [])) {
+  const samples = earlierSamples.map((earlier) => [...earlier]);
   await Promise.all(servers.map(({ client }) => client?.config('RESETSTAT')));
   for (let round = 0; round < roundCount; round++) {
     for (let turn = 0; turn < servers.length; turn++) {

@@ -10,6 +10,7 @@ import { withServers } from '../lib/servers.js';
 const PIPELINE = 16;
 const CONNECTIONS = 4;
 const LEAST = 0.7;
+const FURTHER_ROUNDS = 16;
 /** A measurement takes this share of `--seconds`, since there are hundreds. */
 const TIME_SHARE = 1 / 20;
 /** V8 compiles a command's code in the background, after some thousands of calls. That is not what is measured. */
@@ -90,6 +91,13 @@ async function warmUp(measureOnce) {
   }
 }
 
+/** A pause of a few tenths of a second can spoil most of a case's rounds. So a low one gets more, and all of them count. */
+async function compareWithCare(servers, rounds, measureOnce) {
+  const first = await compareInRounds(servers, rounds, measureOnce);
+  if (first.ratio >= LEAST) return first;
+  return compareInRounds(servers, FURTHER_ROUNDS, measureOnce, Object.values(first.samples));
+}
+
 async function fill(servers, group, [size, keyCount]) {
   const commands = Array.from({ length: keyCount }, (_, number) => group.fill(keyOf(number), size)).flat();
   const request = Buffer.from([['FLUSHALL'], ...commands].map(encode).join('') + END, 'latin1');
@@ -122,7 +130,7 @@ export function commands({ kinds, rounds, seconds, match, report }) {
           const pipelines = preparePipelines(cycle, data);
           const compare = (server) => measure(server, pipelines, seconds * TIME_SHARE);
           await warmUp(() => compare(servers[0]));
-          results.push({ title, ...(await compareInRounds(servers, rounds, compare)) });
+          results.push({ title, ...(await compareWithCare(servers, rounds, compare)) });
         }
       }
     }

@@ -25,6 +25,8 @@ const NEAR_TIE = 0.499;
 const MAX_RATIO = 2 ** 36;
 /** Times a value's leading power of two, this makes a double whose last place is that of the long double. */
 const ROUNDER = 1.5 * 2 ** -11;
+/** Likewise for a little under half of the last place of a double. */
+const NEARLY_HALF_A_PLACE = 0.49 * 2 ** -52;
 const SPLITTER = 2 ** 27 + 1;
 const SPREADER = 2 ** 52 + 1;
 const JUST_BELOW_ONE = 1 - 2 ** -53;
@@ -57,6 +59,12 @@ export class DoublePair {
   /** Adding to negative zero changes no value, not even the sign of a zero. */
   high = -0;
   low = 0;
+
+  /** Whether the value is clearly nearer to `high` than to the doubles beside that. */
+  get isNearHigh(): boolean {
+    const power = leadingPowerOf(this.high);
+    return Math.abs(this.low) < power * NEARLY_HALF_A_PLACE && Math.abs(this.high) !== power;
+  }
 
   /** Takes the value of a decimal with few digits and no exponent. For any other text it returns false. */
   readDecimal({ region: { bytes }, start, end }: Slice): boolean {

@@ -16,7 +16,7 @@ import {
   longDoubleOf,
   parseLongDouble,
 } from '../../numbers/long-double.ts';
-import { isShortFloat } from './short-floats.ts';
+import { isShortDecimal, isShortFloat } from './short-floats.ts';
 
 export interface Aggregator {
   add(element: Slice): void;
@@ -62,7 +62,7 @@ export class Sum implements Aggregator {
     const { quick, term } = this;
     if (quick !== undefined && term.readDecimal(element)) {
       this.hasNumber = true;
-      if (term.low !== 0 && isShortFloat(element, term.high)) term.low = 0;
+      if (term.low !== 0 && isShortDecimal(element, term)) term.low = 0;
       if (quick.add(term)) return;
     }
     const value = readNumber(element);
