@@ -34,6 +34,14 @@ test('a value that options follow picks a spare too, but never one smaller than 
   expect(pool.grow(EMPTY_REGION, 0, 100, announcement)).toBe(region);
 });
 
+test('the first of several long values picks a spare with room for them all, but no fresh memory', () => {
+  const pool = new InputPool(READ_BYTES);
+  const [forOne, forFour, forMany] = [MB, 4 * MB, 32 * MB].map(Region.allocate);
+  for (const region of [forOne, forFour, forMany]) pool.release(region);
+  const grow = () => pool.grow(EMPTY_REGION, 0, 1000, { announcedBytes: MB, argumentsLeft: 7 });
+  expect([grow(), grow(), grow()].map(({ sizeBytes }) => sizeBytes)).toEqual([4 * MB, MB, 1024]);
+});
+
 test('spares are let go after a moment, and a huge one at once', () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());

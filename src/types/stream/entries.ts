@@ -273,8 +273,11 @@ export class Entries {
   /** Follows a move of the map's cursor, whose result it takes and returns. */
   private openNode(isOnNode: boolean): boolean {
     this.isAtTail = false;
-    if (isOnNode) this.node.open(this.nodes.block, this.nodes.id);
-    return isOnNode;
+    if (!isOnNode) return false;
+    const { node, nodes } = this;
+    // A new id that an old stream holds on to is work for the garbage collector.
+    node.open(nodes.block, nodes.isAt(node.masterId) ? node.masterId : nodes.id);
+    return true;
   }
 
   private enterNode(): boolean {

@@ -71,6 +71,10 @@ export class IdMap {
     return this.idAt(this.slot);
   }
 
+  isAt(id: StreamId): boolean {
+    return this.compareAt(this.slot, id) === 0;
+  }
+
   /** A block whose address opens the payload. */
   get block(): Ref {
     return this.getWord(0) as Ref;

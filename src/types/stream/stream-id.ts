@@ -1,3 +1,4 @@
+import type { Region } from '../../bytes/region.ts';
 import { Slice } from '../../bytes/slice.ts';
 import type { DescriptorReader, DescriptorWriter } from '../../core/structures/descriptor.ts';
 import { type Int64, narrow, WORD_RANGE, writeDecimal } from '../../numbers/int64.ts';
@@ -178,12 +179,15 @@ export class StreamId {
   /** As 16 big-endian bytes. */
   toBytes(): Slice {
     const bytes = Slice.allocate(STREAM_ID_BYTES);
-    const { region, start } = bytes;
-    region.view.setInt32(start, this.msHigh);
-    region.view.setInt32(start + WORD_BYTES, this.msLow);
-    region.view.setInt32(start + 2 * WORD_BYTES, this.sequenceHigh);
-    region.view.setInt32(start + 3 * WORD_BYTES, this.sequenceLow);
+    this.writeBytes(bytes.region, bytes.start);
     return bytes;
+  }
+
+  writeBytes({ view }: Region, at: number): void {
+    view.setInt32(at, this.msHigh);
+    view.setInt32(at + WORD_BYTES, this.msLow);
+    view.setInt32(at + 2 * WORD_BYTES, this.sequenceHigh);
+    view.setInt32(at + 3 * WORD_BYTES, this.sequenceLow);
   }
 
   /** As "ms-sequence". Valid until any id is next turned into text. */

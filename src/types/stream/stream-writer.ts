@@ -14,20 +14,23 @@
 
 import { ByteBuffer } from '../../bytes/byte-buffer.ts';
 import { Slice } from '../../bytes/slice.ts';
+import { SteadyMap } from '../../core/common/steady-map.ts';
 import { RdbType } from '../../core/rdb/format.ts';
 import type { RdbOutput } from '../../core/rdb/writer.ts';
 import { RdbWriter } from '../../core/rdb/writer.ts';
-import type { Int64 } from '../../numbers/int64.ts';
 import type { ConsumerState, GroupState, PendingEntry, StreamCounters, StreamVisitor } from './capture.ts';
 import type { Idempotence } from './producers.ts';
 import { STREAM_ID_BYTES, type StreamId } from './stream-id.ts';
+
+/** What follows the nodes. */
+type Tail = Omit<StreamCounters, 'nodeCount' | 'idempotence'>;
 
 interface HeldGroup extends GroupState {
   readonly pending: RdbWriter;
   pendingCount: number;
   readonly released: PendingEntry[];
   readonly consumers: ConsumerState[];
-  readonly idsByConsumer: Map<string, ByteBuffer>;
+  readonly idsByConsumer: SteadyMap<string, ByteBuffer>;
 }
 
 /** Making a buffer takes longer than writing a small stream. */
@@ -40,11 +43,10 @@ const MAX_SPARE_BYTES = 16 * 1024;
  * be drained between calls; the groups are held until `finish`.
  */
 export class StreamWriter implements StreamVisitor {
-  /** The lengths that follow the nodes. */
-  private tail: Int64[] = [];
+  private tail: Tail | undefined = undefined;
   private readonly buffers: ByteBuffer[] = [];
   private producers: RdbWriter | undefined = undefined;
-  private readonly groups = new Map<string, HeldGroup>();
+  private readonly groups = new SteadyMap<string, HeldGroup>();
 
   constructor(
     private readonly writer: RdbOutput,
@@ -53,9 +55,7 @@ export class StreamWriter implements StreamVisitor {
 
   counters({ nodeCount, length, lastId, firstId, maxDeletedId, entriesAdded, idempotence }: StreamCounters): void {
     this.writer.length(nodeCount);
-    this.tail = [length];
-    for (const { ms, sequence } of [lastId, firstId, maxDeletedId]) this.tail.push(ms, sequence);
-    this.tail.push(entriesAdded);
+    this.tail = { length, lastId, firstId, maxDeletedId, entriesAdded };
     if (this.type < RdbType.StreamWithProducers) return;
     this.producers = this.newPiece();
     writeProducers(this.producers, idempotence);
@@ -71,7 +71,7 @@ export class StreamWriter implements StreamVisitor {
       pendingCount: 0,
       released: [],
       consumers: [],
-      idsByConsumer: new Map(),
+      idsByConsumer: new SteadyMap(),
     });
   }
 
@@ -87,28 +87,28 @@ export class StreamWriter implements StreamVisitor {
   pending(groupName: string, entry: PendingEntry): void {
     const { id, consumerName, deliveredMs, deliveryCount } = entry;
     const group = this.groups.get(groupName) as HeldGroup;
-    const rawId = id.toBytes();
     group.pendingCount++;
-    group.pending.raw(rawId);
+    group.pending.raw(id.toBytes());
     group.pending.time(deliveredMs);
     group.pending.length(deliveryCount);
     if (entry.isReleased) {
       group.released.push(entry);
       return;
     }
-    if (!group.idsByConsumer.has(consumerName)) group.idsByConsumer.set(consumerName, this.newBuffer());
-    group.idsByConsumer.get(consumerName)?.append(rawId);
+    const ids = group.idsByConsumer.get(consumerName) ?? this.beginIds(group, consumerName);
+    const at = ids.extend(STREAM_ID_BYTES);
+    id.writeBytes(ids.region, at);
   }
 
   /** Follows the capture's last step. */
   finish(): void {
     const { writer, groups } = this;
-    for (const length of this.tail) writer.length(length);
+    writeTail(writer, this.tail as Tail);
     writer.length(groups.size);
-    for (const group of groups.values()) {
+    groups.forEach((group) => {
       this.writeGroup(group);
       if (this.type >= RdbType.StreamWithReleasedEntries) this.writeReleased(group);
-    }
+    });
     if (this.producers !== undefined) writer.raw(this.producers.take());
     for (const buffer of this.buffers) {
       if (spareBuffers.length === MAX_SPARE_COUNT || buffer.region.sizeBytes > MAX_SPARE_BYTES) continue;
@@ -140,6 +140,12 @@ export class StreamWriter implements StreamVisitor {
     }
   }
 
+  private beginIds({ idsByConsumer }: HeldGroup, consumerName: string): ByteBuffer {
+    const ids = this.newBuffer();
+    idsByConsumer.set(consumerName, ids);
+    return ids;
+  }
+
   private newBuffer(): ByteBuffer {
     const buffer = spareBuffers.pop() ?? new ByteBuffer();
     this.buffers.push(buffer);
@@ -154,6 +160,14 @@ export class StreamWriter implements StreamVisitor {
 function writeId(writer: RdbOutput, id: StreamId): void {
   writer.length(id.ms);
   writer.length(id.sequence);
+}
+
+function writeTail(writer: RdbOutput, { length, lastId, firstId, maxDeletedId, entriesAdded }: Tail): void {
+  writer.length(length);
+  writeId(writer, lastId);
+  writeId(writer, firstId);
+  writeId(writer, maxDeletedId);
+  writer.length(entriesAdded);
 }
 
 function writeProducers(out: RdbWriter, idempotence: Idempotence): void {

@@ -53,6 +53,9 @@ test.each([
       from: before,
       to: Math.max(before, upTo),
     });
+    const run = tree.runBetween(score, max);
+    const between = model.map(([other]) => other).filter((other) => other >= score && other < max);
+    if (run !== undefined) expect([...run.scores.subarray(0, run.count)]).toEqual(between);
     expect(read(from, to)).toBe(show(model.slice(from, to)));
     expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));
     tree.removeRange(from, to, (entry) => arena.free(entry));

@@ -61,7 +61,9 @@ function deleteEach(call: Call, isAcknowledging: boolean): void {
   }
   const lengthBefore = stream.length;
   const removal = new Removal(call, key, stream, references);
-  reply.value(readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group)));
+  const outcomes = readIds(args, idsAt, idsAt + idCount).map((id) => deleteOne(removal, id, group));
+  reply.array(idCount);
+  for (const outcome of outcomes) reply.integer(outcome);
   removal.propagateDeletions();
   countQuietly(call, removal.acknowledgedCount);
   value.edit.isIdle = removal.acknowledgedCount === 0 && stream.length === lengthBefore;
