@@ -42,7 +42,7 @@ export class SpareRegions {
     return this.takeFrom(sizeClass, sizeBytes) ?? this.takeFrom(sizeClass + 1, sizeBytes);
   }
 
-  /** The largest spare of at least `minBytes`, if any, among those that `take` would give for up to `likelyBytes`. */
+  /** A spare of at least `minBytes`, if any, from the highest class that `take` would use for up to `likelyBytes`. */
   takeRoomiest(minBytes: number, likelyBytes: number): Region | undefined {
     const highestClass = classOf(Math.min(Math.max(minBytes, likelyBytes), this.maxBytes)) + 1;
     for (let sizeClass = highestClass; sizeClass >= classOf(minBytes); sizeClass--) {

@@ -26,7 +26,7 @@ export class InputPool extends SpareRegions {
     const isWhole = argumentsLeft === 1 && announcedBytes > 0;
     const spareBytes = Math.max(minBytes, MIN_BYTES, announcedBytes, isWhole ? 0 : doubledBytes);
     const freshBytes = isWhole ? Math.min(doubledBytes, announcedBytes + this.readBytes) : doubledBytes;
-    // After one long value, every second argument is likely to be as long, as in MSET and HSET.
+    // As much again may come with each further pair of arguments, as in an MSET of long values.
     const likelyBytes = announcedBytes * Math.min(Math.ceil(argumentsLeft / 2), MAX_LIKELY_VALUES);
     const spare = likelyBytes > spareBytes ? this.takeRoomiest(spareBytes, likelyBytes) : this.take(spareBytes);
     const larger = spare ?? allocateReusable(Math.max(minBytes, freshBytes));

@@ -10,8 +10,8 @@ import { Region } from '../bytes/region.ts';
 import { PLAIN_SCRIPT, WEB_ASSEMBLY_BASE64 } from './compiled.js';
 
 /**
- * The kernels' own tables take the first 64 KiB. Large values start just after a multiple of 1 KiB, and each area here
- * starts half-way between two, which keeps copies out of the slow case that `bytes/region.ts` describes.
+ * The kernels' own tables take the first 64 KiB. Large values start just after a multiple of 1 KiB. The further 512 bytes
+ * put this area and those after it far from one, which keeps copies out of the slow case that `bytes/region.ts` describes.
  */
 export const SCRATCH_AT = 64 * 1024 + 512;
 export const SCRATCH_BYTES = 1024 * 1024;

@@ -56,6 +56,8 @@ test.each([
     const run = tree.runBetween(score, max);
     const between = model.map(([other]) => other).filter((other) => other >= score && other < max);
     if (run !== undefined) expect([...run.scores.subarray(0, run.count)]).toEqual(between);
+    // No leaf can begin inside a range that has no entries.
+    expect(tree.runBetween(score, score)?.count).toBe(0);
     expect(read(from, to)).toBe(show(model.slice(from, to)));
     expect(read(from, to, true)).toBe(show(model.slice(from, to).reverse()));
     tree.removeRange(from, to, (entry) => arena.free(entry));

@@ -10,7 +10,7 @@ const ROUNDING_ALLOWANCE = 1.000_001;
 const ROUNDING_DEGREES = 1e-9;
 /** A little short of the pole. */
 const MAX_BOUNDED_RADIANS = 1.5;
-export const HALF_TURN_DEGREES = 180;
+const HALF_TURN_DEGREES = 180;
 
 function radiansBetween(fromDegrees: number, toDegrees: number): number {
   return toDegrees * RADIANS_PER_DEGREE - fromDegrees * RADIANS_PER_DEGREE;
