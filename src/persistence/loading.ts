@@ -28,6 +28,12 @@ export const SLICE_MS = 5;
 const REPORT_INTERVAL_MS = 5000;
 /** A smaller file is all but loaded before another thread has started and warmed up. */
 const READ_AHEAD_MIN_BYTES = 24 * 1024 ** 2;
+const READ_AHEAD_MIN_SHARE = 1 / 4;
+
+/** Starting the thread costs more than it saves where it would only sum the file, as with short strings or intsets. */
+function isWorthReadingAhead({ leftBytes, decodedBytes, offset }: RdbReader): boolean {
+  return leftBytes >= READ_AHEAD_MIN_BYTES && decodedBytes > offset * READ_AHEAD_MIN_SHARE;
+}
 
 /** A file cannot be loaded. The message names it and says why. */
 export class LoadError extends Error {}
@@ -147,7 +153,8 @@ export class Loading {
     });
     const startBytes = this.loadedBytes;
     this.totalBytes ||= reader.sizeBytes;
-    const readAhead = this.tryToReadAhead(reader);
+    let readAhead: ReadAhead | undefined;
+    let mayReadAhead = true;
     try {
       for (;;) {
         const countBefore = loader.loadedCount;
@@ -161,6 +168,10 @@ export class Loading {
           yield count * this.keyDelayMs;
         }
         if (isDone) break;
+        if (mayReadAhead && isWorthReadingAhead(reader)) {
+          mayReadAhead = false;
+          readAhead = this.tryToReadAhead(reader);
+        }
         readAhead?.proceed(loader.isBetweenRecords);
         yield 0;
       }
@@ -188,7 +199,7 @@ export class Loading {
 
   /** The pool takes some 30 MB, and answers through the event loop. Without its files in `dist/`, it fails to start. */
   private tryToReadAhead(reader: RdbReader): ReadAhead | undefined {
-    if (reader.sizeBytes < READ_AHEAD_MIN_BYTES || this.isInCommand || RUNTIME !== 'Node') return undefined;
+    if (this.isInCommand || RUNTIME !== 'Node') return undefined;
     if (usableCpuCount() < 2 || new MemoryBound().isSmall) return undefined;
     const { keyspace, log } = this.parts;
     const report = (error: unknown): undefined => void log.verbose(`No thread decodes the file ahead: ${error}`);

@@ -25,6 +25,8 @@ export class ValueLoad {
   /** The objects of an earlier value, which is parked by now. A type may take them for the next. */
   spare: LargeValue | undefined = undefined;
   private readonly listpack = new Slice();
+  /** Whether the record was made in its resting form, which spares a look. */
+  isKnownAtRest = false;
   private isKnownFilled = false;
 
   /** `warn` is told of whatever could not be kept as it was. */
@@ -47,7 +49,7 @@ export class ValueLoad {
     this.type = type;
     this.key = key;
     this.expiry = expiry;
-    this.isKnownFilled = false;
+    this.isKnownFilled = this.isKnownAtRest = false;
     return this.findDefinition().stored.load(this);
   }
 
@@ -61,7 +63,8 @@ export class ValueLoad {
   copyPacked({ type }: ValueKind<Value>, encoding: number, bytes: Slice, count: number): void {
     const { record, key, expiry } = this;
     this.isKnownFilled = count > 0;
-    if (bytes.length <= INLINE_MAX_BYTES) record.create(key, type, expiry, bytes.length).holdInline(bytes);
+    this.isKnownAtRest = true;
+    if (bytes.length <= INLINE_MAX_BYTES) record.create(key, type, expiry, bytes.length).writeInline(bytes);
     else record.create(key, type, expiry).holdBlock(copyIntoArena(this.store.arena, bytes));
     record.encoding = encoding;
   }

@@ -43,6 +43,8 @@ export class RdbReader {
   version = 0;
   /** Set while another thread reads ahead. */
   decoded: DecodedStrings | undefined = undefined;
+  /** How much it has expanded or checked for itself, which such a thread could have done. */
+  decodedBytes = 0;
   private region = EMPTY_REGION;
   private at = 0;
   private end = 0;
@@ -179,8 +181,10 @@ export class RdbReader {
 
   /** Reads a brief string that should be a listpack, and gives what `countUsualRows` finds. */
   usualRows(into: Slice, rules: RowRules): number | undefined {
-    if (!this.takeDecoded(into)) return countUsualRows(this.readString(into, true), rules);
-    return this.decoded?.rowCountUnder(rules) ?? countUsualRows(into, rules);
+    if (this.takeDecoded(into)) return this.decoded?.rowCountUnder(rules) ?? countUsualRows(into, rules);
+    const { length } = this.readString(into, true);
+    this.decodedBytes += length;
+    return countUsualRows(into, rules);
   }
 
   /** Passes a string. Only if it has up to `maxBytes` and is no integer, it is read as a brief one, and true returned. */
@@ -251,6 +255,7 @@ export class RdbReader {
   private expand(packedBytes: number, length: number, into: Slice, isBrief: boolean): Slice {
     const packed = this.raw(packedBytes, this.packed);
     if (length > Math.min(packedBytes * MAX_EXPANSION, MAX_STRING_BYTES)) this.fail('invalid compressed string');
+    this.decodedBytes += length;
     if (isBrief && Math.max(length, packedBytes) <= BRIEF_STRING_BYTES) {
       if (decompressBriefly(packed, length)) return into.set(kernels().memory, BRIEF_STRING_AT, length);
     } else {

@@ -191,7 +191,7 @@ export class RdbLoader {
   private addKey(): void {
     const { record, key } = this;
     const { context } = this.target;
-    if (bringToRest(record, key, this.successor)) {
+    if (!this.value.isKnownAtRest && bringToRest(record, key, this.successor)) {
       record.free();
       record.open(this.successor.ref);
     }
