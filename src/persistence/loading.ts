@@ -26,7 +26,7 @@ export const LOADING = new CommandError('LOADING Redis is loading the dataset in
 /** Clients are answered after this long. */
 export const SLICE_MS = 5;
 const REPORT_INTERVAL_MS = 5000;
-/** A smaller file is all but loaded before another thread has started and warmed up. */
+/** Less than this is all but loaded before another thread has started and warmed up. */
 const READ_AHEAD_MIN_BYTES = 24 * 1024 ** 2;
 const READ_AHEAD_MIN_SHARE = 1 / 4;
 

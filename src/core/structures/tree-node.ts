@@ -222,15 +222,13 @@ export class TreeNode {
     if (entry !== this.entryAt(index) && this.hasPrefixes) forgetPrefix(this.region, this.prefixAt(index));
     this.setEntry(index, child.scoreAt(0), entry);
     view.setInt32(at + CHILD_OFFSET, child.block, true);
-    view.setInt32(at + WEIGHT_OFFSET, weight, true);
+    this.setWeight(index, weight);
   }
 
   /** The same, for a child that is where it was, and has gained or lost entries. */
   reweighChild(index: number, child: TreeNode, weightChange: number): void {
-    const { words } = this.region;
-    const slotWord = this.slotAt(index) >> 2;
-    const weight = words[slotWord + (WEIGHT_OFFSET >> 2)] + weightChange;
-    if (child.entryAt(0) === words[slotWord + (ENTRY_OFFSET >> 2)]) words[slotWord + (WEIGHT_OFFSET >> 2)] = weight;
+    const weight = this.weightAt(index) + weightChange;
+    if (child.entryAt(0) === this.entryAt(index)) this.setWeight(index, weight);
     else this.setChild(index, child, weight);
   }
 
@@ -273,6 +271,10 @@ export class TreeNode {
 
   private slotAt(index: number): number {
     return (this.base + HEADER_BYTES + Math.imul(index, this.slotBytes)) | 0;
+  }
+
+  private setWeight(index: number, weight: number): void {
+    this.region.view.setInt32(this.slotAt(index) + WEIGHT_OFFSET, weight, true);
   }
 
   private setCount(count: number): void {

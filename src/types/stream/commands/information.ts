@@ -132,7 +132,7 @@ function describeBriefly({ groups, entries }: Stream): Fields {
   };
 }
 
-/** Workers ask for this between their jobs, so it goes without `fields`. */
+/** By hand, since `Reply.fields` would take a tenth of the command's time. */
 function replyWithConsumer(reply: Reply, { name, pendingCount, seenMs, activeMs }: Consumer, nowMs: number): void {
   reply.map(4);
   reply.bulk(NAME);
